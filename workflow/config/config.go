@@ -1,0 +1,193 @@
+// Package config holds the settings of a run and reads them from TOML.
+package config
+
+import "github.com/tenaz/tenaz/workflow/plan"
+
+// Provider names an agent's CLI.
+type Provider string
+
+// The providers.
+const (
+	Anthropic Provider = "anthropic"
+	Codex     Provider = "codex"
+	Copilot   Provider = "copilot"
+	Gemini    Provider = "gemini"
+	Command   Provider = "command"
+)
+
+// Config is every setting, with defaults filled in. It is stored with a run's
+// history as JSON.
+type Config struct {
+	Roles        Roles                          `json:"roles"                toml:"roles"`
+	EffortMap    map[Provider]map[string]string `json:"effort_map,omitempty" toml:"effort_map"`
+	Providers    map[Provider]Program           `json:"providers,omitempty"  toml:"providers"`
+	Defaults     Defaults                       `json:"defaults"             toml:"defaults"`
+	Timeouts     Timeouts                       `json:"timeouts"             toml:"timeouts"`
+	Verification Verification                   `json:"verification"         toml:"verification"`
+	Coverage     Coverage                       `json:"coverage"             toml:"coverage"`
+	Guards       Guards                         `json:"guards"               toml:"guards"`
+	Reason       Reason                         `json:"reason"               toml:"reason"`
+	Lumen        Lumen                          `json:"lumen"                toml:"lumen"`
+	MCP          MCP                            `json:"mcp"                  toml:"mcp"`
+	Skills       Skills                         `json:"skills"               toml:"skills"`
+	Pricing      map[string]Price               `json:"pricing,omitempty"    toml:"pricing"`
+	Services     []Service                      `json:"services,omitempty"   toml:"services"`
+	Notify       Notify                         `json:"notify"               toml:"notify"`
+	Workspace    Workspace                      `json:"workspace"            toml:"workspace"`
+}
+
+// Roles says which provider does what. An unset role has an empty Provider.
+type Roles struct {
+	Executor Role `json:"executor" toml:"executor"`
+	Analyzer Role `json:"analyzer" toml:"analyzer"`
+	Reasoner Role `json:"reasoner" toml:"reasoner"`
+}
+
+// Role is a provider and a model. The executor's model comes from the effort map.
+type Role struct {
+	Provider Provider `json:"provider,omitempty" toml:"provider"`
+	Model    string   `json:"model,omitempty"    toml:"model"`
+}
+
+// Program is how a provider is started.
+type Program struct {
+	CLI       string   `json:"cli,omitempty"        toml:"cli"`
+	ExtraArgs []string `json:"extra_args,omitempty" toml:"extra_args"`
+}
+
+// OnFailure says what becomes of a failed task's edits.
+type OnFailure string
+
+// The choices for OnFailure.
+const (
+	Keep   OnFailure = "keep"
+	Shelve OnFailure = "shelve"
+)
+
+// Defaults are the budgets of a run. A cap of zero is no cap.
+type Defaults struct {
+	MaxAttempts         int       `json:"max_attempts"         toml:"max_attempts"`
+	MaxTotalIterations  int       `json:"max_total_iterations" toml:"max_total_iterations"`
+	ParallelCriteria    bool      `json:"parallel_criteria"    toml:"parallel_criteria"`
+	AnalyzerParallelism int       `json:"analyzer_parallelism" toml:"analyzer_parallelism"`
+	Jobs                int       `json:"jobs"                 toml:"jobs"`
+	MaxCostUSD          float64   `json:"max_cost_usd"         toml:"max_cost_usd"`
+	OnFailure           OnFailure `json:"on_failure"           toml:"on_failure"`
+}
+
+// Timeouts bound each kind of command.
+type Timeouts struct {
+	CriterionSeconds  int `json:"criterion_seconds"  toml:"criterion_seconds"`
+	AgentSeconds      int `json:"agent_seconds"      toml:"agent_seconds"`
+	CompletionSeconds int `json:"completion_seconds" toml:"completion_seconds"`
+}
+
+// Policy says which commands a shell hint may run.
+type Policy string
+
+// The choices for Policy.
+const (
+	AnyShell    Policy = "shell"
+	RunnersOnly Policy = "runners-only"
+)
+
+// Verification shapes how criteria are checked.
+type Verification struct {
+	ProtectedPaths    plan.Globs `json:"protected_paths,omitempty"    toml:"protected_paths"`
+	CompletionCommand string     `json:"completion_command,omitempty" toml:"completion_command"`
+	EnvPassthrough    []string   `json:"env_passthrough,omitempty"    toml:"env_passthrough"`
+	HTTPReadLimit     int64      `json:"http_read_limit"              toml:"http_read_limit"`
+	PrimeContext      bool       `json:"prime_context"                toml:"prime_context"`
+	Policy            Policy     `json:"policy"                       toml:"policy"`
+	Recheck           bool       `json:"recheck"                      toml:"recheck"`
+}
+
+// Coverage configures the gate on changed lines.
+type Coverage struct {
+	Enabled   bool       `json:"enabled"           toml:"enabled"`
+	Threshold float64    `json:"threshold"         toml:"threshold"`
+	Exclude   plan.Globs `json:"exclude,omitempty" toml:"exclude"`
+	Require   bool       `json:"require"           toml:"require"`
+	Command   string     `json:"command,omitempty" toml:"command"`
+	Report    string     `json:"report,omitempty"  toml:"report"`
+}
+
+// Guard names one of the checks against a green runner with wrong code.
+type Guard string
+
+// The guards.
+const (
+	TestLost       Guard = "test_lost"
+	CanarySurvived Guard = "canary_survived"
+	NeverRed       Guard = "never_red"
+	TestWeakened   Guard = "test_weakened"
+	TestAwareCode  Guard = "test_aware_code"
+)
+
+// Guards configures the guards.
+type Guards struct {
+	Enabled bool    `json:"enabled"        toml:"enabled"`
+	Strict  bool    `json:"strict"         toml:"strict"`
+	Skip    []Guard `json:"skip,omitempty" toml:"skip"`
+}
+
+// Reason configures stall detection, diagnosis and lessons.
+type Reason struct {
+	Enabled                bool `json:"enabled"                    toml:"enabled"`
+	StallAttempts          int  `json:"stall_attempts"             toml:"stall_attempts"`
+	MaxDiagnosesPerTask    int  `json:"max_diagnoses_per_task"     toml:"max_diagnoses_per_task"`
+	MaxReasonerCallsPerRun int  `json:"max_reasoner_calls_per_run" toml:"max_reasoner_calls_per_run"`
+	GuidanceMaxBytes       int  `json:"guidance_max_bytes"         toml:"guidance_max_bytes"`
+	ExtractLessons         bool `json:"extract_lessons"            toml:"extract_lessons"`
+	MaxLessonsInjected     int  `json:"max_lessons_injected"       toml:"max_lessons_injected"`
+	MaxLessons             int  `json:"max_lessons"                toml:"max_lessons"`
+}
+
+// Lumen configures the index behind structural hints.
+type Lumen struct {
+	Enabled      bool     `json:"enabled"             toml:"enabled"`
+	Languages    []string `json:"languages,omitempty" toml:"languages"`
+	MaxFileBytes int64    `json:"max_file_bytes"      toml:"max_file_bytes"`
+}
+
+// MCP configures the server that agents may be given.
+type MCP struct {
+	InjectServer       bool `json:"inject_server"        toml:"inject_server"`
+	StrictClaudeConfig bool `json:"strict_claude_config" toml:"strict_claude_config"`
+}
+
+// Skills says where else to look for skills.
+type Skills struct {
+	SearchPaths []string `json:"search_paths,omitempty" toml:"search_paths"`
+}
+
+// Price is USD a million tokens. The entry named "copilot" instead holds USD a
+// premium request, and a multiplier for each model.
+type Price struct {
+	Input       float64            `json:"input,omitempty"        toml:"input"`
+	Output      float64            `json:"output,omitempty"       toml:"output"`
+	CacheRead   float64            `json:"cache_read,omitempty"   toml:"cache_read"`
+	CacheWrite  float64            `json:"cache_write,omitempty"  toml:"cache_write"`
+	RequestRate float64            `json:"request_rate,omitempty" toml:"request_rate"`
+	Multipliers map[string]float64 `json:"multipliers,omitempty"  toml:"multipliers"`
+}
+
+// Service is a server that runs on the tree under test while hints that name
+// the host and port of Ready are checked.
+type Service struct {
+	Name    string `json:"name"    toml:"name"`
+	Command string `json:"command" toml:"command"`
+	Ready   string `json:"ready"   toml:"ready"`
+}
+
+// Notify names a command to tell when a run ends, pauses or starts a long wait.
+type Notify struct {
+	Command string `json:"command,omitempty" toml:"command"`
+}
+
+// Workspace prepares the folders in which isolated tasks run.
+type Workspace struct {
+	Setup       string   `json:"setup,omitempty"        toml:"setup"`
+	SetupInputs []string `json:"setup_inputs,omitempty" toml:"setup_inputs"`
+	Copy        []string `json:"copy,omitempty"         toml:"copy"`
+}

@@ -1,0 +1,62 @@
+package plan
+
+import "time"
+
+// HintKind is the word that opens a hint.
+type HintKind string
+
+// The hint kinds.
+const (
+	Shell      HintKind = "shell"
+	HTTP       HintKind = "http"
+	FileExists HintKind = "file-exists"
+	FileAbsent HintKind = "file-absent"
+	Grep       HintKind = "grep"
+	NoGrep     HintKind = "no-grep"
+	Manual     HintKind = "manual"
+	Symbol     HintKind = "symbol"
+	References HintKind = "references"
+	Callers    HintKind = "callers"
+)
+
+// Hint is the part of a criterion that a machine can check. Each kind sets
+// only the fields that it uses.
+type Hint struct {
+	Kind HintKind `json:"kind"`
+	// Text is the hint without its brackets: the kind in lower case, then ": "
+	// and the payload as written, modifiers included.
+	Text string `json:"text"`
+
+	// Shell.
+	Command  string        `json:"command,omitempty"`
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	MinTests int           `json:"min_tests,omitempty"`
+
+	// HTTP.
+	Method   string `json:"method,omitempty"`
+	URL      string `json:"url,omitempty"`
+	Status   int    `json:"status,omitempty"`
+	Contains string `json:"contains,omitempty"`
+	Follow   bool   `json:"follow,omitempty"`
+
+	// File and grep hints. Path is relative to the repository root.
+	Path     string `json:"path,omitempty"`
+	NonEmpty bool   `json:"non_empty,omitempty"`
+	Pattern  string `json:"pattern,omitempty"`
+	Count    int    `json:"count,omitempty"`
+	Min      int    `json:"min,omitempty"`
+
+	// Structural hints.
+	Target *Definition `json:"target,omitempty"`
+	Within *Definition `json:"within,omitempty"`
+}
+
+// SymbolKind is what a structural hint says a name is: function, struct and so on.
+type SymbolKind string
+
+// Definition names a symbol in one file. Name uses "::" in every language.
+type Definition struct {
+	Kind SymbolKind `json:"kind"`
+	Name string     `json:"name"`
+	Path string     `json:"path"`
+}

@@ -1,0 +1,61 @@
+// Package plan reads a PRD into tasks, criteria and the hints that check them.
+package plan
+
+import "time"
+
+// Plan is a parsed PRD.
+type Plan struct {
+	Title string `json:"title,omitempty"`
+	// Background is the free text outside the tasks, which every prompt carries.
+	Background string `json:"background,omitempty"`
+	// Tasks are in source order.
+	Tasks []Task `json:"tasks"`
+}
+
+// TaskID is "task-" followed by lower-case letters, digits and hyphens.
+type TaskID string
+
+// Task is one piece of work and the criteria that decide whether it is done.
+type Task struct {
+	ID        TaskID   `json:"id"`
+	Title     string   `json:"title"`
+	Line      int      `json:"line"`
+	Effort    string   `json:"effort"`
+	DependsOn []TaskID `json:"depends_on,omitempty"`
+	// MaxAttempts and AgentTimeout are zero where the settings decide.
+	MaxAttempts  int           `json:"max_attempts,omitempty"`
+	AgentTimeout time.Duration `json:"agent_timeout,omitempty"`
+	Skills       []string      `json:"skills,omitempty"`
+	Category     string        `json:"category,omitempty"`
+	Frozen       Globs         `json:"frozen,omitempty"`
+	RunsOn       []string      `json:"runs_on,omitempty"`
+	Requirements []Requirement `json:"requirements,omitempty"`
+	Description  string        `json:"description,omitempty"`
+	Criteria     []Criterion   `json:"criteria"`
+}
+
+// Requirement is a named statement that criteria can claim to prove.
+type Requirement struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
+	Line int    `json:"line"`
+}
+
+// Criterion holds when all of its hints do.
+type Criterion struct {
+	// Text is the prose before the hints, on one line.
+	Text   string   `json:"text"`
+	Line   int      `json:"line"`
+	Hints  []Hint   `json:"hints"`
+	Proves []string `json:"proves,omitempty"`
+}
+
+// Manual reports whether a person has to sign the criterion off.
+func (c Criterion) Manual() bool {
+	for _, h := range c.Hints {
+		if h.Kind == Manual {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,17 @@
+package step
+
+import (
+	"context"
+	"io"
+)
+
+// Blob is the SHA-256, in hex, of content too large for a message.
+type Blob string
+
+// Blobs keeps such content.
+type Blobs interface {
+	// Put returns once the content is safe on disk.
+	Put(ctx context.Context, content io.Reader) (Blob, error)
+	// Open's reader ends with an error, not io.EOF, if the content was damaged.
+	Open(ctx context.Context, id Blob) (io.ReadCloser, error)
+}

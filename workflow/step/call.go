@@ -1,0 +1,92 @@
+package step
+
+import "time"
+
+// Role is what a model is called for.
+type Role string
+
+// The roles. Only Executing may edit files.
+const (
+	Executing  Role = "executor"
+	Diagnosing Role = "diagnosis"
+	PostMortem Role = "post_mortem"
+	Learning   Role = "lesson"
+	Analyzing  Role = "analyze"
+	Healing    Role = "heal"
+)
+
+// Usage is what model calls consumed. Nil means unknown, which is not zero.
+type Usage struct {
+	// TokensIn includes cached tokens.
+	TokensIn        *int64   `json:"tokens_in"`
+	TokensOut       *int64   `json:"tokens_out"`
+	CacheWrite      *int64   `json:"tokens_cache_write"`
+	CacheRead       *int64   `json:"tokens_cache_read"`
+	PremiumRequests *float64 `json:"premium_requests"`
+	CostUSD         *float64 `json:"cost_usd_est"`
+}
+
+// Plus adds up what is known of two usages.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{
+		TokensIn:        sum(u.TokensIn, v.TokensIn),
+		TokensOut:       sum(u.TokensOut, v.TokensOut),
+		CacheWrite:      sum(u.CacheWrite, v.CacheWrite),
+		CacheRead:       sum(u.CacheRead, v.CacheRead),
+		PremiumRequests: sum(u.PremiumRequests, v.PremiumRequests),
+		CostUSD:         sum(u.CostUSD, v.CostUSD),
+	}
+}
+
+func sum[N int64 | float64](a, b *N) *N {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	}
+	return new(*a + *b)
+}
+
+// Session is a conversation that a provider can continue.
+type Session struct {
+	ID string `json:"id"`
+	// Counted is the usage already recorded for it. Most CLIs report a
+	// continued session's running totals, from which this is taken away.
+	Counted Usage `json:"counted"`
+}
+
+// FaultKind sorts a provider's errors by what to do about them.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	// Transient is overload, a short rate limit or a network error.
+	Transient  FaultKind = "transient"
+	UsageLimit FaultKind = "usage_limit"
+	Login      FaultKind = "login"
+	Billing    FaultKind = "billing"
+	// ModelRefused means that the provider does not offer the model.
+	ModelRefused FaultKind = "model_refused"
+	// SessionLost means that the session to continue is gone.
+	SessionLost FaultKind = "session_lost"
+	// CannotStart means that the CLI is missing or rejected its arguments.
+	CannotStart FaultKind = "cannot_start"
+)
+
+// Fault is a failure of the provider rather than of the agent's work. It costs
+// no attempt.
+type Fault struct {
+	Kind    FaultKind `json:"kind"`
+	Message string    `json:"message"`
+	// ResetsAt is when a usage limit lifts, if the provider said.
+	ResetsAt time.Time `json:"resets_at,omitzero"`
+}
+
+// Action is one thing that an agent did.
+type Action struct {
+	// Tool is the provider's name for the tool, or empty when the agent spoke.
+	Tool string `json:"tool,omitempty"`
+	// Detail is one short line: the path, the command or the words.
+	Detail string `json:"detail"`
+}

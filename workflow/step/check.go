@@ -1,0 +1,54 @@
+package step
+
+import (
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Check is the verdict on one automated hint.
+type Check struct {
+	// Criterion indexes the task's criteria.
+	Criterion int           `json:"criterion"`
+	Kind      plan.HintKind `json:"kind"`
+	Hint      string        `json:"hint"`
+	Passed    bool          `json:"passed"`
+	// Reason and Message, a sentence for people and agents, are set when it is red.
+	Reason   plan.Reason   `json:"reason,omitempty"`
+	Message  string        `json:"message,omitempty"`
+	Duration time.Duration `json:"duration"`
+	// ExitCode is nil unless a command ran and exited.
+	ExitCode *int   `json:"exit_code,omitempty"`
+	Stdout   Output `json:"stdout,omitzero"`
+	Stderr   Output `json:"stderr,omitzero"`
+	// RedirectedTo is the last URL, if a redirect was followed.
+	RedirectedTo string     `json:"redirected_to,omitempty"`
+	Evidence     []Evidence `json:"evidence,omitempty"`
+	// EvidenceModified says that the task changed a file that the hint reads.
+	EvidenceModified bool `json:"evidence_modified,omitempty"`
+	// FailingTests are the names that the runner reported, sorted.
+	FailingTests []string `json:"failing_tests,omitempty"`
+}
+
+// Output is the first 1 KB and last 3 KB of a stream, with the cut marked.
+type Output struct {
+	Text  string `json:"text"`
+	Bytes int64  `json:"bytes"`
+}
+
+// Evidence is a file that a passing hint read, and the git blob id of those bytes.
+type Evidence struct {
+	Path string `json:"path"`
+	Blob string `json:"blob"`
+}
+
+// Red returns the checks that did not pass.
+func Red(checks []Check) []Check {
+	var red []Check
+	for _, c := range checks {
+		if !c.Passed {
+			red = append(red, c)
+		}
+	}
+	return red
+}

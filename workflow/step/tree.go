@@ -1,0 +1,22 @@
+package step
+
+import "github.com/tenaz/tenaz/workflow/plan"
+
+// Tree is the git tree id of a snapshot of the code.
+type Tree string
+
+// Commit is a commit of the user's. It is empty outside git and before the
+// first commit.
+type Commit string
+
+// Rules identifies the ignore rules that were in force at some moment.
+type Rules string
+
+// Scope says which files a snapshot holds.
+type Scope struct {
+	// Rules decide what is ignored, so that a rule added since hides nothing.
+	// Empty means the rules in force now.
+	Rules Rules `json:"rules,omitempty"`
+	// Frozen paths named literally are held even when ignored.
+	Frozen plan.Globs `json:"frozen,omitempty"`
+}
