@@ -1,0 +1,29 @@
+// Package need lets a test of any layer ask for a program that a fresh clone
+// may not have. It is for Tenaz's own tests and is no part of its interface.
+package need
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Program returns the path of the named program. Without it the test is
+// skipped, or fails under CI=true, where everything must be installed.
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(tb, name)
+	}
+	return path
+}
+
+// Missing ends a test that cannot run for want of what.
+func Missing(tb testing.TB, what string) {
+	tb.Helper()
+	if os.Getenv("CI") == "true" {
+		tb.Fatalf("CI must provide %s", what)
+	}
+	tb.Skipf("needs %s", what)
+}
