@@ -1,6 +1,10 @@
 package plan
 
 import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -35,4 +39,37 @@ func (g Globs) Literals() []string {
 		}
 	}
 	return paths
+}
+
+// Validate returns an error for each glob that is malformed or can match nothing.
+func (g Globs) Validate() error {
+	var errs []error
+	for _, glob := range g {
+		errs = append(errs, validateGlob(glob))
+	}
+	return errors.Join(errs...)
+}
+
+var windowsSeparator = regexp.MustCompile(`\\[^\[\]{}?\\]`)
+
+func validateGlob(glob string) error {
+	segments := strings.Split(strings.TrimSuffix(strings.TrimPrefix(glob, "./"), "/"), "/")
+	var fault string
+	switch {
+	case strings.HasPrefix(glob, "!"):
+		fault = `starts with "!", but a glob cannot be negated; list what it should match`
+	case notRelative.MatchString(glob) || slices.Contains(segments, ".."):
+		fault = `does not start at the repository root; write it without a leading "/" or any ".."`
+	case slices.Contains(segments, "") || slices.Contains(segments, "."):
+		fault = `has an empty or "." segment; name a file or folder, or write "**" for everything`
+	case windowsSeparator.MatchString(glob):
+		fault = `has a backslash; separate folders with "/"`
+	case strings.Contains(glob, "`"):
+		fault = "has a backtick; separate globs with commas, and quote each one whole"
+	case !doublestar.ValidatePattern(glob):
+		fault = `is malformed; close each "[" and "{", or put a backslash before it`
+	default:
+		return nil
+	}
+	return fmt.Errorf("the glob %s %s", quote(glob), fault)
 }

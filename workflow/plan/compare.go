@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// DifferenceKind says what became of a task.
+type DifferenceKind string
+
+// The kinds of difference.
+const (
+	Added   DifferenceKind = "added"
+	Removed DifferenceKind = "removed"
+	Edited  DifferenceKind = "edited"
+)
+
+// Difference is a change from one plan to another.
+type Difference struct {
+	// Task is empty for the PRD's own title and background.
+	Task TaskID
+	Kind DifferenceKind
+	// What names the edited parts for people, as in "criteria, Frozen".
+	What string
+}
+
+// Compare lists what changed in meaning: the title and background first, then
+// added and edited tasks in their new order, then removed ones. Line numbers,
+// wrapping, and the order of tasks or of the items of a key are no change.
+func Compare(old, now Plan) []Difference {
+	var differences []Difference
+	if what := unlike([]part{
+		{"title", sameProse(old.Title, now.Title)},
+		{"background", sameProse(old.Background, now.Background)},
+	}); what != "" {
+		differences = append(differences, Difference{Kind: Edited, What: what})
+	}
+	before, after := old.index(), now.index()
+	for _, t := range now.Tasks {
+		if i, ok := before[t.ID]; !ok {
+			differences = append(differences, Difference{Task: t.ID, Kind: Added})
+		} else if what := edits(old.Tasks[i], t); what != "" {
+			differences = append(differences, Difference{Task: t.ID, Kind: Edited, What: what})
+		}
+	}
+	for _, t := range old.Tasks {
+		if _, ok := after[t.ID]; !ok {
+			differences = append(differences, Difference{Task: t.ID, Kind: Removed})
+		}
+	}
+	return differences
+}
+
+type part struct {
+	name string
+	same bool
+}
+
+func unlike(parts []part) string {
+	var names []string
+	for _, p := range parts {
+		if !p.same {
+			names = append(names, p.name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func edits(a, b Task) string {
+	return unlike([]part{
+		{"title", sameProse(a.Title, b.Title)},
+		{"description", sameProse(a.Description, b.Description)},
+		{"requirements", slices.EqualFunc(a.Requirements, b.Requirements, sameRequirement)},
+		{"criteria", slices.EqualFunc(a.Criteria, b.Criteria, sameCriterion)},
+		{keyEffort, a.Effort == b.Effort},
+		{keyDependsOn, sameSet(a.DependsOn, b.DependsOn)},
+		{keyMaxAttempts, a.MaxAttempts == b.MaxAttempts},
+		{keyAgentTimeout, a.AgentTimeout == b.AgentTimeout},
+		{keySkills, sameSet(a.Skills, b.Skills)},
+		{keyCategory, a.Category == b.Category},
+		{keyFrozen, sameSet(a.Frozen, b.Frozen)},
+		{keyRunsOn, sameSet(a.RunsOn, b.RunsOn)},
+	})
+}
+
+func sameSet[T ~string](a, b []T) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+func sameRequirement(a, b Requirement) bool { return a.ID == b.ID && sameProse(a.Text, b.Text) }
+
+func sameCriterion(a, b Criterion) bool {
+	return sameProse(a.Text, b.Text) && sameSet(a.Proves, b.Proves) && slices.EqualFunc(a.Hints, b.Hints, sameHint)
+}
+
+// sameHint goes by what a hint checks, not by how it was spelt.
+func sameHint(a, b Hint) bool {
+	a.Text, b.Text = "", ""
+	return reflect.DeepEqual(a, b)
+}
+
+func sameProse(a, b string) bool { return a == b || slices.Equal(unwrap(a), unwrap(b)) }
+
+// unwrap splits markdown into words. A line of a code fence stays whole, since
+// its layout may matter.
+func unwrap(text string) (words []string) {
+	var code fence
+	quoting := false
+	for text := range strings.SplitSeq(text, "\n") {
+		if code.mark != "" {
+			if _, closes := code.match(text); closes {
+				code = fence{}
+			}
+			words = append(words, trimRight(text))
+			continue
+		}
+		code, _ = openFence(line{text: text})
+		// Each line of a block quote repeats its mark.
+		rest, quoted := strings.CutPrefix(trimLeft(text), ">")
+		if quoted && !quoting {
+			words = append(words, ">")
+		}
+		words, quoting = append(words, strings.Fields(rest)...), quoted
+	}
+	return words
+}

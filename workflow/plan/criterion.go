@@ -1,0 +1,214 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// proves shares the brackets of a hint, but checks nothing.
+const proves HintKind = "proves"
+
+var hintWords = []string{
+	string(Shell), string(HTTP), string(FileExists), string(FileAbsent), string(Grep), string(NoGrep),
+	string(Manual), string(Symbol), string(References), string(Callers), string(proves),
+}
+
+// parseCriterion reads the text after a checkbox.
+func parseCriterion(text string) (c Criterion, errs []error) {
+	start, words, err := findHints(text)
+	if err != nil {
+		errs = append(errs, err)
+	}
+	c.Text = words
+	groups, err := splitGroups(text[start:])
+	var proofs []string
+	for _, g := range groups {
+		if g.kind == proves {
+			if len(list(g.payload)) == 0 {
+				errs = append(errs, errors.New(`proves names no requirement; write "[proves: req-name]"`))
+			}
+			proofs = append(proofs, list(g.payload)...)
+			continue
+		}
+		hint, err := parseHint(g)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s hint: %w", g.kind, err))
+		}
+		c.Hints = append(c.Hints, hint)
+	}
+	c.Proves = list(strings.Join(proofs, ","))
+	if err != nil {
+		errs = append(errs, err)
+	}
+	if len(c.Hints) == 0 && len(errs) == 0 {
+		errs = append(errs, errors.New("the criterion has no hint; end it with one such as [shell: command], outside any backticks, or with [manual]"))
+	}
+	return c, errs
+}
+
+// label splits text, which starts with "[", after the word that follows.
+func label(text string) (word, rest string) {
+	text = trimLeft(text[1:])
+	rest = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLetter(r) || r == '-' || r == '_' })
+	return strings.ToLower(text[:len(text)-len(rest)]), trimLeft(rest)
+}
+
+var bracketedURL = regexp.MustCompile(`^://[^\s\[\]]*\]`)
+
+// opener returns the kind of hint that opens text, and what follows its colon.
+func opener(text string) (kind HintKind, rest string, ok bool) {
+	if !strings.HasPrefix(text, "[") {
+		return "", "", false
+	}
+	word, rest := label(text)
+	switch {
+	case !slices.Contains(hintWords, word) || bracketedURL.MatchString(rest):
+		return "", "", false
+	case strings.HasPrefix(rest, ":"):
+		return HintKind(word), rest[1:], true
+	}
+	return Manual, rest, word == string(Manual) && strings.HasPrefix(rest, "]") && !strings.HasPrefix(rest, "](")
+}
+
+// findHints returns where the hints start (the end of text, if there are none)
+// and the prose before them. The error is for prose that looks like a check.
+func findHints(text string) (start int, words string, err error) {
+	var (
+		kept        strings.Builder
+		lastRun     = backtickRuns(text)
+		lastComment = strings.LastIndex(text, "-->")
+		// open holds where each unclosed bracket is in text, and closed where the
+		// one that was closed last is, or -1 after a stray "]".
+		open   []int
+		closed = -1
+		hidden bool
+	)
+	i := 0
+	for i < len(text) {
+		size := 1
+		switch rest := text[i:]; {
+		case strings.HasPrefix(rest, "<!--") && lastComment >= i+2:
+			i += 2 + strings.Index(rest[2:], "-->") + len("-->")
+			continue
+		case rest[0] == '\\':
+			size = min(2, len(rest))
+		case rest[0] == '`':
+			size = runLength(rest)
+			if lastRun[size] > i {
+				size = codeSpan(rest)
+				hidden = hidden || cutsHint(rest[:size])
+			}
+		case rest[0] == '[':
+			if _, _, ok := opener(rest); ok {
+				size = 0
+			} else if err == nil && apart(text, i) {
+				err = misspelt(rest)
+			}
+			open = append(open, i)
+		case rest[0] == ']' && len(open) > 0:
+			closed, open = open[len(open)-1], open[:len(open)-1]
+		case rest[0] == ']':
+			closed = -1
+		}
+		if size == 0 {
+			break
+		}
+		kept.WriteString(text[i : i+size])
+		i += size
+	}
+	words = squeeze(kept.String())
+	if end := strings.TrimRight(words, filler); err == nil && strings.HasSuffix(end, "]") {
+		if closed >= 0 && apart(text, closed) {
+			err = meantAsHint(text[closed:])
+		} else if closed < 0 && hidden {
+			err = errors.New("a lone backtick turns the start of a hint into a code span; close it before the hints")
+		}
+	}
+	return i, words, err
+}
+
+// apart reports whether the bracket at i stands alone, unlike that of "a[i:j]".
+func apart(text string, i int) bool {
+	before := text[:i]
+	return before == "" || trimRight(before) != before || strings.ContainsAny(before[i-1:], filler)
+}
+
+func runLength(text string) int { return len(text) - len(strings.TrimLeft(text, "`")) }
+
+// backtickRuns maps each length of a run of backticks to where the last one starts.
+func backtickRuns(text string) map[int]int {
+	last := map[int]int{}
+	for i := 0; i < len(text); i++ {
+		if n := runLength(text[i:]); n > 0 {
+			last[n] = i
+			i += n
+		}
+	}
+	return last
+}
+
+// codeSpan returns the length of the code span that opens text.
+func codeSpan(text string) int {
+	want := runLength(text)
+	for i := want; i < len(text); i++ {
+		n := runLength(text[i:])
+		if n == want {
+			return i + n
+		}
+		i += n
+	}
+	return len(text)
+}
+
+// cutsHint reports whether a code span ends in the middle of a hint.
+func cutsHint(span string) bool {
+	for i := range len(span) {
+		if _, _, ok := opener(span[i:]); ok {
+			return strings.Count(span, "[") > strings.Count(span, "]")
+		}
+	}
+	return false
+}
+
+// misspelt is the error for a bracket that opens with nearly a hint type and a colon.
+func misspelt(text string) error {
+	word, rest := label(text)
+	if second, after := label("[" + rest[:min(len(rest), longestWord)]); second != "" {
+		word, rest = word+" "+second, after
+	}
+	if !strings.HasPrefix(rest, ":") || strings.HasPrefix(rest, "://") {
+		return nil
+	}
+	if slices.Contains(modifiers, word) {
+		return fmt.Errorf(`%s is a modifier, not a hint; move it inside the brackets of its hint, as in "[shell: command timeout:10m]"`, quote(word))
+	}
+	if near, ok := Nearest(word, hintWords); ok {
+		return fmt.Errorf("unknown hint type %s; did you mean %s?", quote(word), quote(near))
+	}
+	return nil
+}
+
+// meantAsHint is the error for a bracket group that stands where a hint would
+// and resembles one.
+func meantAsHint(text string) error {
+	if err := misspelt(text); err != nil {
+		return err
+	}
+	word, rest := label(text)
+	near, ok := Nearest(word, hintWords)
+	switch {
+	case word == "" || strings.HasPrefix(rest, "://") && bracketedURL.MatchString(rest):
+		return nil
+	case strings.HasPrefix(rest, ":"):
+		return fmt.Errorf("unknown hint type %s; %s, or put prose in backticks", quote(word), oneOf(word, hintWords))
+	case near == string(Manual):
+		return fmt.Errorf(`%s is not a hint; did you mean "[manual]"?`, quote(text))
+	case ok && (word == near || !strings.HasPrefix(rest, "]")):
+		return fmt.Errorf(`%s is not a hint; did you mean "[%s: …]", with a colon?`, quote(text), near)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"container/heap"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// Order lists the tasks so that each follows those it depends on. Of the tasks
+// that are ready, the earliest in the PRD always comes next. Tasks that wait on
+// a cycle, which Parse refuses, are left out.
+func (p Plan) Order() []TaskID {
+	index := p.index()
+	waiting := make([]int, len(p.Tasks))
+	dependants := make([][]int, len(p.Tasks))
+	var ready earliest
+	for i, t := range p.Tasks {
+		for _, id := range t.DependsOn {
+			if j, ok := index[id]; ok {
+				waiting[i]++
+				dependants[j] = append(dependants[j], i)
+			}
+		}
+		if waiting[i] == 0 {
+			heap.Push(&ready, i)
+		}
+	}
+	order := make([]TaskID, 0, len(p.Tasks))
+	for ready.Len() > 0 {
+		i := heap.Pop(&ready).(int)
+		order = append(order, p.Tasks[i].ID)
+		for _, j := range dependants[i] {
+			if waiting[j]--; waiting[j] == 0 {
+				heap.Push(&ready, j)
+			}
+		}
+	}
+	return order
+}
+
+// earliest is a heap of indexes of tasks.
+type earliest struct{ sort.IntSlice }
+
+func (e *earliest) Push(i any) { e.IntSlice = append(e.IntSlice, i.(int)) }
+
+func (e *earliest) Pop() any {
+	last := e.IntSlice[e.Len()-1]
+	e.IntSlice = e.IntSlice[:e.Len()-1]
+	return last
+}
+
+// index maps each id to the first task that has it.
+func (p Plan) index() map[TaskID]int {
+	index := make(map[TaskID]int, len(p.Tasks))
+	for i, t := range slices.Backward(p.Tasks) {
+		index[t.ID] = i
+	}
+	return index
+}
+
+func (p *parser) checkGraph() {
+	tasks, index := p.plan.Tasks, p.plan.index()
+	fail := func(i, number int, format string, args ...any) {
+		p.problems = append(p.problems, Problem{Graph, number, tasks[i].ID, fmt.Sprintf(format, args...)})
+	}
+	edges := make([][]int, len(tasks))
+	for i, t := range tasks {
+		if first := index[t.ID]; first != i && t.ID != "" {
+			fail(i, t.Line, "the id %s is already used on line %d; rename one of the two", quote(string(t.ID)), tasks[first].Line)
+		}
+		for _, id := range t.DependsOn {
+			switch j, ok := index[id]; {
+			case id == t.ID:
+				fail(i, p.dependsLines[i], "the task depends on itself; remove %s from Depends-on", quote(string(id)))
+			case !ok:
+				fail(i, p.dependsLines[i], "Depends-on names %s, which is no task; %s", quote(string(id)), p.suggestTask(id, t.ID, index))
+			default:
+				edges[i] = append(edges[i], j)
+			}
+		}
+	}
+	for _, cycle := range cycles(edges) {
+		fail(cycle[0], p.dependsLines[cycle[0]], "tasks depend on each other in a cycle: %s; remove one of these dependencies", p.cyclePath(cycle))
+	}
+}
+
+func (p *parser) suggestTask(id, from TaskID, index map[TaskID]int) string {
+	if _, ok := index["task-"+id]; ok {
+		return fmt.Sprintf("did you mean %s?", quote("task-"+string(id)))
+	}
+	others := func() (ids []string) {
+		for _, t := range p.plan.Tasks {
+			if t.ID != from {
+				ids = append(ids, string(t.ID))
+			}
+		}
+		return ids
+	}
+	return p.suggest(string(id), others, "list ids from this PRD's task headings, with commas between them")
+}
+
+func (p *parser) cyclePath(cycle []int) string {
+	const most = 20
+	var steps []string
+	for n, i := range append(cycle, cycle[0]) {
+		id := string(p.plan.Tasks[i].ID)
+		switch {
+		case n == most && len(cycle) > most+1:
+			steps = append(steps, fmt.Sprintf("(%d more)", len(cycle)-most-1))
+		case n < most || n >= len(cycle)-1:
+			steps = append(steps, strings.Trim(quote(id), `"`))
+		}
+	}
+	return strings.Join(steps, " -> ")
+}
+
+// cycles returns cycles that share no task, and at least one if there is any.
+func cycles(edges [][]int) (found [][]int) {
+	const unseen, done = 0, -1
+	// place is one more than a task's position in path, while it is there.
+	place := make([]int, len(edges))
+	var path []int
+	// The first so many tasks of path lead to or are in a cycle already found.
+	reported := 0
+	var visit func(int)
+	visit = func(i int) {
+		path = append(path, i)
+		place[i] = len(path)
+		for _, j := range edges[i] {
+			if place[j] == unseen {
+				visit(j)
+			} else if place[j] > reported {
+				found = append(found, slices.Clone(path[place[j]-1:]))
+				reported = len(path)
+			}
+		}
+		place[i], path = done, path[:len(path)-1]
+		reported = min(reported, len(path))
+	}
+	for i := range edges {
+		if place[i] == unseen {
+			visit(i)
+		}
+	}
+	return found
+}

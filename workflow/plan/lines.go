@@ -1,0 +1,278 @@
+package plan
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// line is a line of the PRD that is neither front matter nor a comment.
+type line struct {
+	number int
+	// text is as written, less trailing spaces outside a fence.
+	text   string
+	fenced bool
+}
+
+func (l line) blank() bool { return l.text == "" && !l.fenced }
+
+func (l line) indent() int {
+	width := 0
+	for _, r := range l.text {
+		switch {
+		case r == '\t':
+			width += 4
+		case unicode.IsSpace(r):
+			width++
+		default:
+			return width
+		}
+	}
+	return width
+}
+
+var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// decode splits source into lines of UTF-8. Bytes that are not text are
+// refused: a guess at them would change what a hint looks for.
+func (p *parser) decode(source []byte) ([]string, bool) {
+	const cure = "save the file as UTF-8"
+	source, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), source)
+	if err != nil {
+		p.fail(1, "the file cannot be read as text (%v); %s", err, cure)
+		return nil, false
+	}
+	texts := strings.Split(newlines.Replace(string(source)), "\n")
+	for i, text := range texts {
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			p.fail(i+1, "this line is not UTF-8 text; %s", cure)
+			return nil, false
+		}
+	}
+	return texts, true
+}
+
+var frontMatterKey = regexp.MustCompile(`^["']?[\w .-]+["']?\s*[:=]`)
+
+// frontMatter counts the lines of YAML or TOML that open the file. A file that
+// only starts with a rule has none.
+func frontMatter(texts []string) int {
+	start := 0
+	for start < len(texts)-1 && strings.TrimSpace(texts[start]) == "" {
+		start++
+	}
+	mark := strings.TrimSpace(texts[start])
+	if mark != "---" && mark != "+++" {
+		return 0
+	}
+	keyed := false
+	for i := start + 1; i < len(texts); i++ {
+		switch text := trimRight(texts[i]); {
+		case (text == mark || text == "...") && keyed:
+			return i + 1
+		case strings.HasPrefix(text, "##"):
+			return 0
+		case text == "" || text[0] == '#':
+		case !keyed && !frontMatterKey.MatchString(text):
+			return 0
+		default:
+			keyed = true
+		}
+	}
+	return 0
+}
+
+// scan marks the code fences, and drops front matter and the comments that
+// start a line.
+func (p *parser) scan(texts []string) []line {
+	lines := make([]line, 0, len(texts))
+	for i := frontMatter(texts); i < len(texts); i++ {
+		l := line{number: i + 1, text: trimRight(texts[i])}
+		commented := false
+		for opensComment(l) {
+			l, commented = p.skipComment(texts, l), true
+			i = l.number - 1
+		}
+		if commented && l.blank() {
+			continue
+		}
+		f, ok := openFence(l)
+		if !ok {
+			lines = append(lines, l)
+			continue
+		}
+		lines = append(lines, line{l.number, l.text, true})
+		for end := p.fenceEnd(texts, f, l.number); i < end; i++ {
+			lines = append(lines, line{i + 2, texts[i+1], true})
+		}
+	}
+	return lines
+}
+
+// opensComment leaves out an indented comment with text after it, which may be
+// the wrapped payload of a hint.
+func opensComment(l line) bool {
+	text := trimLeft(l.text)
+	if !strings.HasPrefix(text, "<!--") {
+		return false
+	}
+	_, after, _ := strings.Cut(text[2:], "-->")
+	return after == "" || text == l.text
+}
+
+// skipComment returns what follows the comment that l opens.
+func (p *parser) skipComment(texts []string, l line) line {
+	text, swallowed := trimLeft(l.text)[2:], false
+	for number := l.number; ; number++ {
+		inside, after, closed := strings.Cut(text, "-->")
+		if swallowed && strings.Contains(inside, "<!--") || !closed && number == len(texts) {
+			p.fail(l.number, `this comment is never closed, which hides what follows; end it with "-->"`)
+			return line{number: number}
+		}
+		if closed {
+			return line{number: number, text: strings.TrimSpace(after)}
+		}
+		text = texts[number]
+		swallowed = swallowed || isTaskHeading(text)
+	}
+}
+
+// fence is the opening of a code block.
+type fence struct {
+	mark   string
+	indent int
+}
+
+func openFence(l line) (fence, bool) {
+	if !strings.Contains(l.text, "```") && !strings.Contains(l.text, "~~~") {
+		return fence{}, false
+	}
+	text, _ := cutBullet(l.text)
+	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
+		return fence{}, false
+	}
+	info := strings.TrimLeft(text, text[:1])
+	if text[0] == '`' && strings.Contains(info, "`") {
+		return fence{}, false
+	}
+	indent := l.indent() + len(trimLeft(l.text)) - len(text)
+	return fence{text[:len(text)-len(info)], indent}, true
+}
+
+// match reports whether text starts with the fence's mark, and whether it is
+// nothing else and so closes the fence.
+func (f fence) match(text string) (marked, closes bool) {
+	rest, marked := strings.CutPrefix(strings.TrimSpace(text), f.mark)
+	marked = marked && line{text: text}.indent() < f.indent+4
+	return marked, marked && strings.TrimLeft(rest, f.mark[:1]) == ""
+}
+
+// fenceEnd returns the index of the last line of the fence opened on a line.
+func (p *parser) fenceEnd(texts []string, f fence, opened int) int {
+	swallowed, i := false, opened
+	for ; i < len(texts); i++ {
+		marked, closes := f.match(texts[i])
+		if closes {
+			return i
+		}
+		// A later task opens a block of its own, whose end is not this one's.
+		if marked && swallowed {
+			break
+		}
+		swallowed = swallowed || isTaskHeading(texts[i])
+	}
+	p.fail(opened, "this code fence is never closed, which hides what follows; end it with a line of %s", quote(f.mark))
+	return i - 1
+}
+
+// cutBullet returns text without its indentation and list marker.
+func cutBullet(text string) (rest string, bulleted bool) {
+	text = trimLeft(text)
+	marks := "-*+•"
+	rest = strings.TrimLeft(text, "0123456789")
+	if rest != text {
+		marks = ".)"
+	}
+	mark, size := utf8.DecodeRuneInString(rest)
+	if size == 0 || !strings.ContainsRune(marks, mark) {
+		return text, false
+	}
+	rest = rest[size:]
+	if _, boxed := cutBox(rest); !boxed && trimLeft(rest) == rest {
+		return text, false
+	}
+	return trimLeft(rest), true
+}
+
+// cutBox returns text without the checkbox that starts it.
+func cutBox(text string) (rest string, boxed bool) {
+	if rest, ok := strings.CutPrefix(text, "["); ok {
+		rest = trimLeft(rest)
+		if rest != "" && (rest[0] == 'x' || rest[0] == 'X') {
+			rest = trimLeft(rest[1:])
+		}
+		if rest, ok = strings.CutPrefix(rest, "]"); ok {
+			return trimLeft(rest), true
+		}
+	}
+	return text, false
+}
+
+// isRule reports whether text is a horizontal rule.
+func isRule(text string) bool {
+	text = trimLeft(text)
+	if text == "" || !strings.Contains("-*_", text[:1]) {
+		return false
+	}
+	return strings.Trim(text, text[:1]+" ") == "" && strings.Count(text, text[:1]) >= 3
+}
+
+// tidy returns text without comments and with single plain spaces. It is for
+// structure and prose, never for a payload.
+func tidy(text string) string {
+	var kept strings.Builder
+	for {
+		before, rest, opened := strings.Cut(text, "<!--")
+		_, after, closed := strings.Cut(rest, "-->")
+		if !opened || !closed {
+			break
+		}
+		kept.WriteString(before)
+		if strings.HasSuffix(before, "`") && strings.HasPrefix(after, "`") {
+			kept.WriteString(text[len(before) : len(text)-len(after)])
+		}
+		text = after
+	}
+	return squeeze(kept.String() + text)
+}
+
+func squeeze(text string) string   { return strings.Join(strings.Fields(text), " ") }
+func trimLeft(text string) string  { return strings.TrimLeftFunc(text, unicode.IsSpace) }
+func trimRight(text string) string { return strings.TrimRightFunc(text, unicode.IsSpace) }
+
+// prose collects text that is passed on word for word.
+type prose []string
+
+// add keeps one blank line of several, so that dropping a comment leaves no gap.
+func (t *prose) add(l line) {
+	if !l.blank() || len(*t) > 0 && (*t)[len(*t)-1] != "" {
+		*t = append(*t, l.text)
+	}
+}
+
+// endPassage drops the blank lines and rules that only lead up to a heading.
+func (t *prose) endPassage() {
+	for n := len(*t); n > 0 && ((*t)[n-1] == "" || isRule((*t)[n-1])); n-- {
+		*t = (*t)[:n-1]
+	}
+	t.add(line{})
+}
+
+func (t *prose) text() string {
+	t.endPassage()
+	return strings.TrimSuffix(strings.Join(*t, "\n"), "\n")
+}

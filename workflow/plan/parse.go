@@ -1,0 +1,235 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	// MaxBytes is the size of the largest PRD.
+	MaxBytes = 16 << 20
+	maxTasks = 50_000
+)
+
+// Parse reads a PRD and reports all of its problems, sorted by line. With any
+// problem the plan is only what could be made out, and must not be run.
+func Parse(source []byte) (Plan, []Problem) {
+	if len(source) > MaxBytes {
+		return Plan{}, []Problem{{Family: Limit, Line: 1, Message: "the PRD is over the limit of 16 MiB; split it into several"}}
+	}
+	p := parser{section: inBackground}
+	texts, ok := p.decode(source)
+	if !ok {
+		return Plan{}, p.problems
+	}
+	p.lines = p.scan(texts)
+	for len(p.lines) > 0 {
+		p.read(p.take())
+		if p.task != nil && len(p.plan.Tasks) == maxTasks {
+			return Plan{}, []Problem{{Family: Limit, Line: p.task.Line, Message: "the PRD is over the limit of 50,000 tasks; split it into several"}}
+		}
+	}
+	p.closeTask()
+	p.plan.Background = p.background.text()
+	if len(p.plan.Tasks) == 0 {
+		p.fail(1, "the PRD has no task; start one with a heading such as %s", taskForm)
+	}
+	p.checkGraph()
+	slices.SortStableFunc(p.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	return p.plan, p.problems
+}
+
+type parser struct {
+	// lines are those not read yet.
+	lines    []line
+	plan     Plan
+	problems []Problem
+
+	section    section
+	background prose
+	// titled is set once a "# PRD:" heading has been read.
+	titled bool
+	// task is nil in the background.
+	task *draft
+	// dependsLines holds the line of each task's Depends-on.
+	dependsLines []int
+	suggestions  int
+}
+
+// draft is a task that is still being read.
+type draft struct {
+	Task
+	description prose
+	// keys, requirements and criteriaLine say where each was first given.
+	keys         map[string]int
+	requirements map[string]int
+	criteriaLine int
+	// attempted is set by anything meant as a criterion, sound or not.
+	attempted bool
+}
+
+func (p *parser) fail(number int, format string, args ...any) {
+	problem := Problem{Family: Grammar, Line: number, Message: fmt.Sprintf(format, args...)}
+	if p.task != nil {
+		problem.Task = p.task.ID
+	}
+	p.problems = append(p.problems, problem)
+}
+
+func (p *parser) take() line {
+	l := p.lines[0]
+	p.lines = p.lines[1:]
+	return l
+}
+
+// upcoming returns the next line that is not blank, and its index.
+func (p *parser) upcoming() (line, int) {
+	for i, l := range p.lines {
+		if !l.blank() {
+			return l, i
+		}
+	}
+	return line{}, 0
+}
+
+// keep passes a line on to the agent.
+func (p *parser) keep(l line) {
+	if p.task == nil {
+		p.background.add(l)
+	} else {
+		p.task.description.add(l)
+	}
+}
+
+func (p *parser) read(l line) {
+	if l.fenced || l.blank() {
+		p.keep(l)
+		return
+	}
+	if p.readHeading(l) {
+		return
+	}
+	switch p.section {
+	case inMetadata:
+		p.readMetadata(l)
+	case inRequirements:
+		p.readRequirement(l)
+	case inCriteria:
+		p.readCriterion(l)
+	case inDescription:
+		p.keep(l)
+	case inBackground, inNotes:
+		p.readAside(l)
+	}
+}
+
+// readHeading reports whether l was a heading, or meant as a task's.
+func (p *parser) readHeading(l line) bool {
+	level, text := l.heading()
+	if level == 2 {
+		if m := taskHeading.FindStringSubmatch(text); m != nil {
+			p.openTask(l, strings.Trim(m[1], "`"), m[2])
+			if !taskID.MatchString(string(p.task.ID)) {
+				p.fail(l.number, `%s is not a task id; write "task-" and then lower-case letters, digits and hyphens`, quote(m[1]))
+			}
+			return true
+		}
+	}
+	if next, _ := p.upcoming(); nearTaskHeading(l, next) {
+		// Reading on as if it were sound keeps this one mistake to one problem.
+		p.openTask(l, anyTaskID.FindString(l.text), "")
+		p.fail(l.number, "%s is not quite a task heading; write %s, or reword it if it is none", quote(l.text), taskForm)
+		return true
+	}
+	switch {
+	case level == 0:
+		return false
+	case p.task != nil:
+		p.readTaskHeading(l, level, text)
+	case level == 1 && len(p.plan.Tasks) == 0 && !p.titled && prdTitle.MatchString(text):
+		p.plan.Title, p.titled, p.background = prdTitle.ReplaceAllString(text, ""), true, nil
+	case level == 1 && len(p.plan.Tasks) == 0 && !p.titled && p.plan.Title == "":
+		p.plan.Title = text
+	default:
+		p.keep(l)
+	}
+	return true
+}
+
+// readTaskHeading reads a heading inside a task.
+func (p *parser) readTaskHeading(l line, level int, text string) {
+	t := p.task
+	named, ok := sectionNamed(text)
+	if !ok && level == 3 {
+		if _, ok = Nearest(text, []string{string(inCriteria)}); ok {
+			named = inCriteria
+			p.fail(l.number, `unknown section %s; did you mean "### Acceptance Criteria"?`, quote(text))
+		}
+	}
+	switch {
+	case ok && level == 3:
+		p.section = named
+		t.description.endPassage()
+		if named == inCriteria && t.criteriaLine != 0 {
+			p.fail(l.number, "the task already has criteria on line %d; join the two lists, or start a new task with %s", t.criteriaLine, taskForm)
+		} else if named == inCriteria {
+			t.criteriaLine = l.number
+		}
+	case level > 3 && (p.section == inCriteria || p.section == inRequirements):
+		// It only groups the items of the list.
+	case t.criteriaLine == 0:
+		p.section = inDescription
+		p.keep(l)
+	case level <= 2:
+		p.closeTask()
+		p.keep(l)
+	default:
+		if p.section != inDescription {
+			p.section = inNotes
+		}
+		p.keep(l)
+	}
+}
+
+func (p *parser) openTask(l line, id, title string) {
+	p.closeTask()
+	p.background.endPassage()
+	p.section = inMetadata
+	p.task = &draft{
+		Task:         Task{ID: TaskID(id), Title: title, Line: l.number},
+		keys:         map[string]int{},
+		requirements: map[string]int{},
+	}
+}
+
+func (p *parser) closeTask() {
+	t := p.task
+	if t == nil {
+		return
+	}
+	if t.keys[keyEffort] == 0 {
+		p.fail(t.Line, `the task has no Effort; add a line such as "**Effort**: medium" under its heading`)
+	}
+	if !t.attempted {
+		p.fail(cmp.Or(t.criteriaLine, t.Line), `the task has no criteria; put at least one %s under a "### Acceptance Criteria" heading`, criterionForm)
+	}
+	p.checkProofs()
+	t.Description = t.description.text()
+	p.plan.Tasks = append(p.plan.Tasks, t.Task)
+	p.dependsLines = append(p.dependsLines, t.keys[keyDependsOn])
+	p.task, p.section = nil, inBackground
+}
+
+// suggest returns the cure for an unknown id. It soon stops looking for a near
+// one, since a search for each of many among many would take quadratic time.
+func (p *parser) suggest(id string, known func() []string, otherwise string) string {
+	const most = 20
+	if p.suggestions++; p.suggestions <= most {
+		if near, ok := Nearest(id, known()); ok {
+			return fmt.Sprintf("did you mean %s?", quote(near))
+		}
+	}
+	return otherwise
+}

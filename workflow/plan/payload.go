@@ -1,0 +1,181 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+func parseHint(g group) (Hint, error) {
+	h := Hint{Kind: g.kind, Text: string(g.kind) + ": " + g.payload}
+	var err error
+	switch g.kind {
+	case Manual:
+		h.Text = string(Manual)
+		if g.payload != "" {
+			err = errors.New("it takes no text; write [manual], and say what to check before it")
+		}
+	case Shell:
+		if h.Command, err = h.cutModifiers(g.payload); err == nil && h.Command == "" {
+			err = errors.New(`no command is given; write "[shell: command]"`)
+		}
+	case HTTP:
+		err = h.readHTTP(g.payload)
+	case FileExists, FileAbsent:
+		h.Path, err = h.target(g.payload)
+	case Grep, NoGrep:
+		err = h.readGrep(g.payload)
+	default:
+		err = h.readStructural(g.payload)
+	}
+	return h, err
+}
+
+func (h *Hint) readGrep(payload string) (err error) {
+	for i := len(payload) - 1; i > 0; i-- {
+		if standsAlone(payload, i, "in") {
+			_, space := utf8.DecodeLastRuneInString(payload[:i])
+			h.Pattern = payload[:i-space]
+			h.Path, err = h.target(trimLeft(payload[i+len("in"):]))
+			return err
+		}
+	}
+	return fmt.Errorf(`it needs a pattern and a file; write "[%s: PATTERN in FILE]"`, h.Kind)
+}
+
+// target reads a path and the modifiers after it.
+func (h *Hint) target(text string) (string, error) {
+	name, err := h.cutModifiers(text)
+	if err != nil {
+		return "", err
+	}
+	return confine(name)
+}
+
+var (
+	notRelative = regexp.MustCompile(`^(/|~/|[A-Za-z]:[/\\])`)
+	stateDirs   = []string{".git", ".tenaz", ".zurdo"}
+)
+
+// confine cleans a path that stays in the repository. It also refuses what is
+// surely not the name of a file, since a file-absent hint on that always passes.
+func confine(name string) (string, error) {
+	clean := path.Clean(name)
+	top, _, _ := strings.Cut(strings.ToLower(clean), "/")
+	var fault string
+	switch {
+	case name == "":
+		return "", errors.New("no path is given; write one from the repository root")
+	case notRelative.MatchString(name):
+		fault = "is absolute; write it from the repository root"
+	case slices.Contains(strings.Split(name, "/"), ".."):
+		fault = `has a ".." in it; write it from the repository root, and stay inside`
+	case slices.Contains(stateDirs, top):
+		fault = "reaches into " + top + "/, which is never evidence; check a file of the project"
+	case strings.Contains(name, `\`):
+		fault = `has a backslash; separate folders with "/"`
+	case strings.Contains(name, "*"):
+		fault = "is a glob; name one file, or use a shell hint"
+	case unquote(name) != name:
+		fault = "is in quotes, which would be part of the name; remove them"
+	default:
+		return clean, nil
+	}
+	return "", fmt.Errorf("the path %s %s", quote(name), fault)
+}
+
+const httpForm = `write "[http: METHOD URL -> STATUS]", then contains "TEXT" and follow if you need them`
+
+var (
+	httpMethods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+	httpRequest = regexp.MustCompile(`^(\S+) (\S+?) ?(?:->|→) ?(\S+)(.*)$`)
+)
+
+func (h *Hint) readHTTP(payload string) error {
+	// The quoted text is set aside, so that the rest can be read as words.
+	first, last := strings.IndexByte(payload, '"'), strings.LastIndexByte(payload, '"')
+	if first < last {
+		h.Contains = strings.ReplaceAll(payload[first+1:last], `\"`, `"`)
+		if strings.Contains(payload[first+1:last], `" contains "`) {
+			return errors.New("contains is given twice; write a hint for each text")
+		}
+		payload = payload[:first] + ` "" ` + payload[last+1:]
+	}
+	m := httpRequest.FindStringSubmatch(squeeze(payload))
+	if m == nil {
+		return errors.New("it needs a method, a URL and a status; " + httpForm)
+	}
+	h.Method, h.URL = strings.ToUpper(m[1]), m[2]
+	if !slices.Contains(httpMethods, h.Method) {
+		return fmt.Errorf("unknown method %s; %s", quote(m[1]), oneOf(m[1], httpMethods))
+	}
+	if u, err := url.Parse(h.URL); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return fmt.Errorf("%s is not a URL; start it with http:// or https:// and a host", quote(h.URL))
+	}
+	if h.Status, _ = strconv.Atoi(m[3]); h.Status < 100 || h.Status > 599 {
+		return fmt.Errorf("%s is not a status; write one number from 100 to 599", quote(m[3]))
+	}
+	return h.readHTTPOptions(strings.Fields(strings.ToLower(m[4])))
+}
+
+func (h *Hint) readHTTPOptions(words []string) error {
+	for i := 0; i < len(words); i++ {
+		switch word := words[i]; {
+		case word == "follow" && !h.Follow:
+			h.Follow = true
+		case word == "contains" && (i+1 == len(words) || words[i+1] != `""` || h.Contains == ""):
+			return errors.New(`contains needs a text in straight double quotes; write contains "TEXT"`)
+		case word == "contains" && h.Method == "HEAD":
+			return errors.New("a HEAD response has no body for contains to search; use GET, or drop contains")
+		case word == "contains":
+			i++
+		case strings.HasPrefix(word, modTimeout+":"):
+			return errors.New("timeout: is only for a shell hint; raise timeouts.criterion_seconds in the config instead")
+		default:
+			return fmt.Errorf("%s cannot follow the status; %s", quote(word), httpForm)
+		}
+	}
+	return nil
+}
+
+var (
+	symbolKinds = []string{"function", "method", "type", "class", "struct", "enum", "interface", "trait", "module", "constant", "variable"}
+	definition  = regexp.MustCompile(`^(\S+) (\S+) in (.+)$`)
+)
+
+func (h *Hint) readStructural(payload string) (err error) {
+	target, within, scoped := strings.Cut(squeeze(payload), " within ")
+	switch {
+	case h.Kind == Symbol && scoped:
+		return errors.New("within is only for references and callers; drop it, or use one of those")
+	case h.Kind != Symbol && !scoped:
+		return errors.New(`it must say where to look; add "within KIND NAME in FILE"`)
+	}
+	if h.Target, err = h.readDefinition(target); err == nil && scoped {
+		h.Within, err = h.readDefinition(within)
+	}
+	return err
+}
+
+func (h *Hint) readDefinition(text string) (*Definition, error) {
+	m := definition.FindStringSubmatch(text)
+	if m == nil {
+		return nil, fmt.Errorf(`%s does not name a symbol; write "KIND NAME in FILE"`, quote(text))
+	}
+	kind, name := m[1], m[2]
+	if !slices.Contains(symbolKinds, kind) {
+		return nil, fmt.Errorf("unknown kind of symbol %s; %s", quote(kind), oneOf(kind, symbolKinds))
+	}
+	// A module may take its name from a file, dots and all.
+	if slices.Contains(strings.Split(name, "::"), "") || kind != "module" && strings.Contains(name, ".") {
+		return nil, fmt.Errorf(`%s is not a qualified name; join its parts with "::" in every language`, quote(name))
+	}
+	file, err := h.target(m[3])
+	return &Definition{Kind: SymbolKind(kind), Name: name, Path: file}, err
+}
