@@ -1,0 +1,69 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// field is a key of a table and its value.
+type field struct {
+	name  string
+	value reflect.Value
+}
+
+// fields lists the keys of a struct, in order.
+func fields(table reflect.Value) []field {
+	all := make([]field, table.NumField())
+	for i := range all {
+		all[i] = field{table.Type().Field(i).Tag.Get("toml"), table.Field(i)}
+	}
+	return all
+}
+
+// join adds a name to a dotted key, in quotes if it needs them.
+func join(key, name string) string {
+	name = toml.Key{name}.String()
+	if key == "" {
+		return name
+	}
+	return key + "." + name
+}
+
+// literal writes a string, number, boolean or list as TOML.
+func literal(v reflect.Value) string {
+	switch v.Kind() {
+	case reflect.Slice:
+		items := make([]string, v.Len())
+		for i := range items {
+			items[i] = literal(v.Index(i))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case reflect.String:
+		// Encoding a string cannot fail.
+		text, _ := toml.Marshal(struct{ V string }{v.String()})
+		return strings.TrimSuffix(strings.TrimPrefix(string(text), "V = "), "\n")
+	default:
+		return fmt.Sprint(v.Interface())
+	}
+}
+
+// Compare lists the differences in the tables that decide whether a task
+// passes: verification, coverage and guards.
+func Compare(old, now Config) []string {
+	var differences []string
+	table := func(name string, old, now any) {
+		after := fields(reflect.ValueOf(now))
+		for i, f := range fields(reflect.ValueOf(old)) {
+			if a, b := literal(f.value), literal(after[i].value); a != b {
+				differences = append(differences, fmt.Sprintf("%s.%s: %s -> %s", name, f.name, a, b))
+			}
+		}
+	}
+	table("verification", old.Verification, now.Verification)
+	table("coverage", old.Coverage, now.Coverage)
+	table("guards", old.Guards, now.Guards)
+	return differences
+}

@@ -1,0 +1,300 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// MaxBytes is the size of the largest config file.
+const MaxBytes = 1 << 20
+
+// maxProblems bounds the errors, and apart from them the warnings, since
+// finding the line of each takes a pass over the file.
+const maxProblems = 100
+
+// Dialect says whose file is being read.
+type Dialect int
+
+// An unknown key is an error in Tenaz's own file, and a warning in Zurdo's.
+const (
+	Tenaz Dialect = iota
+	Zurdo
+)
+
+// Problem is a mistake in a config file.
+type Problem struct {
+	// Line counts from 1. A problem of the whole file is on line 1.
+	Line int
+	// Key is the dotted key, if the problem has one.
+	Key string
+	// Message names the key too, and says how to mend it.
+	Message string
+	// Warning is set if the settings can be used all the same.
+	Warning bool
+}
+
+// Parse reads a config file over the defaults, and reports its problems sorted
+// by line. The settings must not be used if any problem is not a warning.
+func Parse(source []byte, d Dialect) (Config, []Problem) {
+	l := load(source, d)
+	slices.SortStableFunc(l.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	return l.config, l.problems
+}
+
+// Inert lists the keys and tables of source that load and do nothing, which
+// Render therefore leaves out. Parse reports the unknown ones.
+func Inert(source []byte) []string { return load(source, Zurdo).inert }
+
+type loader struct {
+	dialect  Dialect
+	text     string
+	meta     toml.MetaData
+	config   Config
+	inert    []string
+	problems []Problem
+	// given holds each value that the file sets, by key.
+	given map[string]toml.Primitive
+	// refused holds the keys that have a problem already.
+	refused          map[string]bool
+	errors, warnings int
+}
+
+func load(source []byte, d Dialect) *loader {
+	l := &loader{dialect: d, config: Default(), given: map[string]toml.Primitive{}, refused: map[string]bool{}}
+	root, problem := l.decode(source)
+	if problem != nil {
+		l.problems = []Problem{*problem}
+		return l
+	}
+	l.table("", root, reflect.ValueOf(&l.config).Elem())
+	l.validate()
+	return l
+}
+
+func (l *loader) decode(source []byte) (root toml.Primitive, _ *Problem) {
+	if len(source) > MaxBytes {
+		return root, &Problem{Line: 1, Message: "the config is over the limit of 1 MiB; shorten it"}
+	}
+	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	if err != nil || bytes.IndexByte(source, 0) >= 0 {
+		return root, &Problem{Line: 1, Message: "the config is not UTF-8 text; save the file as UTF-8"}
+	}
+	l.text = strings.ReplaceAll(string(source), "\r\n", "\n")
+	if l.meta, err = toml.Decode(l.text, &root); err != nil {
+		problem := &Problem{Line: 1, Message: err.Error()}
+		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
+			problem.Line, problem.Message = max(syntax.Position.Line, 1), syntax.Message
+		}
+		problem.Message = "this is not valid TOML: " + problem.Message + `; write each setting once, as key = value, with text in "straight quotes"`
+		return root, problem
+	}
+	return root, nil
+}
+
+func (l *loader) fail(key, format string, args ...any) { l.report(key, false, format, args...) }
+
+func (l *loader) report(key string, warning bool, format string, args ...any) {
+	count := &l.errors
+	if warning {
+		count = &l.warnings
+	}
+	if *count == maxProblems || l.refused[key] {
+		return
+	}
+	*count++
+	l.problems = append(l.problems, Problem{l.line(key), key, key + " " + fmt.Sprintf(format, args...), warning})
+}
+
+func (l *loader) wrongType(key, want string) {
+	l.fail(key, "has the wrong type of value; write %s", want)
+	l.refused[key] = true
+}
+
+// set stores value in target. The library would stop at the first mistake, and
+// take a key in any letter case, so tables are walked here.
+func (l *loader) set(key string, value toml.Primitive, target reflect.Value) {
+	l.given[key] = value
+	switch kind := target.Kind(); {
+	case kind == reflect.Struct || kind == reflect.Map:
+		l.table(key, value, target)
+	case target.Type() == reflect.TypeFor[[]Service]():
+		var items []toml.Primitive
+		if l.meta.PrimitiveDecode(value, &items) != nil {
+			l.wrongType(key, "a table headed [[services]] for each service")
+		}
+		for i, item := range items {
+			target.Set(reflect.Append(target, reflect.ValueOf(Service{})))
+			l.set(serviceKey(i), item, target.Index(i))
+		}
+	default:
+		fresh := reflect.New(target.Type())
+		if l.meta.PrimitiveDecode(value, fresh.Interface()) != nil {
+			l.wrongType(key, wanted[kind])
+		} else if kind != reflect.Slice || fresh.Elem().Len() > 0 {
+			target.Set(fresh.Elem())
+		}
+	}
+}
+
+var wanted = map[reflect.Kind]string{
+	reflect.Bool:    "true or false, without quotes",
+	reflect.Int:     "a whole number, without quotes",
+	reflect.Int64:   "a whole number, without quotes",
+	reflect.Float64: "a number, without quotes",
+	reflect.String:  "a text in quotes",
+	reflect.Slice:   `a list of texts, such as ["a", "b"]`,
+}
+
+// entries returns the keys of a table, or nil if value is none.
+func (l *loader) entries(value toml.Primitive) (entries map[string]toml.Primitive) {
+	if l.meta.PrimitiveDecode(value, &entries) != nil {
+		return nil
+	}
+	return entries
+}
+
+var inertKeys = []string{"vela", "experimental", "lumen.gc_grace_minutes", "mcp.adapters"}
+
+func (l *loader) table(key string, value toml.Primitive, target reflect.Value) {
+	entries := l.entries(value)
+	if entries == nil {
+		l.wrongType(key, "a table, with its keys under the heading ["+key+"]")
+	}
+	known := keysOf(key, target)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		child := join(key, name)
+		switch i := slices.Index(known, name); {
+		case slices.Contains(inertKeys, child):
+			l.inert = append(l.inert, child)
+		case i < 0 && known != nil:
+			l.given[child] = entries[name]
+			l.report(child, l.dialect == Zurdo, "is not a setting; %s", cure(key, name, known))
+		case target.Kind() == reflect.Struct:
+			l.set(child, entries[name], target.Field(i))
+		default:
+			l.setEntry(child, entries[name], target, reflect.ValueOf(name).Convert(target.Type().Key()))
+		}
+	}
+}
+
+// setEntry sets an entry of a map, over the default that it may have.
+func (l *loader) setEntry(key string, value toml.Primitive, target, name reflect.Value) {
+	entry := reflect.New(target.Type().Elem()).Elem()
+	if old := target.MapIndex(name); old.IsValid() {
+		entry.Set(old)
+	}
+	l.set(key, value, entry)
+	if entry.IsZero() && name.Type() == reflect.TypeFor[Provider]() {
+		return
+	}
+	if target.IsNil() {
+		target.Set(reflect.MakeMap(target.Type()))
+	}
+	target.SetMapIndex(name, entry)
+}
+
+// keysOf lists the keys that a table may have, or nil if any will do.
+func keysOf(key string, table reflect.Value) (names []string) {
+	switch {
+	case key == "roles.executor":
+		return []string{"provider"}
+	case table.Kind() == reflect.Struct:
+		for _, f := range fields(table) {
+			names = append(names, f.name)
+		}
+	case table.Type().Key() == reflect.TypeFor[Provider]():
+		return texts(providers())
+	}
+	return names
+}
+
+// cure says what to do about an unknown key.
+func cure(table, name string, known []string) string {
+	if table == "roles.executor" && name == "model" {
+		return "a task's Effort picks the executor's model, so set it under [effort_map.<provider>]"
+	}
+	if _, near := plan.Nearest(name, known); !near {
+		if strings.HasPrefix(table, "pricing.") && strings.IndexAny(name, "0123456789") == 0 {
+			return `put a model's name in quotes if it has a dot, as in [pricing."model-1.5"]`
+		}
+		var homes []string
+		for _, f := range fields(reflect.ValueOf(Config{})) {
+			if f.value.Kind() == reflect.Struct && slices.Contains(keysOf(f.name, f.value), name) {
+				homes = append(homes, "["+f.name+"]")
+			}
+		}
+		if len(homes) == 1 {
+			return "move it under " + homes[0]
+		}
+	}
+	return oneOf(name, known)
+}
+
+func oneOf(word string, known []string) string {
+	if word == "claude" && slices.Contains(known, string(Anthropic)) {
+		word = string(Anthropic)
+	}
+	if near, ok := plan.Nearest(word, known); ok {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	return "use one of " + strings.Join(known, ", ")
+}
+
+func texts[T ~string](values []T) []string {
+	all := make([]string, len(values))
+	for i, v := range values {
+		all[i] = string(v)
+	}
+	return all
+}
+
+// serviceKey counts from 1, as people do.
+func serviceKey(i int) string { return fmt.Sprintf("services[%d]", i+1) }
+
+// locator refuses every value: only in an error does the library tell a line.
+type locator struct{}
+
+func (*locator) UnmarshalTOML(any) error { return errors.ErrUnsupported }
+
+var serviceHeading = regexp.MustCompile(`(?m)^[ \t]*\[\[[ \t]*services[ \t]*\]\]`)
+
+// line returns the line of a key, or of the nearest table around it.
+func (l *loader) line(key string) int {
+	// The library keeps one line for all the services, so each goes by its heading.
+	var n int
+	if _, err := fmt.Sscanf(key, "services[%d]", &n); err == nil {
+		if headings := serviceHeading.FindAllStringIndex(l.text, n); len(headings) == n {
+			return 1 + strings.Count(l.text[:headings[n-1][0]], "\n")
+		}
+	}
+	for ; key != ""; key = key[:max(strings.LastIndexByte(key, '.'), 0)] {
+		if value, ok := l.given[key]; ok {
+			return l.lineOf(value)
+		}
+	}
+	return 1
+}
+
+func (l *loader) lineOf(value toml.Primitive) int {
+	if at, ok := errors.AsType[toml.ParseError](l.meta.PrimitiveDecode(value, &locator{})); ok && at.Position.Line > 0 {
+		return at.Position.Line
+	}
+	// A table that is only implied, like a in [a.b], has no line of its own.
+	if entries := l.entries(value); len(entries) > 0 {
+		return l.lineOf(entries[slices.Min(slices.Collect(maps.Keys(entries)))])
+	}
+	return 1
+}
