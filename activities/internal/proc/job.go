@@ -1,0 +1,170 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// job is one command, as its supervisor runs it.
+type job struct {
+	argv, env      []string
+	dir, stdin     string
+	timeout        time.Duration
+	stdout, stderr io.Writer
+	lock           *os.File         // optional
+	stop           <-chan os.Signal // optional
+}
+
+// spawnError is why a job's command could not be started.
+type spawnError struct{ error }
+
+func (j job) run() (Exit, error) {
+	stdout, err := newPump(j.stdout)
+	if err != nil {
+		return Exit{}, err
+	}
+	stderr, err := newPump(j.stderr)
+	if err != nil {
+		return Exit{}, err
+	}
+	exit := Exit{Started: time.Now()}
+	f, err := j.start(stdout.in, stderr.in)
+	closeAll(stdout.in, stderr.in)
+	if err != nil {
+		return Exit{}, spawnError{err}
+	}
+
+	var expired <-chan time.Time
+	if j.timeout > 0 {
+		expired = time.After(j.timeout)
+	}
+	// Reaping comes first, so that a command that has just ended by itself is
+	// neither cut nor timed out.
+	for f.reap(); !f.exited && !exit.Cut && !exit.TimedOut; {
+		select {
+		case <-f.changed:
+			f.reap()
+		case <-j.stop:
+			f.reap()
+			exit.Cut = !f.exited
+		case <-expired:
+			f.reap()
+			exit.TimedOut = !f.exited
+		}
+	}
+	f.end()
+	exit.Code, exit.Ended = f.code, time.Now()
+	exit.StdoutBytes, exit.StderrBytes = stdout.finish(), stderr.finish()
+	return exit, nil
+}
+
+func (j job) start(stdout, stderr *os.File) (*family, error) {
+	dir, err := filepath.Abs(j.dir)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf("its folder: %w", err)
+	}
+	path, err := lookPath(j.argv[0], dir, j.env)
+	if err != nil {
+		return nil, err
+	}
+	cmd := &exec.Cmd{
+		Path: path, Args: j.argv, Dir: dir, Stdout: stdout, Stderr: stderr,
+		Env: append([]string{}, j.env...), // nil would mean the supervisor's own
+	}
+	if j.stdin != "" {
+		stdin, err := os.Open(j.stdin)
+		if err != nil {
+			return nil, fmt.Errorf("its input: %w", err)
+		}
+		defer stdin.Close()
+		cmd.Stdin = stdin
+	}
+	return startFamily(cmd, j.lock)
+}
+
+// lookPath finds a program as a shell with that folder and environment would.
+func lookPath(name, dir string, env []string) (string, error) {
+	from := func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return dir + "/" + path
+	}
+	if strings.Contains(name, "/") {
+		return from(name), nil
+	}
+	var search string
+	for _, entry := range env {
+		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+			search = value
+		}
+	}
+	for _, folder := range filepath.SplitList(search) {
+		if path, err := exec.LookPath(from(filepath.Join(folder, name))); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%q is not on PATH", name)
+}
+
+// pump copies what is written to in, until finish.
+type pump struct {
+	in, out *os.File
+	copied  chan int64
+}
+
+// pipeCapacity is the most that an unprivileged process can leave in a pipe.
+const pipeCapacity = 1 << 20
+
+func newPump(to io.Writer) (*pump, error) {
+	out, in, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p := &pump{in: in, out: out, copied: make(chan int64, 1)}
+	go func() {
+		n, err := io.Copy(to, out)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			rest, _ := io.CopyN(to, unwaiting{out}, pipeCapacity)
+			n += rest
+		}
+		p.copied <- n
+	}()
+	return p, nil
+}
+
+// finish copies what is left in the pipe and returns the size of the stream.
+// It does not wait for the end, since a process out of reach may hold the pipe.
+func (p *pump) finish() int64 {
+	defer p.out.Close()
+	_ = p.out.SetReadDeadline(time.Now())
+	return <-p.copied
+}
+
+// unwaiting reads a pipe that ends as soon as it is empty.
+type unwaiting struct{ pipe *os.File }
+
+func (u unwaiting) Read(p []byte) (int, error) {
+	conn, err := u.pipe.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	var n int
+	if err := conn.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), p) }); err != nil {
+		return 0, err
+	}
+	if n <= 0 {
+		return 0, io.EOF
+	}
+	return n, nil
+}
