@@ -20,3 +20,24 @@ type Scope struct {
 	// Frozen paths named literally are held even when ignored.
 	Frozen plan.Globs `json:"frozen,omitempty"`
 }
+
+// Base is what a task's change is measured from.
+type Base struct {
+	Tree  Tree  `json:"tree,omitempty"`
+	Rules Rules `json:"rules,omitempty"`
+	// Frozen are the globs of failed tasks whose edits this one answers for.
+	Frozen plan.Globs `json:"frozen,omitempty"`
+	// ByProducts are files under frozen globs that the checks themselves write.
+	ByProducts []string `json:"by_products,omitempty"`
+}
+
+// Edits are what a task changed, from Base to Left, that no check has accepted.
+type Edits struct {
+	Task   plan.TaskID `json:"task"`
+	Base   Tree        `json:"base"`
+	Left   Tree        `json:"left"`
+	Rules  Rules       `json:"rules,omitempty"`
+	Frozen plan.Globs  `json:"frozen,omitempty"`
+	// ByProducts are as in Base.
+	ByProducts []string `json:"by_products,omitempty"`
+}

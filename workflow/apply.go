@@ -1,0 +1,184 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+var (
+	// ErrNewerFormat means that a later Tenaz wrote the history.
+	ErrNewerFormat = errors.New("this run was recorded by a newer Tenaz; upgrade to go on with it")
+	// ErrInconsistent means that an event does not fit the ones before it.
+	ErrInconsistent = errors.New("the run's history contradicts itself")
+)
+
+// Apply folds an event into the state.
+func Apply(s *State, e Event) error {
+	if e.Version > FormatVersion {
+		return fmt.Errorf("%w (format %d, and this one reads up to %d)", ErrNewerFormat, e.Version, FormatVersion)
+	}
+	if (s.run == "") != (e.Started != nil) {
+		return fmt.Errorf("%w: a run starts once, and first", ErrInconsistent)
+	}
+	switch {
+	case e.Started != nil:
+		s.run, s.settings, s.options = e.Started.Run, e.Started.Settings, e.Started.Options
+		s.checkout.Legacy = e.Started.Inherited
+		s.setPlan(e.Started.Plan)
+		s.survey()
+	case e.Resumed != nil:
+		s.resume(*e.Resumed)
+	case e.Amended != nil:
+		s.amend(*e.Amended)
+	case e.Reopened != nil:
+		return s.onTask(e.Reopened.Task, s.reopen)
+	case e.Scheduled != nil:
+		return s.scheduled(*e.Scheduled)
+	case e.Claimed != nil:
+		return s.onStep(e.Claimed.Step, func(o *openStep) { o.worker = e.Claimed.Worker })
+	case e.Released != nil:
+		return s.onStep(e.Released.Step, func(o *openStep) { o.worker = "" })
+	case e.Cancelled != nil:
+		return s.onStep(e.Cancelled.Step, s.close)
+	case e.Finished != nil:
+		return s.finished(*e.Finished)
+	case e.Waiting != nil:
+		return s.onTask(e.Waiting.Task, func(t *task) { t.call.fault, t.call.wait = nil, e.Waiting })
+	case e.Judged != nil:
+		return s.onTask(e.Judged.Task, func(t *task) { t.judged(*e.Judged) })
+	case e.Stalled != nil:
+		return s.onTask(e.Stalled.Task, func(t *task) { t.stallNoted = true })
+	case e.Settled != nil:
+		return s.onTask(e.Settled.Task, func(t *task) { s.settle(t, e.Settled.Status) })
+	case e.Stopping != nil:
+		s.stopping = e.Stopping
+	case e.Ended != nil:
+		s.ended = e.Ended
+	default:
+		return fmt.Errorf("%w: an event is empty", ErrInconsistent)
+	}
+	return nil
+}
+
+func (s *State) onTask(id plan.TaskID, do func(*task)) error {
+	t := s.tasks[id]
+	if t == nil {
+		return fmt.Errorf("%w: there is no task %q", ErrInconsistent, id)
+	}
+	do(t)
+	return nil
+}
+
+func (s *State) onStep(id step.ID, do func(*openStep)) error {
+	o := s.findOpen(id)
+	if o == nil {
+		return fmt.Errorf("%w: step %q is not open", ErrInconsistent, id)
+	}
+	do(o)
+	return nil
+}
+
+func (s *State) resume(r Resumed) {
+	s.settings, s.options = r.Settings, r.Options
+	s.Cut, s.Call = s.cutOff()
+	s.reconciled, s.stopping, s.ended = false, nil, nil
+	if s.gate != nil {
+		s.gate.fresh = false
+	}
+	for _, t := range s.active {
+		t.call.fault = nil
+	}
+	s.survey()
+}
+
+func (s *State) amend(a Amended) {
+	s.setPlan(a.Plan)
+	s.gate = nil
+	for _, t := range s.active {
+		t.stale = true
+	}
+	s.survey()
+}
+
+// reopen leaves the lists of ready tasks to the survey that follows reconciling,
+// so that reopening many tasks does not survey the plan for each.
+func (s *State) reopen(t *task) {
+	if t.status == InProgress {
+		s.abandon(t)
+	}
+	t.status, t.round = Pending, round{spentBefore: t.attempts}
+	s.gate = nil
+}
+
+func (s *State) scheduled(h step.Header) error {
+	s.steps++
+	s.open = append(s.open, &openStep{Header: h})
+	if h.TaskID == "" {
+		return nil
+	}
+	return s.onTask(h.TaskID, func(t *task) {
+		t.busy = true
+		if t.status == Pending {
+			t.status = InProgress
+			s.ready, s.active = without(s.ready, t), append(s.active, t)
+		}
+		switch {
+		case h.Kind == step.Agent:
+			s.callScheduled(t, h)
+		case h.Kind == step.Apply && t.stage == checked:
+			t.stage, t.shelf = shelving, new(s.editsOf(t))
+		}
+	})
+}
+
+func (s *State) callScheduled(t *task, h step.Header) {
+	if !t.inAttempt {
+		t.inAttempt, t.call = true, call{}
+		s.iterations++
+	}
+	if t.call.model.Provider != h.Model.Provider {
+		t.call.session = step.Session{}
+	}
+	t.stage, t.call.model, t.call.wait = calling, h.Model, nil
+}
+
+func (s *State) close(o *openStep) {
+	s.open = slices.DeleteFunc(s.open, func(other *openStep) bool { return other == o })
+	if t := s.tasks[o.TaskID]; t != nil {
+		t.busy = false
+	}
+}
+
+func (t *task) judged(j Judged) {
+	t.inAttempt, t.attempts, t.reason = false, j.Attempt, j.Reason
+	t.feedback.Attempt, t.feedback.TimedOut = j.Attempt, t.call.timedOut
+	if j.Fingerprint != t.fingerprint {
+		t.fingerprint, t.repeats = j.Fingerprint, 0
+	}
+	t.repeats++
+	t.stallNoted = false
+}
+
+func (s *State) settle(t *task, status Status) {
+	if t.status == InProgress {
+		s.active = without(s.active, t)
+		// The task's base reached back past its own earlier leftovers.
+		s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
+		if status == Failed && t.stage != shelved && t.base.Tree != s.Tree {
+			s.Leftovers = append(s.Leftovers, s.editsOf(t))
+		}
+	} else {
+		s.doomed = without(s.doomed, t)
+	}
+	t.status, t.passedAs = status, s.passes
+	if status.Green() {
+		s.passes++
+	}
+	// What a settled task's checks printed is for the report, not for the rules.
+	t.feedback = step.Feedback{}
+	s.passOn(t)
+}

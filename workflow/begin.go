@@ -1,0 +1,159 @@
+package workflow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Begin starts a run, or resumes it if it has a history. Run and Inherited
+// matter only to a start.
+type Begin struct {
+	Started
+	// Amend accepts a plan or settings that differ from the stored ones.
+	Amend bool
+	// Retry gives tasks a fresh budget.
+	Retry []plan.TaskID
+}
+
+// ChangedError refuses to resume with a different plan or different rules for
+// passing it.
+type ChangedError struct {
+	Changes []string
+}
+
+func (e *ChangedError) Error() string {
+	return "the plan has changed since this run began:\n  " + strings.Join(e.Changes, "\n  ")
+}
+
+// UsageError refuses a Begin that names something wrongly.
+type UsageError struct {
+	Message string
+}
+
+func (e *UsageError) Error() string { return e.Message }
+
+func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	if s.run == "" {
+		return []Event{{Started: &c.Started}}, nil
+	}
+
+	differences := plan.Compare(s.plan, c.Plan)
+	changes := slices.Concat(describe(differences), config.Compare(s.settings, c.Settings))
+	if len(changes) > 0 && !c.Amend {
+		return nil, &ChangedError{Changes: changes}
+	}
+	restart := c.affected(differences)
+	var lifted []Event
+	for _, id := range c.Retry {
+		switch t := s.tasks[id]; {
+		case t == nil || restart[id]:
+		case t.status == Failed, t.status.Green() && s.gate != nil && !s.gate.Passed():
+			restart[id] = true
+		case t.call.wait != nil:
+			lifted = append(lifted, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})
+		case t.status == Blocked && !slices.Contains(c.Retry, s.rootBlocker(t)):
+			return nil, &UsageError{fmt.Sprintf("--retry %s: it has not run, because %s failed; retry that task instead", id, s.rootBlocker(t))}
+		}
+		// Any other task is left as it is, so that the same command can be
+		// given again after a crash.
+	}
+
+	events := []Event{{Resumed: &Resumed{PRD: c.PRD, Settings: c.Settings, Options: c.Options}}}
+	for _, o := range s.open {
+		// A claimed call may have an answer waiting; anything else is redone.
+		if !o.Kind.Paid() || o.worker == "" || restart[o.TaskID] {
+			events = append(events, Event{Cancelled: &Cancelled{Step: o.ID}})
+		}
+	}
+	if len(changes) > 0 {
+		events = append(events, Event{Amended: &Amended{Plan: c.Plan}})
+	}
+	for _, t := range c.Plan.Tasks {
+		old := s.tasks[t.ID]
+		if old == nil || old.status == Pending {
+			continue
+		}
+		// What is blocked is worked out again from what is still failed.
+		if restart[t.ID] || old.status == Blocked && len(restart) > 0 {
+			events = append(events, Event{Reopened: &Reopened{Task: t.ID}})
+		}
+	}
+	return append(events, lifted...), nil
+}
+
+func (c Begin) check() error {
+	var ids []string
+	for _, t := range c.Plan.Tasks {
+		ids = append(ids, string(t.ID))
+		if _, err := c.Settings.Model(t.Effort); err != nil {
+			return &UsageError{fmt.Sprintf("%s:%d: %s: %v", c.PRD.Path, t.Line, t.ID, err)}
+		}
+	}
+	for _, id := range slices.Concat(c.Retry, c.Options.Only) {
+		if slices.Contains(ids, string(id)) {
+			continue
+		}
+		message := fmt.Sprintf("%s has no task %q", c.PRD.Path, id)
+		if near, ok := plan.Nearest(string(id), ids); ok {
+			message += "; did you mean " + near + "?"
+		}
+		return &UsageError{message}
+	}
+	return nil
+}
+
+// affected returns the tasks that differ, and all that depend on them.
+func (c Begin) affected(differences []plan.Difference) map[plan.TaskID]bool {
+	affected := map[plan.TaskID]bool{}
+	if len(differences) == 0 {
+		return affected
+	}
+	for _, d := range differences {
+		if d.Task != "" {
+			affected[d.Task] = true
+		}
+	}
+	dependencies := map[plan.TaskID][]plan.TaskID{}
+	for _, t := range c.Plan.Tasks {
+		dependencies[t.ID] = t.DependsOn
+	}
+	for _, id := range c.Plan.Order() {
+		if slices.ContainsFunc(dependencies[id], func(dep plan.TaskID) bool { return affected[dep] }) {
+			affected[id] = true
+		}
+	}
+	return affected
+}
+
+// rootBlocker returns a failed task that keeps t from running.
+func (s *State) rootBlocker(t *task) plan.TaskID {
+	for t.status == Blocked {
+		t = s.tasks[s.blocker(t)]
+	}
+	return t.ID
+}
+
+func describe(differences []plan.Difference) []string {
+	var lines []string
+	for _, d := range differences {
+		switch {
+		case d.Task == "":
+			lines = append(lines, "edited: "+d.What)
+		case d.Kind == plan.Added:
+			lines = append(lines, fmt.Sprintf("%s: added", d.Task))
+		case d.Kind == plan.Removed:
+			lines = append(lines, fmt.Sprintf("%s: removed", d.Task))
+		default:
+			lines = append(lines, fmt.Sprintf("%s: edited %s", d.Task, d.What))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,103 @@
+package workflow
+
+import (
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+const (
+	firstBackoff = 2 * time.Second
+	maxBackoff   = 5 * time.Minute
+	// blindWait is for a usage limit that names no reset time.
+	blindWait = 30 * time.Minute
+	// maxTransientFaults in a row take about two hours. By then it is an outage
+	// or a broken set-up, and the user should hear of it.
+	maxTransientFaults = 30
+)
+
+// attempt opens a task's next attempt, if the caps allow.
+func (s *State) attempt(t *task) []Event {
+	limit := s.settings.Defaults.MaxTotalIterations
+	if s.options.MaxIterations != nil {
+		limit = *s.options.MaxIterations
+	}
+	if limit > 0 && s.iterations >= limit {
+		return s.stop(IterationCap, nil)
+	}
+	return s.pay(step.Agent, t)
+}
+
+// pay schedules a model call, if the run goes on and can afford one.
+func (s *State) pay(kind step.Kind, t *task) []Event {
+	if s.stopping != nil || s.overBudget() {
+		return s.stop(CostCap, nil)
+	}
+	return s.schedule(kind, t)
+}
+
+func (s *State) overBudget() bool {
+	limit := s.settings.Defaults.MaxCostUSD
+	if s.options.MaxCostUSD != nil {
+		limit = *s.options.MaxCostUSD
+	}
+	return limit > 0 && s.spent.CostUSD != nil && *s.spent.CostUSD >= limit
+}
+
+// stop winds the run down, unless that has begun.
+func (s *State) stop(outcome Outcome, fault *step.Fault) []Event {
+	if s.stopping != nil {
+		return nil
+	}
+	return []Event{{Stopping: &Stopping{Ended: Ended{Outcome: outcome, Fault: fault}}}}
+}
+
+// callAgain carries on an attempt whose agent did not get to finish.
+func (s *State) callAgain(t *task, now time.Time) []Event {
+	if f := t.call.fault; f != nil {
+		switch f.Kind {
+		case step.UsageLimit:
+			return wait(t, now)
+		case step.Transient:
+			if t.call.faults%(maxTransientFaults+1) == 0 {
+				return s.stop(Paused, f)
+			}
+			return wait(t, now)
+		case step.ModelRefused:
+			return s.stop(ModelRefused, f)
+		case step.CannotStart:
+			return s.stop(CannotStart, f)
+		case step.SessionLost:
+		default:
+			return s.stop(Paused, f)
+		}
+	}
+	// Another provider or model is not under the same limit.
+	if w := t.call.wait; w != nil && now.Before(w.Until) && t.call.model == s.executor(t) {
+		if w.Fault.Kind == step.UsageLimit && s.options.NoWait {
+			return s.stop(Paused, &w.Fault)
+		}
+		return nil
+	}
+	return s.pay(step.Agent, t)
+}
+
+func wait(t *task, now time.Time) []Event {
+	f := *t.call.fault
+	until := now.Add(min(firstBackoff<<min(t.call.faults-1, 16), maxBackoff))
+	switch {
+	case f.Kind != step.UsageLimit:
+	case f.ResetsAt.IsZero():
+		until = now.Add(blindWait)
+	case f.ResetsAt.After(until):
+		until = f.ResetsAt
+	}
+	return []Event{{Waiting: &Waiting{Task: t.ID, Until: until, Fault: f}}}
+}
+
+// executor returns who works on a task. Begin has checked its effort label.
+func (s *State) executor(t *task) config.Role {
+	model, _ := s.settings.Model(t.Effort)
+	return config.Role{Provider: s.settings.Roles.Executor.Provider, Model: model}
+}

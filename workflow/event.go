@@ -1,0 +1,189 @@
+package workflow
+
+import (
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// FormatVersion is the version of the events that this Tenaz writes.
+const FormatVersion = 1
+
+// Event is one fact in a run's history. Exactly one of its pointers is set.
+type Event struct {
+	Version int       `json:"v"`
+	At      time.Time `json:"at"`
+
+	Started   *Started     `json:"started,omitempty"`
+	Resumed   *Resumed     `json:"resumed,omitempty"`
+	Amended   *Amended     `json:"amended,omitempty"`
+	Reopened  *Reopened    `json:"reopened,omitempty"`
+	Scheduled *step.Header `json:"scheduled,omitempty"`
+	Claimed   *Claimed     `json:"claimed,omitempty"`
+	Released  *Released    `json:"released,omitempty"`
+	Cancelled *Cancelled   `json:"cancelled,omitempty"`
+	Finished  *step.Result `json:"finished,omitempty"`
+	Waiting   *Waiting     `json:"waiting,omitempty"`
+	Judged    *Judged      `json:"judged,omitempty"`
+	Stalled   *Stalled     `json:"stalled,omitempty"`
+	Settled   *Settled     `json:"settled,omitempty"`
+	Stopping  *Stopping    `json:"stopping,omitempty"`
+	Ended     *Ended       `json:"ended,omitempty"`
+}
+
+// RunID is random, and made of letters and digits.
+type RunID string
+
+// PRD identifies the file that a run came from.
+type PRD struct {
+	// Path is relative to the repository root.
+	Path string `json:"path"`
+	Hash string `json:"hash"`
+}
+
+// Options are the flags of one invocation.
+type Options struct {
+	// Only limits the run to these tasks and their dependencies.
+	Only   []plan.TaskID `json:"only,omitempty"`
+	NoWait bool          `json:"no_wait,omitempty"`
+	// MaxIterations and MaxCostUSD, when set, stand in for the settings.
+	MaxIterations *int     `json:"max_iterations,omitempty"`
+	MaxCostUSD    *float64 `json:"max_cost_usd,omitempty"`
+}
+
+// Started opens a history.
+type Started struct {
+	Run       RunID         `json:"run"`
+	PRD       PRD           `json:"prd"`
+	Plan      plan.Plan     `json:"plan"`
+	Settings  config.Config `json:"settings"`
+	Options   Options       `json:"options,omitzero"`
+	Inherited Legacy        `json:"inherited,omitzero"`
+}
+
+// Legacy is what a run hands to the one that replaces it, so that starting
+// over does not turn unaccepted edits into the user's own.
+type Legacy struct {
+	Tree      step.Tree    `json:"tree,omitempty"`
+	Rules     step.Rules   `json:"rules,omitempty"`
+	Head      step.Commit  `json:"head,omitempty"`
+	Cut       bool         `json:"cut,omitempty"`
+	Call      step.ID      `json:"call,omitempty"`
+	Abandoned []step.Edits `json:"abandoned,omitempty"`
+	Leftovers []step.Edits `json:"leftovers,omitempty"`
+}
+
+// Resumed opens every later invocation.
+type Resumed struct {
+	PRD      PRD           `json:"prd"`
+	Settings config.Config `json:"settings"`
+	Options  Options       `json:"options,omitzero"`
+}
+
+// Amended replaces the plan. Tasks that it keeps keep their results, unless a
+// Reopened event follows.
+type Amended struct {
+	Plan plan.Plan `json:"plan"`
+}
+
+// Reopened sends a task back to its pre-flight with a fresh budget.
+type Reopened struct {
+	Task plan.TaskID `json:"task"`
+}
+
+// Claimed gives a step to a worker.
+type Claimed struct {
+	Step   step.ID     `json:"step"`
+	Worker step.Worker `json:"worker"`
+}
+
+// Released takes a step back from a worker that was silent for a whole lease.
+type Released struct {
+	Step step.ID `json:"step"`
+}
+
+// Cancelled closes a step without a result.
+type Cancelled struct {
+	Step step.ID `json:"step"`
+}
+
+// Waiting holds a task's next call back after a provider's fault. A later
+// Waiting replaces it.
+type Waiting struct {
+	Task  plan.TaskID `json:"task"`
+	Until time.Time   `json:"until"`
+	Fault step.Fault  `json:"fault"`
+}
+
+// Judged ends an attempt. It passed if there is no Reason.
+type Judged struct {
+	Task        plan.TaskID `json:"task"`
+	Attempt     int         `json:"attempt"`
+	Reason      plan.Reason `json:"reason,omitempty"`
+	Fingerprint string      `json:"fingerprint,omitempty"`
+}
+
+// Stalled says that the last Repeats attempts failed in the same way.
+type Stalled struct {
+	Task        plan.TaskID `json:"task"`
+	Attempt     int         `json:"attempt"`
+	Fingerprint string      `json:"fingerprint"`
+	Repeats     int         `json:"repeats"`
+}
+
+// Status is where a task stands.
+type Status string
+
+// The statuses.
+const (
+	Pending       Status = "pending"
+	InProgress    Status = "in-progress"
+	Passed        Status = "passed"
+	PendingReview Status = "passed-pending-review"
+	Failed        Status = "failed"
+	Blocked       Status = "blocked-by-dependency"
+)
+
+// Green reports whether the status satisfies a dependency.
+func (s Status) Green() bool { return s == Passed || s == PendingReview }
+
+// Settled gives a task its final status.
+type Settled struct {
+	Task   plan.TaskID `json:"task"`
+	Status Status      `json:"status"`
+	// Reason says why it failed, and By which dependency blocks it.
+	Reason plan.Reason `json:"reason,omitempty"`
+	By     plan.TaskID `json:"by,omitempty"`
+}
+
+// Outcome is how an invocation ended.
+type Outcome string
+
+// The outcomes.
+const (
+	AllPassed    Outcome = "passed"
+	TasksFailed  Outcome = "failed"
+	GateFailed   Outcome = "gate_failed"
+	IterationCap Outcome = "iteration_cap"
+	CostCap      Outcome = "cost_cap"
+	Paused       Outcome = "paused"
+	ModelRefused Outcome = "model_refused"
+	CannotStart  Outcome = "cannot_start"
+	Interrupted  Outcome = "interrupted"
+)
+
+// Stopping lets the attempts in hand finish and starts no other.
+type Stopping struct {
+	Ended
+	// Now also cuts the open steps short.
+	Now bool `json:"now,omitempty"`
+}
+
+// Ended closes an invocation.
+type Ended struct {
+	Outcome Outcome `json:"outcome"`
+	// Fault is the provider's error, if that is the cause.
+	Fault *step.Fault `json:"fault,omitempty"`
+}

@@ -1,0 +1,85 @@
+package workflow
+
+import (
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// step fills a recorded header out into all that a worker needs.
+func (s *State) step(h step.Header) step.Step {
+	out := step.Step{Header: h, Settings: s.settings, Pinned: s.pinned, Base: step.Base{Rules: s.Rules}}
+	t := s.tasks[h.TaskID]
+	if t != nil {
+		out.Task = t.Task
+		if t.base.Tree != "" {
+			out.Base = t.base
+		}
+	}
+	switch h.Kind {
+	case step.Reconcile:
+		out.Reconcile = s.reconcileInput()
+	case step.Preflight:
+		out.Preflight = &step.PreflightInput{Leftovers: s.Leftovers}
+	case step.Agent:
+		out.Agent = &step.AgentInput{
+			Background:  s.plan.Background,
+			LastAttempt: s.lastAttempt(t),
+			Feedback:    t.feedback,
+			Continues:   t.call.continues,
+			Session:     t.call.session,
+		}
+	case step.Apply:
+		out.Apply = new(*t.shelf)
+		if t.stage == shelving {
+			out.Apply.Base, out.Apply.Left = t.shelf.Left, t.shelf.Base
+		}
+	case step.Complete:
+		out.Complete = s.completeInput()
+	}
+	return out
+}
+
+func (s *State) reconcileInput() *step.ReconcileInput {
+	literals := s.settings.Verification.ProtectedPaths.Literals()
+	for _, t := range s.order {
+		literals = append(literals, t.Frozen.Literals()...)
+	}
+	for _, e := range slices.Concat(s.Abandoned, s.Leftovers) {
+		literals = append(literals, e.Frozen.Literals()...)
+	}
+	slices.Sort(literals)
+	return &step.ReconcileInput{
+		Head: s.Head, Cut: s.Cut, Call: s.Call,
+		Unaccepted: step.Unaccepted{Open: s.openEdits(), Abandoned: s.Abandoned, Leftovers: s.Leftovers},
+		Literals:   slices.Compact(literals),
+	}
+}
+
+func (s *State) completeInput() *step.CompleteInput {
+	in := &step.CompleteInput{}
+	if !s.settings.Verification.Recheck {
+		return in
+	}
+	for _, t := range slices.SortedFunc(slices.Values(s.order), func(a, b *task) int { return a.passedAs - b.passedAs }) {
+		in.Tasks = append(in.Tasks, t.Task)
+	}
+	return in
+}
+
+// Rechecks returns a pre-flight for each task that has passed or failed, for a
+// caller that wants to check them again outside the run.
+func (s *State) Rechecks() []step.Step {
+	var steps []step.Step
+	for _, t := range s.order {
+		if !t.status.Green() && t.status != Failed {
+			continue
+		}
+		recheck := s.step(step.Header{Kind: step.Preflight, TaskID: t.ID, Placement: step.InPlace, Input: s.Tree})
+		if t.status.Green() {
+			recheck.Preflight.Leftovers = nil
+		}
+		steps = append(steps, recheck)
+	}
+	return steps
+}

@@ -1,0 +1,126 @@
+package workflow
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Next returns the events that follow from the state at the given time. The
+// caller applies them and asks again until there are none.
+func Next(s *State, now time.Time) []Event {
+	if s.run == "" || s.ended != nil {
+		return nil
+	}
+	return stamp(s.next(now), now)
+}
+
+func stamp(events []Event, now time.Time) []Event {
+	for i := range events {
+		events[i].Version, events[i].At = FormatVersion, now
+	}
+	return events
+}
+
+func (s *State) next(now time.Time) []Event {
+	if s.stopsNow() {
+		for _, o := range s.live() {
+			if o.worker == "" {
+				return []Event{{Cancelled: &Cancelled{Step: o.ID}}}
+			}
+		}
+	}
+	if s.reconciled {
+		if events := s.nextForTasks(now); events != nil {
+			return events
+		}
+	}
+	switch {
+	case len(s.live()) > 0:
+		return nil
+	case s.stopping != nil && (!s.reconciled || s.unfinished()):
+		return []Event{{Ended: &s.stopping.Ended}}
+	case !s.reconciled:
+		return s.schedule(step.Reconcile, nil)
+	case s.working():
+		return nil // for a wait to end
+	}
+	return s.conclude()
+}
+
+func (s *State) nextForTasks(now time.Time) []Event {
+	if len(s.doomed) > 0 {
+		t := s.doomed[0]
+		return []Event{{Settled: &Settled{Task: t.ID, Status: Blocked, By: s.blocker(t)}}}
+	}
+	for _, t := range s.active {
+		if t.busy {
+			continue
+		}
+		if events := s.advance(t, now); events != nil {
+			return events
+		}
+	}
+	if len(s.active) == 0 && len(s.ready) > 0 {
+		return s.advance(s.ready[0], now)
+	}
+	return nil
+}
+
+func (s *State) working() bool { return len(s.active) > 0 || len(s.ready) > 0 }
+
+// unfinished reports whether a stop leaves anything undone.
+func (s *State) unfinished() bool { return s.working() || s.gateDue() }
+
+func (s *State) stopsNow() bool { return s.stopping != nil && s.stopping.Now }
+
+// conclude ends a run that has no task left to work on.
+func (s *State) conclude() []Event {
+	if s.gateDue() {
+		return s.schedule(step.Complete, nil)
+	}
+	outcome := AllPassed
+	if s.gate != nil && !s.gate.Passed() {
+		outcome = GateFailed
+	}
+	for _, t := range s.order {
+		if t.selected && !t.status.Green() {
+			outcome = TasksFailed
+		}
+	}
+	return []Event{{Ended: &Ended{Outcome: outcome}}}
+}
+
+// gateDue reports whether every task has passed and the final tree has yet to.
+func (s *State) gateDue() bool {
+	for _, t := range s.order {
+		if !t.status.Green() {
+			return false
+		}
+	}
+	return s.gate == nil || !s.gate.fresh && (!s.gate.Passed() || s.gate.tree != s.Tree)
+}
+
+// schedule opens a step, for the whole run if t is nil.
+func (s *State) schedule(kind step.Kind, t *task) []Event {
+	if s.stopsNow() {
+		return nil
+	}
+	h := step.Header{
+		ID:        step.ID(fmt.Sprintf("%s-%d", s.run, s.steps+1)),
+		Kind:      kind,
+		Placement: step.InPlace,
+		Input:     s.Tree,
+	}
+	if t != nil {
+		h.TaskID = t.ID
+		if t.inAttempt || kind == step.Agent {
+			h.Attempt = t.attempts + 1
+		}
+	}
+	if kind == step.Agent {
+		h.Model = s.executor(t)
+	}
+	return []Event{{Scheduled: &h}}
+}

@@ -1,0 +1,95 @@
+package workflow
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// finished folds a step's result into the state.
+func (s *State) finished(r step.Result) error {
+	o := s.findOpen(r.Step)
+	if o == nil || !r.Fits(o.Kind) {
+		return fmt.Errorf("%w: no open step fits the result of %q", ErrInconsistent, r.Step)
+	}
+	s.close(o)
+	if o.Kind == step.Reconcile {
+		if !r.Interrupted {
+			s.reconcile(r)
+		}
+		return nil
+	}
+
+	t := s.tasks[o.TaskID]
+	moved := r.Tree != s.Tree
+	s.Tree, s.Head = r.Tree, r.Head
+	switch {
+	case o.Kind == step.Agent:
+		s.called(t, r)
+	case r.Interrupted:
+		if t != nil && moved {
+			t.stale = true
+		}
+	case o.Kind == step.Preflight, o.Kind == step.Verify:
+		t.stage, t.lastGate, t.stale = checked, o.Kind, false
+		t.base, t.reason = r.Checked.Base, r.Checked.Reason()
+		t.feedback = step.Feedback{Attempt: t.feedback.Attempt, Red: step.Red(r.Checked.Checks), Violations: r.Checked.Violations}
+		s.Rules = t.base.Rules
+	case o.Kind == step.Apply:
+		s.applied(t, *r.Applied)
+	case o.Kind == step.Complete:
+		s.gate = &gate{Completed: *r.Completed, tree: r.Tree, fresh: true}
+	}
+	return nil
+}
+
+func (s *State) reconcile(r step.Result) {
+	leftovers := slices.DeleteFunc(slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
+		func(e step.Edits) bool { return e.Base == e.Left })
+	for _, e := range r.Reconciled.Open {
+		if t := s.tasks[e.Task]; t != nil {
+			t.stale = t.stale || r.Tree != s.Tree || e.Base != t.base.Tree
+			t.base.Tree = e.Base
+		}
+	}
+	s.checkout = checkout{
+		Legacy:     Legacy{Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, Leftovers: leftovers},
+		pinned:     r.Reconciled.Pinned,
+		reconciled: true,
+	}
+	s.survey()
+}
+
+func (s *State) called(t *task, r step.Result) {
+	c := r.Called
+	s.spent = s.spent.Plus(c.Usage)
+	if !r.Interrupted && c.Fault == nil {
+		t.stage = worked
+		t.call = call{blocked: c.Blocked != "", timedOut: c.TimedOut}
+		return
+	}
+
+	t.call.continues, t.call.fault = true, c.Fault
+	if c.Fault != nil {
+		t.call.faults++
+	}
+	switch {
+	case c.Fault != nil && c.Fault.Kind == step.SessionLost:
+		t.call.session = step.Session{}
+	case c.Session != "" && c.Session != t.call.session.ID:
+		t.call.session = step.Session{ID: c.Session, Counted: c.Usage}
+	default:
+		t.call.session.Counted = t.call.session.Counted.Plus(c.Usage)
+	}
+}
+
+func (s *State) applied(t *task, a step.Applied) {
+	if t.stage == shelving {
+		t.stage = shelved
+		return
+	}
+	// Back from the shelf, the edits are as unaccepted as when they left.
+	t.shelf = nil
+	s.Leftovers = append(slices.Clone(s.Leftovers), a.Done)
+}

@@ -1,0 +1,208 @@
+// Package workflow decides what happens next in a run.
+//
+// A run is a history of events. Apply folds one into the State; Decide turns a
+// Command from outside into events, and Next returns the events that follow
+// from the state and the time. None of the three touches a file, clock, process
+// or network. Replay calls only Apply, which therefore holds facts and no
+// rules: a new rule never reinterprets an old history. Engine is the loop
+// around them.
+package workflow
+
+import (
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// State is a history, folded. The zero State is a run that has not started.
+type State struct {
+	run      RunID
+	plan     plan.Plan
+	settings config.Config
+	options  Options
+
+	tasks map[plan.TaskID]*task
+	order []*task
+	// These three lists keep Next's cost apart from the size of the plan.
+	active []*task // in progress
+	ready  []*task // free to start, in order
+	doomed []*task // pending, with a dependency that will not pass
+
+	steps int // how many were ever scheduled
+	open  []*openStep
+
+	checkout
+	iterations int
+	spent      step.Usage
+	passes     int
+	gate       *gate
+
+	stopping *Stopping
+	ended    *Ended
+}
+
+// checkout is what the run knows of the user's tree.
+type checkout struct {
+	Legacy
+	pinned []string
+	// reconciled is false from the start of an invocation until its first step
+	// has accounted for what happened since the last.
+	reconciled bool
+}
+
+type openStep struct {
+	step.Header
+	worker step.Worker
+}
+
+// gate is the last result of the complete step.
+type gate struct {
+	step.Completed
+	tree step.Tree
+	// fresh says that this invocation ran it.
+	fresh bool
+}
+
+// stage is what last happened to a task in progress.
+type stage int
+
+const (
+	unchecked stage = iota // nothing yet
+	checked                // a pre-flight, verify or later gate finished
+	calling                // an attempt is open and its agent has not finished
+	worked                 // the agent finished
+	shelving               // it failed, and its edits are leaving the tree
+	shelved                // they have left
+)
+
+type task struct {
+	plan.Task
+	rank       int
+	dependants []*task
+	unmet      int  // dependencies that have not passed
+	selected   bool // by Options.Only
+
+	status   Status
+	attempts int // judged so far, over all budgets
+	passedAs int // how many tasks had passed before it
+	shelf    *step.Edits
+	round
+}
+
+// round is the part of a task that starts over when it is reopened.
+type round struct {
+	spentBefore int // attempts under earlier budgets
+	stage       stage
+	busy        bool // a step of its own is open
+	base        step.Base
+
+	// What the latest checks found.
+	lastGate step.Kind
+	reason   plan.Reason
+	feedback step.Feedback
+	// stale says that the tree or the rules have changed since.
+	stale bool
+
+	inAttempt bool
+	call      call
+
+	fingerprint string
+	repeats     int
+	stallNoted  bool
+}
+
+// call is what is known of the current attempt's agent.
+type call struct {
+	model     config.Role
+	continues bool
+	session   step.Session
+	fault     *step.Fault // not yet acted on
+	faults    int         // in a row
+	wait      *Waiting
+	blocked   bool
+	timedOut  bool
+}
+
+// Replay folds a whole history.
+func Replay(history []Event) (*State, error) {
+	s := &State{}
+	for _, e := range history {
+		if err := Apply(s, e); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Legacy returns what a run that replaces this one has to know.
+func (s *State) Legacy() Legacy {
+	l := s.checkout.Legacy
+	l.Cut, l.Call = s.cutOff()
+	l.Abandoned = slices.Concat(l.Abandoned, s.openEdits())
+	return l
+}
+
+// cutOff reports whether something may have changed the tree since the last
+// result, and the agent's step if it was that.
+func (s *State) cutOff() (bool, step.ID) {
+	cut, call := s.Cut, s.Call
+	for _, o := range s.open {
+		switch {
+		case o.Kind == step.Agent && o.worker != "":
+			cut, call = true, o.ID
+		case !o.Kind.Paid() && o.Kind != step.Reconcile:
+			// Its claim is not synced, so it may have begun without one.
+			cut = true
+		}
+	}
+	return cut, call
+}
+
+func (s *State) openEdits() []step.Edits {
+	var edits []step.Edits
+	for _, t := range s.active {
+		if t.base.Tree != "" {
+			edits = append(edits, s.editsOf(t))
+		}
+	}
+	return edits
+}
+
+func (s *State) editsOf(t *task) step.Edits {
+	return step.Edits{
+		Task: t.ID, Base: t.base.Tree, Left: s.Tree,
+		Rules: t.base.Rules, Frozen: t.Frozen, ByProducts: t.base.ByProducts,
+	}
+}
+
+func (s *State) findOpen(id step.ID) *openStep {
+	for _, o := range s.open {
+		if o.ID == id {
+			return o
+		}
+	}
+	return nil
+}
+
+// live returns the open steps that workers may run now. A call from an earlier
+// invocation waits until the tree has been reconciled.
+func (s *State) live() []*openStep {
+	if s.reconciled {
+		return s.open
+	}
+	for _, o := range s.open {
+		if o.Kind == step.Reconcile {
+			return []*openStep{o}
+		}
+	}
+	return nil
+}
+
+func (s *State) lastAttempt(t *task) int {
+	if t.MaxAttempts > 0 {
+		return t.spentBefore + t.MaxAttempts
+	}
+	return t.spentBefore + s.settings.Defaults.MaxAttempts
+}

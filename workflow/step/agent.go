@@ -1,0 +1,46 @@
+package step
+
+// AgentInput is what goes into a prompt besides the task.
+type AgentInput struct {
+	Background string `json:"background,omitempty"`
+	// LastAttempt is the number of the last attempt that the budget allows.
+	LastAttempt int      `json:"last_attempt"`
+	Feedback    Feedback `json:"feedback,omitzero"`
+	// Continues says that an earlier call of this attempt was cut off, and
+	// Session is where it can go on, if anywhere.
+	Continues bool    `json:"continues,omitempty"`
+	Session   Session `json:"session,omitzero"`
+}
+
+// Feedback is what was wrong when the task was last checked.
+type Feedback struct {
+	// Attempt is zero when that was before any attempt.
+	Attempt    int      `json:"attempt,omitempty"`
+	Red        []Check  `json:"red,omitempty"`
+	Violations []string `json:"violations,omitempty"`
+	// TimedOut says that the last agent ran out of time.
+	TimedOut bool `json:"timed_out,omitempty"`
+}
+
+// Called is the result of one model call.
+type Called struct {
+	ExitCode int  `json:"exit_code"`
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Session is the provider's id for the conversation, if it gave one.
+	Session string `json:"session,omitempty"`
+	Usage   Usage  `json:"usage"`
+	Fault   *Fault `json:"fault,omitempty"`
+	// Summary is the start of the agent's last words. It decides nothing.
+	Summary string `json:"summary,omitempty"`
+	// Blocked is the reason that the agent gave for giving up.
+	Blocked string `json:"blocked,omitempty"`
+	Prompt  Stream `json:"prompt,omitzero"`
+	Stdout  Stream `json:"stdout,omitzero"`
+	Stderr  Stream `json:"stderr,omitzero"`
+}
+
+// Stream is kept text. Bytes is its length before any cut.
+type Stream struct {
+	Blob  Blob  `json:"blob"`
+	Bytes int64 `json:"bytes"`
+}

@@ -1,0 +1,10 @@
+package step
+
+// Applied is the result of writing the change from Edits.Base to Edits.Left
+// into the user's tree, which is how edits are shelved and brought back.
+type Applied struct {
+	// Done is the change without its conflicts.
+	Done Edits `json:"done"`
+	// Conflicts are files that someone else had changed. They were left alone.
+	Conflicts []string `json:"conflicts,omitempty"`
+}

@@ -1,0 +1,75 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// advance returns what happens next to a task that has no open step, or
+// nothing if it has to wait.
+func (s *State) advance(t *task, now time.Time) []Event {
+	switch t.stage {
+	case unchecked:
+		switch {
+		case s.stopping != nil:
+			return nil
+		case t.shelf != nil:
+			return s.schedule(step.Apply, t)
+		}
+		return s.schedule(step.Preflight, t)
+	case calling:
+		return s.callAgain(t, now)
+	case worked:
+		return s.schedule(step.Verify, t)
+	case shelving:
+		return s.schedule(step.Apply, t)
+	case shelved:
+		return fail(t)
+	}
+	return s.afterChecks(t)
+}
+
+func (s *State) afterChecks(t *task) []Event {
+	switch {
+	case t.stale:
+		return s.schedule(step.Verify, t)
+	case t.inAttempt:
+		return judge(t)
+	case t.reason == "":
+		return pass(t)
+	case t.repeats >= s.settings.Reason.StallAttempts && !t.stallNoted:
+		return []Event{{Stalled: &Stalled{Task: t.ID, Attempt: t.attempts, Fingerprint: t.fingerprint, Repeats: t.repeats}}}
+	case t.reason != plan.AgentBlocked && t.attempts < s.lastAttempt(t):
+		return s.attempt(t)
+	case s.settings.Defaults.OnFailure == config.Shelve && t.base.Tree != s.Tree:
+		return s.schedule(step.Apply, t)
+	}
+	return fail(t)
+}
+
+func judge(t *task) []Event {
+	j := Judged{Task: t.ID, Attempt: t.attempts + 1, Reason: t.reason}
+	if t.reason != "" {
+		j.Fingerprint = fingerprint(t.reason, t.feedback)
+		if t.call.blocked {
+			j.Reason = plan.AgentBlocked
+		}
+	}
+	return []Event{{Judged: &j}}
+}
+
+func pass(t *task) []Event {
+	status := Passed
+	if slices.ContainsFunc(t.Criteria, plan.Criterion.Manual) {
+		status = PendingReview
+	}
+	return []Event{{Settled: &Settled{Task: t.ID, Status: status}}}
+}
+
+func fail(t *task) []Event {
+	return []Event{{Settled: &Settled{Task: t.ID, Status: Failed, Reason: t.reason}}}
+}
