@@ -1,0 +1,217 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow"
+)
+
+const (
+	historyStream   = "HISTORY"
+	historyPrefix   = "history."
+	historySubjects = historyPrefix + ">"
+)
+
+var historyConfig = jetstream.StreamConfig{
+	Name:       historyStream,
+	Subjects:   []string{historySubjects},
+	Storage:    jetstream.FileStorage,
+	DenyDelete: true,
+	DenyPurge:  true,
+	// Start-up reloads every message inside this window, and appends do not use it.
+	Duplicates: 100 * time.Millisecond,
+}
+
+// record is one message of a history: a result and what follows from it.
+type record struct {
+	Version int `json:"v"`
+	// Number counts a run's records from 1, so that a hole shows.
+	Number uint64           `json:"n"`
+	Events []workflow.Event `json:"events"`
+}
+
+// History is one run's events. It must be loaded before it is appended to.
+type History struct {
+	store    *Store
+	name     runName
+	records  uint64
+	sequence uint64 // the stream's, of the last record
+}
+
+// Histories returns the current run of every PRD that has one.
+func (s *Store) Histories(ctx context.Context) ([]*History, error) {
+	names, err := markedRuns(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	err = persist(ctx, func(ctx context.Context) error {
+		stream, err := s.js.Stream(ctx, historyStream)
+		if err != nil {
+			return err
+		}
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(historySubjects))
+		if err != nil {
+			return err
+		}
+		for subject := range info.State.Subjects {
+			if name, ok := parseRunName(strings.TrimPrefix(subject, historyPrefix)); ok {
+				names = append(names, name)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, s.explain(fmt.Errorf("list the runs: %w", err))
+	}
+	var histories []*History
+	for _, name := range latest(names) {
+		histories = append(histories, &History{store: s, name: name})
+	}
+	return histories, nil
+}
+
+// History returns the current run of the PRD at a path from the repository
+// root. It is empty if there has been none.
+func (s *Store) History(ctx context.Context, prd string) (*History, error) {
+	histories, err := s.Histories(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range histories {
+		if h.name.prd == prdKey(prd) {
+			return h, nil
+		}
+	}
+	return &History{store: s, name: runName{prdKey(prd), 1}}, nil
+}
+
+// Successor returns an empty history that becomes the PRD's current one with
+// its first append. This one stays in the store.
+func (h *History) Successor() *History {
+	return &History{store: h.store, name: runName{h.name.prd, h.name.generation + 1}}
+}
+
+// Load returns the events. With a *DamagedError, it returns those before the damage.
+func (h *History) Load(ctx context.Context) ([]workflow.Event, error) {
+	// The mark is read first, since a live run may go on appending.
+	marked, markErr := readMark(h.store.dir, h.name)
+	var (
+		stream jetstream.Stream
+		events []workflow.Event
+	)
+	h.records, h.sequence = 0, 0
+	for {
+		var msg *jetstream.RawStreamMsg
+		err := persist(ctx, func(ctx context.Context) (err error) {
+			if stream == nil {
+				if stream, err = h.store.js.Stream(ctx, historyStream); err != nil {
+					return err
+				}
+			}
+			msg, err = stream.GetMsg(ctx, h.sequence+1, jetstream.WithGetMsgSubject(h.name.subject()))
+			if errors.Is(err, jetstream.ErrMsgNotFound) {
+				return nil
+			}
+			return err
+		})
+		if err != nil {
+			return nil, h.store.explain(fmt.Errorf("read the history: %w", err))
+		}
+		if msg == nil {
+			break
+		}
+		r, err := h.read(ctx, msg.Data)
+		if err != nil {
+			return events, err
+		}
+		events = append(events, r.Events...)
+		h.records, h.sequence = r.Number, msg.Sequence
+	}
+	switch {
+	case markErr != nil:
+		return events, h.store.damaged("%v", markErr)
+	case h.records < marked:
+		return events, h.store.damaged("%d records were written, and only the first %d can be read", marked, h.records)
+	}
+	return events, nil
+}
+
+func (h *History) read(ctx context.Context, data []byte) (record, error) {
+	var r record
+	data, err := expand(ctx, h.store.blobs, data)
+	if err == nil {
+		// A field of another shape does not keep the version from being read.
+		err = json.Unmarshal(data, &r)
+	}
+	switch {
+	case r.Version > workflow.FormatVersion:
+		return r, fmt.Errorf("%w (format %d, and this one reads up to %d)", workflow.ErrNewerFormat, r.Version, workflow.FormatVersion)
+	case err != nil:
+		return r, h.store.damaged("record %d cannot be read (%v)", h.records+1, err)
+	case r.Number != h.records+1:
+		return r, h.store.damaged("record %d is missing", h.records+1)
+	}
+	return r, nil
+}
+
+// Append implements workflow.History.
+func (h *History) Append(ctx context.Context, events []workflow.Event) error {
+	if err := h.append(ctx, events); err != nil {
+		return h.store.explain(fmt.Errorf("record the run's progress: %w", err))
+	}
+	return nil
+}
+
+func (h *History) append(ctx context.Context, events []workflow.Event) error {
+	if err := storage.CheckRoom(h.store.dir); err != nil {
+		return err
+	}
+	data, err := encode(ctx, h.store.blobs, record{workflow.FormatVersion, h.records + 1, events})
+	if err != nil {
+		return err
+	}
+	err = persist(ctx, func(ctx context.Context) error {
+		ack, err := h.store.js.Publish(ctx, h.name.subject(), data, jetstream.WithExpectLastSequencePerSubject(h.sequence))
+		if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+			return h.adoptLast(ctx, data)
+		}
+		if err == nil {
+			h.sequence = ack.Sequence
+		} else if full := storage.CheckRoom(h.store.dir); full != nil {
+			return final{full}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	h.records++
+	return writeMark(h.store.dir, h.name, h.records)
+}
+
+// adoptLast settles a conflict, which is none if an earlier try got through
+// and only its acknowledgement was lost.
+func (h *History) adoptLast(ctx context.Context, data []byte) error {
+	stream, err := h.store.js.Stream(ctx, historyStream)
+	if err != nil {
+		return err
+	}
+	last, err := stream.GetLastMsgForSubject(ctx, h.name.subject())
+	if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
+		return err
+	}
+	if last == nil || !bytes.Equal(last.Data, data) {
+		return final{h.store.damaged("something else changed it after record %d", h.records)}
+	}
+	h.sequence = last.Sequence
+	return nil
+}

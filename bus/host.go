@@ -1,0 +1,148 @@
+package bus
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/tenaz/tenaz/storage"
+)
+
+const (
+	socketName = "socket"
+	// maxSocketPath is under the limit of both Linux and macOS.
+	maxSocketPath = 100
+	socketDirName = "tenaz-socket-"
+)
+
+// host is the embedded server, run by the holder of the store's lock. JetStream
+// takes no lock itself, and two servers on one folder lose each other's writes.
+type host struct {
+	dir      string
+	lock     *storage.Lock
+	server   *server.Server
+	listener net.Listener
+	bridges  sync.WaitGroup
+}
+
+// startHost takes over the lock, and releases it on failure.
+func startHost(dir string, lock *storage.Lock) (*host, error) {
+	h := &host{dir: dir, lock: lock}
+	if err := h.start(); err != nil {
+		h.stop()
+		return nil, err
+	}
+	return h, nil
+}
+
+func (h *host) start() error {
+	saved, err := saveBlocks(h.dir)
+	if err != nil {
+		return fmt.Errorf("copy the history before recovering it: %w", err)
+	}
+	h.server, err = server.NewServer(&server.Options{
+		ServerName: "tenaz",
+		DontListen: true,
+		NoSigs:     true,
+		NoLog:      true,
+		JetStream:  true,
+		StoreDir:   h.dir,
+		SyncAlways: true,
+		// The default is a share of the space that is free at start-up.
+		JetStreamMaxStore:  1 << 50,
+		JetStreamMaxMemory: 1 << 30,
+	})
+	if err != nil {
+		return err
+	}
+	h.server.Start()
+	if !h.server.JetStreamEnabled() {
+		return fmt.Errorf("the embedded server cannot use %s; check that you can write there", h.dir)
+	}
+	if err := h.recoverHistory(saved); err != nil {
+		return err
+	}
+	if h.listener, err = listen(h.dir); err != nil {
+		return fmt.Errorf("serve the store: %w", err)
+	}
+	h.bridges.Go(h.accept)
+	return nil
+}
+
+// listen makes the socket in the store, which only the user can enter. Where
+// that path is too long for a socket, it is a link into another such folder.
+func listen(dir string) (net.Listener, error) {
+	removeSocket(dir)
+	path := filepath.Join(dir, socketName)
+	if len(path) <= maxSocketPath {
+		return net.Listen("unix", path)
+	}
+	parent := os.TempDir()
+	if len(parent) > maxSocketPath/2 {
+		parent = "/tmp"
+	}
+	short, err := os.MkdirTemp(parent, socketDirName)
+	if err != nil {
+		return nil, err
+	}
+	target := filepath.Join(short, socketName)
+	if err := os.Symlink(target, path); err != nil {
+		return nil, errors.Join(err, os.Remove(short))
+	}
+	return net.Listen("unix", target)
+}
+
+func removeSocket(dir string) {
+	path := filepath.Join(dir, socketName)
+	if target, err := os.Readlink(path); err == nil && strings.HasPrefix(filepath.Base(filepath.Dir(target)), socketDirName) {
+		_ = os.Remove(target)
+		_ = os.Remove(filepath.Dir(target))
+	}
+	_ = os.Remove(path)
+}
+
+// accept bridges the socket to the server, which listens only on TCP.
+func (h *host) accept() {
+	for {
+		outer, err := h.listener.Accept()
+		if err != nil {
+			return
+		}
+		inner, err := h.server.InProcessConn()
+		if err != nil {
+			outer.Close()
+			continue
+		}
+		pipe := func(to, from net.Conn) {
+			_, _ = io.Copy(to, from)
+			to.Close()
+			from.Close()
+		}
+		h.bridges.Go(func() { pipe(inner, outer) })
+		h.bridges.Go(func() { pipe(outer, inner) })
+	}
+}
+
+func (h *host) stop() {
+	served := h.listener != nil
+	if served {
+		h.listener.Close()
+		removeSocket(h.dir)
+	}
+	if h.server != nil {
+		h.server.Shutdown()
+		h.server.WaitForShutdown()
+	}
+	h.bridges.Wait()
+	if served {
+		seal(h.dir)
+	}
+	_ = h.lock.Release()
+}

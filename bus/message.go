@@ -1,0 +1,56 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// maxInline leaves room for headers under the server's 1 MiB limit.
+const maxInline = 512 << 10
+
+// spilled stands in for a message that is kept as a blob.
+type spilled struct {
+	Blob step.Blob `json:"$blob"`
+}
+
+// encode returns value as JSON, or as a reference to that if it is large.
+func encode(ctx context.Context, blobs step.Blobs, value any) ([]byte, error) {
+	data, err := json.Marshal(value)
+	if err != nil || len(data) <= maxInline {
+		return data, err
+	}
+	id, err := blobs.Put(ctx, bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(spilled{Blob: id})
+}
+
+// expand returns the JSON that encode was given.
+func expand(ctx context.Context, blobs step.Blobs, data []byte) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte(`{"$blob":`)) {
+		return data, nil
+	}
+	var ref spilled
+	if err := json.Unmarshal(data, &ref); err != nil {
+		return nil, err
+	}
+	r, err := blobs.Open(ctx, ref.Blob)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(r)
+}
+
+func decode(ctx context.Context, blobs step.Blobs, data []byte, into any) error {
+	data, err := expand(ctx, blobs, data)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}

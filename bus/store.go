@@ -1,0 +1,120 @@
+// Package bus carries a run's history and its steps on NATS JetStream.
+//
+// Whichever process holds a store's lock runs the embedded server and serves a
+// socket. Any other connects to that, and takes over if the holder exits.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+const (
+	// tryFor bounds one request, and persistFor all the tries at it.
+	tryFor     = 2 * time.Second
+	persistFor = 30 * time.Second
+	retryAfter = 20 * time.Millisecond
+)
+
+// Store is a connection to the server that keeps one checkout's runs.
+type Store struct {
+	dir    string
+	blobs  *storage.Blobs
+	dialer *dialer
+	conn   *nats.Conn
+	js     jetstream.JetStream
+	// reconnected holds a signal when the server has changed hands.
+	reconnected chan struct{}
+}
+
+// Open connects to the store in dir, which must exist, and serves it if no
+// other process does.
+func Open(ctx context.Context, dir string) (*Store, error) {
+	s := &Store{
+		dir:         dir,
+		blobs:       storage.NewBlobs(filepath.Join(dir, "blobs")),
+		dialer:      &dialer{dir: dir},
+		reconnected: make(chan struct{}, 1),
+	}
+	err := persist(ctx, func(context.Context) (err error) {
+		s.conn, err = nats.Connect("nats://store",
+			nats.SetCustomDialer(s.dialer), nats.SkipHostLookup(),
+			nats.MaxReconnects(-1), nats.ReconnectWait(retryAfter), nats.ReconnectJitter(0, 0),
+			nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
+			nats.ReconnectHandler(func(*nats.Conn) {
+				select {
+				case s.reconnected <- struct{}{}:
+				default:
+				}
+			}))
+		if failure := s.dialer.failure(); failure != nil {
+			return final{failure}
+		}
+		return err
+	})
+	if err == nil {
+		s.js, err = jetstream.New(s.conn)
+	}
+	if err != nil {
+		s.Close()
+		return nil, s.explain(fmt.Errorf("open the store: %w", err))
+	}
+	return s, nil
+}
+
+// Blobs returns where the store keeps content too large for a message.
+func (s *Store) Blobs() step.Blobs { return s.blobs }
+
+// Close disconnects, and stops the server if this process runs it.
+func (s *Store) Close() {
+	s.dialer.refuse()
+	if s.conn != nil {
+		s.conn.Close()
+	}
+	s.dialer.stop()
+}
+
+// final marks an error that trying again will not mend.
+type final struct{ error }
+
+func (f final) Unwrap() error { return f.error }
+
+// persist tries until the server answers, which it does not while it changes hands.
+func persist(ctx context.Context, try func(context.Context) error) error {
+	// Counting tries as well as time keeps a suspended process from giving up
+	// the moment that it wakes.
+	deadline := time.Now().Add(persistFor)
+	for tries := 1; ; tries++ {
+		tryCtx, cancel := context.WithTimeout(ctx, tryFor)
+		err := try(tryCtx)
+		cancel()
+		if f, ok := errors.AsType[final](err); ok {
+			return f.error
+		}
+		if err == nil || tries > 5 && time.Now().After(deadline) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(retryAfter):
+		}
+	}
+}
+
+// explain names a full disk as the cause, since JetStream only times out.
+func (s *Store) explain(err error) error {
+	if full := storage.CheckRoom(s.dir); full != nil {
+		return full
+	}
+	return err
+}

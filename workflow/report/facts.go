@@ -1,0 +1,190 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Fact is one line of progress.log: something that happened, in terms that do
+// not change with the history's format.
+type Fact struct {
+	about
+	data payload
+}
+
+type about struct {
+	At      time.Time   `json:"ts"`
+	Task    plan.TaskID `json:"task_id,omitempty"`
+	Attempt int         `json:"attempt,omitempty"`
+}
+
+type payload interface{ event() string }
+
+// MarshalJSON writes the fact as one flat object.
+func (f Fact) MarshalJSON() ([]byte, error) {
+	head, err := json.Marshal(struct {
+		Event string `json:"event"`
+		about
+	}{f.data.event(), f.about})
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.Marshal(f.data)
+	if err != nil || string(data) == "{}" {
+		return head, err
+	}
+	return bytes.Join([][]byte{head[:len(head)-1], data[1:]}, []byte(",")), nil
+}
+
+type (
+	runStart struct {
+		PRDHash string `json:"prd_hash"`
+		Resumed bool   `json:"resumed"`
+	}
+	planAmended struct{}
+	treeMoved   struct {
+		Files int `json:"files"`
+	}
+	iterationStart struct{}
+	agentInvoked   struct {
+		Provider config.Provider `json:"provider"`
+		Model    string          `json:"model"`
+	}
+	agentCompleted struct {
+		ExitCode    int   `json:"exit_code"`
+		DurationMS  int64 `json:"duration_ms"`
+		TimedOut    bool  `json:"timed_out"`
+		Interrupted bool  `json:"interrupted"`
+		step.Usage
+	}
+	criterionResult struct {
+		Hint       string      `json:"hint"`
+		Passed     bool        `json:"passed"`
+		DurationMS int64       `json:"duration_ms"`
+		Reason     plan.Reason `json:"failure_reason,omitempty"`
+		Step       step.Kind   `json:"step"`
+	}
+	frozenViolation struct {
+		Paths []string `json:"paths"`
+	}
+	iterationEnd struct {
+		Passed bool        `json:"passed"`
+		Reason plan.Reason `json:"failure_reason,omitempty"`
+	}
+	taskStalled struct {
+		Fingerprint string `json:"fingerprint"`
+		RepeatCount int    `json:"repeat_count"`
+	}
+	transientRetry struct {
+		Kind    step.FaultKind `json:"kind"`
+		Message string         `json:"message"`
+		Until   time.Time      `json:"until"`
+	}
+	taskStatus struct {
+		Status   workflow.Status `json:"status"`
+		Attempts int             `json:"attempts"`
+	}
+	completionGate struct {
+		Passed bool `json:"passed"`
+	}
+	runComplete struct {
+		Outcome workflow.Outcome `json:"outcome"`
+		Passed  int              `json:"tasks_passed"`
+		Failed  int              `json:"tasks_failed"`
+		Blocked int              `json:"tasks_blocked"`
+		Fault   *step.Fault      `json:"fault,omitempty"`
+	}
+)
+
+func (runStart) event() string        { return "run_start" }
+func (planAmended) event() string     { return "plan_amended" }
+func (treeMoved) event() string       { return "tree_moved" }
+func (iterationStart) event() string  { return "iteration_start" }
+func (agentInvoked) event() string    { return "agent_invoked" }
+func (agentCompleted) event() string  { return "agent_completed" }
+func (criterionResult) event() string { return "criterion_result" }
+func (frozenViolation) event() string { return "frozen_violation" }
+func (iterationEnd) event() string    { return "iteration_end" }
+func (taskStalled) event() string     { return "task_stalled" }
+func (transientRetry) event() string  { return "transient_retry" }
+func (taskStatus) event() string      { return "task_status" }
+func (completionGate) event() string  { return "completion_gate" }
+func (runComplete) event() string     { return "run_complete" }
+
+// Facts returns the log lines for an event. Call it just before Apply.
+func (r *Run) Facts(e workflow.Event) []Fact {
+	tell := func(task plan.TaskID, attempt int, payloads ...payload) []Fact {
+		return each(payloads, func(p payload) Fact { return Fact{about{e.At, task, attempt}, p} })
+	}
+	status := func(task plan.TaskID, s workflow.Status) []Fact {
+		return tell(task, 0, taskStatus{s, len(r.byID[task].Judged())})
+	}
+	switch {
+	case e.Started != nil:
+		return tell("", 0, runStart{e.Started.PRD.Hash, false})
+	case e.Resumed != nil:
+		return tell("", 0, runStart{e.Resumed.PRD.Hash, true})
+	case e.Amended != nil:
+		return tell("", 0, planAmended{})
+	case e.Reopened != nil:
+		return status(e.Reopened.Task, workflow.Pending)
+	case e.Scheduled != nil && e.Scheduled.TaskID != "":
+		h, t := e.Scheduled, r.byID[e.Scheduled.TaskID]
+		if t.Status == workflow.Pending {
+			return status(t.ID, workflow.InProgress)
+		}
+		if h.Kind == step.Agent && t.open() == nil {
+			return tell(t.ID, h.Attempt, iterationStart{})
+		}
+	case e.Claimed != nil:
+		if h := r.steps[e.Claimed.Step]; h.Kind == step.Agent {
+			return tell(h.TaskID, h.Attempt, agentInvoked{h.Model.Provider, h.Model.Model})
+		}
+	case e.Finished != nil:
+		h := r.steps[e.Finished.Step]
+		return tell(h.TaskID, h.Attempt, resultPayloads(h.Kind, *e.Finished)...)
+	case e.Waiting != nil:
+		w := e.Waiting
+		return tell(w.Task, len(r.byID[w.Task].Attempts), transientRetry{w.Fault.Kind, w.Fault.Message, w.Until})
+	case e.Judged != nil:
+		return tell(e.Judged.Task, e.Judged.Attempt, iterationEnd{e.Judged.Reason == "", e.Judged.Reason})
+	case e.Stalled != nil:
+		return tell(e.Stalled.Task, e.Stalled.Attempt, taskStalled{e.Stalled.Fingerprint, e.Stalled.Repeats})
+	case e.Settled != nil:
+		return status(e.Settled.Task, e.Settled.Status)
+	case e.Ended != nil:
+		return tell("", 0, runComplete{
+			Outcome: e.Ended.Outcome, Fault: e.Ended.Fault,
+			Passed: r.Count(workflow.Passed) + r.Count(workflow.PendingReview),
+			Failed: r.Count(workflow.Failed), Blocked: r.Count(workflow.Blocked),
+		})
+	}
+	return nil
+}
+
+func resultPayloads(kind step.Kind, result step.Result) []payload {
+	var payloads []payload
+	switch {
+	case result.Reconciled != nil && result.Reconciled.Moved > 0:
+		payloads = append(payloads, treeMoved{result.Reconciled.Moved})
+	case result.Called != nil:
+		c := result.Called
+		payloads = append(payloads, agentCompleted{c.ExitCode, result.Ended.Sub(result.Started).Milliseconds(), c.TimedOut, result.Interrupted, c.Usage})
+	case result.Checked != nil:
+		for _, c := range result.Checked.Checks {
+			payloads = append(payloads, criterionResult{c.Hint, c.Passed, c.Duration.Milliseconds(), c.Reason, kind})
+		}
+		if paths := result.Checked.Violations; len(paths) > 0 {
+			payloads = append(payloads, frozenViolation{paths})
+		}
+	case result.Completed != nil:
+		payloads = append(payloads, completionGate{result.Completed.Passed()})
+	}
+	return payloads
+}

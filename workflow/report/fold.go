@@ -1,0 +1,144 @@
+package report
+
+import (
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Apply folds in an event that workflow.Apply has accepted.
+func (r *Run) Apply(e workflow.Event) {
+	if e.Started == nil && e.Resumed == nil {
+		r.Worked += max(e.At.Sub(r.UpdatedAt), 0)
+	}
+	r.UpdatedAt = e.At
+	switch {
+	case e.Started != nil:
+		s := e.Started
+		r.ID, r.PRD, r.Settings, r.Options, r.StartedAt = s.Run, s.PRD, s.Settings, s.Options, e.At
+		r.steps = map[step.ID]step.Header{}
+		r.setPlan(s.Plan)
+	case e.Resumed != nil:
+		r.PRD, r.Settings, r.Options, r.Ended = e.Resumed.PRD, e.Resumed.Settings, e.Resumed.Options, nil
+	case e.Amended != nil:
+		r.Completed = nil
+		r.setPlan(e.Amended.Plan)
+	case e.Reopened != nil:
+		r.Completed = nil
+		t := r.byID[e.Reopened.Task]
+		t.Status, t.Reason, t.BlockedBy, t.PassedAt = workflow.Pending, "", "", time.Time{}
+		t.spentBefore, t.Free, t.Waiting = len(t.Judged()), false, nil
+	case e.Scheduled != nil:
+		r.scheduled(*e.Scheduled, e.At)
+	case e.Finished != nil:
+		r.finished(*e.Finished)
+	case e.Waiting != nil:
+		r.byID[e.Waiting.Task].Waiting = e.Waiting
+	case e.Judged != nil:
+		a := r.byID[e.Judged.Task].open()
+		a.Verdict, a.EndedAt = e.Judged, e.At
+	case e.Stalled != nil:
+		t := r.byID[e.Stalled.Task]
+		t.Stalls = append(t.Stalls, *e.Stalled)
+	case e.Settled != nil:
+		t := r.byID[e.Settled.Task]
+		t.Status, t.Reason, t.BlockedBy = e.Settled.Status, e.Settled.Reason, e.Settled.By
+		if t.Status.Green() {
+			t.PassedAt, t.Free = e.At, len(t.Judged()) == t.spentBefore
+		}
+	case e.Ended != nil:
+		r.Ended = e.Ended
+	}
+}
+
+func (r *Run) setPlan(p plan.Plan) {
+	old := r.byID
+	r.Plan, r.byID = p, make(map[plan.TaskID]*Task, len(p.Tasks))
+	for _, pt := range p.Tasks {
+		t := old[pt.ID]
+		if t == nil {
+			t = &Task{Status: workflow.Pending}
+		}
+		t.Task, r.byID[pt.ID] = pt, t
+	}
+	for _, t := range r.Tasks {
+		if r.byID[t.ID] == nil {
+			r.Dropped = append(r.Dropped, t)
+		}
+	}
+	r.Tasks = nil
+	for _, id := range p.Order() {
+		r.Tasks = append(r.Tasks, r.byID[id])
+	}
+}
+
+// open returns the attempt that has not ended, or nil.
+func (t *Task) open() *Attempt {
+	if n := len(t.Attempts); n > 0 && t.Attempts[n-1].Verdict == nil {
+		return t.Attempts[n-1]
+	}
+	return nil
+}
+
+func (r *Run) scheduled(h step.Header, at time.Time) {
+	r.steps[h.ID] = h
+	t := r.byID[h.TaskID]
+	if t == nil {
+		return
+	}
+	t.Status, t.Waiting = workflow.InProgress, nil
+	if h.Kind == step.Agent && t.open() == nil {
+		t.Attempts = append(t.Attempts, &Attempt{Number: h.Attempt, StartedAt: at})
+	}
+}
+
+func (r *Run) finished(result step.Result) {
+	h := r.steps[result.Step]
+	switch {
+	case result.Reconciled != nil:
+		if r.Span.From == "" {
+			r.Span = Span{result.Tree, result.Tree}
+		}
+		for _, e := range result.Reconciled.Open {
+			r.byID[e.Task].Span = Span{e.Base, e.Left}
+		}
+	case result.Completed != nil:
+		r.Completed = result.Completed
+	case h.TaskID != "":
+		r.Span.To = result.Tree
+		r.byID[h.TaskID].finished(h, result)
+	}
+}
+
+func (t *Task) finished(h step.Header, result step.Result) {
+	t.Worked += result.Ended.Sub(result.Started)
+	if result.Applied != nil {
+		t.Shelved = !t.Shelved
+		return
+	}
+	if c := result.Checked; c != nil {
+		t.Latest = *c
+		if h.Kind == step.Preflight && len(t.Attempts) == 0 {
+			t.Preflight = c.Checks
+		}
+		// Passing a second pre-flight does not undo the work that was done.
+		if c.Base.Tree == result.Tree && len(t.Attempts) > 0 && h.Kind == step.Preflight {
+			return
+		}
+		t.Span.From = c.Base.Tree
+	}
+	if t.Span.From != "" {
+		t.Span.To = result.Tree
+	}
+	if a := t.open(); a != nil && h.Attempt > 0 {
+		a.Tree = result.Tree
+		if result.Called != nil {
+			a.Calls, a.Worker = append(a.Calls, Call{*result.Called, h.Model}), result.Worker
+		}
+		if result.Checked != nil {
+			a.Checked = *result.Checked
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// WriteMarkdown writes the report for people, dated now.
+func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
+	file := r.report(now)
+	var p page
+	outcome := "not finished"
+	if r.Ended != nil {
+		outcome = strings.ReplaceAll(string(r.Ended.Outcome), "_", " ")
+	}
+	fmt.Fprintf(&p, "# Run report: %s\n\n", plain(r.PRD.Path))
+	fmt.Fprintf(&p, "Outcome: **%s**. %d passed, %d pending review, %d failed, %d blocked, of %d tasks.\n\n",
+		outcome, file.Totals.Passed, file.Totals.PendingReview, file.Totals.Failed, file.Totals.Blocked, len(r.Tasks))
+	fmt.Fprintf(&p, "Started %s and worked for %s. Tokens: %s. Cost: %s.\n",
+		r.StartedAt.Format(time.RFC3339), Elapsed(r.Worked), file.Totals.Tokens(), file.Totals.Cost())
+
+	section(&p, "Tasks", file.Tasks, "Task|Title|Status|Attempts|Criteria|Time|Cost", func(t reportTask) row {
+		status := string(t.Status)
+		if t.PassedAtPreflight {
+			status += " (pre-flight)"
+		}
+		return row{
+			t.ID, t.Title, status, fmt.Sprintf("%d/%d", t.AttemptsUsed, t.MaxAttempts),
+			fmt.Sprintf("%d/%d", t.CriteriaPassed, t.CriteriaTotal),
+			Elapsed(time.Duration(t.WallClockMS) * time.Millisecond), t.Cost(),
+		}
+	})
+	p.table("Failures", "Task|What|Why", r.failureRows())
+	p.table("Awaiting Review", "Task|What", r.reviewRows())
+	p.table("Completion Gate", "Check|Verdict", r.gateRows())
+	section(&p, "Hotspots", file.Hotspots, "Hint|Failures|Tasks", func(h hotspot) row {
+		return row{h.Hint, h.FailureCount, strings.Join(each(h.TaskIDs, func(id plan.TaskID) string { return string(id) }), ", ")}
+	})
+	section(&p, "Fingerprint Stalls", file.FingerprintStalls, "Task|Fingerprint|Repeats", func(s fingerprintStall) row {
+		return row{s.ID, ShortFingerprint(s.Fingerprint), s.RepeatCount}
+	})
+	section(&p, "Categories", file.Categories, "Category|Tasks|Passed|Failed", func(c category) row {
+		return row{c.Category, c.Total, c.Passed, c.Failed}
+	})
+	section(&p, "Model Usage", file.ModelUsage, "Provider|Model|Attempts|Tokens|Cost", func(m modelUsage) row {
+		return row{m.Provider, m.Model, m.IterationCount, m.Tokens(), m.Cost()}
+	})
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (r *Run) failureRows() []row {
+	var rows []row
+	for _, t := range r.Tasks {
+		switch t.Status {
+		case workflow.Blocked:
+			rows = append(rows, row{t.ID, "not run", "blocked by " + t.BlockedBy})
+		case workflow.Failed:
+			for _, p := range t.Problems() {
+				rows = append(rows, row{t.ID, p.What, p.Why})
+			}
+		}
+	}
+	return rows
+}
+
+func (r *Run) reviewRows() []row {
+	var rows []row
+	for _, t := range r.Tasks {
+		for _, what := range t.ToReview() {
+			rows = append(rows, row{t.ID, what})
+		}
+	}
+	return rows
+}
+
+func (r *Run) gateRows() []row {
+	if r.Completed == nil || r.Completed.Gate == nil {
+		return nil
+	}
+	return []row{{r.Completed.Gate.Hint, verdict(*r.Completed.Gate)}}
+}
+
+func verdict(c step.Check) string {
+	if c.Passed {
+		return "passed"
+	}
+	return string(c.Reason) + ": " + c.Message
+}
+
+type page struct{ strings.Builder }
+
+type row []any
+
+func section[T any](p *page, title string, items []T, columns string, cells func(T) row) {
+	p.table(title, columns, each(items, cells))
+}
+
+// table writes nothing without rows.
+func (p *page) table(title, columns string, rows []row) {
+	if len(rows) == 0 {
+		return
+	}
+	fmt.Fprintf(p, "\n## %s\n\n| %s |\n%s|\n", title,
+		strings.ReplaceAll(columns, "|", " | "), strings.Repeat("|---", strings.Count(columns, "|")+1))
+	for _, r := range rows {
+		fmt.Fprintf(p, "| %s |\n", strings.Join(each(r, func(cell any) string { return plain(fmt.Sprint(cell)) }), " | "))
+	}
+}
+
+// plain keeps text from a PRD, an agent or a check from being read as markup.
+func plain(text string) string {
+	var b strings.Builder
+	runes := []rune(text)
+	for i, r := range runes {
+		switch {
+		case unicode.IsControl(r):
+			b.WriteByte(' ')
+		case r == '<':
+			b.WriteString("&lt;")
+		case r == '_' && i > 0 && i+1 < len(runes) && unicode.IsLetter(runes[i-1]) && unicode.IsLetter(runes[i+1]):
+			b.WriteRune(r) // inside a word it is no emphasis
+		case strings.ContainsRune("\\`*_[]|~&", r):
+			b.WriteByte('\\')
+			b.WriteRune(r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

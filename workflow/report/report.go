@@ -1,0 +1,248 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// The types in this file are the shape of the JSON report.
+
+type reportFile struct {
+	SchemaVersion  int               `json:"report_schema_version"`
+	GeneratedAt    time.Time         `json:"generated_at"`
+	PRDPath        string            `json:"prd_path"`
+	PRDHash        string            `json:"prd_hash"`
+	StartedAt      time.Time         `json:"started_at"`
+	EndedAt        *time.Time        `json:"ended_at"`
+	Outcome        *workflow.Outcome `json:"outcome"`
+	Totals         totals            `json:"totals"`
+	Tasks          []reportTask      `json:"tasks"`
+	CompletionGate *stateGate        `json:"completion_gate"`
+
+	Hotspots           []hotspot          `json:"hotspots"`
+	ModelUsage         []modelUsage       `json:"model_usage"`
+	Stalled            []stalledTask      `json:"stalled"`
+	FingerprintStalls  []fingerprintStall `json:"fingerprint_stalls"`
+	OutOfTree          []struct{}         `json:"out_of_tree"`
+	Categories         []category         `json:"categories"`
+	StructuralVerdicts []struct{}         `json:"structural_verdicts"`
+}
+
+type totals struct {
+	Passed        int   `json:"passed"`
+	PendingReview int   `json:"passed_pending_review"`
+	Failed        int   `json:"failed"`
+	Blocked       int   `json:"blocked_by_dependency"`
+	WallClockMS   int64 `json:"wall_clock_ms"`
+	Spend
+	Breakdown breakdown `json:"breakdown"`
+}
+
+type breakdown struct {
+	Executor Spend `json:"executor"`
+	// Transient is for calls that ended in a provider's fault.
+	Transient Spend `json:"transient"`
+	SideCalls Spend `json:"side_calls"`
+}
+
+type reportTask struct {
+	ID             plan.TaskID     `json:"id"`
+	Title          string          `json:"title"`
+	Category       *string         `json:"category"`
+	Status         workflow.Status `json:"status"`
+	AttemptsUsed   int             `json:"attempts_used"`
+	MaxAttempts    int             `json:"max_attempts"`
+	WallClockMS    int64           `json:"wall_clock_ms"`
+	CriteriaPassed int             `json:"criteria_passed_final"`
+	CriteriaTotal  int             `json:"criteria_total"`
+	Spend
+	PassedAtPreflight bool              `json:"passed_at_preflight"`
+	Iterations        []reportIteration `json:"iterations"`
+}
+
+type reportIteration struct {
+	Attempt        int          `json:"attempt"`
+	StartedAt      time.Time    `json:"started_at"`
+	EndedAt        time.Time    `json:"ended_at"`
+	Model          string       `json:"model"`
+	CriteriaPassed int          `json:"criteria_passed"`
+	CriteriaTotal  int          `json:"criteria_total"`
+	FailedHints    []string     `json:"failed_hints"`
+	FailureReason  *plan.Reason `json:"failure_reason"`
+	Summary        string       `json:"summary"`
+}
+
+type hotspot struct {
+	Hint         string        `json:"hint"`
+	FailureCount int           `json:"failure_count"`
+	TaskIDs      []plan.TaskID `json:"task_ids"`
+}
+
+type modelUsage struct {
+	Provider       config.Provider `json:"provider"`
+	Model          string          `json:"model"`
+	IterationCount int             `json:"iteration_count"`
+	Spend
+}
+
+type stalledTask struct {
+	ID     plan.TaskID `json:"id"`
+	Reason string      `json:"reason"`
+}
+
+type fingerprintStall struct {
+	ID          plan.TaskID `json:"id"`
+	Fingerprint string      `json:"fingerprint"`
+	RepeatCount int         `json:"repeat_count"`
+}
+
+type category struct {
+	Category string `json:"category"`
+	Total    int    `json:"total"`
+	Passed   int    `json:"passed"`
+	Failed   int    `json:"failed"`
+}
+
+// WriteJSON writes the report, dated now.
+func (r *Run) WriteJSON(w io.Writer, now time.Time) error { return writeJSON(w, r.report(now)) }
+
+func (r *Run) report(now time.Time) reportFile {
+	file := reportFile{
+		SchemaVersion: 1, GeneratedAt: now.UTC(), PRDPath: r.PRD.Path, PRDHash: r.PRD.Hash, StartedAt: r.StartedAt,
+		Totals: r.totals(), Tasks: each(r.Tasks, r.reportTask), CompletionGate: r.stateGate(),
+		Hotspots: r.hotspots(), ModelUsage: r.modelUsage(), Categories: r.categories(),
+		Stalled: []stalledTask{}, FingerprintStalls: []fingerprintStall{},
+		OutOfTree: []struct{}{}, StructuralVerdicts: []struct{}{},
+	}
+	if r.Ended != nil {
+		file.EndedAt, file.Outcome = &r.UpdatedAt, &r.Ended.Outcome
+	}
+	for _, t := range r.Tasks {
+		switch t.Status {
+		case workflow.Failed:
+			file.Stalled = append(file.Stalled, stalledTask{t.ID, string(t.Reason)})
+		case workflow.Blocked:
+			file.Stalled = append(file.Stalled, stalledTask{t.ID, "blocked by " + string(t.BlockedBy)})
+		}
+		for i, s := range t.Stalls {
+			// Of one unbroken stall, only its longest count.
+			if i+1 == len(t.Stalls) || t.Stalls[i+1].Repeats != s.Repeats+1 {
+				file.FingerprintStalls = append(file.FingerprintStalls, fingerprintStall{t.ID, s.Fingerprint, s.Repeats})
+			}
+		}
+	}
+	return file
+}
+
+func (r *Run) totals() totals {
+	var whole, faulted []Call
+	for _, c := range r.calls() {
+		if c.Fault != nil {
+			faulted = append(faulted, c)
+		} else {
+			whole = append(whole, c)
+		}
+	}
+	return totals{
+		Passed: r.Count(workflow.Passed), PendingReview: r.Count(workflow.PendingReview),
+		Failed: r.Count(workflow.Failed), Blocked: r.Count(workflow.Blocked),
+		WallClockMS: r.Worked.Milliseconds(), Spend: r.Spend(),
+		Breakdown: breakdown{Executor: spendOf(whole), Transient: spendOf(faulted), SideCalls: spendOf(nil)},
+	}
+}
+
+func (r *Run) reportTask(t *Task) reportTask {
+	out := reportTask{
+		ID: t.ID, Title: t.Title, Category: orNull(t.Category), Status: t.Status,
+		MaxAttempts: r.LastAttempt(t), WallClockMS: t.Worked.Milliseconds(),
+		Spend: t.Spend(), PassedAtPreflight: t.Free && len(t.Attempts) == 0,
+	}
+	out.CriteriaPassed, out.CriteriaTotal = t.Score(t.Latest.Checks)
+	out.Iterations = each(t.Judged(), func(a *Attempt) reportIteration {
+		it := reportIteration{
+			Attempt: a.Number, StartedAt: a.StartedAt, EndedAt: a.EndedAt,
+			Model: a.Last().Model.Model, Summary: a.Last().Summary, FailureReason: orNull(a.Verdict.Reason),
+			FailedHints: each(step.Red(a.Checked.Checks), func(c step.Check) string { return c.Hint }),
+		}
+		it.CriteriaPassed, it.CriteriaTotal = t.Score(a.Checked.Checks)
+		return it
+	})
+	out.AttemptsUsed = len(out.Iterations)
+	return out
+}
+
+// groups collects values by key, in the order in which the keys first came.
+type groups[K comparable, V any] struct {
+	keys   []K
+	values map[K][]V
+}
+
+func (g *groups[K, V]) add(key K, values ...V) {
+	if g.values == nil {
+		g.values = map[K][]V{}
+	}
+	if _, seen := g.values[key]; !seen {
+		g.keys = append(g.keys, key)
+	}
+	g.values[key] = append(g.values[key], values...)
+}
+
+func (r *Run) hotspots() []hotspot {
+	var failures groups[string, plan.TaskID]
+	for _, t := range r.Tasks {
+		for _, a := range t.Judged() {
+			for _, c := range step.Red(a.Checked.Checks) {
+				failures.add(c.Hint, t.ID)
+			}
+		}
+	}
+	spots := each(failures.keys, func(hint string) hotspot {
+		ids := failures.values[hint]
+		return hotspot{hint, len(ids), slices.Compact(ids)}
+	})
+	slices.SortStableFunc(spots, func(a, b hotspot) int { return cmp.Compare(b.FailureCount, a.FailureCount) })
+	return spots
+}
+
+func (r *Run) modelUsage() []modelUsage {
+	var calls groups[config.Role, Call]
+	for _, c := range r.calls() {
+		calls.add(c.Model, c)
+	}
+	attempts := map[config.Role]int{}
+	for _, t := range slices.Concat(r.Tasks, r.Dropped) {
+		for _, a := range t.Judged() {
+			attempts[a.Last().Model]++
+		}
+	}
+	return each(calls.keys, func(m config.Role) modelUsage {
+		return modelUsage{m.Provider, m.Model, attempts[m], spendOf(calls.values[m])}
+	})
+}
+
+func (r *Run) categories() []category {
+	var statuses groups[string, workflow.Status]
+	for _, t := range r.Tasks {
+		if t.Category != "" {
+			statuses.add(t.Category, t.Status)
+		}
+	}
+	return each(statuses.keys, func(name string) category {
+		c := category{Category: name, Total: len(statuses.values[name])}
+		for _, status := range statuses.values[name] {
+			if status.Green() {
+				c.Passed++
+			} else if status == workflow.Failed {
+				c.Failed++
+			}
+		}
+		return c
+	})
+}

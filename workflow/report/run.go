@@ -1,0 +1,166 @@
+// Package report derives from a run's history all that people and scripts
+// read: its standing, prd.json, the report and the log of progress.
+package report
+
+import (
+	"crypto/sha1"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Run is a history, folded for reading. The zero Run has seen no event.
+type Run struct {
+	ID       workflow.RunID
+	PRD      workflow.PRD
+	Plan     plan.Plan
+	Settings config.Config
+	Options  workflow.Options
+
+	StartedAt, UpdatedAt time.Time
+	// Ended is nil while the run is live, and after a crash.
+	Ended *workflow.Ended
+	// Worked is the time spent in all invocations.
+	Worked time.Duration
+
+	// Tasks are in the order in which they run.
+	Tasks []*Task
+	// Dropped are tasks that an amendment removed. What they spent still counts.
+	Dropped []*Task
+	// Completed is the latest verdict on the final tree.
+	Completed *step.Completed
+	// Span is from the tree that the run found to the last that a task left.
+	Span Span
+
+	byID  map[plan.TaskID]*Task
+	steps map[step.ID]step.Header
+}
+
+// Span is a change between two trees.
+type Span struct {
+	From, To step.Tree
+}
+
+// Task is one task's part of a run.
+type Task struct {
+	plan.Task
+	Status workflow.Status
+	// Reason says why it failed, and BlockedBy which dependency holds it up.
+	Reason    plan.Reason
+	BlockedBy plan.TaskID
+	PassedAt  time.Time
+	// Free says that it passed without an attempt under its latest budget.
+	Free   bool
+	Worked time.Duration
+
+	// Preflight is what held before any agent worked on it.
+	Preflight []step.Check
+	// Latest is the last time that it was checked.
+	Latest step.Checked
+	// Attempts ends with the open one, if there is one.
+	Attempts []*Attempt
+	Stalls   []workflow.Stalled
+	Waiting  *workflow.Waiting
+	// Span is its own change, and Shelved says that this has left the tree.
+	Span    Span
+	Shelved bool
+
+	spentBefore int
+}
+
+// Attempt is one go at a task: an agent's work, and the checks on it.
+type Attempt struct {
+	Number             int
+	StartedAt, EndedAt time.Time
+	// Calls has more than one when a call was cut off or the provider failed.
+	Calls   []Call
+	Checked step.Checked
+	Tree    step.Tree
+	Worker  step.Worker
+	// Verdict is nil until the attempt has ended.
+	Verdict *workflow.Judged
+}
+
+// Call is one call to a model.
+type Call struct {
+	step.Called
+	Model config.Role
+}
+
+// Slug names the folder of a PRD's views. The path is from the repository root.
+func Slug(prdPath string) string {
+	stem := strings.TrimSuffix(path.Base(prdPath), path.Ext(prdPath))
+	return fmt.Sprintf("%s-%.2x", stem, sha1.Sum([]byte(prdPath)))
+}
+
+// Task returns the task with the id, or nil.
+func (r *Run) Task(id plan.TaskID) *Task { return r.byID[id] }
+
+// Step returns the header of a step that was scheduled.
+func (r *Run) Step(id step.ID) step.Header { return r.steps[id] }
+
+// Count returns how many tasks have the status.
+func (r *Run) Count(status workflow.Status) int {
+	n := 0
+	for _, t := range r.Tasks {
+		if t.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// LastAttempt returns the number of the last attempt that t's budget allows.
+func (r *Run) LastAttempt(t *Task) int {
+	if t.MaxAttempts > 0 {
+		return t.spentBefore + t.MaxAttempts
+	}
+	return t.spentBefore + r.Settings.Defaults.MaxAttempts
+}
+
+// Judged returns the attempts that have ended.
+func (t *Task) Judged() []*Attempt {
+	var judged []*Attempt
+	for _, a := range t.Attempts {
+		if a.Verdict != nil {
+			judged = append(judged, a)
+		}
+	}
+	return judged
+}
+
+// Last returns the attempt's latest call, which is the zero Call before any.
+func (a *Attempt) Last() Call {
+	if len(a.Calls) == 0 {
+		return Call{}
+	}
+	return a.Calls[len(a.Calls)-1]
+}
+
+// Score counts the automated criteria that the checks show to hold, and all
+// of them.
+func (t *Task) Score(checks []step.Check) (passed, total int) {
+	holds := map[int]bool{}
+	for _, c := range checks {
+		sofar, seen := holds[c.Criterion]
+		holds[c.Criterion] = c.Passed && (sofar || !seen)
+	}
+	for i, c := range t.Criteria {
+		for _, h := range c.Hints {
+			if h.Kind != plan.Manual {
+				total++
+				break
+			}
+		}
+		if holds[i] {
+			passed++
+		}
+	}
+	return passed, total
+}

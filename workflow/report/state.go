@@ -1,0 +1,179 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// The types in this file are the shape of prd.json.
+
+type stateFile struct {
+	SchemaVersion  int                       `json:"schema_version"`
+	PRDPath        string                    `json:"prd_path"`
+	PRDHash        string                    `json:"prd_hash"`
+	StartedAt      time.Time                 `json:"started_at"`
+	LastUpdated    time.Time                 `json:"last_updated"`
+	Tasks          map[plan.TaskID]stateTask `json:"tasks"`
+	CompletionGate *stateGate                `json:"completion_gate"`
+	SideCalls      []struct{}                `json:"side_calls"`
+}
+
+type stateTask struct {
+	Status        workflow.Status   `json:"status"`
+	Attempts      int               `json:"attempts"`
+	PassedAt      *time.Time        `json:"passed_at"`
+	FailureReason *plan.Reason      `json:"failure_reason"`
+	Iterations    []stateIteration  `json:"iterations"`
+	Preflight     []preflightResult `json:"preflight_results"`
+}
+
+type preflightResult struct {
+	Criterion string `json:"criterion"`
+	Hint      string `json:"hint"`
+	Passed    bool   `json:"passed"`
+}
+
+type stateIteration struct {
+	Attempt     int       `json:"attempt"`
+	StartedAt   time.Time `json:"started_at"`
+	EndedAt     time.Time `json:"ended_at"`
+	Model       string    `json:"model"`
+	ExitCode    int       `json:"agent_exit_code"`
+	StdoutPath  string    `json:"agent_stdout_path"`
+	StderrPath  string    `json:"agent_stderr_path"`
+	StdoutBytes int64     `json:"agent_stdout_bytes"`
+	StderrBytes int64     `json:"agent_stderr_bytes"`
+	step.Usage
+	TimedOut         bool          `json:"timed_out"`
+	Results          []checkResult `json:"criteria_results"`
+	FrozenViolations []string      `json:"frozen_violations"`
+	OutOfTreeRefs    []string      `json:"out_of_tree_refs"`
+	Fingerprint      *string       `json:"failure_fingerprint"`
+	FailureReason    *plan.Reason  `json:"failure_reason"`
+	Tree             step.Tree     `json:"tree"`
+	Worker           step.Worker   `json:"worker"`
+}
+
+type checkResult struct {
+	Hint             string          `json:"hint"`
+	Passed           bool            `json:"passed"`
+	DurationMS       int64           `json:"duration_ms"`
+	ExitCode         *int            `json:"exit_code"`
+	Stdout           string          `json:"stdout_truncated"`
+	Stderr           string          `json:"stderr_truncated"`
+	StdoutBytes      int64           `json:"stdout_bytes"`
+	StderrBytes      int64           `json:"stderr_bytes"`
+	TimedOut         bool            `json:"timed_out"`
+	FailureReason    *plan.Reason    `json:"failure_reason"`
+	Message          string          `json:"message,omitempty"`
+	EvidenceModified bool            `json:"evidence_modified"`
+	Redirected       bool            `json:"redirected"`
+	Evidence         []step.Evidence `json:"evidence"`
+}
+
+type stateGate struct {
+	Passed bool `json:"passed"`
+	// Command is null when no completion command is set.
+	Command *checkResult `json:"command"`
+}
+
+// WriteState writes prd.json.
+func (r *Run) WriteState(w io.Writer) error {
+	file := stateFile{
+		SchemaVersion: 1, PRDPath: r.PRD.Path, PRDHash: r.PRD.Hash,
+		StartedAt: r.StartedAt, LastUpdated: r.UpdatedAt,
+		Tasks:          make(map[plan.TaskID]stateTask, len(r.Tasks)),
+		CompletionGate: r.stateGate(),
+		SideCalls:      []struct{}{},
+	}
+	for _, t := range r.Tasks {
+		file.Tasks[t.ID] = r.stateTask(t)
+	}
+	return writeJSON(w, file)
+}
+
+func (r *Run) stateGate() *stateGate {
+	if r.Completed == nil {
+		return nil
+	}
+	gate := &stateGate{Passed: r.Completed.Passed()}
+	if c := r.Completed.Gate; c != nil {
+		gate.Command = new(resultOf(*c))
+	}
+	return gate
+}
+
+func (r *Run) stateTask(t *Task) stateTask {
+	out := stateTask{
+		Status: t.Status, PassedAt: orNull(t.PassedAt), FailureReason: orNull(t.Reason),
+		Iterations: each(t.Judged(), func(a *Attempt) stateIteration { return r.stateIteration(t, a) }),
+		Preflight: each(t.Preflight, func(c step.Check) preflightResult {
+			result := preflightResult{Hint: c.Hint, Passed: c.Passed}
+			if c.Criterion < len(t.Criteria) { // an amendment may have removed it
+				result.Criterion = t.Criteria[c.Criterion].Text
+			}
+			return result
+		}),
+	}
+	out.Attempts = len(out.Iterations)
+	return out
+}
+
+func (r *Run) stateIteration(t *Task, a *Attempt) stateIteration {
+	_, stdout, stderr := a.Transcripts(t.ID)
+	last := a.Last()
+	return stateIteration{
+		Attempt: a.Number, StartedAt: a.StartedAt, EndedAt: a.EndedAt,
+		Model: last.Model.Model, ExitCode: last.ExitCode, TimedOut: last.TimedOut,
+		StdoutPath: r.ViewPath(stdout.Name), StdoutBytes: stdout.Bytes,
+		StderrPath: r.ViewPath(stderr.Name), StderrBytes: stderr.Bytes,
+		Usage:            usageOf(a.Calls),
+		Results:          each(a.Checked.Checks, resultOf),
+		FrozenViolations: list(a.Checked.Violations),
+		OutOfTreeRefs:    []string{},
+		Fingerprint:      orNull(a.Verdict.Fingerprint),
+		FailureReason:    orNull(a.Verdict.Reason),
+		Tree:             a.Tree, Worker: a.Worker,
+	}
+}
+
+func resultOf(c step.Check) checkResult {
+	return checkResult{
+		Hint: c.Hint, Passed: c.Passed, DurationMS: c.Duration.Milliseconds(), ExitCode: c.ExitCode,
+		Stdout: c.Stdout.Text, StdoutBytes: c.Stdout.Bytes,
+		Stderr: c.Stderr.Text, StderrBytes: c.Stderr.Bytes,
+		TimedOut: c.Reason == plan.TimedOut, FailureReason: orNull(c.Reason), Message: c.Message,
+		EvidenceModified: c.EvidenceModified, Redirected: c.RedirectedTo != "", Evidence: list(c.Evidence),
+	}
+}
+
+func writeJSON(w io.Writer, value any) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(value)
+}
+
+func orNull[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}
+
+// list and each give [] rather than null for nothing.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+func each[In, Out any](items []In, convert func(In) Out) []Out {
+	out := make([]Out, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Problem is one thing that keeps a task from passing.
+type Problem struct {
+	What, Why string
+}
+
+// Problems returns what was wrong when the task was last checked.
+func (t *Task) Problems() []Problem {
+	var problems []Problem
+	if judged := t.Judged(); t.Reason == plan.AgentBlocked {
+		problems = append(problems, Problem{"the agent gave up", judged[len(judged)-1].Last().Blocked})
+	}
+	for _, path := range t.Latest.Violations {
+		problems = append(problems, Problem{path, "a frozen path was changed"})
+	}
+	for _, c := range step.Red(t.Latest.Checks) {
+		problems = append(problems, Problem{c.Hint, verdict(c)})
+	}
+	return problems
+}
+
+// ToReview returns what a person has to look at before the task counts as passed.
+func (t *Task) ToReview() []string {
+	if t.Status != workflow.PendingReview {
+		return nil
+	}
+	var items []string
+	for _, c := range t.Criteria {
+		if c.Manual() {
+			items = append(items, c.Text)
+		}
+	}
+	return items
+}
+
+// Elapsed writes a duration no more exactly than people want it.
+func Elapsed(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Truncate(100*time.Millisecond).Seconds())
+	case d < time.Hour:
+		return fmt.Sprintf("%dm%02ds", d/time.Minute, d%time.Minute/time.Second)
+	}
+	return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
+}
+
+// ShortFingerprint is enough of a fingerprint to tell it from another.
+func ShortFingerprint(f string) string { return f[:min(len(f), len("sha256:")+8)] }
+
+// Cost writes the estimated cost.
+func (s Spend) Cost() string {
+	if s.CostUSD == nil {
+		return "unknown"
+	}
+	digits := 2
+	if *s.CostUSD > 0 && *s.CostUSD < 0.1 {
+		digits = 4
+	}
+	return fmt.Sprintf("%s$%.*f", atLeast(s.Partial), digits, *s.CostUSD)
+}
+
+// Tokens writes the token counts.
+func (s Spend) Tokens() string {
+	if s.TokensIn == nil || s.TokensOut == nil {
+		return "unknown"
+	}
+	return fmt.Sprintf("%s%d in, %d out", atLeast(s.TokensPartial), *s.TokensIn, *s.TokensOut)
+}
+
+func atLeast(partial bool) string {
+	if partial {
+		return "at least "
+	}
+	return ""
+}
