@@ -1,0 +1,190 @@
+// Package check runs the hints of acceptance criteria and gives their verdicts.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/service"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Checker checks criteria against one tree.
+type Checker struct {
+	// Dir is the root of the tree.
+	Dir      string
+	Settings config.Config
+	Runner   proc.Runner
+	// Environ is Tenaz's own environment.
+	Environ []string
+	// Held is NAME=value entries laid over the clean environment.
+	Held []string
+	// SHA256 says that the repository names its objects with SHA-256.
+	SHA256 bool
+	// OnStart and OnCheck are optional, and never called at the same time.
+	OnStart func(plan.Hint)
+	OnCheck func(step.Check)
+}
+
+// Criteria runs every automated hint and returns the verdicts in source order.
+// The hints of one criterion always run in turn. It fails only when ctx ends or
+// Tenaz itself cannot work, and a check cut short that way is never a verdict.
+func (c Checker) Criteria(ctx context.Context, criteria []plan.Criterion) ([]step.Check, error) {
+	root, err := filepath.Abs(c.Dir)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("find the tree to check: %w", err)
+	}
+	var hints []plan.Hint
+	for _, criterion := range criteria {
+		hints = append(hints, criterion.Hints...)
+	}
+	r := round{Checker: c, root: root, services: c.launcher().Pool(hints)}
+	defer r.services.Stop()
+
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	results := make([][]step.Check, len(criteria))
+	slots := make(chan struct{}, c.parallelism())
+	var running sync.WaitGroup
+	for i, criterion := range criteria {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			var err error
+			if results[i], err = r.criterion(ctx, i, criterion); err != nil {
+				abort(err)
+			}
+		})
+	}
+	running.Wait()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return slices.Concat(results...), nil
+}
+
+// StartServices starts the services that the hints name, for a caller that runs
+// commands of its own. Criteria starts its own, so call stop before that. If one
+// will not start, none is left running and the error is a *service.Failure.
+func (c Checker) StartServices(ctx context.Context, hints []plan.Hint) (stop func(), err error) {
+	pool := c.launcher().Pool(hints)
+	for _, h := range hints {
+		if err := pool.Need(ctx, h); err != nil {
+			pool.Stop()
+			return nil, err
+		}
+	}
+	return pool.Stop, nil
+}
+
+func (c Checker) launcher() service.Launcher {
+	return service.Launcher{Services: c.Settings.Services, Dir: c.Dir, Env: c.Env(), Runner: c.Runner, Timeout: c.timeout()}
+}
+
+func (c Checker) parallelism() int {
+	if !c.Settings.Defaults.ParallelCriteria {
+		return 1
+	}
+	return max(4, runtime.GOMAXPROCS(0))
+}
+
+func (c Checker) timeout() time.Duration {
+	return time.Duration(cmp.Or(c.Settings.Timeouts.CriterionSeconds, config.Default().Timeouts.CriterionSeconds)) * time.Second
+}
+
+// round is one call of Criteria.
+type round struct {
+	Checker
+	// root is Dir with no symlink in it.
+	root     string
+	services *service.Pool
+	telling  sync.Mutex
+}
+
+func (r *round) criterion(ctx context.Context, index int, criterion plan.Criterion) ([]step.Check, error) {
+	var checks []step.Check
+	for _, h := range criterion.Hints {
+		if h.Kind == plan.Manual {
+			continue
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		tell(&r.telling, r.OnStart, h)
+		began := time.Now()
+		check, err := r.hint(ctx, h)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+		check.Criterion, check.Kind, check.Hint, check.Duration = index, h.Kind, h.Text, time.Since(began)
+		tell(&r.telling, r.OnCheck, check)
+		checks = append(checks, check)
+	}
+	return checks, nil
+}
+
+func tell[T any](turn *sync.Mutex, listener func(T), news T) {
+	if listener != nil {
+		turn.Lock()
+		defer turn.Unlock()
+		listener(news)
+	}
+}
+
+func (r *round) hint(ctx context.Context, h plan.Hint) (step.Check, error) {
+	if err := r.services.Need(ctx, h); err != nil {
+		failure, ok := errors.AsType[*service.Failure](err)
+		if !ok {
+			return step.Check{}, err
+		}
+		check := red(plan.SpawnFailed, "%v", failure)
+		check.Stderr = failure.Log
+		return check, nil
+	}
+	if h.Kind == plan.Shell {
+		return r.shell(ctx, h)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, r.timeout())
+	defer cancel()
+	switch h.Kind {
+	case plan.HTTP:
+		check := r.http(ctx, h)
+		if !check.Passed {
+			check.Stderr = r.services.Log(h)
+		}
+		return check, nil
+	case plan.FileExists:
+		return r.fileExists(ctx, h), nil
+	case plan.FileAbsent:
+		return r.fileAbsent(h), nil
+	case plan.Grep, plan.NoGrep:
+		return r.grep(ctx, h), nil
+	default:
+		return red(plan.NotRun, "this build of Tenaz cannot check a [%s:] hint; use a grep or shell hint instead", h.Kind), nil
+	}
+}
+
+func green(evidence ...step.Evidence) step.Check { return step.Check{Passed: true, Evidence: evidence} }
+
+func red(reason plan.Reason, format string, args ...any) step.Check {
+	return step.Check{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// late is the verdict on a hint that used up criterion_seconds.
+func (c Checker) late(what string) step.Check {
+	return red(plan.TimedOut, "%s took over %s; if it needs longer, raise timeouts.criterion_seconds", what, c.timeout())
+}

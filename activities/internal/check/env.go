@@ -1,0 +1,32 @@
+package check
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+var allowed = []string{
+	"PATH", "HOME", "USER", "SHELL", "TERM", "LANG", "TMPDIR",
+	"CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "GOPATH", "GOMODCACHE", "GOCACHE", "GOFLAGS",
+}
+
+// Env returns the clean environment, sorted: the variables of Environ that are
+// allowed or passed through, with Held laid over them.
+func (c Checker) Env() []string {
+	entries := map[string]string{}
+	for _, entry := range c.Environ {
+		name, _, _ := strings.Cut(entry, "=")
+		if slices.Contains(allowed, name) || strings.HasPrefix(name, "LC_") || slices.Contains(c.Settings.Verification.EnvPassthrough, name) {
+			entries[name] = entry
+		}
+	}
+	for _, entry := range c.Held {
+		name, _, _ := strings.Cut(entry, "=")
+		entries[name] = entry
+	}
+	// Never nil, which to os/exec would mean the whole of Tenaz's environment.
+	env := slices.AppendSeq([]string{}, maps.Values(entries))
+	slices.Sort(env)
+	return env
+}

@@ -1,0 +1,50 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/testrun"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
+	command := testrun.Parse(h.Command)
+	reader := command.NewReader()
+	var stdout, stderr proc.Excerpt
+	exit, err := r.Runner.Run(ctx, proc.Spec{
+		Argv: []string{"/bin/sh", "-c", h.Command}, Dir: r.root, Env: r.Env(),
+		Stdout: io.MultiWriter(&stdout, reader.Stdout()), Stderr: io.MultiWriter(&stderr, reader.Stderr()),
+		Timeout: cmp.Or(h.Timeout, r.timeout()),
+	})
+	switch {
+	case errors.Is(err, proc.ErrSpawn):
+		return red(plan.SpawnFailed, "%v", err), nil
+	case err != nil:
+		return step.Check{}, fmt.Errorf("check [%s]: %w", h.Text, err)
+	case exit.Cut:
+		return step.Check{}, fmt.Errorf("check [%s]: it was stopped from outside", h.Text)
+	}
+
+	var check step.Check
+	report := reader.Report(exit.Code)
+	switch {
+	case exit.TimedOut && h.Timeout > 0:
+		check = red(plan.TimedOut, "the command took over %s, which is its time limit", h.Timeout)
+	case exit.TimedOut:
+		check = r.late("the command")
+	default:
+		check.Reason, check.Message = command.Judge(report, exit.Code, h.MinTests)
+		check.Passed, check.ExitCode = check.Reason == "", &exit.Code
+	}
+	check.Stdout, check.Stderr = stdout.Output(), stderr.Output()
+	if !check.Passed {
+		check.FailingTests = report.Failing()
+	}
+	return check, nil
+}

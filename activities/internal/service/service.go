@@ -1,0 +1,133 @@
+// Package service runs the servers that hints ask for, on the tree under test.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Launcher says how services are started.
+type Launcher struct {
+	Services []config.Service
+	Dir      string
+	Env      []string
+	Runner   proc.Runner
+	// Timeout bounds the wait for each service to answer.
+	Timeout time.Duration
+}
+
+// Failure is the error for a service that is not there to be checked. It is
+// the tree's fault or the machine's, where any other error is Tenaz's.
+type Failure struct {
+	Service string
+	Cause   string
+	Log     step.Output
+}
+
+func (f *Failure) Error() string { return fmt.Sprintf("service %q %s", f.Service, f.Cause) }
+
+// Pool holds the services of one round of checks. It is safe for concurrent use.
+type Pool struct {
+	launcher Launcher
+	servers  []*server
+
+	reserve  sync.Once
+	reserved error
+	locks    []*flock.Flock
+}
+
+// Pool returns a pool of the services that the hints name. None starts until a
+// hint needs it, since an earlier hint may be what builds it.
+func (l Launcher) Pool(hints []plan.Hint) *Pool {
+	p := &Pool{launcher: l}
+	for _, s := range l.Services {
+		at := addressOf(s.Ready)
+		if slices.ContainsFunc(hints, func(h plan.Hint) bool { return slices.Contains(named(h), at) }) {
+			p.servers = append(p.servers, &server{Service: s, at: at})
+		}
+	}
+	return p
+}
+
+func (p *Pool) serving(h plan.Hint) []*server {
+	if len(p.servers) == 0 {
+		return nil
+	}
+	addresses := named(h)
+	return slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return !slices.Contains(addresses, s.at) })
+}
+
+// Need returns once every service that the hint names is up. A service gets
+// one try: if it fails or later exits, each hint that needs it gets a *Failure.
+func (p *Pool) Need(ctx context.Context, h plan.Hint) error {
+	for _, s := range p.serving(h) {
+		if p.reserve.Do(func() { p.reserved = p.reservePorts(ctx) }); p.reserved != nil {
+			return p.reserved
+		}
+		if err := s.ensure(ctx, p.launcher); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Log returns what the first service that the hint names has printed so far.
+func (p *Pool) Log(h plan.Hint) step.Output {
+	if servers := p.serving(h); len(servers) > 0 {
+		return servers[0].log.output()
+	}
+	return step.Output{}
+}
+
+// Stop returns when every service is dead, with all its children. Call it after
+// the last Need has returned.
+func (p *Pool) Stop() {
+	var stopping sync.WaitGroup
+	for _, s := range p.servers {
+		stopping.Go(s.stop)
+	}
+	stopping.Wait()
+	for _, lock := range p.locks {
+		_ = lock.Close()
+	}
+}
+
+// reservePorts makes pools that share a port take turns, in any process. Two
+// that both found it free would both be answered by one tree's server. Taking
+// all the ports at once, in order, rules out a deadlock.
+func (p *Pool) reservePorts(ctx context.Context) error {
+	names := map[string]string{}
+	var ports []string
+	for _, s := range p.servers {
+		names[s.at.port], ports = s.Name, append(ports, s.at.port)
+	}
+	slices.Sort(ports)
+	wait, cancel := context.WithTimeout(ctx, p.launcher.Timeout)
+	defer cancel()
+	for _, port := range slices.Compact(ports) {
+		lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("tenaz-%d-port-%s.lock", os.Getuid(), port)))
+		p.locks = append(p.locks, lock)
+		// A lock that cannot be made at all is no reason to fail a check.
+		_, err := lock.TryLockContext(wait, pollInterval)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			return &Failure{Service: names[port], Cause: fmt.Sprintf("was not started: another tree's checks have held port %s for over %s", port, p.launcher.Timeout)}
+		}
+	}
+	return nil
+}
