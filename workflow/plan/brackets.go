@@ -28,7 +28,7 @@ func splitGroups(text string) ([]group, error) {
 	}
 	plain, plainErr := split(text, false)
 	if plainErr == nil && (quotedErr != nil || len(plain) > len(quoted)) {
-		return plain, nil
+		return plain, plainErr
 	}
 	return quoted, quotedErr
 }

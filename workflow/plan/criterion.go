@@ -81,10 +81,8 @@ func findHints(text string) (start int, words string, err error) {
 		kept        strings.Builder
 		lastRun     = backtickRuns(text)
 		lastComment = strings.LastIndex(text, "-->")
-		// open holds where each unclosed bracket is in text, and closed where the
-		// one that was closed last is, or -1 after a stray "]".
-		open   []int
-		closed = -1
+		brackets    proseBrackets
+		// hidden is set by a code span that takes in the start of a hint.
 		hidden bool
 	)
 	i := 0
@@ -108,11 +106,9 @@ func findHints(text string) (start int, words string, err error) {
 			} else if err == nil && apart(text, i) {
 				err = misspelt(rest)
 			}
-			open = append(open, i)
-		case rest[0] == ']' && len(open) > 0:
-			closed, open = open[len(open)-1], open[:len(open)-1]
+			brackets.open = append(brackets.open, i)
 		case rest[0] == ']':
-			closed = -1
+			brackets.close(i)
 		}
 		if size == 0 {
 			break
@@ -120,15 +116,49 @@ func findHints(text string) (start int, words string, err error) {
 		kept.WriteString(text[i : i+size])
 		i += size
 	}
-	words = squeeze(kept.String())
-	if end := strings.TrimRight(words, filler); err == nil && strings.HasSuffix(end, "]") {
-		if closed >= 0 && apart(text, closed) {
-			err = meantAsHint(text[closed:])
-		} else if closed < 0 && hidden {
-			err = errors.New("a lone backtick turns the start of a hint into a code span; close it before the hints")
-		}
+	if err == nil && hidden && brackets.stray {
+		err = errors.New("a lone backtick turns the start of a hint into a code span; close it before the hints")
 	}
-	return i, words, err
+	if err == nil {
+		err = brackets.checkEnd(text[:i])
+	}
+	return i, squeeze(kept.String()), err
+}
+
+// proseBrackets follows the brackets in the prose of a criterion.
+type proseBrackets struct {
+	open []int
+	// pairs holds the start and end of each outermost group.
+	pairs [][2]int
+	stray bool
+}
+
+func (b *proseBrackets) close(i int) {
+	if len(b.open) == 0 {
+		b.stray = true
+		return
+	}
+	start := b.open[len(b.open)-1]
+	b.open = b.open[:len(b.open)-1]
+	for len(b.pairs) > 0 && b.pairs[len(b.pairs)-1][0] > start {
+		b.pairs = b.pairs[:len(b.pairs)-1]
+	}
+	b.pairs = append(b.pairs, [2]int{start, i + 1})
+}
+
+// checkEnd is the error for a group that ends the prose and was meant as a hint.
+func (b *proseBrackets) checkEnd(text string) error {
+	for _, pair := range slices.Backward(b.pairs) {
+		if skipFiller(tidy(text[pair[1]:])) != "" {
+			break
+		}
+		group := text[pair[0]:pair[1]]
+		if err := meantAsHint(group); err != nil && (apart(text, pair[0]) || misspelt(group) != nil && strings.Contains(group, ": ")) {
+			return err
+		}
+		text = text[:pair[0]]
+	}
+	return nil
 }
 
 // apart reports whether the bracket at i stands alone, unlike that of "a[i:j]".
@@ -206,7 +236,7 @@ func meantAsHint(text string) error {
 	case strings.HasPrefix(rest, ":"):
 		return fmt.Errorf("unknown hint type %s; %s, or put prose in backticks", quote(word), oneOf(word, hintWords))
 	case near == string(Manual):
-		return fmt.Errorf(`%s is not a hint; did you mean "[manual]"?`, quote(text))
+		return fmt.Errorf(`%s is not a hint; did you mean "[manual]"? If it is prose, put it in backticks`, quote(text))
 	case ok && (word == near || !strings.HasPrefix(rest, "]")):
 		return fmt.Errorf(`%s is not a hint; did you mean "[%s: …]", with a colon?`, quote(text), near)
 	}

@@ -122,22 +122,23 @@ func cycles(edges [][]int) (found [][]int) {
 	// place is one more than a task's position in path, while it is there.
 	place := make([]int, len(edges))
 	var path []int
-	// The first so many tasks of path lead to or are in a cycle already found.
-	reported := 0
+	// taken[n] is the last place up to n that is in a cycle already found.
+	taken := make([]int, len(edges)+1)
 	var visit func(int)
 	visit = func(i int) {
 		path = append(path, i)
-		place[i] = len(path)
+		place[i], taken[len(path)] = len(path), taken[len(path)-1]
 		for _, j := range edges[i] {
 			if place[j] == unseen {
 				visit(j)
-			} else if place[j] > reported {
+			} else if place[j] > taken[len(path)] {
 				found = append(found, slices.Clone(path[place[j]-1:]))
-				reported = len(path)
+				for n := place[j]; n <= len(path); n++ {
+					taken[n] = n
+				}
 			}
 		}
 		place[i], path = done, path[:len(path)-1]
-		reported = min(reported, len(path))
 	}
 	for i := range edges {
 		if place[i] == unseen {

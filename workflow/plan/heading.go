@@ -57,7 +57,7 @@ func nearTaskHeading(l, next line) bool {
 	}
 	hashed := strings.HasPrefix(trimLeft(l.text), "#")
 	key, _, _ := cutKey(next.text)
-	keyed := !next.fenced && (keyName(key) == keyEffort || keyName(key) == keyDependsOn)
+	keyed := !next.fenced && strings.Contains(next.text, ":") && (keyName(key) == keyEffort || keyName(key) == keyDependsOn)
 	if !hashed && !keyed {
 		return false
 	}

@@ -18,11 +18,11 @@ func (p *parser) wrapped(first line, text string) (string, []line) {
 		_, boxed := cutBox(rest)
 		_, _, keyed := cutKey(next.text)
 		level, _ := next.heading()
-		if next.blank() || next.fenced || bulleted || boxed || level > 0 || isRule(next.text) {
+		if next.blank() || next.fenced || bulleted || level > 0 || isRule(next.text) {
 			break
 		}
 		ended := strings.HasSuffix(strings.TrimSuffix(tidy(last), "."), "]")
-		if next.indent() == 0 && (ended || keyed || next.text[0] == '#') {
+		if next.indent() == 0 && (ended || boxed || keyed || next.text[0] == '#') {
 			break
 		}
 		// A backslash that only continues the line would escape the joining space.

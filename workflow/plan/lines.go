@@ -86,12 +86,15 @@ func frontMatter(texts []string) int {
 	return 0
 }
 
+// invisible are the marks that pasting or joining files leaves at a line's edge.
+const invisible = "\ufeff\u200b\u200e\u200f\u2060"
+
 // scan marks the code fences, and drops front matter and the comments that
 // start a line.
 func (p *parser) scan(texts []string) []line {
 	lines := make([]line, 0, len(texts))
 	for i := frontMatter(texts); i < len(texts); i++ {
-		l := line{number: i + 1, text: trimRight(texts[i])}
+		l := line{number: i + 1, text: trimRight(strings.Trim(texts[i], invisible))}
 		commented := false
 		for opensComment(l) {
 			l, commented = p.skipComment(texts, l), true
@@ -225,7 +228,7 @@ func cutBox(text string) (rest string, boxed bool) {
 // isRule reports whether text is a horizontal rule.
 func isRule(text string) bool {
 	text = trimLeft(text)
-	if text == "" || !strings.Contains("-*_", text[:1]) {
+	if text == "" || !strings.ContainsAny(text[:1], "-*_") {
 		return false
 	}
 	return strings.Trim(text, text[:1]+" ") == "" && strings.Count(text, text[:1]) >= 3
@@ -255,24 +258,29 @@ func trimLeft(text string) string  { return strings.TrimLeftFunc(text, unicode.I
 func trimRight(text string) string { return strings.TrimRightFunc(text, unicode.IsSpace) }
 
 // prose collects text that is passed on word for word.
-type prose []string
+type prose struct {
+	lines []string
+	// settled counts the lines of the passages that have ended.
+	settled int
+}
 
 // add keeps one blank line of several, so that dropping a comment leaves no gap.
 func (t *prose) add(l line) {
-	if !l.blank() || len(*t) > 0 && (*t)[len(*t)-1] != "" {
-		*t = append(*t, l.text)
+	if !l.blank() || len(t.lines) > 0 && t.lines[len(t.lines)-1] != "" {
+		t.lines = append(t.lines, l.text)
 	}
 }
 
 // endPassage drops the blank lines and rules that only lead up to a heading.
 func (t *prose) endPassage() {
-	for n := len(*t); n > 0 && ((*t)[n-1] == "" || isRule((*t)[n-1])); n-- {
-		*t = (*t)[:n-1]
+	for n := len(t.lines); n > t.settled && (t.lines[n-1] == "" || isRule(t.lines[n-1])); n-- {
+		t.lines = t.lines[:n-1]
 	}
 	t.add(line{})
+	t.settled = len(t.lines)
 }
 
 func (t *prose) text() string {
 	t.endPassage()
-	return strings.TrimSuffix(strings.Join(*t, "\n"), "\n")
+	return strings.TrimSuffix(strings.Join(t.lines, "\n"), "\n")
 }

@@ -104,13 +104,15 @@ func (p *parser) wrappedValue(value string) string {
 			break
 		}
 		last := parts[len(parts)-1]
-		if bulleted && (listing || at == 0 && next.indent() > 0) {
-			parts = append(parts, ",", tidy(item))
-		} else if at == 0 && (next.indent() > 0 || last == "" || strings.HasSuffix(last, ",")) {
-			parts = append(parts, tidy(next.text))
-		} else {
+		listed := bulleted && (listing || at == 0 && next.indent() > 0)
+		carried := at == 0 && (next.indent() > 0 || last == "" || strings.HasSuffix(last, ","))
+		if !listed && !carried {
 			break
 		}
+		if bulleted {
+			parts = append(parts, ",")
+		}
+		parts = append(parts, tidy(item))
 		p.lines = p.lines[at+1:]
 	}
 	return strings.Trim(strings.Join(parts, " "), " ,")

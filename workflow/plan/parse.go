@@ -108,6 +108,9 @@ func (p *parser) read(l line) {
 		p.keep(l)
 		return
 	}
+	if l.text[0] == '\x1b' && p.section != inDescription {
+		p.fail(l.number, "this line starts with a terminal colour code, which hides what it is; remove the code, or put the line in a code fence")
+	}
 	if p.readHeading(l) {
 		return
 	}
@@ -149,7 +152,7 @@ func (p *parser) readHeading(l line) bool {
 	case p.task != nil:
 		p.readTaskHeading(l, level, text)
 	case level == 1 && len(p.plan.Tasks) == 0 && !p.titled && prdTitle.MatchString(text):
-		p.plan.Title, p.titled, p.background = prdTitle.ReplaceAllString(text, ""), true, nil
+		p.plan.Title, p.titled, p.background = prdTitle.ReplaceAllString(text, ""), true, prose{}
 	case level == 1 && len(p.plan.Tasks) == 0 && !p.titled && p.plan.Title == "":
 		p.plan.Title = text
 	default:

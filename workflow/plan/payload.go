@@ -131,7 +131,7 @@ func (h *Hint) readHTTPOptions(words []string) error {
 			h.Follow = true
 		case word == "contains" && (i+1 == len(words) || words[i+1] != `""` || h.Contains == ""):
 			return errors.New(`contains needs a text in straight double quotes; write contains "TEXT"`)
-		case word == "contains" && h.Method == "HEAD":
+		case word == "contains" && h.Method == "HEAD": //nolint:usestdlibvars // This package keeps clear of net/http.
 			return errors.New("a HEAD response has no body for contains to search; use GET, or drop contains")
 		case word == "contains":
 			i++
