@@ -92,11 +92,13 @@ func (l *loader) decode(source []byte) (root toml.Primitive, _ *Problem) {
 	if err != nil || bytes.IndexByte(source, 0) >= 0 {
 		return root, &Problem{Line: 1, Message: "the config is not UTF-8 text; save the file as UTF-8"}
 	}
-	l.text = strings.ReplaceAll(string(source), "\r\n", "\n")
+	l.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source))
 	if l.meta, err = toml.Decode(l.text, &root); err != nil {
 		problem := &Problem{Line: 1, Message: err.Error()}
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-			problem.Line, problem.Message = max(syntax.Position.Line, 1), syntax.Message
+			// The library's own line is the next one when it stops at a line's end.
+			before := l.text[:min(max(syntax.Position.Start, 0), len(l.text))]
+			problem.Line, problem.Message = 1+strings.Count(before, "\n"), syntax.Message
 		}
 		problem.Message = "this is not valid TOML: " + problem.Message + `; write each setting once, as key = value, with text in "straight quotes"`
 		return root, problem
@@ -196,8 +198,10 @@ func (l *loader) setEntry(key string, value toml.Primitive, target, name reflect
 	if old := target.MapIndex(name); old.IsValid() {
 		entry.Set(old)
 	}
+	before := len(l.problems)
 	l.set(key, value, entry)
-	if entry.IsZero() && name.Type() == reflect.TypeFor[Provider]() {
+	// A price of zero means free, so one that was only misread is left out.
+	if entry.IsZero() && (name.Type() == reflect.TypeFor[Provider]() || len(l.problems) > before) {
 		return
 	}
 	if target.IsNil() {
