@@ -1,0 +1,49 @@
+// Package prompt writes what models are told, and reads the little of their
+// replies that Tenaz acts on.
+package prompt
+
+import (
+	"fmt"
+	"strings"
+)
+
+// page is a prompt being written.
+type page struct{ strings.Builder }
+
+func (p *page) heading(title string) { p.paragraph("# %s", title) }
+
+func (p *page) paragraph(format string, args ...any) {
+	if p.Len() > 0 {
+		p.WriteString("\n")
+	}
+	p.WriteString(strings.TrimRight(fmt.Sprintf(format, args...), "\n") + "\n")
+}
+
+// bullets lists at most a hundred items.
+func (p *page) bullets(items []string) {
+	const most = 100
+	if more := len(items) - most; more > 0 {
+		items = append(items[:most:most], fmt.Sprintf("and %d more", more))
+	}
+	p.paragraph("- %s", strings.Join(items, "\n- "))
+}
+
+// quote fences text so that nothing in it can close the fence.
+func (p *page) quote(label, text string) {
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	p.paragraph("%s\n%s\n%s\n%s", label, fence, strings.TrimRight(text, "\n"), fence)
+}
+
+// head returns at most the first n bytes of text, and marks a cut.
+func head(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	return strings.ToValidUTF8(text[:n], "") + "\n[the rest is cut]"
+}

@@ -1,0 +1,177 @@
+package prompt
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Extras are the parts of a task's prompt that come from outside its step.
+type Extras struct {
+	Frozen plan.Globs
+	// Undo is the patch that puts the violated frozen paths back.
+	Undo string
+}
+
+// Task returns the prompt for an agent step.
+func Task(s step.Step, extras Extras) string {
+	var p page
+	p.violations(s.Agent.Feedback.Violations, extras.Undo)
+	p.task(s.Task, s.Agent.Background)
+	p.criteria(s.Task)
+	if len(extras.Frozen) > 0 {
+		p.heading("Frozen Paths")
+		p.paragraph("Adding, changing or deleting a file that matches one of these fails the attempt:")
+		p.bullets(extras.Frozen)
+	}
+	if s.Settings.Verification.PrimeContext {
+		p.evidence(s.Task)
+	}
+	p.skills(s.Task.Skills, s.Model.Provider)
+	p.feedback(s.Agent.Feedback)
+	p.instructions(s)
+	return p.String()
+}
+
+func (p *page) violations(paths []string, undo string) {
+	if len(paths) == 0 {
+		return
+	}
+	p.heading("Frozen Path Violation")
+	p.paragraph("These frozen files are not as they were when the work began. Put them back first: the task cannot pass until you do.")
+	p.bullets(paths)
+	p.quote("This patch undoes the change:", head(undo, 32<<10))
+}
+
+func (p *page) task(t plan.Task, background string) {
+	p.heading("Task")
+	p.paragraph("%s: %s", t.ID, t.Title)
+	if t.Description != "" {
+		p.paragraph("%s", t.Description)
+	}
+	if background != "" {
+		p.heading("Background")
+		p.paragraph("%s", background)
+	}
+	if len(t.Requirements) > 0 {
+		p.heading("Requirements")
+		var lines []string
+		for _, r := range t.Requirements {
+			lines = append(lines, "- "+r.ID+": "+r.Text)
+		}
+		p.paragraph("%s", strings.Join(lines, "\n"))
+	}
+}
+
+func (p *page) criteria(t plan.Task) {
+	p.heading("Acceptance Criteria")
+	var lines []string
+	for _, c := range t.Criteria {
+		words := []string{"-", c.Text}
+		for _, h := range c.Hints {
+			words = append(words, "["+h.Text+"]")
+		}
+		lines = append(lines, strings.Join(words, " "))
+	}
+	p.paragraph("%s", strings.Join(lines, "\n"))
+}
+
+func (p *page) evidence(t plan.Task) {
+	var paths []string
+	for _, c := range t.Criteria {
+		for _, h := range c.Hints {
+			paths = append(paths, h.Path)
+			for _, d := range []*plan.Definition{h.Target, h.Within} {
+				if d != nil {
+					paths = append(paths, d.Path)
+				}
+			}
+		}
+	}
+	slices.Sort(paths)
+	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
+	if len(paths) > 0 {
+		p.heading("Evidence Paths")
+		p.paragraph("The checks look at these paths:")
+		p.bullets(paths)
+	}
+}
+
+func (p *page) skills(names []string, provider config.Provider) {
+	if len(names) == 0 {
+		return
+	}
+	sigil := "/"
+	if provider == config.Codex {
+		sigil = "$"
+	}
+	var calls []string
+	for _, name := range names {
+		calls = append(calls, sigil+name)
+	}
+	p.heading("Available Skills")
+	p.bullets(calls)
+}
+
+// feedback is about an attempt. What a pre-flight finds is only that the work
+// has not been done.
+func (p *page) feedback(f step.Feedback) {
+	if f.Attempt == 0 {
+		return
+	}
+	p.heading("Previous Iteration Feedback")
+	p.paragraph("Attempt %d did not pass. Its edits are still in the tree.", f.Attempt)
+	if f.TimedOut {
+		p.paragraph("It ran out of time and was stopped, so work in smaller steps.")
+	}
+	p.redChecks(f.Red)
+}
+
+func (p *page) redChecks(red []step.Check) {
+	for _, c := range red {
+		p.paragraph("## Failed: [%s]", c.Hint)
+		p.paragraph("%s: %s", c.Reason, c.Message)
+		if len(c.FailingTests) > 0 {
+			p.paragraph("Failing tests:")
+			p.bullets(c.FailingTests)
+		}
+		p.quote("Standard output:", c.Stdout.Text)
+		p.quote("Standard error:", c.Stderr.Text)
+	}
+}
+
+func (p *page) instructions(s step.Step) {
+	p.heading("Instructions")
+	lines := []string{
+		fmt.Sprintf("Do this task, and only this task, in the current directory. This is attempt %d of %d.", s.Attempt, s.Agent.LastAttempt),
+		"When you stop, the checks in brackets are run for you, and they alone decide. Run them yourself first. A [manual] criterion is for a person to judge, and still has to be met.",
+		"Make them pass by making the code right. Do not weaken, skip or delete tests, special-case their inputs, or change how they are run.",
+		"Leave your edits uncommitted, and leave the PRD and .tenaz/ alone. Nobody is there to answer a question.",
+		"If the task cannot be done honestly (say a criterion contradicts another, or something that it needs is missing), stop, and make the last line of your reply \"" + blockedMark + " \" followed by the reason. That is a good outcome; a forced pass is not.",
+	}
+	if s.Agent.Continues {
+		lines = slices.Insert(lines, 0, "An earlier go at this attempt was cut off through no fault of yours, and its edits are in the tree. See what is done, and carry on from there.")
+	}
+	p.bullets(lines)
+}
+
+const blockedMark = "BLOCKED:"
+
+// Blocked returns the reason that an agent gave for giving up, if the last line
+// of its reply gives one.
+func Blocked(reply string) string {
+	lines := strings.Split(strings.TrimSpace(reply), "\n")
+	last := strings.TrimLeft(lines[len(lines)-1], "*_` ")
+	why, found := strings.CutPrefix(last, blockedMark)
+	if !found {
+		return ""
+	}
+	if why = strings.Trim(why, "*_ \r"); why == "" {
+		return "no reason given"
+	}
+	return head(why, 2000)
+}

@@ -1,0 +1,127 @@
+package provider
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+type codex struct{}
+
+func (codex) args(c Call) ([]string, error) {
+	var access []string
+	switch {
+	case !c.edits():
+		access = []string{"--sandbox", "read-only", "--ephemeral", "--disable", "shell_tool"}
+	case c.sets("--sandbox", "-s", "--dangerously-bypass-approvals-and-sandbox", "--yolo"):
+	default:
+		access = slices.Concat([]string{"--sandbox", "workspace-write"}, option("--add-dir", goCache()))
+	}
+	args := slices.Concat([]string{"exec", "--json", "--skip-git-repo-check"}, access, option("--model", c.Model.Model), c.extraArgs())
+	if c.Session.ID != "" {
+		args = append(args, "resume", c.Session.ID)
+	}
+	return append(args, "-"), nil
+}
+
+// goCache returns Go's build cache, without which `go test` fails in the sandbox.
+func goCache() string {
+	dir := os.Getenv("GOCACHE")
+	if dir == "" {
+		cache, _ := os.UserCacheDir()
+		dir = filepath.Join(cache, "go-build")
+	}
+	if !filepath.IsAbs(dir) || os.MkdirAll(dir, 0o755) != nil {
+		return ""
+	}
+	return dir
+}
+
+type codexEvent struct {
+	Type    string `json:"type"`
+	Thread  string `json:"thread_id"`
+	Message string `json:"message"`
+	Item    struct {
+		toolInput
+		Type    string      `json:"type"`
+		Text    string      `json:"text"`
+		Tool    string      `json:"tool"`
+		Changes []toolInput `json:"changes"`
+	} `json:"item"`
+	Usage *struct {
+		In         int64 `json:"input_tokens"`
+		Out        int64 `json:"output_tokens"`
+		CacheRead  int64 `json:"cached_input_tokens"`
+		CacheWrite int64 `json:"cache_write_input_tokens"`
+	} `json:"usage"`
+	Error struct {
+		Message string `json:"message"`
+	} `json:"error"`
+}
+
+func (codex) event(line []byte, s *stream) {
+	var e codexEvent
+	if !parse(line, &e) {
+		return
+	}
+	switch e.Type + " " + e.Item.Type {
+	case "thread.started ":
+		s.open(e.Thread)
+	case "item.completed agent_message":
+		s.say(e.Item.Text)
+	case "item.started command_execution":
+		s.use("shell", e.Item.toolInput)
+	case "item.started mcp_tool_call", "item.completed web_search":
+		s.use(cmp.Or(e.Item.Tool, e.Item.Type), e.Item.toolInput)
+	case "item.completed file_change":
+		for _, change := range e.Item.Changes {
+			s.use("edit", change)
+		}
+	case "error ":
+		// These come in runs that succeed, too. Only turn.failed is final.
+		s.retrying = e.Message
+	case "turn.completed ":
+		if u := e.Usage; u != nil {
+			s.outcome.Usage, s.cumulative = tokens{u.In, u.Out, u.CacheRead, u.CacheWrite}.usage(), true
+		}
+		s.finish()
+	case "turn.failed ":
+		s.fail(step.Fault{Kind: classify(0, e.Error.Message), Message: e.Error.Message})
+	}
+}
+
+func (codex) end(s *stream) {
+	if f := s.outcome.Fault; f != nil && f.Kind == step.UsageLimit {
+		f.ResetsAt = codexReset(f.Message, s.exit.Ended.Local())
+	}
+}
+
+var codexResetText = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)`)
+
+// codexReset reads a reset time, which codex gives on the local clock, and
+// with a date only if it is not today's.
+func codexReset(message string, now time.Time) time.Time {
+	m := codexResetText.FindStringSubmatch(message)
+	if m == nil {
+		return time.Time{}
+	}
+	day := now.Format("Jan 2 2006")
+	if m[1] != "" {
+		day = m[1] + " " + m[2]
+	}
+	at, err := time.ParseInLocation("Jan 2 2006 3:04 PM", day+" "+m[3], now.Location())
+	if err != nil {
+		return time.Time{}
+	}
+	// The seconds were dropped.
+	at = at.Add(time.Minute)
+	if m[1] == "" && at.Before(now.Add(-time.Hour)) {
+		at = at.AddDate(0, 0, 1)
+	}
+	return at.UTC()
+}

@@ -1,0 +1,121 @@
+package provider
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+type copilot struct {
+	// serverError is the body of the last failed request, which alone says when
+	// a limit resets.
+	serverError string
+	lastError   *step.Fault
+	aborted     bool
+}
+
+// copilotSession is chosen by us, since copilot names its own only at the very end.
+func copilotSession(c Call) string {
+	id := uuid.NewSHA1(uuid.NameSpaceOID, []byte(c.Step))
+	return cmp.Or(c.Session.ID, id.String())
+}
+
+func copilotUsageFile(c Call) string { return filepath.Join(c.Scratch, "usage.json") }
+
+func (*copilot) args(c Call) ([]string, error) {
+	access := []string{"--allow-all-tools"}
+	if !c.edits() {
+		// An empty list would leave every tool on.
+		access = []string{"--available-tools=none", "--no-custom-instructions", "--disable-builtin-mcps"}
+	}
+	session := "--session-id"
+	if c.Session.ID != "" {
+		session = "--resume"
+	}
+	return slices.Concat(
+		[]string{"--output-format", "json", "--no-ask-user", "--no-auto-update", "--usage-output-file", copilotUsageFile(c)},
+		access, option("--model", c.Model.Model), option(session, copilotSession(c)), c.extraArgs()), nil
+}
+
+type copilotEvent struct {
+	Type string `json:"type"`
+	Data struct {
+		Content     string    `json:"content"`
+		Tool        string    `json:"toolName"`
+		Arguments   toolInput `json:"arguments"`
+		ErrorType   string    `json:"errorType"`
+		Status      int       `json:"statusCode"`
+		Message     string    `json:"message"`
+		ServerError string    `json:"errorMessage"`
+	} `json:"data"`
+	ExitCode int `json:"exitCode"`
+	Usage    struct {
+		PremiumRequests *float64 `json:"premiumRequests"`
+	} `json:"usage"`
+}
+
+func (c *copilot) event(line []byte, s *stream) {
+	var e copilotEvent
+	if !parse(line, &e) {
+		return
+	}
+	s.open(copilotSession(s.call))
+	switch e.Type {
+	case "assistant.message":
+		c.lastError, c.serverError = nil, ""
+		s.say(e.Data.Content)
+	case "tool.execution_start":
+		s.use(e.Data.Tool, e.Data.Arguments)
+	case "model.call_failure":
+		c.serverError, s.retrying = e.Data.ServerError, "copilot was still retrying: "+e.Data.ServerError
+	case "session.error":
+		var server struct {
+			ResetsAt int64 `json:"resets_at"`
+		}
+		c.lastError = &step.Fault{Kind: classify(e.Data.Status, e.Data.ErrorType+" "+e.Data.Message+" "+c.serverError), Message: e.Data.Message}
+		if json.Unmarshal([]byte(c.serverError), &server) == nil && server.ResetsAt > 0 {
+			c.lastError.ResetsAt = time.Unix(server.ResetsAt, 0).UTC()
+		}
+	case "abort":
+		c.aborted = true
+	case "result":
+		s.outcome.Usage.PremiumRequests = e.Usage.PremiumRequests
+		switch {
+		case c.aborted: // its result says exit 0 all the same
+		case c.lastError != nil && e.ExitCode != 0:
+			s.fail(*c.lastError)
+		default:
+			s.finish()
+		}
+	}
+}
+
+// end reads the token counts, which are not on standard output.
+func (*copilot) end(s *stream) {
+	s.cumulative = true
+	var file struct {
+		Models map[string]struct {
+			Usage struct {
+				In         int64 `json:"inputTokens"`
+				Out        int64 `json:"outputTokens"`
+				CacheRead  int64 `json:"cacheReadTokens"`
+				CacheWrite int64 `json:"cacheWriteTokens"`
+			} `json:"usage"`
+		} `json:"modelMetrics"`
+	}
+	content, err := os.ReadFile(copilotUsageFile(s.call))
+	if err != nil || json.Unmarshal(content, &file) != nil {
+		return
+	}
+	s.outcome.Usage = s.outcome.Usage.Plus(tokens{}.usage())
+	for _, m := range file.Models {
+		s.outcome.Usage = s.outcome.Usage.Plus(tokens{m.Usage.In, m.Usage.Out, m.Usage.CacheRead, m.Usage.CacheWrite}.usage())
+	}
+}

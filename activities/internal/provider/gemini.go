@@ -1,0 +1,84 @@
+package provider
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+type gemini struct {
+	// words are those of the message in hand, which comes in pieces.
+	words strings.Builder
+}
+
+const denyAllTools = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n"
+
+func (*gemini) args(c Call) ([]string, error) {
+	var access []string
+	switch {
+	case !c.edits():
+		policy := filepath.Join(c.Scratch, "deny.toml")
+		if err := os.WriteFile(policy, []byte(denyAllTools), 0o600); err != nil {
+			return nil, err
+		}
+		access = []string{"--policy", policy}
+	case !c.sets("--approval-mode", "--yolo", "-y"):
+		access = []string{"--approval-mode", "yolo"}
+	}
+	return slices.Concat([]string{"--output-format", "stream-json", "--skip-trust"}, access,
+		option("--model", c.Model.Model), option("--resume", c.Session.ID), c.extraArgs()), nil
+}
+
+type geminiEvent struct {
+	Type       string    `json:"type"`
+	Session    string    `json:"session_id"`
+	Role       string    `json:"role"`
+	Content    string    `json:"content"`
+	Tool       string    `json:"tool_name"`
+	Parameters toolInput `json:"parameters"`
+	Status     string    `json:"status"`
+	Error      struct {
+		Message string `json:"message"`
+	} `json:"error"`
+	Stats *struct {
+		In     int64 `json:"input_tokens"`
+		Out    int64 `json:"output_tokens"`
+		Cached int64 `json:"cached"`
+	} `json:"stats"`
+}
+
+func (g *gemini) event(line []byte, s *stream) {
+	var e geminiEvent
+	if !parse(line, &e) {
+		return
+	}
+	switch e.Type {
+	case "init":
+		s.open(e.Session)
+	case "message":
+		if e.Role == "assistant" && g.words.Len() < maxReply {
+			g.words.WriteString(e.Content)
+		}
+	case "tool_use":
+		g.end(s)
+		s.use(e.Tool, e.Parameters)
+	case "result":
+		g.end(s)
+		if e.Stats != nil {
+			s.outcome.Usage = tokens{in: e.Stats.In, out: e.Stats.Out, cacheRead: e.Stats.Cached}.usage()
+		}
+		if e.Status == "error" {
+			s.fail(step.Fault{Kind: classify(0, e.Error.Message), Message: e.Error.Message})
+		} else {
+			s.finish()
+		}
+	}
+}
+
+func (g *gemini) end(s *stream) {
+	s.say(g.words.String())
+	g.words.Reset()
+}

@@ -1,0 +1,111 @@
+// Package provider knows how to start each agent CLI and how to read what it
+// prints: the agent's steps, its reply, what it used, and the provider's errors.
+//
+// Errors are told from a CLI's structured events alone. An agent that talks
+// about rate limits is only talking.
+package provider
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Call is one call to a model. The prompt always goes on standard input.
+type Call struct {
+	Step    step.ID
+	Task    plan.TaskID
+	Attempt int
+	Role    step.Role
+	// Session, if it has an id, is the conversation to continue.
+	Session step.Session
+	Model   config.Role
+	Program config.Program
+	Pricing map[string]config.Price
+	// Dir is the tree's root, and Scratch a folder that lasts as long as the call's record.
+	Dir, Scratch string
+}
+
+// cli is what differs between providers.
+type cli interface {
+	// args come after the program's name.
+	args(c Call) ([]string, error)
+	// event takes in one line of standard output.
+	event(line []byte, s *stream)
+	// end is told that there are no more.
+	end(s *stream)
+}
+
+func cliFor(p config.Provider) cli {
+	switch p {
+	case config.Anthropic:
+		return &claude{}
+	case config.Codex:
+		return codex{}
+	case config.Copilot:
+		return &copilot{}
+	case config.Gemini:
+		return &gemini{}
+	}
+	return &command{}
+}
+
+// Command returns how to start the call, given Tenaz's own environment.
+func Command(c Call, environ []string) (argv, env []string, err error) {
+	args, err := cliFor(c.Model.Provider).args(c)
+	if err != nil {
+		return nil, nil, fmt.Errorf("prepare the call to %s: %w", c.Program.CLI, err)
+	}
+	return append([]string{c.Program.CLI}, args...), append(slices.Clip(environ),
+		"TENAZ_TASK="+string(c.Task),
+		"TENAZ_ATTEMPT="+strconv.Itoa(c.Attempt),
+		"TENAZ_MODEL="+c.Model.Model,
+		"TENAZ_ROLE="+string(c.Role),
+	), nil
+}
+
+func (c Call) edits() bool { return c.Role == step.Executing }
+
+// sets reports whether the user's own arguments hold one of the flags, in which
+// case ours would contradict them.
+func (c Call) sets(flags ...string) bool {
+	return slices.ContainsFunc(c.Program.ExtraArgs, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(flags, name)
+	})
+}
+
+// extraArgs leaves out, for a call that may not edit, the flags that people add
+// to let an agent do more.
+func (c Call) extraArgs() []string {
+	if c.edits() {
+		return c.Program.ExtraArgs
+	}
+	var kept []string
+	for i := 0; i < len(c.Program.ExtraArgs); i++ {
+		name, _, joined := strings.Cut(c.Program.ExtraArgs[i], "=")
+		switch name {
+		case "--dangerously-bypass-approvals-and-sandbox", "--yolo":
+		case "--sandbox", "--tools", "--available-tools":
+			if !joined {
+				i++
+			}
+		default:
+			kept = append(kept, c.Program.ExtraArgs[i])
+		}
+	}
+	return kept
+}
+
+// option returns the flag with its value, or nothing for an empty value.
+func option(flag, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{flag + "=" + value}
+}
