@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/testrun"
@@ -44,7 +45,20 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 	}
 	check.Stdout, check.Stderr = stdout.Output(), stderr.Output()
 	if !check.Passed {
-		check.FailingTests = report.Failing()
+		check.FailingTests = shorten(report.Failing())
 	}
 	return check, nil
+}
+
+// shorten keeps a list of names small enough to travel in a result. The count
+// that stands for the rest still shows progress.
+func shorten(names []string) []string {
+	room := 32 << 10
+	for i, name := range names {
+		if room -= len(name); room < 0 {
+			return append(names[:i:i], fmt.Sprintf("(%d more)", len(names)-i))
+		}
+		names[i] = strings.ToValidUTF8(name, "\uFFFD")
+	}
+	return names
 }

@@ -160,13 +160,8 @@ func (c Command) of(runner Runner) []Invocation {
 	return slices.DeleteFunc(slices.Clone(c.Invocations), func(inv Invocation) bool { return inv.Runner != runner })
 }
 
-// lone returns the runners that are sure to give exactly one closing verdict.
-func (c Command) lone() []Runner {
-	var runners []Runner
-	for _, runner := range []Runner{Pytest, Unittest, NodeTest, Jest, Vitest} {
-		if all := c.of(runner); !c.opaque && len(all) == 1 && !all[0].Nested {
-			runners = append(runners, runner)
-		}
-	}
-	return runners
+// lone reports whether a runner is sure to give just one closing verdict.
+func (c Command) lone(runner Runner) bool {
+	all := c.of(runner)
+	return runner != GoTest && runner != CargoTest && !c.opaque && len(all) == 1 && !all[0].Nested && !all[0].Dry
 }

@@ -77,11 +77,12 @@ func (g *goText) progress(verb, name string) {
 	}
 	switch e := g.find(name); {
 	case verb == "RUN":
-		if e = g.add(Test{Name: strings.Clone(name)}); e != nil {
+		name = strings.Clone(name)
+		if e = g.add(Test{Name: name}); e != nil {
 			e.goTest.started = true
-			g.running[e.goTest.Name] = append(g.running[name], e)
+			g.running[name] = append(g.running[name], e)
 		}
-	case verb == "PAUSE" && e != nil:
+	case verb == "PAUSE" && e != nil && e.goTest.outputFrom >= 0:
 		g.log.wipeFrom(e.goTest.outputFrom)
 		e.goTest.outputFrom = -1
 	case verb == "CONT" && e != nil && e.goTest.outputFrom < 0:

@@ -69,7 +69,7 @@ func failingClause(report Report) string {
 	if len(names) == 0 {
 		return ""
 	}
-	clause := "; failing: " + strings.Join(names[:min(shown, len(names))], ", ")
+	clause := fmt.Sprintf("; failing: %.500s", strings.Join(names[:min(shown, len(names))], ", "))
 	if len(names) > shown {
 		clause += fmt.Sprintf(" and %d more", len(names)-shown)
 	}

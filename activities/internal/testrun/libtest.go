@@ -2,7 +2,6 @@ package testrun
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -76,11 +75,6 @@ func (t *libtest) summary(red bool, n map[string]int) {
 		Runner: CargoTest, Red: red, Uncounted: n["measured"] > 0,
 		Passed: n["passed"], Failed: n["failed"], Skipped: n["ignored"],
 	}, key)
-	if len(t.failures) > 0 {
-		s.Tests = slices.DeleteFunc(s.Tests, func(t Test) bool { return t.Outcome == Failed })
-		for _, name := range t.failures {
-			s.Tests = append(s.Tests, Test{Name: name, Outcome: Failed})
-		}
-	}
+	s.nameFailures(t.failures)
 	t.failures = nil
 }

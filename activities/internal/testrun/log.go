@@ -16,7 +16,13 @@ type log struct {
 	frames  map[Runner][]*entry
 	// pending are the results that no verdict has claimed yet.
 	pending map[Runner][]Test
-	spent   int
+	// announced are the runners whose next frame is their only one.
+	announced map[Runner]bool
+	spent     int
+}
+
+func newLog() *log {
+	return &log{frames: map[Runner][]*entry{}, pending: map[Runner][]Test{}, announced: map[Runner]bool{}}
 }
 
 // entry is a suite, a frame that may become one, or a test of Go's.
@@ -26,8 +32,6 @@ type entry struct {
 	open  bool
 	// key says which verdicts can close the frame. Empty fits any.
 	key string
-	// announced marks a frame opened for a command that has yet to print its start.
-	announced bool
 	// from is how many results were pending when the frame opened.
 	from   int
 	goTest *goTest
@@ -95,19 +99,21 @@ func (l *log) top(runner Runner) *entry {
 	return frames[len(frames)-1]
 }
 
-// announce opens a frame for each runner that a command starts exactly once.
-// Quiet runners print no start of their own.
+// announce takes note of a command that is about to run. Quiet runners print no
+// start, so this is the only sign that two verdicts belong to one run.
 func (l *log) announce(c Command) {
-	for _, runner := range c.lone() {
-		l.begin(runner, "").announced = true
+	for _, inv := range c.Invocations {
+		if top := l.top(inv.Runner); top == nil || !top.open {
+			l.frames[inv.Runner] = nil
+			l.announced[inv.Runner] = c.lone(inv.Runner)
+		}
 	}
 }
 
 // begin opens a frame.
 func (l *log) begin(runner Runner, key string) *entry {
-	if top := l.top(runner); top != nil && top.open && top.announced {
-		top.announced = false
-		return top
+	if l.announced[runner] {
+		l.announced[runner], key = false, ""
 	}
 	e := &entry{suite: Suite{Runner: runner}, open: true, key: key, from: len(l.pending[runner])}
 	if l.add(e) {
@@ -118,9 +124,13 @@ func (l *log) begin(runner Runner, key string) *entry {
 
 // conclude records a closing verdict, and returns the suite with its tests.
 func (l *log) conclude(s Suite, key string) *Suite {
+	if l.announced[s.Runner] {
+		l.begin(s.Runner, "").from = 0
+	}
 	frame, inside := l.frameFor(s.Runner, key)
 	if frame != nil {
-		s.Tests = append(frame.suite.Tests, l.claim(s.Runner, frame.from)...)
+		s.Tests = frame.suite.Tests
+		s.Tests = append(s.Tests, l.claim(s.Runner, frame.from)...)
 		frame.suite, frame.open = s, false
 		l.wipeFrom(frame.at + 1)
 		return &frame.suite

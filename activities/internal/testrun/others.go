@@ -2,29 +2,26 @@ package testrun
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-var (
-	// otherSummary is the summary of cargo nextest or mocha, if a test ran.
-	otherSummary = regexp.MustCompile(`^ +(?:Summary \[.*\] [1-9][\d/]* tests? run|[1-9]\d* passing \()`)
-	echoed       = regexp.MustCompile(`^(?:> )?((?:pytest|python[\d.]*|node|npx|jest|vitest|uv|poetry)(?: .*)?)$`)
-)
+// otherSummary is the summary of cargo nextest or mocha, if a test ran.
+var otherSummary = regexp.MustCompile(`^ +(?:Summary \[.*\] [1-9][\d/]* tests? run|[1-9]\d* passing \()`)
 
-// others reads what no runner of ours says.
+// others reads the lines that come from no runner of ours.
 type others struct{ log *log }
 
 func (o others) read(line string) {
-	switch line[0] {
-	case ' ':
+	has := func(text string) bool { return strings.Contains(line, text) }
+	switch {
+	case line[0] == ' ':
 		// Beside such a runner, an empty suite of doc-tests is no empty run.
-		if (strings.Contains(line, " passing (") || strings.Contains(line, "Summary [")) && otherSummary.MatchString(line) {
+		if (has(" passing (") || has("Summary [")) && otherSummary.MatchString(line) {
 			o.log.add(&entry{suite: Suite{Runner: Other, Uncounted: true}})
 		}
-	case '>', 'p', 'n', 'j', 'v', 'u':
+	case len(line) < 1<<10 && has("est") && slices.ContainsFunc([]string{"pytest", "unittest", "--test", "jest", "vitest"}, has):
 		// npm and make print a command before they run it.
-		if m := echoed.FindStringSubmatch(line); m != nil && len(line) < 1<<10 {
-			o.log.announce(Parse(m[1]))
-		}
+		o.log.announce(Parse(strings.TrimPrefix(line, "> ")))
 	}
 }

@@ -24,12 +24,19 @@ type pytest struct {
 	log *log
 	// waiting is a test whose own output has come between its name and its outcome.
 	waiting string
+	// failures are those of the short summary, while listing is true.
+	failures []string
+	listing  bool
 }
 
 func (p *pytest) read(line string) {
 	const ruled, bare = "ruled", "bare"
 	if line[0] == '=' && strings.Contains(line, "= test session starts =") {
 		p.log.begin(Pytest, ruled)
+		return
+	}
+	if line[0] == '=' && strings.Contains(line, "= short test summary info =") {
+		p.failures, p.listing = nil, true
 		return
 	}
 	if last := line[len(line)-1]; (last == 's' || last == '=' || last == ')') && strings.Contains(line, " in ") {
@@ -45,7 +52,11 @@ func (p *pytest) read(line string) {
 	word, _, _ := strings.Cut(line, " ")
 	switch outcome, isOutcome := pytestOutcomes[word]; {
 	case isOutcome || strings.HasPrefix(word, "[gw"):
-		if m := pytestBefore.FindStringSubmatch(line); m != nil {
+		if m := pytestBefore.FindStringSubmatch(line); m != nil && p.listing && outcome == Failed {
+			if p.log.afford(testCost+len(line), nameBudget) {
+				p.failures = append(p.failures, m[2])
+			}
+		} else if m != nil {
 			p.log.result(Pytest, Test{Name: m[2], Outcome: pytestOutcomes[m[1]]})
 		} else if isOutcome && p.waiting != "" {
 			p.log.result(Pytest, Test{Name: p.waiting, Outcome: outcome})
@@ -65,6 +76,8 @@ func (p *pytest) summary(n map[string]int, key string) {
 		Runner: Pytest, Red: n["failed"]+n["error"]+n["errors"]+n["subtests failed"] > 0,
 		Passed: n["passed"] + n["xpassed"], Failed: n["failed"], Skipped: n["skipped"], Excused: n["xfailed"],
 	}, key)
+	s.nameFailures(p.failures)
+	p.failures, p.listing = nil, false
 	// The short summary repeats what -v has said.
 	seen := map[Test]bool{}
 	s.Tests = slices.DeleteFunc(s.Tests, func(t Test) bool {

@@ -75,19 +75,25 @@ const (
 	lineTail = 2 << 10
 )
 
+// flood is how often a line is read in a row before its repeats are passed over,
+// so that a runaway loop is not slowed to a crawl.
+const flood = 10_000
+
 // stream cuts one stream into lines, and shows each to every format.
 type stream struct {
-	partial []byte
-	log     *log
-	golang  *goText
-	formats []format
+	partial  []byte
+	previous string
+	repeats  int
+	log      *log
+	golang   *goText
+	formats  []format
 }
 
 // format reads one runner's lines into a log, and ignores all others.
 type format interface{ read(line string) }
 
 func newStream(c Command) *stream {
-	l := &log{frames: map[Runner][]*entry{}, pending: map[Runner][]Test{}}
+	l := newLog()
 	l.announce(c)
 	s := &stream{log: l, golang: &goText{log: l, running: map[string][]*entry{}}}
 	s.formats = []format{
@@ -112,8 +118,14 @@ func (s *stream) Write(p []byte) (int, error) {
 }
 
 func (s *stream) endLine() {
-	line := string(bytes.TrimRight(s.partial, "\r"))
+	if string(s.partial) != s.previous {
+		s.previous, s.repeats = string(s.partial), 0
+	}
 	s.partial = s.partial[:0]
+	if s.repeats++; s.repeats > flood {
+		return
+	}
+	line := strings.TrimRight(s.previous, "\r")
 	if strings.Contains(line, "\x1b") {
 		line = ansi.Strip(line)
 	}

@@ -127,6 +127,17 @@ func (s *Suite) count(o Outcome) {
 	}
 }
 
+// nameFailures gives the last word to the runner's closing list of failures, if
+// it printed one.
+func (s *Suite) nameFailures(names []string) {
+	if len(names) > 0 {
+		s.Tests = slices.DeleteFunc(s.Tests, func(t Test) bool { return t.Outcome == Failed })
+	}
+	for _, name := range names {
+		s.Tests = append(s.Tests, Test{Name: name, Outcome: Failed})
+	}
+}
+
 // tidy lets the verdict overrule the lines before it: in a green suite a
 // failure was only quoted. It also drops a failure that was named twice.
 func (s *Suite) tidy() {
