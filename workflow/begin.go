@@ -66,7 +66,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 		// given again after a crash.
 	}
 
-	events := []Event{{Resumed: &Resumed{PRD: c.PRD, Settings: c.Settings, Options: c.Options}}}
+	events := []Event{{Resumed: &Resumed{PRD: c.PRD, Settings: c.Settings, SettingsFile: c.SettingsFile, Options: c.Options}}}
 	for _, o := range s.open {
 		// A claimed call may have an answer waiting; anything else is redone.
 		if !o.Kind.Paid() || o.worker == "" || restart[o.TaskID] {

@@ -19,11 +19,7 @@ const (
 
 // attempt opens a task's next attempt, if the caps allow.
 func (s *State) attempt(t *task) []Event {
-	limit := s.settings.Defaults.MaxTotalIterations
-	if s.options.MaxIterations != nil {
-		limit = *s.options.MaxIterations
-	}
-	if limit > 0 && s.iterations >= limit {
+	if limit := s.options.IterationCap(s.settings); limit > 0 && s.iterations >= limit {
 		return s.stop(IterationCap, nil)
 	}
 	return s.pay(step.Agent, t)
@@ -38,10 +34,7 @@ func (s *State) pay(kind step.Kind, t *task) []Event {
 }
 
 func (s *State) overBudget() bool {
-	limit := s.settings.Defaults.MaxCostUSD
-	if s.options.MaxCostUSD != nil {
-		limit = *s.options.MaxCostUSD
-	}
+	limit := s.options.CostCap(s.settings)
 	return limit > 0 && s.spent.CostUSD != nil && *s.spent.CostUSD >= limit
 }
 

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
@@ -53,14 +54,26 @@ type Options struct {
 	MaxCostUSD    *float64 `json:"max_cost_usd,omitempty"`
 }
 
+// IterationCap returns how many attempts the whole run may make, or zero for any number.
+func (o Options) IterationCap(settings config.Config) int {
+	return *cmp.Or(o.MaxIterations, &settings.Defaults.MaxTotalIterations)
+}
+
+// CostCap returns how many dollars the whole run may spend, or zero for any amount.
+func (o Options) CostCap(settings config.Config) float64 {
+	return *cmp.Or(o.MaxCostUSD, &settings.Defaults.MaxCostUSD)
+}
+
 // Started opens a history.
 type Started struct {
-	Run       RunID         `json:"run"`
-	PRD       PRD           `json:"prd"`
-	Plan      plan.Plan     `json:"plan"`
-	Settings  config.Config `json:"settings"`
-	Options   Options       `json:"options,omitzero"`
-	Inherited Legacy        `json:"inherited,omitzero"`
+	Run      RunID         `json:"run"`
+	PRD      PRD           `json:"prd"`
+	Plan     plan.Plan     `json:"plan"`
+	Settings config.Config `json:"settings"`
+	// SettingsFile is where the settings came from, unless they are the defaults.
+	SettingsFile string  `json:"settings_file,omitempty"`
+	Options      Options `json:"options,omitzero"`
+	Inherited    Legacy  `json:"inherited,omitzero"`
 }
 
 // Legacy is what a run hands to the one that replaces it, so that starting
@@ -77,9 +90,10 @@ type Legacy struct {
 
 // Resumed opens every later invocation.
 type Resumed struct {
-	PRD      PRD           `json:"prd"`
-	Settings config.Config `json:"settings"`
-	Options  Options       `json:"options,omitzero"`
+	PRD          PRD           `json:"prd"`
+	Settings     config.Config `json:"settings"`
+	SettingsFile string        `json:"settings_file,omitempty"`
+	Options      Options       `json:"options,omitzero"`
 }
 
 // Amended replaces the plan. Tasks that it keeps keep their results, unless a

@@ -66,20 +66,3 @@ func (s *State) completeInput() *step.CompleteInput {
 	}
 	return in
 }
-
-// Rechecks returns a pre-flight for each task that has passed or failed, for a
-// caller that wants to check them again outside the run.
-func (s *State) Rechecks() []step.Step {
-	var steps []step.Step
-	for _, t := range s.order {
-		if !t.status.Green() && t.status != Failed {
-			continue
-		}
-		recheck := s.step(step.Header{Kind: step.Preflight, TaskID: t.ID, Placement: step.InPlace, Input: s.Tree})
-		if t.status.Green() {
-			recheck.Preflight.Leftovers = nil
-		}
-		steps = append(steps, recheck)
-	}
-	return steps
-}

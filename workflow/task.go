@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
@@ -64,7 +63,7 @@ func judge(t *task) []Event {
 
 func pass(t *task) []Event {
 	status := Passed
-	if slices.ContainsFunc(t.Criteria, plan.Criterion.Manual) {
+	if t.HasManual() {
 		status = PendingReview
 	}
 	return []Event{{Settled: &Settled{Task: t.ID, Status: status}}}

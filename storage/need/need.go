@@ -3,6 +3,7 @@
 package need
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
@@ -26,4 +27,13 @@ func Missing(tb testing.TB, what string) {
 		tb.Fatalf("CI must provide %s", what)
 	}
 	tb.Skipf("needs %s", what)
+}
+
+// Have is Program for a script's condition.
+func Have(name string) (bool, error) {
+	_, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") == "true" {
+		return false, fmt.Errorf("CI must provide %s", name)
+	}
+	return err == nil, nil
 }

@@ -18,10 +18,11 @@ func (r *Run) Apply(e workflow.Event) {
 	case e.Started != nil:
 		s := e.Started
 		r.ID, r.PRD, r.Settings, r.Options, r.StartedAt = s.Run, s.PRD, s.Settings, s.Options, e.At
-		r.steps = map[step.ID]step.Header{}
+		r.SettingsFile, r.steps = s.SettingsFile, map[step.ID]step.Header{}
 		r.setPlan(s.Plan)
 	case e.Resumed != nil:
 		r.PRD, r.Settings, r.Options, r.Ended = e.Resumed.PRD, e.Resumed.Settings, e.Resumed.Options, nil
+		r.SettingsFile = e.Resumed.SettingsFile
 	case e.Amended != nil:
 		r.Completed = nil
 		r.setPlan(e.Amended.Plan)

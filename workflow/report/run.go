@@ -21,7 +21,9 @@ type Run struct {
 	PRD      workflow.PRD
 	Plan     plan.Plan
 	Settings config.Config
-	Options  workflow.Options
+	// SettingsFile is empty for the defaults.
+	SettingsFile string
+	Options      workflow.Options
 
 	StartedAt, UpdatedAt time.Time
 	// Ended is nil while the run is live, and after a crash.

@@ -1,0 +1,18 @@
+package activities
+
+import "github.com/tenaz/tenaz/workflow/step"
+
+// apply writes a recorded change into the user's tree. It is not cut short, and
+// after a kill it can be repeated.
+func (j job) apply() (step.Result, error) {
+	out := step.Applied{Done: *j.Apply}
+	var err error
+	if out.Conflicts, err = j.repo.Apply(j.keep, j.Apply.Base, j.Apply.Left); err != nil {
+		return step.Result{}, err
+	}
+	if out.Done.Left, err = j.repo.Take(j.keep, j.Apply.Left, j.Apply.Base, out.Conflicts); err != nil {
+		return step.Result{}, err
+	}
+	left, err := j.snapshot(j.Apply.Rules)
+	return step.Result{Tree: left, Applied: &out}, err
+}

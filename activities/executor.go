@@ -1,0 +1,108 @@
+// Package activities carries out a run's steps, a file to each kind. An
+// activity works in the directory that it is handed. It never decides what
+// comes next, and never prints.
+package activities
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Executor implements step.Executor in one checkout.
+type Executor struct {
+	checkout storage.Checkout
+	repo     *tree.Repo
+	blobs    step.Blobs
+	progress step.Progress
+	runner   proc.Runner
+}
+
+// New returns an executor that works in the checkout's own tree.
+func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress step.Progress) *Executor {
+	return &Executor{
+		checkout: checkout, repo: repo, blobs: blobs, progress: progress,
+		runner: proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock")},
+	}
+}
+
+// job is one step being carried out.
+type job struct {
+	*Executor
+	step.Step
+	// keep outlives an interruption, for recording what the step left.
+	keep context.Context
+}
+
+// Execute implements step.Executor.
+func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error) {
+	j := job{Executor: e, Step: s, keep: context.WithoutCancel(ctx)}
+	started := time.Now()
+	result, err := j.run(ctx)
+	if err != nil && ctx.Err() != nil && !s.Kind.Paid() {
+		result = step.Result{Interrupted: true}
+		result.Tree, err = j.snapshot(j.Base.Rules)
+	}
+	if err == nil {
+		result.Head, err = e.repo.Head(j.keep)
+	}
+	// Checks that ran on a full disk are no verdict on anybody's work.
+	if full := storage.CheckRoom(e.checkout.Root); full != nil {
+		err = full
+	}
+	if result.Started.IsZero() {
+		result.Started, result.Ended = started, time.Now()
+	}
+	result.Started, result.Ended = result.Started.UTC(), result.Ended.UTC()
+	return result, err
+}
+
+func (j job) run(ctx context.Context) (step.Result, error) {
+	switch j.Kind {
+	case step.Reconcile:
+		return j.reconcile(ctx)
+	case step.Preflight:
+		return j.preflight(ctx)
+	case step.Agent:
+		return j.agent(ctx)
+	case step.Verify:
+		return j.verify(ctx)
+	case step.Apply:
+		return j.apply()
+	case step.Complete:
+		return j.complete(ctx)
+	}
+	return step.Result{}, fmt.Errorf("this worker does not know %q steps; upgrade it", j.Kind)
+}
+
+// Forget implements step.Executor.
+func (e *Executor) Forget(id step.ID) {
+	// What cannot be removed now is swept up by the next reconcile step.
+	_ = os.RemoveAll(e.spool(id))
+}
+
+func (e *Executor) spool(id step.ID) string {
+	return filepath.Join(e.checkout.Store, "calls", string(id))
+}
+
+func (j job) snapshot(rules step.Rules) (step.Tree, error) {
+	return j.repo.Snapshot(j.keep, step.Scope{Rules: rules, Frozen: slices.Concat(j.frozen(j.Base), j.Pinned)})
+}
+
+// changed returns the paths that differ between two trees.
+func (j job) changed(from, to step.Tree) ([]string, error) {
+	changes, err := j.repo.Changes(j.keep, from, to)
+	paths := make([]string, len(changes))
+	for i, c := range changes {
+		paths[i] = c.Path
+	}
+	return paths, err
+}

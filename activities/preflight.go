@@ -1,0 +1,73 @@
+package activities
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// preflight checks a task before any agent works on it, and fixes the base
+// that its change will be measured from.
+func (j job) preflight(ctx context.Context) (step.Result, error) {
+	leftovers := j.Preflight.Leftovers
+	rules, err := j.repo.Rules(j.keep)
+	if err != nil {
+		return step.Result{}, err
+	}
+	if len(leftovers) > 0 {
+		// A failed attempt may have added rules to hide its files.
+		rules = leftovers[0].Rules
+	}
+	checks, err := j.checker().Criteria(ctx, j.Task.Criteria)
+	if err != nil {
+		return step.Result{}, err
+	}
+	j.Base = step.Base{}
+	for _, e := range leftovers {
+		j.Base.Frozen = slices.Concat(j.Base.Frozen, e.Frozen)
+	}
+	left, err := j.snapshot(rules)
+	if err != nil {
+		return step.Result{}, err
+	}
+
+	out := step.Checked{Checks: checks, Base: step.Base{Tree: left, Rules: rules}}
+	// Newest first, so that where two changed a file the older base stands.
+	for _, e := range slices.Backward(leftovers) {
+		if err := j.inherit(&out, e); err != nil {
+			return step.Result{}, err
+		}
+	}
+	if err := j.noteByProducts(&out.Base, left, out.Base.Tree == left); err != nil {
+		return step.Result{}, err
+	}
+	out.Violations, err = j.violations(out.Base, left)
+	return step.Result{Tree: left, Checked: &out}, err
+}
+
+// inherit takes the base back past those of a failed attempt's edits that the
+// task could profit from, so that they are judged as its own.
+func (j job) inherit(out *step.Checked, e step.Edits) error {
+	if len(out.Checks) == 0 {
+		return nil
+	}
+	paths, err := j.changed(e.Base, e.Left)
+	if err != nil {
+		return err
+	}
+	own, green := e.Task == j.TaskID, len(step.Red(out.Checks)) == 0
+	if !own && !green {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !j.Task.Frozen.Match(path) })
+	}
+	base, err := j.repo.Take(j.keep, out.Base.Tree, e.Base, paths)
+	if err != nil || base == out.Base.Tree {
+		return err
+	}
+	out.Base.Tree, out.Inherited = base, append(out.Inherited, e.Task)
+	out.Base.ByProducts = slices.Concat(out.Base.ByProducts, e.ByProducts)
+	if !own && green {
+		out.Base.Frozen = slices.Concat(out.Base.Frozen, e.Frozen)
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// reconcile opens an invocation. Once nothing from the last one is running, it
+// joins what the user has changed since to the base of every unaccepted edit.
+func (j job) reconcile(ctx context.Context) (step.Result, error) {
+	in := j.Reconcile
+	j.progress.Doing(j.Header, "reading the tree")
+	if err := j.runner.Await(ctx); err != nil {
+		return step.Result{}, err
+	}
+	j.sweepSpools()
+
+	out := step.Reconciled{Rules: j.Base.Rules}
+	var err error
+	if out.Rules == "" || len(in.Open)+len(in.Abandoned)+len(in.Leftovers) == 0 {
+		if out.Rules, err = j.repo.Rules(j.keep); err != nil {
+			return step.Result{}, err
+		}
+	}
+	if out.Pinned, err = j.repo.Ignored(j.keep, in.Literals); err != nil {
+		return step.Result{}, err
+	}
+	j.Pinned = out.Pinned
+	for _, e := range slices.Concat(in.Open, in.Abandoned, in.Leftovers) {
+		j.Base.Frozen = slices.Concat(j.Base.Frozen, e.Frozen)
+	}
+	now, err := j.snapshot(out.Rules)
+	if err != nil || j.Input == "" {
+		return step.Result{Tree: now, Reconciled: &out}, err
+	}
+
+	user, err := j.usersChange(now)
+	if err != nil {
+		return step.Result{}, err
+	}
+	out.Moved = user.files
+	if out.Open, err = mapEdits(in.Open, user.underOpen); err != nil {
+		return step.Result{}, err
+	}
+	if out.Abandoned, err = mapEdits(in.Abandoned, user.underOpen); err != nil {
+		return step.Result{}, err
+	}
+	out.Leftovers, err = mapEdits(in.Leftovers, user.underLeftover)
+	return step.Result{Tree: now, Reconciled: &out}, err
+}
+
+func mapEdits(edits []step.Edits, rebase func(step.Edits) (step.Edits, error)) ([]step.Edits, error) {
+	var out []step.Edits
+	for _, e := range edits {
+		e, err := rebase(e)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, e)
+	}
+	return out, nil
+}
+
+// sweepSpools removes this run's calls whose results were recorded just before a crash.
+func (j job) sweepSpools() {
+	run, _, _ := strings.Cut(string(j.ID), "-")
+	spools, _ := os.ReadDir(filepath.Dir(j.spool(j.ID)))
+	for _, s := range spools {
+		if id := step.ID(s.Name()); strings.HasPrefix(s.Name(), run+"-") && run != "" && id != j.Reconcile.Call {
+			j.Forget(id)
+		}
+	}
+}
+
+// usersChange is what the user did between two invocations.
+type usersChange struct {
+	job
+	now step.Tree
+	// since and head are the commits before and after.
+	since, head step.Commit
+	// paths differ from the last known tree. After a crash there are none: the
+	// step that was cut off may have changed them, so only commits count.
+	paths []string
+	files int
+}
+
+func (j job) usersChange(now step.Tree) (usersChange, error) {
+	u := usersChange{job: j, now: now, since: j.headWhenLastStepEnded()}
+	var err error
+	if u.head, err = j.repo.Head(j.keep); err != nil {
+		return u, err
+	}
+	if !j.Reconcile.Cut {
+		u.paths, err = j.changed(j.Input, now)
+		u.files = len(u.paths)
+		return u, err
+	}
+	committed, err := u.adopt(j.Input)
+	if err != nil {
+		return u, err
+	}
+	paths, err := j.changed(j.Input, committed)
+	u.files = len(paths)
+	return u, err
+}
+
+// headWhenLastStepEnded keeps commits that an agent made before a crash from
+// being taken for the user's.
+func (j job) headWhenLastStepEnded() step.Commit {
+	if j.Reconcile.Call == "" {
+		return j.Reconcile.Head
+	}
+	exit, err := proc.Receipt(j.spool(j.Reconcile.Call))
+	switch {
+	case err == nil:
+		return step.Commit(exit.Witness)
+	case errors.Is(err, proc.ErrNoReceipt):
+		if head, ok := j.repo.HeadAt(j.keep, exit.Ended.Add(lastSignOfLife)); ok {
+			return head
+		}
+	}
+	return j.Reconcile.Head
+}
+
+func (u usersChange) adopt(base step.Tree) (step.Tree, error) {
+	if u.since == u.head || u.head == "" {
+		return base, nil
+	}
+	return u.repo.Adopt(u.keep, base, u.now, u.since, u.head)
+}
+
+// underOpen rebases edits that reach up to the tree as it is now. A file that
+// the agent changed stays the agent's until the user commits it.
+func (u usersChange) underOpen(e step.Edits) (step.Edits, error) {
+	agents, err := u.changed(e.Base, e.Left)
+	if err != nil {
+		return e, err
+	}
+	slices.Sort(agents)
+	users := slices.DeleteFunc(slices.Clone(u.paths), func(path string) bool {
+		_, found := slices.BinarySearch(agents, path)
+		return found
+	})
+	if e.Base, err = u.adopt(e.Base); err != nil {
+		return e, err
+	}
+	e.Left = u.now
+	e.Base, err = u.repo.Take(u.keep, e.Base, u.now, users)
+	return e, err
+}
+
+// underLeftover drops from a failed task's edits the files that have since been
+// put back or committed.
+func (u usersChange) underLeftover(e step.Edits) (step.Edits, error) {
+	paths, err := u.changed(e.Base, e.Left)
+	if err != nil {
+		return e, err
+	}
+	if e.Base, err = u.adopt(e.Base); err != nil {
+		return e, err
+	}
+	e.Left, err = u.repo.Take(u.keep, e.Base, u.now, paths)
+	return e, err
+}

@@ -1,0 +1,180 @@
+package app
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tenaz/tenaz/activities"
+	"github.com/tenaz/tenaz/bus"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/views"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Record is a run, read back from its history.
+type Record struct {
+	*views.Views
+	state *workflow.State
+	// PID is that of the process that is running it, if Live.
+	Live bool
+	PID  int
+}
+
+// session is an open store, and the trees that its runs refer to.
+type session struct {
+	*Project
+	store *bus.Store
+	repo  *tree.Repo
+}
+
+func (p *Project) open(ctx context.Context) (*session, error) {
+	if err := p.Create(); err != nil {
+		return nil, p.explain(err)
+	}
+	repo, err := tree.Open(ctx, p.Checkout)
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	store, err := bus.Open(ctx, p.Store)
+	if err != nil {
+		return nil, err
+	}
+	return &session{Project: p, store: store, repo: repo}, nil
+}
+
+// explain names a full disk, of which other errors are only symptoms.
+func (p *Project) explain(err error) error {
+	if full := storage.CheckRoom(p.Store); full != nil && err != nil && exit.Of(err) == exit.Unexpected {
+		return full
+	}
+	return err
+}
+
+func (p *Project) hasStore() bool {
+	_, err := os.Stat(p.Store)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (s *session) executor(progress step.Progress) *activities.Executor {
+	return activities.New(s.Checkout, s.repo, s.store.Blobs(), progress)
+}
+
+// liveLock is held, beside the checkout's lock, to say whose run it is.
+func (p *Project) liveLock(prd string) string {
+	return filepath.Join(p.Store, "live", fmt.Sprintf("%.12x", sha256.Sum256([]byte(prd))))
+}
+
+// read folds a history. With an error it still returns what could be read.
+func (s *session) read(ctx context.Context, h *bus.History) (*Record, error) {
+	r := s.blank()
+	events, err := h.Load(ctx)
+	for _, e := range events {
+		if err := workflow.Apply(r.state, e); err != nil {
+			return r, err
+		}
+		r.Apply(e)
+	}
+	if err == nil && len(events) > 0 {
+		r.PID, r.Live = storage.Holder(s.liveLock(r.Run().PRD.Path))
+	}
+	return r, err
+}
+
+func (s *session) blank() *Record {
+	return &Record{Views: views.New(s.Checkout, s.repo, s.store.Blobs()), state: &workflow.State{}}
+}
+
+// unreadable reports whether an error is the history's own, which a reset gets past.
+func unreadable(err error) bool {
+	_, damaged := errors.AsType[*bus.DamagedError](err)
+	return damaged || errors.Is(err, workflow.ErrInconsistent) || errors.Is(err, workflow.ErrNewerFormat)
+}
+
+func withCure(err error, doc Document) error {
+	if !unreadable(err) || errors.Is(err, workflow.ErrNewerFormat) {
+		return err
+	}
+	return fmt.Errorf("%w\nYour files are untouched. To go on, run `tenaz run %s --reset`: tasks that are done pass at pre-flight, with no agent call", err, doc.Name)
+}
+
+// Load returns the PRD's run, and rebuilds its views unless it is live.
+func (p *Project) Load(ctx context.Context, doc Document) (*Record, error) {
+	r, err := p.load(ctx, doc)
+	if err == nil && !r.Live {
+		if err := r.WriteAll(ctx); err != nil {
+			p.Warn("cannot write %s: %v", r.Run().ViewPath(""), err)
+		}
+	}
+	return r, err
+}
+
+// errNoRun is matched by the error for a PRD that has never been run.
+var errNoRun = errors.New("has not been run")
+
+func (p *Project) load(ctx context.Context, doc Document) (*Record, error) {
+	noRun := exit.Errorf(exit.Refused, "%s %w in this checkout; start it with `tenaz run %s`", doc.Name, errNoRun, doc.Name)
+	if !p.hasStore() {
+		return nil, noRun
+	}
+	s, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The store is let go of before anything is printed, which may block.
+	defer s.store.Close()
+	history, err := s.store.History(ctx, doc.Path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.read(ctx, history)
+	switch {
+	case err != nil:
+		return nil, withCure(err, doc)
+	case r.Run().ID == "":
+		return nil, noRun
+	}
+	return r, nil
+}
+
+// Listed is one of a checkout's runs. With Err, Run is what could be read of it.
+type Listed struct {
+	Run  *report.Run
+	Live bool
+	Err  error
+}
+
+// List returns the current run of every PRD.
+func (p *Project) List(ctx context.Context) ([]Listed, error) {
+	if !p.hasStore() {
+		return nil, nil
+	}
+	s, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.store.Close()
+	histories, err := s.store.Histories(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var runs []Listed
+	for _, h := range histories {
+		r, err := s.read(ctx, h)
+		if err != nil && !unreadable(err) {
+			return nil, err
+		}
+		if err != nil || r.Run().ID != "" {
+			runs = append(runs, Listed{Run: r.Run(), Live: r.Live, Err: err})
+		}
+	}
+	return runs, nil
+}

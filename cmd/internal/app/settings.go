@@ -1,0 +1,92 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/tenaz/tenaz/activities"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Where settings are read from, in this order.
+const (
+	ConfigFile = ".tenaz/config.toml"
+	ZurdoFile  = ".zurdo/config.toml"
+)
+
+// Settings returns the checkout's settings, and the file that they came from,
+// which is empty for the defaults.
+func (p *Project) Settings() (settings config.Config, from string, err error) {
+	settings = config.Default()
+	for _, file := range []string{ConfigFile, ZurdoFile} {
+		read, problems, err := p.readConfig(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return settings, file, err
+		}
+		for _, problem := range problems {
+			p.Warn("%s", describe(file, problem))
+		}
+		settings, from = read, file
+		break
+	}
+	return p.withExecutor(settings), from, nil
+}
+
+// readConfig returns the problems that are only warnings.
+func (p *Project) readConfig(file string) (config.Config, []config.Problem, error) {
+	content, err := readAtMost(filepath.Join(p.Root, file), config.MaxBytes+1)
+	if err != nil {
+		return config.Config{}, nil, exit.Errorf(exit.Usage, "cannot read the settings: %w", err)
+	}
+	dialect := config.Tenaz
+	if file == ZurdoFile {
+		dialect = config.Zurdo
+	}
+	settings, problems := config.Parse(content, dialect)
+	var mistakes ProblemsError
+	for _, problem := range problems {
+		if !problem.Warning {
+			mistakes = append(mistakes, describe(file, problem))
+		}
+	}
+	if mistakes != nil {
+		return settings, nil, &exit.Error{Code: exit.Usage, Err: mistakes}
+	}
+	return settings, problems, nil
+}
+
+func describe(file string, p config.Problem) string {
+	return fmt.Sprintf("%s:%d: %s", file, max(p.Line, 1), p.Message)
+}
+
+// withExecutor picks the first agent on PATH for settings that name none.
+func (p *Project) withExecutor(settings config.Config) config.Config {
+	if settings.Roles.Executor.Provider != "" {
+		return settings
+	}
+	settings.Roles.Executor.Provider = config.Anthropic
+	for _, provider := range config.Detectable() {
+		if _, err := activities.FindProvider(p.Root, settings, provider); err == nil {
+			settings.Roles.Executor.Provider = provider
+			break
+		}
+	}
+	return settings
+}
+
+// Efforts returns a problem for each task whose effort the executor has no model for.
+func Efforts(p plan.Plan, settings config.Config) []plan.Problem {
+	var problems []plan.Problem
+	for _, t := range p.Tasks {
+		if _, err := settings.Model(t.Effort); err != nil && t.Effort != "" {
+			problems = append(problems, plan.Problem{Family: "effort", Line: t.Line, Task: t.ID, Message: fmt.Sprintf("%s: %v", t.ID, err)})
+		}
+	}
+	return problems
+}

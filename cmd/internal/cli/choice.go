@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// choice is a flag's value from a closed set.
+type choice[T ~string] struct {
+	value   *T
+	allowed []T
+}
+
+// oneOf makes the first of the allowed values the default.
+func oneOf[T ~string](value *T, allowed ...T) choice[T] {
+	*value = allowed[0]
+	return choice[T]{value, allowed}
+}
+
+func (c choice[T]) names() []string {
+	var names []string
+	for _, v := range c.allowed {
+		names = append(names, string(v))
+	}
+	return names
+}
+
+func (c choice[T]) String() string { return string(*c.value) }
+func (c choice[T]) Type() string   { return strings.Join(c.names(), "|") }
+
+func (c choice[T]) Set(text string) error {
+	v := T(strings.ToLower(text))
+	if !slices.Contains(c.allowed, v) {
+		return fmt.Errorf("use one of %s", strings.Join(c.names(), ", "))
+	}
+	*c.value = v
+	return nil
+}
+
+type format string
+
+const (
+	asText     format = "text"
+	asJSON     format = "json"
+	asMarkdown format = "md"
+)
+
+func formatFlag(cmd *cobra.Command, value *format, allowed ...format) {
+	c := oneOf(value, allowed...)
+	cmd.Flags().Var(c, "format", "how to print the answer")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(c.names(), cobra.ShellCompDirectiveNoFileComp))
+}

@@ -1,0 +1,158 @@
+// Package cli is the command line: a file to each command, holding only its
+// flags and its printing.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+)
+
+// cli is what every command shares.
+type cli struct {
+	stdout io.Writer
+	screen *term.Screen
+	// ran says that a command got past its flags and arguments.
+	ran bool
+
+	repoRoot                                  string
+	noPrompt, noProgress, quietAgent, noColor bool
+	logging
+}
+
+// Main runs a command line and returns its exit code.
+func Main(args []string) int {
+	c := &cli{stdout: os.Stdout, screen: term.NewScreen(os.Stdout, os.Stderr, true)}
+	root := c.root()
+	root.SetArgs(withImpliedRun(root, args))
+	cmd, err := root.ExecuteContextC(context.Background())
+	c.screen.Idle()
+
+	_, listed := errors.AsType[app.ProblemsError](err)
+	switch {
+	case err == nil || err.Error() == "":
+	case !c.ran:
+		c.screen.Errorf("tenaz: %v\nSee `%s --help`.", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		return int(exit.Usage)
+	case listed:
+		c.screen.Errorf("%v", err)
+	case errors.Is(err, context.Canceled):
+		c.screen.Errorf("tenaz: interrupted")
+	default:
+		c.screen.Errorf("tenaz: %v", err)
+	}
+	return int(exit.Of(err))
+}
+
+func (c *cli) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tenaz",
+		Short: "Have a coding agent work through a PRD, and check every task itself",
+		Long: `Tenaz has a coding agent work through a markdown PRD, task by task, and checks
+every acceptance criterion itself. A run that is stopped in any way carries on
+where it was when you give the same command again.`,
+		Example:       "  tenaz demo\n  tenaz run prd.md\n  tenaz status prd.md",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmd.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			c.ran, c.screen = true, term.NewScreen(os.Stdout, os.Stderr, c.noColor)
+			return c.startLogging()
+		},
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.SetVersionTemplate("tenaz {{.Version}}\n")
+	flags := root.PersistentFlags()
+	flags.StringVar(&c.repoRoot, "repo-root", "", "work in the repository around `DIR`")
+	flags.BoolVar(&c.noPrompt, "no-prompt", false, "never ask a question")
+	flags.BoolVar(&c.noProgress, "no-progress", false, "show only the summary")
+	flags.BoolVar(&c.quietAgent, "quiet-agent", false, "leave the agent's steps out of the progress")
+	flags.BoolVar(&c.noColor, "no-color", false, "use no colour (as does NO_COLOR)")
+	c.logging.addFlags(flags)
+
+	root.AddCommand(
+		c.runCommand(), c.initCommand(), c.validateCommand(), c.verifyCommand(), c.statusCommand(),
+		c.reportCommand(), c.diffCommand(), c.stateCommand(), c.doctorCommand(), c.demoCommand(),
+		c.completionsCommand(),
+	)
+	return root
+}
+
+// withImpliedRun lets `tenaz prd.md` stand for `tenaz run prd.md`.
+func withImpliedRun(root *cobra.Command, args []string) []string {
+	if found, _, _ := root.Find(args); found != root {
+		return args
+	}
+	for _, arg := range args {
+		if arg == "help" || strings.HasPrefix(arg, "__complete") {
+			break
+		}
+		if info, err := os.Stat(arg); err == nil && !info.IsDir() || strings.HasSuffix(strings.ToLower(arg), ".md") {
+			return append([]string{"run"}, args...)
+		}
+	}
+	return args
+}
+
+func (c *cli) project(ctx context.Context) (*app.Project, error) {
+	return app.Find(ctx, c.repoRoot, "", c.screen.Warnf)
+}
+
+// document finds a PRD and the project that it belongs to.
+func (c *cli) document(ctx context.Context, name string) (*app.Project, app.Document, error) {
+	p, err := app.Find(ctx, c.repoRoot, name, c.screen.Warnf)
+	if err != nil {
+		return nil, app.Document{}, err
+	}
+	doc, err := p.Locate(name)
+	return p, doc, err
+}
+
+// record loads a PRD's run.
+func (c *cli) record(ctx context.Context, name string) (*app.Record, error) {
+	p, doc, err := c.document(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return p.Load(ctx, doc)
+}
+
+// takesPRD makes a command want a PRD, and at most extra arguments after it.
+func takesPRD(cmd *cobra.Command, extra int) *cobra.Command {
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("name the PRD, as in `" + cmd.CommandPath() + " prd.md`")
+		}
+		if len(args) > 1+extra {
+			return fmt.Errorf("%q is one argument too many", args[1+extra])
+		}
+		return nil
+	}
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"md"}, cobra.ShellCompDirectiveFilterFileExt)
+	return cmd
+}
+
+// answer prints a command's data in the JSON envelope.
+func answer[T any](w io.Writer, command string, data T) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(struct {
+		SchemaVersion int    `json:"schema_version"`
+		Command       string `json:"command"`
+		Data          T      `json:"data"`
+	}{1, command, data})
+}

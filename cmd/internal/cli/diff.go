@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+func (c *cli) diffCommand() *cobra.Command {
+	return takesPRD(&cobra.Command{
+		Use:   "diff PRD [TASK]",
+		Short: "Print what a run, or one of its tasks, changed",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			record, err := c.record(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			span := record.Run().Span
+			if len(args) > 1 {
+				task := record.Run().Task(plan.TaskID(args[1]))
+				if task == nil {
+					return exit.Errorf(exit.Usage, "the run has no task %q; `tenaz status %s` lists them", args[1], args[0])
+				}
+				span = task.Span
+			}
+			if !c.screen.Terminal() {
+				return record.Patch(cmd.Context(), c.stdout, span)
+			}
+			// A file's escape sequences belong in a patch, but not on a terminal.
+			var patch strings.Builder
+			if err := record.Patch(cmd.Context(), &patch, span); err != nil {
+				return err
+			}
+			c.screen.Patch(patch.String())
+			return nil
+		},
+	}, 1)
+}

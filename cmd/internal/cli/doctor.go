@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"cmp"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/doctor"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+)
+
+func (c *cli) doctorCommand() *cobra.Command {
+	var (
+		as         format
+		skipProbes bool
+	)
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check that a run could start here and last the night", Args: cobra.NoArgs,
+		Long: "Check git, the settings, the agent's CLI, the disk and the store. Unless probes\nare skipped, also make one small paid call to each model.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+			defer stop()
+			p, err := c.project(ctx)
+			if err != nil {
+				return c.printFindings([]doctor.Finding{{Name: "checkout", Status: doctor.Failed, Message: err.Error()}}, as)
+			}
+			findings := doctor.Examine(ctx, p)
+			if !skipProbes && !slices.ContainsFunc(findings, doctor.Finding.Bad) {
+				findings = append(findings, doctor.Models(ctx, p)...)
+			}
+			return cmp.Or(ctx.Err(), c.printFindings(findings, as))
+		},
+	}
+	cmd.Flags().BoolVar(&skipProbes, "skip-probes", false, "call no model")
+	formatFlag(cmd, &as, asText, asJSON)
+	return cmd
+}
+
+func (c *cli) printFindings(findings []doctor.Finding, as format) error {
+	code := exit.OK
+	if slices.ContainsFunc(findings, doctor.Finding.Bad) {
+		code = exit.Refused
+	}
+	if as == asJSON {
+		return cmp.Or(answer(c.stdout, "doctor", struct {
+			OK     bool             `json:"ok"`
+			Checks []doctor.Finding `json:"checks"`
+		}{code == exit.OK, findings}), exit.With(code))
+	}
+	marks := map[doctor.Status]string{doctor.OK: "✓", doctor.Warning: "⚠", doctor.Failed: "✗"}
+	for _, f := range findings {
+		c.screen.Printf("%s %-9s %s", marks[f.Status], f.Name, strings.ReplaceAll(f.Message, "\n", "\n            "))
+	}
+	return exit.With(code)
+}

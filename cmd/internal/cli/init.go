@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/doctor"
+)
+
+func (c *cli) initCommand() *cobra.Command {
+	var force, checkModels bool
+	cmd := &cobra.Command{
+		Use: "init", Short: "Write commented settings, carrying over Zurdo's", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			done, err := p.Init(force)
+			if err != nil {
+				return err
+			}
+			c.printInitialized(done)
+			if checkModels {
+				return c.printFindings(doctor.Models(cmd.Context(), p), asText)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "replace existing settings, keeping a backup")
+	cmd.Flags().Bool("sync", false, "refresh the generated files and leave the settings alone (the default)")
+	cmd.Flags().BoolVar(&checkModels, "check-models", false, "make one small paid call to each model")
+	cmd.MarkFlagsMutuallyExclusive("force", "sync")
+	return cmd
+}
+
+func (c *cli) printInitialized(done app.Initialized) {
+	for _, key := range done.Dropped {
+		c.screen.Warnf("%s: %s was not carried over; Tenaz has no use for it", app.ZurdoFile, key)
+	}
+	switch {
+	case c.quiet:
+		return
+	case done.Kept:
+		c.screen.Printf("Kept %s as it is; --force replaces it.", app.ConfigFile)
+	case done.FromZurdo:
+		c.screen.Printf("Wrote %s with the values of %s.", app.ConfigFile, app.ZurdoFile)
+	default:
+		c.screen.Printf("Wrote %s, with %s as the agent.", app.ConfigFile, done.Executor)
+	}
+	if done.Backup != "" {
+		c.screen.Printf("The settings that were there are in %s.", done.Backup)
+	}
+	c.screen.Printf("Next: write a PRD, check it with `tenaz validate prd.md`, and start it with `tenaz run prd.md`.")
+}

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"math"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+type runFlags struct {
+	app.RunOptions
+	retry, only      []string
+	maxIterations    int
+	maxCost          float64
+	dryRun, rawAgent bool
+}
+
+func (c *cli) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := takesPRD(&cobra.Command{
+		Use:   "run PRD",
+		Short: "Work through a PRD's tasks, or carry on with them",
+		Long: `Work through a PRD's tasks in order. Each is checked first, then given to the
+agent, then checked again, until it passes or its attempts are spent.
+
+The first Ctrl-C stops after the attempt in hand; the second stops at once and
+costs no attempt. The same command carries on.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.resolve(cmd); err != nil {
+				return err
+			}
+			p, doc, err := c.document(cmd.Context(), args[0])
+			switch {
+			case err != nil:
+				return err
+			case f.dryRun:
+				return c.dryRun(cmd.Context(), p, doc, f.RunOptions)
+			}
+			return c.run(cmd.Context(), p, doc, f)
+		},
+	}, 0)
+	flags := cmd.Flags()
+	flags.Bool("resume", false, "carry on with the PRD's run (the default)")
+	flags.BoolVar(&f.Reset, "reset", false, "archive the run and start a new one")
+	flags.BoolVar(&f.Amend, "amend", false, "accept changes to the PRD and to the rules for passing")
+	flags.StringSliceVar(&f.retry, "retry", nil, "give a failed `TASK` a fresh budget")
+	flags.StringSliceVar(&f.only, "only", nil, "work only on `TASK` and its dependencies")
+	flags.IntVar(&f.maxIterations, "max-iterations", 0, "stop once the run has made `N` attempts in all (0: no cap)")
+	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the run has cost `USD` in all (0: no cap)")
+	flags.BoolVar(&f.NoWait, "no-wait", false, "exit 10 at a usage limit instead of waiting for it to reset")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the order and the first prompts, and run nothing")
+	flags.BoolVar(&f.rawAgent, "raw-agent", false, "show the agent's own output instead of a line for each step")
+	flags.Bool("skip-model-check", false, "accepted for Zurdo's sake; a run makes no paid probe")
+	cmd.MarkFlagsMutuallyExclusive("reset", "resume")
+	cmd.MarkFlagsMutuallyExclusive("reset", "amend")
+	cmd.MarkFlagsMutuallyExclusive("reset", "retry")
+	return cmd
+}
+
+func (f *runFlags) resolve(cmd *cobra.Command) error {
+	if f.maxIterations < 0 || f.maxCost < 0 || math.IsNaN(f.maxCost) || math.IsInf(f.maxCost, 0) {
+		return exit.Errorf(exit.Usage, "--max-iterations and --max-cost take a number of 0 or more; 0 is no cap")
+	}
+	if cmd.Flags().Changed("max-iterations") {
+		f.MaxIterations = &f.maxIterations
+	}
+	if cmd.Flags().Changed("max-cost") {
+		f.MaxCostUSD = &f.maxCost
+	}
+	for _, id := range f.retry {
+		f.Retry = append(f.Retry, plan.TaskID(id))
+	}
+	for _, id := range f.only {
+		f.Only = append(f.Only, plan.TaskID(id))
+	}
+	return nil
+}
+
+func (c *cli) run(ctx context.Context, p *app.Project, doc app.Document, f runFlags) error {
+	var watcher app.Watcher = term.Silent{}
+	if c.showsProgress() {
+		progress := &term.Progress{Screen: c.screen}
+		if f.rawAgent {
+			progress.Agent = term.AgentRaw
+		} else if c.quietAgent {
+			progress.Agent = term.AgentQuiet
+		}
+		watcher = progress
+	}
+	stops, release := watchSignals()
+	defer release()
+	record, err := p.Run(ctx, doc, f.RunOptions, watcher, stops)
+	if err != nil {
+		return err
+	}
+	if c.showsProgress() {
+		c.screen.Printf("")
+	}
+	c.summary(ctx, record, doc.Name)
+	return exit.With(exit.For(record.Run().Ended.Outcome))
+}
+
+func (c *cli) showsProgress() bool { return !c.noProgress && !c.quiet }
+
+// stopSignals leaves SIGHUP alone under nohup.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// watchSignals turns the first Ctrl-C into a gentle stop, and anything after
+// it or beside it into a stop at once.
+func watchSignals() (stops <-chan workflow.Stop, release func()) {
+	signals, out := make(chan os.Signal, 4), make(chan workflow.Stop, 2)
+	// Catching SIGPIPE keeps a run alive when whatever reads its output has gone.
+	signal.Notify(signals, append(stopSignals(), syscall.SIGPIPE)...)
+	go func() {
+		first := true
+		for s := range signals {
+			if s == syscall.SIGPIPE {
+				continue
+			}
+			select {
+			case out <- workflow.Stop{Now: !first || s != os.Interrupt}:
+			default:
+			}
+			first = false
+		}
+	}()
+	return out, func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}
+
+func (c *cli) dryRun(ctx context.Context, p *app.Project, doc app.Document, opts app.RunOptions) error {
+	planned, err := p.DryRun(ctx, doc, opts)
+	if err != nil {
+		return err
+	}
+	c.screen.Printf("%s would be taken up, in this order:", term.Plural(len(planned), "task"))
+	for i, t := range planned {
+		c.screen.Printf("%3d. %s: %s (%s)", i+1, t.TaskID, t.Task.Title, t.Model)
+	}
+	for _, t := range planned {
+		c.screen.Printf("\n─── prompt for %s, unless it passes at pre-flight ───\n\n%s", t.TaskID, t.Prompt)
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/workflow/report"
+)
+
+func (c *cli) stateCommand() *cobra.Command {
+	return group("state", "Find the runs of this checkout", c.stateListCommand(), takesPRD(&cobra.Command{
+		Use:   "where PRD",
+		Short: "Print the folder of a PRD's views",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, doc, err := c.document(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			// Loading rebuilds the folder. A PRD that has not run still has its place.
+			if _, err := p.Load(cmd.Context(), doc); err != nil && exit.Of(err) != exit.Refused {
+				return err
+			}
+			c.screen.Printf("%s", p.Views(report.Slug(doc.Path)))
+			return nil
+		},
+	}, 0))
+}
+
+// group is a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+type runState string
+
+const (
+	clean  runState = "clean"
+	active runState = "active"
+	stale  runState = "stale" // cut off by a crash
+)
+
+type gateState string
+
+const (
+	gatePassed gateState = "passed"
+	gateFailed gateState = "failed"
+)
+
+type stateEntry struct {
+	Slug    string     `json:"slug"`
+	PRDPath string     `json:"prd_path"`
+	LastRun time.Time  `json:"last_run"`
+	Status  runState   `json:"status"`
+	Gate    *gateState `json:"gate"`
+}
+
+func entryFor(l app.Listed) stateEntry {
+	e := stateEntry{Slug: report.Slug(l.Run.PRD.Path), PRDPath: l.Run.PRD.Path, LastRun: l.Run.UpdatedAt, Status: clean}
+	if l.Live {
+		e.Status = active
+	} else if l.Run.Ended == nil {
+		e.Status = stale
+	}
+	if done := l.Run.Completed; done != nil {
+		if e.Gate = new(gateFailed); done.Passed() {
+			e.Gate = new(gatePassed)
+		}
+	}
+	return e
+}
+
+func (c *cli) stateListCommand() *cobra.Command {
+	var as format
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the runs", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			runs, err := p.List(cmd.Context())
+			if err != nil {
+				return err
+			}
+			entries, code := []stateEntry{}, exit.OK
+			for _, l := range runs {
+				if l.Err != nil {
+					c.screen.Errorf("tenaz: %s: %v", cmp.Or(l.Run.PRD.Path, "a run"), l.Err)
+					code = exit.Unexpected
+					continue
+				}
+				entries = append(entries, entryFor(l))
+			}
+			slices.SortFunc(entries, func(a, b stateEntry) int { return cmp.Compare(a.PRDPath, b.PRDPath) })
+			return cmp.Or(c.printEntries(entries, as), exit.With(code))
+		},
+	}
+	formatFlag(cmd, &as, asText, asJSON)
+	return cmd
+}
+
+func (c *cli) printEntries(entries []stateEntry, as format) error {
+	if as == asJSON {
+		return answer(c.stdout, "state-list", struct {
+			Entries []stateEntry `json:"entries"`
+		}{entries})
+	}
+	if len(entries) == 0 {
+		c.screen.Printf("No runs yet. Start one with `tenaz run prd.md`.")
+		return nil
+	}
+	w := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "SLUG\tPRD\tLAST RUN\tSTATUS\tGATE")
+	for _, e := range entries {
+		fmt.Fprintln(w, term.Clean(fmt.Sprintf("%s\t%s\t%s\t%s\t%s", e.Slug, e.PRDPath, e.LastRun.Format(time.RFC3339), e.Status, *cmp.Or(e.Gate, new(gateState("-"))))))
+	}
+	return w.Flush()
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"cmp"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+type verification struct {
+	Checked int            `json:"terminal_checked"`
+	Changes []statusChange `json:"changes"`
+}
+
+type statusChange struct {
+	Task        plan.TaskID     `json:"task_id"`
+	From        workflow.Status `json:"from"`
+	To          workflow.Status `json:"to"`
+	FailedHints []string        `json:"failed_hints"`
+}
+
+func (c *cli) verifyCommand() *cobra.Command {
+	var as format
+	cmd := takesPRD(&cobra.Command{
+		Use:   "verify PRD",
+		Short: "Check a run's settled tasks against the tree as it is now",
+		Long:  "Check a run's settled tasks against the tree as it is now. No agent is called,\nand the run's record does not change.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+			defer stop()
+			p, doc, err := c.document(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			var progress step.Progress = term.Silent{}
+			starting := func(*report.Task) {}
+			if as == asText && c.showsProgress() {
+				shown := &term.Progress{Screen: c.screen}
+				progress, starting = shown, shown.Header
+			}
+			rechecks, err := p.Verify(ctx, doc, progress, starting)
+			if err != nil {
+				return err
+			}
+			c.screen.Idle()
+			return c.printVerification(rechecks, doc, as)
+		},
+	}, 0)
+	formatFlag(cmd, &as, asText, asJSON)
+	return cmd
+}
+
+func (c *cli) printVerification(rechecks []app.Recheck, doc app.Document, as format) error {
+	result, code, reds := verification{Checked: len(rechecks), Changes: []statusChange{}}, exit.OK, 0
+	for _, r := range rechecks {
+		if !r.Green() {
+			code = exit.Red
+			reds++
+		}
+		if r.Status() != r.Task.Status {
+			change := statusChange{Task: r.Task.ID, From: r.Task.Status, To: r.Status(), FailedHints: []string{}}
+			for _, check := range step.Red(r.Checks) {
+				change.FailedHints = append(change.FailedHints, check.Hint)
+			}
+			result.Changes = append(result.Changes, change)
+		}
+	}
+	if as == asJSON {
+		return cmp.Or(answer(c.stdout, "verify", result), exit.With(code))
+	}
+
+	c.screen.Printf("\n%s checked: %d green, %d red", term.Plural(len(rechecks), "settled task"), len(rechecks)-reds, reds)
+	for _, r := range rechecks {
+		switch was := r.Task.Status.Green(); {
+		case was && !r.Green():
+			c.screen.Printf("  %s had passed, and is red now", r.Task.ID)
+		case was:
+		case r.Green():
+			c.screen.Printf("  %s had failed, and is green now; record that with `tenaz run %s --retry %[1]s`", r.Task.ID, term.Word(doc.Name))
+		default:
+			c.screen.Printf("  %s still fails (%s)", r.Task.ID, cmp.Or(r.Reason(), r.Task.Reason))
+		}
+	}
+	return exit.With(code)
+}

@@ -1,0 +1,159 @@
+// Package doctor finds out, before a run, what would stop it in the night.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities"
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/config"
+)
+
+// Status is how a check came out.
+type Status string
+
+// The statuses. Only Failed would stop a run.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Failed  Status = "failed"
+)
+
+// Finding is the outcome of one check.
+type Finding struct {
+	Name    string `json:"name"`
+	Status  Status `json:"status"`
+	Message string `json:"message"`
+}
+
+// Bad reports whether the check failed.
+func (f Finding) Bad() bool { return f.Status == Failed }
+
+func found(name string, status Status, format string, args ...any) Finding {
+	return Finding{name, status, fmt.Sprintf(format, args...)}
+}
+
+// Examine makes every check that costs nothing.
+func Examine(ctx context.Context, p *app.Project) []Finding {
+	findings := []Finding{git(ctx), checkout(p), disk(p)}
+	settings, from, err := p.Settings()
+	if err != nil {
+		return append(findings, found("settings", Failed, "%v", err))
+	}
+	findings = append(findings, found("settings", OK, "%s", cmp.Or(from, "the defaults; `tenaz init` writes them out")))
+	return slices.Concat(findings, agents(p, settings), store(ctx, p))
+}
+
+func git(ctx context.Context) Finding {
+	out, err := exec.CommandContext(ctx, "git", "version").Output()
+	var major, minor int
+	if _, scanErr := fmt.Sscanf(string(out), "git version %d.%d", &major, &minor); err != nil || scanErr != nil {
+		return found("git", Failed, "cannot tell git's version; install git 2.39 or later")
+	}
+	if major == 2 && minor < 39 {
+		return found("git", Warning, "%s; Tenaz is tested with 2.39 and later", strings.TrimSpace(string(out)))
+	}
+	return found("git", OK, "%s", strings.TrimSpace(string(out)))
+}
+
+func checkout(p *app.Project) Finding {
+	if p.GitDir == "" {
+		return found("checkout", Warning, "%s is not in git, so the runs are kept in .tenaz/store, where an agent may delete them", p.Root)
+	}
+	return found("checkout", OK, "%s", p.Root)
+}
+
+func disk(p *app.Project) Finding {
+	free, err := storage.FreeBytes(p.Store)
+	if err = cmp.Or(err, storage.CheckRoom(p.Store)); err != nil {
+		return found("disk", Failed, "%v", err)
+	}
+	if free < 1<<30 {
+		return found("disk", Warning, "only %d MB free; builds and transcripts may fill that", free>>20)
+	}
+	return found("disk", OK, "%d GB free", free>>30)
+}
+
+// models returns those that the settings may call.
+func models(settings config.Config) []config.Role {
+	executor := settings.Roles.Executor.Provider
+	var roles []config.Role
+	for _, model := range slices.Sorted(maps.Values(settings.EffortMap[executor])) {
+		roles = append(roles, config.Role{Provider: executor, Model: model})
+	}
+	if len(roles) == 0 {
+		roles = append(roles, config.Role{Provider: executor})
+	}
+	for _, role := range []config.Role{settings.Roles.Analyzer, settings.Roles.Reasoner} {
+		if role.Provider != "" && !slices.Contains(roles, role) {
+			roles = append(roles, role)
+		}
+	}
+	return slices.Compact(roles)
+}
+
+func agents(p *app.Project, settings config.Config) []Finding {
+	var findings []Finding
+	for _, model := range models(settings) {
+		path, err := activities.FindProvider(p.Root, settings, model.Provider)
+		f := found("agent", OK, "%s: %s", model.Provider, path)
+		if err != nil {
+			f = found("agent", Failed, "%v", err)
+		}
+		if !slices.Contains(findings, f) {
+			findings = append(findings, f)
+		}
+		if settings.Defaults.MaxCostUSD > 0 && !activities.ReportsCost(settings, model) {
+			findings = append(findings, found("cost", Warning, "the cost of %s is unknown, so max_cost_usd cannot bind its calls", model))
+		}
+	}
+	return findings
+}
+
+func store(ctx context.Context, p *app.Project) []Finding {
+	runs, err := p.List(ctx)
+	if err != nil {
+		return []Finding{found("store", Failed, "%v", err)}
+	}
+	var findings []Finding
+	for _, l := range runs {
+		switch {
+		case l.Err != nil:
+			findings = append(findings, found("store", Failed, "%s: %v", cmp.Or(l.Run.PRD.Path, "a run"), l.Err))
+		case l.Live:
+			findings = append(findings, found("store", Warning, "%s is being run now, and a checkout has one run at a time", l.Run.PRD.Path))
+		}
+	}
+	if findings == nil {
+		return []Finding{found("store", OK, "%s, none damaged", term.Plural(len(runs), "run"))}
+	}
+	return findings
+}
+
+// Models makes one small paid call to each model.
+func Models(ctx context.Context, p *app.Project) []Finding {
+	settings, _, err := p.Settings()
+	if err != nil {
+		return []Finding{found("settings", Failed, "%v", err)}
+	}
+	findings := []Finding{}
+	for _, model := range models(settings) {
+		if model.Provider == config.Command {
+			continue // any program may be behind it, and would set to work
+		}
+		if err := p.Probe(ctx, settings, model, term.Silent{}); err != nil {
+			findings = append(findings, found("model", Failed, "%s: %v", model, err))
+		} else {
+			findings = append(findings, found("model", OK, "%s answers", model))
+		}
+	}
+	return findings
+}

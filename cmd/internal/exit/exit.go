@@ -1,0 +1,92 @@
+// Package exit names the exit codes, and carries one along with an error.
+package exit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tenaz/tenaz/workflow"
+)
+
+// Code is a process's exit status. Scripts depend on the numbers.
+type Code int
+
+// The exit codes.
+const (
+	OK          Code = 0
+	Unexpected  Code = 1
+	Usage       Code = 2
+	CannotStart Code = 3
+	Refused     Code = 4
+	Red         Code = 5
+	Capped      Code = 6
+	GateFailed  Code = 9
+	Paused      Code = 10
+	Interrupted Code = 130
+)
+
+// Error ends a command with a code. Without Err, all has been said already.
+type Error struct {
+	Code Code
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.Err == nil {
+		return ""
+	}
+	return e.Err.Error()
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Errorf returns an error that ends the command with the code.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{Code: code, Err: fmt.Errorf(format, args...)}
+}
+
+// With ends a command with the code and no further word. It is nil for OK.
+func With(code Code) error {
+	if code == OK {
+		return nil
+	}
+	return &Error{Code: code}
+}
+
+// Of returns the code for an error.
+func Of(err error) Code {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	switch {
+	case err == nil:
+		return OK
+	case errors.Is(err, context.Canceled):
+		return Interrupted
+	}
+	return Unexpected
+}
+
+// For returns the code for the way that a run ended.
+func For(o workflow.Outcome) Code {
+	switch o {
+	case workflow.AllPassed:
+		return OK
+	case workflow.TasksFailed:
+		return Red
+	case workflow.GateFailed:
+		return GateFailed
+	case workflow.IterationCap, workflow.CostCap:
+		return Capped
+	case workflow.Paused:
+		return Paused
+	case workflow.ModelRefused:
+		return Refused
+	case workflow.CannotStart:
+		return CannotStart
+	case workflow.Interrupted:
+		return Interrupted
+	}
+	return Unexpected
+}

@@ -1,0 +1,191 @@
+package term
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Happened shows an event that the run has just taken in.
+func (p *Progress) Happened(e workflow.Event, run *report.Run) {
+	switch {
+	case e.Started != nil:
+		p.print(p.paint(bold, "%s", run.PRD.Path), p.paint(dim, ": %s, agent %s", Plural(len(run.Tasks), "task"), run.Settings.Roles.Executor.Provider))
+	case e.Resumed != nil:
+		done := run.Count(workflow.Passed) + run.Count(workflow.PendingReview)
+		p.print(p.paint(bold, "%s", run.PRD.Path), p.paint(dim, ": resuming, %d of %s passed", done, Plural(len(run.Tasks), "task")))
+	case e.Amended != nil:
+		p.say(normal, "  plan amended")
+	case e.Scheduled != nil:
+		p.starting(*e.Scheduled, run)
+	case e.Finished != nil:
+		p.Idle()
+		p.finished(*e.Finished, run)
+	case e.Waiting != nil && e.Waiting.Until.After(e.At):
+		p.waiting(*e.Waiting)
+	case e.Stalled != nil:
+		s := e.Stalled
+		p.say(yellow, "  ⚠ %s: stalled: %d attempts in a row failed the same way (%s)", s.Task, s.Repeats, report.ShortFingerprint(s.Fingerprint))
+	case e.Settled != nil:
+		p.settled(run.Task(e.Settled.Task))
+	case e.Stopping != nil && e.Stopping.Now:
+		p.say(yellow, "  stopping now; this costs no attempt")
+	case e.Stopping != nil && e.Stopping.Outcome == workflow.Interrupted:
+		p.say(yellow, "  stopping after the attempt in hand; press Ctrl-C again to stop now")
+	case e.Ended != nil:
+		p.Idle()
+	}
+}
+
+// Header opens a task's part of the output.
+func (p *Progress) Header(t *report.Task) {
+	if p.current == t.ID {
+		return
+	}
+	p.current, p.attempt = t.ID, 0
+	p.print()
+	p.print(p.paint(dim, "─── "), p.paint(bold, "%s: %s", t.ID, t.Title), p.paint(dim, " ─── effort=%s", t.Effort))
+}
+
+func (p *Progress) starting(h step.Header, run *report.Run) {
+	t := run.Task(h.TaskID)
+	if t != nil {
+		p.Header(t)
+	}
+	switch {
+	case h.Kind == step.Preflight:
+		p.say(dim, "  pre-flight")
+	case h.Kind == step.Agent && len(t.Attempts[len(t.Attempts)-1].Calls) > 0:
+		p.print(p.paint(cyan, "  → attempt %d of %d, continued", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
+	case h.Kind == step.Agent:
+		p.print(p.paint(cyan, "  → attempt %d of %d", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
+	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
+		p.say(dim, "  checking the work so far")
+	case h.Kind == step.Complete && run.Settings.Verification.CompletionCommand != "":
+		p.print()
+		p.print(p.paint(dim, "─── "), p.paint(bold, "completion gate"), p.paint(dim, " ───"))
+	}
+}
+
+func (p *Progress) finished(r step.Result, run *report.Run) {
+	h := run.Step(r.Step)
+	switch {
+	case r.Reconciled != nil:
+		if r.Reconciled.Moved > 0 {
+			p.say(yellow, "  the tree has moved since the last run: %s changed, and count as yours", Plural(r.Reconciled.Moved, "file"))
+		}
+		for _, t := range run.Tasks {
+			if t.Waiting != nil && t.Waiting.Until.After(time.Now()) {
+				p.Header(t)
+				p.waiting(*t.Waiting)
+			}
+		}
+	case h.Kind == step.Agent:
+		p.Header(run.Task(h.TaskID))
+		p.attempt = h.Attempt
+		p.called(r)
+	case r.Checked != nil:
+		p.checked(*r.Checked)
+	case r.Applied != nil:
+		if run.Task(h.TaskID).Shelved {
+			p.say(dim, "  its edits are shelved")
+		} else {
+			p.say(dim, "  its shelved edits are back")
+		}
+		for _, path := range r.Applied.Conflicts {
+			p.say(yellow, "    ⚠ %s has changed since, and was left as it is", path)
+		}
+	}
+}
+
+func (p *Progress) called(r step.Result) {
+	if len(p.raw) > 0 {
+		p.Output(step.Header{}, []byte("\n"))
+	}
+	c := r.Called
+	details := report.Elapsed(r.Ended.Sub(r.Started))
+	spend := report.Spend{TokensIn: c.Usage.TokensIn, TokensOut: c.Usage.TokensOut, CostUSD: c.Usage.CostUSD}
+	if spend.TokensIn != nil {
+		details += ", tokens " + spend.Tokens()
+	}
+	if spend.CostUSD != nil {
+		details += ", " + spend.Cost()
+	}
+	switch {
+	case c.Fault != nil:
+		p.say(yellow, "  ⚠ %s, which costs no attempt: %s", faultName(c.Fault.Kind), line(c.Fault.Message))
+	case r.Interrupted:
+		p.say(yellow, "  ⚠ the agent was cut off; its edits are kept")
+	case c.TimedOut:
+		p.say(yellow, "  ⚠ the agent ran out of time (%s); checking what it left", details)
+	default:
+		p.say(dim, "  agent finished: exit %d, %s", c.ExitCode, details)
+	}
+}
+
+func faultName(kind step.FaultKind) string {
+	switch kind {
+	case step.Transient:
+		return "provider error"
+	case step.Login, step.Billing:
+		return string(kind) + " error"
+	case step.CannotStart:
+		return "the agent could not start"
+	}
+	return strings.ReplaceAll(string(kind), "_", " ")
+}
+
+func (p *Progress) checked(c step.Checked) {
+	if len(c.Inherited) > 0 {
+		p.say(yellow, "    unaccepted edits of %s are still in the tree, and are judged with this task;", joinIDs(c.Inherited))
+		p.say(yellow, "    to adopt them as your own, commit them between runs")
+	}
+	for i, path := range c.Violations {
+		if i == mostListed {
+			p.say(red, "    ✗ and %d more", len(c.Violations)-i)
+			break
+		}
+		p.print(p.paint(red, "    ✗ "), p.paint(normal, "frozen path changed: %s", path))
+	}
+}
+
+func joinIDs(ids []plan.TaskID) string { return strings.Trim(fmt.Sprint(ids), "[]") }
+
+func (p *Progress) waiting(w workflow.Waiting) {
+	p.say(yellow, "  waiting until %s (%s)", clock(w.Until), time.Until(w.Until).Round(time.Second))
+	p.countdown(w.Until)
+}
+
+func clock(t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+		return t.Format("Mon 2 Jan 15:04 MST")
+	}
+	return t.Format("15:04:05 MST")
+}
+
+func (p *Progress) settled(t *report.Task) {
+	attempts := fmt.Sprintf("%s (%s)", Plural(len(t.Judged()), "attempt"), report.Elapsed(t.Worked))
+	if t.Status.Green() {
+		if attempts = "in " + attempts; t.Free {
+			attempts = "at pre-flight, with no agent call"
+		}
+	}
+	switch t.Status {
+	case workflow.Passed:
+		p.say(green, "  ✓ %s: passed %s", t.ID, attempts)
+	case workflow.PendingReview:
+		p.print(p.paint(green, "  ✓ %s: passed %s", t.ID, attempts), p.paint(yellow, ", and awaits review"))
+	case workflow.Blocked:
+		p.say(yellow, "  ⊘ %s: blocked by %s", t.ID, t.BlockedBy)
+	case workflow.Failed:
+		if t.Reason == plan.AgentBlocked {
+			p.say(red, "  the agent gave up: %s", t.Problems()[0].Why)
+		}
+		p.say(red, "  ✗ %s: failed after %s", t.ID, attempts)
+	}
+}

@@ -1,0 +1,243 @@
+package term
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+const (
+	// mostRows is how many tasks a summary lists before it leaves out the unremarkable.
+	mostRows   = 50
+	mostListed = 10
+)
+
+// Standing is a run, and what the user needs to act on it.
+type Standing struct {
+	*report.Run
+	// Name is the PRD as the user would type it.
+	Name string
+	// PID is that of the process that is running it, if Live.
+	Live bool
+	PID  int
+	// Kept holds the files that each failed task left changed.
+	Kept map[*report.Task][]string
+}
+
+// Summary shows where a run stands, and ends with what to do next.
+func (s *Screen) Summary(run Standing) {
+	s.Idle()
+	s.print(s.paint(dim, "═══ "), s.paint(bold, "Summary"), s.paint(dim, " ═══"))
+	s.table(run.Run)
+	s.print()
+	s.totals(run.Run)
+	for _, t := range run.Tasks {
+		s.details(t, run)
+	}
+	s.gate(run.Run)
+	s.print()
+	for i, advice := range nextSteps(run) {
+		label := "      "
+		if i == 0 {
+			label = "Next: "
+		}
+		s.print(s.paint(bold, "%s", label), s.paint(normal, "%s", advice))
+	}
+}
+
+func (s *Screen) table(run *report.Run) {
+	tasks := run.Tasks
+	if len(tasks) > mostRows {
+		tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *report.Task) bool {
+			return t.Status == workflow.Passed || t.Status == workflow.Pending || t.Status == workflow.Blocked
+		})
+	}
+	idWidth, statusWidth := 0, 0
+	for _, t := range tasks {
+		idWidth, statusWidth = max(idWidth, len(t.ID)), max(statusWidth, len(statusWords(t)))
+	}
+	for _, t := range tasks {
+		mark, st := statusMark(t.Status)
+		figures := fmt.Sprintf("%d/%d attempts", len(t.Judged()), run.LastAttempt(t))
+		if t.Worked > 0 {
+			figures += fmt.Sprintf("  %6s", report.Elapsed(t.Worked))
+		}
+		if spend := t.Spend(); spend.CostUSD != nil && *spend.CostUSD > 0 {
+			figures += "  " + spend.Cost()
+		}
+		s.print(s.paint(st, "  %s ", mark), s.paint(normal, "%-*s  ", idWidth, t.ID),
+			s.paint(st, "%-*s  ", statusWidth, statusWords(t)), s.paint(dim, "%s", figures))
+	}
+	if hidden := len(run.Tasks) - len(tasks); hidden > 0 {
+		s.say(dim, "  %s not listed; the report has them all", Plural(hidden, "task"))
+	}
+}
+
+func statusWords(t *report.Task) string {
+	if t.Status == workflow.Passed && t.Free {
+		return "passed (pre-flight)"
+	}
+	return string(t.Status)
+}
+
+func statusMark(status workflow.Status) (string, style) {
+	switch status {
+	case workflow.Passed:
+		return "✓", green
+	case workflow.PendingReview:
+		return "?", yellow
+	case workflow.Failed:
+		return "✗", red
+	case workflow.Blocked:
+		return "⊘", yellow
+	case workflow.InProgress:
+		return "→", cyan
+	}
+	return "·", dim
+}
+
+func (s *Screen) totals(run *report.Run) {
+	var counts []string
+	for _, status := range []workflow.Status{workflow.Passed, workflow.PendingReview, workflow.Failed, workflow.Blocked, workflow.InProgress, workflow.Pending} {
+		if n := run.Count(status); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	spend := run.Spend()
+	s.say(normal, "  %s, in %s", strings.Join(counts, ", "), report.Elapsed(run.Worked))
+	s.say(dim, "  tokens: %s; cost: %s", spend.Tokens(), spend.Cost())
+	if spend.Partial && run.Options.CostCap(run.Settings) > 0 {
+		s.say(yellow, "  the cost of some calls is unknown, so the cost cap could not count them")
+	}
+	held := 0
+	for _, t := range run.Tasks {
+		passed, _ := t.Score(t.Preflight)
+		held += passed
+	}
+	if held > 0 {
+		s.say(dim, "  criteria that held before any work, and so prove nothing about it: %d", held)
+	}
+}
+
+func (s *Screen) details(t *report.Task, run Standing) {
+	switch {
+	case t.Status == workflow.Failed:
+		s.print()
+		s.say(red, "  %s failed:", t.ID)
+		problems := t.Problems()
+		for _, p := range problems[:min(len(problems), mostListed)] {
+			s.print(s.paint(normal, "    %s", p.What), s.paint(dim, " — %s", p.Why))
+		}
+		if t.Shelved {
+			s.say(dim, "    its edits are shelved, and come back with --retry")
+		} else if kept := run.Kept[t]; len(kept) > 0 {
+			s.say(dim, "    its edits are still in the tree: %s", few(kept))
+		}
+	case t.Status == workflow.PendingReview:
+		s.print()
+		s.say(yellow, "  %s awaits your review:", t.ID)
+		for _, what := range t.ToReview() {
+			s.say(normal, "    %s", what)
+		}
+	}
+}
+
+func few(items []string) string {
+	if more := len(items) - mostListed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), more)
+	}
+	return strings.Join(items, ", ")
+}
+
+func (s *Screen) gate(run *report.Run) {
+	if run.Completed == nil {
+		return
+	}
+	if c := run.Completed.Gate; c != nil && !c.Passed {
+		s.print()
+		s.say(red, "  the completion gate failed: %s", c.Hint)
+		s.why(*c)
+	}
+}
+
+func nextSteps(run Standing) []string {
+	name := Word(run.Name)
+	again := "tenaz run " + name
+	switch {
+	case run.Live:
+		for _, t := range run.Tasks {
+			if w := t.Waiting; w != nil {
+				return []string{fmt.Sprintf("nothing; the run (pid %d) is waiting until %s: %s", run.PID, clock(w.Until), line(w.Fault.Message))}
+			}
+		}
+		return []string{fmt.Sprintf("nothing; the run is live (pid %d)", run.PID)}
+	case run.Ended == nil:
+		return []string{"the run was cut off; carry on with `" + again + "`"}
+	}
+
+	switch run.Ended.Outcome {
+	case workflow.TasksFailed:
+		return afterFailure(run.Run, name)
+	case workflow.GateFailed:
+		return []string{"mend what broke, then check again with `" + again + "`"}
+	case workflow.IterationCap:
+		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", Plural(run.Options.IterationCap(run.Settings), "attempt"), again)}
+	case workflow.CostCap:
+		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", run.Options.CostCap(run.Settings), again)}
+	case workflow.Interrupted:
+		return []string{"carry on with `" + again + "`"}
+	case workflow.AllPassed:
+		return afterPass(run.Run, name)
+	}
+	fault := *run.Ended.Fault
+	return []string{faultName(fault.Kind) + ": " + line(fault.Message), faultCure(fault) + ", then carry on with `" + again + "`"}
+}
+
+func afterPass(run *report.Run, name string) []string {
+	var steps []string
+	if n := run.Count(workflow.PendingReview); n > 0 {
+		steps = append(steps, "review what is listed above")
+	}
+	if run.Count(workflow.Pending)+run.Count(workflow.InProgress) > 0 {
+		steps = append(steps, "run the other tasks with `tenaz run "+name+"`")
+	}
+	if run.Span.From != run.Span.To {
+		steps = append(steps, "read the change with `tenaz diff "+name+"`, and commit it")
+	}
+	if len(steps) == 0 {
+		return []string{"nothing; every criterion holds, and no file was changed"}
+	}
+	return steps
+}
+
+func afterFailure(run *report.Run, name string) []string {
+	t := run.Tasks[slices.IndexFunc(run.Tasks, func(t *report.Task) bool { return t.Status == workflow.Failed })]
+	_, stdout, _ := t.Attempts[len(t.Attempts)-1].Transcripts(t.ID)
+	return []string{
+		fmt.Sprintf("see what the agent did in `tenaz diff %s %s` and %s", name, t.ID, run.ViewPath(stdout.Name)),
+		fmt.Sprintf("try again with `tenaz run %s --retry %s`, or edit the PRD and add --amend", name, t.ID),
+	}
+}
+
+func faultCure(f step.Fault) string {
+	switch f.Kind {
+	case step.Login:
+		return "log in to the agent's CLI"
+	case step.Billing:
+		return "add credit to the provider's account"
+	case step.ModelRefused:
+		return "name a model that you can use in the effort map of .tenaz/config.toml"
+	case step.UsageLimit:
+		if !f.ResetsAt.IsZero() {
+			return "wait until " + clock(f.ResetsAt)
+		}
+		return "wait for the limit to reset"
+	case step.Transient:
+		return "check your network and the provider's status"
+	}
+	return "find the cause with `tenaz doctor`"
+}

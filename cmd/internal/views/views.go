@@ -1,0 +1,223 @@
+// Package views writes a run's files under .tenaz/<slug>/. They are for people
+// and scripts: Tenaz never reads one, and rebuilds any that is missing.
+package views
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Views folds one run's events and writes them out.
+type Views struct {
+	checkout storage.Checkout
+	repo     *tree.Repo
+	blobs    step.Blobs
+	changed  chan struct{}
+
+	mu     sync.Mutex
+	run    report.Run
+	log    []byte
+	logged int // how much of log is in the file
+}
+
+// New returns the views of a run that has no events yet.
+func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs) *Views {
+	return &Views{checkout: checkout, repo: repo, blobs: blobs, changed: make(chan struct{}, 1)}
+}
+
+// Run returns the fold. Only the goroutine that calls Apply may read it.
+func (v *Views) Run() *report.Run { return &v.run }
+
+// Apply folds an event in, and returns its lines of progress.log.
+func (v *Views) Apply(e workflow.Event) []byte {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	before := len(v.log)
+	for _, fact := range v.run.Facts(e) {
+		if line, err := json.Marshal(fact); err == nil {
+			v.log = append(append(v.log, line...), '\n')
+		}
+	}
+	v.run.Apply(e)
+	select {
+	case v.changed <- struct{}{}:
+	default:
+	}
+	return v.log[before:]
+}
+
+// Follow keeps the views of a live run current until ctx ends. It rests ten
+// times as long as it writes, so that a large plan is not slowed by its views.
+func (v *Views) Follow(ctx context.Context, warn func(error)) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-v.changed:
+		}
+		started := time.Now()
+		if err := v.WriteLive(ctx); err != nil && ctx.Err() == nil {
+			warn(err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(max(100*time.Millisecond, 10*time.Since(started))):
+		}
+	}
+}
+
+func (v *Views) path(name string) string {
+	return filepath.Join(v.checkout.Views(report.Slug(v.run.PRD.Path)), name)
+}
+
+// WriteLive writes the views that change as a run goes.
+func (v *Views) WriteLive(ctx context.Context) error {
+	transcripts, err := v.writeState()
+	for path, t := range transcripts {
+		err = errors.Join(err, v.writeTranscript(ctx, path, t))
+	}
+	return err
+}
+
+// writeState returns the transcripts by path, to be copied without the lock.
+func (v *Views) writeState() (map[string]report.Transcript, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.run.ID == "" {
+		return nil, nil
+	}
+	if err := v.claimFolder(); err != nil {
+		return nil, err
+	}
+	transcripts := map[string]report.Transcript{}
+	for _, t := range v.run.Tasks {
+		for _, a := range t.Attempts {
+			if len(a.Calls) > 0 {
+				prompt, stdout, stderr := a.Transcripts(t.ID)
+				transcripts[v.path(prompt.Name)], transcripts[v.path(stdout.Name)], transcripts[v.path(stderr.Name)] = prompt, stdout, stderr
+			}
+		}
+	}
+	return transcripts, errors.Join(storage.Publish(v.path("prd.json"), v.run.WriteState), v.writeLog())
+}
+
+// WriteAll writes every view. It is for a run that is not live.
+func (v *Views) WriteAll(ctx context.Context) error {
+	if err := v.WriteLive(ctx); err != nil || v.run.ID == "" {
+		return err
+	}
+	at := v.run.UpdatedAt
+	return errors.Join(
+		storage.Publish(v.path("reports/report.json"), func(w io.Writer) error { return v.run.WriteJSON(w, at) }),
+		storage.Publish(v.path("reports/report.md"), func(w io.Writer) error { return v.run.WriteMarkdown(w, at) }),
+		storage.Publish(v.path("run-diff.patch"), func(w io.Writer) error { return v.Patch(ctx, w, v.run.Span) }),
+	)
+}
+
+// Patch writes a change of the run's as a patch.
+func (v *Views) Patch(ctx context.Context, w io.Writer, span report.Span) error {
+	if span.From == span.To {
+		return nil
+	}
+	return v.repo.Patch(ctx, w, span.From, span.To)
+}
+
+// writeLog appends, so that `tail -f` works, unless the file is not as we left it.
+func (v *Views) writeLog() error {
+	path := v.path("progress.log")
+	if info, err := os.Lstat(path); err != nil || v.logged == 0 || !info.Mode().IsRegular() || info.Size() != int64(v.logged) {
+		v.logged = len(v.log)
+		return publish(path, v.log)
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	n, err := f.Write(v.log[v.logged:])
+	v.logged += n
+	return errors.Join(err, f.Close())
+}
+
+// cutAbove is a size past which a stream may have been cut, so that its file's
+// size says nothing.
+const cutAbove = 200 << 20
+
+func (v *Views) writeTranscript(ctx context.Context, path string, t report.Transcript) error {
+	if info, err := os.Lstat(path); err == nil && (info.Size() == t.Bytes || info.Size() > cutAbove) {
+		return nil
+	}
+	return storage.Publish(path, func(w io.Writer) error {
+		for _, id := range t.Blobs {
+			r, err := v.blobs.Open(ctx, id)
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(w, r)
+			if err := errors.Join(err, r.Close()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+var viewNames = []string{"prd.json", "progress.log", "iterations", "reports", "run-diff.patch"}
+
+// claimFolder moves another run's views to the archive: those from before a
+// reset, or of a PRD with the same slug.
+func (v *Views) claimFolder() error {
+	owner, _ := os.ReadFile(v.path(".run"))
+	if string(owner) == string(v.run.ID) {
+		return nil
+	}
+	if name := string(owner); filepath.IsLocal(name) && name == filepath.Base(name) && name != "." {
+		archive := v.path(filepath.Join(".archive", name))
+		if err := os.MkdirAll(archive, 0o755); err != nil {
+			return err
+		}
+		for _, name := range viewNames {
+			if _, err := os.Lstat(v.path(name)); errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			to := filepath.Join(archive, name)
+			if err := errors.Join(os.RemoveAll(to), os.Rename(v.path(name), to)); err != nil {
+				return err
+			}
+		}
+	}
+	return errors.Join(publish(v.path(".gitignore"), []byte("*\n")), publish(v.path(".run"), []byte(v.run.ID)))
+}
+
+func publish(path string, content []byte) error {
+	return storage.Publish(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// Kept returns the files that each failed task changed, as far as can be told.
+func (v *Views) Kept(ctx context.Context) map[*report.Task][]string {
+	kept := map[*report.Task][]string{}
+	for _, t := range v.run.Tasks {
+		if t.Status == workflow.Failed {
+			changes, _ := v.repo.Changes(ctx, t.Span.From, t.Span.To)
+			for _, c := range changes {
+				kept[t] = append(kept[t], c.Path)
+			}
+		}
+	}
+	return kept
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestMain puts this test binary on PATH as tenaz, so that tests drive the real
+// entry point in a process of its own.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"tenaz": main})
+}
+
+var agentCLIs = []string{"claude", "codex", "copilot", "gemini"}
+
+// environ is all that a process under test inherits: a fresh home, the
+// toolchains' caches, and a PATH without any agent's CLI.
+func environ(tb testing.TB, scratch string) []string {
+	tb.Helper()
+	home, tmp := filepath.Join(scratch, "home"), filepath.Join(scratch, "tmp")
+	for _, dir := range []string{home, tmp} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	identity := "[user]\nname = Tenaz tests\nemail = tests@tenaz.invalid\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+	if err := os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(identity), 0o644); err != nil {
+		tb.Fatal(err)
+	}
+	// Go's telemetry starts a process that outlives the command and writes to home.
+	for _, config := range []string{".config", "Library/Application Support"} {
+		dir := filepath.Join(home, config, "go", "telemetry")
+		if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "mode"), []byte("off"), 0o644)); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return append([]string{
+		"HOME=" + home, "TMPDIR=" + tmp, "PATH=" + pathWithoutAgents(tb, scratch), "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
+	}, toolchains()...)
+}
+
+// toolchains says where the compilers keep what they would otherwise look for
+// in the real home.
+var toolchains = sync.OnceValue(func() []string {
+	home, _ := os.UserHomeDir()
+	cache, _ := exec.Command("go", "env", "GOCACHE").Output()
+	env := []string{
+		"GOCACHE=" + strings.TrimSpace(string(cache)),
+		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup")),
+	}
+	for _, name := range []string{"LLVM_COV", "LLVM_PROFDATA"} {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+})
+
+// pathWithoutAgents stands a folder of links in for any on PATH that holds an agent's CLI.
+func pathWithoutAgents(tb testing.TB, scratch string) string {
+	tb.Helper()
+	dirs := filepath.SplitList(os.Getenv("PATH"))
+	for i, dir := range dirs {
+		if !slices.ContainsFunc(agentCLIs, func(name string) bool {
+			_, err := os.Lstat(filepath.Join(dir, name))
+			return err == nil
+		}) {
+			continue
+		}
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		if dirs[i], err = os.MkdirTemp(scratch, "path"); err != nil {
+			tb.Fatal(err)
+		}
+		for _, e := range entries {
+			if !slices.Contains(agentCLIs, e.Name()) {
+				if err := os.Symlink(filepath.Join(dir, e.Name()), filepath.Join(dirs[i], e.Name())); err != nil {
+					tb.Fatal(err)
+				}
+			}
+		}
+	}
+	return strings.Join(dirs, string(filepath.ListSeparator))
+}
