@@ -1,0 +1,237 @@
+package tree
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Apply makes the change between two trees in the work tree. Each file is
+// renamed into place whole, so after a kill the same call finishes the job.
+//
+// A file that is already as it is in to is done. One that is as in neither tree,
+// or whose way is blocked by a symlink or another file, is left untouched and
+// returned, sorted, as a conflict. The other files are still applied.
+func (r *Repo) Apply(ctx context.Context, from, to step.Tree) (conflicts []string, err error) {
+	deltas, err := r.diff(ctx, from, to)
+	if err != nil || len(deltas) == 0 {
+		return nil, err
+	}
+	a := &applier{repo: r, arriving: pathSet{}, touched: map[string]bool{}}
+	for _, d := range deltas {
+		// The lower case is for file systems that do not tell the two apart.
+		if !r.holdable(d.path) || !r.holdable(strings.ToLower(d.path)) || d.to.Mode == submodule {
+			return nil, fmt.Errorf("apply %s: %q is no place for a file of the work tree; nothing was changed", to, d.path)
+		}
+		if d.to.exists() {
+			a.arriving.add(d.path, asFile)
+		}
+	}
+	unlock, err := r.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if a.root, err = os.OpenRoot(r.Root()); err != nil {
+		return nil, err
+	}
+	defer a.root.Close()
+	if err := a.apply(ctx, deltas); err != nil {
+		return nil, fmt.Errorf("apply %s: %w", to, err)
+	}
+	slices.Sort(a.conflicts)
+	return a.conflicts, nil
+}
+
+type applier struct {
+	repo *Repo
+	// root keeps every write inside the work tree, even if a folder is swapped
+	// for a symlink after it was checked.
+	root *os.Root
+	// arriving are the files that the new tree adds or changes.
+	arriving pathSet
+	// touched are the folders to sync.
+	touched   map[string]bool
+	conflicts []string
+}
+
+func (a *applier) apply(ctx context.Context, deltas []delta) error {
+	// Removals come first, to clear the way for files that become folders and
+	// folders that become files.
+	var writes []delta
+	var blobs []string
+	for _, d := range deltas {
+		for dir := dirOf(d.path); dir != "" && !a.touched[dir]; dir = dirOf(dir) {
+			a.touched[dir] = true
+		}
+		if d.to.exists() {
+			writes, blobs = append(writes, d), append(blobs, d.to.ID)
+		} else if err := errors.Join(ctx.Err(), a.remove(d)); err != nil {
+			return err
+		}
+	}
+	err := a.repo.store.eachBlob(ctx, blobs, func(i int, content io.Reader) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return a.write(writes[i], content)
+	})
+	if err != nil {
+		return err
+	}
+	a.touched["."] = true
+	for dir := range a.touched {
+		if info, err := a.root.Lstat(dir); err == nil && info.IsDir() && a.obstacle(dir) == "" {
+			if err := syncClose(a.root.Open(dir)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (a *applier) remove(d delta) error {
+	if obstacle := a.obstacle(d.path); obstacle != "" {
+		// The folder is gone, and the file with it, unless a symlink that this
+		// change did not make still leads to one.
+		if _, err := os.Lstat(a.repo.abs(d.path)); err == nil && a.arriving[obstacle]&asFile == 0 {
+			a.conflicts = append(a.conflicts, d.path)
+		}
+		return nil
+	}
+	info, have, err := a.look(d.path)
+	switch {
+	case err != nil:
+		return err
+	case info == nil:
+	case have == d.from:
+		if err := a.root.Remove(d.path); err != nil {
+			return err
+		}
+	case info.IsDir() && a.arriving[d.path]&asFolder != 0:
+		return nil
+	default:
+		a.conflicts = append(a.conflicts, d.path)
+		return nil
+	}
+	// Also when the file was gone already: a kill may have come just after that.
+	for dir := dirOf(d.path); dir != "" && a.arriving[dir]&asFolder == 0; dir = dirOf(dir) {
+		if err := a.root.Remove(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return nil
+}
+
+func (a *applier) write(d delta, content io.Reader) error {
+	if a.obstacle(d.path) != "" {
+		a.conflicts = append(a.conflicts, d.path)
+		return nil
+	}
+	temp := tempFor(d.path)
+	if err := a.root.Remove(temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	info, have, err := a.look(d.path)
+	if err != nil || have == d.to {
+		return err
+	}
+	// An empty folder is nobody's work.
+	if info != nil && info.IsDir() && !d.from.exists() && a.root.Remove(d.path) == nil {
+		info = nil
+	}
+	if have != d.from || (info != nil && !have.exists()) {
+		a.conflicts = append(a.conflicts, d.path)
+		return nil
+	}
+	if dir := dirOf(d.path); dir != "" {
+		if err := a.root.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
+	}
+	if err = a.create(temp, d.to.Mode, info, content); err == nil {
+		err = a.root.Rename(temp, d.path)
+	}
+	if err != nil {
+		_ = a.root.Remove(temp)
+	}
+	return err
+}
+
+// tempFor is always the same for a path, so that a repeat finds what a kill left.
+func tempFor(path string) string {
+	sum := sha256.Sum256([]byte(path))
+	return join(dirOf(path), fmt.Sprintf(".tenaz-%x.tmp", sum[:8]))
+}
+
+// create writes a file that keeps the permissions of old, if that is a file.
+func (a *applier) create(path string, m mode, old fs.FileInfo, content io.Reader) error {
+	if m == symlink {
+		target, err := io.ReadAll(content)
+		if err != nil {
+			return err
+		}
+		return a.root.Symlink(string(target), path)
+	}
+	perm := fs.FileMode(0o666)
+	if m == executable {
+		perm = 0o777
+	}
+	f, err := a.root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if old != nil && old.Mode().IsRegular() {
+		switch perm = old.Mode().Perm(); {
+		case m == regular && perm&0o100 != 0:
+			perm &^= 0o111
+		case m == executable && perm&0o100 == 0:
+			perm |= 0o100 | perm&0o044>>2
+		}
+		if err := f.Chmod(perm); err != nil {
+			return err
+		}
+	}
+	if _, err := io.Copy(f, content); err != nil {
+		return err
+	}
+	return f.Sync()
+}
+
+// obstacle returns the first name above path that exists and is no real folder.
+func (a *applier) obstacle(path string) string {
+	for i := range len(path) {
+		if path[i] != '/' {
+			continue
+		}
+		if info, err := os.Lstat(a.repo.abs(path[:i])); err == nil && !info.IsDir() {
+			return path[:i]
+		}
+	}
+	return ""
+}
+
+// look returns what is at path. The info is nil if nothing is, and the entry is
+// zero for anything but a readable file or a symlink.
+func (a *applier) look(path string) (fs.FileInfo, entry, error) {
+	info, err := a.root.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
+		return nil, entry{}, nil
+	}
+	if err != nil {
+		return nil, entry{}, err
+	}
+	e, err := a.repo.hashFile(a.repo.abs(path))
+	return info, e, err
+}

@@ -1,0 +1,226 @@
+package tree
+
+import (
+	"slices"
+	"strings"
+)
+
+// ignorer answers as git check-ignore does, but from any set of ignore files:
+// git can only read the ones on disk, and stops at a nested repository.
+type ignorer struct {
+	// global is the text of core.excludesFile and then info/exclude.
+	global   string
+	foldCase bool
+	read     func(dir string) string
+	folders  map[string]*ignoreFolder
+}
+
+type ignoreFolder struct {
+	ignored bool
+	// text is the folder's own .gitignore.
+	text string
+	// patterns are all that apply in the folder, the strongest last.
+	patterns []pattern
+}
+
+func newIgnorer(global string, foldCase bool, read func(dir string) string) *ignorer {
+	return &ignorer{global: global, foldCase: foldCase, read: read, folders: map[string]*ignoreFolder{}}
+}
+
+func (g *ignorer) ignores(path string, isDir bool) bool {
+	folder := g.folder(dirOf(path))
+	if folder.ignored || len(folder.patterns) == 0 {
+		return folder.ignored
+	}
+	names := strings.Split(g.fold(path), "/")
+	for _, p := range slices.Backward(folder.patterns) {
+		if (isDir || !p.dirOnly) && p.matches(names) {
+			return !p.negated
+		}
+	}
+	return false
+}
+
+func (g *ignorer) folder(dir string) *ignoreFolder {
+	if f, ok := g.folders[dir]; ok {
+		return f
+	}
+	f := &ignoreFolder{}
+	switch {
+	case dir == "":
+		f.text = g.read(dir)
+		f.patterns = parsePatterns(g.fold(g.global+"\n"+f.text), 0)
+	case g.ignores(dir, true):
+		f.ignored = true
+	default:
+		f.text = g.read(dir)
+		own := parsePatterns(g.fold(f.text), strings.Count(dir, "/")+1)
+		f.patterns = append(slices.Clip(g.folder(dirOf(dir)).patterns), own...)
+	}
+	g.folders[dir] = f
+	return f
+}
+
+// fold lowers only ASCII letters, as git does.
+func (g *ignorer) fold(s string) string {
+	if !g.foldCase {
+		return s
+	}
+	folded := []byte(s)
+	for i, c := range folded {
+		if 'A' <= c && c <= 'Z' {
+			folded[i] += 'a' - 'A'
+		}
+	}
+	return string(folded)
+}
+
+// pattern is one line of an ignore file.
+type pattern struct {
+	negated, dirOnly bool
+	// anchored patterns match from their file's folder, which is depth names
+	// down. The others have one part, and match a last name anywhere.
+	anchored bool
+	depth    int
+	parts    []string
+}
+
+func parsePatterns(text string, depth int) []pattern {
+	var patterns []pattern
+	for line := range strings.SplitSeq(text, "\n") {
+		line = trimSpaces(strings.TrimSuffix(line, "\r"))
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		p := pattern{depth: depth}
+		line, p.negated = strings.CutPrefix(line, "!")
+		line, p.dirOnly = strings.CutSuffix(line, "/")
+		p.anchored = strings.Contains(line, "/")
+		p.parts = strings.Split(strings.TrimPrefix(line, "/"), "/")
+		if p.anchored && crossesFolders(p.parts[len(p.parts)-1]) {
+			// "a/**" is what is in a, and not a itself.
+			p.parts = append(p.parts, "*")
+		}
+		patterns = append(patterns, p)
+	}
+	return patterns
+}
+
+// trimSpaces drops the trailing spaces that no backslash protects.
+func trimSpaces(line string) string {
+	trimmed := strings.TrimRight(line, " ")
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && trimmed != line {
+		return trimmed + " "
+	}
+	return trimmed
+}
+
+func crossesFolders(part string) bool { return len(part) > 1 && strings.Trim(part, "*") == "" }
+
+func (p pattern) matches(names []string) bool {
+	if !p.anchored {
+		return matchName(p.parts[0], names[len(names)-1])
+	}
+	parts, names := p.parts, names[p.depth:]
+	// On a mismatch, the last "**" takes one more name.
+	var retryParts, retryNames []string
+	for len(parts) > 0 || len(names) > 0 {
+		switch {
+		case len(parts) > 0 && crossesFolders(parts[0]):
+			parts = parts[1:]
+			retryParts, retryNames = parts, names
+		case len(parts) > 0 && len(names) > 0 && matchName(parts[0], names[0]):
+			parts, names = parts[1:], names[1:]
+		case len(retryNames) > 0:
+			retryNames = retryNames[1:]
+			parts, names = retryParts, retryNames
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// matchName is not path.Match, which goes by runes rather than bytes and knows
+// neither "[!a]" nor "[[:digit:]]".
+func matchName(glob, name string) bool {
+	var retryGlob, retryName string
+	for glob != "" || name != "" {
+		if rest, ok := strings.CutPrefix(glob, "*"); ok {
+			glob, retryGlob, retryName = rest, rest, name
+			continue
+		}
+		if glob != "" && name != "" {
+			if rest, ok := matchByte(glob, name[0]); ok {
+				glob, name = rest, name[1:]
+				continue
+			}
+		}
+		if retryName == "" {
+			return false
+		}
+		retryName = retryName[1:]
+		glob, name = retryGlob, retryName
+	}
+	return true
+}
+
+// matchByte matches c with the start of glob, and returns the rest of glob.
+func matchByte(glob string, c byte) (rest string, ok bool) {
+	switch glob[0] {
+	case '?':
+		return glob[1:], true
+	case '[':
+		return matchSet(glob[1:], c)
+	}
+	want, rest, ok := literal(glob)
+	return rest, ok && want == c
+}
+
+func literal(glob string) (c byte, rest string, ok bool) {
+	if glob = strings.TrimPrefix(glob, `\`); glob == "" {
+		return 0, "", false
+	}
+	return glob[0], glob[1:], true
+}
+
+// matchSet is given what follows a "[". A malformed set matches nothing.
+func matchSet(glob string, c byte) (rest string, ok bool) {
+	negated := strings.HasPrefix(glob, "!") || strings.HasPrefix(glob, "^")
+	if negated {
+		glob = glob[1:]
+	}
+	found := false
+	for first := true; first || !strings.HasPrefix(glob, "]"); first = false {
+		if class, rest, ok := strings.Cut(glob, "]"); ok && len(class) > 2 && strings.HasPrefix(class, "[:") && strings.HasSuffix(class, ":") {
+			ranges, known := classes[class[2:len(class)-1]]
+			if !known {
+				return "", false
+			}
+			for i := 0; i < len(ranges); i += 2 {
+				found = found || (ranges[i] <= c && c <= ranges[i+1])
+			}
+			glob = rest
+			continue
+		}
+		low, rest, ok := literal(glob)
+		high := low
+		if len(rest) > 1 && rest[0] == '-' && rest[1] != ']' {
+			high, rest, ok = literal(rest[1:])
+		}
+		if !ok {
+			return "", false
+		}
+		found = found || c == low || (low <= c && c <= high)
+		glob = rest
+	}
+	return glob[1:], found != negated
+}
+
+// classes gives each POSIX class as pairs of first and last bytes.
+var classes = map[string]string{
+	"alnum": "09AZaz", "alpha": "AZaz", "blank": "  \t\t", "cntrl": "\x00\x1f\x7f\x7f",
+	"digit": "09", "graph": "!~", "lower": "az", "print": " ~",
+	"punct": "!/:@[`{~", "space": "  \t\n\r\r", "upper": "AZ", "xdigit": "09AFaf",
+}

@@ -1,0 +1,120 @@
+package tree
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// index remembers the last snapshot, so that the next reads only the files that
+// were touched. Git's own index will not do: as usually built it compares change
+// times by the second, and so misses a quick edit whose mtime was put back.
+type index struct {
+	Tree  step.Tree
+	Files map[string]indexed
+
+	// saved is the index file that this was read from or written to.
+	saved stamp
+}
+
+type indexed struct {
+	Entry entry
+	// Stamp is zero if the file was too fresh for it to prove anything.
+	Stamp stamp
+}
+
+// stamp differs after any write to a file, since nobody can set Ctime.
+type stamp struct {
+	Ctime, Mtime, Size int64
+	Device, Inode      uint64
+	Mode               uint32
+}
+
+func stampOf(path string) (stamp, error) {
+	var s unix.Stat_t
+	for {
+		switch err := unix.Lstat(path, &s); err { //nolint:errorlint // a bare errno
+		case nil:
+			//nolint:unconvert // the types differ on macOS
+			return stamp{s.Ctim.Nano(), s.Mtim.Nano(), s.Size, uint64(s.Dev), s.Ino, uint32(s.Mode)}, nil
+		case unix.EINTR:
+		default:
+			return stamp{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
+		}
+	}
+}
+
+// before reports whether the file last changed in an earlier tick of the clock
+// than now did. If not, it may change again and keep its stamp.
+func (s stamp) before(now stamp) bool {
+	if s.Device != now.Device {
+		// The coarsest file systems count in steps of two seconds.
+		return s.Ctime < now.Ctime-int64(2*time.Second)
+	}
+	return s.Ctime < now.Ctime
+}
+
+// fileTime reads the clock that the file system stamps files by.
+func (r *Repo) fileTime() (stamp, error) {
+	path := filepath.Join(r.dir, "lock")
+	if err := os.Chmod(path, 0o600); err != nil {
+		return stamp{}, err
+	}
+	return stampOf(path)
+}
+
+func (r *Repo) indexPath() string { return filepath.Join(r.dir, "stamps") }
+
+// loadIndex returns an empty index in place of a missing or damaged one.
+func (r *Repo) loadIndex() *index {
+	saved, err := stampOf(r.indexPath())
+	if err != nil {
+		return &index{}
+	}
+	if r.index != nil && r.index.saved == saved {
+		return r.index
+	}
+	data, err := os.ReadFile(r.indexPath())
+	if err != nil || len(data) < crc32.Size {
+		return &index{}
+	}
+	loaded := &index{saved: saved}
+	sum, body := binary.BigEndian.Uint32(data), data[crc32.Size:]
+	if sum != crc32.ChecksumIEEE(body) || gob.NewDecoder(bytes.NewReader(body)).Decode(loaded) != nil {
+		return &index{}
+	}
+	r.index = loaded
+	return loaded
+}
+
+// saveIndex does not sync: an older index is as true as this one, only slower.
+func (r *Repo) saveIndex(x *index) error {
+	err := storage.Publish(r.indexPath(), func(w io.Writer) error {
+		var body bytes.Buffer
+		if err := gob.NewEncoder(&body).Encode(x); err != nil {
+			return err
+		}
+		if err := binary.Write(w, binary.BigEndian, crc32.ChecksumIEEE(body.Bytes())); err != nil {
+			return err
+		}
+		_, err := body.WriteTo(w)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	x.saved, err = stampOf(r.indexPath())
+	r.index = x
+	return err
+}

@@ -1,0 +1,94 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// File is one file of a tree.
+type File struct {
+	Path string
+	// Blob is the git blob id of its bytes, or of a symlink's target.
+	Blob string
+	// Mode is 0o644, 0o755 or fs.ModeSymlink.
+	Mode fs.FileMode
+}
+
+// Files returns a tree's files, sorted by path.
+func (r *Repo) Files(ctx context.Context, t step.Tree) ([]File, error) {
+	entries, err := r.list(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]File, 0, len(entries))
+	for _, path := range slices.Sorted(maps.Keys(entries)) {
+		file := File{Path: path, Blob: entries[path].ID, Mode: 0o644}
+		switch entries[path].Mode {
+		case executable:
+			file.Mode = 0o755
+		case symlink:
+			file.Mode = fs.ModeSymlink
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// ReadFile returns the bytes of a tree's file, or a symlink's target. The error
+// is fs.ErrNotExist only if the tree is there and has no such file.
+func (r *Repo) ReadFile(ctx context.Context, t step.Tree, name string) ([]byte, error) {
+	absent := &fs.PathError{Op: "read from a snapshot", Path: name, Err: fs.ErrNotExist}
+	if name = path.Clean(name); !r.holdable(name) || strings.Contains(name, "\x00") {
+		return nil, absent
+	}
+	entries, err := r.list(ctx, t, name)
+	if err != nil {
+		return nil, err
+	}
+	if !entries[name].exists() {
+		return nil, absent
+	}
+	var data []byte
+	err = r.store.eachBlob(ctx, []string{entries[name].ID}, func(_ int, content io.Reader) (err error) {
+		data, err = io.ReadAll(content)
+		return err
+	})
+	return data, err
+}
+
+func (r *Repo) list(ctx context.Context, t step.Tree, paths ...string) (listing, error) {
+	if err := checkIDs("tree", t); err != nil {
+		return nil, err
+	}
+	entries, err := r.store.list(ctx, string(t), paths...)
+	if err != nil {
+		return nil, fmt.Errorf("read snapshot %s: %w", t, err)
+	}
+	return entries, nil
+}
+
+// list returns the files of a tree or a commit.
+func (g git) list(ctx context.Context, id string, paths ...string) (listing, error) {
+	records, err := g.records(ctx, nil, append([]string{"ls-tree", "-r", "-z", "--full-tree", id, "--"}, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	entries := make(listing, len(records))
+	for _, record := range records {
+		about, path, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(about)
+		if len(fields) != 3 {
+			return nil, fmt.Errorf("git ls-tree: unexpected line %q", record)
+		}
+		entries[path] = entry{mode(fields[0]), fields[2]}
+	}
+	return entries, nil
+}

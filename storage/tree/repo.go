@@ -1,0 +1,154 @@
+// Package tree takes snapshots of a checkout as git trees, compares them, and
+// lays their differences back out as files.
+//
+// The trees live in a private repository in the store. It borrows no object and
+// reads no setting of the user's, whose repository is only ever asked questions.
+// A snapshot holds each file's bytes as they are on disk, so no filter,
+// attribute, index flag or setting can hide a change from it.
+package tree
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tenaz/tenaz/storage"
+)
+
+// Repo is a checkout and its snapshots. It is safe for concurrent use, and
+// several processes may open the same checkout.
+type Repo struct {
+	checkout storage.Checkout
+	// dir is the private repository.
+	dir     string
+	store   git
+	newHash func() hash.Hash
+	rules   *storage.Blobs
+	// private are the git folder and the store, if they lie in the work tree.
+	private []string
+	// tracked maps a repository's path to its *trackedFiles.
+	tracked sync.Map
+
+	// mu is taken after the file lock, and guards index.
+	mu    sync.Mutex
+	index *index
+}
+
+// Open returns the checkout's snapshots, creating its store if need be.
+func Open(ctx context.Context, c storage.Checkout) (*Repo, error) {
+	if !filepath.IsAbs(c.Root) || !filepath.IsAbs(c.Store) {
+		return nil, fmt.Errorf("open the snapshots: the root %q and the store %q must be absolute paths", c.Root, c.Store)
+	}
+	if err := c.Create(); err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(c.Store, "trees")
+	r := &Repo{checkout: c, dir: dir, store: privateGit(dir), rules: storage.NewBlobs(filepath.Join(dir, "rules"))}
+	for _, path := range []string{c.GitDir, c.Store} {
+		if rel, ok := strings.CutPrefix(path, c.Root+"/"); ok {
+			r.private = append(r.private, rel)
+		}
+	}
+	config, err := os.ReadFile(filepath.Join(dir, "config"))
+	if errors.Is(err, fs.ErrNotExist) {
+		config, err = r.create(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the snapshots: %w", err)
+	}
+	r.newHash = sha1.New
+	if strings.Contains(string(config), "sha256") {
+		r.newHash = sha256.New
+	}
+	return r, nil
+}
+
+// Root returns the top of the work tree.
+func (r *Repo) Root() string { return r.checkout.Root }
+
+// create makes the private repository and returns its config. Unlike git init
+// it can be killed and repeated, and it syncs what it writes.
+func (r *Repo) create(ctx context.Context) ([]byte, error) {
+	config := "[core]\n\trepositoryformatversion = 1\n\tbare = true\n"
+	// Git applies a binary patch only if it names blobs as the repository does.
+	if user, ok := r.user(); ok {
+		format, err := user.line(ctx, "rev-parse", "--show-object-format")
+		if err != nil {
+			return nil, err
+		}
+		if format == "sha256" {
+			config += "[extensions]\n\tobjectformat = sha256\n"
+		}
+	}
+	// The config comes last, since it marks the repository as whole.
+	for _, file := range []struct{ name, content string }{
+		{"objects/pack/.keep-folder", ""},
+		{"refs/.keep-folder", ""},
+		{"HEAD", "ref: refs/heads/none\n"},
+		{"config", config},
+	} {
+		if err := storage.WriteFile(filepath.Join(r.dir, file.name), []byte(file.content)); err != nil {
+			return nil, err
+		}
+	}
+	return []byte(config), nil
+}
+
+// lock admits one writer at a time, of this process or any other.
+func (r *Repo) lock(ctx context.Context) (unlock func(), err error) {
+	file := flock.New(filepath.Join(r.dir, "lock"))
+	if _, err := file.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock the snapshots: %w", err)
+	}
+	r.mu.Lock()
+	return func() {
+		r.mu.Unlock()
+		_ = file.Unlock()
+	}, nil
+}
+
+// reserved reports whether a name in the work tree belongs to git or Tenaz.
+// The folders above it are the caller's to check.
+func (r *Repo) reserved(path string) bool {
+	return path == ".tenaz" || strings.EqualFold(baseOf(path), ".git") || slices.Contains(r.private, path)
+}
+
+// holdable reports whether a snapshot could hold a file at path.
+func (r *Repo) holdable(path string) bool {
+	if strings.HasPrefix(path, "/") || path == "" {
+		return false
+	}
+	for ; path != ""; path = dirOf(path) {
+		if name := baseOf(path); name == "" || name == "." || name == ".." || r.reserved(path) {
+			return false
+		}
+	}
+	return true
+}
+
+// Paths in a tree run from the root, which is "", with no leading slash.
+
+func dirOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
+
+func baseOf(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+func join(dir, name string) string {
+	if dir == "" {
+		return name
+	}
+	return dir + "/" + name
+}
+
+func (r *Repo) abs(path string) string { return r.checkout.Root + "/" + path }

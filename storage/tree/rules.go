@@ -1,0 +1,143 @@
+package tree
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// recordedRules is what a step.Rules names. Paths are bytes, as a JSON string
+// would spoil one that is not UTF-8.
+type recordedRules struct {
+	FoldCase bool         `json:"fold_case"`
+	Global   []byte       `json:"global"`
+	Files    []ignoreFile `json:"files"`
+	// Kept are the files held at the time that untracking them, or ignoring
+	// their folder, would otherwise drop from a later snapshot.
+	Kept [][]byte `json:"kept"`
+}
+
+type ignoreFile struct {
+	Dir  []byte `json:"dir"`
+	Text []byte `json:"text"`
+}
+
+// Rules records the ignore rules in force now, and returns once they are safe
+// on disk.
+func (r *Repo) Rules(ctx context.Context) (step.Rules, error) {
+	found, err := r.walk(ctx, step.Scope{})
+	if err != nil {
+		return "", fmt.Errorf("read the ignore rules: %w", err)
+	}
+	live := found.now
+	rules := recordedRules{FoldCase: live.foldCase, Global: []byte(live.global)}
+	for _, dir := range slices.Sorted(slices.Values(found.folders)) {
+		if text := live.folder(dir).text; text != "" {
+			rules.Files = append(rules.Files, ignoreFile{[]byte(dir), []byte(text)})
+		}
+	}
+	for _, path := range slices.Sorted(slices.Values(found.files)) {
+		if inBulky(path) || live.ignores(path, false) {
+			rules.Kept = append(rules.Kept, []byte(path))
+		}
+	}
+	data, err := json.Marshal(rules)
+	if err != nil {
+		return "", err
+	}
+	id, err := r.rules.Put(ctx, bytes.NewReader(data))
+	return step.Rules(id), err
+}
+
+// Ignored returns those of the paths, from the root, that exist as files and
+// that the current rules leave out of a snapshot.
+func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	found, err := r.walk(ctx, step.Scope{})
+	if err != nil {
+		return nil, fmt.Errorf("read the ignore rules: %w", err)
+	}
+	var ignored []string
+	for _, given := range paths {
+		path := filepath.Clean(given)
+		if !filepath.IsLocal(path) {
+			continue
+		}
+		info, err := os.Lstat(r.abs(path))
+		if err == nil && !info.IsDir() && found.now.ignores(path, false) && !slices.Contains(found.files, path) {
+			ignored = append(ignored, given)
+		}
+	}
+	return ignored, nil
+}
+
+func (r *Repo) loadRules(ctx context.Context, id step.Rules) (*ignorer, pathSet, error) {
+	var rules recordedRules
+	if err := r.decodeRules(ctx, id, &rules); err != nil {
+		return nil, nil, fmt.Errorf("load the recorded ignore rules: %w", err)
+	}
+	texts := map[string]string{}
+	for _, file := range rules.Files {
+		texts[string(file.Dir)] = string(file.Text)
+	}
+	kept := pathSet{}
+	for _, path := range rules.Kept {
+		kept.add(string(path), asFile)
+	}
+	return newIgnorer(string(rules.Global), rules.FoldCase, func(dir string) string { return texts[dir] }), kept, nil
+}
+
+func (r *Repo) decodeRules(ctx context.Context, id step.Rules, into *recordedRules) error {
+	blob, err := r.rules.Open(ctx, step.Blob(id))
+	if err != nil {
+		return err
+	}
+	defer blob.Close()
+	data, err := io.ReadAll(blob)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// liveIgnorer follows the rules in force now.
+func (r *Repo) liveIgnorer(ctx context.Context) (*ignorer, error) {
+	user, inGit := r.user()
+	config, err := user.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	global := readText(user.excludesFile(config), 0)
+	if inGit {
+		global += "\n" + readText(filepath.Join(user.commonDir(), "info", "exclude"), 0)
+	}
+	return newIgnorer(global, config.ignoreCase, func(dir string) string {
+		return readText(r.abs(join(dir, ".gitignore")), unix.O_NOFOLLOW)
+	}), nil
+}
+
+// readText, like git, takes a file that it cannot read for an empty one.
+func readText(path string, flags int) string {
+	f, err := os.OpenFile(path, flags|os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	text, _ := io.ReadAll(f)
+	return strings.TrimPrefix(string(text), "\uFEFF")
+}
