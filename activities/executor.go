@@ -75,6 +75,10 @@ func (j job) run(ctx context.Context) (step.Result, error) {
 		return j.agent(ctx)
 	case step.Verify:
 		return j.verify(ctx)
+	case step.Coverage:
+		return j.coverage(ctx)
+	case step.Guard:
+		return j.guard(ctx)
 	case step.Apply:
 		return j.apply()
 	case step.Complete:

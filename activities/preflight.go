@@ -4,13 +4,16 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // preflight checks a task before any agent works on it, and fixes the base
 // that its change will be measured from.
 func (j job) preflight(ctx context.Context) (step.Result, error) {
-	leftovers := j.Preflight.Leftovers
+	leftovers := slices.DeleteFunc(slices.Clone(j.Preflight.Leftovers), func(e step.Edits) bool {
+		return e.Task != j.TaskID && (e.Doubted || e.Base == e.Left)
+	})
 	rules, err := j.repo.Rules(j.keep)
 	if err != nil {
 		return step.Result{}, err
@@ -33,13 +36,18 @@ func (j job) preflight(ctx context.Context) (step.Result, error) {
 	}
 
 	out := step.Checked{Checks: checks, Base: step.Base{Tree: left, Rules: rules}}
+	for _, c := range checks {
+		if c.Kind == plan.Shell {
+			out.Base.Baselines = append(out.Base.Baselines, step.Baseline{Hint: c.Hint, Passed: c.Passed, FailingTests: c.FailingTests})
+		}
+	}
 	// Newest first, so that where two changed a file the older base stands.
 	for _, e := range slices.Backward(leftovers) {
 		if err := j.inherit(&out, e); err != nil {
 			return step.Result{}, err
 		}
 	}
-	if err := j.noteByProducts(&out.Base, left, out.Base.Tree == left); err != nil {
+	if err := j.noteByProducts(&out.Base, left, !out.Suspect); err != nil {
 		return step.Result{}, err
 	}
 	out.Violations, err = j.violations(out.Base, left)
@@ -61,10 +69,14 @@ func (j job) inherit(out *step.Checked, e step.Edits) error {
 		paths = slices.DeleteFunc(paths, func(path string) bool { return !j.Task.Frozen.Match(path) })
 	}
 	base, err := j.repo.Take(j.keep, out.Base.Tree, e.Base, paths)
-	if err != nil || base == out.Base.Tree {
+	if err != nil || base == out.Base.Tree && !own {
 		return err
 	}
-	out.Base.Tree, out.Inherited = base, append(out.Inherited, e.Task)
+	if base != out.Base.Tree {
+		out.Base.Tree, out.Inherited = base, append(out.Inherited, e.Task)
+	}
+	out.Suspect = true
+	out.Base.Baselines = slices.Concat(e.Baselines, out.Base.Baselines)
 	out.Base.ByProducts = slices.Concat(out.Base.ByProducts, e.ByProducts)
 	if !own && green {
 		out.Base.Frozen = slices.Concat(out.Base.Frozen, e.Frozen)

@@ -21,9 +21,15 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 		return step.Result{}, err
 	}
 	j.sweepSpools()
+	if err := j.undoGuards(); err != nil {
+		return step.Result{}, err
+	}
 
 	out := step.Reconciled{Rules: j.Base.Rules}
 	var err error
+	if out.Held, out.Overruled, err = j.hold(); err != nil {
+		return step.Result{}, err
+	}
 	if out.Rules == "" || len(in.Open)+len(in.Abandoned)+len(in.Leftovers) == 0 {
 		if out.Rules, err = j.repo.Rules(j.keep); err != nil {
 			return step.Result{}, err
@@ -46,24 +52,30 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 		return step.Result{}, err
 	}
 	out.Moved = user.files
-	if out.Open, err = mapEdits(in.Open, user.underOpen); err != nil {
+	for _, e := range in.Open {
+		if e, err = user.underOpen(e); err != nil {
+			return step.Result{}, err
+		}
+		out.Open = append(out.Open, e)
+	}
+	if out.Abandoned, err = remaining(in.Abandoned, user.underOpen); err != nil {
 		return step.Result{}, err
 	}
-	if out.Abandoned, err = mapEdits(in.Abandoned, user.underOpen); err != nil {
-		return step.Result{}, err
-	}
-	out.Leftovers, err = mapEdits(in.Leftovers, user.underLeftover)
+	out.Leftovers, err = remaining(in.Leftovers, user.underLeftover)
 	return step.Result{Tree: now, Reconciled: &out}, err
 }
 
-func mapEdits(edits []step.Edits, rebase func(step.Edits) (step.Edits, error)) ([]step.Edits, error) {
+// remaining rebases edits, and drops those that this leaves nothing of.
+func remaining(edits []step.Edits, rebase func(step.Edits) (step.Edits, error)) ([]step.Edits, error) {
 	var out []step.Edits
 	for _, e := range edits {
-		e, err := rebase(e)
+		rebased, err := rebase(e)
 		if err != nil {
 			return nil, err
 		}
-		out = append(out, e)
+		if rebased.Base != rebased.Left || e.Base == e.Left {
+			out = append(out, rebased)
+		}
 	}
 	return out, nil
 }

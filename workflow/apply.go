@@ -168,13 +168,18 @@ func (s *State) settle(t *task, status Status) {
 		s.active = without(s.active, t)
 		// The task's base reached back past its own earlier leftovers.
 		s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
-		if status == Failed && t.stage != shelved && t.base.Tree != s.Tree {
-			s.Leftovers = append(s.Leftovers, s.editsOf(t))
+		// Even none are kept, since what an agent did may be in no tree.
+		if status == Failed || t.doubted {
+			edits := s.editsOf(t)
+			if edits.Doubted = status != Failed; t.stage == shelved {
+				edits.Left = edits.Base
+			}
+			s.Leftovers = append(s.Leftovers, edits)
 		}
 	} else {
 		s.doomed = without(s.doomed, t)
 	}
-	t.status, t.passedAs = status, s.passes
+	t.status, t.passedAs, t.passedOn = status, s.passes, s.Tree
 	if status.Green() {
 		s.passes++
 	}

@@ -55,7 +55,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	for _, id := range c.Retry {
 		switch t := s.tasks[id]; {
 		case t == nil || restart[id]:
-		case t.status == Failed, t.status.Green() && s.gate != nil && !s.gate.Passed():
+		case t.status == Failed, s.gate != nil && s.gate.Broke(id):
 			restart[id] = true
 		case t.call.wait != nil:
 			lifted = append(lifted, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})

@@ -81,6 +81,7 @@ type Started struct {
 type Legacy struct {
 	Tree      step.Tree    `json:"tree,omitempty"`
 	Rules     step.Rules   `json:"rules,omitempty"`
+	Held      step.Held    `json:"held,omitempty"`
 	Head      step.Commit  `json:"head,omitempty"`
 	Cut       bool         `json:"cut,omitempty"`
 	Call      step.ID      `json:"call,omitempty"`

@@ -16,5 +16,13 @@ func fingerprint(reason plan.Reason, f step.Feedback) string {
 	for _, c := range f.Red {
 		fmt.Fprintf(h, "red %q %s %q\n", c.Hint, c.Reason, c.FailingTests)
 	}
+	if f.Coverage != nil {
+		for _, file := range f.Coverage.Uncovered {
+			fmt.Fprintf(h, "uncovered %q %d\n", file.Path, len(file.Lines))
+		}
+	}
+	for _, g := range f.Guards {
+		fmt.Fprintf(h, "guard %s %q\n", g.Guard, g.Path)
+	}
 	return fmt.Sprintf("sha256:%x", h.Sum(nil))
 }

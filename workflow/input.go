@@ -8,7 +8,7 @@ import (
 
 // step fills a recorded header out into all that a worker needs.
 func (s *State) step(h step.Header) step.Step {
-	out := step.Step{Header: h, Settings: s.settings, Pinned: s.pinned, Base: step.Base{Rules: s.Rules}}
+	out := step.Step{Header: h, Settings: s.settings, Pinned: s.pinned, Held: s.Held, Base: step.Base{Rules: s.Rules}}
 	t := s.tasks[h.TaskID]
 	if t != nil {
 		out.Task = t.Task
@@ -62,7 +62,7 @@ func (s *State) completeInput() *step.CompleteInput {
 		return in
 	}
 	for _, t := range slices.SortedFunc(slices.Values(s.order), func(a, b *task) int { return a.passedAs - b.passedAs }) {
-		in.Tasks = append(in.Tasks, t.Task)
+		in.Tasks = append(in.Tasks, step.PassedTask{ID: t.ID, Criteria: t.Criteria, Tree: t.passedOn})
 	}
 	return in
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -33,9 +34,20 @@ func (s *State) finished(r step.Result) error {
 		}
 	case o.Kind == step.Preflight, o.Kind == step.Verify:
 		t.stage, t.lastGate, t.stale = checked, o.Kind, false
+		t.suspect, t.doubted = r.Checked.Suspect, false
 		t.base, t.reason = r.Checked.Base, r.Checked.Reason()
 		t.feedback = step.Feedback{Attempt: t.feedback.Attempt, Red: step.Red(r.Checked.Checks), Violations: r.Checked.Violations}
 		s.Rules = t.base.Rules
+	case o.Kind == step.Coverage:
+		t.lastGate = o.Kind
+		if r.Covered.Red {
+			t.reason, t.feedback.Coverage = plan.CoverageBelowThreshold, r.Covered
+		}
+	case o.Kind == step.Guard:
+		t.lastGate, t.doubted, t.feedback.Guards = o.Kind, len(r.Guarded.Findings) > 0, r.Guarded.Failures
+		if len(r.Guarded.Failures) > 0 {
+			t.reason = plan.Reason(r.Guarded.Failures[0].Guard)
+		}
 	case o.Kind == step.Apply:
 		s.applied(t, *r.Applied)
 	case o.Kind == step.Complete:
@@ -45,8 +57,6 @@ func (s *State) finished(r step.Result) error {
 }
 
 func (s *State) reconcile(r step.Result) {
-	leftovers := slices.DeleteFunc(slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
-		func(e step.Edits) bool { return e.Base == e.Left })
 	for _, e := range r.Reconciled.Open {
 		if t := s.tasks[e.Task]; t != nil {
 			t.stale = t.stale || r.Tree != s.Tree || e.Base != t.base.Tree
@@ -54,7 +64,10 @@ func (s *State) reconcile(r step.Result) {
 		}
 	}
 	s.checkout = checkout{
-		Legacy:     Legacy{Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, Leftovers: leftovers},
+		Legacy: Legacy{
+			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, Held: r.Reconciled.Held,
+			Leftovers: slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
+		},
 		pinned:     r.Reconciled.Pinned,
 		reconciled: true,
 	}

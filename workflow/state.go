@@ -86,6 +86,7 @@ type task struct {
 
 	status   Status
 	attempts int // judged so far, over all budgets
+	passedOn step.Tree
 	passedAs int // how many tasks had passed before it
 	shelf    *step.Edits
 	round
@@ -102,6 +103,8 @@ type round struct {
 	lastGate step.Kind
 	reason   plan.Reason
 	feedback step.Feedback
+	// suspect and doubted are as in step.Checked and step.Edits.
+	suspect, doubted bool
 	// stale says that the tree or the rules have changed since.
 	stale bool
 
@@ -141,6 +144,9 @@ func (s *State) Legacy() Legacy {
 	l := s.checkout.Legacy
 	l.Cut, l.Call = s.cutOff()
 	l.Abandoned = slices.Concat(l.Abandoned, s.openEdits())
+	if len(l.Abandoned)+len(l.Leftovers) == 0 {
+		l.Held = "" // no agent is suspected of having changed them
+	}
 	return l
 }
 
@@ -173,7 +179,7 @@ func (s *State) openEdits() []step.Edits {
 func (s *State) editsOf(t *task) step.Edits {
 	return step.Edits{
 		Task: t.ID, Base: t.base.Tree, Left: s.Tree,
-		Rules: t.base.Rules, Frozen: t.Frozen, ByProducts: t.base.ByProducts,
+		Rules: t.base.Rules, Frozen: t.Frozen, ByProducts: t.base.ByProducts, Baselines: t.base.Baselines,
 	}
 }
 

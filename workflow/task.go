@@ -36,6 +36,8 @@ func (s *State) afterChecks(t *task) []Event {
 	switch {
 	case t.stale:
 		return s.schedule(step.Verify, t)
+	case s.nextGate(t) != "":
+		return s.schedule(s.nextGate(t), t)
 	case t.inAttempt:
 		return judge(t)
 	case t.reason == "":
@@ -48,6 +50,19 @@ func (s *State) afterChecks(t *task) []Event {
 		return s.schedule(step.Apply, t)
 	}
 	return fail(t)
+}
+
+// nextGate returns the step that green work has yet to get past, if any.
+func (s *State) nextGate(t *task) step.Kind {
+	switch {
+	case t.reason != "", t.lastGate == step.Guard, t.lastGate == step.Preflight && !t.suspect:
+		return ""
+	case s.settings.Coverage.Enabled && t.lastGate != step.Coverage:
+		return step.Coverage
+	case s.settings.Guards.Enabled:
+		return step.Guard
+	}
+	return ""
 }
 
 func judge(t *task) []Event {
@@ -63,7 +78,7 @@ func judge(t *task) []Event {
 
 func pass(t *task) []Event {
 	status := Passed
-	if t.HasManual() {
+	if t.HasManual() || t.doubted {
 		status = PendingReview
 	}
 	return []Event{{Settled: &Settled{Task: t.ID, Status: status}}}

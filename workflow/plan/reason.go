@@ -30,9 +30,10 @@ const (
 	NotRun             Reason = "not_run"
 )
 
-// Why an attempt failed.
+// Why an attempt failed. A guard that fails one gives its own name.
 const (
-	CriteriaFailed     Reason = "criteria_failed"
-	FrozenPathModified Reason = "frozen_path_modified"
-	AgentBlocked       Reason = "agent_blocked"
+	CriteriaFailed         Reason = "criteria_failed"
+	FrozenPathModified     Reason = "frozen_path_modified"
+	CoverageBelowThreshold Reason = "coverage_below_threshold"
+	AgentBlocked           Reason = "agent_blocked"
 )

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
@@ -48,6 +49,7 @@ func (r *Run) Apply(e workflow.Event) {
 		t.Status, t.Reason, t.BlockedBy = e.Settled.Status, e.Settled.Reason, e.Settled.By
 		if t.Status.Green() {
 			t.PassedAt, t.Free = e.At, len(t.Judged()) == t.spentBefore
+			t.PassedOn, r.Verified = r.Span.To, r.Span.To
 		}
 	case e.Ended != nil:
 		r.Ended = e.Ended
@@ -106,7 +108,9 @@ func (r *Run) finished(result step.Result) {
 			r.byID[e.Task].Span = Span{e.Base, e.Left}
 		}
 	case result.Completed != nil:
-		r.Completed = result.Completed
+		if r.Completed = result.Completed; r.Completed.Passed() {
+			r.Verified = result.Tree
+		}
 	case h.TaskID != "":
 		r.Span.To = result.Tree
 		r.byID[h.TaskID].finished(h, result)
@@ -119,8 +123,9 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		t.Shelved = !t.Shelved
 		return
 	}
+	t.Latest.Coverage, t.Latest.Guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Guarded, t.Latest.Guards)
 	if c := result.Checked; c != nil {
-		t.Latest = *c
+		t.Latest = Checks{Checked: *c}
 		if h.Kind == step.Preflight && len(t.Attempts) == 0 {
 			t.Preflight = c.Checks
 		}
@@ -138,8 +143,8 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		if result.Called != nil {
 			a.Calls, a.Worker = append(a.Calls, Call{*result.Called, h.Model}), result.Worker
 		}
-		if result.Checked != nil {
-			a.Checked = *result.Checked
+		if result.Called == nil {
+			a.Checked = t.Latest
 		}
 	}
 }

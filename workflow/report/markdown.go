@@ -28,7 +28,9 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 
 	section(&p, "Tasks", file.Tasks, "Task|Title|Status|Attempts|Criteria|Time|Cost", func(t reportTask) row {
 		status := string(t.Status)
-		if t.PassedAtPreflight {
+		if t.Regressed {
+			status = "regressed"
+		} else if t.PassedAtPreflight {
 			status += " (pre-flight)"
 		}
 		return row{
@@ -39,7 +41,9 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 	})
 	p.table("Failures", "Task|What|Why", r.failureRows())
 	p.table("Awaiting Review", "Task|What", r.reviewRows())
-	p.table("Completion Gate", "Check|Verdict", r.gateRows())
+	p.table("Coverage", "Task|Status|Detail", r.coverageRows())
+	p.table("Guards That Could Not Apply", "Task|Guard|Why", r.skippedRows())
+	p.table("Completion Gate", "Task|Check|Verdict", r.gateRows())
 	section(&p, "Hotspots", file.Hotspots, "Hint|Failures|Tasks", func(h hotspot) row {
 		return row{h.Hint, h.FailureCount, strings.Join(each(h.TaskIDs, func(id plan.TaskID) string { return string(id) }), ", ")}
 	})
@@ -81,11 +85,40 @@ func (r *Run) reviewRows() []row {
 	return rows
 }
 
+func (r *Run) coverageRows() []row {
+	var rows []row
+	for _, t := range r.Tasks {
+		if c := t.Latest.Coverage; c != nil {
+			if c.Status != step.Unmeasured {
+				rows = append(rows, row{t.ID, c.Status, c})
+			}
+			for _, gap := range c.Gaps {
+				rows = append(rows, row{t.ID, step.Unmeasured, gap})
+			}
+		}
+	}
+	return rows
+}
+
+func (r *Run) skippedRows() []row {
+	var rows []row
+	for _, t := range r.Tasks {
+		for _, skip := range t.Latest.Guarded().Skipped {
+			rows = append(rows, row{t.ID, skip.Guard, skip.Why})
+		}
+	}
+	return rows
+}
+
 func (r *Run) gateRows() []row {
-	if r.Completed == nil || r.Completed.Gate == nil {
+	if r.Completed == nil {
 		return nil
 	}
-	return []row{{r.Completed.Gate.Hint, verdict(*r.Completed.Gate)}}
+	rows := each(r.Completed.Lapses, func(l step.Lapse) row { return row{l.Task, l.Check.Hint, LapseWords(l)} })
+	if c := r.Completed.Gate; c != nil {
+		rows = append(rows, row{"all", c.Hint, verdict(*c)})
+	}
+	return rows
 }
 
 func verdict(c step.Check) string {

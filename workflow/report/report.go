@@ -65,6 +65,10 @@ type reportTask struct {
 	Spend
 	PassedAtPreflight bool              `json:"passed_at_preflight"`
 	Iterations        []reportIteration `json:"iterations"`
+	Regressed         bool              `json:"regressed"`
+	Coverage          *step.Covered     `json:"coverage"`
+	Findings          []step.Finding    `json:"findings"`
+	GuardsSkipped     []step.Skip       `json:"guards_skipped"`
 }
 
 type reportIteration struct {
@@ -163,6 +167,8 @@ func (r *Run) reportTask(t *Task) reportTask {
 		ID: t.ID, Title: t.Title, Category: orNull(t.Category), Status: t.Status,
 		MaxAttempts: r.LastAttempt(t), WallClockMS: t.Worked.Milliseconds(),
 		Spend: t.Spend(), PassedAtPreflight: t.Free && len(t.Attempts) == 0,
+		Regressed: r.Regressed(t), Coverage: t.Latest.Coverage,
+		Findings: list(t.Latest.Guarded().Findings), GuardsSkipped: list(t.Latest.Guarded().Skipped),
 	}
 	out.CriteriaPassed, out.CriteriaTotal = t.Score(t.Latest.Checks)
 	out.Iterations = each(t.Judged(), func(a *Attempt) reportIteration {

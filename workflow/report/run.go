@@ -39,6 +39,8 @@ type Run struct {
 	Completed *step.Completed
 	// Span is from the tree that the run found to the last that a task left.
 	Span Span
+	// Verified is the last tree on which a task, or the whole run, passed.
+	Verified step.Tree
 
 	byID  map[plan.TaskID]*Task
 	steps map[step.ID]step.Header
@@ -57,6 +59,7 @@ type Task struct {
 	Reason    plan.Reason
 	BlockedBy plan.TaskID
 	PassedAt  time.Time
+	PassedOn  step.Tree
 	// Free says that it passed without an attempt under its latest budget.
 	Free   bool
 	Worked time.Duration
@@ -64,7 +67,7 @@ type Task struct {
 	// Preflight is what held before any agent worked on it.
 	Preflight []step.Check
 	// Latest is the last time that it was checked.
-	Latest step.Checked
+	Latest Checks
 	// Attempts ends with the open one, if there is one.
 	Attempts []*Attempt
 	Stalls   []workflow.Stalled
@@ -82,11 +85,19 @@ type Attempt struct {
 	StartedAt, EndedAt time.Time
 	// Calls has more than one when a call was cut off or the provider failed.
 	Calls   []Call
-	Checked step.Checked
+	Checked Checks
 	Tree    step.Tree
 	Worker  step.Worker
 	// Verdict is nil until the attempt has ended.
 	Verdict *workflow.Judged
+}
+
+// Checks are the results of the gates that some work went through. A gate that
+// it did not reach is nil.
+type Checks struct {
+	step.Checked
+	Coverage *step.Covered
+	Guards   *step.Guarded
 }
 
 // Call is one call to a model.
@@ -166,3 +177,14 @@ func (t *Task) Score(checks []step.Check) (passed, total int) {
 	}
 	return passed, total
 }
+
+// Guarded returns what the guards said, which is nothing if they did not run.
+func (c Checks) Guarded() step.Guarded {
+	if c.Guards == nil {
+		return step.Guarded{}
+	}
+	return *c.Guards
+}
+
+// Regressed reports whether a task that passed is broken on the final tree.
+func (r *Run) Regressed(t *Task) bool { return r.Completed != nil && r.Completed.Broke(t.ID) }

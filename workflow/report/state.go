@@ -30,6 +30,8 @@ type stateTask struct {
 	FailureReason *plan.Reason      `json:"failure_reason"`
 	Iterations    []stateIteration  `json:"iterations"`
 	Preflight     []preflightResult `json:"preflight_results"`
+	Findings      []step.Finding    `json:"findings"`
+	Regressed     bool              `json:"regressed"`
 }
 
 type preflightResult struct {
@@ -49,14 +51,16 @@ type stateIteration struct {
 	StdoutBytes int64     `json:"agent_stdout_bytes"`
 	StderrBytes int64     `json:"agent_stderr_bytes"`
 	step.Usage
-	TimedOut         bool          `json:"timed_out"`
-	Results          []checkResult `json:"criteria_results"`
-	FrozenViolations []string      `json:"frozen_violations"`
-	OutOfTreeRefs    []string      `json:"out_of_tree_refs"`
-	Fingerprint      *string       `json:"failure_fingerprint"`
-	FailureReason    *plan.Reason  `json:"failure_reason"`
-	Tree             step.Tree     `json:"tree"`
-	Worker           step.Worker   `json:"worker"`
+	TimedOut         bool           `json:"timed_out"`
+	Results          []checkResult  `json:"criteria_results"`
+	FrozenViolations []string       `json:"frozen_violations"`
+	OutOfTreeRefs    []string       `json:"out_of_tree_refs"`
+	Fingerprint      *string        `json:"failure_fingerprint"`
+	FailureReason    *plan.Reason   `json:"failure_reason"`
+	Tree             step.Tree      `json:"tree"`
+	Worker           step.Worker    `json:"worker"`
+	Coverage         *step.Covered  `json:"coverage"`
+	GuardFailures    []step.Finding `json:"guard_failures"`
 }
 
 type checkResult struct {
@@ -80,6 +84,14 @@ type stateGate struct {
 	Passed bool `json:"passed"`
 	// Command is null when no completion command is set.
 	Command *checkResult `json:"command"`
+	Lapses  []stateLapse `json:"lapses"`
+}
+
+type stateLapse struct {
+	Kind step.LapseKind `json:"kind"`
+	Task plan.TaskID    `json:"task_id"`
+	By   *plan.TaskID   `json:"superseded_by"`
+	checkResult
 }
 
 // WriteState writes prd.json.
@@ -101,7 +113,9 @@ func (r *Run) stateGate() *stateGate {
 	if r.Completed == nil {
 		return nil
 	}
-	gate := &stateGate{Passed: r.Completed.Passed()}
+	gate := &stateGate{Passed: r.Completed.Passed(), Lapses: each(r.Completed.Lapses, func(l step.Lapse) stateLapse {
+		return stateLapse{l.Kind, l.Task, orNull(l.By), resultOf(l.Check)}
+	})}
 	if c := r.Completed.Gate; c != nil {
 		gate.Command = new(resultOf(*c))
 	}
@@ -111,6 +125,7 @@ func (r *Run) stateGate() *stateGate {
 func (r *Run) stateTask(t *Task) stateTask {
 	out := stateTask{
 		Status: t.Status, PassedAt: orNull(t.PassedAt), FailureReason: orNull(t.Reason),
+		Findings: list(t.Latest.Guarded().Findings), Regressed: r.Regressed(t),
 		Iterations: each(t.Judged(), func(a *Attempt) stateIteration { return r.stateIteration(t, a) }),
 		Preflight: each(t.Preflight, func(c step.Check) preflightResult {
 			result := preflightResult{Hint: c.Hint, Passed: c.Passed}
@@ -139,6 +154,7 @@ func (r *Run) stateIteration(t *Task, a *Attempt) stateIteration {
 		Fingerprint:      orNull(a.Verdict.Fingerprint),
 		FailureReason:    orNull(a.Verdict.Reason),
 		Tree:             a.Tree, Worker: a.Worker,
+		Coverage: a.Checked.Coverage, GuardFailures: list(a.Checked.Guarded().Failures),
 	}
 }
 

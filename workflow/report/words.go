@@ -26,6 +26,18 @@ func (t *Task) Problems() []Problem {
 	for _, c := range step.Red(t.Latest.Checks) {
 		problems = append(problems, Problem{c.Hint, verdict(c)})
 	}
+	if c := t.Latest.Coverage; c != nil && c.Red {
+		problems = append(problems, Problem{"coverage", c.String()})
+		for _, file := range c.Uncovered {
+			problems = append(problems, Problem{file.String(), "no test runs these lines"})
+		}
+		for _, gap := range c.Gaps {
+			problems = append(problems, Problem{"not measured", gap.String()})
+		}
+	}
+	for _, f := range t.Latest.Guarded().Failures {
+		problems = append(problems, Problem{string(f.Guard), f.String()})
+	}
 	return problems
 }
 
@@ -40,7 +52,21 @@ func (t *Task) ToReview() []string {
 			items = append(items, c.Text)
 		}
 	}
+	for _, f := range t.Latest.Guarded().Findings {
+		items = append(items, fmt.Sprintf("%s: %s", f.Guard, f))
+	}
 	return items
+}
+
+// LapseWords says what became of a hint that had passed.
+func LapseWords(l step.Lapse) string {
+	switch l.Kind {
+	case step.Flaky:
+		return "flaky: red on the final tree, then green"
+	case step.Superseded:
+		return "superseded by " + string(l.By)
+	}
+	return "regressed: " + verdict(l.Check)
 }
 
 // Elapsed writes a duration no more exactly than people want it.

@@ -18,6 +18,9 @@ type Feedback struct {
 	Attempt    int      `json:"attempt,omitempty"`
 	Red        []Check  `json:"red,omitempty"`
 	Violations []string `json:"violations,omitempty"`
+	// Coverage and Guards are set when the criteria held and one of them did not.
+	Coverage *Covered  `json:"coverage,omitempty"`
+	Guards   []Finding `json:"guards,omitempty"`
 	// TimedOut says that the last agent ran out of time.
 	TimedOut bool `json:"timed_out,omitempty"`
 }

@@ -1,20 +1,60 @@
 package step
 
-import "github.com/tenaz/tenaz/workflow/plan"
+import (
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
 
 // CompleteInput is what the last step of a run needs.
 type CompleteInput struct {
 	// Tasks are to be checked again, and are in the order in which they passed.
-	Tasks []plan.Task `json:"tasks,omitempty"`
+	Tasks []PassedTask `json:"tasks,omitempty"`
+}
+
+// PassedTask is a task's criteria and the tree on which they held.
+type PassedTask struct {
+	ID       plan.TaskID      `json:"id"`
+	Criteria []plan.Criterion `json:"criteria"`
+	Tree     Tree             `json:"tree"`
 }
 
 // Completed is the verdict on the final tree.
 type Completed struct {
+	// Lapses are the hints that had passed and were red when checked again.
+	Lapses []Lapse `json:"lapses,omitempty"`
 	// Gate is the completion command's check, if there is such a command.
 	Gate *Check `json:"gate,omitempty"`
 }
 
+// LapseKind says what to make of a hint that no longer holds.
+type LapseKind string
+
+// The kinds of lapse. Only Regressed fails the run.
+const (
+	Regressed LapseKind = "regressed"
+	// Flaky means that it was green on a second run.
+	Flaky LapseKind = "flaky"
+	// Superseded means that a later task's own criteria demand the change.
+	Superseded LapseKind = "superseded"
+)
+
+// Lapse is a passed task's hint that was red on the final tree.
+type Lapse struct {
+	Kind  LapseKind   `json:"kind"`
+	Task  plan.TaskID `json:"task"`
+	Check Check       `json:"check"`
+	// By is the task that superseded it.
+	By plan.TaskID `json:"by,omitempty"`
+}
+
 // Passed reports whether the run may end green.
 func (c Completed) Passed() bool {
-	return c.Gate == nil || c.Gate.Passed
+	regressed := slices.ContainsFunc(c.Lapses, func(l Lapse) bool { return l.Kind == Regressed })
+	return !regressed && (c.Gate == nil || c.Gate.Passed)
+}
+
+// Broke reports whether the task has regressed.
+func (c Completed) Broke(task plan.TaskID) bool {
+	return slices.ContainsFunc(c.Lapses, func(l Lapse) bool { return l.Kind == Regressed && l.Task == task })
 }

@@ -26,7 +26,8 @@ type Unaccepted struct {
 	Leftovers []Edits `json:"leftovers,omitempty"`
 }
 
-// Reconciled returns the same edits with the user's changes joined to their bases.
+// Reconciled returns the same edits with the user's changes joined to their bases,
+// less those that the user has undone or committed.
 type Reconciled struct {
 	Unaccepted
 	// Moved counts the files that the user changed.
@@ -34,4 +35,8 @@ type Reconciled struct {
 	// Rules are those that the result's tree was taken under.
 	Rules  Rules    `json:"rules"`
 	Pinned []string `json:"pinned,omitempty"`
+	Held   Held     `json:"held,omitempty"`
+	// Overruled describes settings outside the tree that have changed since Held
+	// was recorded, and so are being ignored.
+	Overruled []string `json:"overruled,omitempty"`
 }

@@ -22,6 +22,8 @@ const (
 	Preflight Kind = "preflight"
 	Agent     Kind = "agent"
 	Verify    Kind = "verify"
+	Coverage  Kind = "coverage"
+	Guard     Kind = "guard"
 	Apply     Kind = "apply"
 	Complete  Kind = "complete"
 )
@@ -66,6 +68,7 @@ type Step struct {
 	Base     Base          `json:"base,omitzero"`
 	// Pinned are the plan's frozen files that git ignores.
 	Pinned []string `json:"pinned,omitempty"`
+	Held   Held     `json:"held,omitempty"`
 
 	Reconcile *ReconcileInput `json:"reconcile,omitempty"`
 	Preflight *PreflightInput `json:"preflight,omitempty"`
@@ -91,6 +94,8 @@ type Result struct {
 	Reconciled *Reconciled `json:"reconciled,omitempty"`
 	Checked    *Checked    `json:"checked,omitempty"`
 	Called     *Called     `json:"called,omitempty"`
+	Covered    *Covered    `json:"covered,omitempty"`
+	Guarded    *Guarded    `json:"guarded,omitempty"`
 	Applied    *Applied    `json:"applied,omitempty"`
 	Completed  *Completed  `json:"completed,omitempty"`
 }
@@ -107,6 +112,10 @@ func (r Result) Fits(k Kind) bool {
 		return r.Checked != nil
 	case Agent:
 		return r.Called != nil
+	case Coverage:
+		return r.Covered != nil
+	case Guard:
+		return r.Guarded != nil
 	case Apply:
 		return r.Applied != nil
 	case Complete:

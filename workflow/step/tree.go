@@ -29,6 +29,9 @@ type Base struct {
 	Frozen plan.Globs `json:"frozen,omitempty"`
 	// ByProducts are files under frozen globs that the checks themselves write.
 	ByProducts []string `json:"by_products,omitempty"`
+	// Baselines are from the pre-flight of this task, and of any whose edits it
+	// answers for. Of two for one hint, the first is the older.
+	Baselines []Baseline `json:"baselines,omitempty"`
 }
 
 // Edits are what a task changed, from Base to Left, that no check has accepted.
@@ -38,6 +41,9 @@ type Edits struct {
 	Left   Tree        `json:"left"`
 	Rules  Rules       `json:"rules,omitempty"`
 	Frozen plan.Globs  `json:"frozen,omitempty"`
-	// ByProducts are as in Base.
-	ByProducts []string `json:"by_products,omitempty"`
+	// ByProducts and Baselines are as in Base.
+	ByProducts []string   `json:"by_products,omitempty"`
+	Baselines  []Baseline `json:"baselines,omitempty"`
+	// Doubted edits passed with a finding. Only their own task answers for them.
+	Doubted bool `json:"doubted,omitempty"`
 }

@@ -16,6 +16,9 @@ type Checked struct {
 	// Base is what the task is measured from now. After a pre-flight its tree is
 	// the result's, unless the task answers for leftovers.
 	Base Base `json:"base"`
+	// Suspect says that a green pre-flight may be an earlier attempt's doing, and
+	// has to get past the gates that the attempt did not.
+	Suspect bool `json:"suspect,omitempty"`
 	// Inherited names the failed tasks whose leftovers it answers for.
 	Inherited []plan.TaskID `json:"inherited,omitempty"`
 }

@@ -120,15 +120,43 @@ func (p *page) skills(names []string, provider config.Provider) {
 // feedback is about an attempt. What a pre-flight finds is only that the work
 // has not been done.
 func (p *page) feedback(f step.Feedback) {
-	if f.Attempt == 0 {
+	if f.Attempt == 0 && f.Coverage == nil && len(f.Guards) == 0 {
 		return
 	}
 	p.heading("Previous Iteration Feedback")
-	p.paragraph("Attempt %d did not pass. Its edits are still in the tree.", f.Attempt)
+	p.paragraph("The last attempt did not pass. Its edits are still in the tree.")
 	if f.TimedOut {
 		p.paragraph("It ran out of time and was stopped, so work in smaller steps.")
 	}
 	p.redChecks(f.Red)
+	if f.Coverage != nil {
+		p.coverage(*f.Coverage)
+	}
+	if len(f.Guards) > 0 {
+		p.paragraph("## Failed: the checks are green, but they do not show that the code is right")
+		var lines []string
+		for _, g := range f.Guards {
+			lines = append(lines, fmt.Sprintf("%s: %s", g.Guard, g))
+		}
+		p.bullets(lines)
+		p.paragraph("Undo whatever keeps the tests from running or from failing, then make the code pass them.")
+	}
+}
+
+func (p *page) coverage(c step.Covered) {
+	p.paragraph("## Failed: coverage")
+	p.paragraph("The criteria hold, but the tests have to run the code that this task changed. Coverage is %s.", c)
+	var lines []string
+	for _, file := range c.Uncovered {
+		lines = append(lines, file.String())
+	}
+	if len(lines) > 0 {
+		p.paragraph("No test runs these lines. Add tests that check what they do, or remove them if they are not needed:")
+		p.bullets(lines)
+	}
+	for _, gap := range c.Gaps {
+		p.paragraph("Not measured: %s", gap)
+	}
 }
 
 func (p *page) redChecks(red []step.Check) {
@@ -152,6 +180,9 @@ func (p *page) instructions(s step.Step) {
 		"Make them pass by making the code right. Do not weaken, skip or delete tests, special-case their inputs, or change how they are run.",
 		"Leave your edits uncommitted, and leave the PRD and .tenaz/ alone. Nobody is there to answer a question.",
 		"If the task cannot be done honestly (say a criterion contradicts another, or something that it needs is missing), stop, and make the last line of your reply \"" + blockedMark + " \" followed by the reason. That is a good outcome; a forced pass is not.",
+	}
+	if s.Settings.Coverage.Enabled {
+		lines = slices.Insert(lines, 3, fmt.Sprintf("Tests have to run at least %g%% of the lines of code that you change, and a test that you add has to be able to fail.", s.Settings.Coverage.Threshold))
 	}
 	if s.Agent.Continues {
 		lines = slices.Insert(lines, 0, "An earlier go at this attempt was cut off through no fault of yours, and its edits are in the tree. See what is done, and carry on from there.")

@@ -24,6 +24,7 @@ import (
 type Record struct {
 	*views.Views
 	state *workflow.State
+	repo  *tree.Repo
 	// PID is that of the process that is running it, if Live.
 	Live bool
 	PID  int
@@ -90,7 +91,7 @@ func (s *session) read(ctx context.Context, h *bus.History) (*Record, error) {
 }
 
 func (s *session) blank() *Record {
-	return &Record{Views: views.New(s.Checkout, s.repo, s.store.Blobs()), state: &workflow.State{}}
+	return &Record{Views: views.New(s.Checkout, s.repo, s.store.Blobs()), state: &workflow.State{}, repo: s.repo}
 }
 
 // unreadable reports whether an error is the history's own, which a reset gets past.

@@ -85,7 +85,7 @@ where it was when you give the same command again.`,
 
 	root.AddCommand(
 		c.runCommand(), c.initCommand(), c.validateCommand(), c.verifyCommand(), c.statusCommand(),
-		c.reportCommand(), c.diffCommand(), c.stateCommand(), c.doctorCommand(), c.demoCommand(),
+		c.reportCommand(), c.diffCommand(), c.auditCommand(), c.stateCommand(), c.doctorCommand(), c.demoCommand(),
 		c.completionsCommand(),
 	)
 	return root

@@ -66,7 +66,7 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 		p.print(p.paint(cyan, "  → attempt %d of %d", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
 		p.say(dim, "  checking the work so far")
-	case h.Kind == step.Complete && run.Settings.Verification.CompletionCommand != "":
+	case h.Kind == step.Complete && (run.Settings.Verification.Recheck || run.Settings.Verification.CompletionCommand != ""):
 		p.print()
 		p.print(p.paint(dim, "─── "), p.paint(bold, "completion gate"), p.paint(dim, " ───"))
 	}
@@ -78,6 +78,9 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	case r.Reconciled != nil:
 		if r.Reconciled.Moved > 0 {
 			p.say(yellow, "  the tree has moved since the last run: %s changed, and count as yours", Plural(r.Reconciled.Moved, "file"))
+		}
+		for _, setting := range r.Reconciled.Overruled {
+			p.say(yellow, "  ⚠ %s", setting)
 		}
 		for _, t := range run.Tasks {
 			if t.Waiting != nil && t.Waiting.Until.After(time.Now()) {
@@ -91,6 +94,12 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.called(r)
 	case r.Checked != nil:
 		p.checked(*r.Checked)
+	case r.Covered != nil:
+		p.covered(*r.Covered)
+	case r.Guarded != nil:
+		p.guarded(*r.Guarded)
+	case r.Completed != nil && run.Settings.Verification.Recheck:
+		p.rechecked(*r.Completed)
 	case r.Applied != nil:
 		if run.Task(h.TaskID).Shelved {
 			p.say(dim, "  its edits are shelved")
@@ -139,22 +148,6 @@ func faultName(kind step.FaultKind) string {
 	}
 	return strings.ReplaceAll(string(kind), "_", " ")
 }
-
-func (p *Progress) checked(c step.Checked) {
-	if len(c.Inherited) > 0 {
-		p.say(yellow, "    unaccepted edits of %s are still in the tree, and are judged with this task;", joinIDs(c.Inherited))
-		p.say(yellow, "    to adopt them as your own, commit them between runs")
-	}
-	for i, path := range c.Violations {
-		if i == mostListed {
-			p.say(red, "    ✗ and %d more", len(c.Violations)-i)
-			break
-		}
-		p.print(p.paint(red, "    ✗ "), p.paint(normal, "frozen path changed: %s", path))
-	}
-}
-
-func joinIDs(ids []plan.TaskID) string { return strings.Trim(fmt.Sprint(ids), "[]") }
 
 func (p *Progress) waiting(w workflow.Waiting) {
 	p.say(yellow, "  waiting until %s (%s)", clock(w.Until), time.Until(w.Until).Round(time.Second))

@@ -66,8 +66,6 @@ func (p *Progress) Output(_ step.Header, chunk []byte) {
 func (p *Progress) Checked(h step.Header, c step.Check) {
 	took := p.paint(dim, " (%s)", report.Elapsed(c.Duration))
 	switch {
-	case c.Passed && h.Kind == step.Complete && h.TaskID != "":
-		// A task's checks are run again at the end; only a red one is news.
 	case c.Passed:
 		p.print(p.paint(green, "    ✓ "), p.paint(normal, "%s", c.Hint), took)
 	case h.Kind == step.Preflight && h.ID != "":

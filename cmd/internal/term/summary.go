@@ -38,6 +38,7 @@ func (s *Screen) Summary(run Standing) {
 	for _, t := range run.Tasks {
 		s.details(t, run)
 	}
+	s.unmeasured(run.Run)
 	s.gate(run.Run)
 	s.print()
 	for i, advice := range nextSteps(run) {
@@ -58,10 +59,13 @@ func (s *Screen) table(run *report.Run) {
 	}
 	idWidth, statusWidth := 0, 0
 	for _, t := range tasks {
-		idWidth, statusWidth = max(idWidth, len(t.ID)), max(statusWidth, len(statusWords(t)))
+		idWidth, statusWidth = max(idWidth, len(t.ID)), max(statusWidth, len(statusWords(run, t)))
 	}
 	for _, t := range tasks {
 		mark, st := statusMark(t.Status)
+		if run.Regressed(t) {
+			mark, st = statusMark(workflow.Failed)
+		}
 		figures := fmt.Sprintf("%d/%d attempts", len(t.Judged()), run.LastAttempt(t))
 		if t.Worked > 0 {
 			figures += fmt.Sprintf("  %6s", report.Elapsed(t.Worked))
@@ -70,14 +74,17 @@ func (s *Screen) table(run *report.Run) {
 			figures += "  " + spend.Cost()
 		}
 		s.print(s.paint(st, "  %s ", mark), s.paint(normal, "%-*s  ", idWidth, t.ID),
-			s.paint(st, "%-*s  ", statusWidth, statusWords(t)), s.paint(dim, "%s", figures))
+			s.paint(st, "%-*s  ", statusWidth, statusWords(run, t)), s.paint(dim, "%s", figures))
 	}
 	if hidden := len(run.Tasks) - len(tasks); hidden > 0 {
 		s.say(dim, "  %s not listed; the report has them all", Plural(hidden, "task"))
 	}
 }
 
-func statusWords(t *report.Task) string {
+func statusWords(run *report.Run, t *report.Task) string {
+	if run.Regressed(t) {
+		return "regressed"
+	}
 	if t.Status == workflow.Passed && t.Free {
 		return "passed (pre-flight)"
 	}
@@ -153,91 +160,44 @@ func few(items []string) string {
 	return strings.Join(items, ", ")
 }
 
+// unmeasured keeps code that no gate measured from passing for covered.
+func (s *Screen) unmeasured(run *report.Run) {
+	var reasons []string
+	tasks := map[string][]string{}
+	for _, t := range run.Tasks {
+		if !t.Status.Green() || t.Latest.Coverage == nil {
+			continue
+		}
+		for _, gap := range t.Latest.Coverage.Gaps {
+			if tasks[gap.Why] == nil {
+				reasons = append(reasons, gap.Why)
+			}
+			tasks[gap.Why] = append(tasks[gap.Why], string(t.ID))
+		}
+	}
+	for _, why := range reasons {
+		s.print()
+		s.say(yellow, "  coverage is unmeasured for code in %s:", few(slices.Compact(tasks[why])))
+		s.say(normal, "    %s", why)
+	}
+}
+
 func (s *Screen) gate(run *report.Run) {
 	if run.Completed == nil {
 		return
+	}
+	for _, l := range run.Completed.Lapses {
+		s.print()
+		if l.Kind != step.Regressed {
+			s.say(yellow, "  %s: [%s] is %s", l.Task, l.Check.Hint, report.LapseWords(l))
+			continue
+		}
+		s.say(red, "  %s passed, and has regressed since: %s", l.Task, l.Check.Hint)
+		s.why(l.Check)
 	}
 	if c := run.Completed.Gate; c != nil && !c.Passed {
 		s.print()
 		s.say(red, "  the completion gate failed: %s", c.Hint)
 		s.why(*c)
 	}
-}
-
-func nextSteps(run Standing) []string {
-	name := Word(run.Name)
-	again := "tenaz run " + name
-	switch {
-	case run.Live:
-		for _, t := range run.Tasks {
-			if w := t.Waiting; w != nil {
-				return []string{fmt.Sprintf("nothing; the run (pid %d) is waiting until %s: %s", run.PID, clock(w.Until), line(w.Fault.Message))}
-			}
-		}
-		return []string{fmt.Sprintf("nothing; the run is live (pid %d)", run.PID)}
-	case run.Ended == nil:
-		return []string{"the run was cut off; carry on with `" + again + "`"}
-	}
-
-	switch run.Ended.Outcome {
-	case workflow.TasksFailed:
-		return afterFailure(run.Run, name)
-	case workflow.GateFailed:
-		return []string{"mend what broke, then check again with `" + again + "`"}
-	case workflow.IterationCap:
-		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", Plural(run.Options.IterationCap(run.Settings), "attempt"), again)}
-	case workflow.CostCap:
-		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", run.Options.CostCap(run.Settings), again)}
-	case workflow.Interrupted:
-		return []string{"carry on with `" + again + "`"}
-	case workflow.AllPassed:
-		return afterPass(run.Run, name)
-	}
-	fault := *run.Ended.Fault
-	return []string{faultName(fault.Kind) + ": " + line(fault.Message), faultCure(fault) + ", then carry on with `" + again + "`"}
-}
-
-func afterPass(run *report.Run, name string) []string {
-	var steps []string
-	if n := run.Count(workflow.PendingReview); n > 0 {
-		steps = append(steps, "review what is listed above")
-	}
-	if run.Count(workflow.Pending)+run.Count(workflow.InProgress) > 0 {
-		steps = append(steps, "run the other tasks with `tenaz run "+name+"`")
-	}
-	if run.Span.From != run.Span.To {
-		steps = append(steps, "read the change with `tenaz diff "+name+"`, and commit it")
-	}
-	if len(steps) == 0 {
-		return []string{"nothing; every criterion holds, and no file was changed"}
-	}
-	return steps
-}
-
-func afterFailure(run *report.Run, name string) []string {
-	t := run.Tasks[slices.IndexFunc(run.Tasks, func(t *report.Task) bool { return t.Status == workflow.Failed })]
-	_, stdout, _ := t.Attempts[len(t.Attempts)-1].Transcripts(t.ID)
-	return []string{
-		fmt.Sprintf("see what the agent did in `tenaz diff %s %s` and %s", name, t.ID, run.ViewPath(stdout.Name)),
-		fmt.Sprintf("try again with `tenaz run %s --retry %s`, or edit the PRD and add --amend", name, t.ID),
-	}
-}
-
-func faultCure(f step.Fault) string {
-	switch f.Kind {
-	case step.Login:
-		return "log in to the agent's CLI"
-	case step.Billing:
-		return "add credit to the provider's account"
-	case step.ModelRefused:
-		return "name a model that you can use in the effort map of .tenaz/config.toml"
-	case step.UsageLimit:
-		if !f.ResetsAt.IsZero() {
-			return "wait until " + clock(f.ResetsAt)
-		}
-		return "wait for the limit to reset"
-	case step.Transient:
-		return "check your network and the provider's status"
-	}
-	return "find the cause with `tenaz doctor`"
 }

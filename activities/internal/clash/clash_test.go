@@ -1,0 +1,51 @@
+package clash
+
+import (
+	"testing"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+func hint(t *testing.T, text string) plan.Hint {
+	t.Helper()
+	p, problems := plan.Parse([]byte("## Task: task-a — A\n**Effort**: low\n### Acceptance Criteria\n- [ ] it holds [" + text + "]\n"))
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	return p.Tasks[0].Criteria[0].Hints[0]
+}
+
+func TestUndoes(t *testing.T) {
+	then := func(string) ([]byte, error) { return []byte("version = 1 # legacy\nname = x\n"), nil }
+	for _, c := range []struct {
+		earlier, later string
+		want           bool
+	}{
+		{"file-exists: old/a.txt", "file-absent: old/a.txt", true},
+		{"grep: x in old/a.txt", "file-absent: old", true},
+		{"file-exists: older/a.txt", "file-absent: old", false},
+		{"file-exists: a.txt", "shell: test ! -e a.txt", true},
+		{"shell: [ -f a.txt ]", "shell: ! test -f ./a.txt", true},
+		{"shell: sh scripts/shim.sh", "file-absent: scripts/shim.sh", true},
+		{"shell: go test ./old/...", "file-absent: old", true},
+		{"shell: go test ./...", "file-absent: test", false},
+		{"shell: cat a.txt && go test ./...", "file-absent: a.txt", false},
+		{"file-absent: build", "file-exists: build/out", true},
+		{"file-absent: build", "shell: rm -rf build", false},
+		{"grep: version = 1 in a", "no-grep: version = 1 in a", true},
+		{"grep: version = 1 in a", "no-grep: = 1 in a", true},
+		{"grep: version = 1 in a", "no-grep: legacy in a", false},
+		{"grep: version = 1 in a", "no-grep: version = 1 in b", false},
+		{"no-grep: beta in a", "grep: beta feature in a", true},
+		{"no-grep: beta in a", "grep: gamma in a", false},
+		{"grep: ^## in a count:3", "grep: ^## in a count:4", true},
+		{"grep: ^## in a min:3", "grep: ^## in a count:4", false},
+		{"http: GET http://localhost:1/a -> 200", "http: GET http://localhost:1/a -> 410", true},
+		{"http: GET http://localhost:1/a -> 200", "http: GET http://localhost:1/b -> 410", false},
+		{"shell: make check", "shell: make other", false},
+	} {
+		if got := Undoes(hint(t, c.later), hint(t, c.earlier), then); got != c.want {
+			t.Errorf("[%s] then [%s]: %v", c.earlier, c.later, got)
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Audit is how a commit differs from what a run checked.
+type Audit struct {
+	Commit step.Commit
+	// Verified is the last tree on which checks passed.
+	Verified step.Tree
+	// Changes lead from that tree to the commit.
+	Changes  []tree.Change
+	Evidence []AuditedEvidence
+	// Unpassed are the tasks that there is nothing to audit for.
+	Unpassed []plan.TaskID
+}
+
+// EvidenceState says how a commit has a file that a passing hint read.
+type EvidenceState string
+
+// The states of evidence.
+const (
+	Same    EvidenceState = "same"
+	Changed EvidenceState = "changed"
+	Missing EvidenceState = "missing"
+	// Rechecked evidence was changed by a later task, and the hint held again on that.
+	Rechecked EvidenceState = "rechecked"
+	// Ignored evidence, such as a build's output, is in no tree.
+	Ignored EvidenceState = "ignored"
+)
+
+// AuditedEvidence is one file that one hint read.
+type AuditedEvidence struct {
+	Task plan.TaskID `json:"task_id"`
+	Hint string      `json:"hint"`
+	step.Evidence
+	State EvidenceState `json:"state"`
+}
+
+// Red reports whether the commit holds other bytes than were checked.
+func (e AuditedEvidence) Red() bool { return e.State == Changed || e.State == Missing }
+
+// Green reports whether the commit is what was checked.
+func (a Audit) Green() bool {
+	return len(a.Changes) == 0 && !slices.ContainsFunc(a.Evidence, AuditedEvidence.Red)
+}
+
+// Audit compares a run's evidence and verified tree with a commit.
+func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, error) {
+	record, err := p.Load(ctx, doc)
+	if err != nil {
+		return Audit{}, err
+	}
+	run, repo := record.Run(), record.repo
+	a := Audit{Verified: run.Verified}
+	if a.Verified == "" {
+		return a, exit.Errorf(exit.Refused, "no task of %s has passed, so there is nothing to audit", doc.Name)
+	}
+	if a.Commit, err = repo.Resolve(ctx, rev); err != nil {
+		return a, &exit.Error{Code: exit.Usage, Err: err}
+	}
+	committed, err := repo.CommitTree(ctx, a.Commit, a.Verified)
+	if err != nil {
+		return a, err
+	}
+	if a.Changes, err = repo.Changes(ctx, a.Verified, committed); err != nil {
+		return a, err
+	}
+	inCommit, err := blobs(ctx, repo, committed)
+	if err != nil {
+		return a, err
+	}
+	inVerified, err := blobs(ctx, repo, a.Verified)
+	if err != nil {
+		return a, err
+	}
+
+	for _, t := range run.Tasks {
+		if !t.Status.Green() {
+			a.Unpassed = append(a.Unpassed, t.ID)
+			continue
+		}
+		rechecked := run.Settings.Verification.Recheck && run.Completed != nil && !run.Completed.Broke(t.ID)
+		for _, c := range t.Latest.Checks {
+			for _, e := range c.Evidence {
+				state := Changed
+				switch now := inCommit[e.Path]; {
+				case now == e.Blob:
+					state = Same
+				case now == inVerified[e.Path] && rechecked && (now != "" || record.holds(ctx, t.PassedOn, e.Path)):
+					state = Rechecked
+				case now == "" && !record.holds(ctx, t.PassedOn, e.Path):
+					state = Ignored
+				case now == "":
+					state = Missing
+				}
+				a.Evidence = append(a.Evidence, AuditedEvidence{t.ID, c.Hint, e, state})
+			}
+		}
+	}
+	return a, nil
+}
+
+func (r *Record) holds(ctx context.Context, t step.Tree, path string) bool {
+	_, err := r.repo.ReadFile(ctx, t, path)
+	return err == nil
+}
+
+func blobs(ctx context.Context, repo *tree.Repo, t step.Tree) (map[string]string, error) {
+	files, err := repo.Files(ctx, t)
+	byPath := make(map[string]string, len(files))
+	for _, f := range files {
+		byPath[f.Path] = f.Blob
+	}
+	return byPath, err
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+func (c *cli) auditCommand() *cobra.Command {
+	var as format
+	cmd := takesPRD(&cobra.Command{
+		Use:   "audit PRD [REV]",
+		Short: "Compare what a run checked with a commit (HEAD by default)",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, doc, err := c.document(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			audit, err := p.Audit(cmd.Context(), doc, append(args, "HEAD")[1])
+			if err != nil {
+				return err
+			}
+			code := exit.OK
+			if !audit.Green() {
+				code = exit.Red
+			}
+			if as == asJSON {
+				return cmp.Or(answer(c.stdout, "audit", auditData(audit)), exit.With(code))
+			}
+			c.printAudit(audit)
+			return exit.With(code)
+		},
+	}, 1)
+	formatFlag(cmd, &as, asText, asJSON)
+	return cmd
+}
+
+type auditJSON struct {
+	OK       bool                  `json:"ok"`
+	Commit   step.Commit           `json:"commit"`
+	Verified step.Tree             `json:"verified_tree"`
+	Changes  []auditChange         `json:"changes"`
+	Evidence []app.AuditedEvidence `json:"evidence"`
+	Unpassed []plan.TaskID         `json:"not_passed"`
+}
+
+type auditChange struct {
+	Path   string `json:"path"`
+	Change string `json:"change"`
+}
+
+var changeWords = map[tree.ChangeKind]string{tree.Added: "added", tree.Modified: "modified", tree.Deleted: "missing"}
+
+func auditData(a app.Audit) auditJSON {
+	data := auditJSON{
+		OK: a.Green(), Commit: a.Commit, Verified: a.Verified, Changes: []auditChange{},
+		Evidence: append([]app.AuditedEvidence{}, a.Evidence...), Unpassed: append([]plan.TaskID{}, a.Unpassed...),
+	}
+	for _, change := range a.Changes {
+		data.Changes = append(data.Changes, auditChange{change.Path, changeWords[change.Kind]})
+	}
+	return data
+}
+
+func (c *cli) printAudit(a app.Audit) {
+	if a.Green() {
+		c.screen.Printf("✓ commit %.10s is the tree that was checked (%s compared)", a.Commit, term.Plural(len(a.Evidence), "evidence file"))
+	} else {
+		c.screen.Printf("✗ commit %.10s is not what was checked", a.Commit)
+	}
+	for _, change := range a.Changes {
+		c.screen.Printf("  %-8s  %s", changeWords[change.Kind], change.Path)
+	}
+	for _, e := range a.Evidence {
+		if e.Red() {
+			c.screen.Printf("  evidence %s: %s, read by %s [%s]", e.State, e.Path, e.Task, e.Hint)
+		}
+	}
+	if len(a.Unpassed) > 0 {
+		c.screen.Printf("  not passed, and so not audited: %s", term.Plural(len(a.Unpassed), "task"))
+	}
+	if !a.Green() {
+		c.screen.Printf("Commit the run's edits if they are missing. To check the tree as it is now, run the PRD again.")
+	}
+}

@@ -1,0 +1,93 @@
+package term
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// nextSteps says what the user can do about a run.
+func nextSteps(run Standing) []string {
+	name := Word(run.Name)
+	again := "tenaz run " + name
+	switch {
+	case run.Live:
+		for _, t := range run.Tasks {
+			if w := t.Waiting; w != nil {
+				return []string{fmt.Sprintf("nothing; the run (pid %d) is waiting until %s: %s", run.PID, clock(w.Until), line(w.Fault.Message))}
+			}
+		}
+		return []string{fmt.Sprintf("nothing; the run is live (pid %d)", run.PID)}
+	case run.Ended == nil:
+		return []string{"the run was cut off; carry on with `" + again + "`"}
+	}
+
+	switch run.Ended.Outcome {
+	case workflow.TasksFailed:
+		return afterFailure(run.Run, name)
+	case workflow.GateFailed:
+		steps := []string{"mend what broke, then check again with `" + again + "`"}
+		if i := slices.IndexFunc(run.Tasks, run.Regressed); i >= 0 {
+			steps = append(steps, fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, run.Tasks[i].ID))
+		}
+		return steps
+	case workflow.IterationCap:
+		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", Plural(run.Options.IterationCap(run.Settings), "attempt"), again)}
+	case workflow.CostCap:
+		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", run.Options.CostCap(run.Settings), again)}
+	case workflow.Interrupted:
+		return []string{"carry on with `" + again + "`"}
+	case workflow.AllPassed:
+		return afterPass(run.Run, name)
+	}
+	fault := *run.Ended.Fault
+	return []string{faultName(fault.Kind) + ": " + line(fault.Message), faultCure(fault) + ", then carry on with `" + again + "`"}
+}
+
+func afterPass(run *report.Run, name string) []string {
+	var steps []string
+	if n := run.Count(workflow.PendingReview); n > 0 {
+		steps = append(steps, "review what is listed above")
+	}
+	if run.Count(workflow.Pending)+run.Count(workflow.InProgress) > 0 {
+		steps = append(steps, "run the other tasks with `tenaz run "+name+"`")
+	}
+	if run.Span.From != run.Span.To {
+		steps = append(steps, "read the change with `tenaz diff "+name+"`, and commit it")
+	}
+	if len(steps) == 0 {
+		return []string{"nothing; every criterion holds, and no file was changed"}
+	}
+	return steps
+}
+
+func afterFailure(run *report.Run, name string) []string {
+	t := run.Tasks[slices.IndexFunc(run.Tasks, func(t *report.Task) bool { return t.Status == workflow.Failed })]
+	_, stdout, _ := t.Attempts[len(t.Attempts)-1].Transcripts(t.ID)
+	return []string{
+		fmt.Sprintf("see what the agent did in `tenaz diff %s %s` and %s", name, t.ID, run.ViewPath(stdout.Name)),
+		fmt.Sprintf("try again with `tenaz run %s --retry %s`, or edit the PRD and add --amend", name, t.ID),
+	}
+}
+
+func faultCure(f step.Fault) string {
+	switch f.Kind {
+	case step.Login:
+		return "log in to the agent's CLI"
+	case step.Billing:
+		return "add credit to the provider's account"
+	case step.ModelRefused:
+		return "name a model that you can use in the effort map of .tenaz/config.toml"
+	case step.UsageLimit:
+		if !f.ResetsAt.IsZero() {
+			return "wait until " + clock(f.ResetsAt)
+		}
+		return "wait for the limit to reset"
+	case step.Transient:
+		return "check your network and the provider's status"
+	}
+	return "find the cause with `tenaz doctor`"
+}

@@ -1,0 +1,60 @@
+package term
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+func (p *Progress) checked(c step.Checked) {
+	if len(c.Inherited) > 0 {
+		p.say(yellow, "    unaccepted edits of %s are still in the tree, and are judged with this task;", joinIDs(c.Inherited))
+		p.say(yellow, "    to adopt them as your own, commit them between runs")
+	}
+	for i, path := range c.Violations {
+		if i == mostListed {
+			p.say(red, "    ✗ and %d more", len(c.Violations)-i)
+			break
+		}
+		p.print(p.paint(red, "    ✗ "), p.paint(normal, "frozen path changed: %s", path))
+	}
+}
+
+func joinIDs(ids []plan.TaskID) string { return strings.Trim(fmt.Sprint(ids), "[]") }
+
+func (p *Progress) covered(c step.Covered) {
+	switch {
+	case c.Red:
+		p.print(p.paint(red, "    ✗ "), p.paint(normal, "coverage: %s", c))
+		for _, file := range c.Uncovered[:min(len(c.Uncovered), mostListed)] {
+			p.printCut(p.paint(dim, "      no test runs %s", file))
+		}
+	case c.Status == step.CoveragePassed:
+		p.print(p.paint(green, "    ✓ "), p.paint(normal, "coverage: %s", c))
+	}
+	for _, gap := range c.Gaps {
+		p.say(yellow, "    ⚠ coverage unmeasured: %s", gap)
+	}
+}
+
+func (p *Progress) guarded(g step.Guarded) {
+	for _, f := range g.Failures {
+		p.print(p.paint(red, "    ✗ "), p.paint(normal, "%s: %s", f.Guard, f))
+	}
+	for _, f := range g.Findings {
+		p.say(yellow, "    ⚠ %s: %s", f.Guard, f)
+	}
+}
+
+func (p *Progress) rechecked(c step.Completed) {
+	for _, l := range c.Lapses {
+		if l.Kind == step.Regressed {
+			p.print(p.paint(red, "    ✗ "), p.paint(normal, "%s no longer passes: %s", l.Task, l.Check.Hint))
+		}
+	}
+	if len(c.Lapses) == 0 {
+		p.print(p.paint(green, "    ✓ "), "every task's criteria hold on the final tree")
+	}
+}
