@@ -36,7 +36,7 @@ func (r *Repo) convert(ctx context.Context, like step.Tree, do func(*converter) 
 	}
 	defer unlock()
 	w := r.newWriter(ctx)
-	defer w.close() //nolint:errcheck // any tree has been written, or has failed
+	defer w.close()
 	return do(&converter{repo: r, ctx: ctx, writer: w, like: files, got: listing{}})
 }
 

@@ -96,7 +96,7 @@ func parsePatterns(text string, depth int) []pattern {
 		line, p.negated = strings.CutPrefix(line, "!")
 		line, p.dirOnly = strings.CutSuffix(line, "/")
 		p.anchored = strings.Contains(line, "/")
-		p.parts = strings.Split(strings.TrimPrefix(line, "/"), "/")
+		p.parts = splitGlob(strings.TrimPrefix(line, "/"))
 		if p.anchored && crossesFolders(p.parts[len(p.parts)-1]) {
 			// "a/**" is what is in a, and not a itself.
 			p.parts = append(p.parts, "*")
@@ -114,6 +114,21 @@ func trimSpaces(line string) string {
 		return trimmed + " "
 	}
 	return trimmed
+}
+
+// splitGlob cuts at each slash, escaped or not, that is outside a set.
+func splitGlob(glob string) []string {
+	parts := []string{""}
+	for glob != "" {
+		rest, _ := matchByte(glob, 0)
+		if item := glob[:len(glob)-len(rest)]; item == "/" || item == `\/` {
+			parts = append(parts, "")
+		} else {
+			parts[len(parts)-1] += item
+		}
+		glob = rest
+	}
+	return parts
 }
 
 func crossesFolders(part string) bool { return len(part) > 1 && strings.Trim(part, "*") == "" }

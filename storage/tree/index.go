@@ -44,7 +44,7 @@ type stamp struct {
 func stampOf(path string) (stamp, error) {
 	var s unix.Stat_t
 	for {
-		switch err := unix.Lstat(path, &s); err { //nolint:errorlint // a bare errno
+		switch err := unix.Lstat(path, &s); err {
 		case nil:
 			//nolint:unconvert // the types differ on macOS
 			return stamp{s.Ctim.Nano(), s.Mtim.Nano(), s.Size, uint64(s.Dev), s.Ino, uint32(s.Mode)}, nil

@@ -92,11 +92,18 @@ func (r *Repo) create(ctx context.Context) ([]byte, error) {
 			config += "[extensions]\n\tobjectformat = sha256\n"
 		}
 	}
+	if err := storage.WriteFile(filepath.Join(r.dir, "HEAD"), []byte("ref: refs/heads/none\n")); err != nil {
+		return nil, err
+	}
+	unlock, err := r.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	// The config comes last, since it marks the repository as whole.
 	for _, file := range []struct{ name, content string }{
 		{"objects/pack/.keep-folder", ""},
 		{"refs/.keep-folder", ""},
-		{"HEAD", "ref: refs/heads/none\n"},
 		{"config", config},
 	} {
 		if err := storage.WriteFile(filepath.Join(r.dir, file.name), []byte(file.content)); err != nil {

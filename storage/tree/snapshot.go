@@ -68,7 +68,7 @@ func (r *Repo) refresh(ctx context.Context, last *index, paths []string) (*index
 		return last, nil
 	}
 	w := r.newWriter(ctx)
-	defer w.close() //nolint:errcheck // an earlier error is being returned
+	defer w.close()
 	next := &index{Files: make(map[string]indexed, len(paths))}
 	edits := listing{}
 	for _, path := range paths {

@@ -118,7 +118,7 @@ func (w *walker) read(dir string) ([]fs.DirEntry, error) {
 		// What no check can reach does not matter. But files in a folder that
 		// can be entered and not listed could be used without being seen.
 		if _, err := os.Lstat(abs + "/."); err != nil {
-			return nil, nil //nolint:nilerr // shut to everybody, so as good as empty
+			return nil, nil
 		}
 		return nil, fmt.Errorf("%w: make the folder readable, or have git ignore it", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -108,7 +109,7 @@ func (w *writer) tree(base step.Tree, edits listing) (step.Tree, error) {
 		return "", err
 	}
 	// Only a commit can make a tree. The reset keeps its branch from being written.
-	fmt.Fprint(w.in, "commit refs/heads/none\nmark :1\ncommitter Tenaz <> 0 +0000\ndata 0\n")
+	fmt.Fprint(w.in, "commit refs/heads/none\nmark :1\ncommitter Tenaz <> 0 +0000\ndata 0\ndeleteall\n")
 	if base != "" {
 		fmt.Fprintf(w.in, "M 040000 %s \"\"\n", base)
 	}
@@ -141,6 +142,10 @@ func (r *Repo) packs() string { return filepath.Join(r.dir, "objects", "pack") }
 // tidy clears what a killed git left, and joins small packs. It drops no object.
 // A failure here costs only space or speed, so it fails no snapshot.
 func (r *Repo) tidy(ctx context.Context) {
+	reports, _ := fs.Glob(os.DirFS(r.dir), "fast_import_crash_*")
+	for _, name := range reports {
+		os.Remove(filepath.Join(r.dir, name))
+	}
 	files, _ := os.ReadDir(r.packs())
 	packs := 0
 	for _, file := range files {

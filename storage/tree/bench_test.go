@@ -1,0 +1,53 @@
+package tree
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// BenchmarkSnapshot works on 20,000 committed files in 1,000 folders.
+func BenchmarkSnapshot(b *testing.B) {
+	p := newProject(b, `git init -q; put .gitignore '*.log\nnode_modules/\n/dist\n'`)
+	for i := range 20_000 {
+		dir := p.abs(fmt.Sprintf("pkg%d/sub%d", i%50, i%1000))
+		ok(b, os.MkdirAll(dir, 0o755))
+		ok(b, os.WriteFile(fmt.Sprintf("%s/file%d.go", dir, i), []byte(strings.Repeat(fmt.Sprintln("line", i), 100)), 0o644))
+	}
+	// Old files spare git status from reading the ones it finds too fresh.
+	p.sh("find pkg* -type f -exec touch -t 202001010000 {} +; save")
+	scope := p.scope("pkg1/**")
+
+	b.Run("cold", func(b *testing.B) {
+		for b.Loop() {
+			ok(b, os.RemoveAll(p.dir))
+			p.at(".").snap()
+		}
+	})
+	p = p.at(".")
+	p.scope()
+	p.snapIn(scope)
+	b.Run("git status", func(b *testing.B) {
+		for b.Loop() {
+			ok(b, exec.Command("git", "-C", p.top, "status", "--porcelain").Run())
+		}
+	})
+	b.Run("warm", func(b *testing.B) {
+		for b.Loop() {
+			p.snapIn(scope)
+		}
+	})
+	b.Run("warm, one edit", func(b *testing.B) {
+		for i := 0; b.Loop(); i++ {
+			ok(b, os.WriteFile(p.abs("pkg0/sub0/file0.go"), fmt.Append(nil, i), 0o644))
+			p.snapIn(scope)
+		}
+	})
+	b.Run("warm, newly opened", func(b *testing.B) {
+		for b.Loop() {
+			p.at(".").snapIn(scope)
+		}
+	})
+}
