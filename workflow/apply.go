@@ -39,7 +39,7 @@ func Apply(s *State, e Event) error {
 	case e.Scheduled != nil:
 		return s.scheduled(*e.Scheduled)
 	case e.Claimed != nil:
-		return s.onStep(e.Claimed.Step, func(o *openStep) { o.worker = e.Claimed.Worker })
+		return s.onStep(e.Claimed.Step, func(o *openStep) { o.worker, o.paidFor = e.Claimed.Worker, o.Kind.Paid() })
 	case e.Released != nil:
 		return s.onStep(e.Released.Step, func(o *openStep) { o.worker = "" })
 	case e.Cancelled != nil:

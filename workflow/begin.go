@@ -69,7 +69,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	events := []Event{{Resumed: &Resumed{PRD: c.PRD, Settings: c.Settings, SettingsFile: c.SettingsFile, Options: c.Options}}}
 	for _, o := range s.open {
 		// A claimed call may have an answer waiting; anything else is redone.
-		if !o.Kind.Paid() || o.worker == "" || restart[o.TaskID] {
+		if !o.paidFor || restart[o.TaskID] {
 			events = append(events, Event{Cancelled: &Cancelled{Step: o.ID}})
 		}
 	}

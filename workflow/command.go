@@ -44,7 +44,7 @@ type Claim Claimed
 func (c Claim) decide(s *State, _ time.Time) ([]Event, error) {
 	o := s.findOpen(c.Step)
 	switch {
-	case o == nil, o.worker != "" && o.worker != c.Worker:
+	case o == nil, o.worker != c.Worker && (o.worker != "" || s.stopsNow()):
 		return nil, ErrNotYours
 	case s.stopsNow():
 		return nil, ErrStopNow

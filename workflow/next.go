@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/step"
@@ -26,7 +27,7 @@ func stamp(events []Event, now time.Time) []Event {
 func (s *State) next(now time.Time) []Event {
 	if s.stopsNow() {
 		for _, o := range s.live() {
-			if o.worker == "" {
+			if o.worker == "" && !o.paidFor {
 				return []Event{{Cancelled: &Cancelled{Step: o.ID}}}
 			}
 		}
@@ -37,7 +38,7 @@ func (s *State) next(now time.Time) []Event {
 		}
 	}
 	switch {
-	case len(s.live()) > 0:
+	case slices.ContainsFunc(s.live(), func(o *openStep) bool { return o.worker != "" || !s.stopsNow() }):
 		return nil
 	case s.stopping != nil && (!s.reconciled || s.unfinished()):
 		return []Event{{Ended: &s.stopping.Ended}}

@@ -55,6 +55,9 @@ type checkout struct {
 type openStep struct {
 	step.Header
 	worker step.Worker
+	// paidFor says that a model call may have begun. Such a step is never
+	// cancelled for want of a worker, since its answer may yet come.
+	paidFor bool
 }
 
 // gate is the last result of the complete step.
@@ -156,7 +159,7 @@ func (s *State) cutOff() (bool, step.ID) {
 	cut, call := s.Cut, s.Call
 	for _, o := range s.open {
 		switch {
-		case o.Kind == step.Agent && o.worker != "":
+		case o.paidFor:
 			cut, call = true, o.ID
 		case !o.Kind.Paid() && o.Kind != step.Reconcile:
 			// Its claim is not synced, so it may have begun without one.

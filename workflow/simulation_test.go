@@ -1,0 +1,207 @@
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
+
+func generate(tb testing.TB, seed uint64) *world {
+	r := rand.New(rand.NewPCG(seed, 1))
+	scripts := map[string]script{}
+	var tasks []string
+	for i := range 1 + r.IntN(5) {
+		name := string(rune('a' + i))
+		s := script{pick(r, "green", "red", "red", "red")}
+		for range 1 + r.IntN(3) {
+			s = append(s, pick(r, "", "", "", "", "transient ", "usage_limit ", "login ", "transient session_lost ")+
+				pick(r, "green", "green", "green", "red", "red", "red2", "frozen", "uncovered", "lost", "doubted", "blocked"))
+		}
+		scripts[name] = s
+		for dep := range i {
+			if r.IntN(3) == 0 {
+				name += ":" + string(rune('a'+dep))
+			}
+		}
+		tasks = append(tasks, name)
+	}
+	r.Shuffle(len(tasks), func(i, j int) { tasks[i], tasks[j] = tasks[j], tasks[i] })
+	w := newWorld(tb, scripts, tasks...)
+	w.begin.Settings.Defaults.MaxAttempts = 1 + r.IntN(3)
+	w.begin.Settings.Defaults.MaxTotalIterations = pick(r, 0, 0, 0, 4)
+	w.begin.Settings.Defaults.MaxCostUSD = pick(r, 0.0, 0, 0, 6)
+	w.begin.Settings.Defaults.OnFailure = pick(r, config.Keep, config.Shelve)
+	if r.IntN(8) == 0 {
+		w.gate.Gate = &step.Check{}
+	}
+	return w
+}
+
+// over reports whether giving the same command again would do nothing new.
+func (w *world) over() bool {
+	ended := w.engine.state.ended
+	return ended != nil && ended.Outcome != Paused && ended.Outcome != Interrupted
+}
+
+// end describes all of a finished run that faults must not change.
+func (w *world) end() string {
+	s, err := Replay(w.history)
+	if err != nil {
+		w.tb.Fatal(err)
+	}
+	var b strings.Builder
+	fmt.Fprintln(&b, s.ended.Outcome, s.iterations, w.calls, s.Tree)
+	if s.spent.CostUSD != nil {
+		fmt.Fprintln(&b, "cost", *s.spent.CostUSD)
+	}
+	for _, t := range s.order {
+		fmt.Fprintln(&b, t.ID, t.status, t.attempts, t.reason, t.repeats, t.shelf != nil)
+	}
+	for _, e := range s.Leftovers {
+		fmt.Fprintln(&b, "left", e.Task, e.Base, e.Left)
+	}
+	finished := map[step.ID]bool{}
+	for _, e := range w.history {
+		switch {
+		case e.Finished != nil && finished[e.Finished.Step]:
+			w.tb.Fatalf("step %s has two results", e.Finished.Step)
+		case e.Finished != nil:
+			finished[e.Finished.Step] = true
+		case e.Judged != nil, e.Stalled != nil, e.Settled != nil:
+			fmt.Fprint(&b, story([]Event{e}), ";")
+		}
+	}
+	return b.String()
+}
+
+// storm runs a world to its end through every kind of fault.
+type storm struct {
+	*world
+	r *rand.Rand
+	// inFlight are reports on their way, which may come late, twice or out of order.
+	inFlight []Command
+	faults   map[string]int
+}
+
+func (s *storm) blow() {
+	s.restart()
+	for i := 0; !s.over(); i++ {
+		if i > 100_000 {
+			s.tb.Fatalf("the run does not end: %s", story(s.history))
+		}
+		if err := s.gust(); errors.Is(err, errCrash) || s.engine.state.ended != nil && !s.over() {
+			s.restart()
+		} else if err != nil {
+			s.tb.Fatal(err)
+		}
+	}
+}
+
+func (s *storm) restart() {
+	for {
+		refusal, err := s.boot()
+		if !errors.Is(err, errCrash) {
+			s.must(refusal, err)
+			return
+		}
+	}
+}
+
+func (s *storm) gust() error {
+	var err error
+	switch roll := s.r.IntN(100); {
+	case roll < 2:
+		s.faults["crash"]++
+		return errCrash
+	case roll < 5:
+		s.faults["crash in an append"]++
+		s.failAppend = pick(s.r, beforeWrite, afterWrite)
+	case roll < 6:
+		s.faults["stop"]++
+		_, err = s.submit(Stop{Now: s.r.IntN(2) == 0})
+	case roll < 8:
+		s.faults["lost queue"]++
+		s.offers = nil
+		err = s.engine.offerAgain(s.tb.Context())
+	case roll < 10:
+		s.faults["silence"]++
+		for i := 0; i <= int(Lease/tickEvery) && err == nil; i++ {
+			err = s.engine.tick(s.tb.Context())
+		}
+	case roll < 50 && len(s.inFlight) > 0:
+		return s.deliver()
+	case len(s.offers) > 0:
+		return s.takeOffer()
+	default:
+		s.now = s.now.Add(3 * time.Minute)
+		_, err = s.submit(tick{})
+	}
+	return err
+}
+
+func (s *storm) takeOffer() error {
+	offer, worker := s.offers[0], pick(s.r, step.Local, "near", "far")
+	if o := s.engine.state.findOpen(offer.ID); o != nil && o.worker != "" {
+		worker = o.worker
+	}
+	if s.r.IntN(10) > 0 {
+		s.take() // or else it is delivered twice
+	}
+	refusal, err := s.submit(Claim{offer.ID, worker})
+	if err != nil || errors.Is(refusal, ErrNotYours) {
+		return err
+	}
+	result := step.Result{Step: offer.ID, Worker: worker, Tree: s.tree(), Interrupted: true, Called: &step.Called{}}
+	if _, answered := s.receipts[offer.ID]; refusal == nil || answered {
+		result = s.execute(offer, worker)
+	} else if offer.Kind.Paid() {
+		s.receipts[offer.ID] = result
+	}
+	s.inFlight = append(s.inFlight, Finish(result))
+	return nil
+}
+
+func (s *storm) deliver() error {
+	i := s.r.IntN(len(s.inFlight))
+	report := s.inFlight[i]
+	if i > 0 {
+		s.faults["reordered result"]++
+	}
+	if s.r.IntN(3) > 0 {
+		s.inFlight = append(s.inFlight[:i], s.inFlight[i+1:]...)
+	}
+	refusal, err := s.submit(report)
+	if refusal != nil {
+		s.faults["late or duplicate result"]++
+	}
+	return err
+}
+
+func TestFaultsChangeNoOutcome(t *testing.T) {
+	t.Parallel()
+	faults := map[string]int{}
+	for seed := range uint64(10_000) {
+		calm := generate(t, seed)
+		for calm.engine == nil || !calm.over() {
+			calm.must(calm.boot())
+			calm.finish()
+		}
+		stormy := storm{world: generate(t, seed), r: rand.New(rand.NewPCG(seed, 2)), faults: faults}
+		stormy.blow()
+		if want, got := calm.end(), stormy.end(); got != want {
+			t.Fatalf("seed %d\ncalm:\n%s\n%s\nstormy:\n%s\n%s", seed, want, story(calm.history), got, story(stormy.history))
+		}
+	}
+	if len(faults) != 7 {
+		t.Errorf("not every kind of fault was met: %v", faults)
+	}
+	t.Log(faults)
+}

@@ -1,0 +1,278 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// script says how a task's work goes: first its pre-flight, then each attempt.
+// The last entry repeats. An entry is words: any faults that come first, then
+// one of green, red, red2 (another failure), frozen, uncovered, lost (a guard
+// fails), doubted (a finding) or blocked.
+type script []string
+
+func (s script) at(attempt int) []string { return strings.Fields(s[min(attempt, len(s)-1)]) }
+
+// world stands in for everything around an engine: its history, queue, clock,
+// and workers whose results follow from scripts.
+type world struct {
+	tb      testing.TB
+	begin   Begin
+	scripts map[plan.TaskID]script
+	gate    step.Completed
+
+	now     time.Time
+	engine  *Engine
+	history []Event
+	offers  []step.Step
+	// failAppend makes the next append a crash, before or after it reaches the disk.
+	failAppend crashPoint
+
+	// receipts are what supervisors keep: a paid step is answered from here twice.
+	receipts map[step.ID]step.Result
+	calls    map[string]int // to the model, by task and attempt
+	edits    int
+}
+
+type crashPoint int
+
+const (
+	noCrash crashPoint = iota
+	beforeWrite
+	afterWrite
+)
+
+var errCrash = errors.New("crash")
+
+// newWorld takes tasks as "a", or "b:a" for one that depends on a.
+func newWorld(tb testing.TB, scripts map[string]script, tasks ...string) *world {
+	w := &world{
+		tb: tb, scripts: map[plan.TaskID]script{}, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC),
+		receipts: map[step.ID]step.Result{}, calls: map[string]int{},
+	}
+	w.begin.Run, w.begin.Settings = "run", config.Default()
+	w.begin.Settings.Roles.Executor.Provider = config.Anthropic
+	for _, spec := range tasks {
+		names := strings.Split(spec, ":")
+		t := plan.Task{ID: plan.TaskID(names[0]), Effort: "low", Criteria: []plan.Criterion{{Hints: []plan.Hint{{Kind: plan.Shell, Text: "shell: x"}}}}}
+		for _, dep := range names[1:] {
+			t.DependsOn = append(t.DependsOn, plan.TaskID(dep))
+		}
+		w.begin.Plan.Tasks, w.scripts[t.ID] = append(w.begin.Plan.Tasks, t), scripts[names[0]]
+	}
+	return w
+}
+
+func (w *world) Append(_ context.Context, events []Event) error {
+	point := w.failAppend
+	w.failAppend = noCrash
+	if point != beforeWrite {
+		w.history = append(w.history, events...)
+	}
+	if point != noCrash {
+		return errCrash
+	}
+	return nil
+}
+
+func (w *world) Offer(_ context.Context, s step.Step, _ step.Worker) error {
+	w.offers = append(w.offers, s)
+	return nil
+}
+
+func (*world) Lost() <-chan struct{} { return nil }
+
+// boot starts a new engine on the history, as a new process would.
+func (w *world) boot() (refusal, err error) {
+	state, err := Replay(w.history)
+	if err != nil {
+		w.tb.Fatal(err)
+	}
+	w.offers = nil
+	w.engine = NewEngine(state, w, w, func() time.Time { return w.now }, func([]Event) {})
+	return w.submit(w.begin)
+}
+
+func (w *world) submit(c Command) (refusal, err error) {
+	return w.engine.handle(context.Background(), c)
+}
+
+func (w *world) must(refusal, err error) {
+	w.tb.Helper()
+	if refusal != nil || err != nil {
+		w.tb.Fatal(refusal, err)
+	}
+}
+
+func (w *world) take() step.Step {
+	s := w.offers[0]
+	w.offers = w.offers[1:]
+	return s
+}
+
+// work does the next step, or lets a minute pass if there is none.
+func (w *world) work() {
+	w.tb.Helper()
+	if len(w.offers) == 0 {
+		w.now = w.now.Add(time.Minute)
+		w.must(w.submit(tick{}))
+		return
+	}
+	s := w.take()
+	w.must(w.submit(Claim{s.ID, step.Local}))
+	w.must(w.submit(Finish(w.execute(s, step.Local))))
+}
+
+// workUntil stops with a step of the kind on offer.
+func (w *world) workUntil(kind step.Kind) {
+	w.tb.Helper()
+	for len(w.offers) == 0 || w.offers[0].Kind != kind {
+		if w.engine.state.ended != nil {
+			w.tb.Fatalf("no %s step in: %s", kind, story(w.history))
+		}
+		w.work()
+	}
+}
+
+func (w *world) finish() {
+	w.tb.Helper()
+	for i := 0; w.engine.state.ended == nil; i++ {
+		if i > 10_000 {
+			w.tb.Fatalf("the run does not end: %s", story(w.history))
+		}
+		w.work()
+	}
+}
+
+// run is one undisturbed invocation. It returns that invocation's story.
+func (w *world) run() string {
+	w.tb.Helper()
+	from := len(w.history)
+	w.must(w.boot())
+	w.finish()
+	// What is replayed has been through JSON.
+	data, err := json.Marshal(w.history)
+	w.history = nil
+	if err := errors.Join(err, json.Unmarshal(data, &w.history)); err != nil {
+		w.tb.Fatal(err)
+	}
+	return story(w.history[from:])
+}
+
+func (w *world) tree() step.Tree { return step.Tree(fmt.Sprint("tree", w.edits)) }
+
+func (w *world) execute(s step.Step, worker step.Worker) step.Result {
+	r, answered := w.receipts[s.ID]
+	if !answered {
+		r = w.outcome(s)
+		r.Step, r.Tree = s.ID, w.tree()
+	}
+	if s.Kind.Paid() {
+		w.receipts[s.ID] = r
+	}
+	r.Worker = worker
+	return r
+}
+
+func (w *world) outcome(s step.Step) step.Result {
+	switch s.Kind {
+	case step.Reconcile:
+		return step.Result{Reconciled: &step.Reconciled{Unaccepted: s.Reconcile.Unaccepted}}
+	case step.Apply:
+		return step.Result{Applied: &step.Applied{Done: *s.Apply}}
+	case step.Complete:
+		return step.Result{Completed: new(w.gate)}
+	case step.Agent:
+		return step.Result{Called: w.call(s)}
+	}
+	words := w.scripts[s.TaskID].at(w.lastWorked(s.TaskID))
+	verdict := words[len(words)-1]
+	switch s.Kind {
+	case step.Coverage:
+		return step.Result{Covered: &step.Covered{Red: verdict == "uncovered"}}
+	case step.Guard:
+		found := []step.Finding{{Guard: config.TestLost}}
+		return step.Result{Guarded: map[string]*step.Guarded{"lost": {Failures: found}, "doubted": {Findings: found}, "green": {}}[verdict]}
+	}
+	c := &step.Checked{Base: s.Base, Checks: []step.Check{{Hint: "x", Passed: true}}}
+	if s.Kind == step.Preflight {
+		c.Base.Tree = w.tree()
+		for _, e := range s.Preflight.Leftovers {
+			c.Suspect = c.Suspect || e.Task == s.TaskID
+		}
+	}
+	switch verdict {
+	case "red", "red2", "blocked":
+		c.Checks[0] = step.Check{Hint: "x", Reason: plan.NonZeroExit, FailingTests: []string{verdict}, Stdout: step.Output{Text: string(s.ID)}}
+	case "frozen":
+		c.Violations = []string{"x_test.go"}
+	}
+	return step.Result{Checked: c}
+}
+
+// lastWorked returns the last attempt whose agent got to its end.
+func (w *world) lastWorked(task plan.TaskID) int {
+	attempt := 0
+	for w.calls[fmt.Sprint(task, attempt+1)] >= len(w.scripts[task].at(attempt+1)) {
+		attempt++
+	}
+	return attempt
+}
+
+func (w *world) call(s step.Step) *step.Called {
+	key, words := fmt.Sprint(s.TaskID, s.Attempt), w.scripts[s.TaskID].at(s.Attempt)
+	if w.calls[key]++; w.calls[key] > len(words) {
+		w.tb.Fatalf("attempt %d of %s was paid for twice: %s", s.Attempt, s.TaskID, story(w.history))
+	}
+	called := &step.Called{Session: "session", Usage: step.Usage{CostUSD: new(1.0)}}
+	switch word := words[w.calls[key]-1]; {
+	case w.calls[key] < len(words):
+		called.Fault = &step.Fault{Kind: step.FaultKind(word)}
+		if called.Fault.Kind == step.UsageLimit {
+			called.Fault.ResetsAt = w.now.Add(10 * time.Minute)
+		}
+		return called
+	case word == "blocked":
+		called.Blocked = "it cannot be done"
+	}
+	w.edits++
+	return called
+}
+
+// story tells a history in a line, leaving out the steps that every run has.
+func story(history []Event) string {
+	var words []string
+	for _, e := range history {
+		switch {
+		case e.Scheduled != nil && e.Scheduled.Kind != step.Reconcile:
+			words = append(words, strings.TrimPrefix(fmt.Sprintf("%s.%s", e.Scheduled.TaskID, e.Scheduled.Kind), "."))
+		case e.Waiting != nil:
+			words = append(words, fmt.Sprintf("wait(%s)", e.Waiting.Until.Sub(e.At)))
+		case e.Judged != nil && e.Judged.Reason != "":
+			words = append(words, fmt.Sprintf("#%d:%s", e.Judged.Attempt, e.Judged.Reason))
+		case e.Stalled != nil:
+			words = append(words, fmt.Sprintf("stalled(%d)", e.Stalled.Repeats))
+		case e.Settled != nil:
+			words = append(words, fmt.Sprintf("%s=%s", e.Settled.Task, e.Settled.Status))
+		case e.Ended != nil:
+			words = append(words, "END:"+string(e.Ended.Outcome))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func wantStory(tb testing.TB, got string, want ...string) {
+	tb.Helper()
+	if got != strings.Join(want, " ") {
+		tb.Errorf("\n got: %s\nwant: %s", got, strings.Join(want, " "))
+	}
+}
