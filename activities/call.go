@@ -120,8 +120,8 @@ func (j job) answer(reader *provider.Reader, exit proc.Exit) (step.Result, strin
 	called.Stderr, errs[2] = j.keepFile(filepath.Join(spool, proc.StderrFile), exit.StderrBytes)
 	return step.Result{
 		Started: exit.Started, Ended: exit.Ended, Called: &called,
-		// An agent that ran out of disk did not get its attempt.
-		Interrupted: (exit.Cut || exit.SpoolError != "") && !outcome.Finished && outcome.Fault == nil,
+		// An agent that failed on a full disk did not get its attempt.
+		Interrupted: (exit.Cut || exit.SpoolError != "" && exit.Code != 0) && !outcome.Finished && outcome.Fault == nil,
 	}, outcome.Reply, errors.Join(errs[:]...)
 }
 

@@ -96,6 +96,7 @@ func (w worker) take(ctx context.Context, msg jetstream.Msg) {
 	})
 	slog.Debug("step started", "step", s.ID, "kind", s.Kind, "task", s.TaskID)
 	result, err := w.executor.Execute(stepCtx, s)
+	slog.Debug("step ended", "step", s.ID, "error", err)
 	cancel()
 	beating.Wait()
 	if err == nil {

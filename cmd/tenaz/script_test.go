@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,8 +28,12 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, environ(t, filepath.Join(env.WorkDir, ".scratch"))...)
-			env.Vars = append(env.Vars, "EXAMPLES="+examples)
-			return nil
+			free, err := net.Listen("tcp", "127.0.0.1:0")
+			if err != nil {
+				return err
+			}
+			env.Vars = append(env.Vars, "EXAMPLES="+examples, fmt.Sprint("PORT=", free.Addr().(*net.TCPAddr).Port))
+			return free.Close()
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "json": jsonAt, "lines": lines,
@@ -70,7 +76,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // json FILE PATH VALUE compares what is at a dotted path with VALUE: a bare
-// string, or compact JSON. "#" in the path is a list's length.
+// string, or compact JSON. "length" in the path counts a list.
 func jsonAt(ts *testscript.TestScript, neg bool, args []string) {
 	at := json.RawMessage(ts.ReadFile(args[0]))
 	for key := range strings.SplitSeq(args[1], ".") {
@@ -82,7 +88,7 @@ func jsonAt(ts *testscript.TestScript, neg bool, args []string) {
 		switch {
 		case json.Unmarshal(at, &object) == nil && object[key] != nil:
 			at = object[key]
-		case json.Unmarshal(at, &list) == nil && list != nil && key == "#":
+		case json.Unmarshal(at, &list) == nil && list != nil && key == "length":
 			at = json.RawMessage(strconv.Itoa(len(list)))
 		case err == nil && i < len(list):
 			at = list[i]

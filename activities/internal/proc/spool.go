@@ -19,8 +19,9 @@ const (
 	startedFile = "started"
 	receiptFile = "receipt"
 
-	spoolLimit = 256 << 20
-	spoolTail  = 4 << 20
+	receiptRoom = 4 << 10
+	spoolLimit  = 256 << 20
+	spoolTail   = 4 << 20
 )
 
 // spool is the folder in which a supervisor records a command.
@@ -44,6 +45,10 @@ func openSpool(dir string) (*spool, error) {
 		return nil, err
 	}
 	if s.stderr, err = keepStream(s.path(StderrFile), spoolLimit, spoolTail); err != nil {
+		return nil, err
+	}
+	// Room for the receipt is taken now, in case the disk is full by then.
+	if err := os.WriteFile(s.path("."+receiptFile), make([]byte, receiptRoom), 0o600); err != nil {
 		return nil, err
 	}
 	if err := s.publish(startedFile, []byte(time.Now().Format(time.RFC3339Nano))); err != nil {
@@ -82,12 +87,12 @@ func (s *spool) seal(exit Exit) Exit {
 
 // publish makes a file appear whole and durable, or not at all.
 func (s *spool) publish(name string, content []byte) error {
-	f, err := os.CreateTemp(s.dir, "."+name)
+	f, err := os.OpenFile(s.path("."+name), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(content)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+	if err = errors.Join(err, f.Truncate(int64(len(content))), f.Sync(), f.Close()); err == nil {
 		err = os.Rename(f.Name(), s.path(name))
 	}
 	if err != nil {
