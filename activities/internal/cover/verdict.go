@@ -1,0 +1,113 @@
+package cover
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// These keep a result small enough to travel. The percentage counts everything.
+const (
+	maxFiles = 50
+	maxLines = 200
+)
+
+// thinMain is the most lines that a main may have and need no test: enough to
+// call the program and report its error.
+const thinMain = 3
+
+// cures say how to get the tool for each language that has hooks.
+var cures = map[change.Language]string{
+	change.Go:         "Install Go 1.20 or later",
+	change.Python:     "Install coverage.py for the interpreter that runs the tests (`python3 -m pip install coverage`)",
+	change.Rust:       "Install the tools with `cargo install cargo-llvm-cov` and `rustup component add llvm-tools`",
+	change.JavaScript: "For vitest, install one with `npm install --save-dev @vitest/coverage-v8`",
+}
+
+func (m *measurement) verdict() step.Covered {
+	c := step.Covered{Threshold: m.Settings.Threshold, Uncovered: []step.FileLines{}, Gaps: []step.Gap{}}
+	gap := func(s *subject, why string) {
+		i := slices.IndexFunc(c.Gaps, func(g step.Gap) bool { return g.Why == why })
+		if i < 0 {
+			i, c.Gaps = len(c.Gaps), append(c.Gaps, step.Gap{Why: why})
+		}
+		if len(c.Gaps[i].Paths) < maxFiles {
+			c.Gaps[i].Paths = append(c.Gaps[i].Paths, s.Path)
+		}
+	}
+	var ran, total int
+	var unmeasured, wanting bool
+	for _, s := range m.subjects {
+		if s.generated {
+			// Only its header says so, and the task wrote that.
+			gap(s, "new files that call themselves generated are not measured; if they are, add them to coverage.exclude")
+			continue
+		}
+		if s.Language == change.NotCode && !s.reported && m.broken == "" {
+			continue
+		}
+		if why, tool := m.whyUnmeasured(s); why != "" {
+			gap(s, why)
+			unmeasured, wanting = true, wanting || tool
+			continue
+		}
+		covered, uncovered := s.count()
+		if rest := slices.DeleteFunc(slices.Clone(uncovered), func(line int) bool { return s.main[line] }); len(rest) < len(uncovered) &&
+			(m.proven || len(s.main) <= thinMain) {
+			gap(s, entryPoint)
+			unmeasured, uncovered = true, rest
+		}
+		ran, total = ran+len(covered), total+len(covered)+len(uncovered)
+		if len(uncovered) > 0 && len(c.Uncovered) < maxFiles {
+			c.Uncovered = append(c.Uncovered, step.FileLines{Path: s.Path, Lines: uncovered[:min(len(uncovered), maxLines)]})
+		}
+	}
+	switch {
+	case total > 0:
+		exact := float64(100*ran) / float64(total)
+		// Rounded down, so that a failure never shows the threshold itself.
+		c.Status, c.Percent = step.CoveragePassed, new(math.Floor(float64(1000*ran)/float64(total))/10)
+		if exact < c.Threshold {
+			c.Status = step.CoverageFailed
+		}
+	case unmeasured:
+		c.Status = step.Unmeasured
+	default:
+		c.Status = step.NotApplicable
+	}
+	c.Red = c.Status == step.CoverageFailed || m.Settings.Require && (c.Status == step.Unmeasured || wanting)
+	return c
+}
+
+const entryPoint = "entry-point code that no test runs; to measure it, have a test call it or run the program"
+
+// whyUnmeasured gives the cause and the cure if a whole file is left out, and
+// says whether that is for want of a working tool.
+func (m *measurement) whyUnmeasured(s *subject) (why string, tool bool) {
+	hooked := slices.ContainsFunc(m.starts, func(st start) bool { return st.language() == s.Language })
+	measured := slices.ContainsFunc(m.subjects, func(o *subject) bool { return o.Language == s.Language && o.ran != nil })
+	switch {
+	case m.broken != "":
+		return m.broken, true
+	case s.reported:
+	case cures[s.Language] == "":
+		return "Tenaz has no coverage tool for this language; set coverage.command and coverage.report, or add the files to coverage.exclude", false
+	case !m.tested[s.Language]:
+		return fmt.Sprintf("no criterion of the task runs %s tests; add one that does", s.Language), false
+	case m.missing[s.Language] != "" && s.ran == nil:
+		return fmt.Sprintf("a coverage tool for %s is missing: %s. %s", s.Language, m.missing[s.Language], cures[s.Language]), true
+	case !hooked && !measured:
+		return fmt.Sprintf("the %s tests ran out of Tenaz's reach, as in a container or with the environment replaced; "+
+			"start the runner from PATH, or set coverage.command", s.Language), true
+	}
+	switch {
+	case s.ran == nil && m.conditional(s):
+		return "compiled only for another platform, tag or feature; add a test criterion that builds it, or add the files to coverage.exclude", false
+	case s.isEntry && m.proven && !s.loaded():
+		return entryPoint, false
+	}
+	return "", false
+}
