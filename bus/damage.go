@@ -2,22 +2,36 @@ package bus
 
 import (
 	"bytes"
-	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"hash"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
+	"github.com/minio/highwayhash"
+
+	"github.com/tenaz/tenaz/storage"
 )
 
-// JetStream answers damage by cutting a file short as it starts, and says
-// nothing. So the files are copied first, unless they are as a clean stop left
-// them, and the copy is kept if a run turns out shorter than its mark.
+// The server is never shown a damaged block. It would cut the file short and
+// say nothing, taking other runs' records and the evidence along, and one wrong
+// bit in a sequence number makes it allocate until it is killed. So the blocks
+// are checked first, which means knowing how it lays a message out:
+//
+//	length (4 bytes; the top bit says that there are headers)
+//	sequence (8), time (8), subject length (2), subject
+//	header length (4) and headers, if any
+//	data, checksum (8)
+const (
+	messageHead = 22
+	checksumLen = 8
+	hasHeaders  = 1 << 31
+)
 
 // DamagedError refuses a history that is not whole.
 type DamagedError struct {
@@ -31,109 +45,101 @@ func (e *DamagedError) Error() string {
 	return fmt.Sprintf("the run's history is damaged: %s.\nThe files as they were found are in %s", e.Detail, e.Kept)
 }
 
-func streamDir(dir string) string {
-	return filepath.Join(dir, "jetstream", "$G", "streams", historyStream)
-}
-
-func damagedDir(dir string) string { return filepath.Join(dir, "damaged") }
-
-// listing describes the history's files closely enough to tell that one was written.
-func listing(dir string) []byte {
-	var out bytes.Buffer
-	_ = filepath.WalkDir(streamDir(dir), func(path string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() {
-			return err
-		}
-		info, err := d.Info()
-		if err != nil {
-			return err
-		}
-		fmt.Fprintln(&out, d.Name(), info.Size(), info.ModTime().UnixNano())
-		if filepath.Ext(path) != ".blk" {
-			// Damage to the small files makes the server read and cut the blocks.
-			content, _ := os.ReadFile(path)
-			fmt.Fprintln(&out, crc32.ChecksumIEEE(content))
-		}
-		return nil
-	})
-	return out.Bytes()
-}
-
-// seal notes a clean stop. Without the note, the next start makes a needless copy.
-func seal(dir string) {
-	_ = os.WriteFile(filepath.Join(dir, "sealed"), listing(dir), 0o600)
-}
-
-// saveBlocks copies the history's files if need be, and returns where to.
-func saveBlocks(dir string) (string, error) {
-	saved := filepath.Join(dir, "before-recovery")
-	if _, err := os.Stat(saved); err == nil {
-		// An earlier start died while recovering; its copy is the better one.
-		return saved, nil
-	}
-	sealed, _ := os.ReadFile(filepath.Join(dir, "sealed"))
-	if now := listing(dir); len(now) == 0 || bytes.Equal(sealed, now) {
-		return "", nil
-	}
-	partial := saved + ".partial"
-	if err := os.RemoveAll(partial); err != nil {
-		return "", err
-	}
-	if err := os.CopyFS(partial, os.DirFS(streamDir(dir))); err != nil {
-		return "", errors.Join(err, os.RemoveAll(partial))
-	}
-	return saved, os.Rename(partial, saved)
-}
-
-// recoverHistory makes sure that the stream is there, and keeps or drops the
-// saved copy.
-func (h *host) recoverHistory(saved string) error {
-	conn, err := nats.Connect("", nats.InProcessServer(h.server))
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), persistFor)
-	defer cancel()
-
-	stream, err := js.Stream(ctx, historyStream)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		// This also finds the messages of a stream whose description is damaged.
-		stream, err = js.CreateStream(ctx, historyConfig)
-	}
-	if err != nil {
-		return fmt.Errorf("the history in %s cannot be opened (%w); move that folder away to start afresh", filepath.Join(h.dir, "jetstream"), err)
-	}
-	if saved == "" {
-		return nil
-	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(historySubjects))
-	if err != nil {
-		return err
-	}
-	names, err := markedRuns(h.dir)
-	if err != nil {
-		return err
-	}
-	for _, name := range latest(names) {
-		if count, err := readMark(h.dir, name); err != nil || info.State.Subjects[name.subject()] < count {
-			if err := os.MkdirAll(damagedDir(h.dir), 0o700); err != nil {
-				return err
-			}
-			return os.Rename(saved, filepath.Join(damagedDir(h.dir), time.Now().UTC().Format("20060102T150405.000Z")))
-		}
-	}
-	return os.RemoveAll(saved)
-}
-
 func (s *Store) damaged(format string, args ...any) error {
-	kept := streamDir(s.dir)
+	kept := s.dir
 	if _, err := os.Stat(damagedDir(s.dir)); err == nil {
 		kept = damagedDir(s.dir)
 	}
 	return &DamagedError{Detail: fmt.Sprintf(format, args...), Kept: kept}
+}
+
+func damagedDir(dir string) string { return filepath.Join(dir, "damaged") }
+
+// scrub moves a copy of each damaged block aside, and leaves only its whole
+// messages in place. Loading a run then finds whether any of its own are gone.
+func scrub(dir string) error {
+	blocks := filepath.Join(dir, "jetstream", "$G", "streams", historyStream, "msgs")
+	entries, err := os.ReadDir(blocks)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, e := range entries {
+		index, isBlock := strings.CutSuffix(e.Name(), ".blk")
+		if !isBlock {
+			continue
+		}
+		path := filepath.Join(blocks, e.Name())
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		whole := wholeMessages(content, index)
+		if len(whole) == len(content) {
+			continue
+		}
+		kept := filepath.Join(damagedDir(dir), time.Now().UTC().Format("20060102T150405Z-")+e.Name())
+		if err := storage.WriteFile(kept, content); err != nil {
+			return err
+		}
+		// Without its index the server reads the blocks afresh.
+		if err := os.Remove(filepath.Join(blocks, "index.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := storage.WriteFile(path, whole); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// wholeMessages returns a block without the bytes that are in no whole message.
+func wholeMessages(block []byte, index string) []byte {
+	key := sha256.Sum256([]byte(historyStream + "-" + index))
+	sum, _ := highwayhash.New64(key[:]) // it fails only for a key of another size
+	var whole []byte
+	from := 0 // where the whole messages not yet copied begin
+	for at := 0; at < len(block); {
+		if n := messageLen(block[at:], sum); n > 0 {
+			at += n
+			continue
+		}
+		whole = append(whole, block[from:at]...)
+		at++
+		from = at
+	}
+	if from == 0 {
+		return block
+	}
+	return append(whole, block[from:]...)
+}
+
+// messageLen returns the length of the whole message that b starts with, or zero.
+func messageLen(b []byte, sum hash.Hash) int {
+	if len(b) < messageHead+checksumLen {
+		return 0
+	}
+	word := binary.LittleEndian.Uint32(b)
+	length, subjectEnd := int(word&^hasHeaders), messageHead+int(binary.LittleEndian.Uint16(b[20:]))
+	body := subjectEnd
+	if word&hasHeaders != 0 {
+		body += 4
+	}
+	if length > len(b) || body+checksumLen > length {
+		return 0
+	}
+	// The checksum does not cover the header length.
+	if word&hasHeaders != 0 {
+		headersEnd := body + int(binary.LittleEndian.Uint32(b[subjectEnd:]))
+		if headersEnd > length || !bytes.HasSuffix(b[body:headersEnd], []byte("\r\n\r\n")) {
+			return 0
+		}
+	}
+	sum.Reset()
+	sum.Write(b[4:20])
+	sum.Write(b[messageHead:subjectEnd])
+	sum.Write(b[body : length-checksumLen])
+	if !bytes.Equal(sum.Sum(nil), b[length-checksumLen:length]) {
+		return 0
+	}
+	return length
 }

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/tenaz/tenaz/storage"
 )
@@ -43,9 +46,9 @@ func startHost(dir string, lock *storage.Lock) (*host, error) {
 }
 
 func (h *host) start() error {
-	saved, err := saveBlocks(h.dir)
+	err := scrub(h.dir)
 	if err != nil {
-		return fmt.Errorf("copy the history before recovering it: %w", err)
+		return fmt.Errorf("check the history's files: %w", err)
 	}
 	h.server, err = server.NewServer(&server.Options{
 		ServerName: "tenaz",
@@ -66,13 +69,35 @@ func (h *host) start() error {
 	if !h.server.JetStreamEnabled() {
 		return fmt.Errorf("the embedded server cannot use %s; check that you can write there", h.dir)
 	}
-	if err := h.recoverHistory(saved); err != nil {
+	if err := h.ensureHistory(); err != nil {
 		return err
 	}
 	if h.listener, err = listen(h.dir); err != nil {
 		return fmt.Errorf("serve the store: %w", err)
 	}
 	h.bridges.Go(h.accept)
+	return nil
+}
+
+func (h *host) ensureHistory() error {
+	conn, err := nats.Connect("", nats.InProcessServer(h.server))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), persistFor)
+	defer cancel()
+	if _, err = js.Stream(ctx, historyStream); errors.Is(err, jetstream.ErrStreamNotFound) {
+		// This also finds the messages of a stream whose description is damaged.
+		_, err = js.CreateStream(ctx, historyConfig)
+	}
+	if err != nil {
+		return fmt.Errorf("the history cannot be opened (%w); move %s away, and run with --reset", err, filepath.Join(h.dir, "jetstream"))
+	}
 	return nil
 }
 
@@ -131,8 +156,7 @@ func (h *host) accept() {
 }
 
 func (h *host) stop() {
-	served := h.listener != nil
-	if served {
+	if h.listener != nil {
 		h.listener.Close()
 		removeSocket(h.dir)
 	}
@@ -141,8 +165,5 @@ func (h *host) stop() {
 		h.server.WaitForShutdown()
 	}
 	h.bridges.Wait()
-	if served {
-		seal(h.dir)
-	}
 	_ = h.lock.Release()
 }
