@@ -47,10 +47,10 @@ type claudeEvent struct {
 			Input toolInput `json:"input"`
 		} `json:"content"`
 	} `json:"message"`
-	RateLimit struct {
-		Status   string `json:"status"`
-		ResetsAt int64  `json:"resetsAt"`
-	} `json:"rate_limit_info"`
+	RateLimit   claudeLimit `json:"rate_limit_info"`
+	ErrorParams struct {
+		RateLimit claudeLimit `json:"rate_limit_info"`
+	} `json:"api_error_params"`
 
 	Attempt  int      `json:"attempt"`
 	Result   string   `json:"result"`
@@ -74,6 +74,17 @@ type claudeEvent struct {
 	} `json:"modelUsage"`
 }
 
+type claudeLimit struct {
+	Status   string `json:"status"`
+	ResetsAt int64  `json:"resetsAt"`
+}
+
+func (c *claude) limit(l claudeLimit) {
+	if c.limited = l.Status == "rejected"; c.limited && l.ResetsAt > 0 {
+		c.resetsAt = time.Unix(l.ResetsAt, 0).UTC()
+	}
+}
+
 var claudeErrors = map[string]step.FaultKind{
 	"authentication_failed": step.Login,
 	"billing_error":         step.Billing,
@@ -88,6 +99,10 @@ func (c *claude) event(line []byte, s *stream) {
 	if !parse(line, &e) {
 		return
 	}
+	// A limit that has just reset gets no event of its own.
+	if l := e.ErrorParams.RateLimit; l.Status != "" {
+		c.limit(l)
+	}
 	switch e.Type {
 	case "system":
 		switch {
@@ -101,9 +116,7 @@ func (c *claude) event(line []byte, s *stream) {
 			s.retrying = "claude was still retrying: " + e.Error
 		}
 	case "rate_limit_event":
-		if c.limited = e.RateLimit.Status == "rejected"; c.limited && e.RateLimit.ResetsAt > 0 {
-			c.resetsAt = time.Unix(e.RateLimit.ResetsAt, 0).UTC()
-		}
+		c.limit(e.RateLimit)
 	case "assistant":
 		if c.lastError = e.Error; e.Error != "" {
 			return

@@ -17,12 +17,15 @@ func (codex) args(c Call) ([]string, error) {
 	var access []string
 	switch {
 	case !c.edits():
-		access = []string{"--sandbox", "read-only", "--ephemeral", "--disable", "shell_tool"}
-	case c.sets("--sandbox", "-s", "--dangerously-bypass-approvals-and-sandbox", "--yolo"):
+		// With approvals on, an automatic reviewer may let an edit out of the sandbox.
+		access = []string{"--sandbox", "read-only", "--config", `approval_policy="never"`, "--ephemeral", "--disable", "shell_tool"}
+	case c.sets("--sandbox", "-s", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"):
 	default:
 		access = slices.Concat([]string{"--sandbox", "workspace-write"}, option("--add-dir", goCache()))
 	}
-	args := slices.Concat([]string{"exec", "--json", "--skip-git-repo-check"}, access, option("--model", c.Model.Model), c.extraArgs())
+	// A login shell may reset PATH, and the agent must have the tools that the checks have.
+	args := slices.Concat([]string{"exec", "--json", "--skip-git-repo-check", "--config", "allow_login_shell=false"},
+		access, option("--model", c.Model.Model), c.extraArgs())
 	if c.Session.ID != "" {
 		args = append(args, "resume", c.Session.ID)
 	}

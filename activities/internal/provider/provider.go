@@ -80,23 +80,34 @@ func (c Call) sets(flags ...string) bool {
 	})
 }
 
-// extraArgs leaves out, for a call that may not edit, the flags that people add
-// to let an agent do more.
+// grants are the flags that people add to let an agent do more, each with
+// whether a value follows it.
+var grants = map[config.Provider]map[string]bool{
+	config.Anthropic: {"--tools": true, "--permission-mode": true, "--dangerously-skip-permissions": false},
+	config.Codex: {
+		"--sandbox": true, "-s": true,
+		"--approve-for-me": false, "--dangerously-bypass-approvals-and-sandbox": false, "--yolo": false,
+	},
+	config.Copilot: {"--available-tools": true, "--yolo": false},
+	config.Gemini:  {"--approval-mode": true, "--yolo": false, "-y": false},
+}
+
+// extraArgs leaves the grants out of a call that may not edit.
 func (c Call) extraArgs() []string {
 	if c.edits() {
 		return c.Program.ExtraArgs
 	}
 	var kept []string
-	for i := 0; i < len(c.Program.ExtraArgs); i++ {
-		name, _, joined := strings.Cut(c.Program.ExtraArgs[i], "=")
-		switch name {
-		case "--dangerously-bypass-approvals-and-sandbox", "--yolo":
-		case "--sandbox", "--tools", "--available-tools":
-			if !joined {
-				i++
-			}
-		default:
-			kept = append(kept, c.Program.ExtraArgs[i])
+	inValues := false
+	for _, arg := range c.Program.ExtraArgs {
+		// Some flags take several values, up to the next flag.
+		if inValues && !strings.HasPrefix(arg, "-") {
+			continue
+		}
+		name, _, joined := strings.Cut(arg, "=")
+		valued, grant := grants[c.Model.Provider][name]
+		if inValues = valued && !joined; !grant {
+			kept = append(kept, arg)
 		}
 	}
 	return kept

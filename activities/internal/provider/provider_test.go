@@ -207,17 +207,21 @@ func TestCodexReset(t *testing.T) {
 
 func TestOnlyTheExecutorMayEdit(t *testing.T) {
 	t.Setenv("GOCACHE", t.TempDir())
-	for p, readOnly := range map[config.Provider]string{
-		config.Anthropic: "--tools", config.Codex: "read-only", config.Copilot: "--available-tools=none", config.Gemini: "--policy",
+	for p, tc := range map[config.Provider]struct{ readOnly, grant, mine string }{
+		config.Anthropic: {"--no-session-persistence", "--tools Read Edit", "--effort low"},
+		config.Codex:     {"read-only", "-s danger-full-access", "--profile work"},
+		config.Copilot:   {"--available-tools=none", "--available-tools=bash", "--effort low"},
+		config.Gemini:    {"--policy", "-y", "--sandbox --debug"},
 	} {
-		c := Call{Model: config.Role{Provider: p}, Scratch: t.TempDir(), Program: config.Program{ExtraArgs: []string{"--sandbox", "danger-full-access", "--mine"}}}
+		c := Call{Model: config.Role{Provider: p}, Scratch: t.TempDir(), Program: config.Program{ExtraArgs: strings.Fields(tc.grant + " " + tc.mine)}}
 		for _, c.Role = range []step.Role{step.Executing, step.Diagnosing} {
 			argv, env, err := Command(c, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if slices.Contains(argv, readOnly) == c.edits() || slices.Contains(argv, "danger-full-access") != c.edits() ||
-				!slices.Contains(argv, "--mine") || !slices.Contains(env, "TENAZ_ROLE="+string(c.Role)) {
+			granted := slices.Contains(argv, tc.grant[strings.LastIndex(tc.grant, " ")+1:])
+			if slices.Contains(argv, tc.readOnly) == c.edits() || granted != c.edits() ||
+				!strings.Contains(strings.Join(argv, " "), tc.mine) || !slices.Contains(env, "TENAZ_ROLE="+string(c.Role)) {
 				t.Errorf("%s as %s: %q", p, c.Role, argv)
 			}
 		}
