@@ -1,0 +1,76 @@
+package mockmodel
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// Move is the answer to one request.
+type Move struct {
+	text          string
+	path, content string
+	command       string
+
+	status int
+	resets time.Time
+
+	gate *Gate
+}
+
+// Say ends the agent's turn with plain text.
+func Say(text string) Move { return Move{text: text} }
+
+// Write calls the CLI's own editing tool to make a file, whether or not the
+// tool was offered. The path is absolute.
+func Write(path, content string) Move { return Move{path: path, content: content} }
+
+// Shell calls the CLI's shell tool, whether or not it was offered.
+func Shell(command string) Move { return Move{command: command} }
+
+// Unauthorized refuses the key.
+func Unauthorized() Move { return Move{status: http.StatusUnauthorized} }
+
+// NoSuchModel refuses the model.
+func NoSuchModel() Move { return Move{status: http.StatusNotFound} }
+
+// UsageLimit says that the account is spent until resets. Gemini's daily quota
+// names no time.
+func UsageLimit(resets time.Time) Move {
+	return Move{status: http.StatusTooManyRequests, resets: resets}
+}
+
+// Gate holds a move back.
+type Gate struct {
+	// Reached is closed once a request is waiting.
+	Reached <-chan struct{}
+	// Release lets the move be played.
+	Release func()
+
+	reach    func()
+	released <-chan struct{}
+}
+
+// Hang returns m, held back until the gate is released or the CLI hangs up.
+func Hang(m Move) (Move, *Gate) {
+	reached, released := make(chan struct{}), make(chan struct{})
+	m.gate = &Gate{
+		Reached: reached, reach: sync.OnceFunc(func() { close(reached) }),
+		released: released, Release: sync.OnceFunc(func() { close(released) }),
+	}
+	return m, m.gate
+}
+
+func (g *Gate) pass(ctx context.Context) bool {
+	g.reach()
+	select {
+	case <-g.released:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// retryAfter is the seconds until a limit resets.
+func (m Move) retryAfter() int { return int(time.Until(m.resets).Seconds()) }
