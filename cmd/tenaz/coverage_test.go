@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tenaz/tenaz/storage/need"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -100,7 +101,35 @@ func TestCoverageKilledLeavesNoFile(t *testing.T) {
 	p.mustHoldOnlyTheAgentsFiles()
 }
 
-func (s coverageStory) project(t *testing.T) *project {
+// BenchmarkCoverage reports the step's time as a multiple of the criterion's,
+// without and with a new test that the criterion's filter leaves out.
+func BenchmarkCoverage(b *testing.B) {
+	for _, archive := range []string{"go", "pytest", "rust", "node", "jest", "vitest"} {
+		for name, prepare := range map[string]string{"criterion": ":", "new test": "cp -R ../2/. ../1"} {
+			b.Run(archive+"/"+name, func(b *testing.B) {
+				var verify, cover time.Duration
+				for b.Loop() {
+					p := coverageStory{archive: archive, want: []string{""}}.project(b)
+					p.sh(prepare)
+					run := p.start("run", "prd.md")
+					until := func(text string) time.Duration {
+						began := time.Now()
+						run.await(text)
+						return time.Since(began)
+					}
+					until("agent finished")
+					verify += until("✓ shell")
+					cover += until("of the changed lines")
+					run.wait()
+				}
+				b.ReportMetric(verify.Seconds()/float64(b.N), "s/verify")
+				b.ReportMetric(cover.Seconds()/verify.Seconds(), "x-verify")
+			})
+		}
+	}
+}
+
+func (s coverageStory) project(t testing.TB) *project {
 	t.Helper()
 	for _, program := range s.needs {
 		need.Program(t, program)
@@ -176,4 +205,3 @@ func coverageSummary(c step.Covered) string {
 	}
 	return summary
 }
-

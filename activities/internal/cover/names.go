@@ -44,8 +44,8 @@ func (m *measurement) absorb(p profile, reported bool) {
 // relative returns a path from the root if it lies in the tree.
 func (m *measurement) relative(name string) string {
 	if filepath.IsAbs(name) && !strings.HasPrefix(name, m.Root+"/") {
-		if real, err := filepath.EvalSymlinks(name); err == nil {
-			name = real
+		if resolved, err := filepath.EvalSymlinks(name); err == nil {
+			name = resolved
 		}
 	}
 	return strings.TrimPrefix(path.Clean(name), m.Root+"/")

@@ -205,7 +205,7 @@ func (o *outline) readJavaScript(content []byte) {
 			// A type goes on past the end of a line that an operator joins to the next.
 			for i = extent(all, i); i+1 < len(all); i = extent(all, i+1) {
 				last, next := all[i].tokens[len(all[i].tokens)-1], all[i+1].tokens[0]
-				if !strings.Contains("=|&<,?:", last) && !strings.Contains("|&?:>{", next) && !strings.HasSuffix(all[i].text(), "= >") {
+				if !strings.ContainsAny(last[len(last)-1:], "=|&<,?:") && !strings.ContainsAny(next[:1], "|&?:>{") && !strings.HasSuffix(all[i].text(), "= >") {
 					break
 				}
 			}

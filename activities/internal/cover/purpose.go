@@ -19,7 +19,7 @@ var (
 	script  = regexp.MustCompile(`^(((ba|z|da)?sh|make|just|task|tox|nox|gotestsum|coverage run|mocha|ava|tap)( |$)|\S+\.sh( |$)|(\S*python[\d.]* |node |tsx |\./).*(test|spec|coverage))`)
 	program = regexp.MustCompile(`^((go|cargo) run|(npm|pnpm|yarn) start|curl|wget|node|tsx|ts-node|python[\d.]*|\S*/\S+)( |$)`)
 	// inspection looks at the code without running it.
-	inspection = regexp.MustCompile(`(^|^\S*/| -m |^(npm|pnpm|yarn) run )(build|lint|fmt|format|typecheck|tsc|eslint|prettier|mypy|ruff|flake8|black|py_compile|compileall)( |:|$)|^node (-c|--check) `)
+	inspection = regexp.MustCompile(`(^|^\S*/| -m |^(npm|pnpm|yarn) run |^make )(build|lint|fmt|format|typecheck|tsc|eslint|prettier|mypy|ruff|flake8|black|py_compile|compileall)( |:|$)|^node (-c|--check) `)
 )
 
 // purpose says whether a hint may run tests, and whether it runs the program.

@@ -62,12 +62,18 @@ run_cargo() {
 	case $verb,$CARGO_LLVM_COV in test, | t,) ;; *) exec "$real" "$@" ;; esac
 	started 'cargo test' cargo "$@"
 	workspace=$("$real" locate-project --workspace --message-format plain ${manifest:+--manifest-path "$manifest"})
+	# Otherwise it would install llvm-tools unasked.
+	export CARGO_LLVM_COV_SETUP=no
 	cov() { (cd "${workspace%/*}" && "$real" llvm-cov "$@") 2>"$out/$$.log"; }
-	if ! settings=$(export CARGO_TARGET_DIR="$TENAZ_COVER_CARGO" CARGO_BUILD_BUILD_DIR="$TENAZ_COVER_CARGO" && cov show-env --export-prefix --no-cfg-coverage); then
+	if ! settings=$(
+		export CARGO_TARGET_DIR="$TENAZ_COVER_CARGO" CARGO_BUILD_BUILD_DIR="$TENAZ_COVER_CARGO"
+		# The option has had both names.
+		cov show-env --export-prefix --no-cfg-coverage || cov show-env --sh --no-cfg-coverage
+	); then
 		mv "$out/$$.log" "$out/Rust.missing"
 		exec "$real" "$@"
 	fi
-	export CARGO_TARGET_DIR="$TENAZ_COVER_CARGO" CARGO_BUILD_BUILD_DIR="$TENAZ_COVER_CARGO" CARGO_LLVM_COV_SETUP=no
+	export CARGO_TARGET_DIR="$TENAZ_COVER_CARGO" CARGO_BUILD_BUILD_DIR="$TENAZ_COVER_CARGO"
 	eval "$settings"
 	# A test program of an earlier step would put its counts on lines that have
 	# moved. Dependencies stay built.
