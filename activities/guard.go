@@ -2,19 +2,56 @@ package activities
 
 import (
 	"context"
+	"slices"
+	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/guard"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-func (j job) guard(context.Context) (step.Result, error) {
-	return step.Result{Tree: j.Input, Guarded: &step.Guarded{}}, nil
+// guard looks for signs that a task's tests are green for the wrong reason.
+func (j job) guard(ctx context.Context) (step.Result, error) {
+	start, err := j.snapshot(j.Base.Rules)
+	if err != nil {
+		return step.Result{}, err
+	}
+	checker := j.checker()
+	in := guard.Input{
+		Root: j.checkout.Root, Store: j.checkout.Store, Settings: j.Settings.Guards, Baselines: j.Base.Baselines,
+		Runner: j.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
+		Serve: func(ctx context.Context, h plan.Hint) (func(), error) {
+			return checker.StartServices(ctx, []plan.Hint{h})
+		},
+		Written: func() ([]tree.Change, error) {
+			now, err := j.snapshot(j.Base.Rules)
+			if err != nil {
+				return nil, err
+			}
+			return j.repo.Changes(j.keep, start, now)
+		},
+		Doing: func(what string) { j.progress.Doing(j.Header, "guards, "+what) },
+	}
+	for _, c := range j.Task.Criteria {
+		in.Hints = append(in.Hints, c.Hints...)
+	}
+	if in.Files, err = j.repo.Files(ctx, start); err != nil {
+		return step.Result{}, err
+	}
+	if in.Change, err = change.Read(ctx, j.repo, j.Base.Tree, start); err != nil {
+		return step.Result{}, err
+	}
+	in.Change = slices.DeleteFunc(in.Change, func(f change.File) bool { return slices.Contains(j.Base.ByProducts, f.Path) })
+
+	guarded, err := guard.Run(ctx, in)
+	if err != nil {
+		return step.Result{}, err
+	}
+	left, err := j.snapshot(j.Base.Rules)
+	return step.Result{Tree: left, Guarded: &guarded}, err
 }
 
 // undoGuards puts back what a guard had edited when it was killed.
-func (j job) undoGuards() error { return nil }
-
-// hold returns j.Held, or records the settings if that is empty, and says which have changed since.
-func (j job) hold() (step.Held, []string, error) { return j.Held, nil, nil }
-
-// heldEnv returns the variables that make runners see the settings of j.Held.
-func (j job) heldEnv() []string { return nil }
+func (j job) undoGuards() error { return guard.Undo(j.checkout.Root, j.checkout.Store) }

@@ -27,6 +27,8 @@ type Invocation struct {
 	// Literal is false if the shell would expand a word, which then stands as
 	// it was written.
 	Literal bool
+	// Offset is the place in the command where Words start.
+	Offset int
 	// ArgsOffset is the place in the command just after the runner's name,
 	// where a flag can be put in.
 	ArgsOffset int
@@ -82,6 +84,7 @@ func (p *parser) visit(call *syntax.CallExpr, path []syntax.Node) {
 	}
 	inv := Invocation{
 		Runner: runner, Words: bare, Args: args, Literal: literal, Dry: dry(runner, args),
+		Offset:     int(call.Args[len(words)-len(bare)].Pos().Offset()),
 		ArgsOffset: int(call.Args[len(words)-len(args)-1].End().Offset()),
 		decisive:   true,
 	}
@@ -154,6 +157,15 @@ func (p *parser) unquote(text *strings.Builder, parts []syntax.WordPart, quoted 
 	}
 	return literal
 }
+
+// Opaque reports whether the command may run tests in a way that it does not show.
+func (c Command) Opaque() bool { return c.opaque }
+
+// WantsFailure reports whether the command passes only if a runner fails.
+func (c Command) WantsFailure() bool { return c.wantsFailure }
+
+// Decisive reports whether the command cannot exit 0 if the runner does not.
+func (inv Invocation) Decisive() bool { return inv.decisive }
 
 // of returns the invocations of one runner.
 func (c Command) of(runner Runner) []Invocation {

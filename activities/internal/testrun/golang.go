@@ -220,7 +220,7 @@ func (g *goJSON) read(line string) {
 		}
 	case isResult:
 		pkg.Red = pkg.Red || outcome == Failed
-		pkg.NoFiles = pkg.NoFiles || outcome == Skipped
+		pkg.NoFiles, pkg.rejected = pkg.NoFiles || outcome == Skipped, outcome == Failed
 		if pkg.noTests {
 			pkg.Passed = 0 // parents whose subtests were all filtered out
 		}

@@ -113,6 +113,9 @@ func (r Report) Failing() []string {
 	return slices.Compact(names)
 }
 
+// Hidden reports whether a Go test binary hid a failure from the go command.
+func (s Suite) Hidden() bool { return s.Runner == GoTest && s.Red && !s.rejected }
+
 // count adds one result to the counts.
 func (s *Suite) count(o Outcome) {
 	switch o {

@@ -1,0 +1,48 @@
+package activities
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/tenaz/tenaz/activities/internal/check"
+	"github.com/tenaz/tenaz/activities/internal/held"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+func (j job) place() held.Place {
+	return held.Place{Root: j.checkout.Root, Store: j.checkout.Store, Env: check.Checker{Settings: j.Settings, Environ: os.Environ()}.Env()}
+}
+
+// hold returns j.Held, or records the settings if that is empty, and says which have changed since.
+func (j job) hold() (step.Held, []string, error) {
+	var sentences []string
+	if j.Held != "" {
+		_, sentences, err := j.place().Overrule(j.Held)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return j.Held, sentences, err
+		}
+	}
+	id, err := j.place().Record()
+	if err != nil {
+		return "", nil, fmt.Errorf("record the test runners' settings: %w", err)
+	}
+	if j.Held != "" && j.Held != id {
+		sentences = []string{"the record of your Go, cargo and npm settings is gone and they have changed; checks now use them as they are"}
+	}
+	return id, sentences, nil
+}
+
+// heldEnv returns the variables that make runners see the settings of j.Held.
+func (j job) heldEnv() []string {
+	if j.Held == "" {
+		return nil
+	}
+	env, _, err := j.place().Overrule(j.Held)
+	if err != nil {
+		// Nothing says which settings are the user's own, so Go and npm get none.
+		return []string{"GOENV=off", "NPM_CONFIG_USERCONFIG=" + os.DevNull}
+	}
+	return env
+}

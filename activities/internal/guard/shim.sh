@@ -1,0 +1,77 @@
+#!/bin/sh
+# Stands on PATH in front of the programs that start test runners, and has each
+# runner name every test. As "via" it takes the program as its first argument.
+program=${0##*/}
+if [ "$program" = via ]; then
+	program=$1
+	shift
+fi
+outer=$PATH rest=$PATH: PATH=
+while [ -n "$rest" ]; do
+	[ "${rest%%:*}" = "$TENAZ_GUARD/bin" ] || PATH=${PATH:+$PATH:}${rest%%:*}
+	rest=${rest#*:}
+done
+real=$(command -v "$program") || {
+	echo "$program: not found" >&2
+	exit 127
+}
+
+runner= flag=
+case ${program##*/} in
+go)
+	GOFLAGS=${GOFLAGS% -v=true}
+	for arg; do
+		shift
+		# Go instruments the file on disk, not the one that the overlay puts in its place.
+		case $runner:$TENAZ_GUARD_PRODUCT:$flag:$arg in
+		go:true:valued:*) flag= && continue ;;
+		go:true::-coverprofile | go:true::-covermode | go:true::-coverpkg) flag=valued && continue ;;
+		go:true::-cover* | go:true::--cover*) continue ;;
+		esac
+		set -- "$@" "$arg"
+		if [ -z "$runner" ] && [ "$arg" = test ]; then
+			[ "$TENAZ_GUARD_PRODUCT" = true ] && GOFLAGS="$GOFLAGS -cover=false"
+			runner=go
+			# -C has to stay first, and GOFLAGS would reach the tests' own go commands.
+			[ "$1" = -C ] && GOFLAGS="$GOFLAGS -v" || set -- "$@" -v "-overlay=$TENAZ_GUARD/overlay.json"
+		fi
+	done
+	;;
+cargo)
+	case " $* " in *" test "* | " t "*)
+		for arg; do
+			shift
+			case $arg in -q | --quiet | --no-fail-fast) continue ;; esac
+			set -- "$@" "$arg"
+			if [ -z "$runner" ] && { [ "$arg" = test ] || [ "$arg" = t ]; }; then
+				runner=cargo
+				set -- "$@" --no-fail-fast
+			fi
+		done
+		;;
+	esac
+	;;
+node)
+	for arg; do
+		case ${arg##*/} in
+		jest | jest.js) runner=jest flag=--verbose ;;
+		vitest | vitest.mjs) runner=vitest flag=--reporter=verbose ;;
+		-*) continue ;;
+		esac
+		break
+	done
+	case " $* " in *" -- "* | *" $flag "*) ;; *) set -- "$@" $flag ;; esac
+	;;
+*)
+	case " $* " in *" -m unittest "*)
+		runner=unittest
+		set -- "$@" -v
+		;;
+	esac
+	;;
+esac
+# What a runner starts is a test's own business. Anything else may yet start a runner.
+[ -n "$runner" ] || PATH=$outer
+# A version manager's stand-in would find this script again, and never end.
+[ "$TENAZ_GUARD_PID" = "$$" ] && PATH=${outer#"$TENAZ_GUARD/bin:"}
+TENAZ_GUARD_PID=$$ exec "$real" "$@"

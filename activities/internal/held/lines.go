@@ -1,0 +1,77 @@
+package held
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// lineFormat is a file of key=value lines, as Go and npm have.
+type lineFormat struct {
+	held []string
+	// spell gives a key its one spelling.
+	spell func(string) string
+}
+
+var (
+	goFormat = &lineFormat{
+		held:  strings.Fields("GOFLAGS GOOS GOARCH GOROOT GOEXPERIMENT GOCACHEPROG GO111MODULE GOWORK GODEBUG CGO_ENABLED CC CXX"),
+		spell: func(key string) string { return key },
+	}
+	npmFormat = &lineFormat{
+		held: strings.Fields("script-shell node-options ignore-scripts if-present workspace workspaces include-workspace-root globalconfig prefix usage version versions"),
+		spell: func(key string) string {
+			return strings.TrimSuffix(strings.ReplaceAll(strings.Trim(key, " \t\"'"), "_", "-"), "[]")
+		},
+	}
+)
+
+// split returns the lines of the held keys, and the other lines.
+func (f *lineFormat) split(content string) (held settings, rest string) {
+	held = settings{}
+	for line := range strings.Lines(content) {
+		line = strings.TrimRight(line, "\r\n")
+		key, _, _ := strings.Cut(line, "=")
+		// npm fills variables into a key, so one with a variable could be any.
+		if key = f.spell(key); slices.Contains(f.held, key) || strings.Contains(key, "${") && !strings.Contains(key, ":") {
+			held[key] += line + "\n"
+		} else {
+			rest += line + "\n"
+		}
+	}
+	return held, rest
+}
+
+func (p Place) lineFiles() []file {
+	home := p.lookup("HOME")
+	config := cmp.Or(p.lookup("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	if runtime.GOOS == "darwin" {
+		config = filepath.Join(home, "Library", "Application Support")
+	}
+	files := []file{
+		{cmp.Or(p.lookup("GOENV"), filepath.Join(config, "go", "env")), goFormat, "GOENV"},
+		{cmp.Or(p.lookup("NPM_CONFIG_USERCONFIG"), filepath.Join(home, ".npmrc")), npmFormat, "NPM_CONFIG_USERCONFIG"},
+	}
+	for _, dir := range filepath.SplitList(p.lookup("PATH")) {
+		if _, err := os.Stat(filepath.Join(dir, "node")); err == nil {
+			node, _ := filepath.EvalSymlinks(filepath.Join(dir, "node"))
+			return append(files, file{filepath.Join(node, "..", "..", "etc", "npmrc"), npmFormat, "NPM_CONFIG_GLOBALCONFIG"})
+		}
+	}
+	return files
+}
+
+// copyWith writes a copy of a file as it is now, with the held keys as they were.
+func (p Place) copyWith(f file, then settings) (string, error) {
+	content, _ := os.ReadFile(f.path) // it may be gone
+	_, rest := f.lines.split(string(content))
+	var text strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(then)) {
+		text.WriteString(then[key])
+	}
+	return p.keep(strings.ToLower(f.variable), text.String()+rest)
+}
