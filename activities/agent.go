@@ -1,41 +1,78 @@
 package activities
 
 import (
-	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/prompt"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
+// keptActions is how many of an agent's steps a diagnosis may look back on.
+const keptActions = 60
+
 // agent has the executor work on the task. Nothing that it says is a verdict.
 func (j job) agent(ctx context.Context) (step.Result, error) {
-	timeout := cmp.Or(j.Task.AgentTimeout, time.Duration(j.Settings.Timeouts.AgentSeconds)*time.Second)
-	result, reply, err := j.call(ctx, request{role: step.Executing, session: j.Agent.Session, timeout: timeout, prompt: j.prompt})
+	result, outcome, err := j.call(ctx, request{role: step.Executing, session: j.Agent.Session, timeout: j.agentTimeout(), prompt: j.prompt})
 	if err != nil {
 		return result, err
 	}
-	result.Called.Summary, result.Called.Blocked = summary(reply), prompt.Blocked(reply)
+	c := result.Called
+	c.Summary, c.Blocked, c.Outside = summary(outcome.Reply), prompt.Blocked(outcome.Reply), outcome.Outside
+	c.Actions = outcome.Actions[max(0, len(outcome.Actions)-keptActions):]
+	if noted, err := os.ReadFile(j.lessonsNote()); err == nil {
+		c.Lessons = strings.Split(string(noted), "\x00")
+	}
 	result.Tree, err = j.snapshot(j.Base.Rules)
 	return result, err
 }
 
 func (j job) prompt() (string, error) {
-	var undo strings.Builder
+	var undo firstBytes
 	if paths := j.Agent.Feedback.Violations; len(paths) > 0 {
 		if err := j.repo.Patch(j.keep, &undo, j.Input, j.Base.Tree, paths[:min(len(paths), 50)]...); err != nil {
 			return "", err
 		}
 	}
-	return prompt.Task(j.Step, prompt.Extras{Frozen: j.frozen(j.Base), Undo: undo.String()}), nil
+	lessons := advice(j.checkout, j.Step)
+	return prompt.Task(j.Step, prompt.Extras{Frozen: j.frozen(j.Base), Undo: string(undo), Lessons: lessons}), j.noteLessons(lessons)
 }
 
-// FirstPrompt returns what the agent would be told on an attempt that has no
-// feedback to give.
-func FirstPrompt(s step.Step) string {
-	return prompt.Task(s, prompt.Extras{Frozen: job{Step: s}.frozen(s.Base)})
+// FirstPrompt returns what the agent would be told if a step began now.
+func FirstPrompt(checkout storage.Checkout, s step.Step) string {
+	return prompt.Task(s, prompt.Extras{Frozen: job{Step: s}.frozen(s.Base), Lessons: advice(checkout, s)})
+}
+
+// advice matches a first attempt on what the task declares, and a retry on what failed.
+func advice(checkout storage.Checkout, s step.Step) []lesson.Lesson {
+	task := lesson.Declared(s.Task)
+	if s.Agent.Feedback.Attempt > 0 {
+		task = lesson.Failed(s.Task, s.Agent.Feedback)
+	}
+	library, _ := checkout.Lessons()
+	lessons := lesson.Advice(library, task)
+	return lessons[:min(len(lessons), s.Settings.Reason.MaxLessonsInjected)]
+}
+
+// lessonsNote is in the spool, since the library may change before a crash's resume.
+func (j job) lessonsNote() string { return filepath.Join(j.spool(j.ID), "lessons") }
+
+func (j job) noteLessons(lessons []lesson.Lesson) error {
+	if len(lessons) == 0 {
+		return nil
+	}
+	var paths []string
+	for _, l := range lessons {
+		paths = append(paths, l.Path)
+	}
+	if err := storage.WriteFile(j.lessonsNote(), []byte(strings.Join(paths, "\x00"))); err != nil {
+		return err
+	}
+	return j.checkout.CountLessons(paths)
 }
 
 func summary(reply string) string {

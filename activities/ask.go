@@ -33,39 +33,23 @@ func ReportsCost(settings config.Config, model config.Role) bool {
 	return provider.ReportsCost(model, settings.Pricing)
 }
 
-const probeTimeout = 90 * time.Second
+const probeSeconds = 90
 
 // Probe makes the smallest paid call that shows that a model answers.
 func (e *Executor) Probe(ctx context.Context, settings config.Config, model config.Role) error {
-	j := e.outsideRun(ctx, settings, model)
+	j := e.aside(ctx, settings, model, step.Analyzing)
 	defer e.Forget(j.ID)
-	result, _, err := j.call(ctx, request{role: step.Analyzing, timeout: probeTimeout, prompt: fixed("Reply with the word OK.")})
+	result, _, err := j.call(ctx, request{role: j.Role, timeout: probeSeconds * time.Second, prompt: func() (string, error) {
+		return "Reply with the word OK.", nil
+	}})
 	if err != nil {
 		return err
 	}
 	return failure(result)
 }
 
-func (e *Executor) outsideRun(ctx context.Context, settings config.Config, model config.Role) job {
-	s := step.Step{Header: step.Header{ID: step.ID("aside-" + rand.Text()), Model: model}, Settings: settings}
+// aside returns a job for a call that is no step of a run.
+func (e *Executor) aside(ctx context.Context, settings config.Config, model config.Role, role step.Role) job {
+	s := step.Step{Header: step.Header{ID: step.ID("aside-" + rand.Text()), Model: model, Role: role}, Settings: settings}
 	return job{Executor: e, Step: s, keep: context.WithoutCancel(ctx)}
-}
-
-func fixed(text string) func() (string, error) {
-	return func() (string, error) { return text, nil }
-}
-
-// failure returns why a call's reply cannot be used, if it cannot.
-func failure(result step.Result) error {
-	switch c := result.Called; {
-	case c.Fault != nil:
-		return fmt.Errorf("%s: %s", c.Fault.Kind, c.Fault.Message)
-	case result.Interrupted:
-		return context.Canceled
-	case c.TimedOut:
-		return context.DeadlineExceeded
-	case c.ExitCode != 0:
-		return fmt.Errorf("its program exited with %d", c.ExitCode)
-	}
-	return nil
 }

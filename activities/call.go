@@ -31,10 +31,10 @@ type request struct {
 	prompt  func() (string, error)
 }
 
-// call makes a step's one model call and returns the reply. If an earlier
+// call makes a step's one model call and returns what came of it. If an earlier
 // process began that call, the answer is whatever its supervisor spooled: a
 // step never starts a second.
-func (j job) call(ctx context.Context, req request) (step.Result, string, error) {
+func (j job) call(ctx context.Context, req request) (step.Result, provider.Outcome, error) {
 	spool := j.spool(j.ID)
 	c := provider.Call{
 		Step: j.ID, Task: j.TaskID, Attempt: j.Attempt, Role: req.role, Session: req.session,
@@ -46,17 +46,17 @@ func (j job) call(ctx context.Context, req request) (step.Result, string, error)
 	exit, err := proc.Receipt(spool)
 	switch {
 	case errors.Is(err, proc.ErrNeverStarted) && ctx.Err() != nil:
-		return step.Result{Interrupted: true, Called: &step.Called{}}, "", nil
+		return step.Result{Interrupted: true, Called: &step.Called{}}, provider.Outcome{}, nil
 	case errors.Is(err, proc.ErrNeverStarted):
 		exit, err = j.start(ctx, c, req, reader)
 		if errors.Is(err, proc.ErrSpawn) {
-			return step.Result{Called: &step.Called{Fault: &step.Fault{Kind: step.CannotStart, Message: err.Error()}}}, "", nil
+			return step.Result{Called: &step.Called{Fault: &step.Fault{Kind: step.CannotStart, Message: err.Error()}}}, provider.Outcome{}, nil
 		}
 	case err == nil, errors.Is(err, proc.ErrNoReceipt):
 		err = copyFile(reader, filepath.Join(spool, proc.StdoutFile))
 	}
 	if err != nil {
-		return step.Result{}, "", err
+		return step.Result{}, provider.Outcome{}, err
 	}
 	return j.answer(reader, exit)
 }
@@ -100,11 +100,11 @@ func (j job) start(ctx context.Context, c provider.Call, req request, reader *pr
 }
 
 // answer makes a result of a call that has ended.
-func (j job) answer(reader *provider.Reader, exit proc.Exit) (step.Result, string, error) {
+func (j job) answer(reader *provider.Reader, exit proc.Exit) (step.Result, provider.Outcome, error) {
 	spool := j.spool(j.ID)
 	var stderr proc.Excerpt
 	if err := copyFile(&stderr, filepath.Join(spool, proc.StderrFile)); err != nil {
-		return step.Result{}, "", err
+		return step.Result{}, provider.Outcome{}, err
 	}
 	outcome := reader.Outcome(exit, stderr.Output().Text)
 	called := step.Called{
@@ -122,7 +122,7 @@ func (j job) answer(reader *provider.Reader, exit proc.Exit) (step.Result, strin
 		Started: exit.Started, Ended: exit.Ended, Called: &called,
 		// An agent that failed on a full disk did not get its attempt.
 		Interrupted: (exit.Cut || exit.SpoolError != "" && exit.Code != 0) && !outcome.Finished && outcome.Fault == nil,
-	}, outcome.Reply, errors.Join(errs[:]...)
+	}, outcome, errors.Join(errs[:]...)
 }
 
 // keepFile stores a spooled file, which was cut from a stream of the given length.

@@ -79,6 +79,10 @@ func (j job) run(ctx context.Context) (step.Result, error) {
 		return j.coverage(ctx)
 	case step.Guard:
 		return j.guard(ctx)
+	case step.Diagnose:
+		return j.diagnose(ctx)
+	case step.Learn:
+		return j.learn(ctx)
 	case step.Apply:
 		return j.apply()
 	case step.Complete:

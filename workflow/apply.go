@@ -27,7 +27,7 @@ func Apply(s *State, e Event) error {
 	switch {
 	case e.Started != nil:
 		s.run, s.settings, s.options = e.Started.Run, e.Started.Settings, e.Started.Options
-		s.checkout.Legacy = e.Started.Inherited
+		s.prd, s.checkout.Legacy = e.Started.PRD.Path, e.Started.Inherited
 		s.setPlan(e.Started.Plan)
 		s.survey()
 	case e.Resumed != nil:
@@ -51,9 +51,14 @@ func Apply(s *State, e Event) error {
 	case e.Judged != nil:
 		return s.onTask(e.Judged.Task, func(t *task) { t.judged(*e.Judged) })
 	case e.Stalled != nil:
-		return s.onTask(e.Stalled.Task, func(t *task) { t.stallNoted = true })
+		return s.onTask(e.Stalled.Task, func(t *task) { t.stallNoted, t.stall = true, new(t.feedback) })
 	case e.Settled != nil:
 		return s.onTask(e.Settled.Task, func(t *task) { s.settle(t, e.Settled.Status) })
+	case e.Proposed != nil:
+		s.spent = s.spent.Plus(e.Proposed.Usage)
+		if e.Proposed.Refused == "" {
+			s.heals = append(s.heals, e.Proposed.Heal)
+		}
 	case e.Stopping != nil:
 		s.stopping = e.Stopping
 	case e.Ended != nil:
@@ -97,6 +102,7 @@ func (s *State) resume(r Resumed) {
 
 func (s *State) amend(a Amended) {
 	s.setPlan(a.Plan)
+	s.recovered = slices.DeleteFunc(s.recovered, func(t *task) bool { return s.tasks[t.ID] == nil })
 	s.gate = nil
 	for _, t := range s.active {
 		t.stale = true
@@ -111,7 +117,7 @@ func (s *State) reopen(t *task) {
 		s.abandon(t)
 	}
 	t.status, t.round = Pending, round{spentBefore: t.attempts}
-	s.gate = nil
+	s.gate, s.recovered = nil, without(s.recovered, t)
 }
 
 func (s *State) scheduled(h step.Header) error {
@@ -182,8 +188,12 @@ func (s *State) settle(t *task, status Status) {
 	t.status, t.passedAs, t.passedOn = status, s.passes, s.Tree
 	if status.Green() {
 		s.passes++
+		// A pass that the guards doubt is nothing to learn from.
+		if t.stall != nil && !t.doubted {
+			s.recovered = append(s.recovered, t)
+		}
 	}
 	// What a settled task's checks printed is for the report, not for the rules.
-	t.feedback = step.Feedback{}
+	t.feedback, t.actions = step.Feedback{}, nil
 	s.passOn(t)
 }

@@ -47,7 +47,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 
 	differences := plan.Compare(s.plan, c.Plan)
 	changes := slices.Concat(describe(differences), config.Compare(s.settings, c.Settings))
-	if len(changes) > 0 && !c.Amend {
+	if len(changes) > 0 && !c.Amend && !s.onlyHealed(c) {
 		return nil, &ChangedError{Changes: changes}
 	}
 	restart := c.affected(differences)
@@ -87,6 +87,14 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 		}
 	}
 	return append(events, lifted...), nil
+}
+
+// onlyHealed reports whether all that has changed is hints that Tenaz proposed.
+func (s *State) onlyHealed(c Begin) bool {
+	taken := slices.DeleteFunc(slices.Clone(s.heals), func(h plan.Heal) bool {
+		return !slices.ContainsFunc(c.Plan.Tasks, func(t plan.Task) bool { return t.ID == h.Task && t.HasHint(h.New.Text) })
+	})
+	return len(plan.Compare(s.plan.Healed(taken...), c.Plan))+len(config.Compare(s.settings, c.Settings)) == 0
 }
 
 func (c Begin) check() error {

@@ -19,7 +19,7 @@ const (
 
 // attempt opens a task's next attempt, if the caps allow.
 func (s *State) attempt(t *task) []Event {
-	if limit := s.options.IterationCap(s.settings); limit > 0 && s.iterations >= limit {
+	if s.overIterations() {
 		return s.stop(IterationCap, nil)
 	}
 	return s.pay(step.Agent, t)
@@ -31,6 +31,11 @@ func (s *State) pay(kind step.Kind, t *task) []Event {
 		return s.stop(CostCap, nil)
 	}
 	return s.schedule(kind, t)
+}
+
+func (s *State) overIterations() bool {
+	limit := s.options.IterationCap(s.settings)
+	return limit > 0 && s.iterations >= limit
 }
 
 func (s *State) overBudget() bool {

@@ -97,3 +97,10 @@ func (c expire) decide(s *State, _ time.Time) ([]Event, error) {
 type tick struct{}
 
 func (tick) decide(*State, time.Time) ([]Event, error) { return nil, nil }
+
+// Propose records a heal. It is for a run that is not live.
+type Propose Proposed
+
+func (c Propose) decide(*State, time.Time) ([]Event, error) {
+	return []Event{{Proposed: new(Proposed(c))}}, nil
+}

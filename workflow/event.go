@@ -30,6 +30,7 @@ type Event struct {
 	Judged    *Judged      `json:"judged,omitempty"`
 	Stalled   *Stalled     `json:"stalled,omitempty"`
 	Settled   *Settled     `json:"settled,omitempty"`
+	Proposed  *Proposed    `json:"proposed,omitempty"`
 	Stopping  *Stopping    `json:"stopping,omitempty"`
 	Ended     *Ended       `json:"ended,omitempty"`
 }
@@ -171,6 +172,17 @@ type Settled struct {
 	// Reason says why it failed, and By which dependency blocks it.
 	Reason plan.Reason `json:"reason,omitempty"`
 	By     plan.TaskID `json:"by,omitempty"`
+	// Halted says that a diagnosis ended it with attempts to spare.
+	Halted bool `json:"halted,omitempty"`
+}
+
+// Proposed records, between invocations, that a model was asked to heal a hint.
+// Unless it was refused, a PRD that differs only by it needs no amending.
+type Proposed struct {
+	Heal    plan.Heal   `json:"heal"`
+	Refused string      `json:"refused,omitempty"`
+	Model   config.Role `json:"model"`
+	Usage   step.Usage  `json:"usage"`
 }
 
 // Outcome is how an invocation ended.

@@ -26,8 +26,16 @@ func (s *State) step(h step.Header) step.Step {
 			Background:  s.plan.Background,
 			LastAttempt: s.lastAttempt(t),
 			Feedback:    t.feedback,
+			Diagnosis:   t.guidance(),
 			Continues:   t.call.continues,
 			Session:     t.call.session,
+		}
+	case step.Diagnose:
+		out.Diagnose = &step.DiagnoseInput{Feedback: t.feedback, Repeats: t.repeats, Actions: t.actions, Followed: t.followed()}
+	case step.Learn:
+		out.Learn = &step.LearnInput{PRD: s.prd, Stalled: *t.stall, Passed: t.passedOn}
+		if t.guide != nil {
+			out.Learn.Guidance = t.guide.Guidance
 		}
 	case step.Apply:
 		out.Apply = new(*t.shelf)

@@ -63,13 +63,17 @@ func (s *State) nextForTasks(now time.Time) []Event {
 			return events
 		}
 	}
-	if len(s.active) == 0 && len(s.ready) > 0 {
+	switch learner := s.lessonDue(); {
+	case len(s.active) > 0, len(s.open) > 0:
+	case learner != nil:
+		return s.pay(step.Learn, learner)
+	case len(s.ready) > 0:
 		return s.advance(s.ready[0], now)
 	}
 	return nil
 }
 
-func (s *State) working() bool { return len(s.active) > 0 || len(s.ready) > 0 }
+func (s *State) working() bool { return len(s.active) > 0 || len(s.ready) > 0 || s.lessonDue() != nil }
 
 // unfinished reports whether a stop leaves anything undone.
 func (s *State) unfinished() bool { return s.working() || s.gateDue() }
@@ -116,12 +120,17 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 	}
 	if t != nil {
 		h.TaskID = t.ID
-		if t.inAttempt || kind == step.Agent {
+		if t.inAttempt {
 			h.Attempt = t.attempts + 1
 		}
 	}
-	if kind == step.Agent {
-		h.Model = s.executor(t)
+	switch kind {
+	case step.Agent:
+		h.Attempt, h.Model, h.Role = t.attempts+1, s.executor(t), step.Executing
+	case step.Diagnose:
+		h.Attempt, h.Model, h.Role = t.attempts, s.settings.Reasoner(), s.reasonerDue(t)
+	case step.Learn:
+		h.Attempt, h.Model, h.Role = t.attempts, s.settings.Reasoner(), step.Learning
 	}
 	return []Event{{Scheduled: &h}}
 }

@@ -28,6 +28,9 @@ func (s *State) finished(r step.Result) error {
 	switch {
 	case o.Kind == step.Agent:
 		s.called(t, r)
+	case o.Kind.Paid():
+		s.reasoned(t, o.Role, r)
+		t.stale = t.stale || moved
 	case r.Interrupted:
 		if t != nil && moved {
 			t.stale = true
@@ -78,7 +81,7 @@ func (s *State) called(t *task, r step.Result) {
 	c := r.Called
 	s.spent = s.spent.Plus(c.Usage)
 	if !r.Interrupted && c.Fault == nil {
-		t.stage = worked
+		t.stage, t.actions = worked, c.Actions
 		t.call = call{blocked: c.Blocked != "", timedOut: c.TimedOut}
 		return
 	}

@@ -35,7 +35,11 @@ func generate(tb testing.TB, seed uint64) *world {
 	}
 	r.Shuffle(len(tasks), func(i, j int) { tasks[i], tasks[j] = tasks[j], tasks[i] })
 	w := newWorld(tb, scripts, tasks...)
-	w.begin.Settings.Defaults.MaxAttempts = 1 + r.IntN(3)
+	w.begin.Settings.Defaults.MaxAttempts = 1 + r.IntN(4)
+	if r.IntN(2) == 0 {
+		w.reasons(pick(r, "", step.RetryWithGuidance, step.SuggestHeal, step.HaltTask))
+		w.begin.Settings.Reason.MaxReasonerCallsPerRun = pick(r, 2, 20)
+	}
 	w.begin.Settings.Defaults.MaxTotalIterations = pick(r, 0, 0, 0, 4)
 	w.begin.Settings.Defaults.MaxCostUSD = pick(r, 0.0, 0, 0, 6)
 	w.begin.Settings.Defaults.OnFailure = pick(r, config.Keep, config.Shelve)
@@ -58,7 +62,7 @@ func (w *world) end() string {
 		w.tb.Fatal(err)
 	}
 	var b strings.Builder
-	fmt.Fprintln(&b, s.ended.Outcome, s.iterations, w.calls, s.Tree)
+	fmt.Fprintln(&b, s.ended.Outcome, s.iterations, s.reasonerCalls, w.calls, s.Tree)
 	if s.spent.CostUSD != nil {
 		fmt.Fprintln(&b, "cost", *s.spent.CostUSD)
 	}

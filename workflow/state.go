@@ -19,6 +19,7 @@ import (
 // State is a history, folded. The zero State is a run that has not started.
 type State struct {
 	run      RunID
+	prd      string
 	plan     plan.Plan
 	settings config.Config
 	options  Options
@@ -30,14 +31,19 @@ type State struct {
 	ready  []*task // free to start, in order
 	doomed []*task // pending, with a dependency that will not pass
 
+	// recovered tasks stalled and then passed, and no lesson has been asked for.
+	recovered []*task
+	heals     []plan.Heal
+
 	steps int // how many were ever scheduled
 	open  []*openStep
 
 	checkout
-	iterations int
-	spent      step.Usage
-	passes     int
-	gate       *gate
+	iterations    int
+	reasonerCalls int
+	spent         step.Usage
+	passes        int
+	gate          *gate
 
 	stopping *Stopping
 	ended    *Ended
@@ -117,6 +123,7 @@ type round struct {
 	fingerprint string
 	repeats     int
 	stallNoted  bool
+	reasoning
 }
 
 // call is what is known of the current attempt's agent.

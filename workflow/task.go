@@ -44,12 +44,18 @@ func (s *State) afterChecks(t *task) []Event {
 		return pass(t)
 	case t.repeats >= s.settings.Reason.StallAttempts && !t.stallNoted:
 		return []Event{{Stalled: &Stalled{Task: t.ID, Attempt: t.attempts, Fingerprint: t.fingerprint, Repeats: t.repeats}}}
-	case t.reason != plan.AgentBlocked && t.attempts < s.lastAttempt(t):
+	case s.reasonerDue(t) != "":
+		return s.pay(step.Diagnose, t)
+	case s.mayRetry(t):
 		return s.attempt(t)
 	case s.settings.Defaults.OnFailure == config.Shelve && t.base.Tree != s.Tree:
 		return s.schedule(step.Apply, t)
 	}
 	return fail(t)
+}
+
+func (s *State) mayRetry(t *task) bool {
+	return t.reason != plan.AgentBlocked && !t.halted && t.attempts < s.lastAttempt(t)
 }
 
 // nextGate returns the step that green work has yet to get past, if any.
@@ -85,5 +91,5 @@ func pass(t *task) []Event {
 }
 
 func fail(t *task) []Event {
-	return []Event{{Settled: &Settled{Task: t.ID, Status: Failed, Reason: t.reason}}}
+	return []Event{{Settled: &Settled{Task: t.ID, Status: Failed, Reason: t.reason, Halted: t.halted}}}
 }

@@ -29,6 +29,8 @@ type world struct {
 	begin   Begin
 	scripts map[plan.TaskID]script
 	gate    step.Completed
+	// reply is the reasoner's, to a step.
+	reply func(step.Step) *step.Diagnosis
 
 	now     time.Time
 	engine  *Engine
@@ -70,6 +72,17 @@ func newWorld(tb testing.TB, scripts map[string]script, tasks ...string) *world 
 		w.begin.Plan.Tasks, w.scripts[t.ID] = append(w.begin.Plan.Tasks, t), scripts[names[0]]
 	}
 	return w
+}
+
+// reasons turns the reasoner on, with one verdict for every stall. No verdict is a reply discarded.
+func (w *world) reasons(verdict step.Verdict) {
+	w.begin.Settings.Reason.Enabled = true
+	w.reply = func(step.Step) *step.Diagnosis {
+		if verdict == "" {
+			return nil
+		}
+		return &step.Diagnosis{Verdict: verdict, Guidance: "look again"}
+	}
 }
 
 func (w *world) Append(_ context.Context, events []Event) error {
@@ -191,6 +204,12 @@ func (w *world) outcome(s step.Step) step.Result {
 		return step.Result{Applied: &step.Applied{Done: *s.Apply}}
 	case step.Complete:
 		return step.Result{Completed: new(w.gate)}
+	case step.Diagnose, step.Learn:
+		key := fmt.Sprint(s.TaskID, s.Attempt, s.Role)
+		if w.calls[key]++; w.calls[key] > 1 {
+			w.tb.Fatalf("%s was paid for twice: %s", key, story(w.history))
+		}
+		return step.Result{Called: &step.Called{Usage: step.Usage{CostUSD: new(0.25)}}, Reasoned: &step.Reasoned{Diagnosis: w.reply(s)}}
 	case step.Agent:
 		return step.Result{Called: w.call(s)}
 	}
@@ -253,6 +272,8 @@ func story(history []Event) string {
 	var words []string
 	for _, e := range history {
 		switch {
+		case e.Scheduled != nil && e.Scheduled.Role == step.PostMortem:
+			words = append(words, string(e.Scheduled.TaskID)+".post_mortem")
 		case e.Scheduled != nil && e.Scheduled.Kind != step.Reconcile:
 			words = append(words, strings.TrimPrefix(fmt.Sprintf("%s.%s", e.Scheduled.TaskID, e.Scheduled.Kind), "."))
 		case e.Waiting != nil:

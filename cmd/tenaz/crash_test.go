@@ -97,6 +97,11 @@ func (h *hold) mustBeDead() {
 	}
 }
 
+// awaitReceipt returns once the call in hand has ended, whatever Tenaz is doing.
+func (p *project) awaitReceipt() {
+	p.sh(`until [ -f .git/tenaz/calls/*/receipt ]; do sleep 0.05; done`)
+}
+
 func (p *project) wantCalls(calls ...string) {
 	p.tb.Helper()
 	if got := strings.Fields(p.read("../calls")); strings.Join(got, " ") != strings.Join(calls, " ") {
@@ -153,7 +158,7 @@ func TestAnAnswerThatWasNeverRecordedIsNotPaidForAgain(t *testing.T) {
 	agent.reached()
 	run.signal(syscall.SIGSTOP)
 	agent.release()
-	p.sh(`until [ -f .git/tenaz/calls/*/receipt ]; do sleep 0.05; done`)
+	p.awaitReceipt()
 	run.kill()
 
 	p.tenaz(0, "run", "prd.md")
@@ -246,7 +251,7 @@ func TestWhoseChangeIsItAfterACrash(t *testing.T) {
 			held.reached()
 			run.kill()
 			if c.during == "agent" {
-				p.sh(`until [ -f .git/tenaz/calls/*/receipt ]; do sleep 0.05; done`)
+				p.awaitReceipt()
 			}
 			p.sh("rm ../misdeed.sh; " + c.user)
 

@@ -3,9 +3,11 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -228,7 +230,9 @@ module harbour
 -- tide_test.go --
 package harbour
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestTide(t *testing.T) { t.Log(t.TempDir()) }
 `
@@ -261,6 +265,26 @@ func TestRealCLIProbeCannotEdit(t *testing.T) {
 		}
 		if status := p.sh("git status --porcelain"); status != "" {
 			t.Errorf("the tree has changed by:\n%s", status)
+		}
+	})
+}
+
+func TestRealCLIDiagnosesWithEditingOff(t *testing.T) {
+	withRealCLIs(t, realCLIFiles, []realCLI{realClaude, realCodex}, func(t *testing.T, p realProject) {
+		p.write(".tenaz/config.toml", p.read(".tenaz/config.toml")+fmt.Sprintf(
+			"\n[roles.reasoner]\nprovider = %q\nmodel = %q\n[reason]\nenabled = true\nextract_lessons = false\n", p.cli.provider, p.cli.model))
+		p.write("prd.md", regexp.MustCompile(`\*\*Max-Attempts.*\n`).ReplaceAllString(p.read("prd.md"), ""))
+		p.model.Play(
+			mockmodel.Say("Done."), mockmodel.Say("Done."),
+			p.writes("meddled.txt", "by the reasoner"),
+			mockmodel.Say(`So: {"verdict": "retry_with_guidance", "confidence": "high", "hypothesis": "nothing was written", "guidance": "write the tide down"}`),
+			p.writes("tide.txt", highTide), mockmodel.Say("Done."))
+
+		out := p.tenaz(0, "run", "prd.md")
+		mustContain(t, out, "retry_with_guidance (high confidence): nothing was written", "reasoner: 1 call; tokens: 240 in")
+		mustContain(t, string(p.model.Requests()[4].Body), "write the tide down")
+		if strings.Contains(out, "put back") || p.read("meddled.txt") != "" {
+			t.Errorf("the reasoner was able to write:\n%s", out)
 		}
 	})
 }

@@ -1,40 +1,58 @@
 package main
 
 import (
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/creack/pty"
 )
 
+// screen is a command on a pseudo-terminal.
+type screen struct {
+	tb       testing.TB
+	cmd      *exec.Cmd
+	terminal *os.File
+	shown    strings.Builder
+}
+
+func (p *project) onTerminal(args ...string) *screen {
+	p.tb.Helper()
+	s := &screen{tb: p.tb, cmd: p.command("tenaz", args...)}
+	s.cmd.Env = append(s.cmd.Env, "TERM=xterm")
+	var err error
+	if s.terminal, err = pty.StartWithSize(s.cmd, &pty.Winsize{Rows: 24, Cols: 80}); err != nil {
+		p.tb.Fatal(err)
+	}
+	p.tb.Cleanup(func() {
+		_ = s.cmd.Process.Kill()
+		s.terminal.Close()
+	})
+	return s
+}
+
+func (s *screen) readUntil(text string) {
+	s.tb.Helper()
+	for buf := make([]byte, 4096); !strings.Contains(s.shown.String(), text); {
+		n, err := s.terminal.Read(buf)
+		if s.shown.Write(buf[:n]); err != nil {
+			s.tb.Fatalf("no %q in %q", text, s.shown.String())
+		}
+	}
+}
+
 func TestATerminalGetsColourAndASpinner(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, twoTasks)
 	agent := p.hold("agent")
-	cmd := p.command("tenaz", "run", "prd.md")
-	cmd.Env = append(cmd.Env, "TERM=xterm")
-	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer terminal.Close()
-	defer func() { _ = cmd.Process.Kill() }()
-
-	var screen strings.Builder
-	readUntil := func(text string) {
-		for buf := make([]byte, 4096); !strings.Contains(screen.String(), text); {
-			n, err := terminal.Read(buf)
-			if screen.Write(buf[:n]); err != nil {
-				t.Fatalf("no %q in %q", text, screen.String())
-			}
-		}
-	}
+	screen := p.onTerminal("run", "prd.md")
 	agent.reached()
-	readUntil("s  sh is working")
+	screen.readUntil("s  sh is working")
 	agent.release()
-	readUntil("Next: ")
-	mustContain(t, screen.String(), "\x1b[32m  ✓ task-a: passed", "\r\x1b[K")
-	if err := cmd.Wait(); err != nil {
+	screen.readUntil("Next: ")
+	mustContain(t, screen.shown.String(), "\x1b[32m  ✓ task-a: passed", "\r\x1b[K")
+	if err := screen.cmd.Wait(); err != nil {
 		t.Error(err)
 	}
 }

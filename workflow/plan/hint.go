@@ -1,6 +1,9 @@
 package plan
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // HintKind is the word that opens a hint.
 type HintKind string
@@ -59,4 +62,22 @@ type Definition struct {
 	Kind SymbolKind `json:"kind"`
 	Name string     `json:"name"`
 	Path string     `json:"path"`
+}
+
+// Known reports whether k is one of the hint kinds.
+func (k HintKind) Known() bool {
+	return slices.Contains([]HintKind{Shell, HTTP, FileExists, FileAbsent, Grep, NoGrep, Manual, Symbol, References, Callers}, k)
+}
+
+// Paths returns the files that the hint names outright.
+func (h Hint) Paths() []string {
+	switch {
+	case h.Within != nil:
+		return []string{h.Target.Path, h.Within.Path}
+	case h.Target != nil:
+		return []string{h.Target.Path}
+	case h.Path != "":
+		return []string{h.Path}
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -81,6 +82,17 @@ type (
 		Fingerprint string `json:"fingerprint"`
 		RepeatCount int    `json:"repeat_count"`
 	}
+	diagnosisOutcome struct {
+		Role       step.Role       `json:"kind"`
+		Verdict    step.Verdict    `json:"verdict,omitempty"`
+		Confidence step.Confidence `json:"confidence,omitempty"`
+		Discarded  string          `json:"discarded,omitempty"`
+	}
+	lessonExtracted struct {
+		Path      string   `json:"path"`
+		Duplicate bool     `json:"duplicate"`
+		Evicted   []string `json:"evicted"`
+	}
 	transientRetry struct {
 		Kind    step.FaultKind `json:"kind"`
 		Message string         `json:"message"`
@@ -102,20 +114,22 @@ type (
 	}
 )
 
-func (runStart) event() string        { return "run_start" }
-func (planAmended) event() string     { return "plan_amended" }
-func (treeMoved) event() string       { return "tree_moved" }
-func (iterationStart) event() string  { return "iteration_start" }
-func (agentInvoked) event() string    { return "agent_invoked" }
-func (agentCompleted) event() string  { return "agent_completed" }
-func (criterionResult) event() string { return "criterion_result" }
-func (frozenViolation) event() string { return "frozen_violation" }
-func (iterationEnd) event() string    { return "iteration_end" }
-func (taskStalled) event() string     { return "task_stalled" }
-func (transientRetry) event() string  { return "transient_retry" }
-func (taskStatus) event() string      { return "task_status" }
-func (completionGate) event() string  { return "completion_gate" }
-func (runComplete) event() string     { return "run_complete" }
+func (runStart) event() string         { return "run_start" }
+func (planAmended) event() string      { return "plan_amended" }
+func (treeMoved) event() string        { return "tree_moved" }
+func (iterationStart) event() string   { return "iteration_start" }
+func (agentInvoked) event() string     { return "agent_invoked" }
+func (agentCompleted) event() string   { return "agent_completed" }
+func (criterionResult) event() string  { return "criterion_result" }
+func (frozenViolation) event() string  { return "frozen_violation" }
+func (iterationEnd) event() string     { return "iteration_end" }
+func (taskStalled) event() string      { return "task_stalled" }
+func (diagnosisOutcome) event() string { return "diagnosis_outcome" }
+func (lessonExtracted) event() string  { return "lesson_extracted" }
+func (transientRetry) event() string   { return "transient_retry" }
+func (taskStatus) event() string       { return "task_status" }
+func (completionGate) event() string   { return "completion_gate" }
+func (runComplete) event() string      { return "run_complete" }
 
 // Facts returns the log lines for an event. Call it just before Apply.
 func (r *Run) Facts(e workflow.Event) []Fact {
@@ -148,7 +162,7 @@ func (r *Run) Facts(e workflow.Event) []Fact {
 		}
 	case e.Finished != nil:
 		h := r.steps[e.Finished.Step]
-		return tell(h.TaskID, h.Attempt, resultPayloads(h.Kind, *e.Finished)...)
+		return tell(h.TaskID, h.Attempt, resultPayloads(h, *e.Finished)...)
 	case e.Waiting != nil:
 		w := e.Waiting
 		return tell(w.Task, len(r.byID[w.Task].Attempts), transientRetry{w.Fault.Kind, w.Fault.Message, w.Until})
@@ -168,17 +182,23 @@ func (r *Run) Facts(e workflow.Event) []Fact {
 	return nil
 }
 
-func resultPayloads(kind step.Kind, result step.Result) []payload {
+func resultPayloads(h step.Header, result step.Result) []payload {
 	var payloads []payload
 	switch {
 	case result.Reconciled != nil && result.Reconciled.Moved > 0:
 		payloads = append(payloads, treeMoved{result.Reconciled.Moved})
-	case result.Called != nil:
+	case result.Reasoned != nil && h.Kind == step.Diagnose:
+		d := cmp.Or(result.Reasoned.Diagnosis, &step.Diagnosis{})
+		payloads = append(payloads, diagnosisOutcome{h.Role, d.Verdict, d.Confidence, result.Reasoned.Discarded})
+	case result.Reasoned != nil && result.Reasoned.Lesson != nil:
+		l := result.Reasoned.Lesson
+		payloads = append(payloads, lessonExtracted{l.Path, l.Duplicate, list(l.Evicted)})
+	case h.Kind == step.Agent:
 		c := result.Called
 		payloads = append(payloads, agentCompleted{c.ExitCode, result.Ended.Sub(result.Started).Milliseconds(), c.TimedOut, result.Interrupted, c.Usage})
 	case result.Checked != nil:
 		for _, c := range result.Checked.Checks {
-			payloads = append(payloads, criterionResult{c.Hint, c.Passed, c.Duration.Milliseconds(), c.Reason, kind})
+			payloads = append(payloads, criterionResult{c.Hint, c.Passed, c.Duration.Milliseconds(), c.Reason, h.Kind})
 		}
 		if paths := result.Checked.Violations; len(paths) > 0 {
 			payloads = append(payloads, frozenViolation{paths})

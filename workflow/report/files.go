@@ -19,11 +19,7 @@ type Transcript struct {
 
 // Transcripts returns the attempt's prompt, standard output and standard error.
 func (a *Attempt) Transcripts(task plan.TaskID) (prompt, stdout, stderr Transcript) {
-	stem := string(task)
-	if len(stem) > 200 { // too long for a file name
-		stem = fmt.Sprintf("%s-%.4x", stem[:190], sha1.Sum([]byte(stem)))
-	}
-	stem = fmt.Sprintf("iterations/%s.%d", stem, a.Number)
+	stem := stemOf(task, a.Number)
 	prompt.Name, stdout.Name, stderr.Name = stem+".prompt", stem+".out", stem+".err"
 	for _, c := range a.Calls {
 		prompt.add(c.Prompt)
@@ -31,6 +27,28 @@ func (a *Attempt) Transcripts(task plan.TaskID) (prompt, stdout, stderr Transcri
 		stderr.add(c.Stderr)
 	}
 	return prompt, stdout, stderr
+}
+
+// SideTranscripts returns those that a side call has of these: the patch of
+// what was undone after it, its prompt, and its two streams.
+func (r *Run) SideTranscripts(index int) []Transcript {
+	c := r.SideCalls[index]
+	var transcripts []Transcript
+	for i, s := range []step.Stream{c.Undone, c.Prompt, c.Stdout, c.Stderr} {
+		t := Transcript{Name: fmt.Sprintf("%s.%s-%d.%s", stemOf(c.Task, c.Attempt), c.Role, index+1, []string{"patch", "prompt", "out", "err"}[i])}
+		if t.add(s); t.Blobs != nil {
+			transcripts = append(transcripts, t)
+		}
+	}
+	return transcripts
+}
+
+func stemOf(task plan.TaskID, attempt int) string {
+	stem := string(task)
+	if len(stem) > 200 { // too long for a file name
+		stem = fmt.Sprintf("%s-%.4x", stem[:190], sha1.Sum([]byte(stem)))
+	}
+	return fmt.Sprintf("iterations/%s.%d", stem, attempt)
 }
 
 func (t *Transcript) add(s step.Stream) {
@@ -41,5 +59,5 @@ func (t *Transcript) add(s step.Stream) {
 
 // ViewPath returns where one of the run's views is, from the repository root.
 func (r *Run) ViewPath(name string) string {
-	return ".tenaz/" + Slug(r.PRD.Path) + "/" + name
+	return ".tenaz/" + plan.Slug(r.PRD.Path) + "/" + name
 }

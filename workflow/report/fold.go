@@ -11,6 +11,11 @@ import (
 
 // Apply folds in an event that workflow.Apply has accepted.
 func (r *Run) Apply(e workflow.Event) {
+	if p := e.Proposed; p != nil { // it is no part of an invocation
+		call := Call{Called: step.Called{Usage: p.Usage}, Model: p.Model}
+		r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Role: step.Healing, Task: p.Heal.Task, At: e.At})
+		return
+	}
 	if e.Started == nil && e.Resumed == nil {
 		r.Worked += max(e.At.Sub(r.UpdatedAt), 0)
 	}
@@ -31,7 +36,7 @@ func (r *Run) Apply(e workflow.Event) {
 		r.Completed = nil
 		t := r.byID[e.Reopened.Task]
 		t.Status, t.Reason, t.BlockedBy, t.PassedAt = workflow.Pending, "", "", time.Time{}
-		t.spentBefore, t.Free, t.Waiting = len(t.Judged()), false, nil
+		t.spentBefore, t.Free, t.Waiting, t.Halted = len(t.Judged()), false, nil, nil
 	case e.Scheduled != nil:
 		r.scheduled(*e.Scheduled, e.At)
 	case e.Finished != nil:
@@ -88,7 +93,7 @@ func (t *Task) open() *Attempt {
 func (r *Run) scheduled(h step.Header, at time.Time) {
 	r.steps[h.ID] = h
 	t := r.byID[h.TaskID]
-	if t == nil {
+	if t == nil || h.Kind == step.Learn {
 		return
 	}
 	t.Status, t.Waiting = workflow.InProgress, nil
@@ -111,9 +116,20 @@ func (r *Run) finished(result step.Result) {
 		if r.Completed = result.Completed; r.Completed.Passed() {
 			r.Verified = result.Tree
 		}
+	case h.Kind.Paid() && h.Kind != step.Agent:
+		r.reasoned(h, result)
 	case h.TaskID != "":
 		r.Span.To = result.Tree
 		r.byID[h.TaskID].finished(h, result)
+	}
+}
+
+func (r *Run) reasoned(h step.Header, result step.Result) {
+	c := SideCall{Call: Call{*result.Called, h.Model}, Role: h.Role, Task: h.TaskID, Attempt: h.Attempt, At: result.Ended}
+	c.Reasoned = *cmp.Or(result.Reasoned, &step.Reasoned{Discarded: "the call was cut off"})
+	r.SideCalls = append(r.SideCalls, c)
+	if d := c.Diagnosis; d != nil && d.Verdict == step.HaltTask && h.Role == step.Diagnosing {
+		r.byID[h.TaskID].Halted = d
 	}
 }
 

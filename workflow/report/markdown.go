@@ -25,6 +25,9 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 		outcome, file.Totals.Passed, file.Totals.PendingReview, file.Totals.Failed, file.Totals.Blocked, len(r.Tasks))
 	fmt.Fprintf(&p, "Started %s and worked for %s. Tokens: %s. Cost: %s.\n",
 		r.StartedAt.Format(time.RFC3339), Elapsed(r.Worked), file.Totals.Tokens(), file.Totals.Cost())
+	if side := r.SideSpend(); len(r.SideCalls) > 0 {
+		fmt.Fprintf(&p, "\nOf that, the reasoner and analyzer. Calls: %d. Tokens: %s. Cost: %s.\n", len(r.SideCalls), side.Tokens(), side.Cost())
+	}
 
 	section(&p, "Tasks", file.Tasks, "Task|Title|Status|Attempts|Criteria|Time|Cost", func(t reportTask) row {
 		status := string(t.Status)
@@ -50,6 +53,7 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 	section(&p, "Fingerprint Stalls", file.FingerprintStalls, "Task|Fingerprint|Repeats", func(s fingerprintStall) row {
 		return row{s.ID, ShortFingerprint(s.Fingerprint), s.RepeatCount}
 	})
+	file.writeMarkdown(&p)
 	section(&p, "Categories", file.Categories, "Category|Tasks|Passed|Failed", func(c category) row {
 		return row{c.Category, c.Total, c.Passed, c.Failed}
 	})

@@ -30,9 +30,9 @@ type reportFile struct {
 	ModelUsage         []modelUsage       `json:"model_usage"`
 	Stalled            []stalledTask      `json:"stalled"`
 	FingerprintStalls  []fingerprintStall `json:"fingerprint_stalls"`
-	OutOfTree          []struct{}         `json:"out_of_tree"`
 	Categories         []category         `json:"categories"`
 	StructuralVerdicts []struct{}         `json:"structural_verdicts"`
+	reasoningSections
 }
 
 type totals struct {
@@ -42,7 +42,8 @@ type totals struct {
 	Blocked       int   `json:"blocked_by_dependency"`
 	WallClockMS   int64 `json:"wall_clock_ms"`
 	Spend
-	Breakdown breakdown `json:"breakdown"`
+	ReasonerCalls int       `json:"reasoner_calls"`
+	Breakdown     breakdown `json:"breakdown"`
 }
 
 type breakdown struct {
@@ -123,7 +124,7 @@ func (r *Run) report(now time.Time) reportFile {
 		Totals: r.totals(), Tasks: each(r.Tasks, r.reportTask), CompletionGate: r.stateGate(),
 		Hotspots: r.hotspots(), ModelUsage: r.modelUsage(), Categories: r.categories(),
 		Stalled: []stalledTask{}, FingerprintStalls: []fingerprintStall{},
-		OutOfTree: []struct{}{}, StructuralVerdicts: []struct{}{},
+		reasoningSections: r.reasoningSections(), StructuralVerdicts: []struct{}{},
 	}
 	if r.Ended != nil {
 		file.EndedAt, file.Outcome = &r.UpdatedAt, &r.Ended.Outcome
@@ -158,7 +159,8 @@ func (r *Run) totals() totals {
 		Passed: r.Count(workflow.Passed), PendingReview: r.Count(workflow.PendingReview),
 		Failed: r.Count(workflow.Failed), Blocked: r.Count(workflow.Blocked),
 		WallClockMS: r.Worked.Milliseconds(), Spend: r.Spend(),
-		Breakdown: breakdown{Executor: spendOf(whole), Transient: spendOf(faulted), SideCalls: spendOf(nil)},
+		ReasonerCalls: r.CountSideCalls(step.Diagnosing, step.PostMortem, step.Learning),
+		Breakdown:     breakdown{Executor: spendOf(whole), Transient: spendOf(faulted), SideCalls: r.SideSpend()},
 	}
 }
 
@@ -219,7 +221,7 @@ func (r *Run) hotspots() []hotspot {
 
 func (r *Run) modelUsage() []modelUsage {
 	var calls groups[config.Role, Call]
-	for _, c := range r.calls() {
+	for _, c := range append(r.calls(), r.sideCalls()...) {
 		calls.add(c.Model, c)
 	}
 	attempts := map[config.Role]int{}

@@ -3,10 +3,6 @@
 package report
 
 import (
-	"crypto/sha1"
-	"fmt"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
@@ -34,7 +30,8 @@ type Run struct {
 	// Tasks are in the order in which they run.
 	Tasks []*Task
 	// Dropped are tasks that an amendment removed. What they spent still counts.
-	Dropped []*Task
+	Dropped   []*Task
+	SideCalls []SideCall
 	// Completed is the latest verdict on the final tree.
 	Completed *step.Completed
 	// Span is from the tree that the run found to the last that a task left.
@@ -58,8 +55,10 @@ type Task struct {
 	// Reason says why it failed, and BlockedBy which dependency holds it up.
 	Reason    plan.Reason
 	BlockedBy plan.TaskID
-	PassedAt  time.Time
-	PassedOn  step.Tree
+	// Halted is the diagnosis that ended it with attempts to spare.
+	Halted   *step.Diagnosis
+	PassedAt time.Time
+	PassedOn step.Tree
 	// Free says that it passed without an attempt under its latest budget.
 	Free   bool
 	Worked time.Duration
@@ -104,12 +103,6 @@ type Checks struct {
 type Call struct {
 	step.Called
 	Model config.Role
-}
-
-// Slug names the folder of a PRD's views. The path is from the repository root.
-func Slug(prdPath string) string {
-	stem := strings.TrimSuffix(path.Base(prdPath), path.Ext(prdPath))
-	return fmt.Sprintf("%s-%.2x", stem, sha1.Sum([]byte(prdPath)))
 }
 
 // Task returns the task with the id, or nil.

@@ -37,7 +37,7 @@ func usageOf(calls []Call) step.Usage {
 func (t *Task) Spend() Spend { return spendOf(t.calls()) }
 
 // Spend returns what the whole run has used.
-func (r *Run) Spend() Spend { return spendOf(r.calls()) }
+func (r *Run) Spend() Spend { return spendOf(append(r.calls(), r.sideCalls()...)) }
 
 func (t *Task) calls() []Call {
 	var calls []Call

@@ -20,7 +20,7 @@ type stateFile struct {
 	LastUpdated    time.Time                 `json:"last_updated"`
 	Tasks          map[plan.TaskID]stateTask `json:"tasks"`
 	CompletionGate *stateGate                `json:"completion_gate"`
-	SideCalls      []struct{}                `json:"side_calls"`
+	SideCalls      []sideCallRow             `json:"side_calls"`
 }
 
 type stateTask struct {
@@ -101,7 +101,7 @@ func (r *Run) WriteState(w io.Writer) error {
 		StartedAt: r.StartedAt, LastUpdated: r.UpdatedAt,
 		Tasks:          make(map[plan.TaskID]stateTask, len(r.Tasks)),
 		CompletionGate: r.stateGate(),
-		SideCalls:      []struct{}{},
+		SideCalls:      each(r.SideCalls, sideCallRowOf),
 	}
 	for _, t := range r.Tasks {
 		file.Tasks[t.ID] = r.stateTask(t)
@@ -150,7 +150,7 @@ func (r *Run) stateIteration(t *Task, a *Attempt) stateIteration {
 		Usage:            usageOf(a.Calls),
 		Results:          each(a.Checked.Checks, resultOf),
 		FrozenViolations: list(a.Checked.Violations),
-		OutOfTreeRefs:    []string{},
+		OutOfTreeRefs:    a.Outside(),
 		Fingerprint:      orNull(a.Verdict.Fingerprint),
 		FailureReason:    orNull(a.Verdict.Reason),
 		Tree:             a.Tree, Worker: a.Worker,

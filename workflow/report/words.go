@@ -20,6 +20,9 @@ func (t *Task) Problems() []Problem {
 	if judged := t.Judged(); t.Reason == plan.AgentBlocked {
 		problems = append(problems, Problem{"the agent gave up", judged[len(judged)-1].Last().Blocked})
 	}
+	if t.Halted != nil {
+		problems = append(problems, Problem{"the reasoner halted it", t.Halted.Hypothesis})
+	}
 	for _, path := range t.Latest.Violations {
 		problems = append(problems, Problem{path, "a frozen path was changed"})
 	}

@@ -6,6 +6,8 @@ type AgentInput struct {
 	// LastAttempt is the number of the last attempt that the budget allows.
 	LastAttempt int      `json:"last_attempt"`
 	Feedback    Feedback `json:"feedback,omitzero"`
+	// Diagnosis is the reasoner's, of the attempt before.
+	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 	// Continues says that an earlier call of this attempt was cut off, and
 	// Session is where it can go on, if anywhere.
 	Continues bool    `json:"continues,omitempty"`
@@ -37,9 +39,14 @@ type Called struct {
 	Summary string `json:"summary,omitempty"`
 	// Blocked is the reason that the agent gave for giving up.
 	Blocked string `json:"blocked,omitempty"`
-	Prompt  Stream `json:"prompt,omitzero"`
-	Stdout  Stream `json:"stdout,omitzero"`
-	Stderr  Stream `json:"stderr,omitzero"`
+	// Actions are its last steps, and Outside the paths outside the tree that any named.
+	Actions []Action `json:"actions,omitempty"`
+	Outside []string `json:"outside,omitempty"`
+	// Lessons are the paths of those in its prompt.
+	Lessons []string `json:"lessons,omitempty"`
+	Prompt  Stream   `json:"prompt,omitzero"`
+	Stdout  Stream   `json:"stdout,omitzero"`
+	Stderr  Stream   `json:"stderr,omitzero"`
 }
 
 // Stream is kept text. Bytes is its length before any cut.

@@ -24,12 +24,14 @@ const (
 	Verify    Kind = "verify"
 	Coverage  Kind = "coverage"
 	Guard     Kind = "guard"
+	Diagnose  Kind = "diagnose"
+	Learn     Kind = "learn"
 	Apply     Kind = "apply"
 	Complete  Kind = "complete"
 )
 
 // Paid reports whether the step calls a model, and so must never run twice.
-func (k Kind) Paid() bool { return k == Agent }
+func (k Kind) Paid() bool { return k == Agent || k == Diagnose || k == Learn }
 
 // Worker names something that executes steps.
 type Worker string
@@ -50,13 +52,15 @@ type Header struct {
 	ID     ID          `json:"id"`
 	Kind   Kind        `json:"kind"`
 	TaskID plan.TaskID `json:"task_id,omitempty"`
-	// Attempt is zero for a step outside any attempt.
+	// Attempt is the one that the step is part of, or that a reasoner looks back
+	// on. It is zero for a check outside any attempt.
 	Attempt   int       `json:"attempt,omitempty"`
 	Placement Placement `json:"placement"`
 	// Input is the tree that the step starts from.
 	Input Tree `json:"input,omitempty"`
-	// Model is whom a paid step calls.
+	// Model is whom a paid step calls, and Role what for.
 	Model config.Role `json:"model,omitzero"`
+	Role  Role        `json:"role,omitempty"`
 }
 
 // Step is all that a worker needs. Of the inputs at the end, only that of its
@@ -73,6 +77,8 @@ type Step struct {
 	Reconcile *ReconcileInput `json:"reconcile,omitempty"`
 	Preflight *PreflightInput `json:"preflight,omitempty"`
 	Agent     *AgentInput     `json:"agent,omitempty"`
+	Diagnose  *DiagnoseInput  `json:"diagnose,omitempty"`
+	Learn     *LearnInput     `json:"learn,omitempty"`
 	Apply     *Edits          `json:"apply,omitempty"`
 	Complete  *CompleteInput  `json:"complete,omitempty"`
 }
@@ -96,6 +102,7 @@ type Result struct {
 	Called     *Called     `json:"called,omitempty"`
 	Covered    *Covered    `json:"covered,omitempty"`
 	Guarded    *Guarded    `json:"guarded,omitempty"`
+	Reasoned   *Reasoned   `json:"reasoned,omitempty"` // beside Called
 	Applied    *Applied    `json:"applied,omitempty"`
 	Completed  *Completed  `json:"completed,omitempty"`
 }
@@ -112,6 +119,8 @@ func (r Result) Fits(k Kind) bool {
 		return r.Checked != nil
 	case Agent:
 		return r.Called != nil
+	case Diagnose, Learn:
+		return r.Called != nil && (r.Reasoned != nil || r.Interrupted)
 	case Coverage:
 		return r.Covered != nil
 	case Guard:

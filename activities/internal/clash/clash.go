@@ -45,12 +45,8 @@ func within(p, dir string) bool { return p == dir || strings.HasPrefix(p, dir+"/
 // needs returns paths without which the hint cannot hold.
 func needs(h plan.Hint) []string {
 	switch h.Kind {
-	case plan.FileExists, plan.Grep, plan.NoGrep:
-		return []string{h.Path}
-	case plan.Symbol:
-		return []string{h.Target.Path}
-	case plan.References, plan.Callers:
-		return []string{h.Target.Path, h.Within.Path}
+	case plan.FileAbsent:
+		return nil
 	case plan.Shell:
 		words, negated := oneCommand(h.Command)
 		if negated {
@@ -65,7 +61,7 @@ func needs(h plan.Hint) []string {
 		}
 		return paths
 	}
-	return nil
+	return h.Paths()
 }
 
 // plain turns `test ! -e path` and its like into the file hint that says the same.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -14,13 +15,21 @@ import (
 type Extras struct {
 	Frozen plan.Globs
 	// Undo is the patch that puts the violated frozen paths back.
-	Undo string
+	Undo    string
+	Lessons []lesson.Lesson
 }
 
 // Task returns the prompt for an agent step.
 func Task(s step.Step, extras Extras) string {
 	var p page
+	p.lessons(extras.Lessons)
 	p.violations(s.Agent.Feedback.Violations, extras.Undo)
+	if d := s.Agent.Diagnosis; d != nil {
+		p.heading("Diagnosis")
+		p.paragraph("The last attempts all failed in one way, and another model has looked into why. It may be wrong (its confidence is %s), and the criteria stand whatever it says.", d.Confidence)
+		p.quote("Hypothesis:", d.Hypothesis)
+		p.quote("Guidance:", d.Guidance)
+	}
 	p.task(s.Task, s.Agent.Background)
 	p.criteria(s.Task)
 	if len(extras.Frozen) > 0 {
@@ -35,6 +44,17 @@ func Task(s step.Step, extras Extras) string {
 	p.feedback(s.Agent.Feedback)
 	p.instructions(s)
 	return p.String()
+}
+
+func (p *page) lessons(lessons []lesson.Lesson) {
+	if len(lessons) == 0 {
+		return
+	}
+	p.heading("Lessons From Previous Runs")
+	p.paragraph("This is advice from earlier work in this repository. Check that it still holds before you rely on it.")
+	for _, l := range lessons {
+		p.quote(l.Path+":", l.Body)
+	}
 }
 
 func (p *page) violations(paths []string, undo string) {
@@ -84,16 +104,11 @@ func (p *page) evidence(t plan.Task) {
 	var paths []string
 	for _, c := range t.Criteria {
 		for _, h := range c.Hints {
-			paths = append(paths, h.Path)
-			for _, d := range []*plan.Definition{h.Target, h.Within} {
-				if d != nil {
-					paths = append(paths, d.Path)
-				}
-			}
+			paths = append(paths, h.Paths()...)
 		}
 	}
 	slices.Sort(paths)
-	paths = slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
+	paths = slices.Compact(paths)
 	if len(paths) > 0 {
 		p.heading("Evidence Paths")
 		p.paragraph("The checks look at these paths:")
@@ -127,6 +142,15 @@ func (p *page) feedback(f step.Feedback) {
 	p.paragraph("The last attempt did not pass. Its edits are still in the tree.")
 	if f.TimedOut {
 		p.paragraph("It ran out of time and was stopped, so work in smaller steps.")
+	}
+	f.Violations = nil // they open the prompt
+	p.failures(f)
+}
+
+func (p *page) failures(f step.Feedback) {
+	if len(f.Violations) > 0 {
+		p.paragraph("## Failed: frozen files were changed")
+		p.bullets(f.Violations)
 	}
 	p.redChecks(f.Red)
 	if f.Coverage != nil {

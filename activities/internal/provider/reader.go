@@ -60,6 +60,8 @@ type Outcome struct {
 	Fault *step.Fault
 	// Actions are the last of the agent's steps.
 	Actions []step.Action
+	// Outside are the paths outside the tree that its tool calls named.
+	Outside []string
 }
 
 // NewReader returns a reader that tells onAct of each of the agent's steps.
@@ -175,6 +177,7 @@ type toolInput struct {
 }
 
 func (s *stream) use(tool string, in toolInput) {
+	s.noteOutside(in)
 	detail := ""
 	for _, text := range []string{in.Command, in.FilePath, in.Pattern, in.Path, in.URL, in.Query, in.Description} {
 		if detail == "" {

@@ -46,7 +46,7 @@ func (p *Project) DryRun(ctx context.Context, doc Document, opts RunOptions) ([]
 	}
 	var planned []Planned
 	for _, s := range record.state.Upcoming() {
-		planned = append(planned, Planned{Step: s, Prompt: activities.FirstPrompt(s)})
+		planned = append(planned, Planned{Step: s, Prompt: activities.FirstPrompt(p.Checkout, s)})
 	}
 	return planned, nil
 }

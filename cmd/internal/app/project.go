@@ -7,7 +7,6 @@ import (
 	"crypto/sha1"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -92,7 +91,7 @@ type Source struct {
 
 // Read parses the document. Its error matches fs.ErrNotExist for a missing file.
 func (d Document) Read() (Source, error) {
-	content, err := readAtMost(d.File, plan.MaxBytes+1)
+	content, err := storage.ReadAtMost(d.File, plan.MaxBytes+1)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Source{}, exit.Errorf(exit.Usage, "%s: %w; give the path of a PRD", d.Name, fs.ErrNotExist)
 	} else if err != nil {
@@ -123,19 +122,4 @@ func (d Document) Refuse(problems []plan.Problem) error {
 		lines = append(lines, d.Describe(p))
 	}
 	return &exit.Error{Code: exit.Usage, Err: lines}
-}
-
-// readAtMost leaves it to the parser to refuse what is too long.
-func readAtMost(path string, limit int64) ([]byte, error) {
-	if info, err := os.Stat(path); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, limit))
 }

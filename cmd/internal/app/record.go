@@ -69,6 +69,36 @@ func (s *session) executor(progress step.Progress) *activities.Executor {
 	return activities.New(s.Checkout, s.repo, s.store.Blobs(), progress)
 }
 
+// openAlone is open for a command that works in the tree, of which a checkout has one at a time.
+func (p *Project) openAlone(ctx context.Context, doc Document) (s *session, release func(), err error) {
+	unlock, err := p.lock(doc)
+	if err != nil {
+		return nil, nil, p.explain(err)
+	}
+	if s, err = p.open(ctx); err != nil {
+		unlock()
+		return nil, nil, err
+	}
+	return s, func() { s.store.Close(); unlock() }, nil
+}
+
+func (p *Project) lock(doc Document) (release func(), err error) {
+	if err := p.Create(); err != nil {
+		return nil, err
+	}
+	run, err := storage.TryLock(filepath.Join(p.Store, "run.lock"))
+	if held, ok := errors.AsType[*storage.HeldError](err); ok {
+		return nil, exit.Errorf(exit.CannotStart, "another run is live in this checkout (pid %d); wait for it to end, or stop it with `kill -INT %[1]d`", held.PID)
+	} else if err != nil {
+		return nil, err
+	}
+	live, err := storage.TryLock(p.liveLock(doc.Path))
+	if err != nil {
+		return nil, errors.Join(err, run.Release())
+	}
+	return func() { _, _ = live.Release(), run.Release() }, nil
+}
+
 // liveLock is held, beside the checkout's lock, to say whose run it is.
 func (p *Project) liveLock(prd string) string {
 	return filepath.Join(p.Store, "live", fmt.Sprintf("%.12x", sha256.Sum256([]byte(prd))))

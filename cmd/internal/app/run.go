@@ -3,23 +3,14 @@ package app
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/bus"
-	"github.com/tenaz/tenaz/cmd/internal/exit"
-	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow"
-	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -46,16 +37,11 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	if err != nil {
 		return nil, err
 	}
-	release, err := p.lock(doc)
-	if err != nil {
-		return nil, p.explain(err)
-	}
-	defer release()
-	s, err := p.open(ctx)
+	s, release, err := p.openAlone(ctx, doc)
 	if err != nil {
 		return nil, err
 	}
-	defer s.store.Close()
+	defer release()
 
 	history, err := s.store.History(ctx, doc.Path)
 	if err != nil {
@@ -72,6 +58,7 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	if err := p.checkProviders(begin, record.Run(), opts); err != nil {
 		return nil, err
 	}
+	p.Library() // for its warnings
 	if opts.Reset {
 		// So that the archive is whole, whatever had become of the views.
 		_ = record.WriteAll(ctx)
@@ -82,120 +69,6 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	}
 	record.Live = false
 	return record, nil
-}
-
-// lock admits one run to a checkout.
-func (p *Project) lock(doc Document) (release func(), err error) {
-	if err := p.Create(); err != nil {
-		return nil, err
-	}
-	run, err := storage.TryLock(filepath.Join(p.Store, "run.lock"))
-	if held, ok := errors.AsType[*storage.HeldError](err); ok {
-		return nil, exit.Errorf(exit.CannotStart, "another run is live in this checkout (pid %d); wait for it to end, or stop it with `kill -INT %[1]d`", held.PID)
-	} else if err != nil {
-		return nil, err
-	}
-	live, err := storage.TryLock(p.liveLock(doc.Path))
-	if err != nil {
-		return nil, errors.Join(err, run.Release())
-	}
-	return func() { _, _ = live.Release(), run.Release() }, nil
-}
-
-// inputs are the PRD and the settings as they are on disk.
-type inputs struct {
-	source Source
-	// missing is the error for a PRD that is not there.
-	missing  error
-	settings config.Config
-	from     string
-}
-
-func (p *Project) readInputs(doc Document) (in inputs, err error) {
-	if in.settings, in.from, err = p.Settings(); err != nil {
-		return in, err
-	}
-	in.source, err = doc.Read()
-	if errors.Is(err, fs.ErrNotExist) && p.hasStore() {
-		in.missing = err
-		return in, nil
-	} else if err != nil {
-		return in, err
-	}
-	return in, doc.Refuse(in.source.Problems)
-}
-
-// begin makes the command that opens the invocation. A file that has gone, as
-// after an agent's `git clean`, is stood in for by the copy in the history.
-func (p *Project) begin(doc Document, in inputs, record *Record, opts RunOptions) (workflow.Begin, error) {
-	begin := workflow.Begin{Amend: opts.Amend, Retry: opts.Retry, Started: workflow.Started{
-		Run: workflow.RunID(strings.ToLower(rand.Text()[:12])), PRD: in.source.PRD, Plan: in.source.Plan,
-		Settings: in.settings, SettingsFile: in.from, Options: opts.Options,
-	}}
-	stored := record.Run()
-	if opts.Reset {
-		begin.Inherited = record.state.Legacy()
-	}
-	if in.missing != nil {
-		if stored.ID == "" || opts.Reset {
-			return begin, in.missing
-		}
-		p.Warn("%s is gone; going on with the plan that the run has stored", doc.Name)
-		begin.PRD, begin.Plan = stored.PRD, stored.Plan
-	}
-	gone := stored.SettingsFile != "" && in.from != stored.SettingsFile && in.from != ConfigFile
-	if gone && !opts.Reset {
-		p.Warn("%s is gone; going on with the settings that the run has stored", stored.SettingsFile)
-		begin.Settings, begin.SettingsFile = stored.Settings, stored.SettingsFile
-	}
-	return begin, doc.Refuse(Efforts(begin.Plan, begin.Settings))
-}
-
-// checkProviders refuses to start without the agent, and warns of a cost cap
-// that cannot bind.
-func (p *Project) checkProviders(begin workflow.Begin, stored *report.Run, opts RunOptions) error {
-	unsettled := stored.ID == "" || stored.Count(workflow.Pending)+stored.Count(workflow.InProgress) > 0
-	if !unsettled && !opts.Reset && !opts.Amend && len(opts.Retry) == 0 {
-		return nil
-	}
-	settings := begin.Settings
-	if _, err := activities.FindProvider(p.Root, settings, settings.Roles.Executor.Provider); err != nil {
-		return &exit.Error{Code: exit.CannotStart, Err: err}
-	}
-	if begin.Options.CostCap(settings) == 0 {
-		return nil
-	}
-	var warned []config.Role
-	for _, t := range begin.Plan.Tasks {
-		name, _ := settings.Model(t.Effort)
-		model := config.Role{Provider: settings.Roles.Executor.Provider, Model: name}
-		if !activities.ReportsCost(settings, model) && !slices.Contains(warned, model) {
-			warned = append(warned, model)
-			p.Warn("the cost of %s is unknown, so the cost cap cannot bind its calls; %s", model, pricingCure(model))
-		}
-	}
-	return nil
-}
-
-func pricingCure(model config.Role) string {
-	switch {
-	case model.Provider == config.Command:
-		return "use --max-iterations instead"
-	case model.Model == "":
-		return "name a model in the effort map and add a [pricing] table for it, or use --max-iterations"
-	}
-	return `add a [pricing."` + model.Model + `"] table, or use --max-iterations`
-}
-
-// refusal gives the engine's refusal to begin its exit code and cure.
-func refusal(err error, doc Document) error {
-	if _, ok := errors.AsType[*workflow.ChangedError](err); ok {
-		return exit.Errorf(exit.Refused, "%w\nIf you made these changes, accept them with `tenaz run %s --amend`, or start over with --reset.\nIf not, an agent did: put the file back", err, doc.Name)
-	}
-	if _, ok := errors.AsType[*workflow.UsageError](err); ok {
-		return &exit.Error{Code: exit.Usage, Err: err}
-	}
-	return withCure(err, doc)
 }
 
 // drive runs the engine, with a worker and the views beside it.

@@ -8,7 +8,9 @@ import (
 
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
@@ -40,7 +42,7 @@ func (p *Project) Settings() (settings config.Config, from string, err error) {
 
 // readConfig returns the problems that are only warnings.
 func (p *Project) readConfig(file string) (config.Config, []config.Problem, error) {
-	content, err := readAtMost(filepath.Join(p.Root, file), config.MaxBytes+1)
+	content, err := storage.ReadAtMost(filepath.Join(p.Root, file), config.MaxBytes+1)
 	if err != nil {
 		return config.Config{}, nil, exit.Errorf(exit.Usage, "cannot read the settings: %w", err)
 	}
@@ -89,4 +91,13 @@ func Efforts(p plan.Plan, settings config.Config) []plan.Problem {
 		}
 	}
 	return problems
+}
+
+// Library returns the checkout's lessons, and warns of each file that it skips.
+func (p *Project) Library() []lesson.Lesson {
+	library, skipped := p.Lessons()
+	for _, err := range skipped {
+		p.Warn("%v", err)
+	}
+	return library
 }

@@ -46,16 +46,11 @@ func (p *Project) Verify(ctx context.Context, doc Document, progress step.Progre
 		return nil, err
 	}
 	// Checks beside a live run would trip over its agent, and be blamed on it.
-	release, err := p.lock(doc)
+	s, release, err := p.openAlone(ctx, doc)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	s, err := p.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer s.store.Close()
 
 	executor := s.executor(progress)
 	execute := func(s step.Step) (step.Result, error) {

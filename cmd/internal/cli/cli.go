@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,7 @@ import (
 
 // cli is what every command shares.
 type cli struct {
+	stdin  *bufio.Reader
 	stdout io.Writer
 	screen *term.Screen
 	// ran says that a command got past its flags and arguments.
@@ -32,7 +34,7 @@ type cli struct {
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
-	c := &cli{stdout: os.Stdout, screen: term.NewScreen(os.Stdout, os.Stderr, true)}
+	c := &cli{stdin: bufio.NewReader(os.Stdin), stdout: os.Stdout, screen: term.NewScreen(os.Stdout, os.Stderr, true)}
 	root := c.root()
 	root.SetArgs(withImpliedRun(root, args))
 	cmd, err := root.ExecuteContextC(context.Background())
@@ -86,7 +88,7 @@ where it was when you give the same command again.`,
 	root.AddCommand(
 		c.runCommand(), c.initCommand(), c.validateCommand(), c.verifyCommand(), c.statusCommand(),
 		c.reportCommand(), c.diffCommand(), c.auditCommand(), c.stateCommand(), c.doctorCommand(), c.demoCommand(),
-		c.completionsCommand(),
+		c.healCommand(), c.reasonCommand(), c.completionsCommand(),
 	)
 	return root
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/cmd/internal/term"
-	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 func (c *cli) stateCommand() *cobra.Command {
@@ -28,7 +28,7 @@ func (c *cli) stateCommand() *cobra.Command {
 			if _, err := p.Load(cmd.Context(), doc); err != nil && exit.Of(err) != exit.Refused {
 				return err
 			}
-			c.screen.Printf("%s", p.Views(report.Slug(doc.Path)))
+			c.screen.Printf("%s", p.Views(plan.Slug(doc.Path)))
 			return nil
 		},
 	}, 0))
@@ -68,7 +68,7 @@ type stateEntry struct {
 }
 
 func entryFor(l app.Listed) stateEntry {
-	e := stateEntry{Slug: report.Slug(l.Run.PRD.Path), PRDPath: l.Run.PRD.Path, LastRun: l.Run.UpdatedAt, Status: clean}
+	e := stateEntry{Slug: plan.Slug(l.Run.PRD.Path), PRDPath: l.Run.PRD.Path, LastRun: l.Run.UpdatedAt, Status: clean}
 	if l.Live {
 		e.Status = active
 	} else if l.Run.Ended == nil {

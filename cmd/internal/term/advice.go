@@ -67,10 +67,14 @@ func afterPass(run *report.Run, name string) []string {
 func afterFailure(run *report.Run, name string) []string {
 	t := run.Tasks[slices.IndexFunc(run.Tasks, func(t *report.Task) bool { return t.Status == workflow.Failed })]
 	_, stdout, _ := t.Attempts[len(t.Attempts)-1].Transcripts(t.ID)
-	return []string{
+	steps := []string{
 		fmt.Sprintf("see what the agent did in `tenaz diff %s %s` and %s", name, t.ID, run.ViewPath(stdout.Name)),
 		fmt.Sprintf("try again with `tenaz run %s --retry %s`, or edit the PRD and add --amend", name, t.ID),
 	}
+	if len(run.HealRoutings()) > 0 {
+		steps = append(steps, "if a grep hint is aimed wrongly, `tenaz heal "+name+"` proposes a better one")
+	}
+	return steps
 }
 
 func faultCure(f step.Fault) string {

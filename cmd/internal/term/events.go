@@ -64,6 +64,8 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 		p.print(p.paint(cyan, "  → attempt %d of %d, continued", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
 	case h.Kind == step.Agent:
 		p.print(p.paint(cyan, "  → attempt %d of %d", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
+	case h.Kind.Paid():
+		p.print(p.paint(cyan, "  → %s", roleNames[h.Role]), p.paint(dim, " (%s)", h.Model))
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
 		p.say(dim, "  checking the work so far")
 	case h.Kind == step.Complete && (run.Settings.Verification.Recheck || run.Settings.Verification.CompletionCommand != ""):
@@ -92,6 +94,8 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.Header(run.Task(h.TaskID))
 		p.attempt = h.Attempt
 		p.called(r)
+	case h.Kind.Paid():
+		p.reasoned(run)
 	case r.Checked != nil:
 		p.checked(*r.Checked)
 	case r.Covered != nil:
@@ -117,6 +121,9 @@ func (p *Progress) called(r step.Result) {
 		p.Output(step.Header{}, []byte("\n"))
 	}
 	c := r.Called
+	if len(c.Lessons) > 0 {
+		p.say(dim, "    its prompt held %s", few(c.Lessons))
+	}
 	details := report.Elapsed(r.Ended.Sub(r.Started))
 	spend := report.Spend{TokensIn: c.Usage.TokensIn, TokensOut: c.Usage.TokensOut, CostUSD: c.Usage.CostUSD}
 	if spend.TokensIn != nil {

@@ -39,6 +39,7 @@ func (s *Screen) Summary(run Standing) {
 		s.details(t, run)
 	}
 	s.unmeasured(run.Run)
+	s.reasoning(run.Run)
 	s.gate(run.Run)
 	s.print()
 	for i, advice := range nextSteps(run) {
@@ -117,6 +118,9 @@ func (s *Screen) totals(run *report.Run) {
 	spend := run.Spend()
 	s.say(normal, "  %s, in %s", strings.Join(counts, ", "), report.Elapsed(run.Worked))
 	s.say(dim, "  tokens: %s; cost: %s", spend.Tokens(), spend.Cost())
+	if side := run.SideSpend(); len(run.SideCalls) > 0 {
+		s.say(dim, "  of that, reasoner: %s; tokens: %s; cost: %s", Plural(len(run.SideCalls), "call"), side.Tokens(), side.Cost())
+	}
 	if spend.Partial && run.Options.CostCap(run.Settings) > 0 {
 		s.say(yellow, "  the cost of some calls is unknown, so the cost cap could not count them")
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -80,7 +81,7 @@ func (v *Views) Follow(ctx context.Context, warn func(error)) {
 }
 
 func (v *Views) path(name string) string {
-	return filepath.Join(v.checkout.Views(report.Slug(v.run.PRD.Path)), name)
+	return filepath.Join(v.checkout.Views(plan.Slug(v.run.PRD.Path)), name)
 }
 
 // WriteLive writes the views that change as a run goes.
@@ -109,6 +110,11 @@ func (v *Views) writeState() (map[string]report.Transcript, error) {
 				prompt, stdout, stderr := a.Transcripts(t.ID)
 				transcripts[v.path(prompt.Name)], transcripts[v.path(stdout.Name)], transcripts[v.path(stderr.Name)] = prompt, stdout, stderr
 			}
+		}
+	}
+	for i := range v.run.SideCalls {
+		for _, t := range v.run.SideTranscripts(i) {
+			transcripts[v.path(t.Name)] = t
 		}
 	}
 	return transcripts, errors.Join(storage.Publish(v.path("prd.json"), v.run.WriteState), v.writeLog())

@@ -1,0 +1,112 @@
+package activities
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tenaz/tenaz/activities/internal/prompt"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// maxConsultation bounds a call that only has to answer.
+const maxConsultation = 10 * time.Minute
+
+// consult makes a call that may not edit, and puts back whatever it did edit.
+func (j job) consult(ctx context.Context, ask func() (string, error)) (step.Result, string, error) {
+	result, outcome, err := j.call(ctx, request{role: j.Role, timeout: min(j.agentTimeout(), maxConsultation), prompt: ask})
+	if err != nil {
+		return result, "", err
+	}
+	result.Reasoned = &step.Reasoned{}
+	if err := failure(result); err != nil {
+		result.Reasoned.Discarded = err.Error()
+	}
+	result.Tree, result.Reasoned.Undone, err = j.undoEdits(result.Ended)
+	return result, outcome.Reply, err
+}
+
+func (j job) agentTimeout() time.Duration {
+	return cmp.Or(j.Task.AgentTimeout, time.Duration(j.Settings.Timeouts.AgentSeconds)*time.Second)
+}
+
+// failure returns why a call's reply cannot be used, if it cannot.
+func failure(result step.Result) error {
+	switch c := result.Called; {
+	case c.Fault != nil:
+		return fmt.Errorf("%s: %s", c.Fault.Kind, c.Fault.Message)
+	case result.Interrupted:
+		return errors.New("the call was cut off")
+	case c.TimedOut:
+		return errors.New("the call ran out of time")
+	case c.ExitCode != 0:
+		return fmt.Errorf("its program exited with %d", c.ExitCode)
+	}
+	return nil
+}
+
+// undoEdits takes the tree back to the step's input, and returns the tree that
+// results and a patch of what it undid. Files written since the call ended are
+// left: after a crash, they are the user's.
+func (j job) undoEdits(ended time.Time) (step.Tree, step.Stream, error) {
+	now, err := j.snapshot(j.Base.Rules)
+	if err != nil || now == j.Input {
+		return now, step.Stream{}, err
+	}
+	paths, err := j.changed(j.Input, now)
+	if err != nil {
+		return "", step.Stream{}, err
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return j.lastWritten(path).After(ended) })
+	restored, err := j.repo.Take(j.keep, now, j.Input, paths)
+	if err != nil || restored == now {
+		return now, step.Stream{}, err
+	}
+
+	var patch bytes.Buffer
+	if err := j.repo.Patch(j.keep, &patch, restored, now); err != nil {
+		return "", step.Stream{}, err
+	}
+	undone := step.Stream{Bytes: int64(patch.Len())}
+	if undone.Blob, err = j.blobs.Put(j.keep, &patch); err != nil {
+		return "", step.Stream{}, err
+	}
+	if _, err := j.repo.Apply(j.keep, now, restored); err != nil {
+		return "", step.Stream{}, err
+	}
+	now, err = j.snapshot(j.Base.Rules)
+	return now, undone, err
+}
+
+// lastWritten returns a file's time, or for one that is gone, its folder's.
+func (j job) lastWritten(path string) time.Time {
+	for path = filepath.Join(j.checkout.Root, path); path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Lstat(path); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
+}
+
+// diff returns the start of a patch: a little more than a prompt will show.
+func (j job) diff(from, to step.Tree) (string, error) {
+	if from == to {
+		return "", nil
+	}
+	var start firstBytes
+	err := j.repo.Patch(j.keep, &start, from, to)
+	return string(start), err
+}
+
+type firstBytes []byte
+
+func (b *firstBytes) Write(p []byte) (int, error) {
+	*b = append(*b, p[:min(len(p), prompt.MaxDiff+1-len(*b))]...)
+	return len(p), nil
+}

@@ -1,0 +1,163 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities/internal/prompt"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/lesson"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Patient is a red grep or no-grep hint that may be aimed wrongly.
+type Patient struct {
+	// PRD is the path of the task's PRD.
+	PRD  string
+	Task plan.Task
+	Hint plan.Hint
+	// Before is the tree that the task began with, and Left the one that it left.
+	Before, Left step.Tree
+	// Shelved says that Left is not in the work tree.
+	Shelved bool
+}
+
+// ErrHolds means that a hint is no longer red, so that no model was asked about it.
+var ErrHolds = errors.New("it holds on the tree as it is now")
+
+// Proposal is the analyzer's new aim for a hint, once Tenaz has tried it.
+type Proposal struct {
+	// Hint is unset if the reply held none.
+	Hint plan.Hint
+	// Refused says why it must not be used.
+	Refused string
+	Usage   step.Usage
+}
+
+// Heal asks a model for a new aim, and refuses one that would prove nothing.
+func (e *Executor) Heal(ctx context.Context, settings config.Config, model config.Role, p Patient) (Proposal, error) {
+	j := e.aside(ctx, settings, model, step.Healing)
+	defer e.Forget(j.ID)
+	var err error
+	j.TaskID = p.Task.ID
+	if j.Input, err = j.snapshot(""); err != nil {
+		return Proposal{}, err
+	}
+	red, err := j.checkAfter(ctx, p, p.Hint)
+	if err != nil {
+		return Proposal{}, err
+	} else if red.Passed {
+		return Proposal{}, ErrHolds
+	}
+	result, reply, err := j.consult(ctx, func() (string, error) {
+		library, _ := j.checkout.Lessons()
+		lessons := lesson.Advice(library, lesson.Failed(p.Task, step.Feedback{Red: []step.Check{red}}))
+		target, _ := j.repo.ReadFile(j.keep, p.Left, p.Hint.Path)
+		diff, err := j.diff(p.Before, p.Left)
+		return prompt.Heal(p.Task, red, string(target), diff, lessons[:min(len(lessons), settings.Reason.MaxLessonsInjected)]), err
+	})
+	if err != nil {
+		return Proposal{}, err
+	}
+	proposal := Proposal{Usage: result.Called.Usage, Refused: result.Reasoned.Discarded}
+	if proposal.Refused == "" {
+		if proposal.Hint, err = j.vet(ctx, p, reply); err != nil {
+			proposal.Refused = err.Error()
+		}
+	}
+	return proposal, ctx.Err()
+}
+
+// anyText is matched by a pattern that looks for nothing in particular.
+var anyText = []string{"", " ", "\n", "q", "Zq_7 qz: {x}; (9) #/=.,\n\tabcdefghijklmnopqrstuvwxyz0123456789\n"}
+
+// vet returns the hint in a reply, and an error unless it tells the task's work from its absence.
+func (j job) vet(ctx context.Context, p Patient, reply string) (plan.Hint, error) {
+	pattern, file, err := prompt.ReadAim(reply)
+	if err != nil {
+		return plan.Hint{}, err
+	}
+	h, err := p.Hint.Aimed(pattern, file)
+	if err != nil {
+		return h, fmt.Errorf("%q in %q: %w", pattern, file, err)
+	}
+	re, err := regexp.Compile("(?m)" + pattern)
+	switch {
+	case err != nil:
+		return h, fmt.Errorf("its pattern does not compile: %w", err)
+	case slices.ContainsFunc(anyText, re.MatchString):
+		return h, errors.New("its pattern matches almost any text")
+	case h.Path == p.PRD, strings.HasSuffix(h.Path, ".proposed.md"), strings.HasPrefix(h.Path, lesson.Dir+"/") && h.Path != p.Hint.Path:
+		return h, errors.New("it is aimed at what describes the work, not at the work")
+	}
+
+	after, err := j.checkAfter(ctx, p, h)
+	if err != nil {
+		return h, err
+	} else if !after.Passed {
+		return h, fmt.Errorf("it is red too: %s", after.Message)
+	}
+	before, err := j.checkOn(ctx, p.Before, h)
+	if err != nil {
+		return h, err
+	}
+	switch {
+	case before.Passed:
+		return h, errors.New("it held before the task began, so it proves nothing")
+	case !j.exists(p, h.Path) && h.Path != p.Hint.Path:
+		return h, errors.New("its file is no part of what the task left")
+	case h.Kind == plan.NoGrep && before.Reason != plan.PatternFound && (h.Pattern != p.Hint.Pattern || j.exists(p, p.Hint.Path)):
+		// A new file lacks nearly every pattern. Only a mistyped path is mended so.
+		return h, errors.New("what it bans was never there, so it proves nothing")
+	}
+	return h, nil
+}
+
+func (j job) exists(p Patient, path string) bool {
+	_, err := j.repo.ReadFile(j.keep, p.Left, path)
+	return err == nil
+}
+
+// checkAfter checks a hint on the task's work, wherever that is.
+func (j job) checkAfter(ctx context.Context, p Patient, h plan.Hint) (step.Check, error) {
+	if p.Shelved {
+		return j.checkOn(ctx, p.Left, h)
+	}
+	return j.checkIn(ctx, j.checkout.Root, h)
+}
+
+// checkOn checks a hint on its one file as a tree has it.
+func (j job) checkOn(ctx context.Context, t step.Tree, h plan.Hint) (step.Check, error) {
+	dir, err := os.MkdirTemp("", "tenaz-heal-")
+	if err != nil {
+		return step.Check{}, err
+	}
+	defer os.RemoveAll(dir)
+	content, err := j.repo.ReadFile(j.keep, t, h.Path)
+	if err == nil {
+		err = storage.WriteFile(filepath.Join(dir, h.Path), content)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return step.Check{}, err
+	}
+	return j.checkIn(ctx, dir, h)
+}
+
+func (j job) checkIn(ctx context.Context, dir string, h plan.Hint) (step.Check, error) {
+	checker := j.checker()
+	checker.Dir, checker.OnCheck = dir, nil
+	checks, err := checker.Criteria(ctx, []plan.Criterion{{Hints: []plan.Hint{h}}})
+	if err != nil {
+		return step.Check{}, err
+	}
+	return checks[0], nil
+}

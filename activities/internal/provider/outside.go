@@ -1,0 +1,60 @@
+package provider
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+const maxOutside = 100
+
+// systemFolders hold programs, libraries and devices: to name one is not to
+// work outside the tree.
+var systemFolders = []string{
+	"/dev", "/proc", "/sys", "/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec",
+	"/usr/local/bin", "/usr/local/go", "/opt/homebrew/bin",
+}
+
+// noteOutside records the paths outside the tree that a tool call names.
+func (s *stream) noteOutside(in toolInput) {
+	s.notePath(in.FilePath)
+	s.notePath(in.Path)
+	for _, c := range plan.Commands(in.Command) {
+		for _, word := range slices.Concat(c.Args, c.Files) {
+			if option, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(option, "-") {
+				word = value
+			}
+			if !strings.HasPrefix(word, "/") || couldBeAFile(word) {
+				s.notePath(word)
+			}
+		}
+	}
+}
+
+// couldBeAFile tells /etc/hosts from /api/users and /pattern/d, by whether this
+// machine has the first folder.
+func couldBeAFile(word string) bool {
+	top, rest, _ := strings.Cut(word[1:], "/")
+	info, err := os.Stat("/" + top)
+	return top != "" && rest != "" && err == nil && info.IsDir() && !strings.ContainsAny(word, "\n?")
+}
+
+func (s *stream) notePath(path string) {
+	home, _ := os.UserHomeDir()
+	switch first, rest, _ := strings.Cut(path, "/"); {
+	case first == "~", first == "$HOME":
+		path = filepath.Join(home, rest)
+	case !filepath.IsAbs(path):
+		// The agent's shell may be in any folder, so ".." says nothing.
+		return
+	}
+	path = filepath.Clean(path)
+	under := func(dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
+	known := s.outcome.Outside
+	if !under(s.call.Dir) && !slices.ContainsFunc(systemFolders, under) && !slices.Contains(known, path) && len(known) < maxOutside && len(path) < 1000 {
+		s.outcome.Outside = append(known, strings.Clone(path))
+	}
+}

@@ -1,0 +1,110 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tenaz/tenaz/activities"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// ProposeHeals asks the analyzer about each grep and no-grep hint that the PRD's
+// run left red, and records what it proposes. Each is passed to tell as it comes.
+func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.Progress, tell func(workflow.Proposed)) error {
+	in, err := p.readInputs(doc)
+	if err = errors.Join(err, in.missing); err != nil {
+		return err
+	}
+	nothing := exit.Errorf(exit.CannotStart, "nothing to heal: %s has no run with a grep or no-grep hint that an attempt left red", doc.Name)
+	if !p.hasStore() {
+		return nothing
+	}
+	s, release, err := p.openAlone(ctx, doc)
+	if err != nil {
+		return err
+	}
+	defer release()
+	history, err := s.store.History(ctx, doc.Path)
+	if err != nil {
+		return err
+	}
+	record, err := s.read(ctx, history)
+	if err != nil {
+		return withCure(err, doc)
+	}
+	patients := patients(record.Run(), in.source.Plan)
+	if len(patients) == 0 {
+		return nothing
+	}
+	model, err := p.analyzer(in.settings)
+	if err != nil {
+		return err
+	}
+
+	asked := false
+	for _, patient := range patients {
+		proposal, err := s.executor(progress).Heal(ctx, in.settings, model, patient)
+		if errors.Is(err, activities.ErrHolds) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		proposed := workflow.Proposed{
+			Heal:    plan.Heal{Task: patient.Task.ID, Old: patient.Hint.Text, New: proposal.Hint},
+			Refused: proposal.Refused, Model: model, Usage: proposal.Usage,
+		}
+		events, err := workflow.Decide(record.state, workflow.Propose(proposed), time.Now().UTC())
+		if err == nil {
+			err = history.Append(ctx, events)
+		}
+		if err != nil {
+			return err
+		}
+		asked = true
+		tell(proposed)
+	}
+	if !asked {
+		return exit.Errorf(exit.CannotStart, "nothing to heal: the hints that were red hold now; run with --retry to record that")
+	}
+	return nil
+}
+
+// patients returns the red grep hints that the PRD on disk still has.
+func patients(run *report.Run, now plan.Plan) []activities.Patient {
+	var found []activities.Patient
+	for _, t := range now.Tasks {
+		ran := run.Task(t.ID)
+		if ran == nil || ran.Status.Green() || len(ran.Judged()) == 0 {
+			continue
+		}
+		red := step.Red(ran.Latest.Checks)
+		for _, c := range t.Criteria {
+			for _, h := range c.Hints {
+				if (h.Kind == plan.Grep || h.Kind == plan.NoGrep) && slices.ContainsFunc(red, func(c step.Check) bool { return c.Hint == h.Text }) {
+					found = append(found, activities.Patient{PRD: run.PRD.Path, Task: t, Hint: h, Before: ran.Span.From, Left: ran.Span.To, Shelved: ran.Shelved})
+				}
+			}
+		}
+	}
+	return found
+}
+
+// analyzer falls back on the reasoner, as the reasoner does on it.
+func (p *Project) analyzer(settings config.Config) (config.Role, error) {
+	model := cmp.Or(settings.Roles.Analyzer, settings.Roles.Reasoner)
+	if model.Provider == "" {
+		return model, exit.Errorf(exit.Usage, "no model is set to analyze; add [roles.analyzer], with a provider and a model, to %s", ConfigFile)
+	}
+	if _, err := activities.FindProvider(p.Root, settings, model.Provider); err != nil {
+		return model, &exit.Error{Code: exit.CannotStart, Err: err}
+	}
+	return model, nil
+}

@@ -1,0 +1,34 @@
+// Package author makes the changes to a PRD that Tenaz proposes, never unasked.
+package author
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Proposed returns the path at which changes to a PRD wait to be accepted.
+func Proposed(prd string) string {
+	return strings.TrimSuffix(prd, filepath.Ext(prd)) + ".proposed.md"
+}
+
+// Heal writes the PRD with the heals made to a path, which may be its own. It
+// reads the PRD afresh, since a model may have taken minutes to propose them.
+func Heal(prd, to string, heals []plan.Heal) error {
+	source, err := os.ReadFile(prd)
+	if err != nil {
+		return err
+	}
+	for _, heal := range heals {
+		if source, err = plan.Rewrite(source, heal); err != nil {
+			return err
+		}
+	}
+	if target, err := filepath.EvalSymlinks(to); err == nil && to == prd {
+		to = target
+	}
+	return storage.WriteFile(to, source)
+}

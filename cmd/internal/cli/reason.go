@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/workflow/lesson"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// These commands print Zurdo's lines, which scripts may read.
+
+func (c *cli) reasonCommand() *cobra.Command {
+	return group("reason", "Look into the library of lessons", c.reasonMatchCommand(), c.reasonStatusCommand(), c.reasonClearCommand())
+}
+
+func (c *cli) reasonMatchCommand() *cobra.Command {
+	return takesPRD(&cobra.Command{
+		Use:   "match PRD",
+		Short: "Show the lessons that match each task, and obligations that the PRD does not meet",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, doc, err := c.document(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			source, err := doc.Read()
+			if err != nil {
+				return err
+			}
+			if err := doc.Refuse(source.Problems); err != nil {
+				return err
+			}
+			library := p.Library()
+			c.screen.Printf("reason: match %s", doc.Name)
+			for _, t := range source.Plan.Tasks {
+				lessons := lesson.Advice(library, lesson.Declared(t))
+				c.screen.Printf("reason: task %s %d lessons", t.ID, len(lessons))
+				for _, l := range lessons {
+					c.screen.Printf("reason: task %s lesson source=%s %.100s (%s)", t.ID, l.Source, strings.Join(strings.Fields(l.Body), " "), l.Path)
+				}
+			}
+			for _, u := range lesson.Obligations(library, source.Plan) {
+				c.screen.Printf("reason: task %s unaddressed-lesson %s wants a criterion that matches %s", u.Task.ID, u.Lesson.Path, u.Lesson.Requires.Criterion)
+			}
+			return nil
+		},
+	}, 0)
+}
+
+func (c *cli) reasonStatusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Count the lessons, their uses, and each run's diagnoses", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			library, usage := p.Library(), p.LessonUsage()
+			obligations, uses, commands := 0, 0, map[string]int{}
+			for _, l := range library {
+				uses += usage[l.Path]
+				if l.Requires != nil {
+					obligations++
+				}
+				for _, command := range l.Match.Commands {
+					commands[command]++
+				}
+			}
+			c.screen.Printf("reason: library %d lessons", len(library))
+			c.screen.Printf("reason: library %d lessons carry an obligation", obligations)
+			c.screen.Printf("reason: library %d uses", uses)
+			for _, command := range slices.Sorted(maps.Keys(commands)) {
+				c.screen.Printf("reason: library match-key %s %d lessons", command, commands[command])
+			}
+
+			runs, err := p.List(cmd.Context())
+			for _, l := range runs {
+				if l.Err == nil {
+					c.screen.Printf("reason: %s %d blocks", plan.Slug(l.Run.PRD.Path), l.Run.CountSideCalls(step.Diagnosing, step.PostMortem))
+				}
+			}
+			return err
+		},
+	}
+}
+
+func (c *cli) reasonClearCommand() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use: "clear", Short: "Forget how often each lesson was used. No lesson is removed", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := c.project(cmd.Context())
+			switch {
+			case err != nil:
+				return err
+			case !yes && !c.mayAsk():
+				return exit.Errorf(exit.Usage, "pass --yes to forget how often each lesson was used")
+			case !yes && !c.confirm("Forget how often each lesson was used?"):
+				return nil
+			}
+			if err := p.ClearLessonUsage(); err != nil {
+				return err
+			}
+			c.screen.Printf("reason: usage counts cleared; the lessons are untouched")
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	return cmd
+}

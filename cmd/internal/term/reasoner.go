@@ -1,0 +1,75 @@
+package term
+
+import (
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+var roleNames = map[step.Role]string{step.Diagnosing: "diagnosis", step.PostMortem: "post-mortem", step.Learning: "lesson"}
+
+func (p *Progress) reasoned(run *report.Run) {
+	c := run.SideCalls[len(run.SideCalls)-1]
+	switch {
+	case c.Diagnosis != nil:
+		p.say(cyan, "    %s (%s confidence): %s", c.Diagnosis.Verdict, c.Diagnosis.Confidence, c.Diagnosis.Hypothesis)
+	case c.Lesson != nil && c.Lesson.Duplicate:
+		p.say(dim, "    known already: %s", c.Lesson.Path)
+	case c.Lesson != nil:
+		p.say(cyan, "    wrote %s", c.Lesson.Path)
+		for _, path := range c.Lesson.Evicted {
+			p.say(yellow, "    evicted %s to make room; git can bring it back", path)
+		}
+	default:
+		p.say(yellow, "    no %s, and the run goes on: %s", roleNames[c.Role], c.Discarded)
+	}
+	if c.Undone.Blob != "" {
+		p.say(yellow, "    ⚠ files changed during the call, and were put back; the change is in %s", run.ViewPath(run.SideTranscripts(len(run.SideCalls) - 1)[0].Name))
+	}
+}
+
+// reasoning lists what the reasoner and the agents left for the user to look at.
+func (s *Screen) reasoning(run *report.Run) {
+	for _, c := range run.HealRoutings() {
+		s.print()
+		s.say(yellow, "  the reasoner suspects a hint of %s:", c.Task)
+		s.say(normal, "    %s", c.Diagnosis.Hypothesis)
+	}
+	var lessons, outside []string
+	for _, c := range run.SideCalls {
+		if c.Lesson != nil && !c.Lesson.Duplicate {
+			lessons = append(lessons, c.Lesson.Path)
+		}
+	}
+	for _, t := range run.Tasks {
+		if slices.ContainsFunc(t.Attempts, func(a *report.Attempt) bool { return len(a.Outside()) > 0 }) {
+			outside = append(outside, string(t.ID))
+		}
+	}
+	if len(lessons)+len(outside) > 0 {
+		s.print()
+	}
+	if len(lessons) > 0 {
+		s.say(normal, "  new lessons, to read and commit: %s", few(lessons))
+	}
+	if len(outside) > 0 {
+		s.say(dim, "  the report lists paths outside the repository that the agent named in %s", few(outside))
+	}
+}
+
+// Proposal shows what the analyzer made of a red hint.
+func (s *Screen) Proposal(p workflow.Proposed) {
+	s.Idle()
+	s.say(bold, "%s", p.Heal.Task)
+	s.say(red, "  - [%s]", p.Heal.Old)
+	if p.Heal.New.Text != "" {
+		s.say(green, "  + [%s]", p.Heal.New.Text)
+	}
+	if p.Refused != "" {
+		s.say(yellow, "  refused: %s", p.Refused)
+	} else {
+		s.say(dim, "  red before the task, and green after it")
+	}
+}

@@ -1,0 +1,175 @@
+// Package lesson reads, writes and matches lessons: short rules about a
+// repository that open the prompts of the tasks that they apply to.
+package lesson
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"gopkg.in/yaml.v3"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+const (
+	// Dir is where lessons are kept, from the repository root.
+	Dir = "lessons"
+	// MaxBytes is the size of the largest lesson file.
+	MaxBytes = 64 << 10
+)
+
+// Lesson is one file of the library.
+type Lesson struct {
+	// Path is from the repository root.
+	Path  string
+	Match Match
+	// Requires makes it an obligation on PRDs, and keeps it out of prompts.
+	Requires  *Requires
+	Source    Source
+	CreatedAt time.Time
+	Body      string
+}
+
+// Source says where a lesson came from. Kinds other than a stall's recovery
+// have keys of their own, which are for people.
+type Source struct {
+	Kind    string      `yaml:"kind"`
+	PRDSlug string      `yaml:"prd_slug,omitempty"`
+	Task    plan.TaskID `yaml:"task_id,omitempty"`
+	Attempt int         `yaml:"recovered_attempt,omitempty"`
+}
+
+// StallRecovery is the kind of Source of the lessons that Tenaz writes.
+const StallRecovery = "StallRecovery"
+
+func (s Source) String() string {
+	if s.Kind == StallRecovery {
+		return fmt.Sprintf("%s/%s@%d", s.PRDSlug, s.Task, s.Attempt)
+	}
+	return s.Kind
+}
+
+type frontMatter struct {
+	Schema    int           `yaml:"schema"`
+	Match     matchBlock    `yaml:"match"`
+	Requires  *requiresKeys `yaml:"requires,omitempty"`
+	Source    Source        `yaml:"source"`
+	CreatedAt timestamp     `yaml:"created_at"`
+}
+
+type matchBlock struct {
+	HintTypes      list[plan.HintKind] `yaml:"hint_types,omitempty"`
+	FailureReasons list[plan.Reason]   `yaml:"failure_reasons,omitempty"`
+	CommandHead    string              `yaml:"command_head,omitempty"`
+	PathPrefixes   list[string]        `yaml:"path_prefixes,omitempty"`
+}
+
+type requiresKeys struct {
+	Scope             string `yaml:"scope,omitempty"`
+	CriterionMatching string `yaml:"criterion_matching"`
+}
+
+// list also takes a single value, as people write it.
+type list[T ~string] []T
+
+func (l *list[T]) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*l = list[T]{T(node.Value)}
+		return nil
+	}
+	return node.Decode((*[]T)(l))
+}
+
+// timestamp only orders lessons for eviction, so one that is unreadable is just old.
+type timestamp struct{ time.Time }
+
+func (t *timestamp) UnmarshalYAML(node *yaml.Node) error {
+	t.Time, _ = time.Parse(time.DateOnly, node.Value)
+	if exact, err := time.Parse(time.RFC3339, node.Value); err == nil {
+		t.Time = exact
+	}
+	return nil
+}
+
+func (t timestamp) MarshalYAML() (any, error) { return t.Time, nil }
+
+// The first line of three dashes closes the front matter. Any later is the body's.
+var layout = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n(.*))?\z`)
+
+// Parse reads a lesson file. It refuses one that could never apply to a task.
+func Parse(path string, source []byte) (Lesson, error) {
+	if len(source) > MaxBytes {
+		return Lesson{}, errors.New("it is over the limit of 64 KiB; shorten it")
+	}
+	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	if err != nil {
+		return Lesson{}, fmt.Errorf("it is not text (%w); save it as UTF-8", err)
+	}
+	parts := layout.FindStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source)))
+	if parts == nil {
+		return Lesson{}, errors.New("it has no front matter; open it with YAML between two lines of ---")
+	}
+	var front frontMatter
+	// The line break stands for the opening dashes, so that errors count lines as the file does.
+	if err := yaml.Unmarshal([]byte("\n"+parts[1]), &front); err != nil {
+		return Lesson{}, fmt.Errorf("its front matter cannot be read: %s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	l := Lesson{
+		Path: path, Source: front.Source, CreatedAt: front.CreatedAt.Time, Body: strings.TrimSpace(parts[2]),
+		Match: Match{HintTypes: front.Match.HintTypes, Reasons: front.Match.FailureReasons, Paths: front.Match.PathPrefixes},
+	}
+	if head := front.Match.CommandHead; head != "" {
+		l.Match.Commands = []string{head}
+	}
+	if l.Requires, err = front.Requires.compile(); err != nil {
+		return l, err
+	}
+	l.Match.HintTypes = slices.DeleteFunc(l.Match.HintTypes, func(k plan.HintKind) bool { return !k.Known() })
+	switch {
+	case front.Schema > 1:
+		return l, fmt.Errorf("its schema is %d, and this Tenaz reads 1; upgrade", front.Schema)
+	case l.Match.score(l.Match) < needed:
+		return l, errors.New("it can never match; under `match`, set at least two of hint_types (such as shell or grep), failure_reasons, command_head and path_prefixes")
+	case l.Body == "" && l.Requires == nil:
+		return l, errors.New("it has no text after its front matter; say what to do")
+	}
+	return l, nil
+}
+
+// New returns a lesson from a stall's recovery, named after its text.
+func New(body string, stalledOn Match, source Source, now time.Time) Lesson {
+	l := Lesson{Match: stalledOn.asRule(), Source: source, CreatedAt: now.UTC().Truncate(time.Second), Body: strings.TrimSpace(body)}
+	l.Path = fmt.Sprintf("%s/lesson-%.4x.md", Dir, sha256.Sum256([]byte(l.gist())))
+	return l
+}
+
+// Repeats reports whether two lessons say the same, case and spacing aside.
+func (l Lesson) Repeats(other Lesson) bool { return l.gist() == other.gist() }
+
+func (l Lesson) gist() string { return strings.ToLower(strings.Join(strings.Fields(l.Body), " ")) }
+
+// Render returns the file of a lesson that New made.
+func (l Lesson) Render() ([]byte, error) {
+	front := frontMatter{
+		Schema: 1, Source: l.Source, CreatedAt: timestamp{l.CreatedAt},
+		Match: matchBlock{HintTypes: l.Match.HintTypes, FailureReasons: l.Match.Reasons, PathPrefixes: l.Match.Paths},
+	}
+	if len(l.Match.Commands) > 0 {
+		front.Match.CommandHead = l.Match.Commands[0]
+	}
+	out := bytes.NewBufferString("---\n")
+	enc := yaml.NewEncoder(out)
+	enc.SetIndent(2)
+	if err := errors.Join(enc.Encode(front), enc.Close()); err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(out.Bytes(), "---\n\n%s\n", l.Body), nil
+}

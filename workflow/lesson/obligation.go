@@ -1,0 +1,64 @@
+package lesson
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Requires binds the PRDs that a lesson applies to to have a certain criterion.
+type Requires struct {
+	// InEachTask wants it in every task that matches, not just somewhere in the PRD.
+	InEachTask bool
+	Criterion  *regexp.Regexp
+}
+
+func (k *requiresKeys) compile() (*Requires, error) {
+	if k == nil {
+		return nil, nil
+	}
+	if !slices.Contains([]string{"", "prd", "task"}, k.Scope) {
+		return nil, fmt.Errorf("requires.scope is %q; use prd or task", k.Scope)
+	}
+	if k.CriterionMatching == "" {
+		return nil, errors.New("requires has no criterion_matching; give it a regular expression")
+	}
+	pattern, err := regexp.Compile(k.CriterionMatching)
+	if err != nil {
+		return nil, fmt.Errorf("requires.criterion_matching: %w", err)
+	}
+	return &Requires{InEachTask: k.Scope == "task", Criterion: pattern}, nil
+}
+
+func (r Requires) metBy(t plan.Task) bool {
+	return slices.ContainsFunc(t.Criteria, func(c plan.Criterion) bool {
+		return r.Criterion.MatchString(c.Text) || slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return r.Criterion.MatchString(h.Text) })
+	})
+}
+
+// Unmet is an obligation that a plan does not meet, and a task that brings it on.
+type Unmet struct {
+	Lesson Lesson
+	Task   plan.Task
+}
+
+// Obligations returns those that the plan does not meet.
+func Obligations(library []Lesson, p plan.Plan) []Unmet {
+	var unmet []Unmet
+	for _, l := range library {
+		if l.Requires == nil || !l.Requires.InEachTask && slices.ContainsFunc(p.Tasks, l.Requires.metBy) {
+			continue
+		}
+		for _, t := range p.Tasks {
+			if l.Match.score(Declared(t)) >= needed && !l.Requires.metBy(t) {
+				if unmet = append(unmet, Unmet{l, t}); !l.Requires.InEachTask {
+					break
+				}
+			}
+		}
+	}
+	return unmet
+}

@@ -1,0 +1,111 @@
+package plan
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Heal gives one hint of a task a new aim.
+type Heal struct {
+	Task TaskID `json:"task"`
+	// Old is the text of the hint that it replaces.
+	Old string `json:"old"`
+	New Hint   `json:"new"`
+}
+
+// Aimed returns a grep or no-grep hint with another pattern and file, and the
+// same modifier. It refuses any that would not be read back as just that.
+func (h Hint) Aimed(pattern, file string) (Hint, error) {
+	text := fmt.Sprintf("%s: %s in %s", h.Kind, pattern, file)
+	if h.Count > 0 {
+		text += fmt.Sprintf(" count:%d", h.Count)
+	} else if h.Min > 0 {
+		text += fmt.Sprintf(" min:%d", h.Min)
+	}
+	p, problems := Parse([]byte("## Task: task-a — A\n**Effort**: low\n### Acceptance Criteria\n- [ ] it holds [" + text + "]\n"))
+	if len(problems) > 0 {
+		return Hint{}, errors.New(problems[0].Message)
+	}
+	aimed := p.Tasks[0].Criteria[0].Hints[0]
+	if aimed.Text != text || aimed.Pattern != pattern || aimed.Count != h.Count || aimed.Min != h.Min {
+		return Hint{}, errors.New("it cannot be written as one hint")
+	}
+	return aimed, nil
+}
+
+// Healed returns the plan with the heals made. The receiver is not changed.
+func (p Plan) Healed(heals ...Heal) Plan {
+	p.Tasks = slices.Clone(p.Tasks)
+	for _, heal := range heals {
+		i := slices.IndexFunc(p.Tasks, func(t Task) bool { return t.ID == heal.Task })
+		if i < 0 {
+			continue
+		}
+		criteria := slices.Clone(p.Tasks[i].Criteria)
+		for j, c := range criteria {
+			if k := slices.IndexFunc(c.Hints, func(h Hint) bool { return h.Text == heal.Old }); k >= 0 {
+				criteria[j].Hints = slices.Replace(slices.Clone(c.Hints), k, k+1, heal.New)
+				break
+			}
+		}
+		p.Tasks[i].Criteria = criteria
+	}
+	return p
+}
+
+// HasHint reports whether one of the task's hints has the text.
+func (t Task) HasHint(text string) bool {
+	return slices.ContainsFunc(t.Criteria, func(c Criterion) bool {
+		return slices.ContainsFunc(c.Hints, func(h Hint) bool { return h.Text == text })
+	})
+}
+
+// Rewrite makes a heal in a PRD's source, and changes no byte outside that
+// hint's payload.
+func Rewrite(source []byte, heal Heal) ([]byte, error) {
+	before, problems := Parse(source)
+	want := before.Healed(heal)
+	if len(problems) > 0 || len(Compare(before, want)) == 0 {
+		return nil, fmt.Errorf("%s no longer has the hint [%s]", heal.Task, heal.Old)
+	}
+	codec := encodingOf(source)
+	text, err := codec.NewDecoder().Bytes(source)
+	if err != nil {
+		return nil, err
+	}
+	_, oldPayload, _ := strings.Cut(heal.Old, ": ")
+	_, newPayload, _ := strings.Cut(heal.New.Text, ": ")
+	words := strings.Fields(oldPayload)
+	for i, word := range words {
+		words[i] = regexp.QuoteMeta(word)
+	}
+	// The same words may stand in prose or in another task, and may be wrapped.
+	for _, at := range regexp.MustCompile(strings.Join(words, `[\s\pZ]+`)).FindAllIndex(text, -1) {
+		edited, err := codec.NewEncoder().Bytes(slices.Concat(text[:at[0]], []byte(newPayload), text[at[1]:]))
+		if err != nil {
+			return nil, err
+		}
+		if after, problems := Parse(edited); len(problems) == 0 && len(Compare(want, after)) == 0 {
+			return edited, nil
+		}
+	}
+	return nil, fmt.Errorf("cannot find where [%s] is written; change it by hand", heal.Old)
+}
+
+// encodingOf keeps a byte order mark as a character, so that it is written back.
+func encodingOf(source []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(source, []byte{0xFF, 0xFE}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(source, []byte{0xFE, 0xFF}):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return encoding.Nop
+}

@@ -1,0 +1,183 @@
+package report
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// SideCall is a call to a model that does no task's work.
+type SideCall struct {
+	Call
+	step.Reasoned
+	Role step.Role
+	Task plan.TaskID
+	// Attempt is the one that it looked back on.
+	Attempt int
+	At      time.Time
+}
+
+// SideSpend returns what the calls beside the tasks have used.
+func (r *Run) SideSpend() Spend { return spendOf(r.sideCalls()) }
+
+func (r *Run) sideCalls() []Call { return each(r.SideCalls, func(c SideCall) Call { return c.Call }) }
+
+// CountSideCalls returns how many were made in any of the roles.
+func (r *Run) CountSideCalls(roles ...step.Role) int {
+	n := 0
+	for _, c := range r.SideCalls {
+		if slices.Contains(roles, c.Role) {
+			n++
+		}
+	}
+	return n
+}
+
+// HealRoutings returns each task's last call that laid the blame on a hint.
+func (r *Run) HealRoutings() []SideCall {
+	var calls []SideCall
+	for _, c := range r.SideCalls {
+		if c.Diagnosis != nil && c.Diagnosis.Verdict == step.SuggestHeal {
+			calls = append(slices.DeleteFunc(calls, func(earlier SideCall) bool { return earlier.Task == c.Task }), c)
+		}
+	}
+	return calls
+}
+
+// The types below are parts of prd.json and of the JSON report.
+
+type sideCallRow struct {
+	Role     step.Role       `json:"kind"`
+	Task     plan.TaskID     `json:"task_id"`
+	Attempt  int             `json:"attempt"`
+	At       time.Time       `json:"ended_at"`
+	Provider config.Provider `json:"provider"`
+	Model    string          `json:"model"`
+	step.Usage
+	Discarded *string `json:"discarded"`
+}
+
+func sideCallRowOf(c SideCall) sideCallRow {
+	return sideCallRow{c.Role, c.Task, c.Attempt, c.At, c.Model.Provider, c.Model.Model, c.Usage, orNull(c.Discarded)}
+}
+
+type diagnosisRow struct {
+	ID         plan.TaskID      `json:"id"`
+	Attempt    int              `json:"attempt"`
+	Role       step.Role        `json:"kind"`
+	Verdict    *step.Verdict    `json:"verdict"`
+	Confidence *step.Confidence `json:"confidence"`
+	Hypothesis string           `json:"hypothesis"`
+	Guidance   string           `json:"guidance"`
+	Discarded  *string          `json:"discarded"`
+}
+
+func (c SideCall) row() diagnosisRow {
+	row := diagnosisRow{ID: c.Task, Attempt: c.Attempt, Role: c.Role, Discarded: orNull(c.Discarded)}
+	if d := c.Diagnosis; d != nil {
+		row.Verdict, row.Confidence, row.Hypothesis, row.Guidance = &d.Verdict, &d.Confidence, d.Hypothesis, d.Guidance
+	}
+	return row
+}
+
+type outOfTreeRow struct {
+	ID      plan.TaskID `json:"id"`
+	Attempt int         `json:"attempt"`
+	Refs    []string    `json:"refs"`
+}
+
+type extractedRow struct {
+	ID        plan.TaskID `json:"id"`
+	Attempt   int         `json:"attempt"`
+	Path      string      `json:"path"`
+	Lesson    string      `json:"lesson"`
+	Duplicate bool        `json:"duplicate"`
+	Evicted   []string    `json:"evicted"`
+}
+
+type injectedRow struct {
+	ID      plan.TaskID `json:"id"`
+	Attempt int         `json:"attempt"`
+	Paths   []string    `json:"paths"`
+}
+
+type reasoningSections struct {
+	Diagnoses        []diagnosisRow `json:"diagnoses"`
+	HaltAttributions []diagnosisRow `json:"halt_attributions"`
+	HealRoutings     []diagnosisRow `json:"heal_routings"`
+	OutOfTree        []outOfTreeRow `json:"out_of_tree"`
+	LessonsExtracted []extractedRow `json:"lessons_extracted"`
+	LessonsInjected  []injectedRow  `json:"lessons_injected"`
+}
+
+func (r *Run) reasoningSections() reasoningSections {
+	s := reasoningSections{
+		Diagnoses: []diagnosisRow{}, HaltAttributions: []diagnosisRow{}, HealRoutings: each(r.HealRoutings(), SideCall.row),
+		OutOfTree: []outOfTreeRow{}, LessonsExtracted: []extractedRow{}, LessonsInjected: []injectedRow{},
+	}
+	for _, c := range r.SideCalls {
+		if c.Role == step.Diagnosing || c.Role == step.PostMortem {
+			s.Diagnoses = append(s.Diagnoses, c.row())
+		}
+		if c.Role == step.Diagnosing && c.Diagnosis != nil && c.Diagnosis.Verdict == step.HaltTask {
+			s.HaltAttributions = append(s.HaltAttributions, c.row())
+		}
+		if l := c.Lesson; l != nil {
+			s.LessonsExtracted = append(s.LessonsExtracted, extractedRow{c.Task, c.Attempt, l.Path, l.Body, l.Duplicate, list(l.Evicted)})
+		}
+	}
+	for _, t := range r.Tasks {
+		for _, a := range t.Attempts {
+			if refs := a.Outside(); len(refs) > 0 {
+				s.OutOfTree = append(s.OutOfTree, outOfTreeRow{t.ID, a.Number, refs})
+			}
+			if paths := a.gather(func(c Call) []string { return c.Lessons }); len(paths) > 0 {
+				s.LessonsInjected = append(s.LessonsInjected, injectedRow{t.ID, a.Number, paths})
+			}
+		}
+	}
+	return s
+}
+
+// Outside returns the paths outside the tree that the attempt's agent named.
+func (a *Attempt) Outside() []string { return a.gather(func(c Call) []string { return c.Outside }) }
+
+func (a *Attempt) gather(of func(Call) []string) []string {
+	all := []string{}
+	for _, c := range a.Calls {
+		for _, item := range of(c) {
+			if !slices.Contains(all, item) {
+				all = append(all, item)
+			}
+		}
+	}
+	return all
+}
+
+func (s reasoningSections) writeMarkdown(p *page) {
+	section(p, "Diagnoses", s.Diagnoses, "Task|Attempt|Kind|Verdict|Confidence|Hypothesis|Guidance", func(d diagnosisRow) row {
+		if d.Verdict == nil {
+			return row{d.ID, d.Attempt, d.Role, "discarded", "", *d.Discarded, ""}
+		}
+		return row{d.ID, d.Attempt, d.Role, *d.Verdict, *d.Confidence, d.Hypothesis, d.Guidance}
+	})
+	advice := func(d diagnosisRow) row { return row{d.ID, d.Attempt, d.Hypothesis, d.Guidance} }
+	section(p, "Halt Attributions", s.HaltAttributions, "Task|Attempt|Hypothesis|Guidance", advice)
+	section(p, "Heal Routings", s.HealRoutings, "Task|Attempt|Hypothesis|Guidance", advice)
+	section(p, "Out-of-Tree References", s.OutOfTree, "Task|Attempt|Paths", func(o outOfTreeRow) row {
+		return row{o.ID, o.Attempt, strings.Join(o.Refs, ", ")}
+	})
+	section(p, "Lessons Extracted", s.LessonsExtracted, "Task|File|Lesson|Evicted", func(l extractedRow) row {
+		if l.Duplicate {
+			l.Path += " (known already)"
+		}
+		return row{l.ID, l.Path, l.Lesson, strings.Join(l.Evicted, ", ")}
+	})
+	section(p, "Lessons Injected", s.LessonsInjected, "Task|Attempt|Files", func(l injectedRow) row {
+		return row{l.ID, l.Attempt, strings.Join(l.Paths, ", ")}
+	})
+}
