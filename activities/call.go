@@ -61,6 +61,17 @@ func (j job) call(ctx context.Context, req request) (step.Result, provider.Outco
 	return j.answer(reader, exit)
 }
 
+// collect reports what a call spent, and starts none.
+func (j job) collect() (step.Result, error) {
+	stopped, stop := context.WithCancel(j.keep)
+	stop()
+	result, _, err := j.call(stopped, request{role: j.Role})
+	if result.Interrupted = true; err == nil {
+		result.Tree, err = j.snapshot(j.Base.Rules)
+	}
+	return result, err
+}
+
 func (j job) start(ctx context.Context, c provider.Call, req request, reader *provider.Reader) (proc.Exit, error) {
 	text, err := req.prompt()
 	if err != nil {

@@ -66,6 +66,9 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 }
 
 func (j job) run(ctx context.Context) (step.Result, error) {
+	if j.Collect {
+		return j.collect()
+	}
 	switch j.Kind {
 	case step.Reconcile:
 		return j.reconcile(ctx)

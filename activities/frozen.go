@@ -2,7 +2,11 @@ package activities
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -69,4 +73,30 @@ func (j job) noteByProducts(base *step.Base, left step.Tree, untouched bool) err
 		}
 	}
 	return nil
+}
+
+// reliesOn reports whether the task counts on a file's being as the user left it.
+func (j job) reliesOn(file string) bool {
+	mayRead := func(h plan.Hint) bool {
+		return h.Kind == plan.Shell || h.Kind == plan.HTTP || slices.Contains(h.Paths(), file)
+	}
+	return j.Task.Frozen.Match(file) || j.Settings.Verification.ProtectedPaths.Match(file) &&
+		slices.ContainsFunc(j.Task.Criteria, func(c plan.Criterion) bool { return slices.ContainsFunc(c.Hints, mayRead) })
+}
+
+// behindLinks returns the frozen globs that begin with a symbolic link, as they
+// read from where it leads. A snapshot holds the link, not what is behind it.
+func (j job) behindLinks() plan.Globs {
+	var globs plan.Globs
+	for _, glob := range j.frozen(step.Base{}) {
+		start, rest := path.Clean(glob), ""
+		if len(plan.Globs{start}.Literals()) == 0 {
+			start, rest = doublestar.SplitPattern(start)
+		}
+		target, err := filepath.EvalSymlinks(filepath.Join(j.checkout.Root, start))
+		if inside, ok := strings.CutPrefix(target, j.checkout.Root+"/"); err == nil && ok && inside != start {
+			globs = append(globs, path.Join(inside, rest))
+		}
+	}
+	return globs
 }

@@ -35,7 +35,7 @@ func (j job) preflight(ctx context.Context) (step.Result, error) {
 		return step.Result{}, err
 	}
 
-	out := step.Checked{Checks: checks, Base: step.Base{Tree: left, Rules: rules}}
+	out := step.Checked{Checks: checks, Base: step.Base{Tree: left, Rules: rules, Frozen: j.behindLinks()}}
 	for _, c := range checks {
 		if c.Kind == plan.Shell {
 			out.Base.Baselines = append(out.Base.Baselines, step.Baseline{Hint: c.Hint, Passed: c.Passed, FailingTests: c.FailingTests})
@@ -66,7 +66,7 @@ func (j job) inherit(out *step.Checked, e step.Edits) error {
 	}
 	own, green := e.Task == j.TaskID, len(step.Red(out.Checks)) == 0
 	if !own && !green {
-		paths = slices.DeleteFunc(paths, func(path string) bool { return !j.Task.Frozen.Match(path) })
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !j.reliesOn(path) })
 	}
 	base, err := j.repo.Take(j.keep, out.Base.Tree, e.Base, paths)
 	if err != nil || base == out.Base.Tree && !own {
@@ -76,6 +76,7 @@ func (j job) inherit(out *step.Checked, e step.Edits) error {
 		out.Base.Tree, out.Inherited = base, append(out.Inherited, e.Task)
 	}
 	out.Suspect = true
+	out.Base.Contested = slices.Concat(out.Base.Contested, e.Contested)
 	out.Base.Baselines = slices.Concat(e.Baselines, out.Base.Baselines)
 	out.Base.ByProducts = slices.Concat(out.Base.ByProducts, e.ByProducts)
 	if !own && green {

@@ -100,7 +100,9 @@ type usersChange struct {
 	// paths differ from the last known tree. After a crash there are none: the
 	// step that was cut off may have changed them, so only commits count.
 	paths []string
-	files int
+	// contested are all that the user may have changed.
+	contested []string
+	files     int
 }
 
 func (j job) usersChange(now step.Tree) (usersChange, error) {
@@ -109,10 +111,12 @@ func (j job) usersChange(now step.Tree) (usersChange, error) {
 	if u.head, err = j.repo.Head(j.keep); err != nil {
 		return u, err
 	}
-	if !j.Reconcile.Cut {
-		u.paths, err = j.changed(j.Input, now)
-		u.files = len(u.paths)
+	if u.contested, err = j.changed(j.Input, now); err != nil || !j.Reconcile.Cut {
+		u.paths, u.files = u.contested, len(u.contested)
 		return u, err
+	}
+	if exit, _ := proc.Receipt(j.spool(j.Reconcile.Call)); j.Reconcile.Call != "" {
+		u.contested = slices.DeleteFunc(u.contested, func(path string) bool { return !j.lastWritten(path).After(exit.Ended) })
 	}
 	committed, err := u.adopt(j.Input)
 	if err != nil {
@@ -163,7 +167,7 @@ func (u usersChange) underOpen(e step.Edits) (step.Edits, error) {
 	if e.Base, err = u.adopt(e.Base); err != nil {
 		return e, err
 	}
-	e.Left = u.now
+	e.Left, e.Contested = u.now, slices.Concat(e.Contested, u.contested)
 	e.Base, err = u.repo.Take(u.keep, e.Base, u.now, users)
 	return e, err
 }

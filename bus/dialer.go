@@ -29,7 +29,7 @@ func (d *dialer) Dial(_, _ string) (net.Conn, error) {
 		return nil, net.ErrClosed
 	}
 	if d.host == nil {
-		lock, err := storage.TryLock(filepath.Join(d.dir, "store.lock"))
+		lock, err := storage.TryLock(filepath.Join(d.dir, lockName))
 		if held, ok := errors.AsType[*storage.HeldError](err); ok {
 			conn, err := dialSocket(d.dir)
 			if err != nil {

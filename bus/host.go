@@ -19,6 +19,7 @@ import (
 )
 
 const (
+	lockName   = "store.lock"
 	socketName = "socket"
 	// maxSocketPath is under the limit of both Linux and macOS.
 	maxSocketPath = 100

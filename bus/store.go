@@ -66,6 +66,9 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	}
 	if err != nil {
 		s.Close()
+		if pid, held := storage.Holder(filepath.Join(dir, lockName)); held && ctx.Err() == nil {
+			return nil, fmt.Errorf("process %d holds the store and does not answer; if it is suspended, let it go on with `kill -CONT %[1]d`", pid)
+		}
 		return nil, s.explain(fmt.Errorf("open the store: %w", err))
 	}
 	return s, nil

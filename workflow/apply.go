@@ -35,7 +35,7 @@ func Apply(s *State, e Event) error {
 	case e.Amended != nil:
 		s.amend(*e.Amended)
 	case e.Reopened != nil:
-		return s.onTask(e.Reopened.Task, s.reopen)
+		return s.onTask(e.Reopened.Task, func(t *task) { s.reopen(t, e.Reopened.SameBudget) })
 	case e.Scheduled != nil:
 		return s.scheduled(*e.Scheduled)
 	case e.Claimed != nil:
@@ -102,7 +102,6 @@ func (s *State) resume(r Resumed) {
 
 func (s *State) amend(a Amended) {
 	s.setPlan(a.Plan)
-	s.recovered = slices.DeleteFunc(s.recovered, func(t *task) bool { return s.tasks[t.ID] == nil })
 	s.gate = nil
 	for _, t := range s.active {
 		t.stale = true
@@ -112,11 +111,17 @@ func (s *State) amend(a Amended) {
 
 // reopen leaves the lists of ready tasks to the survey that follows reconciling,
 // so that reopening many tasks does not survey the plan for each.
-func (s *State) reopen(t *task) {
-	if t.status == InProgress {
-		s.abandon(t)
+func (s *State) reopen(t *task, sameBudget bool) {
+	if t.status == InProgress && t.base.Tree != "" {
+		s.Abandoned = append(s.Abandoned, s.editsOf(t))
 	}
-	t.status, t.round = Pending, round{spentBefore: t.attempts}
+	for _, o := range s.open {
+		o.moot = o.moot || o.TaskID == t.ID
+	}
+	if !sameBudget {
+		t.spentBefore = t.attempts
+	}
+	t.status, t.round, s.active = Pending, round{spentBefore: t.spentBefore}, without(s.active, t)
 	s.gate, s.recovered = nil, without(s.recovered, t)
 }
 
@@ -177,9 +182,7 @@ func (s *State) settle(t *task, status Status) {
 		// Even none are kept, since what an agent did may be in no tree.
 		if status == Failed || t.doubted {
 			edits := s.editsOf(t)
-			if edits.Doubted = status != Failed; t.stage == shelved {
-				edits.Left = edits.Base
-			}
+			edits.Doubted = status != Failed
 			s.Leftovers = append(s.Leftovers, edits)
 		}
 	} else {

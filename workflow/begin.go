@@ -16,8 +16,6 @@ type Begin struct {
 	Started
 	// Amend accepts a plan or settings that differ from the stored ones.
 	Amend bool
-	// Retry gives tasks a fresh budget.
-	Retry []plan.TaskID
 }
 
 // ChangedError refuses to resume with a different plan or different rules for
@@ -45,48 +43,62 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 		return []Event{{Started: &c.Started}}, nil
 	}
 
-	differences := plan.Compare(s.plan, c.Plan)
-	changes := slices.Concat(describe(differences), config.Compare(s.settings, c.Settings))
+	changes := Changes(s.plan, c.Plan, s.settings, c.Settings)
 	if len(changes) > 0 && !c.Amend && !s.onlyHealed(c) {
 		return nil, &ChangedError{Changes: changes}
 	}
-	restart := c.affected(differences)
-	var lifted []Event
-	for _, id := range c.Retry {
-		switch t := s.tasks[id]; {
-		case t == nil || restart[id]:
-		case t.status == Failed, s.gate != nil && s.gate.Broke(id):
-			restart[id] = true
-		case t.call.wait != nil:
-			lifted = append(lifted, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})
-		case t.status == Blocked && !slices.Contains(c.Retry, s.rootBlocker(t)):
-			return nil, &UsageError{fmt.Sprintf("--retry %s: it has not run, because %s failed; retry that task instead", id, s.rootBlocker(t))}
-		}
-		// Any other task is left as it is, so that the same command can be
-		// given again after a crash.
+	restart := c.affected(plan.Compare(s.plan, c.Plan))
+	lifted, err := s.retry(c.Options.Retry, restart, now)
+	if err != nil {
+		return nil, err
 	}
 
 	events := []Event{{Resumed: &Resumed{PRD: c.PRD, Settings: c.Settings, SettingsFile: c.SettingsFile, Options: c.Options}}}
 	for _, o := range s.open {
 		// A claimed call may have an answer waiting; anything else is redone.
-		if !o.paidFor || restart[o.TaskID] {
+		if !o.paidFor {
 			events = append(events, Event{Cancelled: &Cancelled{Step: o.ID}})
+		}
+	}
+	selected := c.Options.selects(c.Plan)
+	for _, t := range s.order {
+		switch {
+		case t.status == Pending:
+		// What is blocked is worked out again from what is still failed.
+		case restart[t.ID], t.status == Blocked && len(restart) > 0:
+			events = append(events, Event{Reopened: &Reopened{Task: t.ID}})
+		case t.status == InProgress && !selected(t.ID):
+			events = append(events, Event{Reopened: &Reopened{Task: t.ID, SameBudget: true}})
 		}
 	}
 	if len(changes) > 0 {
 		events = append(events, Event{Amended: &Amended{Plan: c.Plan}})
 	}
-	for _, t := range c.Plan.Tasks {
-		old := s.tasks[t.ID]
-		if old == nil || old.status == Pending {
-			continue
-		}
-		// What is blocked is worked out again from what is still failed.
-		if restart[t.ID] || old.status == Blocked && len(restart) > 0 {
-			events = append(events, Event{Reopened: &Reopened{Task: t.ID}})
+	return append(events, lifted...), nil
+}
+
+// retry adds to restart the named tasks that need it, and ends the waits of others.
+func (s *State) retry(ids []plan.TaskID, restart map[plan.TaskID]bool, now time.Time) (lifted []Event, err error) {
+	// The same command, given again after a crash, must not grant a second budget.
+	cutShort := s.ended == nil || s.ended.Outcome == Interrupted || s.ended.Fault != nil
+	for _, id := range ids {
+		switch t := s.tasks[id]; {
+		case t == nil, restart[id]:
+		case t.call.wait != nil:
+			lifted = append(lifted, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})
+		case cutShort && slices.Contains(s.options.Retry, id):
+		case t.status == Failed, s.gate != nil && s.gate.Broke(id):
+			restart[id] = true
+		case t.status == Blocked && !slices.Contains(ids, s.rootBlocker(t)):
+			return nil, &UsageError{fmt.Sprintf("--retry %s: it has not run, because %s failed; retry that task instead", id, s.rootBlocker(t))}
 		}
 	}
-	return append(events, lifted...), nil
+	return lifted, nil
+}
+
+// Changes lists the differences that a resume needs to be told to accept.
+func Changes(oldPlan, newPlan plan.Plan, oldSettings, newSettings config.Config) []string {
+	return slices.Concat(describe(plan.Compare(oldPlan, newPlan)), config.Compare(oldSettings, newSettings))
 }
 
 // onlyHealed reports whether all that has changed is hints that Tenaz proposed.
@@ -94,7 +106,7 @@ func (s *State) onlyHealed(c Begin) bool {
 	taken := slices.DeleteFunc(slices.Clone(s.heals), func(h plan.Heal) bool {
 		return !slices.ContainsFunc(c.Plan.Tasks, func(t plan.Task) bool { return t.ID == h.Task && t.HasHint(h.New.Text) })
 	})
-	return len(plan.Compare(s.plan.Healed(taken...), c.Plan))+len(config.Compare(s.settings, c.Settings)) == 0
+	return len(Changes(s.plan.Healed(taken...), c.Plan, s.settings, c.Settings)) == 0
 }
 
 func (c Begin) check() error {
@@ -105,7 +117,7 @@ func (c Begin) check() error {
 			return &UsageError{fmt.Sprintf("%s:%d: %s: %v", c.PRD.Path, t.Line, t.ID, err)}
 		}
 	}
-	for _, id := range slices.Concat(c.Retry, c.Options.Only) {
+	for _, id := range slices.Concat(c.Options.Retry, c.Options.Only) {
 		if slices.Contains(ids, string(id)) {
 			continue
 		}
@@ -129,10 +141,7 @@ func (c Begin) affected(differences []plan.Difference) map[plan.TaskID]bool {
 			affected[d.Task] = true
 		}
 	}
-	dependencies := map[plan.TaskID][]plan.TaskID{}
-	for _, t := range c.Plan.Tasks {
-		dependencies[t.ID] = t.DependsOn
-	}
+	dependencies := dependenciesIn(c.Plan)
 	for _, id := range c.Plan.Order() {
 		if slices.ContainsFunc(dependencies[id], func(dep plan.TaskID) bool { return affected[dep] }) {
 			affected[id] = true

@@ -48,7 +48,9 @@ type PRD struct {
 // Options are the flags of one invocation.
 type Options struct {
 	// Only limits the run to these tasks and their dependencies.
-	Only   []plan.TaskID `json:"only,omitempty"`
+	Only []plan.TaskID `json:"only,omitempty"`
+	// Retry gives these tasks a fresh budget.
+	Retry  []plan.TaskID `json:"retry,omitempty"`
 	NoWait bool          `json:"no_wait,omitempty"`
 	// MaxIterations and MaxCostUSD, when set, stand in for the settings.
 	MaxIterations *int     `json:"max_iterations,omitempty"`
@@ -107,6 +109,8 @@ type Amended struct {
 // Reopened sends a task back to its pre-flight with a fresh budget.
 type Reopened struct {
 	Task plan.TaskID `json:"task"`
+	// SameBudget is for a task that is only being put aside.
+	SameBudget bool `json:"same_budget,omitempty"`
 }
 
 // Claimed gives a step to a worker.

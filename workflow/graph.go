@@ -1,30 +1,23 @@
 package workflow
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// setPlan takes on a plan, keeping what is known of tasks that were in the last.
+// setPlan takes on a plan, keeping what is known of tasks that were in an earlier one.
 func (s *State) setPlan(p plan.Plan) {
-	old := s.tasks
-	s.plan = p
-	s.tasks = make(map[plan.TaskID]*task, len(p.Tasks))
+	if s.tasks == nil {
+		s.tasks = make(map[plan.TaskID]*task, len(p.Tasks))
+	}
 	for _, pt := range p.Tasks {
-		t := old[pt.ID]
-		if t == nil {
-			t = &task{status: Pending}
-		}
+		t := cmp.Or(s.tasks[pt.ID], &task{status: Pending})
 		t.Task, t.dependants = pt, nil
 		s.tasks[pt.ID] = t
 	}
-	for _, t := range slices.Clone(s.active) {
-		if s.tasks[t.ID] == nil {
-			s.abandon(t)
-		}
-	}
-	s.order = nil
+	s.plan, s.order = p, nil
 	for rank, id := range p.Order() {
 		t := s.tasks[id]
 		t.rank = rank
@@ -35,27 +28,12 @@ func (s *State) setPlan(p plan.Plan) {
 	}
 }
 
-// abandon takes a task out of progress, remembering its edits.
-func (s *State) abandon(t *task) {
-	if t.base.Tree != "" {
-		s.Abandoned = append(s.Abandoned, s.editsOf(t))
-	}
-	s.active = without(s.active, t)
-}
-
 // survey works out afresh which tasks are selected, ready and doomed.
 func (s *State) survey() {
 	s.ready, s.doomed = nil, nil
+	selected := s.options.selects(s.plan)
 	for _, t := range s.order {
-		t.selected = len(s.options.Only) == 0 || slices.Contains(s.options.Only, t.ID)
-	}
-	for _, t := range slices.Backward(s.order) {
-		for _, d := range t.dependants {
-			t.selected = t.selected || d.selected
-		}
-	}
-	for _, t := range s.order {
-		t.unmet = 0
+		t.selected, t.unmet = selected(t.ID), 0
 		for _, dep := range t.DependsOn {
 			if !s.tasks[dep].status.Green() {
 				t.unmet++
@@ -69,6 +47,25 @@ func (s *State) survey() {
 			s.ready = append(s.ready, t)
 		}
 	}
+}
+
+// selects returns a test for the tasks that the options have a run work on.
+func (o Options) selects(p plan.Plan) func(plan.TaskID) bool {
+	dependencies, wanted := dependenciesIn(p), map[plan.TaskID]bool{}
+	for queue := slices.Clone(o.Only); len(queue) > 0; queue = queue[1:] {
+		if id := queue[0]; !wanted[id] {
+			wanted[id], queue = true, append(queue, dependencies[id]...)
+		}
+	}
+	return func(id plan.TaskID) bool { return len(o.Only) == 0 || wanted[id] }
+}
+
+func dependenciesIn(p plan.Plan) map[plan.TaskID][]plan.TaskID {
+	dependencies := make(map[plan.TaskID][]plan.TaskID, len(p.Tasks))
+	for _, t := range p.Tasks {
+		dependencies[t.ID] = t.DependsOn
+	}
+	return dependencies
 }
 
 // blocker returns a dependency of t that will not pass, if it has one.

@@ -9,6 +9,10 @@ import (
 // step fills a recorded header out into all that a worker needs.
 func (s *State) step(h step.Header) step.Step {
 	out := step.Step{Header: h, Settings: s.settings, Pinned: s.pinned, Held: s.Held, Base: step.Base{Rules: s.Rules}}
+	if o := s.findOpen(h.ID); o != nil && o.moot {
+		out.Collect = true
+		return out
+	}
 	t := s.tasks[h.TaskID]
 	if t != nil {
 		out.Task = t.Task
@@ -41,6 +45,8 @@ func (s *State) step(h step.Header) step.Step {
 		out.Apply = new(*t.shelf)
 		if t.stage == shelving {
 			out.Apply.Base, out.Apply.Left = t.shelf.Left, t.shelf.Base
+		} else {
+			out.Apply.Contested = nil
 		}
 	case step.Complete:
 		out.Complete = s.completeInput()

@@ -26,6 +26,8 @@ func (s *State) finished(r step.Result) error {
 	moved := r.Tree != s.Tree
 	s.Tree, s.Head = r.Tree, r.Head
 	switch {
+	case o.moot:
+		s.spent = s.spent.Plus(r.Called.Usage)
 	case o.Kind == step.Agent:
 		s.called(t, r)
 	case o.Kind.Paid():
@@ -63,7 +65,7 @@ func (s *State) reconcile(r step.Result) {
 	for _, e := range r.Reconciled.Open {
 		if t := s.tasks[e.Task]; t != nil {
 			t.stale = t.stale || r.Tree != s.Tree || e.Base != t.base.Tree
-			t.base.Tree = e.Base
+			t.base.Tree, t.base.Contested = e.Base, e.Contested
 		}
 	}
 	s.checkout = checkout{

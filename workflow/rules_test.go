@@ -97,11 +97,11 @@ func TestAFailureBlocksItsDependantsUntilItIsRetried(t *testing.T) {
 	wantStory(t, settled(w.run()), "a=failed b=blocked-by-dependency c=blocked-by-dependency d=passed END:failed")
 	wantStory(t, w.run(), "END:failed")
 
-	w.begin.Retry = []plan.TaskID{"c"}
+	w.begin.Options.Retry = []plan.TaskID{"c"}
 	if refusal, _ := w.boot(); refusal == nil || !strings.Contains(refusal.Error(), "because a failed") {
 		t.Errorf("retrying a blocked task: %v", refusal)
 	}
-	w.begin.Retry = []plan.TaskID{"a"}
+	w.begin.Options.Retry = []plan.TaskID{"a"}
 	wantStory(t, settled(w.run()), "a=passed b=passed c=passed END:passed")
 	wantStory(t, w.run(), "END:passed")
 }
@@ -146,10 +146,10 @@ func TestARetriedCheatGoesThroughTheGatesAgain(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"red", "lost"}}, "a")
 	w.begin.Plan.Tasks[0].MaxAttempts = 1
 	w.run()
-	w.begin.Retry = []plan.TaskID{"a"}
+	w.begin.Options.Retry = []plan.TaskID{"a"}
 	wantStory(t, w.run(), "a.preflight", gates, tries, gates, "#2:test_lost a=failed END:failed")
 
-	w.begin.Retry, w.begin.Run, w.begin.Inherited, w.history = nil, "second", w.engine.state.Legacy(), nil
+	w.begin.Options.Retry, w.begin.Run, w.begin.Inherited, w.history = nil, "second", w.engine.state.Legacy(), nil
 	w.must(w.boot())
 	w.workUntil(step.Guard)
 }
@@ -159,7 +159,7 @@ func TestAFinishedRunRepeatsItsGateOnlyIfRedOrMoved(t *testing.T) {
 	w.gate.Lapses = []step.Lapse{{Kind: step.Regressed, Task: "a"}}
 	wantStory(t, w.run(), "a.preflight a=passed complete END:gate_failed")
 	wantStory(t, w.run(), "complete END:gate_failed")
-	w.gate.Lapses[0].Kind, w.begin.Retry = step.Flaky, []plan.TaskID{"a"}
+	w.gate.Lapses[0].Kind, w.begin.Options.Retry = step.Flaky, []plan.TaskID{"a"}
 	wantStory(t, w.run(), "a.preflight a=passed complete END:passed")
 	wantStory(t, w.run(), "END:passed")
 	w.edits++
@@ -283,4 +283,40 @@ func TestReplayRefusesWhatItCannotTrust(t *testing.T) {
 	if _, err := Replay(w.history); !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("a newer format: %v", err)
 	}
+}
+
+func TestACallForAnAmendedTaskIsStillCounted(t *testing.T) {
+	w := newWorld(t, map[string]script{"a": {"red"}}, "a")
+	w.must(w.boot())
+	w.workUntil(step.Agent)
+	call := w.take()
+	w.must(w.submit(Claim{call.ID, step.Local}))
+	w.execute(call, step.Local)
+
+	w.begin.Plan.Tasks = []plan.Task{w.begin.Plan.Tasks[0]}
+	w.begin.Plan.Tasks[0].Description, w.begin.Amend, w.begin.Options.MaxCostUSD = "more", true, new(1.0)
+	wantStory(t, w.run(), "a.preflight END:cost_cap")
+}
+
+func TestARetryRepeatedAfterACrashGrantsOneBudget(t *testing.T) {
+	w := newWorld(t, map[string]script{"a": {"red"}, "b": {"red"}}, "a", "b")
+	w.begin.Settings.Defaults.MaxAttempts = 1
+	w.run()
+	w.begin.Options.Retry = []plan.TaskID{"a", "b"}
+	w.must(w.boot())
+	for w.offers[0].TaskID != "b" {
+		w.work()
+	}
+	wantStory(t, settled(w.run()), "b=failed END:failed")
+	wantStory(t, settled(w.run()), "a=failed b=failed END:failed")
+}
+
+func TestOnlyPutsATaskInProgressAsideWithItsBudget(t *testing.T) {
+	w := newWorld(t, map[string]script{"a": {"red"}, "b": {"green"}}, "a", "b")
+	w.begin.Settings.Defaults.MaxAttempts, w.begin.Options.MaxIterations = 2, new(1)
+	w.run()
+	w.begin.Options = Options{Only: []plan.TaskID{"b"}}
+	wantStory(t, w.run(), "b.preflight b=passed END:passed")
+	w.begin.Options = Options{}
+	wantStory(t, w.run(), "a.preflight", tries, "#2:criteria_failed a=failed END:failed")
 }

@@ -64,6 +64,9 @@ type openStep struct {
 	// paidFor says that a model call may have begun. Such a step is never
 	// cancelled for want of a worker, since its answer may yet come.
 	paidFor bool
+	// moot says that its task has since been reopened or removed. What the call
+	// spent is still to be collected, and nothing else of it counts.
+	moot bool
 }
 
 // gate is the last result of the complete step.
@@ -189,7 +192,7 @@ func (s *State) openEdits() []step.Edits {
 func (s *State) editsOf(t *task) step.Edits {
 	return step.Edits{
 		Task: t.ID, Base: t.base.Tree, Left: s.Tree,
-		Rules: t.base.Rules, Frozen: t.Frozen, ByProducts: t.base.ByProducts, Baselines: t.base.Baselines,
+		Rules: t.base.Rules, Frozen: slices.Concat(t.Frozen, t.base.Frozen), Contested: t.base.Contested, ByProducts: t.base.ByProducts, Baselines: t.base.Baselines,
 	}
 }
 

@@ -185,7 +185,9 @@ func (w *world) tree() step.Tree { return step.Tree(fmt.Sprint("tree", w.edits))
 
 func (w *world) execute(s step.Step, worker step.Worker) step.Result {
 	r, answered := w.receipts[s.ID]
-	if !answered {
+	if !answered && s.Collect {
+		r = step.Result{Step: s.ID, Tree: w.tree(), Interrupted: true, Called: &step.Called{}}
+	} else if !answered {
 		r = w.outcome(s)
 		r.Step, r.Tree = s.ID, w.tree()
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"crypto/sha1"
 	"fmt"
+	"slices"
 
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -15,6 +16,23 @@ type Transcript struct {
 	Blobs []step.Blob
 	// Bytes is its length before any cut.
 	Bytes int64
+}
+
+// Transcripts returns all that the run has.
+func (r *Run) Transcripts() []Transcript {
+	var all []Transcript
+	for _, t := range slices.Concat(r.Dropped, r.Tasks) {
+		for _, a := range t.Attempts {
+			if len(a.Calls) > 0 {
+				prompt, stdout, stderr := a.Transcripts(t.ID)
+				all = append(all, prompt, stdout, stderr)
+			}
+		}
+	}
+	for i := range r.SideCalls {
+		all = append(all, r.SideTranscripts(i)...)
+	}
+	return all
 }
 
 // Transcripts returns the attempt's prompt, standard output and standard error.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
@@ -36,7 +37,10 @@ func (r *Run) Apply(e workflow.Event) {
 		r.Completed = nil
 		t := r.byID[e.Reopened.Task]
 		t.Status, t.Reason, t.BlockedBy, t.PassedAt = workflow.Pending, "", "", time.Time{}
-		t.spentBefore, t.Free, t.Waiting, t.Halted = len(t.Judged()), false, nil, nil
+		t.Free, t.Waiting, t.Halted = false, nil, nil
+		if !e.Reopened.SameBudget {
+			t.spentBefore = len(t.Judged())
+		}
 	case e.Scheduled != nil:
 		r.scheduled(*e.Scheduled, e.At)
 	case e.Finished != nil:
@@ -71,10 +75,10 @@ func (r *Run) setPlan(p plan.Plan) {
 		}
 		t.Task, r.byID[pt.ID] = pt, t
 	}
-	for _, t := range r.Tasks {
-		if r.byID[t.ID] == nil {
-			r.Dropped = append(r.Dropped, t)
-		}
+	all := slices.Concat(r.Dropped, r.Tasks)
+	r.Dropped = slices.DeleteFunc(all, func(t *Task) bool { return r.byID[t.ID] != nil })
+	for _, t := range r.Dropped {
+		r.byID[t.ID] = t
 	}
 	r.Tasks = nil
 	for _, id := range p.Order() {
@@ -119,7 +123,7 @@ func (r *Run) finished(result step.Result) {
 	case h.Kind.Paid() && h.Kind != step.Agent:
 		r.reasoned(h, result)
 	case h.TaskID != "":
-		r.Span.To = result.Tree
+		r.Span.To, r.WorkedUntil = result.Tree, result.Ended
 		r.byID[h.TaskID].finished(h, result)
 	}
 }
@@ -136,7 +140,9 @@ func (r *Run) reasoned(h step.Header, result step.Result) {
 func (t *Task) finished(h step.Header, result step.Result) {
 	t.Worked += result.Ended.Sub(result.Started)
 	if result.Applied != nil {
-		t.Shelved = !t.Shelved
+		if t.Shelved = !t.Shelved; t.Shelved {
+			t.Shelves = append(t.Shelves, Shelf{t.Span, stemOf(t.ID, len(t.Attempts)) + ".shelved.patch"})
+		}
 		return
 	}
 	t.Latest.Coverage, t.Latest.Guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Guarded, t.Latest.Guards)

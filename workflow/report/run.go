@@ -22,6 +22,8 @@ type Run struct {
 	Options      workflow.Options
 
 	StartedAt, UpdatedAt time.Time
+	// WorkedUntil is when the last of a task's steps ended.
+	WorkedUntil time.Time
 	// Ended is nil while the run is live, and after a crash.
 	Ended *workflow.Ended
 	// Worked is the time spent in all invocations.
@@ -39,6 +41,7 @@ type Run struct {
 	// Verified is the last tree on which a task, or the whole run, passed.
 	Verified step.Tree
 
+	// byID also holds the Dropped, for a call that ends after its task has gone.
 	byID  map[plan.TaskID]*Task
 	steps map[step.ID]step.Header
 }
@@ -74,8 +77,17 @@ type Task struct {
 	// Span is its own change, and Shelved says that this has left the tree.
 	Span    Span
 	Shelved bool
+	// Shelves are all the changes that ever left it.
+	Shelves []Shelf
 
 	spentBefore int
+}
+
+// Shelf is a failed task's change that was taken out of the tree.
+type Shelf struct {
+	Span
+	// Name is that of its patch among the run's views.
+	Name string
 }
 
 // Attempt is one go at a task: an agent's work, and the checks on it.

@@ -73,6 +73,8 @@ type Step struct {
 	// Pinned are the plan's frozen files that git ignores.
 	Pinned []string `json:"pinned,omitempty"`
 	Held   Held     `json:"held,omitempty"`
+	// Collect has a paid step only report on a call that it made earlier. It has no input.
+	Collect bool `json:"collect,omitempty"`
 
 	Reconcile *ReconcileInput `json:"reconcile,omitempty"`
 	Preflight *PreflightInput `json:"preflight,omitempty"`

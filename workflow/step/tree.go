@@ -25,10 +25,14 @@ type Scope struct {
 type Base struct {
 	Tree  Tree  `json:"tree,omitempty"`
 	Rules Rules `json:"rules,omitempty"`
-	// Frozen are the globs of failed tasks whose edits this one answers for.
+	// Frozen are further globs that bind the task: those of failed tasks whose edits
+	// it answers for, and its own with symbolic links followed.
 	Frozen plan.Globs `json:"frozen,omitempty"`
 	// ByProducts are files under frozen globs that the checks themselves write.
 	ByProducts []string `json:"by_products,omitempty"`
+	// Contested are files in the task's change that the user may have written too.
+	// They are judged as the agent's, and never shelved.
+	Contested []string `json:"contested,omitempty"`
 	// Baselines are from the pre-flight of this task, and of any whose edits it
 	// answers for. Of two for one hint, the first is the older.
 	Baselines []Baseline `json:"baselines,omitempty"`
@@ -41,7 +45,8 @@ type Edits struct {
 	Left   Tree        `json:"left"`
 	Rules  Rules       `json:"rules,omitempty"`
 	Frozen plan.Globs  `json:"frozen,omitempty"`
-	// ByProducts and Baselines are as in Base.
+	// Contested, ByProducts and Baselines are as in Base.
+	Contested  []string   `json:"contested,omitempty"`
 	ByProducts []string   `json:"by_products,omitempty"`
 	Baselines  []Baseline `json:"baselines,omitempty"`
 	// Doubted edits passed with a finding. Only their own task answers for them.

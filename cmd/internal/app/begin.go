@@ -4,8 +4,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
@@ -40,14 +44,11 @@ func (p *Project) readInputs(doc Document) (in inputs, err error) {
 // begin makes the command that opens the invocation. A file that has gone, as
 // after an agent's `git clean`, is stood in for by the copy in the history.
 func (p *Project) begin(doc Document, in inputs, record *Record, opts RunOptions) (workflow.Begin, error) {
-	begin := workflow.Begin{Amend: opts.Amend, Retry: opts.Retry, Started: workflow.Started{
+	begin := workflow.Begin{Amend: opts.Amend, Started: workflow.Started{
 		Run: workflow.RunID(strings.ToLower(rand.Text()[:12])), PRD: in.source.PRD, Plan: in.source.Plan,
 		Settings: in.settings, SettingsFile: in.from, Options: opts.Options,
 	}}
 	stored := record.Run()
-	if opts.Reset {
-		begin.Inherited = record.state.Legacy()
-	}
 	if in.missing != nil {
 		if stored.ID == "" || opts.Reset {
 			return begin, in.missing
@@ -56,11 +57,37 @@ func (p *Project) begin(doc Document, in inputs, record *Record, opts RunOptions
 		begin.PRD, begin.Plan = stored.PRD, stored.Plan
 	}
 	gone := stored.SettingsFile != "" && in.from != stored.SettingsFile && in.from != ConfigFile
-	if gone && !opts.Reset {
-		p.Warn("%s is gone; going on with the settings that the run has stored", stored.SettingsFile)
+	if gone {
+		p.Warn("%s is gone; going on with the settings that the run has stored (`tenaz init` writes new ones)", stored.SettingsFile)
 		begin.Settings, begin.SettingsFile = stored.Settings, stored.SettingsFile
 	}
+	if opts.Reset && !opts.Amend && stored.ID != "" {
+		if err := p.refuseEditsFromTheRun(doc, begin, stored); err != nil {
+			return begin, err
+		}
+	}
 	return begin, doc.Refuse(Efforts(begin.Plan, begin.Settings))
+}
+
+// refuseEditsFromTheRun keeps a reset from taking on criteria that an agent wrote.
+func (p *Project) refuseEditsFromTheRun(doc Document, begin workflow.Begin, stored *report.Run) error {
+	var changes []string
+	if !changedSince(doc.File, stored.WorkedUntil) {
+		changes = workflow.Changes(stored.Plan, begin.Plan, stored.Settings, stored.Settings)
+	}
+	if begin.SettingsFile != "" && !changedSince(filepath.Join(p.Root, begin.SettingsFile), stored.WorkedUntil) {
+		changes = append(changes, config.Compare(stored.Settings, begin.Settings)...)
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	return exit.Errorf(exit.Refused, "these changes were made while the run was live, so an agent may have made them:\n  %s\nPut them back, or if they are yours, add --amend", strings.Join(changes, "\n  "))
+}
+
+// changedSince goes by the time that no program can set.
+func changedSince(path string, t time.Time) bool {
+	var stat unix.Stat_t
+	return unix.Stat(path, &stat) != nil || time.Unix(stat.Ctim.Unix()).After(t)
 }
 
 // checkProviders refuses to start without the agent, and warns of a cost cap
@@ -113,5 +140,5 @@ func refusal(err error, doc Document) error {
 	if _, ok := errors.AsType[*workflow.UsageError](err); ok {
 		return &exit.Error{Code: exit.Usage, Err: err}
 	}
-	return withCure(err, doc)
+	return err
 }

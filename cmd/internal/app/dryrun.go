@@ -24,16 +24,17 @@ func (p *Project) DryRun(ctx context.Context, doc Document, opts RunOptions) ([]
 		return nil, err
 	}
 	record := &Record{Views: views.New(p.Checkout, nil, nil), state: &workflow.State{}}
-	if !opts.Reset {
-		if stored, err := p.load(ctx, doc); err == nil {
-			record = stored
-		} else if !errors.Is(err, errNoRun) {
-			return nil, err
-		}
+	if stored, err := p.load(ctx, doc); err == nil {
+		record = stored
+	} else if !errors.Is(err, errNoRun) && !opts.Reset {
+		return nil, err
 	}
 	begin, err := p.begin(doc, in, record, opts)
 	if err != nil {
 		return nil, err
+	}
+	if opts.Reset {
+		record.state = &workflow.State{}
 	}
 	events, err := workflow.Decide(record.state, begin, time.Now())
 	if err != nil {

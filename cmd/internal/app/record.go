@@ -16,7 +16,6 @@ import (
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
-	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -50,14 +49,6 @@ func (p *Project) open(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	return &session{Project: p, store: store, repo: repo}, nil
-}
-
-// explain names a full disk, of which other errors are only symptoms.
-func (p *Project) explain(err error) error {
-	if full := storage.CheckRoom(p.Store); full != nil && err != nil && exit.Of(err) == exit.Unexpected {
-		return full
-	}
-	return err
 }
 
 func (p *Project) hasStore() bool {
@@ -124,19 +115,6 @@ func (s *session) blank() *Record {
 	return &Record{Views: views.New(s.Checkout, s.repo, s.store.Blobs()), state: &workflow.State{}, repo: s.repo}
 }
 
-// unreadable reports whether an error is the history's own, which a reset gets past.
-func unreadable(err error) bool {
-	_, damaged := errors.AsType[*bus.DamagedError](err)
-	return damaged || errors.Is(err, workflow.ErrInconsistent) || errors.Is(err, workflow.ErrNewerFormat)
-}
-
-func withCure(err error, doc Document) error {
-	if !unreadable(err) || errors.Is(err, workflow.ErrNewerFormat) {
-		return err
-	}
-	return fmt.Errorf("%w\nYour files are untouched. To go on, run `tenaz run %s --reset`: tasks that are done pass at pre-flight, with no agent call", err, doc.Name)
-}
-
 // Load returns the PRD's run, and rebuilds its views unless it is live.
 func (p *Project) Load(ctx context.Context, doc Document) (*Record, error) {
 	r, err := p.load(ctx, doc)
@@ -176,11 +154,10 @@ func (p *Project) load(ctx context.Context, doc Document) (*Record, error) {
 	return r, nil
 }
 
-// Listed is one of a checkout's runs. With Err, Run is what could be read of it.
+// Listed is one of a checkout's runs. With Err, Record is what could be read of it.
 type Listed struct {
-	Run  *report.Run
-	Live bool
-	Err  error
+	*Record
+	Err error
 }
 
 // List returns the current run of every PRD.
@@ -204,7 +181,7 @@ func (p *Project) List(ctx context.Context) ([]Listed, error) {
 			return nil, err
 		}
 		if err != nil || r.Run().ID != "" {
-			runs = append(runs, Listed{Run: r.Run(), Live: r.Live, Err: err})
+			runs = append(runs, Listed{r, err})
 		}
 	}
 	return runs, nil

@@ -11,7 +11,6 @@ import (
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/bus"
 	"github.com/tenaz/tenaz/workflow"
-	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -20,7 +19,6 @@ import (
 type RunOptions struct {
 	workflow.Options
 	Reset, Amend bool
-	Retry        []plan.TaskID
 }
 
 // Watcher follows a run as it goes.
@@ -60,12 +58,13 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	}
 	p.Library() // for its warnings
 	if opts.Reset {
-		// So that the archive is whole, whatever had become of the views.
-		_ = record.WriteAll(ctx)
-		history, record = history.Successor(), s.blank()
+		if record, err = s.replace(ctx, record, &begin); err != nil {
+			return nil, err
+		}
+		history = history.Successor()
 	}
 	if err := s.drive(ctx, history, record, begin, w, stops); err != nil {
-		return nil, p.explain(refusal(err, doc))
+		return nil, record.Blame(ctx, p.explain(refusal(err, doc)), doc)
 	}
 	record.Live = false
 	return record, nil

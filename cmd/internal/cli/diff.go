@@ -14,7 +14,11 @@ func (c *cli) diffCommand() *cobra.Command {
 		Use:   "diff PRD [TASK]",
 		Short: "Print what a run, or one of its tasks, changed",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			record, err := c.record(cmd.Context(), args[0])
+			p, doc, err := c.document(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			record, err := p.Load(cmd.Context(), doc)
 			if err != nil {
 				return err
 			}
@@ -27,12 +31,12 @@ func (c *cli) diffCommand() *cobra.Command {
 				span = task.Span
 			}
 			if !c.screen.Terminal() {
-				return record.Patch(cmd.Context(), c.stdout, span)
+				return record.Blame(cmd.Context(), record.Patch(cmd.Context(), c.stdout, span), doc)
 			}
 			// A file's escape sequences belong in a patch, but not on a terminal.
 			var patch strings.Builder
 			if err := record.Patch(cmd.Context(), &patch, span); err != nil {
-				return err
+				return record.Blame(cmd.Context(), err, doc)
 			}
 			c.screen.Patch(patch.String())
 			return nil

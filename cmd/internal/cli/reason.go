@@ -81,7 +81,7 @@ func (c *cli) reasonStatusCommand() *cobra.Command {
 			runs, err := p.List(cmd.Context())
 			for _, l := range runs {
 				if l.Err == nil {
-					c.screen.Printf("reason: %s %d blocks", plan.Slug(l.Run.PRD.Path), l.Run.CountSideCalls(step.Diagnosing, step.PostMortem))
+					c.screen.Printf("reason: %s %d blocks", plan.Slug(l.Run().PRD.Path), l.Run().CountSideCalls(step.Diagnosing, step.PostMortem))
 				}
 			}
 			return err

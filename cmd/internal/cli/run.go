@@ -61,7 +61,6 @@ costs no attempt. The same command carries on.`,
 	flags.BoolVar(&f.rawAgent, "raw-agent", false, "show the agent's own output instead of a line for each step")
 	flags.Bool("skip-model-check", false, "accepted for Zurdo's sake; a run makes no paid probe")
 	cmd.MarkFlagsMutuallyExclusive("reset", "resume")
-	cmd.MarkFlagsMutuallyExclusive("reset", "amend")
 	cmd.MarkFlagsMutuallyExclusive("reset", "retry")
 	return cmd
 }

@@ -68,13 +68,13 @@ type stateEntry struct {
 }
 
 func entryFor(l app.Listed) stateEntry {
-	e := stateEntry{Slug: plan.Slug(l.Run.PRD.Path), PRDPath: l.Run.PRD.Path, LastRun: l.Run.UpdatedAt, Status: clean}
+	e := stateEntry{Slug: plan.Slug(l.Run().PRD.Path), PRDPath: l.Run().PRD.Path, LastRun: l.Run().UpdatedAt, Status: clean}
 	if l.Live {
 		e.Status = active
-	} else if l.Run.Ended == nil {
+	} else if l.Run().Ended == nil {
 		e.Status = stale
 	}
-	if done := l.Run.Completed; done != nil {
+	if done := l.Run().Completed; done != nil {
 		if e.Gate = new(gateFailed); done.Passed() {
 			e.Gate = new(gatePassed)
 		}
@@ -98,7 +98,7 @@ func (c *cli) stateListCommand() *cobra.Command {
 			entries, code := []stateEntry{}, exit.OK
 			for _, l := range runs {
 				if l.Err != nil {
-					c.screen.Errorf("tenaz: %s: %v", cmp.Or(l.Run.PRD.Path, "a run"), l.Err)
+					c.screen.Errorf("tenaz: %s: %v", cmp.Or(l.Run().PRD.Path, "a run"), l.Err)
 					code = exit.Unexpected
 					continue
 				}

@@ -125,11 +125,14 @@ func store(ctx context.Context, p *app.Project) []Finding {
 	}
 	var findings []Finding
 	for _, l := range runs {
+		if l.Err == nil && !l.Live {
+			l.Err = l.Check(ctx)
+		}
 		switch {
 		case l.Err != nil:
-			findings = append(findings, found("store", Failed, "%s: %v", cmp.Or(l.Run.PRD.Path, "a run"), l.Err))
+			findings = append(findings, found("store", Failed, "%s: %v", cmp.Or(l.Run().PRD.Path, "a run"), l.Err))
 		case l.Live:
-			findings = append(findings, found("store", Warning, "%s is being run now, and a checkout has one run at a time", l.Run.PRD.Path))
+			findings = append(findings, found("store", Warning, "%s is being run now, and a checkout has one run at a time", l.Run().PRD.Path))
 		}
 	}
 	if findings == nil {

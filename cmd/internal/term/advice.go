@@ -52,7 +52,10 @@ func afterPass(run *report.Run, name string) []string {
 	if n := run.Count(workflow.PendingReview); n > 0 {
 		steps = append(steps, "review what is listed above")
 	}
-	if run.Count(workflow.Pending)+run.Count(workflow.InProgress) > 0 {
+	if run.Count(workflow.Failed) > 0 {
+		steps = append(steps, afterFailure(run, name)...)
+	}
+	if run.Count(workflow.Pending) > 0 {
 		steps = append(steps, "run the other tasks with `tenaz run "+name+"`")
 	}
 	if run.Span.From != run.Span.To {

@@ -105,13 +105,14 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	case r.Completed != nil && run.Settings.Verification.Recheck:
 		p.rechecked(*r.Completed)
 	case r.Applied != nil:
-		if run.Task(h.TaskID).Shelved {
-			p.say(dim, "  its edits are shelved")
+		t := run.Task(h.TaskID)
+		if patch := run.ViewPath(t.Shelves[len(t.Shelves)-1].Name); t.Shelved {
+			p.say(dim, "  its edits are shelved, as %s", patch)
 		} else {
-			p.say(dim, "  its shelved edits are back")
+			p.say(dim, "  its edits are back from %s", patch)
 		}
 		for _, path := range r.Applied.Conflicts {
-			p.say(yellow, "    ⚠ %s has changed since, and was left as it is", path)
+			p.say(yellow, "    ⚠ %s may hold changes of yours, and was left as it is", path)
 		}
 	}
 }

@@ -88,7 +88,7 @@ func (v *Views) path(name string) string {
 func (v *Views) WriteLive(ctx context.Context) error {
 	transcripts, err := v.writeState()
 	for path, t := range transcripts {
-		err = errors.Join(err, v.writeTranscript(ctx, path, t))
+		err = errors.Join(err, v.publishTranscript(ctx, path, t))
 	}
 	return err
 }
@@ -104,29 +104,24 @@ func (v *Views) writeState() (map[string]report.Transcript, error) {
 		return nil, err
 	}
 	transcripts := map[string]report.Transcript{}
-	for _, t := range v.run.Tasks {
-		for _, a := range t.Attempts {
-			if len(a.Calls) > 0 {
-				prompt, stdout, stderr := a.Transcripts(t.ID)
-				transcripts[v.path(prompt.Name)], transcripts[v.path(stdout.Name)], transcripts[v.path(stderr.Name)] = prompt, stdout, stderr
-			}
-		}
-	}
-	for i := range v.run.SideCalls {
-		for _, t := range v.run.SideTranscripts(i) {
-			transcripts[v.path(t.Name)] = t
-		}
+	for _, t := range v.run.Transcripts() {
+		transcripts[v.path(t.Name)] = t
 	}
 	return transcripts, errors.Join(storage.Publish(v.path("prd.json"), v.run.WriteState), v.writeLog())
 }
 
 // WriteAll writes every view. It is for a run that is not live.
 func (v *Views) WriteAll(ctx context.Context) error {
-	if err := v.WriteLive(ctx); err != nil || v.run.ID == "" {
-		return err
+	if v.run.ID == "" {
+		return nil
 	}
-	at := v.run.UpdatedAt
-	return errors.Join(
+	err, at := v.WriteLive(ctx), v.run.UpdatedAt
+	for _, t := range v.run.Tasks {
+		for _, shelf := range t.Shelves {
+			err = errors.Join(err, storage.Publish(v.path(shelf.Name), func(w io.Writer) error { return v.Patch(ctx, w, shelf.Span) }))
+		}
+	}
+	return errors.Join(err,
 		storage.Publish(v.path("reports/report.json"), func(w io.Writer) error { return v.run.WriteJSON(w, at) }),
 		storage.Publish(v.path("reports/report.md"), func(w io.Writer) error { return v.run.WriteMarkdown(w, at) }),
 		storage.Publish(v.path("run-diff.patch"), func(w io.Writer) error { return v.Patch(ctx, w, v.run.Span) }),
@@ -161,23 +156,26 @@ func (v *Views) writeLog() error {
 // size says nothing.
 const cutAbove = 200 << 20
 
-func (v *Views) writeTranscript(ctx context.Context, path string, t report.Transcript) error {
+func (v *Views) publishTranscript(ctx context.Context, path string, t report.Transcript) error {
 	if info, err := os.Lstat(path); err == nil && (info.Size() == t.Bytes || info.Size() > cutAbove) {
 		return nil
 	}
-	return storage.Publish(path, func(w io.Writer) error {
-		for _, id := range t.Blobs {
-			r, err := v.blobs.Open(ctx, id)
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(w, r)
-			if err := errors.Join(err, r.Close()); err != nil {
-				return err
-			}
+	return storage.Publish(path, func(w io.Writer) error { return v.WriteTranscript(ctx, w, t) })
+}
+
+// WriteTranscript copies a transcript out of the store.
+func (v *Views) WriteTranscript(ctx context.Context, w io.Writer, t report.Transcript) error {
+	for _, id := range t.Blobs {
+		r, err := v.blobs.Open(ctx, id)
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+		_, err = io.Copy(w, r)
+		if err := errors.Join(err, r.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var viewNames = []string{"prd.json", "progress.log", "iterations", "reports", "run-diff.patch"}

@@ -1,0 +1,68 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Check reads all that is stored, and returns storage.ErrDamaged unless it is
+// whole and holds the given snapshots and rules. It is too slow for every run.
+func (r *Repo) Check(ctx context.Context, trees []step.Tree, rules []step.Rules) error {
+	err := r.check(ctx, trees, rules)
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return fmt.Errorf("the snapshots in %s: %w (%w)", r.dir, storage.ErrDamaged, err)
+}
+
+func (r *Repo) check(ctx context.Context, trees []step.Tree, rules []step.Rules) error {
+	if _, err := r.store.line(ctx, "count-objects"); err != nil {
+		return err
+	}
+	packs, err := os.ReadDir(filepath.Join(r.dir, "objects", "pack"))
+	if err != nil {
+		return err
+	}
+	for _, pack := range packs {
+		if filepath.Ext(pack.Name()) == ".idx" {
+			if _, err := r.store.line(ctx, "verify-pack", filepath.Join(r.dir, "objects", "pack", pack.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	for _, t := range slices.Compact(slices.Sorted(slices.Values(trees))) {
+		if t != "" {
+			if _, err := r.store.line(ctx, "rev-list", "--objects", "--quiet", string(t)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, id := range rules {
+		if id != "" {
+			if _, _, err := r.loadRules(ctx, id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// SetAside moves every snapshot to the store's folder of damaged files, and
+// returns an empty Repo in place of this one.
+func (r *Repo) SetAside(ctx context.Context) (*Repo, error) {
+	damaged := filepath.Join(r.checkout.Store, "damaged")
+	if err := os.MkdirAll(damaged, 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(r.dir, filepath.Join(damaged, time.Now().UTC().Format("20060102T150405.000Z-trees"))); err != nil {
+		return nil, err
+	}
+	return Open(ctx, r.checkout)
+}
