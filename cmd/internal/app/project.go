@@ -84,9 +84,10 @@ func resolve(path string) string {
 // Source is a PRD as read from disk.
 type Source struct {
 	workflow.PRD
-	Content  []byte
-	Plan     plan.Plan
-	Problems []plan.Problem
+	Content []byte
+	Plan    plan.Plan
+	// Problems keep it from being run, and Warnings do not.
+	Problems, Warnings []plan.Problem
 }
 
 // Read parses the document. Its error matches fs.ErrNotExist for a missing file.
