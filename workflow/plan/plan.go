@@ -3,9 +3,21 @@ package plan
 
 import "time"
 
-// Plan is a parsed PRD.
+// Format is the kind of document that a plan was read from. It is empty for a PRD.
+type Format string
+
+// Voyage's two documents.
+const (
+	// VoyagePlan has a task for each step.
+	VoyagePlan Format = "voyage-plan"
+	// VoyageBrief has criteria and no steps, so it can be checked but not run.
+	VoyageBrief Format = "voyage-brief"
+)
+
+// Plan is a parsed PRD or Voyage document.
 type Plan struct {
-	Title string `json:"title,omitempty"`
+	Format Format `json:"format,omitempty"`
+	Title  string `json:"title,omitempty"`
 	// Background is the free text outside the tasks, which every prompt carries.
 	Background string `json:"background,omitempty"`
 	// Tasks are in source order.
