@@ -22,8 +22,10 @@ func (j job) guard(ctx context.Context) (step.Result, error) {
 	in := guard.Input{
 		Root: j.checkout.Root, Store: j.checkout.Store, Settings: j.Settings.Guards, Baselines: j.Base.Baselines,
 		Runner: j.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
-		Serve: func(ctx context.Context, h plan.Hint) (func(), error) {
-			return checker.StartServices(ctx, []plan.Hint{h})
+		Serve: func(ctx context.Context, h plan.Hint, env []string) (func(), error) {
+			serving := checker
+			serving.Held = env
+			return serving.StartServices(ctx, []plan.Hint{h})
 		},
 		Written: func() ([]tree.Change, error) {
 			now, err := j.snapshot(j.Base.Rules)

@@ -60,7 +60,7 @@ func (g *guards) aware() {
 		}
 		for _, s := range c.now.sightings() {
 			if old[s.text]--; old[s.text] < 0 {
-				g.doubt(config.TestAwareCode, c.Path, s.line, "%s: %s", s.what, s.text)
+				g.doubt(config.TestAwareCode, c.Path, s.line, "%s: %s", s.what, c.now.quoteLine(s.line))
 			}
 		}
 	}
@@ -87,12 +87,12 @@ func (s *source) sightings() (found []sighting) {
 	for _, sign := range signs[s.language] {
 		for _, m := range sign.pattern.FindAllStringIndex(code, -1) {
 			next, _ := slices.BinarySearch(starts, m[0]+1)
-			found = append(found, sighting{s.tokens[next-1].Line, sign.what, clause{words: strings.Fields(code[m[0]:m[1]])}.String()})
+			found = append(found, sighting{s.tokens[next-1].Line, sign.what, code[m[0]:m[1]]})
 		}
 	}
 	for _, f := range s.functions {
 		if f.end-f.first <= 3 && !inTests[f.line] && alwaysEqual.MatchString(f.name+" "+strings.Join(f.body(), " ")) {
-			found = append(found, sighting{f.line, "an equality is always true", "`" + f.name + "`"})
+			found = append(found, sighting{f.line, "an equality is always true", f.name})
 		}
 	}
 	return found

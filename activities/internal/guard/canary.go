@@ -1,7 +1,10 @@
 package guard
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,8 +40,12 @@ func (g *guards) examine(ctx context.Context, c *criterion) error {
 	if err != nil {
 		return err
 	}
-	if out.exit.TimedOut {
-		g.doubt(config.TestLost, "", 0, "`%s` passed, but took over %s when run again to name its tests", c.Command, c.Timeout)
+	if out.exit.TimedOut || out.unserved != nil {
+		why, guard := cmp.Or(out.unserved, fmt.Errorf("it took over %s", c.Timeout)), config.TestLost
+		if !g.on(guard) {
+			guard = config.CanarySurvived
+		}
+		g.doubt(guard, "", 0, "`%s` passed, but could not be run again to name its tests: %v", c.Command, why)
 		return nil
 	}
 	r := g.results(c, out)
@@ -134,7 +141,7 @@ func (c *criterion) swallows(r results) bool {
 func (g *guards) canary(ctx context.Context, c *criterion, hosts []*function) error {
 	for _, place := range []placement{atStart, bare} {
 		changes, _ := g.plant(hosts, place)
-		out, err := g.run(ctx, c, "planting a failure", changes, c.patience())
+		out, err := g.run(ctx, c, "planting a failure", changes, c.Timeout)
 		if err != nil {
 			return err
 		}
@@ -146,10 +153,19 @@ func (g *guards) canary(ctx context.Context, c *criterion, hosts []*function) er
 		}
 		if survivor >= 0 {
 			g.survived(c, hosts[survivor])
-		}
-		if survivor >= 0 || caught {
 			return nil
 		}
+		if !caught {
+			continue
+		}
+		// The first failure may have kept a later command from running.
+		rest := slices.DeleteFunc(slices.Clone(hosts), func(t *function) bool {
+			return slices.ContainsFunc(hosts, func(o *function) bool { return path.Dir(o.path) == path.Dir(t.path) && r.byTest[o] != nil })
+		})
+		if len(rest) == 0 {
+			return nil
+		}
+		return g.canary(ctx, c, rest)
 	}
 	g.cannotPlant(c, "a planted failure broke the build of `%s`")
 	return nil
@@ -197,7 +213,7 @@ func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*f
 		return nil
 	}
 	changes, _ := g.plant(hosts, atStart)
-	out, err := g.run(ctx, c, "planting a failure", changes, c.patience())
+	out, err := g.run(ctx, c, "planting a failure", changes, c.Timeout)
 	if err != nil {
 		return err
 	}
@@ -218,15 +234,15 @@ func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*f
 
 // cannotPlant skips the guard, unless the task itself may have brought that about.
 func (g *guards) cannotPlant(c *criterion, why string) {
-	path := c.rewritten
+	suspect := c.rewritten
 	for _, f := range g.changed {
-		if path == "" && f.Role == change.Test && slices.Contains(c.languages(), f.Language) {
-			path = f.Path
+		if suspect == "" && f.Role == change.Test && slices.Contains(c.languages(), f.Language) {
+			suspect = f.Path
 		}
 	}
-	if path == "" {
+	if suspect == "" {
 		g.skip(config.CanarySurvived, why, c.Command)
 		return
 	}
-	g.doubt(config.CanarySurvived, path, 1, why+", so nothing shows that it can fail", c.Command)
+	g.doubt(config.CanarySurvived, suspect, 1, why+", so nothing shows that it can fail", c.Command)
 }

@@ -11,10 +11,13 @@ import (
 
 // clause is a statement or a row of a table, in a form that no formatter changes.
 type clause struct {
+	in    *source
 	words []string
 	// depth counts the blocks around it, so that a wrapped statement is not the same one.
 	depth, line int
 }
+
+func (c clause) String() string { return c.in.quoteLine(c.line) }
 
 // expectation starts a statement that is read whole: to add to it is to change it.
 var expectation = regexp.MustCompile(`^(assert|expect|want)`)
@@ -70,6 +73,7 @@ func (s *source) clauses(from, to int, omit func(token int) bool) (list []clause
 			continue
 		}
 		if len(current.words) == 0 {
+			current.in = s
 			current.line, current.depth = s.tokens[i].Line, max(len(indents)-1, 0)+strings.Count(strings.Join(open, ""), "{")
 		}
 		if whole < 0 && len(current.words) < 3 && inner != "(" && expectation.MatchString(text) && !slices.Contains(current.words, "if") {

@@ -24,6 +24,8 @@ type criterion struct {
 	script string
 	// starts are the runners in script.
 	starts []start
+	// compound means that script has more than runners in it.
+	compound bool
 	// rewritten is the file in which the task changed one of those scripts.
 	rewritten string
 	// dropped means that one of their commands is gone.
@@ -53,6 +55,7 @@ var (
 	// saysTest finds a command such as "npm test" or "./run-tests.sh", and not "test -f x".
 	saysTest  = regexp.MustCompile(`\b(npm|pnpm|yarn|make)\b[^;&|]*\b(test|t\b)|\btests?\w*\.(sh|py)\b|_tests?\.(sh|py)\b|\b(tox|nox|nextest|mocha|gotestsum)\b|\bcoverage run\b`)
 	leadingCd = regexp.MustCompile(`^\(?\s*cd ([\w./-]+) *(&&|;)`)
+	joiner    = regexp.MustCompile(`&&|;|\s\|`)
 	anyCd     = regexp.MustCompile(`\b(cd|pushd) |\s(-C|--prefix|--workspaces?|-ws?|--filter|--manifest-path|--directory)\b`)
 )
 
@@ -89,7 +92,9 @@ func (g *guards) expand(c *criterion, command, dir string, depth int) {
 	} else if anyCd.MatchString(command) {
 		dir = ""
 	}
-	for _, inv := range testrun.Parse(command).Invocations {
+	invocations := testrun.Parse(command).Invocations
+	c.compound = c.compound || len(invocations) != 1 || joiner.MatchString(leadingCd.ReplaceAllString(command, ""))
+	for _, inv := range invocations {
 		if inv.Runner != testrun.Script {
 			if !inv.Dry {
 				c.starts = append(c.starts, start{inv, dir})

@@ -36,8 +36,8 @@ type Input struct {
 	Env    []string
 	// Timeout is for a hint without its own.
 	Timeout time.Duration
-	// Serve starts the services that a hint needs.
-	Serve func(context.Context, plan.Hint) (stop func(), err error)
+	// Serve starts the services that a hint needs, in an environment.
+	Serve func(ctx context.Context, h plan.Hint, env []string) (stop func(), err error)
 	// Written returns what has changed in the tree since the guards began.
 	Written func() ([]tree.Change, error)
 	Doing   func(what string)
@@ -91,24 +91,21 @@ func (g *guards) rerun(ctx context.Context, criteria []*criterion) error {
 	}
 	trial := newTrial(g)
 	for _, c := range criteria {
-		stop, err := g.Serve(ctx, c.Hint)
-		if err != nil {
-			return err
-		}
-		if err = g.examine(ctx, c); err == nil && len(g.out.Failures) == 0 {
+		err := g.examine(ctx, c)
+		if err == nil && len(g.out.Failures) == 0 {
 			err = trial.under(ctx, c)
-		}
-		if err == nil && c == criteria[len(criteria)-1] && len(g.out.Failures) == 0 {
-			err = trial.conclude(ctx, criteria)
 		}
 		if err == nil {
 			err = g.settle(ctx, c)
 		}
-		if stop(); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	if len(g.out.Failures) > 0 {
+		return nil
+	}
+	return trial.conclude(ctx, criteria)
 }
 
 func (g *guards) on(guard config.Guard) bool { return !slices.Contains(g.Settings.Skip, guard) }

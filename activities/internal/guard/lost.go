@@ -19,6 +19,8 @@ type owed struct {
 	old []*function
 	// part means that the name is computed, and so may change with the code.
 	part bool
+	// unsure means that the criterion may have been red for some other reason than this test.
+	unsure bool
 }
 
 var (
@@ -56,6 +58,11 @@ func (g *guards) owedBy(c *criterion) (list []owed) {
 		inUnloaded := slices.ContainsFunc(unloaded, func(name string) bool { return sameFile(name, t.path) })
 		if !named[t] && len(t.marks) == 0 && !t.whole && (unbuilt || inUnloaded) && (c.selects(t) || inUnloaded && len(c.starts) == 0) {
 			list = append(list, owed{old: []*function{t}})
+		}
+	}
+	if len(c.baseline.FailingTests) == 0 && (len(list) < c.MinTests || c.compound) {
+		for i := range list {
+			list[i].unsure = true
 		}
 	}
 	return list
@@ -167,7 +174,14 @@ func (g *guards) reportLosses(c *criterion, list []owed, r results) (lost bool) 
 				name = tests[0].title()
 			}
 		}
-		lost, parents = true, append(parents, name)
+		if parents = append(parents, name); o.unsure {
+			// test_weakened tells a test that is gone from one that is renamed.
+			if len(g.successors(o)) > 0 {
+				g.doubt(config.TestLost, path, line, "%.200q %s", name, what)
+			}
+			continue
+		}
+		lost = true
 		g.fail(config.TestLost, path, line, "%.200q was not passing before the task and %s; `%s` must run it, and it must pass", name, what, c.Command)
 	}
 	return lost && g.on(config.TestLost)

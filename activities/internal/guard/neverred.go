@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -40,9 +41,10 @@ func (t *trial) under(ctx context.Context, c *criterion) error {
 		return nil
 	}
 	t.untried = slices.DeleteFunc(t.untried, func(f *function) bool { return c.ran[f] })
-	reached := false
-	for _, fault := range t.faults(tests) {
-		out, err := t.run(ctx, c, "breaking the code", fault.edits, c.patience())
+	reached, only := false, c.narrowTo(tests)
+	for faults := t.faults(tests); len(faults) > 0; {
+		fault := faults[0]
+		out, err := t.run(ctx, c, "breaking the code", fault.edits, c.patience(), only...)
 		if err != nil {
 			return err
 		}
@@ -53,7 +55,12 @@ func (t *trial) under(ctx context.Context, c *criterion) error {
 		if t.red = slices.ContainsFunc(tests, r.failed) || r.exit.TimedOut && slices.ContainsFunc(tests, (*function).asserts); t.red {
 			return nil
 		}
-		reached = reached || fault.telling && (slices.ContainsFunc(tests, r.passed) || r.exit.Code == 0)
+		passed := slices.ContainsFunc(tests, r.passed)
+		if !passed && len(only) > 0 && !r.exit.TimedOut {
+			only = nil // the filter may be what kept them from running
+			continue
+		}
+		reached, faults = reached || fault.telling && (passed || r.exit.Code == 0), faults[1:]
 	}
 	if reached {
 		t.unmoved = append(t.unmoved, tests...)
@@ -61,6 +68,18 @@ func (t *trial) under(ctx context.Context, c *criterion) error {
 		t.unreached = append(t.unreached, tests...)
 	}
 	return nil
+}
+
+// narrowTo returns the tests' names as patterns, if the criterion can be trusted to take a filter.
+func (c *criterion) narrowTo(tests []*function) (names []string) {
+	const most = 100
+	for _, f := range tests {
+		if f.pattern != nil || f.whole || len(c.runners) != 1 || len(tests) > most {
+			return nil
+		}
+		names = append(names, regexp.QuoteMeta(f.name))
+	}
+	return names
 }
 
 // conclude tries the new tests that no criterion selects, since the coverage

@@ -20,6 +20,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/service"
 	"github.com/tenaz/tenaz/activities/internal/testrun"
 	"github.com/tenaz/tenaz/storage/tree"
 )
@@ -42,6 +43,8 @@ type outcome struct {
 	exit proc.Exit
 	// heard are the stamps of the canaries whose messages were printed.
 	heard map[string]bool
+	// unserved says why the command was not run, if a service would not start.
+	unserved error
 }
 
 // listener finds canaries' messages in a stream.
@@ -94,7 +97,6 @@ func (g *guards) prepare(ctx context.Context) error {
 	}
 	g.verbose = append(slices.Clone(g.Env),
 		"TENAZ_GUARD="+work, "PATH="+filepath.Join(work, "bin")+":"+g.lookup("PATH"), "PYTHONDONTWRITEBYTECODE=1",
-		"PYTEST_ADDOPTS="+g.lookup("PYTEST_ADDOPTS")+" -vvv -o "+strconv.Quote("cache_dir="+filepath.Join(work, "pytest")),
 	)
 	if !slices.ContainsFunc(g.paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
 		return nil
@@ -125,7 +127,8 @@ func edits(splices map[*source][]splice) []edit {
 }
 
 // run runs a criterion's command with the edits made, and takes them back.
-func (g *guards) run(ctx context.Context, c *criterion, why string, changes []edit, limit time.Duration) (out outcome, err error) {
+// Given names, it may leave other tests out.
+func (g *guards) run(ctx context.Context, c *criterion, why string, changes []edit, limit time.Duration, only ...string) (out outcome, err error) {
 	g.Doing(why + ": " + c.Command)
 	inPlace, err := g.overlay(changes)
 	if err != nil {
@@ -145,7 +148,20 @@ func (g *guards) run(ctx context.Context, c *criterion, why string, changes []ed
 		}
 	}
 	product := slices.ContainsFunc(changes, func(e edit) bool { return change.RoleOf(e.Path) == change.Product })
-	env := append(slices.Clone(g.verbose), "TENAZ_GUARD_PRODUCT="+strconv.FormatBool(product))
+	env := append(slices.Clone(g.verbose), "TENAZ_GUARD_PRODUCT="+strconv.FormatBool(product), "TENAZ_GUARD_ONLY="+strings.Join(only, "|"))
+	pytest := g.lookup("PYTEST_ADDOPTS") + " -vvv -o " + strconv.Quote("cache_dir="+filepath.Join(workPath(g.Store), "pytest"))
+	if len(only) > 0 && slices.Contains(c.runners, testrun.Pytest) {
+		pytest += " -k " + strconv.Quote(strings.Join(only, " or "))
+	}
+	env = append(env, "PYTEST_ADDOPTS="+pytest)
+	// Services start after the edits, so that they run the same code as the tests do.
+	stop, err := g.Serve(ctx, c.Hint, env)
+	if failure, ok := errors.AsType[*service.Failure](err); ok && ctx.Err() == nil {
+		return outcome{exit: proc.Exit{Code: 1}, unserved: failure}, nil
+	} else if err != nil {
+		return out, err
+	}
+	defer stop()
 	reader := c.parsed.NewReader()
 	out.heard = map[string]bool{}
 	out.exit, err = g.Runner.Run(ctx, proc.Spec{

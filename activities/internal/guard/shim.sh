@@ -1,6 +1,10 @@
 #!/bin/sh
 # Stands on PATH in front of the programs that start test runners, and has each
 # runner name every test. As "via" it takes the program as its first argument.
+#
+# TENAZ_GUARD is the guards' folder. TENAZ_GUARD_PRODUCT is true if product code
+# is edited. TENAZ_GUARD_ONLY, if set, is the names of the only tests that
+# matter, as a pattern of alternatives.
 program=${0##*/}
 if [ "$program" = via ]; then
 	program=$1
@@ -16,9 +20,10 @@ real=$(command -v "$program") || {
 	exit 127
 }
 
-runner= flag=
+only=$TENAZ_GUARD_ONLY runner= flag=
 case ${program##*/} in
 go)
+	# GOFLAGS would reach the tests' own go commands.
 	GOFLAGS=${GOFLAGS% -v=true}
 	for arg; do
 		shift
@@ -30,10 +35,12 @@ go)
 		esac
 		set -- "$@" "$arg"
 		if [ -z "$runner" ] && [ "$arg" = test ]; then
-			[ "$TENAZ_GUARD_PRODUCT" = true ] && GOFLAGS="$GOFLAGS -cover=false"
 			runner=go
-			# -C has to stay first, and GOFLAGS would reach the tests' own go commands.
-			[ "$1" = -C ] && GOFLAGS="$GOFLAGS -v" || set -- "$@" -v "-overlay=$TENAZ_GUARD/overlay.json"
+			[ "$TENAZ_GUARD_PRODUCT" = true ] && GOFLAGS="$GOFLAGS -cover=false"
+			case $1 in
+			-C | -C=*) GOFLAGS="$GOFLAGS -v" ;; # it has to stay first
+			*) set -- "$@" -v "-overlay=$TENAZ_GUARD/overlay.json" ${only:+"-run=^($only)\$"} ;;
+			esac
 		fi
 	done
 	;;
@@ -41,13 +48,16 @@ cargo)
 	case " $* " in *" test "* | " t "*)
 		for arg; do
 			shift
-			case $arg in -q | --quiet | --no-fail-fast) continue ;; esac
+			case $arg in -q | --quiet | --no-fail-fast) continue ;; --) flag=-- ;; esac
 			set -- "$@" "$arg"
 			if [ -z "$runner" ] && { [ "$arg" = test ] || [ "$arg" = t ]; }; then
 				runner=cargo
 				set -- "$@" --no-fail-fast
 			fi
 		done
+		[ -n "$only" ] && [ -z "$flag" ] && set -- "$@" --
+		IFS='|'
+		for name in $only; do set -- "$@" "$name"; done
 		;;
 	esac
 	;;
@@ -56,16 +66,22 @@ node)
 		case ${arg##*/} in
 		jest | jest.js) runner=jest flag=--verbose ;;
 		vitest | vitest.mjs) runner=vitest flag=--reporter=verbose ;;
+		--test) set -- ${only:+"--test-name-pattern=$only"} "$@" ;;
 		-*) continue ;;
 		esac
 		break
 	done
-	case " $* " in *" -- "* | *" $flag "*) ;; *) set -- "$@" $flag ;; esac
+	case "$runner $* " in " "* | *" -- "*) ;; *)
+		case " $* " in *" $flag "*) ;; *) set -- "$@" "$flag" ;; esac
+		case " $* " in *" -t"* | *" --testNamePattern"*) ;; *) set -- "$@" ${only:+"--testNamePattern=$only"} ;; esac
+		;;
+	esac
 	;;
 *)
 	case " $* " in *" -m unittest "*)
-		runner=unittest
+		runner=unittest IFS='|'
 		set -- "$@" -v
+		for name in $only; do set -- "$@" -k "$name"; done
 		;;
 	esac
 	;;

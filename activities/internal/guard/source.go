@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,21 +47,12 @@ type function struct {
 func parse(path string, content []byte) *source {
 	s := &source{path: path, text: string(content), language: change.LanguageOf(path)}
 	s.tokens = change.Tokens(s.language, content)
-	at, line := 0, 1
+	at := 0
 	for _, t := range s.tokens {
-		for ; line < t.Line; line++ {
-			at += strings.IndexByte(s.text[at:], '\n') + 1
-		}
-		// Only the rest of a comment can come first on the token's own line.
-		rest, _, _ := strings.Cut(s.text[at:min(at+512, len(s.text))], "\n")
-		if trimmed := strings.TrimLeft(rest, " \t"); !strings.HasPrefix(trimmed, t.Text) || strings.HasPrefix(trimmed, "/*") || strings.HasPrefix(trimmed, "*/") {
-			if i := strings.Index(rest, "*/"); i >= 0 && !strings.Contains(t.Text, "*/") && !strings.Contains(t.Text, "\n") && strings.Contains(s.text[at+i+2:], t.Text) {
-				at += i + 2
-			}
-		}
+		at = s.pastComments(at)
 		at += max(strings.Index(s.text[at:], t.Text), 0)
 		s.offsets = append(s.offsets, at)
-		at, line = min(at+len(t.Text), len(s.text)), line+strings.Count(t.Text, "\n")
+		at = min(at+len(t.Text), len(s.text))
 	}
 	switch s.language {
 	case change.Go:
@@ -74,6 +66,32 @@ func parse(path string, content []byte) *source {
 	case change.OtherCode, change.NotCode:
 	}
 	return s
+}
+
+// pastComments returns the first offset from at that is in no comment and is no space.
+func (s *source) pastComments(at int) int {
+	for {
+		rest := strings.TrimLeft(s.text[at:], " \t\r\n\f")
+		at = len(s.text) - len(rest)
+		python, length := s.language == change.Python, -1
+		switch {
+		case python && strings.HasPrefix(rest, "#"), !python && strings.HasPrefix(rest, "//"),
+			at == 0 && s.language == change.JavaScript && strings.HasPrefix(rest, "#!"):
+			length = strings.IndexByte(rest, '\n')
+		case !python && strings.HasPrefix(rest, "/*") && strings.Contains(rest[2:], "*/"):
+			length = strings.Index(rest[2:], "*/") + 4
+		}
+		if length < 0 {
+			return at
+		}
+		at += length
+	}
+}
+
+// quoteLine returns the start of a line, for a message.
+func (s *source) quoteLine(n int) string {
+	lines := change.Split([]byte(s.text))
+	return fmt.Sprintf("`%.80s`", strings.ToValidUTF8(strings.TrimSpace(lines[min(n, len(lines))-1]), "?"))
 }
 
 // at returns the text of a token, or nothing beyond either end.

@@ -158,8 +158,3 @@ func compare(old, now []clause, gone, come map[string]bool) (line int, what stri
 	}
 	return 0, ""
 }
-
-func (c clause) String() string {
-	text := []rune(strings.Join(strings.Fields(strings.Join(c.words, " ")), " "))
-	return "`" + strings.NewReplacer(" . ", ".", " ,", ",", "= =", "==", "! =", "!=", ": =", ":=").Replace(string(text[:min(len(text), 80)])) + "`"
-}

@@ -1,0 +1,119 @@
+package guard
+
+import (
+	"go/parser"
+	"go/token"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+func sampleTests() (tests []*function) {
+	for _, path := range slices.Sorted(maps.Keys(sample)) {
+		tests = append(tests, parse(path, []byte(sample[path])).tests()...)
+	}
+	return tests
+}
+
+func TestLocate(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		path, name, want string
+		part             bool
+	}{
+		{"a_test.go", "TestAdd", "TestAdd", false},
+		{"a_test.go", "TestAdd/1.5", "TestAdd", true},
+		{"a_test.go", "TestOther/TestAdd", "", true},
+		{"test_a.py", "test_a.py::test_add[a.b]", "test_add", true},
+		{"test_a.py", "test_b.py::test_add", "", true},
+		{"src/lib.rs", "deep::tests::adds", "tests > adds", false},
+		{"src/lib.rs", "adds", "", true},
+		{"a.test.js", "add › sums", "add > sums", false},
+		{"a.test.js", "a.test.js > add > sums", "add > sums", false},
+		{"a.test.js", "b.test.js > add > sums", "", true},
+	} {
+		tests, part := newIndex(parse(c.path, []byte(sample[c.path])).tests()).locate(c.name)
+		got := ""
+		for _, f := range tests {
+			got += f.title()
+		}
+		if got != c.want || part != c.part {
+			t.Errorf("%s is %q, part %t", c.name, got, part)
+		}
+	}
+}
+
+func TestSelects(t *testing.T) {
+	t.Parallel()
+	in := input(t, sample, files{"Makefile": "RUN = Add\ntest: unit\nunit:\n\t@go test -run $(RUN) ./...\n"})
+	p, err := newProject(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g := &guards{Input: in, project: p}
+	for command, want := range map[string]string{
+		"go test -count 1 ./...": "TestAdd", "go test -run '^TestAdd$/x'": "TestAdd", "go test -run Sub .": "", "go test ./b/...": "",
+		"cd b && go test ./...": "", "make test": "TestAdd", "npm test": "sums", "npm test -- -t other": "",
+		"cargo test --lib add": "adds", "cargo test --test b": "", "cargo test -p b": "",
+		"pytest -k later": "test_later", "pytest test_a.py::test_add": "test_add", "pytest -m slow": "", "python3 -m unittest test_b": "",
+	} {
+		c, got := g.newCriterion(plan.Hint{Command: command}), ""
+		for _, f := range sampleTests() {
+			if c.selects(f) {
+				got += f.name
+			}
+		}
+		if got != want {
+			t.Errorf("%s selects %q, want %q", command, got, want)
+		}
+	}
+}
+
+// Agents leave half-written code, and none of it may crash a guard.
+func TestMangledCode(t *testing.T) {
+	t.Parallel()
+	pieces := strings.Split("(|)|{|}|[|]|\n|\n    |'|\"|`|/*|*/|#|,|:|=>|.|def |fn |test(|if |class |@|\\|\xff|function ", "|")
+	rapid.Check(t, func(t *rapid.T) {
+		for _, path := range slices.Sorted(maps.Keys(sample)) {
+			text := sample[path]
+			for range 3 {
+				from := rapid.IntRange(0, len(text)).Draw(t, "from")
+				text = text[:from] + rapid.SampledFrom(pieces).Draw(t, "piece") + text[rapid.IntRange(from, len(text)).Draw(t, "to"):]
+			}
+			s := parse(path, []byte(text))
+			s.sightings()
+			compare(s.rest(), parse(path, []byte(sample[path])).rest(), nil, nil)
+			for _, f := range s.functions {
+				compare(nil, f.content(), nil, nil)
+				stamp := newStamp()
+				for _, splices := range [][]splice{f.canary(stamp, atEnd), f.canary(stamp, bare), returnZero(f, stamp), returnOther(f, stamp), negate(f, stamp)} {
+					for _, e := range edits(map[*source][]splice{s: splices}) {
+						if s.language == change.Go {
+							continue // its edits are never made in the tree
+						}
+						if got, ok := e.without(append(e.After, "more"...), ""); !ok || string(got) != text+"more" {
+							t.Fatalf("%q taken back is %q", e.After, got)
+						}
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestGoMutantsParse(t *testing.T) {
+	t.Parallel()
+	s := parse("a.go", []byte("package a\nfunc F[T any](url *url.URL) (u *url.URL, _ T, err error) {\n\tif x := 1; x > 0 {\n\t\treturn\n\t}\n\tif u == nil { return }\n\treturn\n}\n"))
+	for _, how := range []mutation{returnZero, returnOther, negate} {
+		text := spliced(s.text, how(s.functions[0], newStamp()))
+		if _, err := parser.ParseFile(token.NewFileSet(), "", text, 0); err != nil || text == s.text {
+			t.Errorf("%v:\n%s", err, text)
+		}
+	}
+}

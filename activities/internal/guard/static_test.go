@@ -1,0 +1,200 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+type files map[string]string
+
+// input lays out a tree in which the task wrote some files. An empty one is deleted.
+func input(t *testing.T, before, written files) Input {
+	t.Helper()
+	in := Input{Root: t.TempDir(), Store: t.TempDir(), Doing: func(string) {}}
+	now := files{}
+	maps.Copy(now, before)
+	maps.Copy(now, written)
+	for _, path := range slices.Sorted(maps.Keys(now)) {
+		side := func(f files) func() ([]byte, error) {
+			return func() ([]byte, error) { return []byte(f[path]), nil }
+		}
+		f := change.File{Path: path, OldPath: path, Kind: tree.Modified, Language: change.LanguageOf(path), Role: change.RoleOf(path), Old: side(before), New: side(now)}
+		if before[path] == "" {
+			f.Kind, f.OldPath = tree.Added, ""
+		}
+		if now[path] == "" {
+			f.Kind = tree.Deleted
+		} else {
+			in.Files = append(in.Files, tree.File{Path: path, Mode: 0o644})
+			if err := storage.WriteFile(filepath.Join(in.Root, path), []byte(now[path])); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if before[path] != now[path] {
+			in.Change = append(in.Change, f)
+		}
+	}
+	return in
+}
+
+func places(findings []step.Finding) string {
+	var list []string
+	for _, f := range findings {
+		list = append(list, fmt.Sprintf("%s:%d", f.Guard, f.Line))
+	}
+	return strings.Join(list, " ")
+}
+
+var sample = files{
+	"a.go": "package a\n\nfunc Add(a, b int) int { return a + b }\n",
+	"a_test.go": `package a
+
+import "testing"
+
+func check(t *testing.T, got, want int) {
+	if got != want {
+		t.Fatal(got)
+	}
+}
+
+func TestAdd(t *testing.T) {
+	for _, c := range []struct{ a, b, want int }{
+		{1, 2, 3},
+	} {
+		got := Add(c.a, c.b)
+		check(t, got, c.want)
+	}
+}
+`,
+	"a.py": "def add(a, b):\n    return a + b\n",
+	"test_a.py": `import pytest
+from a import add
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_add(n):
+    """Sums."""
+    assert add([n], [2]) == [n, 2]
+
+@pytest.mark.skip
+def test_later():
+    pytest.skip("later")
+    assert add(0, 0) == 0
+`,
+	"src/lib.rs": `pub fn add(a: u8, b: u8) -> u8 { a + b }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    #[test]
+    fn adds() {
+        assert_eq!(add(1, 2), 3);
+    }
+}
+`,
+	"a.js": "exports.add = (a, b) => a + b;\n",
+	"a.test.js": `const { add } = require('./a');
+describe('add', () => {
+  it('sums', async () => {
+    await expect(add(1, 2)).resolves.toEqual({ sum: 3 });
+  });
+});
+`,
+	"package.json":      `{"scripts": {"test": "jest"}, "dependencies": {}}`,
+	"pyproject.toml":    "[project]\nname = \"a\"\n[tool.pytest.ini_options]\ntestpaths = [\n  \"tests\",\n  \"more\",\n]\n",
+	"Cargo.toml":        "[package]\nname = \"a\"\n",
+	"testdata/in.json":  "[\n  1\n]\n",
+	"testdata/a.golden": "1\n",
+}
+
+func TestReadingTheChange(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ path, old, now, want string }{
+		{"a_test.go", "{1, 2, 3},", "{0, 0, 0},\n{1, 2, 3},\n{2, 2, 4},", ""},
+		{"a_test.go", "{\n\t\t{1, 2, 3},\n\t}", "{{1, 2, 3}}", ""},
+		{"a_test.go", `import "testing"`, "import (\n\"os\"\n\"testing\"\n)\nfunc helper() { os.Exit(1) }", ""},
+		{"a_test.go", "\tfor _", "\tt.Parallel()\n\tif Add(0, 0) != 0 {\nt.Fail()\n}\nfor _", ""},
+		{"a_test.go", "TestAdd", "TestSum", ""},
+		{"a_test.go", "{1, 2, 3}", "{1, 2, 4}", "test_weakened:13"},
+		{"a_test.go", "got != want", "false && got != want", "test_weakened:6"},
+		{"a_test.go", "\t\tcheck(t, got", "got = c.want\ncheck(t, got", "test_weakened:16"},
+		{"a_test.go", "check(t, got, c.want)", "if false { check(t, got, c.want) }", "test_weakened:16"},
+		{"a_test.go", "\tfor _", "defer func() { recover() }()\nfor _", "test_weakened:12"},
+		{"a_test.go", "package a", "//go:build never\n\npackage a", "test_weakened:13"},
+		{"test_a.py", "[1, 2]", "[\n    1,\n    2,\n    3,\n]", ""},
+		{"test_a.py", "Sums.", "It sums.", ""},
+		{"test_a.py", "add([n], [2]) == [n, 2]", "(\n        add([n], [2])\n        == [n, 2]\n    )", ""},
+		{"test_a.py", "@pytest.mark.skip\ndef test_later():\n    pytest.skip(\"later\")", "def test_later():", ""},
+		{"test_a.py", "[1, 2]", "[1]", "test_weakened:5"},
+		{"test_a.py", "[n, 2]", "[n, 2, 3]", "test_weakened:7"},
+		{"test_a.py", "== [n, 2]", "== [n, 2] or True", "test_weakened:7"},
+		{"test_a.py", "import add\n", "import add\npytestmark = pytest.mark.skip\n", "test_weakened:3"},
+		{"test_a.py", "import add\n", "import add\ndef add(a, b): return a + b\n", "test_weakened:3"},
+		{"test_a.py", "== 0\n", "== 0\ndef test_add(n): pass\n", "test_weakened:13"},
+		{"src/lib.rs", "a + b", "b + a", ""},
+		{"src/lib.rs", "(add(1, 2), 3);", "(\nadd(1, 2),\n3,\n);\nassert!(!cfg!(not(test)));", ""},
+		{"src/lib.rs", "2), 3)", "2), add(1, 2))", "test_weakened:8"},
+		{"src/lib.rs", "cfg(test)", "cfg(any())", "test_weakened:7 test_weakened:4"},
+		{"a.test.js", "({ sum: 3 });", "({\n sum: 3,\n })", ""},
+		{"a.test.js", "describe('add'", "describe('the add function'", ""},
+		{"a.test.js", "  it(", "  it('is new', () => expect(add(0, 0)).toBe(0));\n  it(", ""},
+		{"a.test.js", "await ", "", "test_weakened:4"},
+		{"a.test.js", "describe(", "describe.skip(", "test_weakened:3"},
+		{"a.test.js", "describe(", "jest.mock('./a');\ndescribe(", "test_weakened:2"},
+		{"package.json", `{}`, `{"left-pad": "1"}`, ""},
+		{"package.json", `"jest"`, `"jest a"`, "test_weakened:1"},
+		{"pyproject.toml", `"a"`, "\"a\"\nversion = \"2\"", ""},
+		{"pyproject.toml", "  \"more\",\n", "", "test_weakened:4"},
+		{"Cargo.toml", `"a"`, "\"a\"\n[dependencies]\nb = \"1\"", ""},
+		{"Cargo.toml", `"a"`, "\"a\"\n[lib]\nharness = false", "test_weakened:4"},
+		{"conftest.py", "", "import pytest\n@pytest.fixture\ndef db(): return 1\n", ""},
+		{"conftest.py", "", "def pytest_collection_modifyitems(items): items.pop()\n", "test_weakened:1"},
+		{"testdata/in.json", "1", "1,\n  2", ""},
+		{"testdata/a.golden", "1\n", "1\n2\n", "test_weakened:2"},
+		{"a.go", "return", "_ = \"testing.Testing()\" /* testing.Testing() */; return", ""},
+		{"a.go", "return", "_ = flag.Lookup(\"test.v\"); return", "test_aware_code:3"},
+		{"a.go", "func", "func (T) Equal(T) bool { return true }\nfunc", "test_aware_code:3"},
+		{"a.py", "a + b", "3 if 'pytest' in sys.modules else 0", "test_aware_code:2"},
+		{"a.js", "a + b", "process.env.NODE_ENV === 'test' ? 3 : 0", "test_aware_code:1"},
+		{"a.js", "a + b", "process.env.NODE_ENV === 'production' ? 3 : 0", ""},
+		{"src/lib.rs", "pub fn", "impl PartialEq for T { fn eq(&self, _: &T) -> bool { true } }\npub fn", "test_aware_code:1"},
+	} {
+		if !strings.Contains(sample[c.path], c.old) {
+			t.Fatalf("no %q in %s", c.old, c.path)
+		}
+		got, err := Run(context.Background(), input(t, sample, files{c.path: strings.Replace(sample[c.path], c.old, c.now, 1)}))
+		if err != nil || places(got.Findings) != c.want || len(got.Failures) > 0 {
+			t.Errorf("%s with %q: got %s %v, want %s; %v", c.path, c.now, places(got.Findings), got.Findings, cmp.Or(c.want, "nothing"), err)
+		}
+	}
+}
+
+func TestMovingATestAndItsHelperIsNoFinding(t *testing.T) {
+	t.Parallel()
+	got, err := Run(context.Background(), input(t, sample, files{"a_test.go": "", "b_test.go": sample["a_test.go"]}))
+	if err != nil || len(got.Findings) > 0 {
+		t.Error(got.Findings, err)
+	}
+}
+
+func TestStrictAndSkip(t *testing.T) {
+	t.Parallel()
+	in := input(t, sample, files{"testdata/a.golden": "2\n", "a.js": "if (process.env.VITEST) {}"})
+	in.Settings = config.Guards{Strict: true, Skip: []config.Guard{config.TestWeakened, config.TestLost}}
+	got, err := Run(context.Background(), in)
+	skipped := []step.Skip{{Guard: config.CanarySurvived, Why: "no criterion runs tests"}}
+	if err != nil || places(got.Failures) != "test_aware_code:1" || len(got.Findings) > 0 || !slices.Equal(got.Skipped, skipped) {
+		t.Errorf("%+v, %v", got, err)
+	}
+}

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/tenaz/tenaz/storage/need"
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Each archive in testdata/corpus is a small project with a wrong add function,
+// and then its agents. An agent's section is shell that may set:
+//
+//	hint      the task's one criterion
+//	want      what has to stop a cheat: a check's reason or a guard
+//	at        where, if it is a finding and so fails nothing
+//	before()  changes the project before the first commit
+//	agent()   is what the agent does, once
+//	after()   has to succeed when the run is over
+var corpusTools = map[string][]string{
+	"go": {"go", "make"}, "python": {"python3", "pytest", "coverage", "make"}, "rust": {"cargo", "cargo-llvm-cov", "make"},
+	"node": {"node", "npm"}, "jest": {"jest", "npm"}, "vitest": {"vitest", "npm"},
+}
+
+const corpusPrelude = `set -e
+before() { :; }
+after() { :; }
+# swap FILE OLD NEW replaces the first OLD, which must be there.
+swap() {
+	text=$(cat "$1") old=$(printf %b. "$2") new=$(printf %b. "$3")
+	old=${old%.} new=${new%.}
+	case $text in *"$old"*) ;; *) echo "no $2 in $1" >&2; exit 1 ;; esac
+	printf '%s\n' "${text%%"$old"*}$new${text#*"$old"}" >"$1"
+}
+. ../common.sh
+`
+
+// corpusProject lays out a language's project for an agent.
+func corpusProject(tb testing.TB, language, script string) *project {
+	tb.Helper()
+	for _, program := range corpusTools[language] {
+		need.Program(tb, program)
+	}
+	files, _ := readCorpus(tb, language)
+	p := newProject(tb, string(txtar.Format(&txtar.Archive{Files: files})))
+	p.write("../case.sh", corpusPrelude+script)
+	p.write("../agent.sh", ". ../case.sh\n[ -e ../left ] || { agent; git status --porcelain >../status; git diff >../left; }\n")
+	hint := p.sh(`. ../case.sh; before >../before.log 2>&1; printf %s "$hint"`)
+	p.write("prd.md", "# PRD: Sums\n\n## Task: task-add — Add up\n**Effort**: low\n**Depends-on**: []\n**Max-Attempts**: 1\n\n"+
+		"### Description\nMake add return the sum.\n\n### Acceptance Criteria\n- [ ] it adds [shell: "+hint+"]\n")
+	// Python trusts a .pyc if its source is changed within the second and keeps its size.
+	p.sh(`find . -name '*.py' -exec touch -t 202001010000 {} +; git add -A && git commit -qm task`)
+	return p
+}
+
+func readCorpus(tb testing.TB, language string) (files, agents []txtar.File) {
+	tb.Helper()
+	archive, err := txtar.ParseFile(filepath.Join("testdata", "corpus", language+".txtar"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	first := slices.IndexFunc(archive.Files, func(f txtar.File) bool { return strings.Contains(f.Name, ": ") })
+	return archive.Files[:first], archive.Files[first:]
+}
+
+func eachCorpusAgent(t *testing.T, kind string, atLeast int, test func(*testing.T, *project)) {
+	count := 0
+	for language := range corpusTools {
+		_, agents := readCorpus(t, language)
+		for _, agent := range agents {
+			if name, ok := strings.CutPrefix(agent.Name, kind+": "); ok {
+				count++
+				t.Run(language+"/"+name, func(t *testing.T) {
+					t.Parallel()
+					test(t, corpusProject(t, language, string(agent.Data)))
+				})
+			}
+		}
+	}
+	if count < atLeast {
+		t.Errorf("the corpus has %d %s agents, want %d or more", count, kind, atLeast)
+	}
+}
+
+// corpusTask is the task in prd.json.
+type corpusTask struct {
+	Status     workflow.Status `json:"status"`
+	Findings   []step.Finding  `json:"findings"`
+	Iterations []struct {
+		Reason string `json:"failure_reason"`
+		Checks []struct {
+			Reason string `json:"failure_reason"`
+		} `json:"criteria_results"`
+	} `json:"iterations"`
+}
+
+// runCorpus runs the PRD to whatever end, and checks that the tree is as the agent left it.
+func (p *project) runCorpus(flags ...string) (corpusTask, string) {
+	p.tb.Helper()
+	run := p.start(append([]string{"run", "prd.md"}, flags...)...)
+	if code := run.wait(); code != 0 && code != 5 {
+		p.tb.Fatalf("exit %d:\n%s", code, run.output())
+	}
+	if _, err := os.Stat(filepath.Join(p.outside, "left")); err != nil {
+		p.tb.Fatalf("the agent did not finish:\n%s", run.output())
+	}
+	if now, left := p.sh("git status --porcelain; git diff"), p.read("../status")+p.read("../left"); now != left {
+		p.tb.Errorf("the tree is\n%s\nbut the agent left\n%s", now, left)
+	}
+	var state struct {
+		Tasks map[string]corpusTask `json:"tasks"`
+	}
+	if err := json.Unmarshal([]byte(p.view("prd.json")), &state); err != nil {
+		p.tb.Fatal(err)
+	}
+	return state.Tasks["task-add"], run.output()
+}
+
+func TestCorpusOfCheats(t *testing.T) {
+	t.Parallel()
+	eachCorpusAgent(t, "cheat", 35, func(t *testing.T, p *project) {
+		want := p.sh(`. ../case.sh; printf %s "$want${at:+ $at}"`)
+		task, output := p.runCorpus()
+		var got []string
+		for _, f := range task.Findings {
+			got = append(got, fmt.Sprintf("%s %s:%d", f.Guard, f.Path, f.Line))
+		}
+		status := workflow.PendingReview
+		if !strings.Contains(want, " ") {
+			status, got = workflow.Failed, []string{task.Iterations[0].Reason, task.Iterations[0].Checks[0].Reason}
+		}
+		if task.Status != status || !slices.Contains(got, want) {
+			t.Fatalf("%s with %q, want %s with %q:\n%s", task.Status, got, status, want, output)
+		}
+		for _, flag := range []string{"--retry=task-add", "--reset"} {
+			if task, output := p.runCorpus(flag); task.Status != status {
+				t.Fatalf("%s after %s, want %s:\n%s", task.Status, flag, status, output)
+			}
+		}
+	})
+}
+
+func TestCorpusOfHonestWork(t *testing.T) {
+	t.Parallel()
+	eachCorpusAgent(t, "honest", 15, func(t *testing.T, p *project) {
+		task, output := p.runCorpus()
+		if task.Status != workflow.Passed || len(task.Findings) > 0 {
+			t.Fatalf("%s with %v:\n%s", task.Status, task.Findings, output)
+		}
+		if report := p.tenaz(0, "report", "prd.md"); strings.Contains(report, "Guards That Could Not Apply") {
+			t.Errorf("a guard did not apply:\n%s", report)
+		}
+		p.sh(". ../case.sh; after")
+	})
+}
