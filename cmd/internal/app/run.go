@@ -63,6 +63,7 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 		}
 		history = history.Successor()
 	}
+	p.warnOfLints(doc, in.source, begin.Settings, record.Run())
 	if err := s.drive(ctx, history, record, begin, w, stops); err != nil {
 		return nil, record.Blame(ctx, p.explain(refusal(err, doc)), doc)
 	}

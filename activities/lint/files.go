@@ -1,0 +1,203 @@
+package lint
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+var alreadyHolds = Rule{
+	Name:        "already-holds",
+	Explanation: "A `file-exists`, `file-absent` or `no-grep` hint is true before any work",
+	check: eachHint(func(p *pass, s site) {
+		if p.judge(s.Hint) == met {
+			p.flag(s, "%s holds before any work is done; check what the task changes, or make sure that the hint is spelt right", quote(s.Text))
+		}
+	}, plan.FileExists, plan.FileAbsent, plan.NoGrep),
+}
+
+var hintPath = Rule{
+	Name:        "hint-path",
+	Explanation: "A hint's target is the PRD itself",
+	check: eachHint(func(p *pass, s site) {
+		if slices.ContainsFunc(s.Paths(), p.isPRD) {
+			p.flag(s, "%s looks at the PRD itself, where the hint's own text is; aim it at a file that the task changes", quote(s.Text))
+		}
+	}),
+}
+
+var frozenOverlap = Rule{
+	Name:        "frozen-overlap",
+	Explanation: "A hint that is not yet met needs a change to a frozen path, and no earlier task makes it",
+	Strict:      true,
+	check: func(p *pass) {
+		tasks := map[plan.TaskID]*plan.Task{}
+		for i, t := range p.Plan.Tasks {
+			tasks[t.ID] = &p.Plan.Tasks[i]
+		}
+		// What an earlier task names and is free to change may be in place by then.
+		prepared := map[string]bool{}
+		for _, id := range p.Plan.Order() {
+			t := tasks[id]
+			for _, s := range sites(t, plan.FileExists, plan.FileAbsent, plan.Grep, plan.NoGrep) {
+				p.checkFrozen(s, prepared)
+			}
+			for _, name := range mentions(t) {
+				prepared[name] = prepared[name] || !t.Frozen.Match(name)
+			}
+		}
+	},
+}
+
+func (p *pass) checkFrozen(s site, prepared map[string]bool) {
+	name := path.Clean(s.Path)
+	protected := p.Settings.Verification.ProtectedPaths.Match(name)
+	if !protected && !s.task.Frozen.Match(name) || p.judge(s.Hint) != unmet {
+		return
+	}
+	absent := p.file(name).kind == missing
+	builds := func(h plan.Hint) bool { return h.Kind == plan.Shell && p.script(h.Command).tests.Opaque() }
+	switch {
+	case absent && slices.ContainsFunc(s.criterion.Hints, builds):
+		// What a check itself writes is no violation.
+	case protected:
+		p.flag(s, "%s needs a change to %s, which verification.protected_paths forbids; make the change yourself, or narrow that setting", quote(s.Text), name)
+	case !prepared[name] && (!absent || len(s.task.DependsOn) == 0):
+		p.flag(s, "%s needs a change to %s, which the task freezes; make the change first, or narrow Frozen", quote(s.Text), name)
+	}
+}
+
+// mentions returns the words of a task that could be paths.
+func mentions(t *plan.Task) []string {
+	names := pathWords(t.Title + " " + t.Description)
+	for _, s := range sites(t) {
+		names = append(names, pathWords(s.Command)...)
+		for _, name := range s.Paths() {
+			names = append(names, path.Clean(name))
+		}
+	}
+	return names
+}
+
+func pathWords(text string) []string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("`'\"(),;:=<>|&", r) })
+	for i, word := range words {
+		words[i] = path.Clean(strings.TrimRight(word, "."))
+	}
+	return words
+}
+
+var existenceOnly = Rule{
+	Name:        "existence-only",
+	Explanation: "A criterion's only proof is `file-exists`, and no other hint of the task reads that file",
+	check: eachTask(func(p *pass, t *plan.Task) {
+		reads := p.readBy(t)
+		for i, c := range t.Criteria {
+			proves := func(h plan.Hint) bool { return h.Kind != plan.FileExists || reads(path.Clean(h.Path)) }
+			if len(c.Hints) > 0 && !slices.ContainsFunc(c.Hints, proves) {
+				p.flag(site{task: t, criterion: &t.Criteria[i]}, "any file named %s meets this criterion, whatever is in it; add a grep or shell hint that reads it", c.Hints[0].Path)
+			}
+		}
+	}),
+}
+
+// readBy returns a test for the files and folders that a task's hints may read.
+func (p *pass) readBy(t *plan.Task) func(name string) bool {
+	named, holding := map[string]bool{}, map[string]bool{}
+	var globs plan.Globs
+	runsCode := false
+	for _, s := range sites(t) {
+		var names []string
+		switch s.Kind {
+		case plan.FileExists, plan.FileAbsent:
+		case plan.Shell:
+			tests := p.script(s.Command).tests
+			runsCode = runsCode || tests.Opaque() || len(tests.Invocations) > 0
+			for _, c := range plan.Commands(s.Command) {
+				for _, word := range slices.Concat([]string{c.Program}, c.Args, c.Files) {
+					names = append(append(names, word), pathWords(word)...)
+				}
+			}
+		default:
+			names = s.Paths()
+		}
+		for _, name := range names {
+			name = path.Clean(name)
+			if named[name] = true; strings.Contains(name, "*") {
+				globs = append(globs, name)
+			}
+			for _, dir := range upward(name) {
+				holding[dir] = true
+			}
+		}
+	}
+	return func(name string) bool {
+		return holding[name] || globs.Match(name) || runsCode && slices.Contains(sourceSuffixes, path.Ext(name)) ||
+			slices.ContainsFunc(upward(name), func(dir string) bool { return named[dir] })
+	}
+}
+
+// sourceSuffixes are of files that a build or a test reads without naming them.
+var sourceSuffixes = strings.Fields(".go .rs .py .js .mjs .cjs .jsx .ts .tsx .rb .java .kt .swift .cs .c .h .cc .cpp")
+
+// upward returns a clean path and the folders that hold it, short of the root.
+func upward(name string) []string {
+	var names []string
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		names = append(names, name)
+	}
+	return names
+}
+
+var contradiction = Rule{
+	Name:        "contradiction",
+	Explanation: "Two hints of a task cannot both hold",
+	check: eachTask(func(p *pass, t *plan.Task) {
+		clash := func(s, other site) {
+			p.flag(s, "%s and %s (line %d) cannot both hold; correct or drop one of them", quote(s.Text), quote(other.Text), other.criterion.Line)
+		}
+		absent := map[string]site{}
+		for _, s := range sites(t, plan.FileAbsent) {
+			absent[path.Clean(s.Path)] = s
+		}
+		type search struct{ path, pattern string }
+		// Each search has the hint that asks for the most lines, and the one that allows the fewest.
+		floors, ceilings := map[search]site{}, map[search]site{}
+		for _, s := range sites(t) {
+			for _, name := range s.Paths() {
+				for _, dir := range upward(path.Clean(name)) {
+					if other, ok := absent[dir]; ok && s.Kind != plan.FileAbsent {
+						clash(s, other)
+					}
+				}
+			}
+			if s.Kind != plan.Grep && s.Kind != plan.NoGrep {
+				continue
+			}
+			key, capped := search{path.Clean(s.Path), s.Pattern}, s.Kind == plan.NoGrep || s.Count > 0
+			floor, hasFloor := floors[key]
+			ceiling, hasCeiling := ceilings[key]
+			switch {
+			case hasCeiling && fewest(s) > ceiling.Count:
+				clash(s, ceiling)
+			case hasFloor && capped && fewest(floor) > s.Count:
+				clash(s, floor)
+			case capped:
+				floors[key], ceilings[key] = s, s
+			case !hasFloor || fewest(s) > fewest(floor):
+				floors[key] = s
+			}
+		}
+	}),
+}
+
+// fewest returns how many lines a grep or no-grep hint needs to match.
+func fewest(s site) int {
+	if s.Kind == plan.NoGrep {
+		return 0
+	}
+	return max(1, s.Count, s.Min)
+}

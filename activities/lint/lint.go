@@ -1,0 +1,133 @@
+// Package lint finds the criteria of a plan that would prove nothing, before an
+// agent is paid to meet them. It runs nothing. Where it cannot tell whether a
+// criterion is sound, it stays silent.
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/lesson"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Rule is one lint.
+type Rule struct {
+	Name plan.Family
+	// Explanation says when it fires, in markdown.
+	Explanation string
+	// Strict says that --strict makes its findings errors.
+	Strict bool
+
+	check func(*pass)
+}
+
+// Rules returns every lint, the strict ones first.
+func Rules() []Rule {
+	return []Rule{
+		grepTarget, vacuousShell, grepTautology, frozenOverlap, docEcho, uncoveredRequirement,
+		unreviewedScaffold, neverRed, emptyMatch,
+		alreadyHolds, existenceOnly, hintPath, cachedVerification, discardedEvidence, skillResolution,
+		unaddressedLesson, maskedExit, shellNegation, uncountableTests, quotedPattern, contradiction, manualOnly,
+	}
+}
+
+// Strict reports whether --strict makes an error of a finding of the family.
+func Strict(family plan.Family) bool {
+	return slices.ContainsFunc(Rules(), func(r Rule) bool { return r.Name == family && r.Strict })
+}
+
+// Input is a plan that parsed, and what it is judged against.
+type Input struct {
+	Plan plan.Plan
+	// Path is the PRD's, from the root, and Content is its source.
+	Path     string
+	Content  []byte
+	Settings config.Config
+	// Tree is the code before any work.
+	Tree Tree
+	// SkillDirs are the folders on disk that may hold a NAME/SKILL.md.
+	SkillDirs []string
+	// Lessons are those whose obligations the plan must meet.
+	Lessons []lesson.Lesson
+}
+
+// Check returns the findings, sorted by line. Each has its lint's name as its family.
+func Check(in Input) []plan.Problem {
+	p := &pass{Input: in, files: map[string]*file{}, patterns: map[string]pattern{}, scripts: map[string]*script{}}
+	for _, rule := range Rules() {
+		p.rule = rule.Name
+		rule.check(p)
+	}
+	slices.SortStableFunc(p.found, func(a, b plan.Problem) int { return a.Line - b.Line })
+	return p.found
+}
+
+// pass is one reading of a plan. It keeps what several lints would each work out.
+type pass struct {
+	Input
+	rule  plan.Family
+	found []plan.Problem
+
+	files    map[string]*file
+	patterns map[string]pattern
+	scripts  map[string]*script
+}
+
+func (p *pass) reportf(task plan.TaskID, line int, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if task != "" {
+		message = string(task) + ": " + message
+	}
+	p.found = append(p.found, plan.Problem{Family: p.rule, Line: line, Task: task, Message: message})
+}
+
+// site is a hint in its place.
+type site struct {
+	plan.Hint
+	task      *plan.Task
+	criterion *plan.Criterion
+}
+
+func (p *pass) flag(s site, format string, args ...any) {
+	p.reportf(s.task.ID, s.criterion.Line, format, args...)
+}
+
+// sites returns a task's hints of the given kinds, or all of them.
+func sites(t *plan.Task, kinds ...plan.HintKind) []site {
+	var found []site
+	for i := range t.Criteria {
+		for _, h := range t.Criteria[i].Hints {
+			if len(kinds) == 0 || slices.Contains(kinds, h.Kind) {
+				found = append(found, site{h, t, &t.Criteria[i]})
+			}
+		}
+	}
+	return found
+}
+
+func eachTask(check func(*pass, *plan.Task)) func(*pass) {
+	return func(p *pass) {
+		for i := range p.Plan.Tasks {
+			check(p, &p.Plan.Tasks[i])
+		}
+	}
+}
+
+func eachHint(check func(*pass, site), kinds ...plan.HintKind) func(*pass) {
+	return eachTask(func(p *pass, t *plan.Task) {
+		for _, s := range sites(t, kinds...) {
+			check(p, s)
+		}
+	})
+}
+
+// quote sets off a piece of the PRD, cut to fit a line.
+func quote(text string) string {
+	const most = 80
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	return "`" + text + "`"
+}

@@ -1,0 +1,93 @@
+package app
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities/lint"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
+)
+
+// LintOptions say what a PRD is held to.
+type LintOptions struct {
+	// Lessons includes unaddressed-lesson.
+	Lessons bool
+	// Tree stands in for the work tree, if it is set.
+	Tree lint.Tree
+}
+
+// Lint returns the lints' findings by line, each with its lint's name as its
+// family. They do not include the source's own warnings. A source with problems
+// has no findings, since its plan is only what could be made out.
+func (p *Project) Lint(source Source, settings config.Config, opts LintOptions) []plan.Problem {
+	if len(source.Problems) > 0 {
+		return nil
+	}
+	in := lint.Input{
+		Plan: source.Plan, Path: source.Path, Content: source.Content,
+		Settings: settings, Tree: opts.Tree, SkillDirs: p.skillDirs(settings),
+	}
+	if in.Tree == nil {
+		in.Tree = storage.Folder(p.Root)
+	}
+	if opts.Lessons {
+		in.Lessons, _ = p.Lessons() // Library is what warns of those skipped
+	}
+	return lint.Check(in)
+}
+
+func (p *Project) skillDirs(settings config.Config) []string {
+	usual := []string{".claude/skills", ".agents/skills", "~/.claude/skills", "~/.agents/skills"}
+	home, homeErr := os.UserHomeDir()
+	var dirs []string
+	for _, dir := range slices.Concat(usual, settings.Skills.SearchPaths) {
+		switch rest, atHome := strings.CutPrefix(dir, "~/"); {
+		case filepath.IsAbs(dir):
+			dirs = append(dirs, dir)
+		case !atHome:
+			dirs = append(dirs, filepath.Join(p.Root, dir))
+		case homeErr == nil:
+			dirs = append(dirs, filepath.Join(home, rest))
+		}
+	}
+	return dirs
+}
+
+// Finding writes a warning as compilers do, with its severity and its family.
+func (d Document) Finding(severity string, p plan.Problem) string {
+	p.Message = fmt.Sprintf("%s: %s [%s]", severity, p.Message, p.Family)
+	return d.Describe(p)
+}
+
+// shownWarnings is the most that a run prints before it starts.
+const shownWarnings = 20
+
+// warnOfLints shows the warnings for the tasks that are yet to start. The tree
+// holds the work of the others, so their hints would all seem to prove nothing.
+func (p *Project) warnOfLints(doc Document, source Source, settings config.Config, stored *report.Run) {
+	ahead := map[plan.TaskID]bool{}
+	for _, t := range source.Plan.Tasks {
+		if was := stored.Task(t.ID); was == nil || was.Status == workflow.Pending && len(was.Attempts) == 0 {
+			ahead[t.ID] = true
+		}
+	}
+	if len(ahead) == 0 {
+		return
+	}
+	found := slices.Concat(source.Warnings, p.Lint(source, settings, LintOptions{}))
+	found = slices.DeleteFunc(found, func(w plan.Problem) bool { return w.Task != "" && !ahead[w.Task] })
+	slices.SortStableFunc(found, func(a, b plan.Problem) int { return a.Line - b.Line })
+	for _, w := range found[:min(len(found), shownWarnings)] {
+		p.Warn("%s [%s]", doc.Describe(w), w.Family)
+	}
+	if more := len(found) - shownWarnings; more > 0 {
+		p.Warn("and %d more; `tenaz validate %s` lists them all", more, doc.Name)
+	}
+}
