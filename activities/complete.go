@@ -2,25 +2,33 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // complete judges the final tree, once every task has passed: their criteria
-// again, since a later task may have broken them, then the completion command.
+// again, since a later task may have broken them, then a Voyage plan's
+// Verification list and the completion command.
 func (j job) complete(ctx context.Context) (step.Result, error) {
 	var out step.Completed
 	var err error
 	if out.Lapses, err = j.lapses(ctx); err != nil {
 		return step.Result{}, err
 	}
+	if list := j.Complete.Verification; len(list) > 0 {
+		if out.Verification, err = j.checker().Criteria(ctx, Gate(list, j.Settings)); err != nil {
+			return step.Result{}, err
+		}
+	}
 	if command := j.Settings.Verification.CompletionCommand; command != "" {
-		checks, err := j.checker().Criteria(ctx, []plan.Criterion{{Hints: []plan.Hint{{
-			Kind: plan.Shell, Text: "shell: " + command, Command: command,
-			Timeout: time.Duration(j.Settings.Timeouts.CompletionSeconds) * time.Second,
-		}}}})
+		checker := j.checker()
+		checker.Settings.Verification.Policy = config.AnyShell // the command is the user's own
+		hint := plan.Hint{Kind: plan.Shell, Text: "shell: " + command, Command: command}
+		checks, err := checker.Criteria(ctx, Gate([]plan.Criterion{{Hints: []plan.Hint{hint}}}, j.Settings))
 		if err != nil {
 			return step.Result{}, err
 		}
@@ -28,6 +36,18 @@ func (j job) complete(ctx context.Context) (step.Result, error) {
 	}
 	left, err := j.snapshot(j.Base.Rules)
 	return step.Result{Tree: left, Completed: &out}, err
+}
+
+// Gate returns a copy of criteria that has the completion gate's time limit.
+func Gate(criteria []plan.Criterion, settings config.Config) []plan.Criterion {
+	criteria = slices.Clone(criteria)
+	for i, c := range criteria {
+		criteria[i].Hints = slices.Clone(c.Hints)
+		for n := range c.Hints {
+			criteria[i].Hints[n].Timeout = time.Duration(settings.Timeouts.CompletionSeconds) * time.Second
+		}
+	}
+	return criteria
 }
 
 func (j job) lapses(ctx context.Context) ([]step.Lapse, error) {

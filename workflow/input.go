@@ -3,6 +3,7 @@ package workflow
 import (
 	"slices"
 
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -16,6 +17,10 @@ func (s *State) step(h step.Header) step.Step {
 	t := s.tasks[h.TaskID]
 	if t != nil {
 		out.Task = t.Task
+		if s.settings.Verification.Policy == config.RunnersOnly {
+			// Coverage and the guards run the commands again, and must get the same words.
+			out.Task = t.Direct()
+		}
 		if t.base.Tree != "" {
 			out.Base = t.base
 		}
@@ -71,7 +76,7 @@ func (s *State) reconcileInput() *step.ReconcileInput {
 }
 
 func (s *State) completeInput() *step.CompleteInput {
-	in := &step.CompleteInput{}
+	in := &step.CompleteInput{Verification: s.plan.Verification}
 	if !s.settings.Verification.Recheck {
 		return in
 	}

@@ -18,7 +18,7 @@ const (
 
 // Difference is a change from one plan to another.
 type Difference struct {
-	// Task is empty for the PRD's own title and background.
+	// Task is empty for the PRD's own title, background and Verification list.
 	Task TaskID
 	Kind DifferenceKind
 	// What names the edited parts for people, as in "criteria, Frozen".
@@ -33,6 +33,7 @@ func Compare(old, now Plan) []Difference {
 	if what := unlike([]part{
 		{"title", sameProse(old.Title, now.Title)},
 		{"background", sameProse(old.Background, now.Background)},
+		{"Verification", slices.EqualFunc(old.Verification, now.Verification, sameCriterion)},
 	}); what != "" {
 		differences = append(differences, Difference{Kind: Edited, What: what})
 	}

@@ -34,6 +34,11 @@ type Hint struct {
 	Command  string        `json:"command,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	MinTests int           `json:"min_tests,omitempty"`
+	// A hint that is held to the allowlist has one of these two. Words run with
+	// no shell, and Command is then their quoted equivalent. Refusal says why the
+	// hint is never run.
+	Words   []string `json:"words,omitempty"`
+	Refusal string   `json:"refusal,omitempty"`
 
 	// HTTP.
 	Method   string `json:"method,omitempty"`

@@ -13,8 +13,8 @@ const (
 	maxTasks = 50_000
 )
 
-// Parse reads a PRD and reports all of its problems, sorted by line. With any
-// problem the plan is only what could be made out, and must not be run.
+// Parse reads a PRD or Voyage document and reports all of its problems, sorted by
+// line. With any, the plan is only what could be made out, and must not be run.
 func Parse(source []byte) (Plan, []Problem) {
 	if len(source) > MaxBytes {
 		return Plan{}, []Problem{{Family: Limit, Line: 1, Message: "the PRD is over the limit of 16 MiB; split it into several"}}
@@ -25,10 +25,21 @@ func Parse(source []byte) (Plan, []Problem) {
 		return Plan{}, p.problems
 	}
 	p.lines = p.scan(texts)
+	if p.plan.Format = shape(p.lines); p.plan.Format == "" {
+		p.readPRD()
+	} else {
+		p.readVoyage()
+	}
+	slices.SortStableFunc(p.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	return p.plan, p.problems
+}
+
+func (p *parser) readPRD() {
 	for len(p.lines) > 0 {
 		p.read(p.take())
 		if p.task != nil && len(p.plan.Tasks) == maxTasks {
-			return Plan{}, []Problem{{Family: Limit, Line: p.task.Line, Message: "the PRD is over the limit of 50,000 tasks; split it into several"}}
+			p.plan, p.problems = Plan{}, []Problem{{Family: Limit, Line: p.task.Line, Message: "the PRD is over the limit of 50,000 tasks; split it into several"}}
+			return
 		}
 	}
 	p.closeTask()
@@ -37,8 +48,6 @@ func Parse(source []byte) (Plan, []Problem) {
 		p.fail(1, "the PRD has no task; start one with a heading such as %s", taskForm)
 	}
 	p.checkGraph()
-	slices.SortStableFunc(p.problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
-	return p.plan, p.problems
 }
 
 type parser struct {
@@ -71,11 +80,15 @@ type draft struct {
 }
 
 func (p *parser) fail(number int, format string, args ...any) {
-	problem := Problem{Family: Grammar, Line: number, Message: fmt.Sprintf(format, args...)}
+	p.problems = append(p.problems, p.problem(Grammar, number, fmt.Sprintf(format, args...)))
+}
+
+func (p *parser) problem(family Family, number int, message string) Problem {
+	problem := Problem{Family: family, Line: number, Message: message}
 	if p.task != nil {
 		problem.Task = p.task.ID
 	}
-	p.problems = append(p.problems, problem)
+	return problem
 }
 
 func (p *parser) take() line {

@@ -51,21 +51,21 @@ func TestCleanForm(t *testing.T) {
 		Requirements: []Requirement{{"req-sum", "The total is the sum of the lines.", 11}},
 		Description:  "Add `Total` to the billing package.",
 		Criteria: []Criterion{
-			{"totals add up", 17, []Hint{{
+			{Text: "totals add up", Line: 17, Hints: []Hint{{
 				Kind: Shell, Text: "shell: go test -count=1 -v ./billing min-tests:3", Command: "go test -count=1 -v ./billing", MinTests: 3,
-			}}, []string{"req-sum"}},
-			{"finance agrees with the rounding", 18, []Hint{{Kind: Manual, Text: "manual"}}, nil},
+			}}, Proves: []string{"req-sum"}},
+			{Text: "finance agrees with the rounding", Line: 18, Hints: []Hint{{Kind: Manual, Text: "manual"}}},
 		},
 	}, {
 		ID: "task-page", Title: "Show the total", Line: 20, Effort: "low", DependsOn: []TaskID{"task-total"},
 		MaxAttempts: 2, AgentTimeout: 10 * time.Minute, Skills: []string{"html", "money"}, Category: "web", RunsOn: []string{"linux"},
 		Description: "Put it in the café's footer.",
 		Criteria: []Criterion{
-			{"the page shows it", 33, []Hint{{
+			{Text: "the page shows it", Line: 33, Hints: []Hint{{
 				Kind: HTTP, Text: `http: GET http://localhost:8080/ -> 200 contains "Total"`,
 				Method: "GET", URL: "http://localhost:8080/", Status: 200, Contains: "Total",
-			}}, nil},
-			{"the note is gone", 34, []Hint{{Kind: NoGrep, Text: "no-grep: TODO in web/footer.html", Pattern: "TODO", Path: "web/footer.html"}}, nil},
+			}}},
+			{Text: "the note is gone", Line: 34, Hints: []Hint{{Kind: NoGrep, Text: "no-grep: TODO in web/footer.html", Pattern: "TODO", Path: "web/footer.html"}}},
 		},
 	}}}
 	if got := mustParse(t, invoices); !reflect.DeepEqual(got, want) {

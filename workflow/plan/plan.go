@@ -1,4 +1,4 @@
-// Package plan reads a PRD into tasks, criteria and the hints that check them.
+// Package plan reads a PRD or Voyage document into tasks, criteria and the hints that check them.
 package plan
 
 import "time"
@@ -22,6 +22,10 @@ type Plan struct {
 	Background string `json:"background,omitempty"`
 	// Tasks are in source order.
 	Tasks []Task `json:"tasks"`
+	// Verification is a Voyage plan's completion gate.
+	Verification []Criterion `json:"verification,omitempty"`
+	// Warnings are what Parse found that stops nothing. They are not stored.
+	Warnings []Problem `json:"-"`
 }
 
 // TaskID is "task-" followed by lower-case letters, digits and hyphens.
@@ -60,6 +64,7 @@ type Criterion struct {
 	Line   int      `json:"line"`
 	Hints  []Hint   `json:"hints"`
 	Proves []string `json:"proves,omitempty"`
+	Role   Role     `json:"role,omitempty"`
 }
 
 // Manual reports whether a person has to sign the criterion off.

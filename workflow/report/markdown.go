@@ -44,6 +44,7 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 	})
 	p.table("Failures", "Task|What|Why", r.failureRows())
 	p.table("Awaiting Review", "Task|What", r.reviewRows())
+	p.table("Steps That Prove Nothing", "Task|Green before any work", r.unprovenRows())
 	p.table("Coverage", "Task|Status|Detail", r.coverageRows())
 	p.table("Guards That Could Not Apply", "Task|Guard|Why", r.skippedRows())
 	p.table("Completion Gate", "Task|Check|Verdict", r.gateRows())
@@ -89,6 +90,16 @@ func (r *Run) reviewRows() []row {
 	return rows
 }
 
+func (r *Run) unprovenRows() []row {
+	var rows []row
+	for _, t := range r.Tasks {
+		for _, hint := range t.ProvesNothing() {
+			rows = append(rows, row{t.ID, hint})
+		}
+	}
+	return rows
+}
+
 func (r *Run) coverageRows() []row {
 	var rows []row
 	for _, t := range r.Tasks {
@@ -119,8 +130,8 @@ func (r *Run) gateRows() []row {
 		return nil
 	}
 	rows := each(r.Completed.Lapses, func(l step.Lapse) row { return row{l.Task, l.Check.Hint, LapseWords(l)} })
-	if c := r.Completed.Gate; c != nil {
-		rows = append(rows, row{"all", c.Hint, verdict(*c)})
+	for _, c := range r.Completed.Gates() {
+		rows = append(rows, row{"all", c.Hint, verdict(c)})
 	}
 	return rows
 }

@@ -70,6 +70,7 @@ type reportTask struct {
 	Coverage          *step.Covered     `json:"coverage"`
 	Findings          []step.Finding    `json:"findings"`
 	GuardsSkipped     []step.Skip       `json:"guards_skipped"`
+	ProvesNothing     []string          `json:"proves_nothing"`
 }
 
 type reportIteration struct {
@@ -171,6 +172,7 @@ func (r *Run) reportTask(t *Task) reportTask {
 		Spend: t.Spend(), PassedAtPreflight: t.Free && len(t.Attempts) == 0,
 		Regressed: r.Regressed(t), Coverage: t.Latest.Coverage,
 		Findings: list(t.Latest.Guarded().Findings), GuardsSkipped: list(t.Latest.Guarded().Skipped),
+		ProvesNothing: list(t.ProvesNothing()),
 	}
 	out.CriteriaPassed, out.CriteriaTotal = t.Score(t.Latest.Checks)
 	out.Iterations = each(t.Judged(), func(a *Attempt) reportIteration {

@@ -85,6 +85,8 @@ type stateGate struct {
 	// Command is null when no completion command is set.
 	Command *checkResult `json:"command"`
 	Lapses  []stateLapse `json:"lapses"`
+	// Verification is a Voyage plan's list.
+	Verification []checkResult `json:"verification"`
 }
 
 type stateLapse struct {
@@ -116,6 +118,7 @@ func (r *Run) stateGate() *stateGate {
 	gate := &stateGate{Passed: r.Completed.Passed(), Lapses: each(r.Completed.Lapses, func(l step.Lapse) stateLapse {
 		return stateLapse{l.Kind, l.Task, orNull(l.By), resultOf(l.Check)}
 	})}
+	gate.Verification = each(r.Completed.Verification, resultOf)
 	if c := r.Completed.Gate; c != nil {
 		gate.Command = new(resultOf(*c))
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
@@ -59,6 +60,18 @@ func (t *Task) ToReview() []string {
 		items = append(items, fmt.Sprintf("%s: %s", f.Guard, f))
 	}
 	return items
+}
+
+// ProvesNothing returns the hints of a Voyage step's Verify lines that were green
+// before any work was done on it.
+func (t *Task) ProvesNothing() []string {
+	var hints []string
+	for _, c := range t.Criteria {
+		if c.Role == plan.Verify && slices.ContainsFunc(t.Preflight, func(k step.Check) bool { return k.Passed && k.Hint == c.Hints[0].Text }) {
+			hints = append(hints, c.Hints[0].Text)
+		}
+	}
+	return hints
 }
 
 // LapseWords says what became of a hint that had passed.

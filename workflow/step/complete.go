@@ -10,6 +10,8 @@ import (
 type CompleteInput struct {
 	// Tasks are to be checked again, and are in the order in which they passed.
 	Tasks []PassedTask `json:"tasks,omitempty"`
+	// Verification is a Voyage plan's list.
+	Verification []plan.Criterion `json:"verification,omitempty"`
 }
 
 // PassedTask is a task's criteria and the tree on which they held.
@@ -23,6 +25,8 @@ type PassedTask struct {
 type Completed struct {
 	// Lapses are the hints that had passed and were red when checked again.
 	Lapses []Lapse `json:"lapses,omitempty"`
+	// Verification holds the checks of a Voyage plan's list.
+	Verification []Check `json:"verification,omitempty"`
 	// Gate is the completion command's check, if there is such a command.
 	Gate *Check `json:"gate,omitempty"`
 }
@@ -51,7 +55,15 @@ type Lapse struct {
 // Passed reports whether the run may end green.
 func (c Completed) Passed() bool {
 	regressed := slices.ContainsFunc(c.Lapses, func(l Lapse) bool { return l.Kind == Regressed })
-	return !regressed && (c.Gate == nil || c.Gate.Passed)
+	return !regressed && len(Red(c.Gates())) == 0
+}
+
+// Gates returns the checks of the Verification list, then the completion command's.
+func (c Completed) Gates() []Check {
+	if c.Gate == nil {
+		return c.Verification
+	}
+	return append(slices.Clip(c.Verification), *c.Gate)
 }
 
 // Broke reports whether the task has regressed.

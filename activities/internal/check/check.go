@@ -145,6 +145,12 @@ func tell[T any](turn *sync.Mutex, listener func(T), news T) {
 }
 
 func (r *round) hint(ctx context.Context, h plan.Hint) (step.Check, error) {
+	if r.Settings.Verification.Policy == config.RunnersOnly {
+		h = h.Direct()
+	}
+	if err := r.admit(h); err != nil {
+		return red(plan.NotRun, "%v", err), nil
+	}
 	if err := r.services.Need(ctx, h); err != nil {
 		failure, ok := errors.AsType[*service.Failure](err)
 		if !ok {

@@ -18,8 +18,9 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 	command := testrun.Parse(h.Command)
 	reader := command.NewReader()
 	var stdout, stderr proc.Excerpt
+	argv, env := r.process(h)
 	exit, err := r.Runner.Run(ctx, proc.Spec{
-		Argv: []string{"/bin/sh", "-c", h.Command}, Dir: r.root, Env: r.Env(),
+		Argv: argv, Dir: r.root, Env: env,
 		Stdout: io.MultiWriter(&stdout, reader.Stdout()), Stderr: io.MultiWriter(&stderr, reader.Stderr()),
 		Timeout: cmp.Or(h.Timeout, r.timeout()),
 	})

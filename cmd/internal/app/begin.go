@@ -15,6 +15,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
@@ -37,6 +38,9 @@ func (p *Project) readInputs(doc Document) (in inputs, err error) {
 		return in, nil
 	} else if err != nil {
 		return in, err
+	}
+	if in.source.Plan.Format == plan.VoyageBrief {
+		return in, exit.Errorf(exit.Usage, "%s is a Voyage brief, which has no steps to run; check its criteria with `tenaz check %[1]s`, or run the plan made from it", doc.Name)
 	}
 	return in, doc.Refuse(in.source.Problems)
 }
@@ -61,6 +65,7 @@ func (p *Project) begin(doc Document, in inputs, record *Record, opts RunOptions
 		p.Warn("%s is gone; going on with the settings that the run has stored (`tenaz init` writes new ones)", stored.SettingsFile)
 		begin.Settings, begin.SettingsFile = stored.Settings, stored.SettingsFile
 	}
+	begin.Settings = withStepModel(begin.Plan, begin.Settings)
 	if opts.Reset && !opts.Amend && stored.ID != "" {
 		if err := p.refuseEditsFromTheRun(doc, begin, stored); err != nil {
 			return begin, err

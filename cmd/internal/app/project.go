@@ -100,6 +100,7 @@ func (d Document) Read() (Source, error) {
 	}
 	s := Source{PRD: workflow.PRD{Path: d.Path, Hash: fmt.Sprintf("%x", sha1.Sum(content))}, Content: content}
 	s.Plan, s.Problems = plan.Parse(content)
+	s.Warnings = s.Plan.Warnings
 	return s, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 
 	"github.com/tenaz/tenaz/activities"
@@ -82,15 +83,49 @@ func (p *Project) withExecutor(settings config.Config) config.Config {
 	return settings
 }
 
-// Efforts returns a problem for each task whose effort the executor has no model for.
+// Efforts returns what the settings cannot run: each effort that the executor has
+// no model for, and each shell hint that verification.policy refuses.
 func Efforts(p plan.Plan, settings config.Config) []plan.Problem {
+	if p.Format != "" {
+		return nil // a Voyage document names no effort, and is always held to the allowlist
+	}
 	var problems []plan.Problem
 	for _, t := range p.Tasks {
 		if _, err := settings.Model(t.Effort); err != nil && t.Effort != "" {
 			problems = append(problems, plan.Problem{Family: "effort", Line: t.Line, Task: t.ID, Message: fmt.Sprintf("%s: %v", t.ID, err)})
 		}
+		if settings.Verification.Policy == config.RunnersOnly {
+			problems = append(problems, refusedHints(t)...)
+		}
 	}
 	return problems
+}
+
+func refusedHints(t plan.Task) []plan.Problem {
+	var problems []plan.Problem
+	for _, c := range t.Direct().Criteria {
+		for _, h := range c.Hints {
+			if h.Refusal != "" && h.Command != "" {
+				message := fmt.Sprintf("%.80q is refused by verification.policy = %q: %s", h.Command, config.RunnersOnly, h.Refusal)
+				problems = append(problems, plan.Problem{Family: "policy", Line: c.Line, Task: t.ID, Message: message})
+			}
+		}
+	}
+	return problems
+}
+
+// withStepModel leaves the model of a Voyage plan's steps to the agent where the
+// effort map has none, since the plan's author could not have chosen a label.
+func withStepModel(p plan.Plan, settings config.Config) config.Config {
+	provider := settings.Roles.Executor.Provider
+	if _, err := settings.Model(plan.VoyageEffort); err == nil || p.Format != plan.VoyagePlan {
+		return settings
+	}
+	models := map[string]string{plan.VoyageEffort: ""}
+	maps.Copy(models, settings.EffortMap[provider])
+	settings.EffortMap = maps.Clone(settings.EffortMap)
+	settings.EffortMap[provider] = models
+	return settings
 }
 
 // Library returns the checkout's lessons, and warns of each file that it skips.

@@ -52,6 +52,15 @@ func (p *Progress) Header(t *report.Task) {
 	p.print(p.paint(dim, "─── "), p.paint(bold, "%s: %s", t.ID, t.Title), p.paint(dim, " ─── effort=%s", t.Effort))
 }
 
+// Checking opens the output for criteria that are checked outside a run.
+func (p *Progress) Checking(t plan.Task) {
+	title := t.Title
+	if t.ID != "" {
+		title = string(t.ID) + ": " + title
+	}
+	p.print(p.paint(dim, "─── "), p.paint(bold, "%s", title), p.paint(dim, " ───"))
+}
+
 func (p *Progress) starting(h step.Header, run *report.Run) {
 	t := run.Task(h.TaskID)
 	if t != nil {
@@ -68,7 +77,7 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 		p.print(p.paint(cyan, "  → %s", roleNames[h.Role]), p.paint(dim, " (%s)", h.Model))
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
 		p.say(dim, "  checking the work so far")
-	case h.Kind == step.Complete && (run.Settings.Verification.Recheck || run.Settings.Verification.CompletionCommand != ""):
+	case h.Kind == step.Complete && (run.Settings.Verification.Recheck || run.Settings.Verification.CompletionCommand != "" || len(run.Plan.Verification) > 0):
 		p.print()
 		p.print(p.paint(dim, "─── "), p.paint(bold, "completion gate"), p.paint(dim, " ───"))
 	}
@@ -98,6 +107,11 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.reasoned(run)
 	case r.Checked != nil:
 		p.checked(*r.Checked)
+		if t := run.Task(h.TaskID); h.Kind == step.Preflight && len(t.Attempts) == 0 {
+			for _, hint := range t.ProvesNothing() {
+				p.say(yellow, "    ⚠ Verify is green before any work, so it proves nothing: %s", hint)
+			}
+		}
 	case r.Covered != nil:
 		p.covered(*r.Covered)
 	case r.Guarded != nil:

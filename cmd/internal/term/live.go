@@ -65,6 +65,9 @@ func (p *Progress) Output(_ step.Header, chunk []byte) {
 // Checked implements step.Progress.
 func (p *Progress) Checked(h step.Header, c step.Check) {
 	took := p.paint(dim, " (%s)", report.Elapsed(c.Duration))
+	if c.Reason == plan.NotRun {
+		took = p.paint(yellow, " (NOT RUN)")
+	}
 	switch {
 	case c.Passed:
 		p.print(p.paint(green, "    ✓ "), p.paint(normal, "%s", c.Hint), took)

@@ -38,6 +38,7 @@ func (s *Screen) Summary(run Standing) {
 	for _, t := range run.Tasks {
 		s.details(t, run)
 	}
+	s.unproven(run.Run)
 	s.unmeasured(run.Run)
 	s.reasoning(run.Run)
 	s.gate(run.Run)
@@ -164,6 +165,17 @@ func few(items []string) string {
 	return strings.Join(items, ", ")
 }
 
+// unproven names the Voyage steps whose own test was never seen red.
+func (s *Screen) unproven(run *report.Run) {
+	for _, t := range run.Tasks {
+		if hints := t.ProvesNothing(); len(hints) > 0 {
+			s.print()
+			s.say(yellow, "  %s: its Verify proves nothing, since it was green before any work: %s", t.ID, few(hints))
+			s.say(dim, "    aim it at the step's own new test, then run again with --amend")
+		}
+	}
+}
+
 // unmeasured keeps code that no gate measured from passing for covered.
 func (s *Screen) unmeasured(run *report.Run) {
 	var reasons []string
@@ -199,9 +211,9 @@ func (s *Screen) gate(run *report.Run) {
 		s.say(red, "  %s passed, and has regressed since: %s", l.Task, l.Check.Hint)
 		s.why(l.Check)
 	}
-	if c := run.Completed.Gate; c != nil && !c.Passed {
+	for _, c := range step.Red(run.Completed.Gates()) {
 		s.print()
 		s.say(red, "  the completion gate failed: %s", c.Hint)
-		s.why(*c)
+		s.why(c)
 	}
 }

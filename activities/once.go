@@ -1,0 +1,20 @@
+package activities
+
+import (
+	"context"
+	"os"
+
+	"github.com/tenaz/tenaz/activities/internal/check"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// CheckOnce runs criteria on the tree at root, outside any run. It needs no store.
+func CheckOnce(ctx context.Context, root string, settings config.Config, criteria []plan.Criterion, progress step.Progress) ([]step.Check, error) {
+	return check.Checker{
+		Dir: root, Settings: settings, Environ: os.Environ(),
+		OnStart: func(h plan.Hint) { progress.Doing(step.Header{}, h.Text) },
+		OnCheck: func(c step.Check) { progress.Checked(step.Header{}, c) },
+	}.Criteria(ctx, criteria)
+}

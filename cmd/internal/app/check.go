@@ -1,0 +1,68 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tenaz/tenaz/activities"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Verdict is the check of one of a document's hints.
+type Verdict struct {
+	// Task is empty for a Voyage plan's Verification list.
+	Task plan.TaskID
+	Line int
+	step.Check
+}
+
+// Checked is what checking a document found.
+type Checked struct {
+	Verdicts []Verdict
+	// Manual counts the criteria that only a person can sign off.
+	Manual int
+}
+
+// Check runs a document's criteria once, calling starting before each task's.
+// It calls no agent and keeps no state. An unrunnable line is a red verdict.
+func (p *Project) Check(ctx context.Context, doc Document, progress step.Progress, starting func(plan.Task)) (Checked, error) {
+	settings, _, err := p.Settings()
+	if err != nil {
+		return Checked{}, err
+	}
+	source, err := doc.Read()
+	if err != nil {
+		return Checked{}, err
+	}
+	if slices.ContainsFunc(source.Problems, func(p plan.Problem) bool { return !p.Family.NotRunnable() }) {
+		return Checked{}, doc.Refuse(source.Problems)
+	}
+	for _, w := range source.Warnings {
+		if !w.Family.NotRunnable() {
+			p.Warn("%s", doc.Describe(w))
+		}
+	}
+	tasks := source.Plan.Tasks
+	if list := source.Plan.Verification; len(list) > 0 {
+		tasks = append(tasks, plan.Task{Title: "Verification", Criteria: activities.Gate(list, settings)})
+	}
+	var out Checked
+	for _, t := range tasks {
+		starting(t)
+		checks, err := activities.CheckOnce(ctx, p.Root, settings, t.Criteria, progress)
+		if err != nil {
+			return Checked{}, cmp.Or(ctx.Err(), err)
+		}
+		for _, c := range checks {
+			out.Verdicts = append(out.Verdicts, Verdict{Task: t.ID, Line: t.Criteria[c.Criterion].Line, Check: c})
+		}
+		for _, c := range t.Criteria {
+			if c.Manual() {
+				out.Manual++
+			}
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+type checkAnswer struct {
+	OK      bool          `json:"ok"`
+	Results []checkResult `json:"results"`
+	Manual  int           `json:"manual"`
+}
+
+type checkResult struct {
+	Task    *plan.TaskID `json:"task_id"`
+	Line    int          `json:"line"`
+	Hint    string       `json:"hint"`
+	Passed  bool         `json:"passed"`
+	Reason  *plan.Reason `json:"failure_reason"`
+	Message string       `json:"message,omitempty"`
+}
+
+func (c *cli) checkCommand() *cobra.Command {
+	var as format
+	cmd := takesPRD(&cobra.Command{
+		Use:   "check FILE",
+		Short: "Run the criteria of a PRD or Voyage document once",
+		Long:  "Run the criteria of a PRD or Voyage document once, on the tree as it is now.\nNo agent is called, and no state is kept.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+			defer stop()
+			p, doc, err := c.document(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			var progress step.Progress = term.Silent{}
+			starting := func(plan.Task) {}
+			if as == asText && c.showsProgress() {
+				shown := &term.Progress{Screen: c.screen}
+				progress, starting = shown, shown.Checking
+			}
+			checked, err := p.Check(ctx, doc, progress, starting)
+			if err != nil {
+				return err
+			}
+			c.screen.Idle()
+			return c.printChecked(checked, doc, as)
+		},
+	}, 0)
+	formatFlag(cmd, &as, asText, asJSON)
+	return cmd
+}
+
+func (c *cli) printChecked(checked app.Checked, doc app.Document, as format) error {
+	result, code := checkAnswer{OK: true, Results: []checkResult{}, Manual: checked.Manual}, exit.OK
+	var green, notRun int
+	for _, v := range checked.Verdicts {
+		r := checkResult{Line: v.Line, Hint: v.Hint, Passed: v.Passed, Message: v.Message}
+		if v.Task != "" {
+			r.Task = &v.Task
+		}
+		if v.Passed {
+			green++
+		} else {
+			result.OK, code, r.Reason = false, exit.Red, &v.Reason
+		}
+		if v.Reason == plan.NotRun {
+			notRun++
+		}
+		result.Results = append(result.Results, r)
+	}
+	if as == asJSON {
+		return cmp.Or(answer(c.stdout, "check", result), exit.With(code))
+	}
+
+	total := len(checked.Verdicts)
+	c.screen.Printf("\n%s: %d green, %d red, %d NOT RUN", term.Plural(total, "check"), green, total-green-notRun, notRun)
+	for _, v := range checked.Verdicts {
+		if v.Reason == plan.NotRun {
+			c.screen.Printf("  %s:%d: NOT RUN: %s", doc.Name, v.Line, v.Hint)
+		} else if !v.Passed {
+			c.screen.Printf("  %s:%d: %s: %s", doc.Name, v.Line, v.Reason, v.Hint)
+		}
+	}
+	if checked.Manual > 0 {
+		c.screen.Printf("  manual criteria, which are yours to check: %d", checked.Manual)
+	}
+	return exit.With(code)
+}

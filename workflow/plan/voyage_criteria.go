@@ -1,0 +1,245 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/plan/allow"
+)
+
+// Role is the label of a line in a Voyage plan.
+type Role string
+
+// The roles. A PRD's criteria, and the plain items of a list, have none.
+const (
+	// Verify is a step's own new test, which ought to be red before the step.
+	Verify     Role = "Verify"
+	Regression Role = "Regression"
+	EndToEnd   Role = "End-to-end"
+)
+
+// The families of a Voyage document's problems. The first five are Voyage's codes.
+const (
+	BriefNotRunnable        Family = "BRIEF_SC_NOT_RUNNABLE"
+	VerificationNotRunnable Family = "PLAN_VERIFICATION_NOT_RUNNABLE"
+	VerifyNotRunnable       Family = "PLAN_STEP_VERIFY_NOT_RUNNABLE"
+	RegressionNotRunnable   Family = "PLAN_STEP_REGRESSION_NOT_RUNNABLE"
+	EndToEndNotRunnable     Family = "PLAN_END_TO_END_NOT_RUNNABLE"
+	// Unchecked warns of a command that stands where none is run.
+	Unchecked Family = "unchecked-command"
+)
+
+// NotRunnable reports whether the problem is a criterion that is in the plan,
+// with its Refusal.
+func (f Family) NotRunnable() bool { return strings.HasSuffix(string(f), "_NOT_RUNNABLE") }
+
+const verifyForm = "\"Verify: `command`\""
+
+// labelled is a few words, perhaps with a remark in brackets, and then a colon,
+// the end of bold text, or a code span.
+var labelled = regexp.MustCompile("^[*_]*([A-Za-z][A-Za-z0-9 -]{0,20}?)[*_]*(?: ?\\([^)`]*\\))?(?:[*_]* ?:[*_]*|\\*\\*|__|" + dash + "? ?(`))")
+
+func roleNamed(label string) Role {
+	for _, role := range []Role{Verify, Regression, EndToEnd} {
+		if strings.EqualFold(keyGaps.Replace(label), string(role)) {
+			return role
+		}
+	}
+	return ""
+}
+
+// itemText returns a line without its bullet, checkbox and comments.
+func itemText(text string) (item string, listed bool) {
+	item, bulleted := cutBullet(text)
+	item, boxed := cutBox(item)
+	return tidy(item), bulleted || boxed
+}
+
+// cutRole reads a labelled line. slip is set by a label that only resembles the role.
+func cutRole(text string) (role Role, rest string, slip bool) {
+	text, _ = itemText(strings.TrimLeft(text, "> \t"))
+	m := labelled.FindStringSubmatch(text)
+	if m == nil {
+		return "", "", false
+	}
+	rest = trimLeft(m[2] + text[len(m[0]):])
+	// "Verify `x` is set" is a sentence, unless x is a command.
+	if m[2] != "" && !showsCommand(rest) {
+		return "", "", false
+	}
+	if role = roleNamed(m[1]); role != "" || !strings.Contains(rest, "`") {
+		return role, rest, false
+	}
+	first, _, _ := strings.Cut(strings.ToLower(m[1]), " ")
+	near, _ := Nearest(m[1], []string{string(Verify), string(Regression), string(EndToEnd)})
+	role = cmp.Or(Role(near), map[string]Role{"verification": Verify, "e2e": EndToEnd}[first])
+	if role == "" && showsCommand(rest) {
+		role = roleNamed(first)
+	}
+	return role, rest, role != ""
+}
+
+// spans returns the contents of the code spans in text.
+func spans(text string) (found []string) {
+	last := backtickRuns(text)
+	for i := 0; i < len(text); i++ {
+		n := runLength(text[i:])
+		if n > 0 && last[n] > i {
+			size := codeSpan(text[i:])
+			found = append(found, strings.TrimSpace(text[i+n:max(i+n, i+size-n)]))
+			n = size
+		}
+		i += max(n-1, 0)
+	}
+	return found
+}
+
+func runnable(command string) bool {
+	_, err := allow.Words(command)
+	return err == nil
+}
+
+// showsCommand reports whether any code span in text could be run.
+func showsCommand(text string) bool {
+	for _, span := range spans(text) {
+		if runnable(span) {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *voyage) readLine(l line) {
+	if l.fenced {
+		if v.listLevel > 0 {
+			v.add(refused(l.number, "", l.text, "a code fence is never run; give each command a bullet of its own, in single backticks"))
+			for len(v.lines) > 0 && v.lines[0].fenced {
+				v.take()
+			}
+			return
+		}
+		v.keep(l)
+		return
+	}
+	item, listed := itemText(l.text)
+	role, rest, slip := cutRole(l.text)
+	inPlan := v.plan.Format == VoyagePlan
+	switch {
+	case l.blank() || isRule(l.text):
+		v.keep(l)
+	case v.listLevel > 0 && (listed || role != ""):
+		if role != EndToEnd {
+			role = ""
+		}
+		v.readCheck(l, role, item)
+	case v.listLevel > 0 && (showsCommand(item) || strings.HasPrefix(item, "`") || strings.HasPrefix(item, "|") && spans(item) != nil):
+		v.add(refused(l.number, "", item, "it is not an item of the list; start the line with \"- \""))
+	case v.task != nil && role != "":
+		if slip {
+			v.fail(l.number, "this label is not quite a check's; did you mean \"%s:\"?", role)
+		}
+		v.task.attempted = v.task.attempted || role == Verify
+		v.readCheck(l, role, string(role)+": "+rest)
+		v.refuseNested(l, role)
+	case inPlan && role == EndToEnd && !slip:
+		v.readCheck(l, role, item)
+	case inPlan && role != "" && !slip && spans(rest) != nil:
+		v.fail(l.number, "this %s line is in no step, so it would never be checked; move it under %s, or into a code fence if it is an example", role, stepForm)
+	default:
+		v.readProse(l, item, listed, role)
+	}
+}
+
+// readProse keeps a line for the agent, and speaks up if it was meant as a check.
+func (v *voyage) readProse(l line, item string, listed bool, role Role) {
+	v.keep(l)
+	switch start, _, _ := findHints(item); {
+	case listed && start < len(item):
+		v.fail(l.number, "a hint in brackets is checked only in a PRD; write %s, or head the tasks with %s", verifyForm, taskForm)
+	case v.unread != "" && listed && spans(item) != nil:
+		v.warn(Unchecked, l.number, "nothing under %s is run; if this is a check, move it to a list that is", quote(v.unread))
+	case role != "" && showsCommand(item):
+		v.warn(Unchecked, l.number, "this line is never run; if it is a check, move it to a step or to the list of criteria")
+	}
+}
+
+// readCheck reads a criterion that starts on first, with the lines that carry it on.
+func (v *voyage) readCheck(first line, role Role, text string) {
+	parts, ticks := []string{text}, strings.Count(text, "`")
+	for len(v.lines) > 0 {
+		next := v.lines[0]
+		item, listed := itemText(next.text)
+		level, _ := next.heading()
+		label, _, _ := cutRole(next.text)
+		if next.blank() || next.fenced || listed || level > 0 || label != "" || next.indent() <= first.indent() && ticks%2 == 0 {
+			break
+		}
+		parts, ticks = append(parts, item), ticks+strings.Count(item, "`")
+		v.take()
+	}
+	text = squeeze(strings.Join(parts, " "))
+	found := spans(text)
+	if len(found) == 0 {
+		v.add(refused(first.number, role, text, "the line has no command in backticks; add one, such as `bash tests/<name>.sh`"))
+		return
+	}
+	hint := Hint{Kind: Shell, Text: "shell: " + found[0], Command: found[0]}.Direct()
+	for _, other := range found[1:] {
+		switch {
+		case !runnable(other) || other == found[0]:
+		case hint.Refusal != "":
+			hint.Refusal = fmt.Sprintf("only the first backticked span is the command, and this one cannot run; if %s is meant, write what comes before it in plain words", quote(other))
+		default:
+			v.warn(Unchecked, first.number, "only the first backticked span is run; give %s a line of its own", quote(other))
+		}
+	}
+	v.add(Criterion{Text: text, Line: first.number, Role: role, Hints: []Hint{hint}})
+}
+
+// refuseNested reads the bullets under a step's check, where a command is never run.
+func (v *voyage) refuseNested(parent line, role Role) {
+	_, inList := itemText(parent.text)
+	for len(v.lines) > 0 {
+		next := v.lines[0]
+		item, listed := itemText(next.text)
+		if label, _, _ := cutRole(next.text); !listed || next.fenced || label != "" || inList && next.indent() <= parent.indent() {
+			return
+		}
+		if v.take(); runnable(append(spans(item), "")[0]) && strings.HasPrefix(item, "`") {
+			v.add(refused(next.number, role, item, fmt.Sprintf("a bullet under a %s line is never run; start it with \"%[1]s:\"", role)))
+		} else {
+			v.keep(next)
+		}
+	}
+}
+
+// refused is a criterion with no command that could be judged.
+func refused(number int, role Role, text, why string) Criterion {
+	return Criterion{Text: text, Line: number, Role: role, Hints: []Hint{{Kind: Shell, Text: text, Refusal: why}}}
+}
+
+// add puts a criterion in the open step or else the list, and reports its refusal.
+func (v *voyage) add(c Criterion) {
+	family := cmp.Or(map[Role]Family{Verify: VerifyNotRunnable, Regression: RegressionNotRunnable, EndToEnd: EndToEndNotRunnable}[c.Role], VerificationNotRunnable)
+	if v.task != nil {
+		v.task.Criteria = append(v.task.Criteria, c)
+	} else {
+		v.listed = append(v.listed, c)
+	}
+	h := c.Hints[0]
+	if h.Refusal == "" {
+		return
+	}
+	message := fmt.Sprintf("%s is not runnable: %s", quote(cmp.Or(h.Command, h.Text)), h.Refusal)
+	if v.plan.Format == VoyageBrief {
+		v.warn(BriefNotRunnable, c.Line, "%s", message)
+	} else {
+		v.problems = append(v.problems, v.problem(family, c.Line, message))
+	}
+}
+
+func (v *voyage) warn(family Family, number int, format string, args ...any) {
+	v.plan.Warnings = append(v.plan.Warnings, v.problem(family, number, fmt.Sprintf(format, args...)))
+}
