@@ -56,7 +56,13 @@ type Input struct {
 // Check returns the findings, sorted by line. Each has its lint's name as its family.
 func Check(in Input) []plan.Problem {
 	p := &pass{Input: in, files: map[string]*file{}, patterns: map[string]pattern{}, scripts: map[string]*script{}}
-	for _, rule := range Rules() {
+	rules := Rules()
+	if in.Plan.Format != "" {
+		// Voyage has no syntax with which to mend what the others would find.
+		rules = []Rule{neverRed}
+		p.Plan.Tasks = append(slices.Clip(in.Plan.Tasks), plan.Task{Criteria: in.Plan.Verification})
+	}
+	for _, rule := range rules {
 		p.rule = rule.Name
 		rule.check(p)
 	}

@@ -10,7 +10,11 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/testrun"
 )
 
-// script is a shell hint's command. One that does not parse has no statements.
+// longestCommand bounds work that grows with the square of a command's length.
+const longestCommand = 4 << 10
+
+// script is a shell hint's command. One that is too long, or does not parse,
+// has no statements.
 type script struct {
 	stmts []*syntax.Stmt
 	calls []call
@@ -44,6 +48,9 @@ func (p *pass) script(command string) *script {
 
 func parseScript(command string) *script {
 	s := &script{tests: testrun.Parse(command)}
+	if len(command) > longestCommand {
+		return s
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
 		return s

@@ -34,7 +34,7 @@ var neverRed = Rule{
 	Strict:      true,
 	check: eachHint(func(p *pass, s site) {
 		script := p.script(s.Command)
-		if !script.alwaysGreen() || script.vacuous() {
+		if !script.alwaysGreen() || script.vacuous() && p.Plan.Format == "" {
 			return
 		}
 		cure := "let the exit status of the check be that of the whole command"

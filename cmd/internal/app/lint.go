@@ -24,10 +24,10 @@ type LintOptions struct {
 }
 
 // Lint returns the lints' findings by line, each with its lint's name as its
-// family. They do not include the source's own warnings. A source with problems
-// has no findings, since its plan is only what could be made out.
+// family. They do not include the source's own warnings. A PRD with problems has
+// no findings, since its plan is only what could be made out.
 func (p *Project) Lint(source Source, settings config.Config, opts LintOptions) []plan.Problem {
-	if len(source.Problems) > 0 {
+	if len(source.Problems) > 0 && source.Plan.Format == "" {
 		return nil
 	}
 	in := lint.Input{
@@ -83,7 +83,7 @@ func (p *Project) warnOfLints(doc Document, source Source, settings config.Confi
 	}
 	found := slices.Concat(source.Warnings, p.Lint(source, settings, LintOptions{}))
 	found = slices.DeleteFunc(found, func(w plan.Problem) bool { return w.Task != "" && !ahead[w.Task] })
-	slices.SortStableFunc(found, func(a, b plan.Problem) int { return a.Line - b.Line })
+	slices.SortStableFunc(found, byLine)
 	for _, w := range found[:min(len(found), shownWarnings)] {
 		p.Warn("%s [%s]", doc.Describe(w), w.Family)
 	}

@@ -2,21 +2,27 @@ package cli
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 type validation struct {
 	OK       bool      `json:"ok"`
 	Errors   []problem `json:"errors"`
 	Warnings []problem `json:"warnings"`
-	Revision *struct{} `json:"revision"`
+	Revision *revision `json:"revision"`
+}
+
+type revision struct {
+	Commit   step.Commit `json:"commit"`
+	Baseline string      `json:"baseline"`
 }
 
 type problem struct {
@@ -39,35 +45,65 @@ func problemsOf(found []plan.Problem) []problem {
 }
 
 func (c *cli) validateCommand() *cobra.Command {
-	var as format
+	var (
+		as   format
+		opts app.ValidateOptions
+	)
 	cmd := takesPRD(&cobra.Command{
 		Use:   "validate FILE",
-		Short: "Check a PRD's grammar and dependencies, and run nothing",
+		Short: "Check a PRD's grammar, dependencies and criteria, and run nothing",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("at") && opts.At == "" {
+				return exit.Errorf(exit.Usage, "--at is empty; give a branch, a tag or a commit's id")
+			}
 			p, doc, err := c.document(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			settings, _, err := p.Settings()
+			v, err := p.Validate(cmd.Context(), doc, opts)
 			if err != nil {
 				return err
 			}
-			source, err := doc.Read()
-			if err != nil {
-				return err
+			verdict := exit.With(exit.Of(doc.Refuse(v.Errors)))
+			if as != asJSON {
+				c.showValidation(doc, v)
+				return verdict
 			}
-			errs := slices.Concat(source.Problems, app.Efforts(source.Plan, settings))
-			slices.SortStableFunc(errs, func(a, b plan.Problem) int { return a.Line - b.Line })
-			if as == asJSON {
-				result := validation{OK: len(errs) == 0, Errors: problemsOf(errs), Warnings: []problem{}}
-				return cmp.Or(answer(c.stdout, "validate", result), exit.With(exit.Of(doc.Refuse(errs))))
+			result := validation{OK: verdict == nil, Errors: problemsOf(v.Errors), Warnings: problemsOf(v.Warnings)}
+			if v.Version != nil {
+				result.Revision = &revision{v.Version.Commit, v.Version.Baseline}
 			}
-			if len(errs) == 0 && !c.quiet {
-				c.screen.Printf("%s is valid: %s", doc.Name, term.Plural(len(source.Plan.Tasks), "task"))
-			}
-			return doc.Refuse(errs)
+			return cmp.Or(answer(c.stdout, "validate", result), verdict)
 		},
 	}, 0)
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.Strict, "strict", false, "make errors of the lints that mark a criterion as worthless")
+	flags.BoolVar(&opts.AuthoringState, "authoring-state", false, "judge the PRD as first committed, against the tree before that commit")
+	flags.StringVar(&opts.At, "at", "", "judge the PRD as `REV` has it, against the tree before that commit")
 	formatFlag(cmd, &as, asText, asJSON)
 	return cmd
+}
+
+func (c *cli) showValidation(doc app.Document, v app.Validation) {
+	if v.Version != nil && !c.quiet {
+		c.screen.Printf("Judging %s as of %.12s, against the tree before that commit", v.Version.Path, v.Version.Commit)
+	}
+	for _, w := range v.Warnings {
+		c.screen.Errorf("%s", doc.Finding("warning", w))
+	}
+	for _, e := range v.Errors {
+		if lint.Strict(e.Family) {
+			c.screen.Errorf("%s", doc.Finding("error", e))
+		} else {
+			c.screen.Errorf("%s", doc.Describe(e))
+		}
+	}
+	if len(v.Errors) > 0 || c.quiet {
+		return
+	}
+	counts := term.Plural(v.Tasks, "task")
+	if len(v.Warnings) > 0 {
+		counts += ", " + term.Plural(len(v.Warnings), "warning")
+	}
+	c.screen.Printf("%s is valid: %s", doc.Name, counts)
 }

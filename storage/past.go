@@ -1,0 +1,219 @@
+package storage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Version is a file as one commit has it.
+type Version struct {
+	Commit step.Commit
+	// Path is the name that the file had then.
+	Path string
+	// Baseline is the id of the commit's first parent, or of the empty tree if it has none.
+	Baseline string
+}
+
+var errShallow = errors.New("this clone is shallow, and lacks the earlier commits; run `git fetch --unshallow`")
+
+// FirstVersion returns the commit that added a file of HEAD, under this name or
+// an earlier one. Like all in this file, it only asks git questions.
+func (c Checkout) FirstVersion(ctx context.Context, path string) (Version, error) {
+	if err := c.hasHistory(path); err != nil {
+		return Version{}, err
+	}
+	if !c.holds(ctx, "HEAD", path) {
+		return Version{}, fmt.Errorf("%s has not been committed; commit it, or judge it against the work tree", path)
+	}
+	versions, err := c.lineage(ctx, path)
+	if err != nil {
+		return Version{}, err
+	}
+	return versions[len(versions)-1], nil
+}
+
+// VersionAt returns a file as a revision has it, under this name or an earlier one.
+func (c Checkout) VersionAt(ctx context.Context, rev, path string) (Version, error) {
+	if err := c.hasHistory(path); err != nil {
+		return Version{}, err
+	}
+	// A revision such as ":/text" would take a suffix for part of itself.
+	commit, err := c.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	if err == nil {
+		commit, err = c.git(ctx, "rev-parse", "--verify", "--quiet", commit+"^{commit}")
+	}
+	if err != nil || strings.HasPrefix(commit, "^") {
+		if shallow, _ := c.git(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+			return Version{}, fmt.Errorf("%q names no commit here; %w", rev, errShallow)
+		}
+		return Version{}, fmt.Errorf("%q names no commit; give a branch, a tag or a commit's id", rev)
+	}
+	if c.holds(ctx, commit, path) {
+		return c.version(ctx, commit, path)
+	}
+	// As much of the lineage as can be traced may still give the name.
+	earlier, _ := c.lineage(ctx, path)
+	for _, v := range earlier {
+		if c.holds(ctx, commit, v.Path) {
+			return c.version(ctx, commit, v.Path)
+		}
+	}
+	return Version{}, fmt.Errorf("%s is not in %s; `git log --follow -- %[1]s` lists the commits that have it", path, rev)
+}
+
+func (c Checkout) hasHistory(path string) error {
+	switch {
+	case c.GitDir == "":
+		return fmt.Errorf("%s is not a git repository, so it has no history to read", c.Root)
+	case !fs.ValidPath(path):
+		return fmt.Errorf("%s is outside the repository, so it has no history there", path)
+	}
+	return nil
+}
+
+func (c Checkout) holds(ctx context.Context, commit, path string) bool {
+	entry, err := c.git(ctx, "ls-tree", commit, "--", path)
+	return err == nil && entry != ""
+}
+
+// lineage returns the commit that brought in each of a file's names, newest
+// first. `git log --follow` would not do: it takes a copy for the same file.
+func (c Checkout) lineage(ctx context.Context, path string) (versions []Version, err error) {
+	for from := "HEAD"; ; {
+		out, err := c.git(ctx, "rev-list", "--topo-order", "--remove-empty", from, "--", path)
+		commits := strings.Fields(out)
+		if err != nil || len(commits) == 0 {
+			return versions, errors.Join(err, fmt.Errorf("cannot find the commit that added %s", path))
+		}
+		v, err := c.version(ctx, commits[len(commits)-1], path)
+		if err != nil {
+			return versions, err
+		}
+		versions = append(versions, v)
+		out, err = c.git(ctx, "diff-tree", "-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R", v.Baseline, string(v.Commit))
+		if err != nil {
+			return versions, err
+		}
+		for rename := range slices.Chunk(strings.Split(out, "\x00"), 3) {
+			if len(rename) == 3 && rename[2] == v.Path {
+				from, path = v.Baseline, rename[1]
+			}
+		}
+		if path == v.Path {
+			return versions, nil
+		}
+	}
+}
+
+func (c Checkout) version(ctx context.Context, commit, path string) (Version, error) {
+	v := Version{Commit: step.Commit(commit), Path: path}
+	// The commit itself still names a parent that a shallow clone has cut off.
+	object, err := c.git(ctx, "cat-file", "commit", commit)
+	if err != nil {
+		return v, err
+	}
+	_, second, _ := strings.Cut(object, "\n")
+	if !strings.HasPrefix(second, "parent ") {
+		v.Baseline, err = c.git(ctx, "hash-object", "-t", "tree", "--stdin")
+	} else if v.Baseline, err = c.git(ctx, "rev-parse", "--verify", "--quiet", commit+"^"); err != nil {
+		err = errShallow
+	}
+	return v, err
+}
+
+func (c Checkout) gitCommand(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = c.Root
+	cmd.Env = append(GitEnv(), "LC_ALL=C", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_LAZY_FETCH=1")
+	return cmd
+}
+
+func (c Checkout) git(ctx context.Context, args ...string) (string, error) {
+	cmd := c.gitCommand(ctx, args...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %s (%w)", args[0], bytes.TrimSpace(stderr.Bytes()), err)
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
+
+// Committed is the files of a commit or tree, read straight from git.
+type Committed struct {
+	files map[string]committedFile
+	blob  func(id string, limit int64) ([]byte, error)
+	err   error
+}
+
+type committedFile struct {
+	mode fs.FileMode
+	id   string
+}
+
+// Committed lists the files of the commit or tree with the id. Reading them is
+// bound to ctx too.
+func (c Checkout) Committed(ctx context.Context, id string) (*Committed, error) {
+	out, err := c.git(ctx, "ls-tree", "-r", "-t", "-z", "--full-tree", id)
+	if err != nil {
+		return nil, err
+	}
+	modes := map[string]fs.FileMode{"040000": fs.ModeDir, "120000": fs.ModeSymlink, "160000": fs.ModeIrregular}
+	files := map[string]committedFile{".": {mode: fs.ModeDir}}
+	for entry := range strings.SplitSeq(out, "\x00") {
+		about, name, _ := strings.Cut(entry, "\t")
+		if fields := strings.Fields(about); len(fields) == 3 {
+			files[name] = committedFile{modes[fields[0]], fields[2]}
+		}
+	}
+	return &Committed{files: files, blob: func(id string, limit int64) ([]byte, error) { return c.blob(ctx, id, limit) }}, nil
+}
+
+func (c Checkout) blob(ctx context.Context, id string, limit int64) ([]byte, error) {
+	cmd := c.gitCommand(ctx, "cat-file", "blob", id)
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	content, err := io.ReadAll(io.LimitReader(out, limit))
+	_, rest := io.Copy(io.Discard, out)
+	return content, errors.Join(err, rest, cmd.Wait())
+}
+
+// Type returns a file's type bits. A submodule is irregular.
+func (t *Committed) Type(name string) (fs.FileMode, error) {
+	f, ok := t.files[name]
+	if !ok {
+		return 0, fs.ErrNotExist
+	}
+	return f.mode, nil
+}
+
+// Read returns up to limit bytes of a regular file, or a symlink's target.
+func (t *Committed) Read(name string, limit int64) ([]byte, error) {
+	f, ok := t.files[name]
+	if !ok {
+		return nil, fs.ErrNotExist
+	}
+	content, err := t.blob(f.id, limit)
+	if err != nil {
+		t.err = fmt.Errorf("git cannot give the committed %s; the clone may be partial or damaged (%w)", name, err)
+		return nil, t.err
+	}
+	return content, nil
+}
+
+// Err returns the last failure of git to give a file that the tree lists.
+func (t *Committed) Err() error { return t.err }
