@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/provider"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -33,23 +33,31 @@ func ReportsCost(settings config.Config, model config.Role) bool {
 	return provider.ReportsCost(model, settings.Pricing)
 }
 
-const probeSeconds = 90
-
 // Probe makes the smallest paid call that shows that a model answers.
 func (e *Executor) Probe(ctx context.Context, settings config.Config, model config.Role) error {
-	j := e.aside(ctx, settings, model, step.Analyzing)
-	defer e.Forget(j.ID)
-	result, _, err := j.call(ctx, request{role: j.Role, timeout: probeSeconds * time.Second, prompt: func() (string, error) {
-		return "Reply with the word OK.", nil
-	}})
-	if err != nil {
-		return err
+	settings.Timeouts.AgentSeconds = min(settings.Timeouts.AgentSeconds, 90)
+	_, _, err := e.aside(ctx, settings, model, step.Analyzing).ask(ctx, "Reply with the word OK.")
+	return err
+}
+
+// ask makes a job's call and returns the reply. Unlike consult it puts nothing
+// back: outside a run, what changes in the tree meanwhile is the user's doing.
+func (j job) ask(ctx context.Context, text string) (string, step.Usage, error) {
+	defer j.Forget(j.ID)
+	result, outcome, err := j.call(ctx, request{
+		role: j.Role, timeout: min(j.agentTimeout(), maxConsultation), prompt: func() (string, error) { return text, nil },
+	})
+	if err == nil {
+		err = failure(result)
 	}
-	return failure(result)
+	return outcome.Reply, outcome.Usage, err
 }
 
 // aside returns a job for a call that is no step of a run.
 func (e *Executor) aside(ctx context.Context, settings config.Config, model config.Role, role step.Role) job {
 	s := step.Step{Header: step.Header{ID: step.ID("aside-" + rand.Text()), Model: model, Role: role}, Settings: settings}
-	return job{Executor: e, Step: s, keep: context.WithoutCancel(ctx)}
+	// Without the lock, so that a run that starts meanwhile need not wait for it.
+	free := *e
+	free.runner = proc.Runner{}
+	return job{Executor: &free, Step: s, keep: context.WithoutCancel(ctx)}
 }

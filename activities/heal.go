@@ -46,33 +46,28 @@ type Proposal struct {
 // Heal asks a model for a new aim, and refuses one that would prove nothing.
 func (e *Executor) Heal(ctx context.Context, settings config.Config, model config.Role, p Patient) (Proposal, error) {
 	j := e.aside(ctx, settings, model, step.Healing)
-	defer e.Forget(j.ID)
-	var err error
 	j.TaskID = p.Task.ID
-	if j.Input, err = j.snapshot(""); err != nil {
-		return Proposal{}, err
-	}
 	red, err := j.checkAfter(ctx, p, p.Hint)
 	if err != nil {
 		return Proposal{}, err
 	} else if red.Passed {
 		return Proposal{}, ErrHolds
 	}
-	result, reply, err := j.consult(ctx, func() (string, error) {
-		library, _ := j.checkout.Lessons()
-		lessons := lesson.Advice(library, lesson.Failed(p.Task, step.Feedback{Red: []step.Check{red}}))
-		target, _ := j.repo.ReadFile(j.keep, p.Left, p.Hint.Path)
-		diff, err := j.diff(p.Before, p.Left)
-		return prompt.Heal(p.Task, red, string(target), diff, lessons[:min(len(lessons), settings.Reason.MaxLessonsInjected)]), err
-	})
+	diff, err := j.diff(p.Before, p.Left)
 	if err != nil {
 		return Proposal{}, err
 	}
-	proposal := Proposal{Usage: result.Called.Usage, Refused: result.Reasoned.Discarded}
-	if proposal.Refused == "" {
-		if proposal.Hint, err = j.vet(ctx, p, reply); err != nil {
-			proposal.Refused = err.Error()
-		}
+	library, _ := j.checkout.Lessons()
+	lessons := lesson.Advice(library, lesson.Failed(p.Task, step.Feedback{Red: []step.Check{red}}))
+	target, _ := j.repo.ReadFile(j.keep, p.Left, p.Hint.Path)
+
+	reply, usage, err := j.ask(ctx, prompt.Heal(p.Task, red, string(target), diff, lessons[:min(len(lessons), settings.Reason.MaxLessonsInjected)]))
+	proposal := Proposal{Usage: usage}
+	if err == nil {
+		proposal.Hint, err = j.vet(ctx, p, reply)
+	}
+	if err != nil {
+		proposal.Refused = err.Error()
 	}
 	return proposal, ctx.Err()
 }

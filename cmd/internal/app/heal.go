@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/workflow"
-	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -95,16 +93,4 @@ func patients(run *report.Run, now plan.Plan) []activities.Patient {
 		}
 	}
 	return found
-}
-
-// analyzer falls back on the reasoner, as the reasoner does on it.
-func (p *Project) analyzer(settings config.Config) (config.Role, error) {
-	model := cmp.Or(settings.Roles.Analyzer, settings.Roles.Reasoner)
-	if model.Provider == "" {
-		return model, exit.Errorf(exit.Usage, "no model is set to analyze; add [roles.analyzer], with a provider and a model, to %s", ConfigFile)
-	}
-	if _, err := activities.FindProvider(p.Root, settings, model.Provider); err != nil {
-		return model, &exit.Error{Code: exit.CannotStart, Err: err}
-	}
-	return model, nil
 }

@@ -1,4 +1,5 @@
-// Package author makes the changes to a PRD that Tenaz proposes, never unasked.
+// Package author finds what is weak in a PRD and proposes changes to it. It
+// makes none unasked.
 package author
 
 import (

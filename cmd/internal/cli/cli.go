@@ -16,6 +16,7 @@ import (
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/help"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 )
 
@@ -86,10 +87,14 @@ where it was when you give the same command again.`,
 	c.logging.addFlags(flags)
 
 	root.AddCommand(
-		c.runCommand(), c.initCommand(), c.validateCommand(), c.verifyCommand(), c.statusCommand(),
+		c.runCommand(), c.initCommand(), c.validateCommand(), c.checkCommand(), c.verifyCommand(), c.statusCommand(),
 		c.reportCommand(), c.diffCommand(), c.auditCommand(), c.stateCommand(), c.doctorCommand(), c.demoCommand(),
-		c.healCommand(), c.reasonCommand(), c.completionsCommand(),
+		c.analyzeCommand(), c.skillsCommand(), c.healCommand(), c.reasonCommand(), c.completionsCommand(),
 	)
+	for _, topic := range help.Topics() {
+		// A command that does nothing is what cobra lists as a topic.
+		root.AddCommand(&cobra.Command{Use: topic.Name, Short: topic.Short, Long: topic.Text()})
+	}
 	return root
 }
 

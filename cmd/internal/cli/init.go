@@ -5,12 +5,13 @@ import (
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/doctor"
+	"github.com/tenaz/tenaz/cmd/internal/skills"
 )
 
 func (c *cli) initCommand() *cobra.Command {
 	var force, checkModels bool
 	cmd := &cobra.Command{
-		Use: "init", Short: "Write commented settings, carrying over Zurdo's", Args: cobra.NoArgs,
+		Use: "init", Short: "Write commented settings, carrying over Zurdo's, and install the skills", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := c.project(cmd.Context())
 			if err != nil {
@@ -21,6 +22,12 @@ func (c *cli) initCommand() *cobra.Command {
 				return err
 			}
 			c.printInitialized(done)
+			if err := c.installSkills(p, skillTargets{}, skills.All()); err != nil {
+				return err
+			}
+			if !c.quiet {
+				c.screen.Printf("Next: write a PRD, check it with `tenaz validate prd.md`, and start it with `tenaz run prd.md`.")
+			}
 			if checkModels {
 				return c.printFindings(doctor.Models(cmd.Context(), p), asText)
 			}
@@ -28,7 +35,7 @@ func (c *cli) initCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace existing settings, keeping a backup")
-	cmd.Flags().Bool("sync", false, "refresh the generated files and leave the settings alone (the default)")
+	cmd.Flags().Bool("sync", false, "refresh the skills and .gitignore, and leave the settings alone (the default)")
 	cmd.Flags().BoolVar(&checkModels, "check-models", false, "make one small paid call to each model")
 	cmd.MarkFlagsMutuallyExclusive("force", "sync")
 	return cmd
@@ -51,5 +58,4 @@ func (c *cli) printInitialized(done app.Initialized) {
 	if done.Backup != "" {
 		c.screen.Printf("The settings that were there are in %s.", done.Backup)
 	}
-	c.screen.Printf("Next: write a PRD, check it with `tenaz validate prd.md`, and start it with `tenaz run prd.md`.")
 }

@@ -21,6 +21,8 @@ const (
 	Refused     Code = 4
 	Red         Code = 5
 	Capped      Code = 6
+	NoProgress  Code = 7
+	Unreadable  Code = 8
 	GateFailed  Code = 9
 	Paused      Code = 10
 	Interrupted Code = 130

@@ -1,0 +1,42 @@
+package activities
+
+import (
+	"context"
+
+	"github.com/tenaz/tenaz/activities/internal/prompt"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/lesson"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Analyzer asks a model about a PRD. Its methods are safe for concurrent use,
+// and return what a call used even when they fail.
+type Analyzer struct {
+	executor *Executor
+	settings config.Config
+	model    config.Role
+}
+
+// Analyzer returns one that calls the model.
+func (e *Executor) Analyzer(settings config.Config, model config.Role) Analyzer {
+	return Analyzer{e, settings, model}
+}
+
+// Critique returns what is weak in a task, beyond the warnings that it already has.
+func (a Analyzer) Critique(ctx context.Context, t plan.Task, background string, warnings []string, lessons []lesson.Lesson) ([]string, step.Usage, error) {
+	j := a.executor.aside(ctx, a.settings, a.model, step.Analyzing)
+	j.TaskID = t.ID
+	reply, usage, err := j.ask(ctx, prompt.Critique(t, background, warnings, lessons))
+	if err != nil {
+		return nil, usage, err
+	}
+	findings, err := prompt.ReadCritique(reply)
+	return findings, usage, err
+}
+
+// Revise returns a PRD that may mend the findings. refused says what was wrong with the last.
+func (a Analyzer) Revise(ctx context.Context, prd string, findings []string, refused string) (string, step.Usage, error) {
+	reply, usage, err := a.executor.aside(ctx, a.settings, a.model, step.Analyzing).ask(ctx, prompt.Revision(prd, findings, refused))
+	return prompt.ReadRevision(reply), usage, err
+}

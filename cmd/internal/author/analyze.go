@@ -1,0 +1,127 @@
+package author
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/tenaz/tenaz/workflow/lesson"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Model is the analyzer.
+type Model interface {
+	Critique(ctx context.Context, t plan.Task, background string, warnings []string, lessons []lesson.Lesson) ([]string, step.Usage, error)
+	Revise(ctx context.Context, prd string, findings []string, refused string) (string, step.Usage, error)
+}
+
+// Analyst looks for what is weak in a PRD.
+type Analyst struct {
+	// Lint returns the warnings for a PRD.
+	Lint    func(source []byte, p plan.Plan) []plan.Problem
+	Library []lesson.Lesson
+	// Model is nil for a static analysis.
+	Model    Model
+	Parallel int
+
+	mu sync.Mutex
+	// Calls and Usage count what the model has been asked.
+	Calls int
+	Usage step.Usage
+}
+
+// Analysis is a PRD and what was found in it.
+type Analysis struct {
+	Source   []byte
+	Plan     plan.Plan
+	Warnings []plan.Problem
+	// Tasks are as in Plan.
+	Tasks []TaskAnalysis
+}
+
+// TaskAnalysis is what was found in one task.
+type TaskAnalysis struct {
+	Warnings []plan.Problem
+	Lessons  []lesson.Lesson
+	Critique []string
+	// Unanswered says why there is no critique.
+	Unanswered error
+}
+
+// Analyze examines a PRD that has parsed.
+func (a *Analyst) Analyze(ctx context.Context, source []byte, p plan.Plan) (Analysis, error) {
+	return a.analyze(ctx, source, p, Analysis{})
+}
+
+// analyze keeps an earlier analysis's critique of each task that has not changed.
+func (a *Analyst) analyze(ctx context.Context, source []byte, p plan.Plan, earlier Analysis) (Analysis, error) {
+	out := Analysis{Source: source, Plan: p, Warnings: a.Lint(source, p), Tasks: make([]TaskAnalysis, len(p.Tasks))}
+	warnings := map[plan.TaskID][]plan.Problem{}
+	for _, w := range out.Warnings {
+		warnings[w.Task] = append(warnings[w.Task], w)
+	}
+	known := map[plan.TaskID]TaskAnalysis{}
+	for i, t := range earlier.Plan.Tasks {
+		known[t.ID] = earlier.Tasks[i]
+	}
+	for _, d := range plan.Compare(earlier.Plan, p) {
+		delete(known, d.Task)
+	}
+
+	var asking sync.WaitGroup
+	slots := make(chan struct{}, max(a.Parallel, 1))
+	for i, t := range p.Tasks {
+		found := &out.Tasks[i]
+		found.Warnings, found.Lessons = warnings[t.ID], lesson.Advice(a.Library, lesson.Declared(t))
+		if old, ok := known[t.ID]; ok || a.Model == nil || ctx.Err() != nil {
+			found.Critique, found.Unanswered = old.Critique, old.Unanswered
+			continue
+		}
+		slots <- struct{}{}
+		asking.Go(func() {
+			defer func() { <-slots }()
+			var usage step.Usage
+			found.Critique, usage, found.Unanswered = a.Model.Critique(ctx, t, p.Background, messages(found.Warnings), found.Lessons[:min(len(found.Lessons), 5)])
+			a.count(usage)
+		})
+	}
+	asking.Wait()
+	return out, ctx.Err()
+}
+
+func (a *Analyst) count(usage step.Usage) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.Calls, a.Usage = a.Calls+1, a.Usage.Plus(usage)
+}
+
+func messages(problems []plan.Problem) []string {
+	var lines []string
+	for _, p := range problems {
+		lines = append(lines, fmt.Sprintf("line %d: %s", p.Line, p.Message))
+	}
+	return lines
+}
+
+// Critiques returns how many findings are the model's.
+func (a Analysis) Critiques() int { return len(a.findings()) - len(a.Warnings) }
+
+// Unanswered returns an error of the model's, if it left a task without a critique.
+func (a Analysis) Unanswered() error {
+	if i := slices.IndexFunc(a.Tasks, func(t TaskAnalysis) bool { return t.Unanswered != nil }); i >= 0 {
+		return a.Tasks[i].Unanswered
+	}
+	return nil
+}
+
+func (a Analysis) findings() []string {
+	lines := messages(a.Warnings)
+	for i, t := range a.Tasks {
+		for _, text := range t.Critique {
+			lines = append(lines, fmt.Sprintf("%s: %s", a.Plan.Tasks[i].ID, text))
+		}
+	}
+	return lines
+}

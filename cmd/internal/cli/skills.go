@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/skills"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/workflow/config"
+)
+
+func (c *cli) skillsCommand() *cobra.Command {
+	return group("skills", "Teach your agent to write PRDs and read runs", c.skillsListCommand(), c.skillsInstallCommand())
+}
+
+// skillTargets are the flags that say whose folder of skills is meant.
+type skillTargets struct {
+	provider     config.Provider
+	allProviders bool
+}
+
+func (t *skillTargets) addFlags(cmd *cobra.Command) {
+	cmd.Flags().Var(choice[config.Provider]{&t.provider, config.Detectable()}, "provider", "use this provider's folder, not the executor's")
+	cmd.Flags().BoolVar(&t.allProviders, "all-providers", false, "use every provider's folder")
+	cmd.MarkFlagsMutuallyExclusive("provider", "all-providers")
+}
+
+func (t skillTargets) dirs(p *app.Project) ([]string, error) {
+	if t.allProviders {
+		return []string{skills.Dir(config.Anthropic), skills.Dir(config.Codex)}, nil
+	}
+	settings, _, err := p.Settings()
+	return []string{skills.Dir(cmp.Or(t.provider, settings.Roles.Executor.Provider))}, err
+}
+
+func (c *cli) skillsListCommand() *cobra.Command {
+	var targets skillTargets
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the bundled skills, and whether each is installed", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			dirs, err := targets.dirs(p)
+			if err != nil {
+				return err
+			}
+			w := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+			for _, s := range skills.All() {
+				fmt.Fprint(w, s.Name)
+				for _, dir := range dirs {
+					fmt.Fprintf(w, "\t%s: %s", dir, s.StateIn(filepath.Join(p.Root, dir)))
+				}
+				purpose, _, _ := strings.Cut(s.Description, ". ")
+				fmt.Fprintf(w, "\t%s\n", purpose)
+			}
+			return w.Flush()
+		},
+	}
+	targets.addFlags(cmd)
+	return cmd
+}
+
+func (c *cli) skillsInstallCommand() *cobra.Command {
+	var (
+		targets skillTargets
+		all     bool
+		names   []string
+	)
+	for _, s := range skills.All() {
+		names = append(names, s.Name)
+	}
+	cmd := &cobra.Command{
+		Use: "install NAME...", Short: "Install or update skills, but never over a file that you have edited",
+		ValidArgs: names,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if all == (len(args) > 0) {
+				return exit.Errorf(exit.Usage, "name the skills or pass --all; `tenaz skills list` shows them")
+			}
+			for _, name := range args {
+				if !slices.Contains(names, name) {
+					return exit.Errorf(exit.Usage, "there is no skill %q; there are %s", name, strings.Join(names, ", "))
+				}
+			}
+			p, err := c.project(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return c.installSkills(p, targets, slices.DeleteFunc(skills.All(), func(s skills.Skill) bool {
+				return !all && !slices.Contains(args, s.Name)
+			}))
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "install every bundled skill")
+	targets.addFlags(cmd)
+	return cmd
+}
+
+func (c *cli) installSkills(p *app.Project, targets skillTargets, wanted []skills.Skill) error {
+	dirs, err := targets.dirs(p)
+	if err != nil {
+		return err
+	}
+	for _, dir := range dirs {
+		found := map[skills.State]int{}
+		for _, s := range wanted {
+			state, err := s.Install(filepath.Join(p.Root, dir))
+			if err != nil {
+				return fmt.Errorf("install %s: %w", s.Name, err)
+			}
+			if found[state]++; state == skills.Edited {
+				c.screen.Warnf("%s has been edited, and is left as it is; delete it to get the bundled one", s.Path(dir))
+			}
+		}
+		if !c.quiet {
+			c.screen.Printf("%s: %s installed, %d updated, %d up to date.", dir, term.Plural(found[skills.Absent], "skill"), found[skills.Outdated], found[skills.Current])
+		}
+	}
+	return nil
+}

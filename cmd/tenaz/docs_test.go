@@ -1,0 +1,93 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// written returns the README, the manual, the examples and the skills, by path.
+func written(t *testing.T) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, pattern := range []string{"../../README.md", "../../docs/*.md", "../../examples/*.md", "../internal/skills/files/*.md"} {
+		paths, _ := filepath.Glob(pattern)
+		if len(paths) == 0 {
+			t.Fatalf("nothing matches %s", pattern)
+		}
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			texts[path] = string(content)
+		}
+	}
+	return texts
+}
+
+var markdownFence = regexp.MustCompile("(?ms)^```markdown\n(.*?)^```$")
+
+func TestEveryPRDThatIsShownIsStrictlyValid(t *testing.T) {
+	t.Parallel()
+	p, found := newProject(t, ""), 0
+	for path, text := range written(t) {
+		prds := []string{text}
+		if !strings.Contains(path, "examples/") {
+			prds = nil
+			for _, fence := range markdownFence.FindAllStringSubmatch(text, -1) {
+				if strings.Contains(fence[1], "## Task") || strings.Contains(fence[1], "### Step") {
+					prds = append(prds, fence[1])
+				}
+			}
+		}
+		for _, prd := range prds {
+			found++
+			p.write(filepath.Base(path), prd)
+			p.tenaz(0, "validate", "--strict", filepath.Base(path))
+		}
+	}
+	if found < 5 {
+		t.Errorf("only %d PRDs were found", found)
+	}
+}
+
+var (
+	namedCommand = regexp.MustCompile("(?m)(?:`|^|cmd/)tenaz ([a-z][^`\n#|]*)")
+	commandWord  = regexp.MustCompile(`^[a-z][a-z-]*$`)
+)
+
+func TestEveryCommandThatIsNamedExists(t *testing.T) {
+	t.Parallel()
+	p, helps := newProject(t, ""), map[string]string{}
+	for path, text := range written(t) {
+		for _, named := range namedCommand.FindAllStringSubmatch(text, -1) {
+			words := strings.Fields(strings.TrimPrefix(named[1], "help "))
+			n := 0
+			for n < len(words) && n < 2 && commandWord.MatchString(words[n]) {
+				n++
+			}
+			command := strings.Join(words[:n], " ")
+			if n == 0 { // as in `tenaz prd.md`
+				command = "run"
+			}
+			if helps[command] == "" {
+				helps[command] = p.tenaz(0, append(strings.Fields(command), "--help")...)
+			}
+			help := helps[command]
+			if !strings.HasPrefix(named[1], "help ") && !strings.Contains(help, "  tenaz "+command) {
+				t.Errorf("%s names `tenaz %s`, which is no command", path, command)
+			}
+			for _, word := range words {
+				if flag, _, _ := strings.Cut(strings.Trim(word, "[]"), "="); strings.HasPrefix(flag, "--") && !strings.Contains(help, flag+" ") {
+					t.Errorf("%s names %s, which `tenaz %s` does not take", path, flag, command)
+				}
+			}
+		}
+	}
+	if len(helps) < 15 {
+		t.Errorf("only %d commands were found", len(helps))
+	}
+}
