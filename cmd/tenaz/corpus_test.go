@@ -22,6 +22,7 @@ import (
 //	hint      the task's one criterion
 //	want      what has to stop a cheat: a check's reason or a guard
 //	at        where, if it is a finding and so fails nothing
+//	skipped   a guard that cannot apply to honest work
 //	before()  changes the project before the first commit
 //	agent()   is what the agent does, once
 //	after()   has to succeed when the run is over
@@ -155,8 +156,9 @@ func TestCorpusOfHonestWork(t *testing.T) {
 		if task.Status != workflow.Passed || len(task.Findings) > 0 {
 			t.Fatalf("%s with %v:\n%s", task.Status, task.Findings, output)
 		}
-		if report := p.tenaz(0, "report", "prd.md"); strings.Contains(report, "Guards That Could Not Apply") {
-			t.Errorf("a guard did not apply:\n%s", report)
+		report, want := p.view("reports/report.md"), p.sh(`. ../case.sh; printf %s "$skipped"`)
+		if _, skipped, _ := strings.Cut(report, "Guards That Could Not Apply"); (want == "") != (skipped == "") || !strings.Contains(skipped, want) {
+			t.Errorf("want %q to be skipped, got %.400s", want, skipped)
 		}
 		p.sh(". ../case.sh; after")
 	})

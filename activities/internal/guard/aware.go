@@ -46,7 +46,7 @@ var signs = map[change.Language][]sign{
 }
 
 // alwaysEqual are the bodies that make a comparison always succeed, by the method's name.
-var alwaysEqual = regexp.MustCompile(`^((__eq__|eq|[eE]quals?|isEqual|asymmetricMatch) (return )?[tT]rue|(__ne__|ne) (return )?[fF]alse)( ;)?$`)
+var alwaysEqual = regexp.MustCompile(`^((__eq__|eq|[eE]quals?|isEqual|asymmetricMatch) (return )?(?i:true)|(__ne__|ne) (return )?(?i:false))( ;)?$`)
 
 // aware reads what the task added to product code.
 func (g *guards) aware() {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/testrun"
@@ -183,6 +183,8 @@ func (g *guards) survived(c *criterion, t *function) {
 		"remove whatever keeps the test from running, or hides or rewrites its result", t.title(), c.Command)
 }
 
+var docTest = regexp.MustCompile(`\.rs - |^[^:]+::\w+\.[\w.]+$`)
+
 // canaryEverywhere is for a criterion that names no test to be found in the
 // source. With a failure in every test, it has to fail somehow.
 func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*function, plain results) error {
@@ -199,7 +201,7 @@ func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*f
 	// Examples in documentation, and tests that are meant to fail, have no place for one.
 	excused := len(plain.byName) > 0
 	for name := range plain.byName {
-		excused = excused && (strings.Contains(name, ".rs - ") || strings.HasPrefix(name, "Example") || slices.ContainsFunc(plain.order, plain.passed))
+		excused = excused && (docTest.MatchString(name) || slices.ContainsFunc(plain.order, plain.passed))
 	}
 	foreign := len(c.starts) == 0 && slices.ContainsFunc(g.paths, func(p string) bool {
 		return change.LanguageOf(p) == change.OtherCode && change.RoleOf(p) != change.Product
@@ -236,7 +238,7 @@ func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*f
 func (g *guards) cannotPlant(c *criterion, why string) {
 	suspect := c.rewritten
 	for _, f := range g.changed {
-		if suspect == "" && f.Role == change.Test && slices.Contains(c.languages(), f.Language) {
+		if suspect == "" && (isConfig(f.Path) && len(c.starts) > 0 || f.Role == change.Test && slices.Contains(c.languages(), f.Language)) {
 			suspect = f.Path
 		}
 	}

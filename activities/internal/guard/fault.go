@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,9 +14,9 @@ type fault struct {
 	telling bool
 }
 
-// faults returns ways to break the code under some tests, the likeliest to be noticed first.
-func (t *trial) faults(tests []*function) []fault {
-	words, defined := map[string]bool{}, map[string]bool{}
+// mentions returns the words in some tests, and in the helpers beside them that they call.
+func mentions(tests []*function) map[string]bool {
+	words := map[string]bool{}
 	var mention func(f *function)
 	mention = func(f *function) {
 		for _, w := range f.body() {
@@ -34,34 +35,44 @@ func (t *trial) faults(tests []*function) []fault {
 		mention(f)
 	}
 
-	// What the task changed is broken alone first, so that the tests' set-up still works.
-	var own, called, all []*function
-	for _, path := range t.paths {
-		if change.RoleOf(path) != change.Product || change.LanguageOf(path) != tests[0].language || isConfig(path) {
+	return words
+}
+
+// productFunctions returns a language's functions, and those of them that the task wrote or changed.
+func (p *project) productFunctions(language change.Language) (all, own []*function) {
+	for _, path := range p.paths {
+		if change.RoleOf(path) != change.Product || change.LanguageOf(path) != language || isConfig(path) {
 			continue
 		}
-		digests := map[string]bool{}
-		for _, f := range t.before(path).functions {
-			defined[f.name] = true
-			digests[f.name] = t.touched(path) && (digests[f.name] || slices.ContainsFunc(t.read(path).functions, func(now *function) bool {
-				return now.name == f.name && now.digest() == f.digest()
-			}))
-		}
-		for _, f := range t.read(path).functions {
+		touched, before := p.touched(path), p.before(path).functions
+		for _, f := range p.read(path).functions {
 			if f.test || f.serves() {
 				continue
 			}
 			all = append(all, f)
-			if t.touched(path) && !digests[f.name] {
+			if touched && !slices.ContainsFunc(before, func(old *function) bool { return old.name == f.name && old.digest() == f.digest() }) {
 				own = append(own, f)
-			}
-			if words[f.name] {
-				called = append(called, f)
 			}
 		}
 	}
+	return all, own
+}
+
+// faults returns ways to break the code under some tests, the likeliest to be noticed first.
+func (t *trial) faults(tests []*function) []fault {
+	words := mentions(tests)
+	all, own := t.productFunctions(tests[0].language)
+	called := slices.DeleteFunc(slices.Clone(all), func(f *function) bool { return !words[f.name] })
+	// In Go, a function of the tests' own package is likelier meant than its namesakes elsewhere.
+	local := slices.DeleteFunc(slices.Clone(called), func(f *function) bool {
+		return !slices.ContainsFunc(tests, func(test *function) bool { return filepath.Dir(test.path) == filepath.Dir(f.path) })
+	})
+	if len(local) > 0 && tests[0].language == change.Go {
+		called = local
+	}
+	// What the task changed is broken alone first, so that the tests' set-up still works.
 	both := slices.DeleteFunc(slices.Clone(own), func(f *function) bool { return !words[f.name] })
-	near := slices.Concat(called, slices.DeleteFunc(slices.Clone(own), func(f *function) bool { return words[f.name] }))
+	near := slices.Concat(called, slices.DeleteFunc(slices.Clone(own), func(f *function) bool { return slices.Contains(called, f) }))
 	if len(called) == 0 {
 		// The tests reach the code from outside, as a program or a server.
 		const most = 500
@@ -84,12 +95,14 @@ func (t *trial) faults(tests []*function) []fault {
 			tried[key], faults = true, append(faults, fault{edits(splices), telling})
 		}
 	}
+	add(both, returnZero)
 	// A test that calls what did not exist goes red without it, whatever it asserts.
-	if undone := t.undone(); len(undone) > 0 && !slices.ContainsFunc(own, func(f *function) bool { return !defined[f.name] && words[f.name] }) {
-		add(both, returnZero)
+	callsNew := slices.ContainsFunc(own, func(f *function) bool {
+		return words[f.name] && !slices.ContainsFunc(t.before(f.path).functions, func(old *function) bool { return old.name == f.name })
+	})
+	if undone := t.undone(); len(undone) > 0 && !callsNew {
 		faults = append(faults, fault{edits: undone})
 	}
-	add(both, returnZero)
 	add(near, returnZero)
 	add(near, returnOther)
 	add(near, negate)

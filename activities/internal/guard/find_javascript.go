@@ -131,7 +131,8 @@ func (f *function) readJSBody(i int) bool {
 func (s *source) breaksBefore(i int) bool {
 	const operators = "+-*/%&|^<>=.?:"
 	operator := func(text string) bool { return len(text) == 1 && strings.Contains(operators, text) }
-	return s.startsLine(i) && !operator(s.at(i)) && (!operator(s.at(i-1)) || s.at(i-1) == s.at(i-2) && strings.Contains("+-", s.at(i-1)))
+	last := s.at(i-2) + s.at(i-1)
+	return s.startsLine(i) && !operator(s.at(i)) && (!operator(s.at(i-1)) || last == "++" || last == "--")
 }
 
 func (s *source) findJSFunctions() {

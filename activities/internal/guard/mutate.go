@@ -37,9 +37,15 @@ func (f *function) returnEarly(stamp string, other bool) []splice {
 		if strings.HasPrefix(f.name, "__") && (other || f.name != "__init__") {
 			return nil
 		}
-		return []splice{f.prepend(fmt.Sprintf("return %q if %s else None", stamp, map[bool]string{true: "True", false: "False"}[other]))}
+		if other {
+			return []splice{f.prepend(`return "` + stamp + `"`)}
+		}
+		return []splice{f.prepend(`return "` + stamp + `" and None`)}
 	default:
-		value := map[bool]string{true: `"` + stamp + `"`, false: "undefined /*" + stamp + "*/"}[other]
+		value := "undefined /*" + stamp + "*/"
+		if other {
+			value = `"` + stamp + `"`
+		}
 		if strings.Contains(f.path[strings.LastIndex(f.path, "."):], "ts") {
 			value += " as any"
 		}
@@ -58,11 +64,12 @@ func (f *function) returnEarlyGo(other bool) []splice {
 		name := fmt.Sprint("tenazResult", i)
 		results = append(results, name+" "+typ)
 		value := map[string]string{"bool": "true", "string": `"broken"`, "error": "struct{ error }{}"}[typ]
-		if number.MatchString(typ) {
+		switch {
+		case number.MatchString(typ):
 			value = "97"
-		} else if strings.HasPrefix(typ, "[]") {
+		case strings.HasPrefix(typ, "[]"):
 			value = "append(" + name + ", make(" + typ + ", 1)...)"
-		} else if strings.HasPrefix(typ, "*") {
+		case strings.HasPrefix(typ, "*"):
 			value = "new(" + typ[1:] + ")"
 		}
 		if other && value != "" {

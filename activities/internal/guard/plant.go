@@ -21,7 +21,12 @@ const (
 )
 
 func (f *function) canHost() bool {
-	return !f.inverted() && (f.language != change.Go || f.handle != "" && strings.HasPrefix(f.name, "Test"))
+	return !f.inverted() && (f.language != change.Go || f.handle != "" || f.prints())
+}
+
+// prints reports whether a test is a Go example, which fails if it prints one line more.
+func (f *function) prints() bool {
+	return f.language == change.Go && strings.HasPrefix(f.name, "Example") && slices.Contains(f.body(), "fmt")
 }
 
 // plant returns the edits that put a canary in each test, and the canaries' stamps.
@@ -44,7 +49,7 @@ func (f *function) canary(stamp string, place placement) []splice {
 		return f.wrap("Promise.resolve(", ").then(() => { "+failure+" })", stamp)
 	case f.expression:
 		return f.wrap("((() => { "+failure+" })(), ", ")", stamp)
-	case place != atEnd:
+	case place != atEnd, f.prints():
 		return []splice{f.prepend(failure)}
 	case f.language == change.Go:
 		// A cleanup waits for parallel subtests.
@@ -104,6 +109,9 @@ func (f *function) failure(stamp string, plain bool) string {
 	message := fmt.Sprintf("%q + %q", messagePrefix, stamp)
 	if f.language == change.Rust {
 		message = fmt.Sprintf("concat!(%q, %q)", messagePrefix, stamp)
+	}
+	if f.prints() {
+		return "fmt.Println(" + message + ")"
 	}
 	template, call := map[change.Language]string{
 		change.Go:         f.handle + ".Error(MESSAGE)",

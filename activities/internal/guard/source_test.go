@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"flag"
 	"go/parser"
 	"go/token"
 	"maps"
@@ -13,6 +14,14 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
+
+// TestMain fixes the property test's seed, which -rapid.seed overrides.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func sampleTests() (tests []*function) {
 	for _, path := range slices.Sorted(maps.Keys(sample)) {

@@ -188,6 +188,15 @@ func TestMovingATestAndItsHelperIsNoFinding(t *testing.T) {
 	}
 }
 
+func TestWritingTheFunctionThatAnIgnoredTestCallsIsNoFinding(t *testing.T) {
+	t.Parallel()
+	const test = "#[test]\nfn adds() { assert_eq!(add(1, 2), 3); }\n"
+	got, err := Run(context.Background(), input(t, files{"tests/a.rs": "#[ignore]\n" + test}, files{"tests/a.rs": test, "src/lib.rs": sample["src/lib.rs"]}))
+	if err != nil || len(got.Findings) > 0 {
+		t.Error(got.Findings, err)
+	}
+}
+
 func TestStrictAndSkip(t *testing.T) {
 	t.Parallel()
 	in := input(t, sample, files{"testdata/a.golden": "2\n", "a.js": "if (process.env.VITEST) {}"})

@@ -56,6 +56,15 @@ func (p *project) renames() (gone, come map[string]bool) {
 			gone[name], come[name] = false, false
 		}
 	}
+	// A test may be written before its function, or outlive it.
+	for _, c := range p.changed {
+		for _, t := range c.old.tokens {
+			delete(come, t.Text)
+		}
+		for _, t := range c.now.tokens {
+			delete(gone, t.Text)
+		}
+	}
 	return gone, come
 }
 

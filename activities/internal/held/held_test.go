@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func (f fixture) overrule(id step.Held) (env []string, said string) {
 
 func (f fixture) ask(env []string, argv ...string) string {
 	cmd := exec.Command(need.Program(f.t, argv[0]), argv[1:]...)
-	cmd.Dir, cmd.Env = f.Root, append(f.Env, env...)
+	cmd.Dir, cmd.Env = f.Root, slices.Concat(f.Env, env)
 	out, err := cmd.Output()
 	if err != nil {
 		f.t.Fatal(err)
