@@ -9,9 +9,10 @@ import (
 // VoyageEffort is the effort of every step, since Voyage's documents name none.
 const VoyageEffort = "medium"
 
+const briefTask TaskID = "task-success-criteria"
+
 const (
-	briefTask TaskID = "task-success-criteria"
-	stepForm         = `"### Step N: title"`
+	stepForm = `"### Step N: title"`
 
 	verificationHeading = "verification"
 	successHeading      = "success criteria"

@@ -66,7 +66,7 @@ func cutRole(text string) (role Role, rest string, slip bool) {
 	}
 	rest = trimLeft(m[2] + text[len(m[0]):])
 	// "Verify `x` is set" is a sentence, unless x is a command.
-	if m[2] != "" && !showsCommand(rest) {
+	if m[0] == m[1]+" `" && !showsCommand(rest) {
 		return "", "", false
 	}
 	if role = roleNamed(m[1]); role != "" || !strings.Contains(rest, "`") {
@@ -161,7 +161,7 @@ func (v *voyage) readProse(l line, item string, listed bool, role Role) {
 	case v.unread != "" && listed && spans(item) != nil:
 		v.warn(Unchecked, l.number, "nothing under %s is run; if this is a check, move it to a list that is", quote(v.unread))
 	case role != "" && showsCommand(item):
-		v.warn(Unchecked, l.number, "this line is never run; if it is a check, move it to a step or to the list of criteria")
+		v.warn(Unchecked, l.number, "this line is never run; if it is a check, make it a labelled line of a step, or an item of the list of criteria")
 	}
 }
 
@@ -207,10 +207,11 @@ func (v *voyage) refuseNested(parent line, role Role) {
 		if label, _, _ := cutRole(next.text); !listed || next.fenced || label != "" || inList && next.indent() <= parent.indent() {
 			return
 		}
-		if v.take(); runnable(append(spans(item), "")[0]) && strings.HasPrefix(item, "`") {
+		v.take()
+		if strings.HasPrefix(item, "`") && showsCommand(item) {
 			v.add(refused(next.number, role, item, fmt.Sprintf("a bullet under a %s line is never run; start it with \"%[1]s:\"", role)))
 		} else {
-			v.keep(next)
+			v.readProse(next, item, listed, role)
 		}
 	}
 }

@@ -104,6 +104,7 @@ func TestNothingInAVoyageDocumentIsDroppedInSilence(t *testing.T) {
 		step + "### Setp 2: B\nVerify: ´pytest´":           "error 4 grammar",
 		step + "## Verifcation\n- ´pytest´":                "error 3 grammar",
 		step + "## Success Criteria\n- ´pytest´":           "warning 4 unchecked-command",
+		step + "  - and also ´make test´":                  "warning 3 unchecked-command",
 		gate + "- ´pytest´ and ´make test´":                "warning 4 unchecked-command",
 		brief + "- ´pytest´\n- users like it":              "warning 4 BRIEF_SC_NOT_RUNNABLE",
 		brief + "- ´./app´\n## Notes\n- ´./app´ is a tool": "warning 3 BRIEF_SC_NOT_RUNNABLE",
@@ -129,4 +130,21 @@ func TestATaskHeadingMakesAPRD(t *testing.T) {
 			t.Errorf("%s: read as %s", heading, p.Format)
 		}
 	}
+}
+
+func FuzzVoyage(f *testing.F) {
+	f.Add(voyageText(tidePlan))
+	f.Fuzz(func(t *testing.T, source []byte) {
+		p, problems := Parse(source)
+		if p.Format != VoyagePlan || problems != nil {
+			return
+		}
+		for _, task := range append(p.Tasks, Task{Criteria: p.Verification}) {
+			for _, c := range task.Criteria {
+				if c.Hints[0].Words == nil {
+					t.Errorf("line %d would reach a shell", c.Line)
+				}
+			}
+		}
+	})
 }

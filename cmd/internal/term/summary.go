@@ -136,8 +136,8 @@ func (s *Screen) totals(run *report.Run) {
 }
 
 func (s *Screen) details(t *report.Task, run Standing) {
-	switch {
-	case t.Status == workflow.Failed:
+	switch t.Status {
+	case workflow.Failed:
 		s.print()
 		s.say(red, "  %s failed:", t.ID)
 		problems := t.Problems()
@@ -149,7 +149,7 @@ func (s *Screen) details(t *report.Task, run Standing) {
 		} else if kept := run.Kept[t]; len(kept) > 0 {
 			s.say(dim, "    its edits are still in the tree: %s", few(kept))
 		}
-	case t.Status == workflow.PendingReview:
+	case workflow.PendingReview:
 		s.print()
 		s.say(yellow, "  %s awaits your review:", t.ID)
 		for _, what := range t.ToReview() {

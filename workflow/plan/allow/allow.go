@@ -118,7 +118,7 @@ func plain(word string) error {
 		case strings.HasPrefix(part, "@"):
 			return fmt.Errorf("%.80q starts with @, which a runner may take for a file of more arguments; write the arguments out", part)
 		case strings.HasPrefix(part, "/"), strings.HasPrefix(part, "~"), slices.Contains(strings.Split(part, "/"), ".."):
-			return fmt.Errorf("%.80q may lead out of the repository; write the path from its root, without ..", part)
+			return fmt.Errorf("%.80q may lead out of the repository; write the path from its root, with no \"..\" in it", part)
 		}
 	}
 	return nil
