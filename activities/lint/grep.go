@@ -105,7 +105,7 @@ var quotedPattern = Rule{
 	Name:        "quoted-pattern",
 	Explanation: "A pattern is wrapped in quotes, which will be searched for too",
 	check: eachHint(func(p *pass, s site) {
-		if len(s.Pattern) < 3 || !strings.Contains("\"'`", s.Pattern[:1]) {
+		if len(s.Pattern) < 3 || !strings.ContainsAny(s.Pattern[:1], "\"'`") {
 			return
 		}
 		mark := s.Pattern[:1]
