@@ -43,9 +43,10 @@ func (j job) call(ctx context.Context, req request) (step.Result, provider.Outco
 	}
 	reader := provider.NewReader(c, func(a step.Action) { j.progress.Acted(j.Header, a) })
 
+	stopped := ctx.Err() != nil
 	exit, err := proc.Receipt(spool)
 	switch {
-	case errors.Is(err, proc.ErrNeverStarted) && ctx.Err() != nil:
+	case errors.Is(err, proc.ErrNeverStarted) && stopped:
 		return step.Result{Interrupted: true, Called: &step.Called{}}, provider.Outcome{}, nil
 	case errors.Is(err, proc.ErrNeverStarted):
 		exit, err = j.start(ctx, c, req, reader)

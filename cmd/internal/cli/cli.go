@@ -84,7 +84,7 @@ where it was when you give the same command again.`,
 	flags.BoolVar(&c.noProgress, "no-progress", false, "show only the summary")
 	flags.BoolVar(&c.quietAgent, "quiet-agent", false, "leave the agent's steps out of the progress")
 	flags.BoolVar(&c.noColor, "no-color", false, "use no colour (as does NO_COLOR)")
-	c.logging.addFlags(flags)
+	c.addFlags(flags)
 
 	root.AddCommand(
 		c.runCommand(), c.initCommand(), c.validateCommand(), c.checkCommand(), c.verifyCommand(), c.statusCommand(),
