@@ -21,6 +21,8 @@ func (j job) agent(ctx context.Context) (step.Result, error) {
 	if err != nil {
 		return result, err
 	}
+	// The edits went with the workspace, so the call has to go on.
+	result.Interrupted = result.Interrupted || j.lost && result.Called.Fault == nil
 	c := result.Called
 	c.Summary, c.Blocked, c.Outside = summary(outcome.Reply), prompt.Blocked(outcome.Reply), outcome.Outside
 	c.Actions = outcome.Actions[max(0, len(outcome.Actions)-keptActions):]
@@ -38,7 +40,7 @@ func (j job) prompt() (string, error) {
 			return "", err
 		}
 	}
-	lessons := advice(j.checkout, j.Step)
+	lessons := advice(j.home, j.Step)
 	return prompt.Task(j.Step, prompt.Extras{Frozen: j.frozen(j.Base), Undo: string(undo), Lessons: lessons}), j.noteLessons(lessons)
 }
 
@@ -72,7 +74,7 @@ func (j job) noteLessons(lessons []lesson.Lesson) error {
 	if err := storage.WriteFile(j.lessonsNote(), []byte(strings.Join(paths, "\x00"))); err != nil {
 		return err
 	}
-	return j.checkout.CountLessons(paths)
+	return j.home.CountLessons(paths)
 }
 
 func summary(reply string) string {

@@ -2,7 +2,7 @@ package activities
 
 import "github.com/tenaz/tenaz/workflow/step"
 
-// apply writes a recorded change into the user's tree. It is not cut short, and
+// apply writes a recorded change into the tree. It is not cut short, and
 // after a kill it can be repeated.
 func (j job) apply() (step.Result, error) {
 	out := step.Applied{Done: *j.Apply}

@@ -59,5 +59,5 @@ func (e *Executor) aside(ctx context.Context, settings config.Config, model conf
 	// Without the lock, so that a run that starts meanwhile need not wait for it.
 	free := *e
 	free.runner = proc.Runner{}
-	return job{Executor: &free, Step: s, keep: context.WithoutCancel(ctx)}
+	return free.job(ctx, s)
 }

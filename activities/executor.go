@@ -19,17 +19,17 @@ import (
 
 // Executor implements step.Executor in one checkout.
 type Executor struct {
-	checkout storage.Checkout
-	repo     *tree.Repo
+	home     storage.Checkout
+	homeRepo *tree.Repo
 	blobs    step.Blobs
 	progress step.Progress
 	runner   proc.Runner
 }
 
-// New returns an executor that works in the checkout's own tree.
+// New returns an executor that works in the checkout, and in workspaces of it.
 func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress step.Progress) *Executor {
 	return &Executor{
-		checkout: checkout, repo: repo, blobs: blobs, progress: progress,
+		home: checkout, homeRepo: repo, blobs: blobs, progress: progress,
 		runner: proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock")},
 	}
 }
@@ -38,24 +38,40 @@ func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress 
 type job struct {
 	*Executor
 	step.Step
+	// checkout and repo are where it works: the executor's own, or a workspace.
+	checkout storage.Checkout
+	repo     *tree.Repo
+	// lost says that the workspace has gone since the step's call was made.
+	lost bool
 	// keep outlives an interruption, for recording what the step left.
 	keep context.Context
 }
 
 // Execute implements step.Executor.
 func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error) {
-	j := job{Executor: e, Step: s, keep: context.WithoutCancel(ctx)}
-	started := time.Now()
-	result, err := j.run(ctx)
-	if err != nil && ctx.Err() != nil && !s.Kind.Paid() {
+	j, started := e.job(ctx, s), time.Now()
+	var (
+		result step.Result
+		err    error
+	)
+	if s.Placement == step.Isolated {
+		err = j.enter(ctx)
+	}
+	if err == nil {
+		result, err = j.run(ctx)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil && s.Placement == step.Isolated && !s.Kind.Paid():
+		result, err = step.Result{Interrupted: true, Tree: s.Input}, nil
+	case err != nil && ctx.Err() != nil && !s.Kind.Paid():
 		result = step.Result{Interrupted: true}
 		result.Tree, err = j.snapshot(j.Base.Rules)
 	}
-	if err == nil {
-		result.Head, err = e.repo.Head(j.keep)
+	if err == nil && s.Placement == step.InPlace {
+		result.Head, err = j.repo.Head(j.keep)
 	}
 	// Checks that ran on a full disk are no verdict on anybody's work.
-	if full := storage.CheckRoom(e.checkout.Root); full != nil {
+	if full := storage.CheckRoom(j.checkout.Root); full != nil {
 		err = full
 	}
 	if result.Started.IsZero() {
@@ -63,6 +79,10 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 	}
 	result.Started, result.Ended = result.Started.UTC(), result.Ended.UTC()
 	return result, err
+}
+
+func (e *Executor) job(ctx context.Context, s step.Step) job {
+	return job{Executor: e, Step: s, checkout: e.home, repo: e.homeRepo, keep: context.WithoutCancel(ctx)}
 }
 
 func (j job) run(ctx context.Context) (step.Result, error) {
@@ -86,7 +106,9 @@ func (j job) run(ctx context.Context) (step.Result, error) {
 		return j.diagnose(ctx)
 	case step.Learn:
 		return j.learn(ctx)
-	case step.Apply:
+	case step.Merge:
+		return j.merge()
+	case step.Apply, step.Land:
 		return j.apply()
 	case step.Complete:
 		return j.complete(ctx)
@@ -101,11 +123,15 @@ func (e *Executor) Forget(id step.ID) {
 }
 
 func (e *Executor) spool(id step.ID) string {
-	return filepath.Join(e.checkout.Store, "calls", string(id))
+	return filepath.Join(e.home.Store, "calls", string(id))
 }
 
 func (j job) snapshot(rules step.Rules) (step.Tree, error) {
-	return j.repo.Snapshot(j.keep, step.Scope{Rules: rules, Frozen: slices.Concat(j.frozen(j.Base), j.Pinned)})
+	return j.repo.Snapshot(j.keep, j.scope(rules))
+}
+
+func (j job) scope(rules step.Rules) step.Scope {
+	return step.Scope{Rules: rules, Frozen: slices.Concat(j.frozen(j.Base), j.Pinned)}
 }
 
 // changed returns the paths that differ between two trees.

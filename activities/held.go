@@ -12,7 +12,7 @@ import (
 )
 
 func (j job) place() held.Place {
-	return held.Place{Root: j.checkout.Root, Store: j.checkout.Store, Env: check.Checker{Settings: j.Settings, Environ: os.Environ()}.Env()}
+	return held.Place{Root: j.home.Root, Store: j.home.Store, Env: check.Checker{Settings: j.Settings, Environ: os.Environ()}.Env()}
 }
 
 // hold returns j.Held, or records the settings if that is empty, and says which have changed since.

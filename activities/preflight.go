@@ -14,7 +14,7 @@ func (j job) preflight(ctx context.Context) (step.Result, error) {
 	leftovers := slices.DeleteFunc(slices.Clone(j.Preflight.Leftovers), func(e step.Edits) bool {
 		return e.Task != j.TaskID && (e.Doubted || e.Base == e.Left)
 	})
-	rules, err := j.repo.Rules(j.keep)
+	rules, err := j.homeRepo.Rules(j.keep)
 	if err != nil {
 		return step.Result{}, err
 	}

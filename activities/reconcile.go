@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -82,10 +81,9 @@ func remaining(edits []step.Edits, rebase func(step.Edits) (step.Edits, error)) 
 
 // sweepSpools removes this run's calls whose results were recorded just before a crash.
 func (j job) sweepSpools() {
-	run, _, _ := strings.Cut(string(j.ID), "-")
 	spools, _ := os.ReadDir(filepath.Dir(j.spool(j.ID)))
 	for _, s := range spools {
-		if id := step.ID(s.Name()); strings.HasPrefix(s.Name(), run+"-") && run != "" && id != j.Reconcile.Call {
+		if id := step.ID(s.Name()); id.Run() == j.ID.Run() && id != j.Reconcile.Call && !slices.Contains(j.Reconcile.Calls, id) {
 			j.Forget(id)
 		}
 	}

@@ -17,9 +17,11 @@ import (
 // heartbeat is also how soon a worker hears that the run is stopping.
 const heartbeat = 200 * time.Millisecond
 
-// Work executes the steps offered to a worker, one at a time, until ctx ends.
+// Work executes the steps offered to a worker until ctx ends. The engine bounds
+// how many run at once.
 func (q *Queue) Work(ctx context.Context, name step.Worker, executor step.Executor) {
-	w := worker{queue: q, name: name, executor: executor}
+	w := &worker{queue: q, name: name, executor: executor}
+	defer w.steps.Wait()
 	for ctx.Err() == nil {
 		if err := w.serve(ctx); err != nil && ctx.Err() == nil {
 			slog.Debug("worker lost its queue", "error", err)
@@ -32,10 +34,13 @@ type worker struct {
 	queue    *Queue
 	name     step.Worker
 	executor step.Executor
+	steps    sync.WaitGroup
+	// running holds the ids of the steps in hand, which may be offered again.
+	running sync.Map
 }
 
 // serve returns when the queue falls silent, as it does when the server changes hands.
-func (w worker) serve(ctx context.Context) error {
+func (w *worker) serve(ctx context.Context) error {
 	consumer, err := w.consumer(ctx)
 	if err != nil {
 		return err
@@ -45,7 +50,7 @@ func (w worker) serve(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		w.take(ctx, msg)
+		w.steps.Go(func() { w.take(ctx, msg) })
 	}
 }
 
@@ -55,7 +60,7 @@ func next(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, erro
 	return consumer.Next(jetstream.FetchContext(ctx))
 }
 
-func (w worker) consumer(ctx context.Context) (jetstream.Consumer, error) {
+func (w *worker) consumer(ctx context.Context) (jetstream.Consumer, error) {
 	ctx, cancel := context.WithTimeout(ctx, tryFor)
 	defer cancel()
 	if err := w.queue.create(ctx); err != nil {
@@ -70,12 +75,17 @@ func (w worker) consumer(ctx context.Context) (jetstream.Consumer, error) {
 	})
 }
 
-func (w worker) take(ctx context.Context, msg jetstream.Msg) {
+func (w *worker) take(ctx context.Context, msg jetstream.Msg) {
 	var s step.Step
 	if err := decode(ctx, w.queue.store.blobs, msg.Data(), &s); err != nil {
 		slog.Warn("cannot read a queued step", "error", err)
 		return
 	}
+	if _, inHand := w.running.LoadOrStore(s.ID, true); inHand {
+		_ = msg.Ack()
+		return
+	}
+	defer w.running.Delete(s.ID)
 	claim := report{Claim: &workflow.Claim{Step: s.ID, Worker: w.name}}
 	refusal := w.queue.send(ctx, claim)
 	// From here the engine's lease, not the queue, covers this worker's death.
@@ -108,7 +118,7 @@ func (w worker) take(ctx context.Context, msg jetstream.Msg) {
 }
 
 // renew repeats a claim until ctx ends or the engine refuses it.
-func (w worker) renew(ctx context.Context, claim report) {
+func (w *worker) renew(ctx context.Context, claim report) {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	for {
@@ -123,7 +133,7 @@ func (w worker) renew(ctx context.Context, claim report) {
 	}
 }
 
-func (w worker) handIn(ctx context.Context, id step.ID, result step.Result) error {
+func (w *worker) handIn(ctx context.Context, id step.ID, result step.Result) error {
 	result.Step, result.Worker = id, w.name
 	err := w.queue.send(ctx, report{Finish: new(workflow.Finish(result))})
 	if err == nil || errors.Is(err, workflow.ErrNotYours) {

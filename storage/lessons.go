@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 
 	"github.com/tenaz/tenaz/workflow/lesson"
 )
@@ -52,8 +53,13 @@ func (c Checkout) LessonUsage() map[string]int {
 	return usage
 }
 
+// counting is enough of a lock, since a checkout has one run at a time.
+var counting sync.Mutex
+
 // CountLessons notes that the lessons went into a prompt.
 func (c Checkout) CountLessons(paths []string) error {
+	counting.Lock()
+	defer counting.Unlock()
 	usage := c.LessonUsage()
 	for _, p := range paths {
 		usage[p]++

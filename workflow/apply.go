@@ -112,7 +112,11 @@ func (s *State) amend(a Amended) {
 // reopen leaves the lists of ready tasks to the survey that follows reconciling,
 // so that reopening many tasks does not survey the plan for each.
 func (s *State) reopen(t *task, sameBudget bool) {
-	if t.status == InProgress && t.base.Tree != "" {
+	switch {
+	case t.status != InProgress:
+	case t.workspace > 0:
+		s.shelveIsolated(t)
+	case t.base.Tree != "":
 		s.Abandoned = append(s.Abandoned, s.editsOf(t))
 	}
 	for _, o := range s.open {
@@ -134,12 +138,14 @@ func (s *State) scheduled(h step.Header) error {
 	return s.onTask(h.TaskID, func(t *task) {
 		t.busy = true
 		if t.status == Pending {
-			t.status = InProgress
+			t.status, t.workspace, t.tree, t.origin = InProgress, h.Workspace, h.Input, h.Input
 			s.ready, s.active = without(s.ready, t), append(s.active, t)
 		}
 		switch {
 		case h.Kind == step.Agent:
 			s.callScheduled(t, h)
+		case h.Kind == step.Merge:
+			t.landing = true
 		case h.Kind == step.Apply && t.stage == checked:
 			t.stage, t.shelf = shelving, new(s.editsOf(t))
 		}
@@ -154,7 +160,7 @@ func (s *State) callScheduled(t *task, h step.Header) {
 	if t.call.model.Provider != h.Model.Provider {
 		t.call.session = step.Session{}
 	}
-	t.stage, t.call.model, t.call.wait = calling, h.Model, nil
+	t.stage, t.call.model, t.call.wait, t.conflicted = calling, h.Model, nil, false
 }
 
 func (s *State) close(o *openStep) {
@@ -177,18 +183,11 @@ func (t *task) judged(j Judged) {
 func (s *State) settle(t *task, status Status) {
 	if t.status == InProgress {
 		s.active = without(s.active, t)
-		// The task's base reached back past its own earlier leftovers.
-		s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
-		// Even none are kept, since what an agent did may be in no tree.
-		if status == Failed || t.doubted {
-			edits := s.editsOf(t)
-			edits.Doubted = status != Failed
-			s.Leftovers = append(s.Leftovers, edits)
-		}
+		s.leave(t, status)
 	} else {
 		s.doomed = without(s.doomed, t)
 	}
-	t.status, t.passedAs, t.passedOn = status, s.passes, s.Tree
+	t.status, t.passedAs, t.passedOn = status, s.passes, s.treeOf(t)
 	if status.Green() {
 		s.passes++
 		// A pass that the guards doubt is nothing to learn from.
@@ -199,4 +198,28 @@ func (s *State) settle(t *task, status Status) {
 	// What a settled task's checks printed is for the report, not for the rules.
 	t.feedback, t.actions = step.Feedback{}, nil
 	s.passOn(t)
+}
+
+// leave notes what a task that has settled leaves unaccepted.
+func (s *State) leave(t *task, status Status) {
+	if t.workspace > 0 && status == Failed {
+		s.shelveIsolated(t)
+		return
+	}
+	// The task's base reached back past its own earlier leftovers.
+	s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
+	// Even none are kept, since what an agent did may be in no tree.
+	if status == Failed || t.doubted {
+		edits := s.editsOf(t)
+		edits.Doubted = status != Failed
+		s.Leftovers = append(s.Leftovers, edits)
+	}
+}
+
+// shelveIsolated keeps work that never reached the user's tree for the task's next start.
+func (s *State) shelveIsolated(t *task) {
+	if t.base.Tree != "" || len(t.brought) > 0 {
+		t.shelf = new(s.editsOf(t))
+		t.shelf.Base = t.origin
+	}
 }

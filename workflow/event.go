@@ -50,8 +50,10 @@ type Options struct {
 	// Only limits the run to these tasks and their dependencies.
 	Only []plan.TaskID `json:"only,omitempty"`
 	// Retry gives these tasks a fresh budget.
-	Retry  []plan.TaskID `json:"retry,omitempty"`
-	NoWait bool          `json:"no_wait,omitempty"`
+	Retry []plan.TaskID `json:"retry,omitempty"`
+	// Jobs, unless zero, stands in for the setting.
+	Jobs   int  `json:"jobs,omitempty"`
+	NoWait bool `json:"no_wait,omitempty"`
 	// MaxIterations and MaxCostUSD, when set, stand in for the settings.
 	MaxIterations *int     `json:"max_iterations,omitempty"`
 	MaxCostUSD    *float64 `json:"max_cost_usd,omitempty"`

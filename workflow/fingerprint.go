@@ -12,7 +12,7 @@ import (
 // stays out of it, since timings, temporary paths and addresses differ each time.
 func fingerprint(reason plan.Reason, f step.Feedback) string {
 	h := sha256.New()
-	fmt.Fprintf(h, "%s\nfrozen %q\n", reason, f.Violations)
+	fmt.Fprintf(h, "%s\nfrozen %q\nconflicts %q\n", reason, f.Violations, f.Conflicts)
 	for _, c := range f.Red {
 		fmt.Fprintf(h, "red %q %s %q\n", c.Hint, c.Reason, c.FailingTests)
 	}

@@ -18,9 +18,8 @@ func (s *State) setPlan(p plan.Plan) {
 		s.tasks[pt.ID] = t
 	}
 	s.plan, s.order = p, nil
-	for rank, id := range p.Order() {
+	for _, id := range p.Order() {
 		t := s.tasks[id]
-		t.rank = rank
 		s.order = append(s.order, t)
 		for _, dep := range t.DependsOn {
 			s.tasks[dep].dependants = append(s.tasks[dep].dependants, t)
@@ -32,8 +31,8 @@ func (s *State) setPlan(p plan.Plan) {
 func (s *State) survey() {
 	s.ready, s.doomed = nil, nil
 	selected := s.options.selects(s.plan)
-	for _, t := range s.order {
-		t.selected, t.unmet = selected(t.ID), 0
+	for rank, t := range s.order {
+		t.rank, t.selected, t.unmet = rank, selected(t.ID), 0
 		for _, dep := range t.DependsOn {
 			if !s.tasks[dep].status.Green() {
 				t.unmet++
@@ -46,6 +45,11 @@ func (s *State) survey() {
 		case t.unmet == 0 && t.selected:
 			s.ready = append(s.ready, t)
 		}
+	}
+	if s.options.JobCount(s.settings) > 1 {
+		s.rankByChain()
+		slices.SortFunc(s.ready, byRank)
+		slices.SortFunc(s.doomed, byRank)
 	}
 }
 
@@ -94,9 +98,11 @@ func (s *State) passOn(t *task) {
 	}
 }
 
+func byRank(a, b *task) int { return a.rank - b.rank }
+
 // with adds t to a list that is in order, unless it is there.
 func with(list []*task, t *task) []*task {
-	i, found := slices.BinarySearchFunc(list, t, func(a, b *task) int { return a.rank - b.rank })
+	i, found := slices.BinarySearchFunc(list, t, byRank)
 	if found {
 		return list
 	}

@@ -29,7 +29,7 @@ func (s *State) step(h step.Header) step.Step {
 	case step.Reconcile:
 		out.Reconcile = s.reconcileInput()
 	case step.Preflight:
-		out.Preflight = &step.PreflightInput{Leftovers: s.Leftovers}
+		out.Preflight = &step.PreflightInput{Leftovers: slices.Concat(s.Leftovers, t.brought)}
 	case step.Agent:
 		out.Agent = &step.AgentInput{
 			Background:  s.plan.Background,
@@ -53,6 +53,10 @@ func (s *State) step(h step.Header) step.Step {
 		} else {
 			out.Apply.Contested = nil
 		}
+	case step.Merge:
+		out.Merge = &step.MergeInput{Origin: t.origin, Work: t.tree}
+	case step.Land:
+		out.Apply = &step.Edits{Task: t.ID, Base: t.origin, Left: t.tree, Rules: t.base.Rules}
 	case step.Complete:
 		out.Complete = s.completeInput()
 	}
@@ -68,8 +72,12 @@ func (s *State) reconcileInput() *step.ReconcileInput {
 		literals = append(literals, e.Frozen.Literals()...)
 	}
 	slices.Sort(literals)
+	var calls []step.ID
+	for _, o := range s.open {
+		calls = append(calls, o.ID)
+	}
 	return &step.ReconcileInput{
-		Head: s.Head, Cut: s.Cut, Call: s.Call,
+		Head: s.Head, Cut: s.Cut, Call: s.Call, Calls: calls,
 		Unaccepted: step.Unaccepted{Open: s.openEdits(), Abandoned: s.Abandoned, Leftovers: s.Leftovers},
 		Literals:   slices.Compact(literals),
 	}

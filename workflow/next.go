@@ -63,11 +63,10 @@ func (s *State) nextForTasks(now time.Time) []Event {
 			return events
 		}
 	}
-	switch learner := s.lessonDue(); {
-	case len(s.active) > 0, len(s.open) > 0:
-	case learner != nil:
+	if learner := s.lessonDue(); learner != nil && !s.homeBusy(nil) {
 		return s.pay(step.Learn, learner)
-	case len(s.ready) > 0:
+	}
+	if len(s.ready) > 0 && s.mayStart(s.ready[0]) {
 		return s.advance(s.ready[0], now)
 	}
 	return nil
@@ -119,7 +118,15 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 		Input:     s.Tree,
 	}
 	if t != nil {
-		h.TaskID = t.ID
+		h.TaskID, h.Workspace = t.ID, t.workspace
+		switch {
+		case kind == step.Merge, kind == step.Land, kind == step.Learn:
+			h.Workspace = 0
+		case t.status == Pending && s.isolates(t):
+			h.Placement, h.Workspace = step.Isolated, s.freeWorkspace()
+		case t.workspace > 0:
+			h.Placement, h.Input = step.Isolated, t.tree
+		}
 		if t.inAttempt {
 			h.Attempt = t.attempts + 1
 		}

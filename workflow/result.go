@@ -23,8 +23,13 @@ func (s *State) finished(r step.Result) error {
 	}
 
 	t := s.tasks[o.TaskID]
-	moved := r.Tree != s.Tree
-	s.Tree, s.Head = r.Tree, r.Head
+	moved := r.Tree != o.Input
+	if o.Placement == step.InPlace {
+		moved = r.Tree != s.Tree && (t == nil || t.workspace == 0)
+		s.Tree, s.Head = r.Tree, r.Head
+	} else if !o.moot {
+		t.tree = r.Tree
+	}
 	switch {
 	case o.moot:
 		s.spent = s.spent.Plus(r.Called.Usage)
@@ -38,10 +43,14 @@ func (s *State) finished(r step.Result) error {
 			t.stale = true
 		}
 	case o.Kind == step.Preflight, o.Kind == step.Verify:
-		t.stage, t.lastGate, t.stale = checked, o.Kind, false
-		t.suspect, t.doubted = r.Checked.Suspect, false
+		t.stage, t.stale = checked, false
+		// Merged work has been through the gates, and only its criteria are run again.
+		if !t.landing || r.Checked.Reason() != "" {
+			t.lastGate, t.suspect, t.doubted = o.Kind, r.Checked.Suspect, false
+			t.leaveLanding()
+		}
 		t.base, t.reason = r.Checked.Base, r.Checked.Reason()
-		t.feedback = step.Feedback{Attempt: t.feedback.Attempt, Red: step.Red(r.Checked.Checks), Violations: r.Checked.Violations}
+		t.feedback = step.Feedback{Attempt: t.feedback.Attempt, Red: step.Red(r.Checked.Checks), Violations: r.Checked.Violations, Conflicts: r.Checked.Unresolved}
 		s.Rules = t.base.Rules
 	case o.Kind == step.Coverage:
 		t.lastGate = o.Kind
@@ -53,6 +62,10 @@ func (s *State) finished(r step.Result) error {
 		if len(r.Guarded.Failures) > 0 {
 			t.reason = plan.Reason(r.Guarded.Failures[0].Guard)
 		}
+	case o.Kind == step.Merge:
+		t.mergedOnto(r.Tree, *r.Merged)
+	case o.Kind == step.Land:
+		t.landedIn(*r.Applied)
 	case o.Kind == step.Apply:
 		s.applied(t, *r.Applied)
 	case o.Kind == step.Complete:
@@ -108,6 +121,9 @@ func (s *State) applied(t *task, a step.Applied) {
 		return
 	}
 	// Back from the shelf, the edits are as unaccepted as when they left.
-	t.shelf = nil
-	s.Leftovers = append(slices.Clone(s.Leftovers), a.Done)
+	if t.shelf = nil; t.workspace > 0 {
+		t.brought = []step.Edits{a.Done}
+	} else {
+		s.Leftovers = append(slices.Clone(s.Leftovers), a.Done)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -140,6 +141,8 @@ func (s *storm) gust() error {
 		for i := 0; i <= int(Lease/tickEvery) && err == nil; i++ {
 			err = s.engine.tick(s.tb.Context())
 		}
+	case len(slices.DeleteFunc(slices.Clone(s.engine.state.open), func(o *openStep) bool { return o.Placement != step.InPlace || o.Kind == step.Reconcile })) > 1:
+		s.tb.Fatalf("two steps have the user's tree: %s", story(s.history))
 	case roll < 50 && len(s.inFlight) > 0:
 		return s.deliver()
 	case len(s.offers) > 0:
@@ -164,6 +167,9 @@ func (s *storm) takeOffer() error {
 		return err
 	}
 	result := step.Result{Step: offer.ID, Worker: worker, Tree: s.tree(), Interrupted: true, Called: &step.Called{}}
+	if offer.Placement == step.Isolated {
+		result.Tree = offer.Input
+	}
 	if _, answered := s.receipts[offer.ID]; refusal == nil || answered {
 		result = s.execute(offer, worker)
 	} else if offer.Kind.Paid() {
@@ -208,4 +214,35 @@ func TestFaultsChangeNoOutcome(t *testing.T) {
 		t.Errorf("not every kind of fault was met: %v", faults)
 	}
 	t.Log(faults)
+}
+
+func TestJobsAndFaultsChangeNoStatus(t *testing.T) {
+	t.Parallel()
+	uncapped := func(seed uint64, jobs int) *world {
+		w := generate(t, seed)
+		// Which task meets a cap depends on the order.
+		settings := &w.begin.Settings
+		settings.Defaults.MaxTotalIterations, settings.Defaults.MaxCostUSD, settings.Reason.MaxReasonerCallsPerRun = 0, 0, 100
+		settings.Defaults.Jobs = jobs
+		return w
+	}
+	standing := func(w *world) string {
+		text := fmt.Sprint(w.engine.state.ended.Outcome, w.calls)
+		for _, t := range w.engine.state.order {
+			text += fmt.Sprint(t.ID, t.status, t.attempts, t.reason)
+		}
+		return text
+	}
+	for seed := range uint64(2000) {
+		serial := uncapped(seed, 1)
+		for serial.engine == nil || !serial.over() {
+			serial.must(serial.boot())
+			serial.finish()
+		}
+		stormy := storm{world: uncapped(seed, 3), r: rand.New(rand.NewPCG(seed, 2)), faults: map[string]int{}}
+		stormy.blow()
+		if want, got := standing(serial), standing(stormy.world); got != want {
+			t.Fatalf("seed %d\n%s\n%s\n%s", seed, want, got, story(stormy.history))
+		}
+	}
 }

@@ -127,6 +127,7 @@ type round struct {
 	repeats     int
 	stallNoted  bool
 	reasoning
+	isolation
 }
 
 // call is what is known of the current attempt's agent.
@@ -169,6 +170,7 @@ func (s *State) cutOff() (bool, step.ID) {
 	cut, call := s.Cut, s.Call
 	for _, o := range s.open {
 		switch {
+		case o.Placement != step.InPlace, o.Kind == step.Merge:
 		case o.paidFor:
 			cut, call = true, o.ID
 		case !o.Kind.Paid() && o.Kind != step.Reconcile:
@@ -182,7 +184,7 @@ func (s *State) cutOff() (bool, step.ID) {
 func (s *State) openEdits() []step.Edits {
 	var edits []step.Edits
 	for _, t := range s.active {
-		if t.base.Tree != "" {
+		if t.base.Tree != "" && t.workspace == 0 {
 			edits = append(edits, s.editsOf(t))
 		}
 	}
@@ -191,7 +193,7 @@ func (s *State) openEdits() []step.Edits {
 
 func (s *State) editsOf(t *task) step.Edits {
 	return step.Edits{
-		Task: t.ID, Base: t.base.Tree, Left: s.Tree,
+		Task: t.ID, Base: t.base.Tree, Left: s.treeOf(t),
 		Rules: t.base.Rules, Frozen: slices.Concat(t.Frozen, t.base.Frozen), Contested: t.base.Contested, ByProducts: t.base.ByProducts, Baselines: t.base.Baselines,
 	}
 }

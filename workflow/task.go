@@ -38,6 +38,10 @@ func (s *State) afterChecks(t *task) []Event {
 		return s.schedule(step.Verify, t)
 	case s.nextGate(t) != "":
 		return s.schedule(s.nextGate(t), t)
+	case t.mustLand():
+		return s.land(t)
+	case t.freeConflict():
+		return s.pay(step.Agent, t)
 	case t.inAttempt:
 		return judge(t)
 	case t.reason == "":
@@ -48,7 +52,7 @@ func (s *State) afterChecks(t *task) []Event {
 		return s.pay(step.Diagnose, t)
 	case s.mayRetry(t):
 		return s.attempt(t)
-	case s.settings.Defaults.OnFailure == config.Shelve && t.base.Tree != s.Tree:
+	case s.settings.Defaults.OnFailure == config.Shelve && t.workspace == 0 && t.base.Tree != s.Tree:
 		return s.schedule(step.Apply, t)
 	}
 	return fail(t)

@@ -29,6 +29,8 @@ type world struct {
 	begin   Begin
 	scripts map[plan.TaskID]script
 	gate    step.Completed
+	// clashes is how many of each task's merges conflict.
+	clashes map[plan.TaskID]int
 	// reply is the reasoner's, to a step.
 	reply func(step.Step) *step.Diagnosis
 
@@ -183,13 +185,38 @@ func (w *world) run() string {
 
 func (w *world) tree() step.Tree { return step.Tree(fmt.Sprint("tree", w.edits)) }
 
+// left returns the tree that a step leaves.
+func (w *world) left(s step.Step, r step.Result) step.Tree {
+	switch {
+	case s.Placement == step.InPlace:
+		return w.tree()
+	case s.Kind == step.Agent && r.Called.Fault == nil:
+		return step.Tree("work of " + s.ID)
+	}
+	return s.Input
+}
+
+func (w *world) merge(s step.Step) *step.Merged {
+	m := &step.Merged{Work: s.Merge.Work, Base: step.Base{Tree: w.tree()}}
+	if s.Merge.Origin != w.tree() {
+		m.Work = step.Tree("merge of " + s.ID)
+	}
+	if w.clashes[s.TaskID] > 0 {
+		w.clashes[s.TaskID]--
+		m.Base.Conflicts = []string{"file"}
+		// Resolving it is a second call in the same attempt.
+		delete(w.calls, fmt.Sprint(s.TaskID, s.Attempt))
+	}
+	return m
+}
+
 func (w *world) execute(s step.Step, worker step.Worker) step.Result {
 	r, answered := w.receipts[s.ID]
 	if !answered && s.Collect {
 		r = step.Result{Step: s.ID, Tree: w.tree(), Interrupted: true, Called: &step.Called{}}
 	} else if !answered {
 		r = w.outcome(s)
-		r.Step, r.Tree = s.ID, w.tree()
+		r.Step, r.Tree = s.ID, w.left(s, r)
 	}
 	if s.Kind.Paid() {
 		w.receipts[s.ID] = r
@@ -202,6 +229,11 @@ func (w *world) outcome(s step.Step) step.Result {
 	switch s.Kind {
 	case step.Reconcile:
 		return step.Result{Reconciled: &step.Reconciled{Unaccepted: s.Reconcile.Unaccepted}}
+	case step.Merge:
+		return step.Result{Merged: w.merge(s)}
+	case step.Land:
+		w.edits++
+		fallthrough
 	case step.Apply:
 		return step.Result{Applied: &step.Applied{Done: *s.Apply}}
 	case step.Complete:
@@ -226,7 +258,7 @@ func (w *world) outcome(s step.Step) step.Result {
 	}
 	c := &step.Checked{Base: s.Base, Checks: []step.Check{{Hint: "x", Passed: true}}}
 	if s.Kind == step.Preflight {
-		c.Base.Tree = w.tree()
+		c.Base.Tree = w.left(s, step.Result{})
 		for _, e := range s.Preflight.Leftovers {
 			c.Suspect = c.Suspect || e.Task == s.TaskID
 		}
@@ -265,7 +297,9 @@ func (w *world) call(s step.Step) *step.Called {
 	case word == "blocked":
 		called.Blocked = "it cannot be done"
 	}
-	w.edits++
+	if s.Placement == step.InPlace {
+		w.edits++
+	}
 	return called
 }
 

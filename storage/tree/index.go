@@ -74,7 +74,7 @@ func (r *Repo) fileTime() (stamp, error) {
 	return stampOf(path)
 }
 
-func (r *Repo) indexPath() string { return filepath.Join(r.dir, "stamps") }
+func (r *Repo) indexPath() string { return r.stamps }
 
 // loadIndex returns an empty index in place of a missing or damaged one.
 func (r *Repo) loadIndex() *index {

@@ -32,7 +32,9 @@ import (
 type Repo struct {
 	checkout storage.Checkout
 	// dir is the private repository.
-	dir     string
+	dir string
+	// stamps is the file of the index, which each work tree has its own of.
+	stamps  string
 	store   git
 	newHash func() hash.Hash
 	rules   *storage.Blobs
@@ -55,7 +57,7 @@ func Open(ctx context.Context, c storage.Checkout) (*Repo, error) {
 		return nil, err
 	}
 	dir := filepath.Join(c.Store, "trees")
-	r := &Repo{checkout: c, dir: dir, store: privateGit(dir), rules: storage.NewBlobs(filepath.Join(dir, "rules"))}
+	r := &Repo{checkout: c, dir: dir, stamps: filepath.Join(dir, "stamps"), store: privateGit(dir), rules: storage.NewBlobs(filepath.Join(dir, "rules"))}
 	for _, path := range []string{c.GitDir, c.Store} {
 		if rel, ok := strings.CutPrefix(path, c.Root+"/"); ok {
 			r.private = append(r.private, rel)

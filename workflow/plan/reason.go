@@ -35,5 +35,6 @@ const (
 	CriteriaFailed         Reason = "criteria_failed"
 	FrozenPathModified     Reason = "frozen_path_modified"
 	CoverageBelowThreshold Reason = "coverage_below_threshold"
+	MergeConflict          Reason = "merge_conflict"
 	AgentBlocked           Reason = "agent_blocked"
 )

@@ -36,6 +36,9 @@ func (r *Run) Apply(e workflow.Event) {
 	case e.Reopened != nil:
 		r.Completed = nil
 		t := r.byID[e.Reopened.Task]
+		if t.Status == workflow.InProgress && t.Unlanded {
+			t.shelve()
+		}
 		t.Status, t.Reason, t.BlockedBy, t.PassedAt = workflow.Pending, "", "", time.Time{}
 		t.Free, t.Waiting, t.Halted = false, nil, nil
 		if !e.Reopened.SameBudget {
@@ -56,7 +59,10 @@ func (r *Run) Apply(e workflow.Event) {
 	case e.Settled != nil:
 		t := r.byID[e.Settled.Task]
 		t.Status, t.Reason, t.BlockedBy = e.Settled.Status, e.Settled.Reason, e.Settled.By
-		if t.Status.Green() {
+		if t.Status == workflow.Failed && t.Unlanded {
+			t.shelve()
+		}
+		if t.Unlanded = false; t.Status.Green() {
 			t.PassedAt, t.Free = e.At, len(t.Judged()) == t.spentBefore
 			t.PassedOn, r.Verified = r.Span.To, r.Span.To
 		}
@@ -101,6 +107,7 @@ func (r *Run) scheduled(h step.Header, at time.Time) {
 		return
 	}
 	t.Status, t.Waiting = workflow.InProgress, nil
+	t.merged = h.Kind == step.Merge || t.merged && h.Kind != step.Agent && h.Kind != step.Preflight
 	if h.Kind == step.Agent && t.open() == nil {
 		t.Attempts = append(t.Attempts, &Attempt{Number: h.Attempt, StartedAt: at})
 	}
@@ -123,7 +130,9 @@ func (r *Run) finished(result step.Result) {
 	case h.Kind.Paid() && h.Kind != step.Agent:
 		r.reasoned(h, result)
 	case h.TaskID != "":
-		r.Span.To, r.WorkedUntil = result.Tree, result.Ended
+		if r.WorkedUntil = result.Ended; h.Placement == step.InPlace {
+			r.Span.To = result.Tree
+		}
 		r.byID[h.TaskID].finished(h, result)
 	}
 }
@@ -139,15 +148,28 @@ func (r *Run) reasoned(h step.Header, result step.Result) {
 
 func (t *Task) finished(h step.Header, result step.Result) {
 	t.Worked += result.Ended.Sub(result.Started)
-	if result.Applied != nil {
-		if t.Shelved = !t.Shelved; t.Shelved {
-			t.Shelves = append(t.Shelves, Shelf{t.Span, stemOf(t.ID, len(t.Attempts)) + ".shelved.patch"})
+	switch {
+	case h.Kind == step.Land:
+		t.Unlanded = t.Unlanded && (result.Applied == nil || len(result.Applied.Conflicts) > 0)
+		return
+	case h.Kind == step.Merge:
+		if m := result.Merged; m != nil {
+			t.Span, t.Latest.Unresolved = Span{m.Base.Tree, m.Work}, m.Base.Conflicts
 		}
 		return
+	case result.Applied != nil && t.Shelved:
+		t.Shelved = false
+		return
+	case result.Applied != nil:
+		t.shelve()
+		return
 	}
+	t.Unlanded = h.Placement == step.Isolated
 	t.Latest.Coverage, t.Latest.Guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Guarded, t.Latest.Guards)
 	if c := result.Checked; c != nil {
-		t.Latest = Checks{Checked: *c}
+		if t.Latest.Checked = *c; !t.merged || c.Reason() != "" {
+			t.Latest.Coverage, t.Latest.Guards = nil, nil
+		}
 		if h.Kind == step.Preflight && len(t.Attempts) == 0 {
 			t.Preflight = c.Checks
 		}
@@ -169,4 +191,18 @@ func (t *Task) finished(h step.Header, result step.Result) {
 			a.Checked = t.Latest
 		}
 	}
+}
+
+func (t *Task) shelve() {
+	t.Shelved, t.Unlanded, t.Shelves = true, false, append(t.Shelves, t.shelf())
+}
+
+func (t *Task) shelf() Shelf { return Shelf{t.Span, stemOf(t.ID, len(t.Attempts)) + ".shelved.patch"} }
+
+// Patches returns the task's changes that are not in the user's tree, or once were not.
+func (t *Task) Patches() []Shelf {
+	if t.Unlanded {
+		return append(slices.Clip(t.Shelves), t.shelf())
+	}
+	return t.Shelves
 }

@@ -80,7 +80,12 @@ type Task struct {
 	// Shelves are all the changes that ever left it.
 	Shelves []Shelf
 
+	// Unlanded says that its change is only in a workspace so far.
+	Unlanded bool
+
 	spentBefore int
+	// merged says that its next verify is of merged work, which keeps its gates' results.
+	merged bool
 }
 
 // Shelf is a failed task's change that was taken out of the tree.

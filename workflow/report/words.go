@@ -27,6 +27,9 @@ func (t *Task) Problems() []Problem {
 	for _, path := range t.Latest.Violations {
 		problems = append(problems, Problem{path, "a frozen path was changed"})
 	}
+	for _, path := range t.Latest.Unresolved {
+		problems = append(problems, Problem{path, "it clashes with other work"})
+	}
 	for _, c := range step.Red(t.Latest.Checks) {
 		problems = append(problems, Problem{c.Hint, verdict(c)})
 	}

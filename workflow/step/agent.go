@@ -20,6 +20,8 @@ type Feedback struct {
 	Attempt    int      `json:"attempt,omitempty"`
 	Red        []Check  `json:"red,omitempty"`
 	Violations []string `json:"violations,omitempty"`
+	// Conflicts are files whose merge has yet to be resolved.
+	Conflicts []string `json:"conflicts,omitempty"`
 	// Coverage and Guards are set when the criteria held and one of them did not.
 	Coverage *Covered  `json:"coverage,omitempty"`
 	Guards   []Finding `json:"guards,omitempty"`

@@ -1,7 +1,7 @@
 package step
 
 // Applied is the result of writing the change from Edits.Base to Edits.Left
-// into the user's tree, which is how edits are shelved and brought back.
+// into a tree, which is how edits are shelved, brought back and landed.
 type Applied struct {
 	// Done is the change without its conflicts.
 	Done Edits `json:"done"`

@@ -11,6 +11,8 @@ type ReconcileInput struct {
 	Cut bool `json:"cut,omitempty"`
 	// Call is that step, if it was an agent's.
 	Call ID `json:"call,omitempty"`
+	// Calls are all the paid steps that are open, wherever they ran.
+	Calls []ID `json:"calls,omitempty"`
 	Unaccepted
 	// Literals are the frozen paths that the plan spells out.
 	Literals []string `json:"literals,omitempty"`

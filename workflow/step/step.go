@@ -4,6 +4,7 @@ package step
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
@@ -12,6 +13,12 @@ import (
 
 // ID is the run's random id, a hyphen, and a counter that is never reused.
 type ID string
+
+// Run returns the id of the step's run.
+func (id ID) Run() string {
+	run, _, _ := strings.Cut(string(id), "-")
+	return run
+}
 
 // Kind says what a step does.
 type Kind string
@@ -27,6 +34,8 @@ const (
 	Diagnose  Kind = "diagnose"
 	Learn     Kind = "learn"
 	Apply     Kind = "apply"
+	Merge     Kind = "merge"
+	Land      Kind = "land"
 	Complete  Kind = "complete"
 )
 
@@ -43,8 +52,13 @@ const Local Worker = "local"
 // Placement says where a step may run.
 type Placement string
 
-// InPlace is the user's own tree.
-const InPlace Placement = "in-place"
+// The placements.
+const (
+	// InPlace is the user's own tree.
+	InPlace Placement = "in-place"
+	// Isolated is a workspace, in which the step's input tree is laid out.
+	Isolated Placement = "isolated"
+)
 
 // Header is the part of a step that the history records. The rest follows from
 // the events before it.
@@ -56,6 +70,8 @@ type Header struct {
 	// on. It is zero for a check outside any attempt.
 	Attempt   int       `json:"attempt,omitempty"`
 	Placement Placement `json:"placement"`
+	// Workspace numbers an isolated step's from 1. A task keeps to one.
+	Workspace int `json:"workspace,omitempty"`
 	// Input is the tree that the step starts from.
 	Input Tree `json:"input,omitempty"`
 	// Model is whom a paid step calls, and Role what for.
@@ -82,6 +98,7 @@ type Step struct {
 	Diagnose  *DiagnoseInput  `json:"diagnose,omitempty"`
 	Learn     *LearnInput     `json:"learn,omitempty"`
 	Apply     *Edits          `json:"apply,omitempty"`
+	Merge     *MergeInput     `json:"merge,omitempty"`
 	Complete  *CompleteInput  `json:"complete,omitempty"`
 }
 
@@ -106,6 +123,7 @@ type Result struct {
 	Guarded    *Guarded    `json:"guarded,omitempty"`
 	Reasoned   *Reasoned   `json:"reasoned,omitempty"` // beside Called
 	Applied    *Applied    `json:"applied,omitempty"`
+	Merged     *Merged     `json:"merged,omitempty"`
 	Completed  *Completed  `json:"completed,omitempty"`
 }
 
@@ -127,7 +145,9 @@ func (r Result) Fits(k Kind) bool {
 		return r.Covered != nil
 	case Guard:
 		return r.Guarded != nil
-	case Apply:
+	case Merge:
+		return r.Merged != nil
+	case Apply, Land:
 		return r.Applied != nil
 	case Complete:
 		return r.Completed != nil

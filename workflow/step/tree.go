@@ -33,6 +33,8 @@ type Base struct {
 	// Contested are files in the task's change that the user may have written too.
 	// They are judged as the agent's, and never shelved.
 	Contested []string `json:"contested,omitempty"`
+	// Conflicts are the files that clashed when the task's work was last merged.
+	Conflicts []string `json:"conflicts,omitempty"`
 	// Baselines are from the pre-flight of this task, and of any whose edits it
 	// answers for. Of two for one hint, the first is the older.
 	Baselines []Baseline `json:"baselines,omitempty"`

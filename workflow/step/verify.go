@@ -13,6 +13,8 @@ type Checked struct {
 	Checks []Check `json:"checks"`
 	// Violations are the frozen paths that differ from the base.
 	Violations []string `json:"violations,omitempty"`
+	// Unresolved are the conflicted files that still hold markers.
+	Unresolved []string `json:"unresolved,omitempty"`
 	// Base is what the task is measured from now. After a pre-flight its tree is
 	// the result's, unless the task answers for leftovers.
 	Base Base `json:"base"`
@@ -28,6 +30,8 @@ func (c Checked) Reason() plan.Reason {
 	switch {
 	case len(c.Violations) > 0:
 		return plan.FrozenPathModified
+	case len(c.Unresolved) > 0:
+		return plan.MergeConflict
 	case len(Red(c.Checks)) > 0:
 		return plan.CriteriaFailed
 	}

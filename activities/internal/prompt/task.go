@@ -24,6 +24,11 @@ func Task(s step.Step, extras Extras) string {
 	var p page
 	p.lessons(extras.Lessons)
 	p.violations(s.Agent.Feedback.Violations, extras.Undo)
+	if paths := s.Agent.Feedback.Conflicts; len(paths) > 0 {
+		p.heading("Merge Conflict")
+		p.paragraph("Other work landed while you worked, and has been merged with yours. The two clash in these files. Resolve each so that it does what both meant, and leave no conflict marker. The other work is the first side, and `git diff` shows yours against it.")
+		p.bullets(paths)
+	}
 	if d := s.Agent.Diagnosis; d != nil {
 		p.heading("Diagnosis")
 		p.paragraph("The last attempts all failed in one way, and another model has looked into why. It may be wrong (its confidence is %s), and the criteria stand whatever it says.", d.Confidence)
@@ -143,7 +148,7 @@ func (p *page) feedback(f step.Feedback) {
 	if f.TimedOut {
 		p.paragraph("It ran out of time and was stopped, so work in smaller steps.")
 	}
-	f.Violations = nil // they open the prompt
+	f.Violations, f.Conflicts = nil, nil // they open the prompt
 	p.failures(f)
 }
 
@@ -151,6 +156,10 @@ func (p *page) failures(f step.Feedback) {
 	if len(f.Violations) > 0 {
 		p.paragraph("## Failed: frozen files were changed")
 		p.bullets(f.Violations)
+	}
+	if len(f.Conflicts) > 0 {
+		p.paragraph("## Failed: its work clashes with other work in these files")
+		p.bullets(f.Conflicts)
 	}
 	p.redChecks(f.Red)
 	if f.Coverage != nil {

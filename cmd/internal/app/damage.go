@@ -68,6 +68,7 @@ func (r *Record) Check(ctx context.Context) error {
 func (s *session) replace(ctx context.Context, old *Record, begin *workflow.Begin) (*Record, error) {
 	// So that the archive is whole, whatever had become of the views.
 	_ = old.WriteAll(ctx)
+	s.removeWorkspaces(old)
 	damage := old.checkTrees(ctx)
 	if damage == nil {
 		begin.Inherited = old.state.Legacy()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/bus"
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -66,6 +67,10 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	p.warnOfLints(doc, in.source, begin.Settings, record.Run())
 	if err := s.drive(ctx, history, record, begin, w, stops); err != nil {
 		return nil, record.Blame(ctx, p.explain(refusal(err, doc)), doc)
+	}
+	// A run that will be carried on keeps its workspaces warm.
+	if outcome := record.Run().Ended.Outcome; outcome == workflow.AllPassed || outcome == workflow.TasksFailed || outcome == workflow.GateFailed {
+		p.removeWorkspaces(record)
 	}
 	record.Live = false
 	return record, nil
@@ -140,5 +145,11 @@ func worthNotice(e workflow.Event) bool {
 func (s *session) notify(ctx context.Context, command string, event []byte) {
 	if err := activities.Notify(ctx, s.Root, command, event); err != nil {
 		s.Warn("the notify command failed: %v", err)
+	}
+}
+
+func (p *Project) removeWorkspaces(r *Record) {
+	if err := storage.RemoveWorkspaces(string(r.Run().ID)); err != nil {
+		p.Warn("cannot remove a workspace: %v", err)
 	}
 }

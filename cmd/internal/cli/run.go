@@ -56,6 +56,7 @@ costs no attempt. The same command carries on.`,
 	flags.StringSliceVar(&f.only, "only", nil, "work only on `TASK` and its dependencies")
 	flags.IntVar(&f.maxIterations, "max-iterations", 0, "stop once the run has made `N` attempts in all (0: no cap)")
 	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the run has cost `USD` in all (0: no cap)")
+	flags.IntVarP(&f.Jobs, "jobs", "j", 0, "work on up to `N` tasks at once, each in a workspace of its own")
 	flags.BoolVar(&f.NoWait, "no-wait", false, "exit 10 at a usage limit instead of waiting for it to reset")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the order and the first prompts, and run nothing")
 	flags.BoolVar(&f.rawAgent, "raw-agent", false, "show the agent's own output instead of a line for each step")
@@ -68,6 +69,9 @@ costs no attempt. The same command carries on.`,
 func (f *runFlags) resolve(cmd *cobra.Command) error {
 	if f.maxIterations < 0 || f.maxCost < 0 || math.IsNaN(f.maxCost) || math.IsInf(f.maxCost, 0) {
 		return exit.Errorf(exit.Usage, "--max-iterations and --max-cost take a number of 0 or more; 0 is no cap")
+	}
+	if cmd.Flags().Changed("jobs") && f.Jobs < 1 {
+		return exit.Errorf(exit.Usage, "--jobs takes a number of 1 or more")
 	}
 	if cmd.Flags().Changed("max-iterations") {
 		f.MaxIterations = &f.maxIterations

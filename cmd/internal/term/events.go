@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 // Happened shows an event that the run has just taken in.
 func (p *Progress) Happened(e workflow.Event, run *report.Run) {
+	defer p.about(taskOf(e, run))()
 	switch {
 	case e.Started != nil:
 		p.print(p.paint(bold, "%s", run.PRD.Path), p.paint(dim, ": %s, agent %s", Plural(len(run.Tasks), "task"), run.Settings.Roles.Executor.Provider))
@@ -24,7 +26,9 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 	case e.Scheduled != nil:
 		p.starting(*e.Scheduled, run)
 	case e.Finished != nil:
-		p.Idle()
+		if !p.together {
+			p.Idle()
+		}
 		p.finished(*e.Finished, run)
 	case e.Waiting != nil && e.Waiting.Until.After(e.At):
 		p.waiting(*e.Waiting)
@@ -40,11 +44,30 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 	case e.Ended != nil:
 		p.Idle()
 	}
+	if e.Started != nil || e.Resumed != nil {
+		p.together = run.Options.JobCount(run.Settings) > 1 || slices.ContainsFunc(run.Tasks, func(t *report.Task) bool { return t.Unlanded })
+	}
+	if p.together && e.Finished != nil && e.Finished.Reconciled != nil {
+		p.busy("tasks are at work")
+	}
+}
+
+// taskOf returns the task that an event is about, unless its line names that anyway.
+func taskOf(e workflow.Event, run *report.Run) plan.TaskID {
+	switch {
+	case e.Scheduled != nil:
+		return e.Scheduled.TaskID
+	case e.Finished != nil:
+		return run.Step(e.Finished.Step).TaskID
+	case e.Waiting != nil:
+		return e.Waiting.Task
+	}
+	return ""
 }
 
 // Header opens a task's part of the output.
 func (p *Progress) Header(t *report.Task) {
-	if p.current == t.ID {
+	if p.current == t.ID || p.together {
 		return
 	}
 	p.current, p.attempt = t.ID, 0
@@ -67,6 +90,8 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 		p.Header(t)
 	}
 	switch {
+	case h.Kind == step.Preflight && p.together:
+		p.print(p.paint(bold, " %s", t.Title), p.paint(dim, " (%s)", h.Placement))
 	case h.Kind == step.Preflight:
 		p.say(dim, "  pre-flight")
 	case h.Kind == step.Agent && len(t.Attempts[len(t.Attempts)-1].Calls) > 0:
@@ -75,6 +100,7 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 		p.print(p.paint(cyan, "  → attempt %d of %d", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
 	case h.Kind.Paid():
 		p.print(p.paint(cyan, "  → %s", roleNames[h.Role]), p.paint(dim, " (%s)", h.Model))
+	case h.Kind == step.Verify && p.together:
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
 		p.say(dim, "  checking the work so far")
 	case h.Kind == step.Complete && (run.Settings.Verification.Recheck || run.Settings.Verification.CompletionCommand != "" || len(run.Plan.Verification) > 0):
@@ -102,7 +128,7 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	case h.Kind == step.Agent:
 		p.Header(run.Task(h.TaskID))
 		p.attempt = h.Attempt
-		p.called(r)
+		p.called(h.TaskID, r)
 	case h.Kind.Paid():
 		p.reasoned(run)
 	case r.Checked != nil:
@@ -118,6 +144,13 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.guarded(*r.Guarded)
 	case r.Completed != nil && run.Settings.Verification.Recheck:
 		p.rechecked(*r.Completed)
+	case r.Merged != nil && len(r.Merged.Base.Conflicts) > 0:
+		p.say(yellow, "  ⚠ its work clashes with what has landed, in %s", few(r.Merged.Base.Conflicts))
+	case r.Merged != nil:
+		p.say(dim, "  landing")
+	case h.Kind == step.Land && r.Applied != nil && len(r.Applied.Conflicts) > 0:
+		p.say(yellow, "  ⚠ you have just changed %s; merging again", few(r.Applied.Conflicts))
+	case h.Kind == step.Land:
 	case r.Applied != nil:
 		t := run.Task(h.TaskID)
 		if patch := run.ViewPath(t.Shelves[len(t.Shelves)-1].Name); t.Shelved {
@@ -131,9 +164,9 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	}
 }
 
-func (p *Progress) called(r step.Result) {
-	if len(p.raw) > 0 {
-		p.Output(step.Header{}, []byte("\n"))
+func (p *Progress) called(task plan.TaskID, r step.Result) {
+	if len(p.raw[task]) > 0 {
+		p.output(task, []byte("\n"))
 	}
 	c := r.Called
 	if len(c.Lessons) > 0 {
@@ -173,7 +206,9 @@ func faultName(kind step.FaultKind) string {
 
 func (p *Progress) waiting(w workflow.Waiting) {
 	p.say(yellow, "  waiting until %s (%s)", clock(w.Until), time.Until(w.Until).Round(time.Second))
-	p.countdown(w.Until)
+	if !p.together {
+		p.countdown(w.Until)
+	}
 }
 
 func clock(t time.Time) string {

@@ -13,6 +13,9 @@ func (p *Progress) checked(c step.Checked) {
 		p.say(yellow, "    unaccepted edits of %s are still in the tree, and are judged with this task;", joinIDs(c.Inherited))
 		p.say(yellow, "    to adopt them as your own, commit them between runs")
 	}
+	if len(c.Unresolved) > 0 {
+		p.print(p.paint(red, "    ✗ "), p.paint(normal, "conflict markers are left in %s", few(c.Unresolved)))
+	}
 	for i, path := range c.Violations {
 		if i == mostListed {
 			p.say(red, "    ✗ and %d more", len(c.Violations)-i)

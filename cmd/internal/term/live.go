@@ -3,6 +3,7 @@ package term
 import (
 	"bytes"
 	"strings"
+	"sync"
 
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -28,14 +29,37 @@ type Progress struct {
 	// current is the task whose header was printed last, and attempt its attempt's.
 	current plan.TaskID
 	attempt int
-	raw     []byte
+	raw     map[plan.TaskID][]byte
+
+	// showing is held while one step's lines are printed.
+	showing sync.Mutex
+	// together says that tasks run at once, so that each line has to name its own.
+	together bool
+}
+
+// about has the lines up to the call of done name a task, where they need to.
+func (p *Progress) about(task plan.TaskID) (done func()) {
+	p.showing.Lock()
+	if p.together && task != "" {
+		p.setLabel(p.paint(dim, "%s │", task))
+	}
+	return func() {
+		p.setLabel("")
+		p.showing.Unlock()
+	}
 }
 
 // Doing implements step.Progress.
-func (p *Progress) Doing(_ step.Header, what string) { p.busy(what) }
+func (p *Progress) Doing(h step.Header, what string) {
+	defer p.about(h.TaskID)()
+	if !p.together || h.TaskID == "" {
+		p.busy(what)
+	}
+}
 
 // Acted implements step.Progress.
 func (p *Progress) Acted(h step.Header, a step.Action) {
+	defer p.about(h.TaskID)()
 	switch {
 	case p.Agent != AgentSteps || h.Kind != step.Agent:
 	case a.Tool == "":
@@ -47,23 +71,31 @@ func (p *Progress) Acted(h step.Header, a step.Action) {
 
 // Output implements step.Progress. It prints whole lines, so that no escape
 // sequence gets past in two pieces.
-func (p *Progress) Output(_ step.Header, chunk []byte) {
-	if p.Agent != AgentRaw {
-		return
+func (p *Progress) Output(h step.Header, chunk []byte) {
+	if p.Agent == AgentRaw {
+		defer p.about(h.TaskID)()
+		p.output(h.TaskID, chunk)
 	}
-	p.raw = append(p.raw, chunk...)
-	end := bytes.LastIndexByte(p.raw, '\n') + 1
-	if len(p.raw) > 1<<20 {
-		end = len(p.raw)
+}
+
+func (p *Progress) output(task plan.TaskID, chunk []byte) {
+	raw := append(p.raw[task], chunk...)
+	end := bytes.LastIndexByte(raw, '\n') + 1
+	if len(raw) > 1<<20 {
+		end = len(raw)
 	}
-	if end > 0 {
-		p.write(p.out, Clean(string(p.raw[:end])))
-		p.raw = p.raw[:copy(p.raw, p.raw[end:])]
+	for l := range strings.Lines(Clean(string(raw[:end]))) {
+		p.print(strings.TrimSuffix(l, "\n"))
 	}
+	if p.raw == nil {
+		p.raw = map[plan.TaskID][]byte{}
+	}
+	p.raw[task] = raw[:copy(raw, raw[end:])]
 }
 
 // Checked implements step.Progress.
 func (p *Progress) Checked(h step.Header, c step.Check) {
+	defer p.about(h.TaskID)()
 	took := p.paint(dim, " (%s)", report.Elapsed(c.Duration))
 	if c.Reason == plan.NotRun {
 		took = p.paint(yellow, " (NOT RUN)")

@@ -23,7 +23,9 @@ type Screen struct {
 	// width is nil unless out is a terminal.
 	width func() int
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// label opens each line of standard output.
+	label    string
 	activity func(now time.Time) string
 	spinner  *time.Timer
 	frame    int
@@ -85,8 +87,16 @@ func (s *Screen) Warnf(format string, args ...any) { s.Errorf("warning: "+format
 func (s *Screen) write(w io.Writer, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.erase()
+	if s.erase(); w == s.out {
+		text = s.label + text
+	}
 	_, _ = io.WriteString(w, text)
+}
+
+func (s *Screen) setLabel(label string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.label = label
 }
 
 // busy shows what is going on, and for how long it has been.

@@ -145,7 +145,7 @@ func (s *Screen) details(t *report.Task, run Standing) {
 			s.print(s.paint(normal, "    %s", p.What), s.paint(dim, " — %s", p.Why))
 		}
 		if t.Shelved {
-			s.say(dim, "    its edits are shelved, and come back with --retry")
+			s.say(dim, "    its edits are shelved, not in the tree, and come back with --retry")
 		} else if kept := run.Kept[t]; len(kept) > 0 {
 			s.say(dim, "    its edits are still in the tree: %s", few(kept))
 		}

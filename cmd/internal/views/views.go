@@ -117,7 +117,7 @@ func (v *Views) WriteAll(ctx context.Context) error {
 	}
 	err, at := v.WriteLive(ctx), v.run.UpdatedAt
 	for _, t := range v.run.Tasks {
-		for _, shelf := range t.Shelves {
+		for _, shelf := range t.Patches() {
 			err = errors.Join(err, storage.Publish(v.path(shelf.Name), func(w io.Writer) error { return v.Patch(ctx, w, shelf.Span) }))
 		}
 	}

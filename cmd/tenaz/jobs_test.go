@@ -1,0 +1,193 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+)
+
+// taskText writes a task whose criterion has the given hints.
+func taskText(id, hints string, keys ...string) string {
+	return fmt.Sprintf("## Task: task-%s — Do %[1]s\n**Effort**: low\n%s\n### Acceptance Criteria\n- [ ] it holds %s\n\n", id, strings.Join(keys, "\n"), hints)
+}
+
+// inWorkspaces is a project whose agent is found from any folder. In the
+// script, $OUT is the folder above the repository and $prompt the prompt, and
+// `meet N` waits for N agents to get there.
+func inWorkspaces(tb testing.TB, prd, files, settings, script string) *project {
+	p := newProject(tb, "-- prd.md --\n"+prd+files)
+	p.write(".tenaz/config.toml", strings.Replace(standIn, "..", p.outside, 1)+settings)
+	p.write("../agent.sh", "OUT="+p.outside+`
+prompt=$(cat)
+echo $TENAZ_TASK >>$OUT/calls
+meet() { touch $OUT/met.$TENAZ_TASK; until [ $(ls $OUT/met.* | wc -l) -ge $1 ]; do sleep 0.02; done; }
+`+script)
+	return p
+}
+
+func (p *project) workspaces() []string {
+	linux, _ := filepath.Glob(p.outside + "/home/.cache/tenaz/workspaces/*")
+	mac, _ := filepath.Glob(p.outside + "/home/Library/Caches/tenaz/workspaces/*")
+	return append(linux, mac...)
+}
+
+func (p *project) treeID() string {
+	return p.sh("git add -A . ':!.tenaz' && git write-tree")
+}
+
+func TestJobsGiveTheSequentialRunsTree(t *testing.T) {
+	t.Parallel()
+	prd := taskText("bin", "[file-exists: logo.bin]") + taskText("move", "[file-absent: old/name]") +
+		taskText("mode", "[shell: ./run.sh]") + taskText("link", "[file-exists: link]") +
+		taskText("last", "[shell: cmp copy logo.bin]", "**Depends-on**: task-bin")
+	const files = "-- old/name --\nmoved\n-- gone --\n-- run.sh --\ntrue\n"
+	const script = `[ -z "$MEET" ] || meet 4
+case $TENAZ_TASK in
+task-bin) printf '\0\1\377' >logo.bin ;;
+task-move) git mv old/name 'new name'; rm -rf gone old ;;
+task-mode) chmod +x run.sh; git diff --summary >$OUT/diff ;;
+task-link) ln -s run.sh link ;;
+task-last) cp logo.bin copy ;;
+esac`
+	serial, parallel := inWorkspaces(t, prd, files, "", script), inWorkspaces(t, prd, files, "", script)
+	serial.tenaz(0, "run", "prd.md")
+	parallel.env = append(parallel.env, "MEET=1")
+	const gitFiles = "find .git -path .git/tenaz -prune -o -type f -exec cksum {} + | sort"
+	before := parallel.sh(gitFiles)
+	mustContain(t, parallel.tenaz(0, "run", "prd.md", "--jobs", "4"), "task-link │")
+
+	if parallel.sh(gitFiles) != before {
+		t.Error("the user's git files changed")
+	}
+	if got, want := parallel.treeID(), serial.treeID(); got != want {
+		t.Errorf("the trees differ:\n%s", parallel.sh("git status --short"))
+	}
+	mustContain(t, parallel.read("../diff"), "mode change")
+	if patch := parallel.tenaz(0, "diff", "prd.md", "task-link"); strings.Count(patch, "diff --git") != 1 {
+		t.Errorf("a task's diff holds others' work:\n%s", patch)
+	}
+	if left := parallel.workspaces(); len(left) > 0 {
+		t.Errorf("workspaces are left: %q", left)
+	}
+}
+
+func TestTwoTasksThatEditOneLineBothLand(t *testing.T) {
+	t.Parallel()
+	prd := taskText("a", "[grep: task-a in list]", "**Max-Attempts**: 1") + taskText("b", "[grep: task-b in list]", "**Max-Attempts**: 1")
+	const script = `meet 2
+case $prompt in
+*"# Merge Conflict"*) [ -n "$LAZY" ] || echo task-a task-b >list ;;
+*) echo $TENAZ_TASK >list ;;
+esac`
+	p := inWorkspaces(t, prd, "-- list --\nnone\n", "", script)
+	mustContain(t, p.tenaz(0, "run", "prd.md", "--jobs", "2"), "clashes with what has landed")
+	if got := p.read("list"); got != "task-a task-b\n" {
+		t.Errorf("the list is %q", got)
+	}
+
+	// Markers that are left in keep the grep green, and must not land.
+	p = inWorkspaces(t, prd, "-- list --\nnone\n", "", script)
+	p.env = append(p.env, "LAZY=1")
+	mustContain(t, p.tenaz(5, "run", "prd.md", "--jobs", "2"), "conflict markers are left in list")
+	if got := p.read("list"); strings.Contains(got, "<<<") {
+		t.Errorf("the list is %q", got)
+	}
+}
+
+func TestTasksThatMergeCleanlyButBreakEachOtherAreCaught(t *testing.T) {
+	t.Parallel()
+	only := func(id string) string {
+		return taskText(id, "[shell: test -f "+id+".only && test $(ls *.only | wc -l) = 1]", "**Max-Attempts**: 1")
+	}
+	p := inWorkspaces(t, only("a")+only("b"), "", "", "meet 2; touch ${TENAZ_TASK#task-}.only")
+	mustContain(t, p.tenaz(5, "run", "prd.md", "--jobs", "2"), "1 passed, 1 failed")
+	if landed := strings.Fields(p.sh("ls *.only")); len(landed) != 1 {
+		t.Errorf("%q landed", landed)
+	}
+}
+
+func TestFailedWorkIsNotLandedAndComesBackOnARetry(t *testing.T) {
+	t.Parallel()
+	p := inWorkspaces(t, taskText("a", "[grep: half in whole]", "**Max-Attempts**: 1", "**Frozen**: spec"), "-- spec --\n", "",
+		"if [ -f half ]; then mv half whole; else echo half >half; echo x >spec; fi; [ $TENAZ_ATTEMPT != 3 ] || { git checkout -q spec; rm -f half; }")
+	p.tenaz(5, "run", "prd.md", "--jobs", "2")
+	mustContain(t, p.tenaz(0, "diff", "prd.md", "task-a"), "+half")
+	mustContain(t, p.tenaz(5, "run", "prd.md", "--jobs", "2", "--retry", "task-a"), "frozen path changed: spec")
+	if status := p.sh("git status --short . ':!.tenaz'"); status != "" {
+		t.Errorf("the user's tree has:\n%s", status)
+	}
+	p.tenaz(0, "run", "prd.md", "--jobs", "2", "--retry", "task-a")
+	if p.read("whole") != "half\n" || p.read("spec") != "" {
+		t.Errorf("whole is %q, and spec %q", p.read("whole"), p.read("spec"))
+	}
+}
+
+func TestLandingKeepsWhatTheUserWroteMeanwhile(t *testing.T) {
+	t.Parallel()
+	p := inWorkspaces(t, taskText("a", "[grep: agent in notes]"), "-- notes --\n1\n2\n3\n4\n5\n", "",
+		"echo agent >>notes; { echo user; cat $OUT/repo/notes; } >$OUT/n; cp $OUT/n $OUT/repo/notes")
+	p.tenaz(0, "run", "prd.md", "--jobs", "2")
+	if got := p.read("notes"); got != "user\n1\n2\n3\n4\n5\nagent\n" {
+		t.Errorf("the notes are %q", got)
+	}
+}
+
+func TestWorkspacesAreSetUpOnceForEachChangeOfInputs(t *testing.T) {
+	t.Parallel()
+	built := "[shell: cmp deps.lock deps/built && test -f secret.env] "
+	prd := taskText("a", built+"[file-exists: task-a]") + taskText("b", built+"[file-exists: task-b]", "**Depends-on**: task-a")
+	p := inWorkspaces(t, prd, "-- deps.lock --\n1\n-- .gitignore --\ndeps/\n*.env\n-- secret.env --\n", `[workspace]
+setup = 'mkdir -p deps && cp deps.lock deps/built && cat deps.lock >>"$HOME/../set-up"'
+setup_inputs = ["*.lock"]
+copy = ["*.env"]
+[verification]
+recheck = false
+`, "touch $TENAZ_TASK; echo 2 >deps.lock")
+	p.tenaz(0, "run", "prd.md", "--jobs", "2")
+	if got := p.read("../set-up"); got != "1\n2\n" {
+		t.Errorf("set up with %q", got)
+	}
+}
+
+func TestAKillAtAnyStepOfALandingLosesNothing(t *testing.T) {
+	t.Parallel()
+	prd := taskText("a", "[file-exists: task-a/9]") + taskText("b", "[file-exists: task-b/9]")
+	for _, at := range []string{"kind=agent", "kind=verify", "kind=merge", "kind=land"} {
+		t.Run(at, func(t *testing.T) {
+			t.Parallel()
+			p := inWorkspaces(t, prd, "", "", "meet 2; mkdir -p $TENAZ_TASK; cd $TENAZ_TASK; touch $(seq 300)")
+			run := p.start("run", "prd.md", "--jobs", "2", "-v")
+			run.await(at)
+			run.kill()
+			p.tenaz(0, "run", "prd.md", "--jobs", "2")
+			if n := len(strings.Fields(p.sh("git ls-files -o task-a task-b"))); n != 600 {
+				t.Errorf("%d files landed", n)
+			}
+			p.wantFirstTask(workflow.Passed, 1)
+			if calls := strings.Fields(p.read("../calls")); len(calls) != 2 && (at == "kind=merge" || at == "kind=land") && strings.Count(p.view("progress.log"), `"interrupted":true`) != len(calls)-2 {
+				t.Errorf("calls %q", calls)
+			}
+		})
+	}
+}
+
+// BenchmarkJobs runs 16 independent tasks whose agent takes 2 s on 8 jobs, and
+// reports the whole process's time as a multiple of the ideal 4 s.
+func BenchmarkJobs(b *testing.B) {
+	var prd strings.Builder
+	for i := range 16 {
+		prd.WriteString(taskText(fmt.Sprint(i), fmt.Sprintf("[grep: done in task-%d]", i)))
+	}
+	var took time.Duration
+	for b.Loop() {
+		p := inWorkspaces(b, prd.String(), "", "", "sleep 2; echo done >$TENAZ_TASK")
+		started := time.Now()
+		p.tenaz(0, "run", "prd.md", "--jobs", "8")
+		took += time.Since(started)
+	}
+	b.ReportMetric(took.Seconds()/float64(b.N)/4, "x-ideal")
+}

@@ -1,0 +1,87 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Merge returns ours with the change from base to theirs made to it, and the
+// files in which the two clash. Those that are text hold conflict markers.
+func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged step.Tree, conflicts []string, err error) {
+	if ours == base {
+		return theirs, nil, nil
+	}
+	ourPaths, ourErr := r.paths(ctx, base, ours)
+	theirPaths, theirErr := r.paths(ctx, base, theirs)
+	if err := errors.Join(ourErr, theirErr); err != nil {
+		return "", nil, err
+	}
+	if !touch(ourPaths, theirPaths) && !touch(theirPaths, ourPaths) {
+		merged, err = r.Take(ctx, ours, theirs, theirPaths)
+		return merged, nil, err
+	}
+	if merged, conflicts, err = r.mergeContent(ctx, base, ours, theirs); err != nil {
+		return "", nil, fmt.Errorf("merge: %w", err)
+	}
+	return merged, conflicts, nil
+}
+
+func (r *Repo) paths(ctx context.Context, from, to step.Tree) ([]string, error) {
+	changes, err := r.Changes(ctx, from, to)
+	var paths []string
+	for _, c := range changes {
+		paths = append(paths, c.Path)
+	}
+	slices.Sort(paths)
+	return paths, err
+}
+
+// touch reports whether one of the paths, or a folder above it, is among the sorted others.
+func touch(paths, others []string) bool {
+	for _, path := range paths {
+		for ; path != ""; path = dirOf(path) {
+			if _, found := slices.BinarySearch(others, path); found {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mergeContent goes through throw-away commits, which is all that git 2.39 merges.
+func (r *Repo) mergeContent(ctx context.Context, base, ours, theirs step.Tree) (step.Tree, []string, error) {
+	root, err := r.commit(ctx, base)
+	if err != nil {
+		return "", nil, err
+	}
+	left, leftErr := r.commit(ctx, ours, "-p", root)
+	right, rightErr := r.commit(ctx, theirs, "-p", root)
+	if err := errors.Join(leftErr, rightErr); err != nil {
+		return "", nil, err
+	}
+	var out strings.Builder
+	merge := r.store.command(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
+	merge.Stdout = &out
+	if err := merge.Run(); err != nil && (!saidNo(err) || out.Len() == 0) {
+		return "", nil, merge.explain(err)
+	}
+	records := strings.Split(strings.TrimRight(out.String(), "\x00"), "\x00")
+	return step.Tree(records[0]), slices.Compact(records[1:]), nil
+}
+
+// commit wraps a tree in a commit that no ref holds. Its id depends on nothing else.
+func (r *Repo) commit(ctx context.Context, t step.Tree, parents ...string) (string, error) {
+	if err := checkIDs("snapshot", t); err != nil {
+		return "", err
+	}
+	g := r.store
+	for _, who := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		g.env = append(slices.Clip(g.env), who+"_NAME=Tenaz", who+"_EMAIL=", who+"_DATE=@0 +0000")
+	}
+	return g.line(ctx, append([]string{"commit-tree", "-m", "The code as the task found it", string(t)}, parents...)...)
+}

@@ -1,0 +1,96 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// In returns a Repo that shares r's snapshots and works in a workspace: a
+// checkout that belongs to Tenaz, whose files may be replaced at will.
+func (r *Repo) In(workspace storage.Checkout) (*Repo, error) {
+	config, err := os.ReadFile(filepath.Join(r.dir, "config"))
+	if err != nil {
+		return nil, err
+	}
+	// Agents and checks expect a repository. This one borrows the snapshots'
+	// objects, and is written out here because git init costs more than a task may.
+	for name, content := range map[string]string{
+		"config":                  string(config) + "[core]\n\tbare = false\n",
+		"objects/info/alternates": filepath.Join(r.dir, "objects") + "\n",
+		"refs/.keep-folder":       "",
+		"HEAD":                    "ref: refs/heads/main\n",
+	} {
+		path := filepath.Join(workspace.GitDir, name)
+		if info, err := os.Stat(path); err == nil && (info.Size() > 0 || content == "") {
+			continue
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+			return nil, fmt.Errorf("make a workspace: %w", err)
+		}
+	}
+	return &Repo{
+		checkout: workspace, dir: r.dir, store: r.store, newHash: r.newHash, rules: r.rules,
+		stamps: filepath.Join(workspace.Store, "stamps"),
+	}, workspace.Create()
+}
+
+// LayOut makes a workspace's files those of a tree. Ignored files stay, so that
+// builds are warm, unless they are in the way.
+func (r *Repo) LayOut(ctx context.Context, t step.Tree, scope step.Scope) error {
+	for range 2 {
+		now, err := r.Snapshot(ctx, scope)
+		if err != nil || now == t {
+			return err
+		}
+		conflicts, err := r.Apply(ctx, now, t)
+		if err != nil || len(conflicts) == 0 {
+			return err
+		}
+		for _, path := range conflicts {
+			if err := r.clear(path); err != nil {
+				return err
+			}
+		}
+	}
+	return fmt.Errorf("something keeps writing in the workspace %s; stop it, or delete that folder", r.Root())
+}
+
+// clear removes what stands at path, or in the place of a folder above it.
+func (r *Repo) clear(path string) error {
+	root, err := os.OpenRoot(r.Root())
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for dir := dirOf(path); dir != ""; dir = dirOf(dir) {
+		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
+			path = dir
+		}
+	}
+	return root.RemoveAll(path)
+}
+
+// CheckOut makes a tree the workspace's HEAD and index, so that `git diff` there
+// shows what has changed since. It leaves the files alone.
+func (r *Repo) CheckOut(ctx context.Context, t step.Tree) error {
+	id, err := r.commit(ctx, t)
+	if err != nil {
+		return err
+	}
+	head := filepath.Join(r.checkout.GitDir, "HEAD")
+	if now, _ := os.ReadFile(head); string(now) == id+"\n" {
+		return nil
+	}
+	_ = os.Remove(filepath.Join(r.checkout.GitDir, "index.lock")) // a killed git's
+	user, _ := r.user()
+	if _, err := user.line(ctx, "read-tree", id); err != nil {
+		return err
+	}
+	return os.WriteFile(head, []byte(id+"\n"), 0o644)
+}

@@ -1,0 +1,90 @@
+package workflow
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// JobCount returns how many tasks may be in progress at once.
+func (o Options) JobCount(settings config.Config) int {
+	return cmp.Or(o.Jobs, settings.Defaults.Jobs, 1)
+}
+
+// isolates reports whether a task that starts now gets a workspace.
+func (s *State) isolates(t *task) bool {
+	return s.options.JobCount(s.settings) > 1 && !s.callsUsersServer(t)
+}
+
+// mayStart reports whether there is room for a task. One in the user's tree is alone.
+func (s *State) mayStart(t *task) bool {
+	if !s.isolates(t) {
+		return len(s.active) == 0 && len(s.open) == 0
+	}
+	return len(s.active) < s.options.JobCount(s.settings) && !s.inPlaceActive() &&
+		!slices.ContainsFunc(s.open, func(o *openStep) bool { return o.moot })
+}
+
+func (s *State) inPlaceActive() bool {
+	return slices.ContainsFunc(s.active, func(t *task) bool { return t.workspace == 0 })
+}
+
+// homeBusy reports whether something other than t has the user's tree.
+func (s *State) homeBusy(t *task) bool {
+	return slices.ContainsFunc(s.open, func(o *openStep) bool { return o.Placement == step.InPlace }) ||
+		slices.ContainsFunc(s.active, func(other *task) bool { return other != t && (other.workspace == 0 || other.landing) })
+}
+
+// freeWorkspace returns the lowest number that is not in use, so that few are made.
+func (s *State) freeWorkspace() int {
+	n := 1
+	for slices.ContainsFunc(s.active, func(t *task) bool { return t.workspace == n }) {
+		n++
+	}
+	return n
+}
+
+// treeOf returns the tree that holds a task's work.
+func (s *State) treeOf(t *task) step.Tree {
+	if t != nil && t.workspace > 0 {
+		return t.tree
+	}
+	return s.Tree
+}
+
+// rankByChain puts first the tasks that the longest chains of others wait for.
+func (s *State) rankByChain() {
+	height := make(map[*task]int, len(s.order))
+	for _, t := range slices.Backward(s.order) {
+		for _, d := range t.dependants {
+			height[t] = max(height[t], height[d]+1)
+		}
+	}
+	for rank, t := range slices.SortedStableFunc(slices.Values(s.order), func(a, b *task) int { return height[b] - height[a] }) {
+		t.rank = rank
+	}
+}
+
+var localAddress = regexp.MustCompile(`(?i)(?:\blocalhost\b|\b127(?:\.\d+){3}|\b0\.0\.0\.0|\[::1\])(?::(\d+))?`)
+
+// callsUsersServer reports whether a hint names a local server that Tenaz does
+// not start, which can only be running the user's own tree.
+func (s *State) callsUsersServer(t *task) bool {
+	for _, c := range t.Criteria {
+		for _, h := range c.Hints {
+			for _, named := range localAddress.FindAllStringSubmatch(h.URL+" "+h.Command, -1) {
+				if !slices.ContainsFunc(s.settings.Services, func(service config.Service) bool {
+					ready, err := url.Parse(service.Ready)
+					return err == nil && ready.Port() == named[1] && localAddress.MatchString(ready.Host)
+				}) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
