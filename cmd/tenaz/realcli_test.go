@@ -282,7 +282,7 @@ func TestRealCLIDiagnosesWithEditingOff(t *testing.T) {
 
 		out := p.tenaz(0, "run", "prd.md")
 		mustContain(t, out, "retry_with_guidance (high confidence): nothing was written", "reasoner: 1 call; tokens: 2000 in")
-		mustContain(t, string(p.model.Requests()[4].Body), "write the tide down")
+		mustContain(t, p.model.Requests()[4].Body, "write the tide down")
 		if strings.Contains(out, "put back") || p.read("meddled.txt") != "" {
 			t.Errorf("the reasoner was able to write:\n%s", out)
 		}

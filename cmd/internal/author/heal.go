@@ -3,6 +3,9 @@
 package author
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,4 +35,18 @@ func Heal(prd, to string, heals []plan.Heal) error {
 		to = target
 	}
 	return storage.WriteFile(to, source)
+}
+
+// SetAside renames a PRD's proposed copy, which the user may have worked on,
+// and returns its new path. That is empty if there is none.
+func SetAside(prd string) (string, error) {
+	if _, err := os.Lstat(Proposed(prd)); errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	for n := 1; ; n++ {
+		path := fmt.Sprintf("%s.%d", Proposed(prd), n)
+		if _, err := os.Lstat(path); err != nil {
+			return path, os.Rename(Proposed(prd), path)
+		}
+	}
 }

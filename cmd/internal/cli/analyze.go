@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -111,6 +112,11 @@ func (c *cli) fix(ctx context.Context, analyst *author.Analyst, doc app.Document
 			return nil
 		}
 		c.screen.Printf("revision %d: %s", r.Number, tally(r.Analysis))
+		if best == nil {
+			if err := c.setProposalAside(doc); err != nil {
+				return err
+			}
+		}
 		best = &r.Analysis
 		return storage.WriteFile(author.Proposed(doc.File), r.Source)
 	})
@@ -123,6 +129,14 @@ func (c *cli) fix(ctx context.Context, analyst *author.Analyst, doc app.Document
 		return &exit.Error{Code: exit.NoProgress, Err: err}
 	case errors.Is(err, author.ErrUnreadable):
 		return &exit.Error{Code: exit.Unreadable, Err: err}
+	}
+	return err
+}
+
+func (c *cli) setProposalAside(doc app.Document) error {
+	path, err := author.SetAside(doc.File)
+	if path != "" && err == nil {
+		c.screen.Warnf("the earlier %s is now %s", author.Proposed(doc.Name), filepath.Base(path))
 	}
 	return err
 }

@@ -95,6 +95,13 @@ where it was when you give the same command again.`,
 		// A command that does nothing is what cobra lists as a topic.
 		root.AddCommand(&cobra.Command{Use: topic.Name, Short: topic.Short, Long: topic.Text()})
 	}
+	root.InitDefaultHelpCmd()
+	if helpCommand, _, err := root.Find([]string{"help"}); err == nil {
+		helpCommand.Args = func(_ *cobra.Command, args []string) error {
+			_, _, err := root.Find(args)
+			return err
+		}
+	}
 	return root
 }
 

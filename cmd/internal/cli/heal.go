@@ -50,6 +50,9 @@ func (c *cli) offerHeals(doc app.Document, heals []plan.Heal) error {
 		return exit.With(exit.Red)
 	}
 	if !c.mayAsk() {
+		if err := c.setProposalAside(doc); err != nil {
+			return err
+		}
 		if err := author.Heal(doc.File, author.Proposed(doc.File), heals); err != nil {
 			return err
 		}

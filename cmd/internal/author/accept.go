@@ -1,0 +1,113 @@
+package author
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tenaz/tenaz/activities/lint"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Each function here returns why a revision must not be taken, or nothing.
+
+// noBetter ranks by warnings before critiques, since a model can always find
+// something more to say.
+func noBetter(revised, best Analysis) string {
+	switch order := cmp.Or(len(revised.Warnings)-len(best.Warnings), revised.Critiques()-best.Critiques()); {
+	case order < 0 && (revised.Unanswered() == nil || len(revised.Warnings) < len(best.Warnings)):
+		return ""
+	case order < 0:
+		return fmt.Sprintf("it could not be examined (%v)", revised.Unanswered())
+	}
+	return fmt.Sprintf("it has %d findings, against %d before", len(revised.findings()), len(best.findings()))
+}
+
+// newlyStrict names a strict finding that a revision brings in.
+func newlyStrict(revised, best Analysis) string {
+	for _, w := range revised.Warnings {
+		known := func(old plan.Problem) bool { return old.Task == w.Task && old.Family == w.Family }
+		if lint.Strict(w.Family) && !slices.ContainsFunc(best.Warnings, known) {
+			return fmt.Sprintf("it brings in %s: %s", w.Family, w.Message)
+		}
+	}
+	return ""
+}
+
+// lostHint names a criterion that a revision leaves with fewer hints, or a
+// lower floor of tests, than a lint can account for.
+func lostHint(best Analysis, revised plan.Plan) string {
+	floor := func(c plan.Criterion) (n int) {
+		for _, h := range c.Hints {
+			n += h.MinTests
+		}
+		return n
+	}
+	now := byID(revised)
+	for i, t := range best.Plan.Tasks {
+		for _, was := range t.Criteria {
+			at := slices.IndexFunc(now[t.ID].Criteria, func(c plan.Criterion) bool { return keeps(c, was) })
+			if at < 0 {
+				continue // it was a revision's own
+			}
+			flagged := func(families ...plan.Family) bool {
+				return slices.ContainsFunc(best.Tasks[i].Warnings, func(w plan.Problem) bool { return w.Line == was.Line && slices.Contains(families, w.Family) })
+			}
+			c := now[t.ID].Criteria[at]
+			if len(c.Hints) < len(was.Hints) && !flagged("vacuous-shell", "never-red", "contradiction") || floor(c) < floor(was) && !flagged("uncountable-tests") {
+				return fmt.Sprintf("it takes a hint or a min-tests floor from the criterion %q of %s", was.Text, t.ID)
+			}
+		}
+	}
+	return ""
+}
+
+func byID(p plan.Plan) map[plan.TaskID]plan.Task {
+	tasks := map[plan.TaskID]plan.Task{}
+	for _, t := range p.Tasks {
+		tasks[t.ID] = t
+	}
+	return tasks
+}
+
+// dropped says what a revision has lost that would let worse work pass, if anything.
+func dropped(original, revised plan.Plan) string {
+	tasks := byID(revised)
+	for _, was := range original.Tasks {
+		now, kept := tasks[was.ID]
+		if !kept {
+			return fmt.Sprintf("it drops %s", was.ID)
+		}
+		if was.Description != "" && now.Description == "" {
+			return fmt.Sprintf("it drops the description of %s", was.ID)
+		}
+		left := slices.Clone(now.Criteria)
+		for _, c := range was.Criteria {
+			i := slices.IndexFunc(left, func(other plan.Criterion) bool { return keeps(other, c) })
+			if i < 0 {
+				return fmt.Sprintf("it drops or weakens the criterion %q of %s", c.Text, was.ID)
+			}
+			left = slices.Delete(left, i, i+1)
+		}
+		for _, r := range was.Requirements {
+			if !slices.ContainsFunc(now.Requirements, func(other plan.Requirement) bool { return other.ID == r.ID && other.Text == r.Text }) {
+				return fmt.Sprintf("it drops or rewords the requirement %s of %s", r.ID, was.ID)
+			}
+		}
+		for _, glob := range was.Frozen {
+			if !slices.Contains(now.Frozen, glob) {
+				return fmt.Sprintf("it unfreezes %s in %s", glob, was.ID)
+			}
+		}
+	}
+	return ""
+}
+
+// keeps reports whether a criterion is another with its hints mended, or its words.
+func keeps(now, was plan.Criterion) bool {
+	automated := func(c plan.Criterion) bool {
+		return slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind != plan.Manual })
+	}
+	sameHints := slices.EqualFunc(now.Hints, was.Hints, func(a, b plan.Hint) bool { return a.Text == b.Text })
+	return sameHints && automated(was) || now.Text == was.Text && (automated(now) || !automated(was)) && (now.Manual() || !was.Manual())
+}
