@@ -71,6 +71,9 @@ func (r *Repo) Patch(ctx context.Context, w io.Writer, from, to step.Tree, paths
 // Take returns onto with the named files and folders as they are in from. What
 // from lacks is removed, as is a file that stands where a folder must go.
 func (r *Repo) Take(ctx context.Context, onto, from step.Tree, paths []string) (step.Tree, error) {
+	if len(paths) == 0 {
+		return onto, nil
+	}
 	deltas, err := r.diff(ctx, onto, from)
 	if err != nil {
 		return "", err
@@ -121,6 +124,9 @@ func (r *Repo) diff(ctx context.Context, from, to step.Tree) ([]delta, error) {
 	if err := checkIDs("tree", from, to); err != nil {
 		return nil, err
 	}
+	if deltas, ok := r.recent.get(from, to); ok {
+		return deltas, nil
+	}
 	records, err := r.store.records(ctx, nil, "diff-tree", "-r", "-z", "--raw", "--no-renames", string(from), string(to), "--")
 	if err != nil {
 		return nil, fmt.Errorf("compare snapshots: %w", err)
@@ -140,5 +146,6 @@ func (r *Repo) diff(ctx context.Context, from, to step.Tree) ([]delta, error) {
 		}
 		deltas = append(deltas, d)
 	}
+	r.recent.put(from, to, deltas)
 	return deltas, nil
 }

@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -42,6 +43,11 @@ type Repo struct {
 	private []string
 	// tracked maps a repository's path to its *trackedFiles.
 	tracked sync.Map
+	// config is the user's git settings as last read.
+	config atomic.Pointer[settings]
+	recent *recentDiffs
+	// workspaces maps a root to its *Repo.
+	workspaces sync.Map
 
 	// mu is taken after the file lock, and guards index.
 	mu    sync.Mutex
@@ -57,7 +63,7 @@ func Open(ctx context.Context, c storage.Checkout) (*Repo, error) {
 		return nil, err
 	}
 	dir := filepath.Join(c.Store, "trees")
-	r := &Repo{checkout: c, dir: dir, stamps: filepath.Join(dir, "stamps"), store: privateGit(dir), rules: storage.NewBlobs(filepath.Join(dir, "rules"))}
+	r := &Repo{checkout: c, dir: dir, recent: &recentDiffs{}, stamps: filepath.Join(dir, "stamps"), store: privateGit(dir), rules: storage.NewBlobs(filepath.Join(dir, "rules"))}
 	for _, path := range []string{c.GitDir, c.Store} {
 		if rel, ok := strings.CutPrefix(path, c.Root+"/"); ok {
 			r.private = append(r.private, rel)

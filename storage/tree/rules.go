@@ -112,13 +112,18 @@ func (r *Repo) decodeRules(ctx context.Context, id step.Rules, into *recordedRul
 	return json.Unmarshal(data, into)
 }
 
-// liveIgnorer follows the rules in force now.
-func (r *Repo) liveIgnorer(ctx context.Context) (*ignorer, error) {
+// liveIgnorer follows the rules in force now. Beside recorded rules it only
+// spares bulky folders, for which git's settings as last read will do.
+func (r *Repo) liveIgnorer(ctx context.Context, besideRecorded bool) (*ignorer, error) {
 	user, inGit := r.user()
-	config, err := user.settings(ctx)
-	if err != nil {
-		return nil, err
+	if !besideRecorded || r.config.Load() == nil {
+		config, err := user.settings(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r.config.Store(&config)
 	}
+	config := *r.config.Load()
 	global := readText(user.excludesFile(config), 0)
 	if inGit {
 		global += "\n" + readText(filepath.Join(user.commonDir(), "info", "exclude"), 0)

@@ -32,7 +32,7 @@ type walker struct {
 func (r *Repo) walk(ctx context.Context, scope step.Scope) (*walker, error) {
 	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen}
 	var err error
-	if w.now, err = r.liveIgnorer(ctx); err != nil {
+	if w.now, err = r.liveIgnorer(ctx, scope.Rules != ""); err != nil {
 		return nil, err
 	}
 	w.then = w.now

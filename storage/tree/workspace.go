@@ -34,10 +34,11 @@ func (r *Repo) In(workspace storage.Checkout) (*Repo, error) {
 			return nil, fmt.Errorf("make a workspace: %w", err)
 		}
 	}
-	return &Repo{
-		checkout: workspace, dir: r.dir, store: r.store, newHash: r.newHash, rules: r.rules,
+	in, _ := r.workspaces.LoadOrStore(workspace.Root, &Repo{
+		checkout: workspace, dir: r.dir, store: r.store, newHash: r.newHash, rules: r.rules, recent: r.recent,
 		stamps: filepath.Join(workspace.Store, "stamps"),
-	}, workspace.Create()
+	})
+	return in.(*Repo), workspace.Create()
 }
 
 // LayOut makes a workspace's files those of a tree. Ignored files stay, so that
