@@ -41,6 +41,21 @@ func TestRunnersOnly(t *testing.T) {
 	expect(t, c, "file-exists: started", passes)
 }
 
+func TestAFilterOnAGoPackageWithoutTestsIsEmpty(t *testing.T) {
+	t.Parallel()
+	need.Program(t, "go")
+	c := newChecker(t, files{
+		"go.mod": "module toy\n", "bare/bare.go": "package bare\n",
+		"toy_test.go": "package toy\nimport \"testing\"\nfunc TestX(*testing.T) {}\n",
+	})
+	expect(t, c, "shell: go test -run TestX ./bare", passes)
+	c.Settings.Verification.Policy = config.RunnersOnly
+	expect(t, c, "shell: go test -run TestX ./bare", plan.EmptyTestRun, "no test file")
+	expect(t, c, "shell: go test -json -run=TestX ./bare", plan.EmptyTestRun)
+	expect(t, c, "shell: go test -run TestX ./...", passes)
+	expect(t, c, "shell: go test ./bare", passes)
+}
+
 func TestAPackageScriptIsJudgedWhenItRuns(t *testing.T) {
 	need.Program(t, "npm")
 	c := newChecker(t, nil)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
@@ -42,6 +43,9 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 		check = r.late("the command")
 	default:
 		check.Reason, check.Message = command.Judge(report, exit.Code, h.MinTests)
+		if check.Reason == "" && filteredNothing(h, report) {
+			check = red(plan.EmptyTestRun, "go test found no test file; the tests that -run selects must exist and run")
+		}
 		check.Passed, check.ExitCode = check.Reason == "", &exit.Code
 	}
 	check.Stdout, check.Stderr = stdout.Output(), stderr.Output()
@@ -49,6 +53,17 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 		check.FailingTests = shorten(report.Failing())
 	}
 	return check, nil
+}
+
+// filteredNothing reports whether an allowlisted go test asked for tests by name
+// in packages that have none. A Voyage check has no min-tests to catch that.
+func filteredNothing(h plan.Hint, report testrun.Report) bool {
+	return len(h.Words) > 0 && h.Words[0] == "go" &&
+		slices.ContainsFunc(h.Words, func(word string) bool {
+			name, _, _ := strings.Cut(word, "=")
+			return name == "-run" || name == "--run"
+		}) &&
+		!slices.ContainsFunc(report.Suites, func(s testrun.Suite) bool { return !s.NoFiles })
 }
 
 // shorten keeps a list of names small enough to travel in a result. The count
