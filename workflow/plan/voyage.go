@@ -20,14 +20,20 @@ const (
 
 var (
 	stepHeading = regexp.MustCompile(`^[*_]*(?i:step) ?(\d+(?:\.\d+)*[a-z]?)[*_]*(?:` + dash + `|\.|$)[*_]* ?(.*)$`)
-	stepLike    = regexp.MustCompile(`^[*_]*(?i:step) ?#?\d`)
+	stepLike    = regexp.MustCompile(`^[*_]*(?i:step(?:[ _-]?#?\d| ?:| \w+[*_]*` + dash + `| (?:one|two|three|four|five|six|seven|eight|nine|ten|[ivx]+)\b))`)
 	numbering   = regexp.MustCompile(`^\d+[.)] `)
-	checksLike  = regexp.MustCompile(`verif|criteria|regression|end.to.end`)
+	remark      = regexp.MustCompile(`[*_]* ?\([^)]*\)$`)
+	// finalChecks are the other names of the Verification list.
+	finalChecks = regexp.MustCompile(`^(?:(?:final|overall|full) )?verification(?: (?:steps|checks|checklist|commands))?$`)
 )
 
-// sectionName is a heading without its numbering, emphasis and case.
+// sectionName is a heading without its numbering, emphasis, case and remark in brackets.
 func sectionName(text string) string {
-	return strings.ToLower(strings.Trim(numbering.ReplaceAllString(text, ""), "*_: "))
+	name := strings.ToLower(strings.Trim(numbering.ReplaceAllString(text, ""), "*_: "))
+	if name = remark.ReplaceAllString(name, ""); finalChecks.MatchString(name) {
+		return verificationHeading
+	}
+	return name
 }
 
 // shape tells Voyage's documents from a PRD. Anything meant as a task's heading
@@ -61,10 +67,12 @@ type voyage struct {
 	*parser
 	// listLevel is that of the heading whose list of criteria is open, or 0.
 	listLevel int
+	// bare is the line of that heading until a criterion follows it, and then 0.
+	bare int
 	// listed holds that list's criteria.
 	listed []Criterion
-	// unread is the open section's heading if it only sounds like such a list.
-	unread string
+	// unread is the open passage if it only sounds like such a list.
+	unread aside
 	// steps holds the line of each step.
 	steps map[TaskID]int
 }
@@ -75,6 +83,8 @@ func (p *parser) readVoyage() {
 		l := p.take()
 		if level, text := l.heading(); level > 0 {
 			v.readHeading(l, level, text)
+		} else if v.underlined(l) {
+			v.readHeading(l, 2, tidy(l.text))
 		} else {
 			v.readLine(l)
 		}
@@ -83,7 +93,7 @@ func (p *parser) readVoyage() {
 			return
 		}
 	}
-	v.closeStep()
+	v.closeSection()
 	p.plan.Background = p.background.text()
 	if p.plan.Format == VoyagePlan {
 		p.plan.Verification = v.listed
@@ -106,33 +116,32 @@ func (v *voyage) readHeading(l line, level int, text string) {
 		return
 	}
 	if v.listLevel > 0 && level > v.listLevel || v.task != nil && level > 3 {
-		if role, _, _ := cutRole(text); role != "" || v.task != nil && roleNamed(name) != "" {
+		v.unread = aside{}
+		if role, _, _ := cutRole(text); role != "" || v.task != nil && (roleNamed(name) != "" || name == verificationHeading) {
 			v.fail(l.number, "a heading is never checked; write a line such as %s", verifyForm)
+		} else if v.task != nil {
+			v.unread = asideOf(text)
 		}
 		v.keep(l)
 		return
 	}
-	v.closeStep()
-	v.listLevel, v.unread = 0, ""
+	v.closeSection()
 	switch _, near := Nearest(name, []string{list}); {
 	case near && level > 1 && level <= 3:
-		if v.listLevel = level; name != list {
+		if v.listLevel, v.bare = level, l.number; name != list {
 			v.fail(l.number, "unknown section %s; did you mean %s?", quote(text), quote(list))
 		}
 	case level == 1 && v.plan.Title == "":
 		v.plan.Title = text
 	default:
-		if checksLike.MatchString(name) {
-			v.unread = text
-		}
+		v.unread = asideOf(text)
 		v.keep(l)
 	}
 }
 
 func (v *voyage) openStep(l line, level int, text string) {
-	v.closeStep()
+	v.closeSection()
 	v.background.endPassage()
-	v.listLevel, v.unread = 0, ""
 	v.task = &draft{Task: Task{ID: TaskID(fmt.Sprint("task-step-line-", l.number)), Title: text, Line: l.number, Effort: VoyageEffort}}
 	m := stepHeading.FindStringSubmatch(text)
 	if m != nil {
@@ -150,6 +159,14 @@ func (v *voyage) openStep(l line, level int, text string) {
 	if n := len(v.plan.Tasks); n > 0 {
 		v.task.DependsOn = []TaskID{v.plan.Tasks[n-1].ID}
 	}
+}
+
+func (v *voyage) closeSection() {
+	v.closeStep()
+	if v.bare > 0 && v.plan.Format == VoyagePlan {
+		v.fail(v.bare, "the Verification section has no check; list some, as in \"- what holds: `npm test`\", or remove the heading")
+	}
+	v.listLevel, v.bare, v.unread = 0, 0, aside{}
 }
 
 func (v *voyage) closeStep() {

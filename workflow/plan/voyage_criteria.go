@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow/plan/allow"
@@ -38,8 +39,8 @@ func (f Family) NotRunnable() bool { return strings.HasSuffix(string(f), "_NOT_R
 const verifyForm = "\"Verify: `command`\""
 
 // labelled is a few words, perhaps with a remark in brackets, and then a colon,
-// the end of bold text, or a code span.
-var labelled = regexp.MustCompile("^[*_]*([A-Za-z][A-Za-z0-9 -]{0,20}?)[*_]*(?: ?\\([^)`]*\\))?(?:[*_]* ?:[*_]*|\\*\\*|__|" + dash + "? ?(`))")
+// the end of bold text, or a code span. An emoji may come first.
+var labelled = regexp.MustCompile("^[*_\\p{So}\\x{FE0F}\\x{200D} ]*([A-Za-z][A-Za-z0-9 -]{0,20}?)[*_]*(?: ?\\([^)`]*\\))?(?:[*_]* ?:[*_]*|\\*\\*|__|" + dash + "? ?(`))")
 
 func roleNamed(label string) Role {
 	for _, role := range []Role{Verify, Regression, EndToEnd} {
@@ -66,16 +67,16 @@ func cutRole(text string) (role Role, rest string, slip bool) {
 	}
 	rest = trimLeft(m[2] + text[len(m[0]):])
 	// "Verify `x` is set" is a sentence, unless x is a command.
-	if m[0] == m[1]+" `" && !showsCommand(rest) {
+	if m[0] == m[1]+" `" && !mentionsCommand(rest) {
 		return "", "", false
 	}
 	if role = roleNamed(m[1]); role != "" || !strings.Contains(rest, "`") {
 		return role, rest, false
 	}
-	first, _, _ := strings.Cut(strings.ToLower(m[1]), " ")
+	first, second, _ := strings.Cut(strings.ToLower(m[1]), " ")
 	near, _ := Nearest(m[1], []string{string(Verify), string(Regression), string(EndToEnd)})
 	role = cmp.Or(Role(near), map[string]Role{"verification": Verify, "e2e": EndToEnd}[first])
-	if role == "" && showsCommand(rest) {
+	if role == "" && (mentionsCommand(rest) || slices.Contains([]string{"test", "tests", "check", "checks", "command", "suite"}, second)) {
 		role = roleNamed(first)
 	}
 	return role, rest, role != ""
@@ -121,6 +122,9 @@ func (v *voyage) readLine(l line) {
 			return
 		}
 		v.keep(l)
+		if v.unread.title != "" && isCommand(trimLeft(l.text)) {
+			v.unreadCheck(l, true)
+		}
 		return
 	}
 	item, listed := itemText(l.text)
@@ -134,8 +138,8 @@ func (v *voyage) readLine(l line) {
 			role = ""
 		}
 		v.readCheck(l, role, item)
-	case v.listLevel > 0 && (showsCommand(item) || strings.HasPrefix(item, "`") || strings.HasPrefix(item, "|") && spans(item) != nil):
-		v.add(refused(l.number, "", item, "it is not an item of the list; start the line with \"- \""))
+	case v.listLevel > 0:
+		v.readUnlisted(l, item)
 	case v.task != nil && role != "":
 		if slip {
 			v.fail(l.number, "this label is not quite a check's; did you mean \"%s:\"?", role)
@@ -143,25 +147,15 @@ func (v *voyage) readLine(l line) {
 		v.task.attempted = v.task.attempted || role == Verify
 		v.readCheck(l, role, string(role)+": "+rest)
 		v.refuseNested(l, role)
-	case inPlan && role == EndToEnd && !slip:
+	case inPlan && role == EndToEnd && (!slip || mentionsCommand(rest)):
+		if slip {
+			v.fail(l.number, "this label is not quite a check's; did you mean \"%s:\"?", role)
+		}
 		v.readCheck(l, role, item)
 	case inPlan && role != "" && !slip && spans(rest) != nil:
 		v.fail(l.number, "this %s line is in no step, so it would never be checked; move it under %s, or into a code fence if it is an example", role, stepForm)
 	default:
 		v.readProse(l, item, listed, role)
-	}
-}
-
-// readProse keeps a line for the agent, and speaks up if it was meant as a check.
-func (v *voyage) readProse(l line, item string, listed bool, role Role) {
-	v.keep(l)
-	switch start, _, _ := findHints(item); {
-	case listed && start < len(item):
-		v.fail(l.number, "a hint in brackets is checked only in a PRD; write %s, or head the tasks with %s", verifyForm, taskForm)
-	case v.unread != "" && listed && spans(item) != nil:
-		v.warn(Unchecked, l.number, "nothing under %s is run; if this is a check, move it to a list that is", quote(v.unread))
-	case role != "" && showsCommand(item):
-		v.warn(Unchecked, l.number, "this line is never run; if it is a check, make it a labelled line of a step, or an item of the list of criteria")
 	}
 }
 
@@ -176,6 +170,9 @@ func (v *voyage) readCheck(first line, role Role, text string) {
 		if next.blank() || next.fenced || listed || level > 0 || label != "" || next.indent() <= first.indent() && ticks%2 == 0 {
 			break
 		}
+		if v.listLevel > 0 && ticks%2 == 0 && runnable(item) {
+			break
+		}
 		parts, ticks = append(parts, item), ticks+strings.Count(item, "`")
 		v.take()
 	}
@@ -186,9 +183,10 @@ func (v *voyage) readCheck(first line, role Role, text string) {
 		return
 	}
 	hint := Hint{Kind: Shell, Text: "shell: " + found[0], Command: found[0]}.Direct()
+	reported := v.plan.Format == VoyagePlan && v.innerCheck(first, text, 2)
 	for _, other := range found[1:] {
 		switch {
-		case !runnable(other) || other == found[0]:
+		case reported || !runnable(other) || other == found[0]:
 		case hint.Refusal != "":
 			hint.Refusal = fmt.Sprintf("only the first backticked span is the command, and this one cannot run; if %s is meant, write what comes before it in plain words", quote(other))
 		default:
@@ -227,7 +225,7 @@ func (v *voyage) add(c Criterion) {
 	if v.task != nil {
 		v.task.Criteria = append(v.task.Criteria, c)
 	} else {
-		v.listed = append(v.listed, c)
+		v.listed, v.bare = append(v.listed, c), 0
 	}
 	h := c.Hints[0]
 	if h.Refusal == "" {

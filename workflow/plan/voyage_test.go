@@ -103,12 +103,38 @@ func TestNothingInAVoyageDocumentIsDroppedInSilence(t *testing.T) {
 		step + "## Step 2: B\nVerify: ´pytest´":            "error 3 grammar",
 		step + "### Setp 2: B\nVerify: ´pytest´":           "error 4 grammar",
 		step + "## Verifcation\n- ´pytest´":                "error 3 grammar",
-		step + "## Success Criteria\n- ´pytest´":           "warning 4 unchecked-command",
+		step + "## Success Criteria\n- ´pytest´":           "error 4 grammar",
 		step + "  - and also ´make test´":                  "warning 3 unchecked-command",
 		gate + "- ´pytest´ and ´make test´":                "warning 4 unchecked-command",
 		brief + "- ´pytest´\n- users like it":              "warning 4 BRIEF_SC_NOT_RUNNABLE",
 		brief + "- ´./app´\n## Notes\n- ´./app´ is a tool": "warning 3 BRIEF_SC_NOT_RUNNABLE",
 		brief: "error 1 grammar",
+
+		step + "## Final Verification\n´´´\nmake test\n´´´":                   "error 4 PLAN_VERIFICATION_NOT_RUNNABLE",
+		gate + "\n    tides check":                                            "error 5 PLAN_VERIFICATION_NOT_RUNNABLE",
+		gate + "- ´pytest´\n    make test":                                    "error 5 PLAN_VERIFICATION_NOT_RUNNABLE",
+		gate + "Use ´make test && make lint´ last.":                           "error 4 PLAN_VERIFICATION_NOT_RUNNABLE",
+		gate + "Then run ´tides´.":                                            "error 4 PLAN_VERIFICATION_NOT_RUNNABLE",
+		gate + "| A | B |\n|--|--|\n| a | make test |":                        "error 4 PLAN_VERIFICATION_NOT_RUNNABLE",
+		gate + "A|B\n--|--\na|b":                                              "error 5 PLAN_VERIFICATION_NOT_RUNNABLE",
+		gate + "From ´src´:\n- ´pytest´":                                      "warning 4 unchecked-command",
+		gate:                                                                  "error 3 grammar",
+		gate + "Look it over.\n## Notes":                                      "error 3 grammar",
+		step + "\n**Verification**\n\n- ´make test´":                          "error 6 grammar",
+		step + "- Verification:\n  - ´make test´\n- Checkpoint: ´git commit´": "error 4 grammar",
+		step + "## Acceptance\n- ´make test´":                                 "error 4 grammar",
+		step + "## Acceptance\n´´´\nmake test\n´´´":                           "error 5 grammar",
+		step + "## Acceptance\n- ´Read´ is quick":                             "warning 4 unchecked-command",
+		step + "## Regression risks\n- ´make test´ is slow":                   "warning 4 unchecked-command",
+		step + "#### Verification\n- ´make test´":                             "error 3 grammar",
+		step + "- **Regression tests:** ´npm test && npm run lint´":           "error 3 grammar, error 3 PLAN_STEP_REGRESSION_NOT_RUNNABLE",
+		step + "## Notes\n- End-to-end test: ´make test´":                     "error 4 grammar",
+		step + "- Files: a.go. Verify: ´make test´":                           "error 3 grammar",
+		step + "- Regression: ´pytest´. Verify: ´./app´":                      "error 3 grammar",
+		step + "- Then verify: ´size´ is set":                                 "warning 3 unchecked-command",
+		step + "\n  ´make test´":                                              "warning 4 unchecked-command",
+		step + "### Step Two: b\nVerify: ´pytest´":                            "error 3 grammar",
+		step + "## Step by step\nEach ´Verify:´ is like ´pytest´.":            "",
 	} {
 		p, problems := Parse(voyageText(source))
 		var got []string
@@ -118,8 +144,32 @@ func TestNothingInAVoyageDocumentIsDroppedInSilence(t *testing.T) {
 		for _, warning := range p.Warnings {
 			got = append(got, fmt.Sprint("warning ", warning.Line, " ", warning.Family))
 		}
-		if !slices.Equal(got, []string{want}) {
+		if strings.Join(got, ", ") != want {
 			t.Errorf("%q: got %v %v, want %s", source, problems, p.Warnings, want)
+		}
+	}
+}
+
+func TestOtherWaysToWriteACheckAreRead(t *testing.T) {
+	for text, inGate := range map[string]bool{
+		"## Final Verification\n- ´make test´":            true,
+		"## Verification (run at the end)\n- ´make test´": true,
+		"## Verification Steps\n- ´make test´":            true,
+		"\nVerification\n---\n- ´make test´":              true,
+		"\nVerification\n===\n- ´make test´":              true,
+		"- ✅ Regression: ´make test´":                     false,
+		"- **✔️ Regression:** ´make test´":                false,
+	} {
+		p, problems := Parse(voyageText("### Step 1: A\n- Verify: ´pytest´\n" + text))
+		if problems != nil || p.Warnings != nil {
+			t.Fatal(text, problems, p.Warnings)
+		}
+		got := p.Tasks[0].Criteria[1:]
+		if inGate {
+			got = p.Verification
+		}
+		if len(got) != 1 || got[0].Hints[0].Command != "make test" {
+			t.Errorf("%q: got %v", text, got)
 		}
 	}
 }

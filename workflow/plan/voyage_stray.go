@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file finds checks that are written where none is read. What is plainly
+// a check is an error, and what may be prose is a warning.
+
+var (
+	checksLike = regexp.MustCompile(`verif|criteria|acceptance|regression|end.to.end`)
+	// checksTitle is a section's name that can only head checks.
+	checksTitle = regexp.MustCompile(`^(?:verification|verify|acceptance|success criteria|definition of done|regression|end.to.end|e2e)(?: (?:criteria|tests?|checks?))?$`)
+	// commandLike is the start of a well-known command, or a shell's operator.
+	commandLike = regexp.MustCompile(`^(?:\$ )?(?:\w+=\S* )*(?:(?:npm|npx|pnpm|yarn|node|jest|vitest|pytest|python3?|uv|cargo|go|make|bash|sh|git|curl|grep) |\./|/bin/)| (?:&&|\|\|?) | --?[a-z]`)
+	runVerb     = regexp.MustCompile("(?i)\\b(?:run|execute):? `")
+	innerLabel  = regexp.MustCompile("(?i)(?:\\b|_)(verify|regression|end.to.end)[*_]*:")
+	tableRule   = regexp.MustCompile(`^:?-+:? ?\|[-:| ]+$`)
+	underline   = regexp.MustCompile(`^ {0,3}(?:-{2,}|={2,})$`)
+)
+
+// aside is a passage whose title sounds like a list of checks, but is none.
+type aside struct {
+	title string
+	// declared says that the title can mean nothing else.
+	declared bool
+	// bullet is the title's line, if that is an item of a list.
+	bullet *line
+}
+
+func asideOf(title string) aside {
+	name := sectionName(title)
+	if declared := checksTitle.MatchString(name); declared || checksLike.MatchString(name) {
+		return aside{title: title, declared: declared}
+	}
+	return aside{}
+}
+
+// isCommand reports whether text reads as a command, runnable or not.
+func isCommand(text string) bool { return runnable(text) || commandLike.MatchString(text) }
+
+func mentionsCommand(text string) bool {
+	return slices.ContainsFunc(spans(text), isCommand) || runVerb.MatchString(text)
+}
+
+// underlined reports whether l is a setext heading of checks, and takes its underline.
+func (v *voyage) underlined(l line) bool {
+	if l.fenced || len(v.lines) == 0 || !underline.MatchString(v.lines[0].text) || !checksTitle.MatchString(sectionName(tidy(l.text))) {
+		return false
+	}
+	v.take()
+	return true
+}
+
+// readUnlisted reads a line in the list's section that is not one of its items.
+func (v *voyage) readUnlisted(l line, item string) {
+	const cure = "give each command a bullet of its own, in single backticks"
+	switch {
+	case strings.HasPrefix(item, "|") || tableRule.MatchString(item):
+		v.add(refused(l.number, "", item, "a table is never run; "+cure))
+		for len(v.lines) > 0 && !v.lines[0].fenced && strings.HasPrefix(trimLeft(v.lines[0].text), "|") {
+			v.take()
+		}
+	case item != "" && spans(item) == nil && (l.indent() >= 4 || runnable(item)):
+		v.add(refused(l.number, "", item, "an indented or bare command is never run; "+cure))
+	case mentionsCommand(item) || strings.HasPrefix(item, "`"):
+		v.add(refused(l.number, "", item, "it is not an item of the list; start the line with \"- \""))
+	case spans(item) != nil || commandLike.MatchString(item):
+		v.keep(l)
+		v.warn(Unchecked, l.number, "this line is never run; if it is a check, %s", cure)
+	default:
+		v.keep(l)
+	}
+}
+
+// readProse keeps a line for the agent, and speaks up if it was meant as a check.
+func (v *voyage) readProse(l line, item string, listed bool, role Role) {
+	v.keep(l)
+	if b := v.unread.bullet; b != nil && l.indent() <= b.indent() {
+		v.unread = aside{}
+	}
+	switch start, _, _ := findHints(item); {
+	case checksTitle.MatchString(sectionName(item)):
+		if v.unread = asideOf(item); listed {
+			v.unread.bullet = &l
+		}
+	case listed && start < len(item):
+		v.fail(l.number, "a hint in brackets is checked only in a PRD; write %s, or head the tasks with %s", verifyForm, taskForm)
+	case v.plan.Format == VoyagePlan && v.innerCheck(l, item, 0):
+	case v.unread.title != "" && (mentionsCommand(item) || runnable(item) || listed && spans(item) != nil || l.indent() >= 4 && isCommand(item)):
+		v.unreadCheck(l, spans(item) == nil || listed && (mentionsCommand(item) || strings.HasPrefix(item, "`") && len(spans(item)) == 1 && strings.HasSuffix(item, "`")))
+	case role != "" && mentionsCommand(item), v.task != nil && !listed && l.indent() > 0 && strings.HasPrefix(item, "`") && showsCommand(item):
+		v.warn(Unchecked, l.number, "this line is never run; if it is a check, make it a labelled line of a step, or an item of the list of criteria")
+	}
+}
+
+// unreadCheck reports a command in an aside. plain says that it is no mere mention.
+func (v *voyage) unreadCheck(l line, plain bool) {
+	cure := "make it a bullet under \"## Success Criteria\""
+	if v.plan.Format == VoyagePlan {
+		cure = "write " + verifyForm + " in a step, or make it a bullet under \"## Verification\""
+	}
+	if plain && v.unread.declared {
+		v.fail(l.number, "nothing under %s is run; %s", quote(v.unread.title), cure)
+	} else {
+		v.warn(Unchecked, l.number, "nothing under %s is run; if this is a check, %s", quote(v.unread.title), cure)
+	}
+}
+
+// innerCheck reports a label with a code span in the middle of a line. It looks
+// only after the given number of backticks.
+func (v *voyage) innerCheck(l line, text string, after int) bool {
+	ticks, seen := 0, 0
+	for _, m := range innerLabel.FindAllStringSubmatchIndex(text, 8) {
+		ticks, seen = ticks+strings.Count(text[seen:m[0]], "`"), m[0]
+		rest := text[m[1]:]
+		if m[0] == 0 || ticks < after || ticks%2 == 1 || spans(rest) == nil {
+			continue
+		}
+		if label := text[m[2]:m[3]]; mentionsCommand(rest) {
+			v.fail(l.number, "\"%s:\" in the middle of a line is never checked; start a line of its own with it", label)
+		} else {
+			v.warn(Unchecked, l.number, "\"%s:\" in the middle of a line is never checked; if it is a check, start a line of its own with it", label)
+		}
+		return true
+	}
+	return false
+}
