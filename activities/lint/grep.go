@@ -2,6 +2,7 @@ package lint
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -116,12 +117,16 @@ var quotedPattern = Rule{
 	}, plan.Grep, plan.NoGrep),
 }
 
+// directive is a string that JavaScript reads as an instruction.
+var directive = regexp.MustCompile(`^["']use (?:strict|client|server|asm|cache(?:: \w+)?|(?:no )?memo)["']$`)
+
 // meansQuotes looks for a sign that the quotes are wanted: a JSON key, a code
-// span, a criterion about a string, or a file that has them already.
+// span, a directive, a criterion about a string, or a file that has them already.
 func (p *pass) meansQuotes(s site, mark string) bool {
 	said := words(s.criterion.Text)
 	f, re := p.load(p.file(s.Path)), p.pattern(s.Pattern)
 	return mark == `"` && strings.HasPrefix(path.Ext(s.Path), ".json") || mark == "`" && isProse(s.Path) ||
+		directive.MatchString(s.Pattern) ||
 		slices.ContainsFunc([]string{" import", " quot", " string ", " literal "}, func(w string) bool { return strings.Contains(said, w) }) ||
 		re.Regexp != nil && re.Match(f.text)
 }

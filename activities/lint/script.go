@@ -142,7 +142,7 @@ func unquote(parts []syntax.WordPart, quoted bool) (text string, literal bool) {
 		piece, plain := "$", false
 		switch part := part.(type) {
 		case *syntax.Lit:
-			piece, plain = part.Value, quoted || part.Value == "[" || !strings.ContainsAny(part.Value, "*?[{~")
+			piece, plain = part.Value, quoted || part.Value == "[" || !expands(part.Value)
 		case *syntax.SglQuoted:
 			piece, plain = part.Value, true
 		case *syntax.DblQuoted:
@@ -151,6 +151,11 @@ func unquote(parts []syntax.WordPart, quoted bool) (text string, literal bool) {
 		text, literal = text+piece, literal && plain
 	}
 	return text, literal
+}
+
+// expands passes over a tilde inside a word, as in HEAD~1.
+func expands(bare string) bool {
+	return strings.ContainsAny(bare, "*?[{") || strings.HasPrefix(bare, "~") || strings.Contains(bare, "=~") || strings.Contains(bare, ":~")
 }
 
 func isPipe(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }

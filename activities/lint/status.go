@@ -63,6 +63,10 @@ func (s *script) stmt(stmt *syntax.Stmt, piped bool) endings {
 		e = s.list(cmd.Stmts).contained()
 	case *syntax.IfClause:
 		e = s.branch(cmd)
+	case *syntax.ForClause:
+		if !cmd.Select && !insists(cmd.Loop) {
+			e = succeeds | s.list(cmd.Do)
+		}
 	case *syntax.BinaryCmd:
 		e = s.binary(cmd)
 	}
@@ -125,7 +129,7 @@ func (s *script) call(expr *syntax.CallExpr, piped bool) endings {
 }
 
 // insists reports whether an expansion such as ${NAME:?} may end the shell.
-func insists(expr *syntax.CallExpr) (found bool) {
+func insists(expr syntax.Node) (found bool) {
 	syntax.Walk(expr, func(node syntax.Node) bool {
 		if param, ok := node.(*syntax.ParamExp); ok && param.Exp != nil {
 			found = found || param.Exp.Op == syntax.ErrorUnset || param.Exp.Op == syntax.ErrorUnsetOrNull
@@ -140,14 +144,35 @@ func (c call) noOp() bool {
 		c.literal && (c.is("printf") || c.is("sleep"))
 }
 
-// onlyReports leaves out a command that names a revision or a file, since that
-// may be missing.
+// onlyReports is true of a command whose answer is in its output. It leaves out
+// one that may be there to see that a revision or a file exists.
 func (c call) onlyReports() bool {
 	args := c.words[1:]
-	if !c.is("git") || len(args) == 0 {
-		return (c.is("ls") || c.is("date")) && !slices.ContainsFunc(args, isOperand)
+	switch {
+	case c.is("git"):
+		return gitOnlyReports(args)
+	case c.is("gofmt"):
+		return hasFlag(args, "l") && !hasFlag(args, "d", "e")
+	case c.is("find"):
+		return hasFlag(args, "name", "iname", "path", "ipath", "regex", "type", "newer", "size", "empty") &&
+			!hasFlag(args, "exec", "execdir", "ok", "okdir", "delete")
+	}
+	return (c.is("ls") || c.is("date")) && !slices.ContainsFunc(args, isOperand)
+}
+
+func gitOnlyReports(args []string) bool {
+	for len(args) > 1 && isOption(args[0]) {
+		if args[0] == "-C" || args[0] == "-c" {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return false
 	}
 	verb, args := args[0], args[1:]
+	// A path outside the repository makes git diff compare as diff does.
+	outside := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "/") || strings.HasPrefix(arg, "../") })
 	if i := slices.Index(args, "--"); i >= 0 {
 		args = args[:i]
 	}
@@ -156,7 +181,9 @@ func (c call) onlyReports() bool {
 		return true
 	case "ls-files":
 		return !hasFlag(args, "error-unmatch")
-	case "log", "diff", "show":
+	case "diff":
+		return !outside && !hasFlag(args, "exit-code", "quiet", "check", "no-index")
+	case "log", "show":
 		return !hasFlag(args, "exit-code", "quiet", "check") && !slices.ContainsFunc(args, func(arg string) bool {
 			return isOperand(arg) && arg != "HEAD" && !isNumber(arg) || strings.HasPrefix(arg, "-L")
 		})
