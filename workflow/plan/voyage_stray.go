@@ -16,7 +16,7 @@ var (
 	// commandLike is the start of a well-known command, or a shell's operator.
 	commandLike = regexp.MustCompile(`^(?:\$ )?(?:\w+=\S* )*(?:(?:npm|npx|pnpm|yarn|node|jest|vitest|pytest|python3?|uv|cargo|go|make|bash|sh|git|curl|grep) |\./|/bin/)| (?:&&|\|\|?) | --?[a-z]`)
 	runVerb     = regexp.MustCompile("(?i)\\b(?:run|execute):? `")
-	innerLabel  = regexp.MustCompile("(?i)(?:\\b|_)(verify|regression|end.to.end)[*_]*:")
+	innerLabel  = regexp.MustCompile(`(?i)(?:\b|_)(verify|regression|end.to.end)[*_]*:`)
 	tableRule   = regexp.MustCompile(`^:?-+:? ?\|[-:| ]+$`)
 	underline   = regexp.MustCompile(`^ {0,3}(?:-{2,}|={2,})$`)
 )
