@@ -13,6 +13,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/provider"
 	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -89,6 +90,17 @@ func (j job) start(ctx context.Context, c provider.Call, req request, reader *pr
 	argv, env, err := provider.Command(c, os.Environ())
 	if err != nil {
 		return proc.Exit{}, err
+	}
+
+	if req.role != step.Executing && j.Model.Provider != config.Command {
+		// A CLI that is only to answer has no need of the tree, or of its hooks.
+		if c.Dir, err = os.MkdirTemp("", "tenaz-call-"); err != nil {
+			return proc.Exit{}, err
+		}
+		defer os.RemoveAll(c.Dir)
+		if path, err := FindProvider(j.checkout.Root, j.Settings, j.Model.Provider); err == nil {
+			argv[0] = path
+		}
 	}
 
 	ctx, cancel := context.WithCancel(ctx)

@@ -6,20 +6,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/prompt"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // maxConsultation bounds a call that only has to answer.
 const maxConsultation = 10 * time.Minute
 
-// consult makes a call that may not edit, and puts back whatever it did edit.
+// consult makes a call that may not edit. Only the command provider's is made
+// in the tree, and whatever changes there meanwhile is put back.
 func (j job) consult(ctx context.Context, ask func() (string, error)) (step.Result, string, error) {
+	began := time.Now()
 	result, outcome, err := j.call(ctx, request{role: j.Role, timeout: min(j.agentTimeout(), maxConsultation), prompt: ask})
 	if err != nil {
 		return result, "", err
@@ -28,7 +31,13 @@ func (j job) consult(ctx context.Context, ask func() (string, error)) (step.Resu
 	if err := failure(result); err != nil {
 		result.Reasoned.Discarded = err.Error()
 	}
-	result.Tree, result.Reasoned.Undone, err = j.undoEdits(result.Ended)
+	if j.Model.Provider != config.Command {
+		result.Tree, err = j.snapshot(j.Base.Rules)
+		return result, outcome.Reply, err
+	}
+	// If the call is from before a crash, what has been written since is the user's.
+	users := func(path string) bool { return result.Ended.Before(began) && j.lastWritten(path).After(result.Ended) }
+	result.Tree, result.Reasoned.Undone, err = j.undoEdits(users)
 	return result, outcome.Reply, err
 }
 
@@ -52,9 +61,8 @@ func failure(result step.Result) error {
 }
 
 // undoEdits takes the tree back to the step's input, and returns the tree that
-// results and a patch of what it undid. Files written since the call ended are
-// left: after a crash, they are the user's.
-func (j job) undoEdits(ended time.Time) (step.Tree, step.Stream, error) {
+// results and a patch of what it undid.
+func (j job) undoEdits(spare func(path string) bool) (step.Tree, step.Stream, error) {
 	now, err := j.snapshot(j.Base.Rules)
 	if err != nil || now == j.Input {
 		return now, step.Stream{}, err
@@ -63,7 +71,7 @@ func (j job) undoEdits(ended time.Time) (step.Tree, step.Stream, error) {
 	if err != nil {
 		return "", step.Stream{}, err
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return j.lastWritten(path).After(ended) })
+	paths = slices.DeleteFunc(paths, spare)
 	restored, err := j.repo.Take(j.keep, now, j.Input, paths)
 	if err != nil || restored == now {
 		return now, step.Stream{}, err
@@ -87,8 +95,8 @@ func (j job) undoEdits(ended time.Time) (step.Tree, step.Stream, error) {
 // lastWritten returns a file's time, or for one that is gone, its folder's.
 func (j job) lastWritten(path string) time.Time {
 	for path = filepath.Join(j.checkout.Root, path); path != filepath.Dir(path); path = filepath.Dir(path) {
-		if info, err := os.Lstat(path); err == nil {
-			return info.ModTime()
+		if at, err := storage.ChangedAt(path); err == nil {
+			return at
 		}
 	}
 	return time.Time{}

@@ -106,6 +106,8 @@ func (j job) run(ctx context.Context) (step.Result, error) {
 		return j.diagnose(ctx)
 	case step.Learn:
 		return j.learn(ctx)
+	case step.Publish:
+		return j.publish()
 	case step.Merge:
 		return j.merge()
 	case step.Apply, step.Land:

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -72,8 +72,20 @@ func (e *Executor) Heal(ctx context.Context, settings config.Config, model confi
 	return proposal, ctx.Err()
 }
 
-// anyText is matched by a pattern that looks for nothing in particular.
-var anyText = []string{"", " ", "\n", "q", "Zq_7 qz: {x}; (9) #/=.,\n\tabcdefghijklmnopqrstuvwxyz0123456789\n"}
+// spellsOut reports whether all that a pattern matches holds some text of its own.
+func spellsOut(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral:
+		return len(strings.TrimSpace(string(re.Rune))) >= 2
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return slices.ContainsFunc(re.Sub, spellsOut)
+	case syntax.OpRepeat:
+		return re.Min > 0 && spellsOut(re.Sub[0])
+	case syntax.OpAlternate:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !spellsOut(sub) })
+	}
+	return false
+}
 
 // vet returns the hint in a reply, and an error unless it tells the task's work from its absence.
 func (j job) vet(ctx context.Context, p Patient, reply string) (plan.Hint, error) {
@@ -85,11 +97,13 @@ func (j job) vet(ctx context.Context, p Patient, reply string) (plan.Hint, error
 	if err != nil {
 		return h, fmt.Errorf("%q in %q: %w", pattern, file, err)
 	}
-	re, err := regexp.Compile("(?m)" + pattern)
+	re, err := syntax.Parse(pattern, syntax.Perl)
 	switch {
 	case err != nil:
 		return h, fmt.Errorf("its pattern does not compile: %w", err)
-	case slices.ContainsFunc(anyText, re.MatchString):
+	case p.Task.HasHint(h.Text):
+		return h, errors.New("the task has that hint already")
+	case !spellsOut(re):
 		return h, errors.New("its pattern matches almost any text")
 	case h.Path == p.PRD, strings.HasSuffix(h.Path, ".proposed.md"), strings.HasPrefix(h.Path, lesson.Dir+"/") && h.Path != p.Hint.Path:
 		return h, errors.New("it is aimed at what describes the work, not at the work")
@@ -110,11 +124,18 @@ func (j job) vet(ctx context.Context, p Patient, reply string) (plan.Hint, error
 		return h, errors.New("it held before the task began, so it proves nothing")
 	case !j.exists(p, h.Path) && h.Path != p.Hint.Path:
 		return h, errors.New("its file is no part of what the task left")
-	case h.Kind == plan.NoGrep && before.Reason != plan.PatternFound && (h.Pattern != p.Hint.Pattern || j.exists(p, p.Hint.Path)):
+	case h.Kind == plan.NoGrep && h.Path != p.Hint.Path && j.exists(p, p.Hint.Path):
+		return h, errors.New("it looks away from the file that still holds what is banned")
+	case h.Kind == plan.NoGrep && before.Reason != plan.PatternFound && !j.mendsATypo(p, h):
 		// A new file lacks nearly every pattern. Only a mistyped path is mended so.
 		return h, errors.New("what it bans was never there, so it proves nothing")
 	}
 	return h, nil
+}
+
+func (j job) mendsATypo(p Patient, h plan.Hint) bool {
+	_, near := plan.Nearest(filepath.Base(p.Hint.Path), []string{filepath.Base(h.Path)})
+	return near && h.Pattern == p.Hint.Pattern && !j.exists(p, p.Hint.Path)
 }
 
 func (j job) exists(p Patient, path string) bool {

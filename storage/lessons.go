@@ -13,31 +13,61 @@ import (
 	"github.com/tenaz/tenaz/workflow/lesson"
 )
 
-// Lessons returns the checkout's lessons, and an error that names each file it skipped.
+// Lessons returns the checkout's lessons, those still held in the store among
+// them, and an error that names each file it skipped.
 func (c Checkout) Lessons() (library []lesson.Lesson, skipped []error) {
-	// No folder is no lesson, and so is a file of that name.
-	entries, _ := os.ReadDir(filepath.Join(c.Root, lesson.Dir))
-	for _, e := range entries {
-		if path.Ext(e.Name()) != ".md" || e.IsDir() {
-			continue
+	for _, top := range []string{c.Root, c.Store} {
+		// No folder is no lesson, and so is a file of that name.
+		entries, _ := os.ReadDir(filepath.Join(top, lesson.Dir))
+		for _, e := range entries {
+			if path.Ext(e.Name()) != ".md" || e.IsDir() {
+				continue
+			}
+			name := path.Join(lesson.Dir, e.Name())
+			if l, err := readLesson(top, name); err != nil {
+				skipped = append(skipped, fmt.Errorf("%s is skipped: %w", name, err))
+			} else {
+				library = append(library, l)
+			}
 		}
-		name := path.Join(lesson.Dir, e.Name())
-		l, err := c.readLesson(name)
-		if err != nil {
-			skipped = append(skipped, fmt.Errorf("%s is skipped: %w", name, err))
-			continue
-		}
-		library = append(library, l)
 	}
 	return library, skipped
 }
 
-func (c Checkout) readLesson(name string) (lesson.Lesson, error) {
-	content, err := ReadAtMost(filepath.Join(c.Root, name), lesson.MaxBytes+1)
+func readLesson(top, name string) (lesson.Lesson, error) {
+	content, err := ReadAtMost(filepath.Join(top, name), lesson.MaxBytes+1)
 	if err != nil {
 		return lesson.Lesson{}, err
 	}
 	return lesson.Parse(name, content)
+}
+
+// HoldLesson adds a lesson to the library, and keeps it in the store.
+func (c Checkout) HoldLesson(l lesson.Lesson) error {
+	content, err := l.Render()
+	if err != nil {
+		return err
+	}
+	return WriteFile(filepath.Join(c.Store, l.Path), content)
+}
+
+// PublishLessons moves the held lessons into the tree, over no file that is there.
+func (c Checkout) PublishLessons() error {
+	from, to := filepath.Join(c.Store, lesson.Dir), filepath.Join(c.Root, lesson.Dir)
+	if info, err := os.Lstat(to); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is not a folder, so the new lessons stay in %s", lesson.Dir, from)
+	}
+	entries, _ := os.ReadDir(from)
+	for _, e := range entries {
+		content, err := os.ReadFile(filepath.Join(from, e.Name()))
+		if _, absent := os.Lstat(filepath.Join(to, e.Name())); err == nil && absent != nil && path.Ext(e.Name()) == ".md" {
+			err = WriteFile(filepath.Join(to, e.Name()), content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(from)
 }
 
 // The counts are in the store, so that using a lesson does not change the tree.

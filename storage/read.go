@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // ReadAtMost returns the start of a regular file, so that its reader can refuse
@@ -20,4 +23,11 @@ func ReadAtMost(path string, limit int64) ([]byte, error) {
 	}
 	defer f.Close()
 	return io.ReadAll(io.LimitReader(f, limit))
+}
+
+// ChangedAt returns when a file last changed, by the time that no program can set.
+func ChangedAt(path string) (time.Time, error) {
+	var stat unix.Stat_t
+	err := unix.Lstat(path, &stat)
+	return time.Unix(stat.Ctim.Unix()), err
 }

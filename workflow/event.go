@@ -92,6 +92,8 @@ type Legacy struct {
 	Call      step.ID      `json:"call,omitempty"`
 	Abandoned []step.Edits `json:"abandoned,omitempty"`
 	Leftovers []step.Edits `json:"leftovers,omitempty"`
+	// Unpublished says that there are lessons in the store, to be written into the tree.
+	Unpublished bool `json:"unpublished,omitempty"`
 }
 
 // Resumed opens every later invocation.

@@ -75,7 +75,7 @@ func (s *State) nextForTasks(now time.Time) []Event {
 func (s *State) working() bool { return len(s.active) > 0 || len(s.ready) > 0 || s.lessonDue() != nil }
 
 // unfinished reports whether a stop leaves anything undone.
-func (s *State) unfinished() bool { return s.working() || s.gateDue() }
+func (s *State) unfinished() bool { return s.working() || s.gateDue() || s.Unpublished }
 
 func (s *State) stopsNow() bool { return s.stopping != nil && s.stopping.Now }
 
@@ -83,6 +83,9 @@ func (s *State) stopsNow() bool { return s.stopping != nil && s.stopping.Now }
 func (s *State) conclude() []Event {
 	if s.gateDue() {
 		return s.schedule(step.Complete, nil)
+	}
+	if s.Unpublished {
+		return s.schedule(step.Publish, nil)
 	}
 	outcome := AllPassed
 	if s.gate != nil && !s.gate.Passed() {

@@ -81,6 +81,7 @@ func (s *State) reasoned(t *task, role step.Role, r step.Result) {
 	case r.Interrupted:
 	case role == step.Learning:
 		s.recovered = without(s.recovered, t)
+		s.Unpublished = s.Unpublished || r.Reasoned.Lesson != nil && !r.Reasoned.Lesson.Duplicate
 	case role == step.PostMortem:
 		t.mourned = append(t.mourned, t.fingerprint)
 	default:

@@ -62,6 +62,11 @@ func (s *State) finished(r step.Result) error {
 		if len(r.Guarded.Failures) > 0 {
 			t.reason = plan.Reason(r.Guarded.Failures[0].Guard)
 		}
+	case o.Kind == step.Publish:
+		// Lessons are no reason to judge the final tree again.
+		if s.Unpublished = false; s.gate != nil && s.gate.tree == o.Input {
+			s.gate.tree = r.Tree
+		}
 	case o.Kind == step.Merge:
 		t.mergedOnto(r.Tree, *r.Merged)
 	case o.Kind == step.Land:
@@ -83,7 +88,7 @@ func (s *State) reconcile(r step.Result) {
 	}
 	s.checkout = checkout{
 		Legacy: Legacy{
-			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, Held: r.Reconciled.Held,
+			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, Held: r.Reconciled.Held, Unpublished: s.Unpublished,
 			Leftovers: slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
 		},
 		pinned:     r.Reconciled.Pinned,

@@ -243,7 +243,9 @@ func (w *world) outcome(s step.Step) step.Result {
 		if w.calls[key]++; w.calls[key] > 1 {
 			w.tb.Fatalf("%s was paid for twice: %s", key, story(w.history))
 		}
-		return step.Result{Called: &step.Called{Usage: step.Usage{CostUSD: new(0.25)}}, Reasoned: &step.Reasoned{Diagnosis: w.reply(s)}}
+		return step.Result{Called: &step.Called{Usage: step.Usage{CostUSD: new(0.25)}}, Reasoned: &step.Reasoned{Diagnosis: w.reply(s), Lesson: &step.Learned{}}}
+	case step.Publish:
+		return step.Result{Published: &step.Published{}}
 	case step.Agent:
 		return step.Result{Called: w.call(s)}
 	}

@@ -61,6 +61,7 @@ type frontMatter struct {
 	Schema    int           `yaml:"schema"`
 	Match     matchBlock    `yaml:"match"`
 	Requires  *requiresKeys `yaml:"requires,omitempty"`
+	Require   *requiresKeys `yaml:"require,omitempty"` // a slip that would make advice of it
 	Source    Source        `yaml:"source"`
 	CreatedAt timestamp     `yaml:"created_at"`
 }
@@ -126,16 +127,21 @@ func Parse(path string, source []byte) (Lesson, error) {
 		Path: path, Source: front.Source, CreatedAt: front.CreatedAt.Time, Body: strings.TrimSpace(parts[2]),
 		Match: Match{HintTypes: front.Match.HintTypes, Reasons: front.Match.FailureReasons, Paths: front.Match.PathPrefixes},
 	}
-	if head := front.Match.CommandHead; head != "" {
-		l.Match.Commands = []string{head}
+	if words := strings.Fields(front.Match.CommandHead); len(words) > 0 {
+		l.Match.Commands = words[:1]
 	}
 	if l.Requires, err = front.Requires.compile(); err != nil {
 		return l, err
+	}
+	if l.Requires != nil {
+		l.Match.Reasons = nil // it is held against a PRD, in which nothing has failed
 	}
 	l.Match.HintTypes = slices.DeleteFunc(l.Match.HintTypes, func(k plan.HintKind) bool { return !k.Known() })
 	switch {
 	case front.Schema > 1:
 		return l, fmt.Errorf("its schema is %d, and this Tenaz reads 1; upgrade", front.Schema)
+	case front.Require != nil:
+		return l, errors.New("it has the key `require`; write `requires`")
 	case l.Match.score(l.Match) < needed:
 		return l, errors.New("it can never match; under `match`, set at least two of hint_types (such as shell or grep), failure_reasons, command_head and path_prefixes")
 	case l.Body == "" && l.Requires == nil:

@@ -60,6 +60,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestMalformedFilesNameTheirFault(t *testing.T) {
 	const match = "match:\n  hint_types: [shell]\n  command_head: go\n"
 	for source, want := range map[string]string{
+		"---\n" + match + "require: {scope: prd}\n---\nWords": "write `requires`",
 		"Only words.":               "no front matter",
 		"---\n" + match:             "no front matter",
 		"---\nmatch: [\n---\nWords": "line 2",

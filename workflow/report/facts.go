@@ -89,9 +89,8 @@ type (
 		Discarded  string          `json:"discarded,omitempty"`
 	}
 	lessonExtracted struct {
-		Path      string   `json:"path"`
-		Duplicate bool     `json:"duplicate"`
-		Evicted   []string `json:"evicted"`
+		Path      string `json:"path"`
+		Duplicate bool   `json:"duplicate"`
 	}
 	transientRetry struct {
 		Kind    step.FaultKind `json:"kind"`
@@ -192,7 +191,7 @@ func resultPayloads(h step.Header, result step.Result) []payload {
 		payloads = append(payloads, diagnosisOutcome{h.Role, d.Verdict, d.Confidence, result.Reasoned.Discarded})
 	case result.Reasoned != nil && result.Reasoned.Lesson != nil:
 		l := result.Reasoned.Lesson
-		payloads = append(payloads, lessonExtracted{l.Path, l.Duplicate, list(l.Evicted)})
+		payloads = append(payloads, lessonExtracted{l.Path, l.Duplicate})
 	case h.Kind == step.Agent:
 		c := result.Called
 		payloads = append(payloads, agentCompleted{c.ExitCode, result.Ended.Sub(result.Started).Milliseconds(), c.TimedOut, result.Interrupted, c.Usage})

@@ -15,6 +15,9 @@ func (r *Run) Apply(e workflow.Event) {
 	if p := e.Proposed; p != nil { // it is no part of an invocation
 		call := Call{Called: step.Called{Usage: p.Usage}, Model: p.Model}
 		r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Role: step.Healing, Task: p.Heal.Task, At: e.At})
+		if p.Refused == "" {
+			r.Heals = append(r.Heals, p.Heal)
+		}
 		return
 	}
 	if e.Started == nil && e.Resumed == nil {
@@ -36,6 +39,7 @@ func (r *Run) Apply(e workflow.Event) {
 	case e.Reopened != nil:
 		r.Completed = nil
 		t := r.byID[e.Reopened.Task]
+		r.Heals = slices.DeleteFunc(r.Heals, func(h plan.Heal) bool { return h.Task == t.ID })
 		if t.Status == workflow.InProgress && t.Unlanded {
 			t.shelve()
 		}
@@ -122,6 +126,11 @@ func (r *Run) finished(result step.Result) {
 		}
 		for _, e := range result.Reconciled.Open {
 			r.byID[e.Task].Span = Span{e.Base, e.Left}
+		}
+	case result.Published != nil:
+		r.Evicted = append(r.Evicted, result.Published.Evicted...)
+		if r.Verified == h.Input {
+			r.Verified = result.Tree
 		}
 	case result.Completed != nil:
 		if r.Completed = result.Completed; r.Completed.Passed() {

@@ -96,7 +96,6 @@ type extractedRow struct {
 	Path      string      `json:"path"`
 	Lesson    string      `json:"lesson"`
 	Duplicate bool        `json:"duplicate"`
-	Evicted   []string    `json:"evicted"`
 }
 
 type injectedRow struct {
@@ -111,6 +110,7 @@ type reasoningSections struct {
 	HealRoutings     []diagnosisRow `json:"heal_routings"`
 	OutOfTree        []outOfTreeRow `json:"out_of_tree"`
 	LessonsExtracted []extractedRow `json:"lessons_extracted"`
+	LessonsEvicted   []string       `json:"lessons_evicted"`
 	LessonsInjected  []injectedRow  `json:"lessons_injected"`
 }
 
@@ -118,6 +118,7 @@ func (r *Run) reasoningSections() reasoningSections {
 	s := reasoningSections{
 		Diagnoses: []diagnosisRow{}, HaltAttributions: []diagnosisRow{}, HealRoutings: each(r.HealRoutings(), SideCall.row),
 		OutOfTree: []outOfTreeRow{}, LessonsExtracted: []extractedRow{}, LessonsInjected: []injectedRow{},
+		LessonsEvicted: list(r.Evicted),
 	}
 	for _, c := range r.SideCalls {
 		if c.Role == step.Diagnosing || c.Role == step.PostMortem {
@@ -127,7 +128,7 @@ func (r *Run) reasoningSections() reasoningSections {
 			s.HaltAttributions = append(s.HaltAttributions, c.row())
 		}
 		if l := c.Lesson; l != nil {
-			s.LessonsExtracted = append(s.LessonsExtracted, extractedRow{c.Task, c.Attempt, l.Path, l.Body, l.Duplicate, list(l.Evicted)})
+			s.LessonsExtracted = append(s.LessonsExtracted, extractedRow{c.Task, c.Attempt, l.Path, l.Body, l.Duplicate})
 		}
 	}
 	for _, t := range r.Tasks {
@@ -171,12 +172,13 @@ func (s reasoningSections) writeMarkdown(p *page) {
 	section(p, "Out-of-Tree References", s.OutOfTree, "Task|Attempt|Paths", func(o outOfTreeRow) row {
 		return row{o.ID, o.Attempt, strings.Join(o.Refs, ", ")}
 	})
-	section(p, "Lessons Extracted", s.LessonsExtracted, "Task|File|Lesson|Evicted", func(l extractedRow) row {
+	section(p, "Lessons Extracted", s.LessonsExtracted, "Task|File|Lesson", func(l extractedRow) row {
 		if l.Duplicate {
 			l.Path += " (known already)"
 		}
-		return row{l.ID, l.Path, l.Lesson, strings.Join(l.Evicted, ", ")}
+		return row{l.ID, l.Path, l.Lesson}
 	})
+	section(p, "Lessons Evicted", s.LessonsEvicted, "File", func(path string) row { return row{path} })
 	section(p, "Lessons Injected", s.LessonsInjected, "Task|Attempt|Files", func(l injectedRow) row {
 		return row{l.ID, l.Attempt, strings.Join(l.Paths, ", ")}
 	})

@@ -34,6 +34,10 @@ type Run struct {
 	// Dropped are tasks that an amendment removed. What they spent still counts.
 	Dropped   []*Task
 	SideCalls []SideCall
+	// Evicted are the lessons that made room for new ones.
+	Evicted []string
+	// Heals have been proposed for tasks that have not started over since.
+	Heals []plan.Heal
 	// Completed is the latest verdict on the final tree.
 	Completed *step.Completed
 	// Span is from the tree that the run found to the last that a task left.

@@ -66,6 +66,12 @@ type Learned struct {
 	Body string `json:"body"`
 	// Duplicate says that the library had it already.
 	Duplicate bool `json:"duplicate,omitempty"`
+}
+
+// Published is the result of writing a run's new lessons into the tree.
+type Published struct {
 	// Evicted are the lessons that were removed to make room.
 	Evicted []string `json:"evicted,omitempty"`
+	// Failed says why they are still in the store, if they are.
+	Failed string `json:"failed,omitempty"`
 }

@@ -34,6 +34,7 @@ const (
 	Diagnose  Kind = "diagnose"
 	Learn     Kind = "learn"
 	Apply     Kind = "apply"
+	Publish   Kind = "publish"
 	Merge     Kind = "merge"
 	Land      Kind = "land"
 	Complete  Kind = "complete"
@@ -123,6 +124,7 @@ type Result struct {
 	Guarded    *Guarded    `json:"guarded,omitempty"`
 	Reasoned   *Reasoned   `json:"reasoned,omitempty"` // beside Called
 	Applied    *Applied    `json:"applied,omitempty"`
+	Published  *Published  `json:"published,omitempty"`
 	Merged     *Merged     `json:"merged,omitempty"`
 	Completed  *Completed  `json:"completed,omitempty"`
 }
@@ -145,6 +147,8 @@ func (r Result) Fits(k Kind) bool {
 		return r.Covered != nil
 	case Guard:
 		return r.Guarded != nil
+	case Publish:
+		return r.Published != nil
 	case Merge:
 		return r.Merged != nil
 	case Apply, Land:

@@ -12,22 +12,23 @@ import (
 const maxOutside = 100
 
 // systemFolders hold programs, libraries and devices: to name one is not to
-// work outside the tree.
+// work outside the tree. Folders that people install into are not among them.
 var systemFolders = []string{
 	"/dev", "/proc", "/sys", "/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec",
-	"/usr/local/bin", "/usr/local/go", "/opt/homebrew/bin",
+	"/usr/local/go",
 }
 
 // noteOutside records the paths outside the tree that a tool call names.
 func (s *stream) noteOutside(in toolInput) {
 	s.notePath(in.FilePath)
+	s.notePath(in.Notebook)
 	s.notePath(in.Path)
 	for _, c := range plan.Commands(in.Command) {
 		for _, word := range slices.Concat(c.Args, c.Files) {
 			if option, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(option, "-") {
 				word = value
 			}
-			if !strings.HasPrefix(word, "/") || couldBeAFile(word) {
+			if !strings.HasPrefix(word, "/") || couldBeAFile(word) || c.Program == "cd" {
 				s.notePath(word)
 			}
 		}

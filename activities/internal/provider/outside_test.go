@@ -9,6 +9,7 @@ import (
 func TestOutside(t *testing.T) {
 	t.Setenv("HOME", "/home/someone")
 	for in, want := range map[toolInput]string{
+		{Command: "cd /tmp && /usr/local/bin/cp a /usr/local/bin/a"}:             "/tmp /usr/local/bin/a",
 		{FilePath: "/etc/hosts"}:                                                 "/etc/hosts",
 		{FilePath: "/tmp/repo/a.go"}:                                             "",
 		{Path: "/tmp/repo/../repository"}:                                        "/tmp/repository",

@@ -169,6 +169,7 @@ func (s *stream) say(text string) {
 type toolInput struct {
 	Command     string `json:"command"`
 	FilePath    string `json:"file_path"`
+	Notebook    string `json:"notebook_path"`
 	Path        string `json:"path"`
 	Pattern     string `json:"pattern"`
 	URL         string `json:"url"`

@@ -20,6 +20,8 @@ type Audit struct {
 	Evidence []AuditedEvidence
 	// Unpassed are the tasks that there is nothing to audit for.
 	Unpassed []plan.TaskID
+	// GateFailed says that the run's last look at its final tree was red.
+	GateFailed bool
 }
 
 // EvidenceState says how a commit has a file that a passing hint read.
@@ -49,7 +51,7 @@ func (e AuditedEvidence) Red() bool { return e.State == Changed || e.State == Mi
 
 // Green reports whether the commit is what was checked.
 func (a Audit) Green() bool {
-	return len(a.Changes) == 0 && !slices.ContainsFunc(a.Evidence, AuditedEvidence.Red)
+	return !a.GateFailed && len(a.Changes) == 0 && !slices.ContainsFunc(a.Evidence, AuditedEvidence.Red)
 }
 
 // Audit compares a run's evidence and verified tree with a commit.
@@ -59,7 +61,7 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 		return Audit{}, err
 	}
 	run, repo := record.Run(), record.repo
-	a := Audit{Verified: run.Verified}
+	a := Audit{Verified: run.Verified, GateFailed: run.Completed != nil && !run.Completed.Passed()}
 	if a.Verified == "" {
 		return a, exit.Errorf(exit.Refused, "no task of %s has passed, so there is nothing to audit", doc.Name)
 	}
@@ -83,11 +85,11 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	}
 
 	for _, t := range run.Tasks {
-		if !t.Status.Green() {
+		if !t.Status.Green() || run.Regressed(t) {
 			a.Unpassed = append(a.Unpassed, t.ID)
 			continue
 		}
-		rechecked := run.Settings.Verification.Recheck && run.Completed != nil && !run.Completed.Broke(t.ID)
+		rechecked := run.Settings.Verification.Recheck && run.Completed != nil
 		for _, c := range t.Latest.Checks {
 			for _, e := range c.Evidence {
 				state := Changed

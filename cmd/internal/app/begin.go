@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -89,10 +88,9 @@ func (p *Project) refuseEditsFromTheRun(doc Document, begin workflow.Begin, stor
 	return exit.Errorf(exit.Refused, "these changes were made while the run was live, so an agent may have made them:\n  %s\nPut them back, or if they are yours, add --amend", strings.Join(changes, "\n  "))
 }
 
-// changedSince goes by the time that no program can set.
 func changedSince(path string, t time.Time) bool {
-	var stat unix.Stat_t
-	return unix.Stat(path, &stat) != nil || time.Unix(stat.Ctim.Unix()).After(t)
+	at, err := storage.ChangedAt(resolve(path))
+	return err != nil || at.After(t)
 }
 
 // checkProviders refuses to start without the agent, and warns of a cost cap

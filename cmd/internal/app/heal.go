@@ -15,7 +15,8 @@ import (
 )
 
 // ProposeHeals asks the analyzer about each grep and no-grep hint that the PRD's
-// run left red, and records what it proposes. Each is passed to tell as it comes.
+// run left red, and records what it proposes. Each is passed to tell as it comes,
+// and one that is on record is not paid for again.
 func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.Progress, tell func(workflow.Proposed)) error {
 	in, err := p.readInputs(doc)
 	if err = errors.Join(err, in.missing); err != nil {
@@ -48,7 +49,16 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 	}
 
 	asked := false
+	var heals []plan.Heal
 	for _, patient := range patients {
+		// So that two of a task's hints do not get one aim.
+		patient.Task = plan.Plan{Tasks: []plan.Task{patient.Task}}.Healed(heals...).Tasks[0]
+		known := record.Run().Heals
+		if i := slices.IndexFunc(known, func(h plan.Heal) bool { return h.Task == patient.Task.ID && h.Old == patient.Hint.Text }); i >= 0 {
+			asked, heals = true, append(heals, known[i])
+			tell(workflow.Proposed{Heal: known[i]})
+			continue
+		}
 		proposal, err := s.executor(progress).Heal(ctx, in.settings, model, patient)
 		if errors.Is(err, activities.ErrHolds) {
 			continue
@@ -66,7 +76,9 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 		if err != nil {
 			return err
 		}
-		asked = true
+		if asked = true; proposed.Refused == "" {
+			heals = append(heals, proposed.Heal)
+		}
 		tell(proposed)
 	}
 	if !asked {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os/signal"
 
 	"github.com/spf13/cobra"
@@ -62,7 +63,7 @@ func (c *cli) offerHeals(doc app.Document, heals []plan.Heal) error {
 
 	var accepted []plan.Heal
 	for _, heal := range heals {
-		if c.confirm("\nChange " + string(heal.Task) + " to [" + heal.New.Text + "]?") {
+		if c.confirm(fmt.Sprintf("\nIn %s, change [%s] to [%s]?", heal.Task, heal.Old, heal.New.Text)) {
 			accepted = append(accepted, heal)
 		}
 	}

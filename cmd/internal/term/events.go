@@ -138,6 +138,8 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 				p.say(yellow, "    ⚠ Verify is green before any work, so it proves nothing: %s", hint)
 			}
 		}
+	case r.Published != nil && r.Published.Failed != "":
+		p.say(yellow, "  ⚠ %s", r.Published.Failed)
 	case r.Covered != nil:
 		p.covered(*r.Covered)
 	case r.Guarded != nil:

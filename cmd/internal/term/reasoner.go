@@ -2,6 +2,7 @@ package term
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/report"
@@ -18,10 +19,7 @@ func (p *Progress) reasoned(run *report.Run) {
 	case c.Lesson != nil && c.Lesson.Duplicate:
 		p.say(dim, "    known already: %s", c.Lesson.Path)
 	case c.Lesson != nil:
-		p.say(cyan, "    wrote %s", c.Lesson.Path)
-		for _, path := range c.Lesson.Evicted {
-			p.say(yellow, "    evicted %s to make room; git can bring it back", path)
-		}
+		p.say(cyan, "    learnt %s, which is written when the run has finished", c.Lesson.Path)
 	default:
 		p.say(yellow, "    no %s, and the run goes on: %s", roleNames[c.Role], c.Discarded)
 	}
@@ -38,7 +36,12 @@ func (s *Screen) reasoning(run *report.Run) {
 		s.say(normal, "    %s", c.Diagnosis.Hypothesis)
 	}
 	var lessons, outside []string
-	for _, c := range run.SideCalls {
+	for i, c := range run.SideCalls {
+		if c.Undone.Blob != "" {
+			s.print()
+			s.say(yellow, "  files changed during a call to the reasoner, and were put back. If you changed them:")
+			s.say(normal, "    git apply %s", Word(run.ViewPath(run.SideTranscripts(i)[0].Name)))
+		}
 		if c.Lesson != nil && !c.Lesson.Duplicate {
 			lessons = append(lessons, c.Lesson.Path)
 		}
@@ -53,6 +56,9 @@ func (s *Screen) reasoning(run *report.Run) {
 	}
 	if len(lessons) > 0 {
 		s.say(normal, "  new lessons, to read and commit: %s", few(lessons))
+	}
+	if len(run.Evicted) > 0 {
+		s.say(yellow, "  evicted %s to make room; git can bring them back", strings.Join(run.Evicted, ", "))
 	}
 	if len(outside) > 0 {
 		s.say(dim, "  the report lists paths outside the repository that the agent named in %s", few(outside))

@@ -122,6 +122,9 @@ func (s *Screen) totals(run *report.Run) {
 	if side := run.SideSpend(); len(run.SideCalls) > 0 {
 		s.say(dim, "  of that, reasoner: %s; tokens: %s; cost: %s", Plural(len(run.SideCalls), "call"), side.Tokens(), side.Cost())
 	}
+	if r := run.Settings.Reason; r.Enabled && run.CountSideCalls(step.Diagnosing, step.PostMortem, step.Learning) >= r.MaxReasonerCallsPerRun {
+		s.say(yellow, "  the reasoner's budget is spent; raise reason.max_reasoner_calls_per_run for more")
+	}
 	if spend.Partial && run.Options.CostCap(run.Settings) > 0 {
 		s.say(yellow, "  the cost of some calls is unknown, so the cost cap could not count them")
 	}

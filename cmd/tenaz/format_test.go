@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/tenaz/tenaz/workflow"
+)
+
+var record = flag.Bool("record", false, "have TestEveryFormatVersionOpens record the current version's fixture")
+
+// recorded is a run with every common kind of event, stopped at a cap.
+const recorded = `
+-- prd.md --
+## Task: task-free — Holds already
+**Effort**: low
+### Acceptance Criteria
+- [ ] it is there [grep: spec in spec.txt]
+- [ ] it reads well [manual]
+
+## Task: task-stall — Stalls, then passes
+**Effort**: low
+### Acceptance Criteria
+- [ ] it is third [shell: grep -q 3 task-stall]
+
+## Task: task-cheat — Changes a frozen file
+**Effort**: low
+**Frozen**: task-cheat
+**Max-Attempts**: 1
+### Acceptance Criteria
+- [ ] it is there [grep: 1 in task-cheat]
+
+## Task: task-blocked — Never runs
+**Effort**: low
+**Depends-on**: task-cheat
+### Acceptance Criteria
+- [ ] it is there [grep: 1 in task-blocked]
+
+## Task: task-open — Is in progress
+**Effort**: low
+### Acceptance Criteria
+- [ ] it is second [grep: 2 in task-open]
+-- spec.txt --
+spec
+-- .tenaz/config.toml --
+` + standIn + `[roles.reasoner]
+provider = "command"
+[reason]
+enabled = true
+-- ../agent.sh --
+echo $TENAZ_TASK $TENAZ_ATTEMPT >>../calls
+[ $TENAZ_ROLE != executor ] || echo $TENAZ_ATTEMPT >$TENAZ_TASK
+echo '{"verdict": "retry_with_guidance", "guidance": "count on", "lesson": "Count to three."}'
+`
+
+// TestEveryFormatVersionOpens resumes a store as each format version wrote it.
+// A released version's fixture is never recorded again.
+func TestEveryFormatVersionOpens(t *testing.T) {
+	t.Parallel()
+	fixture := func(version int) string {
+		path, _ := filepath.Abs(fmt.Sprintf("testdata/formats/v%d.tar.gz", version))
+		return path
+	}
+	if *record {
+		p := newProject(t, recorded)
+		p.tenaz(6, "run", "prd.md", "--max-iterations", "5")
+		p.write("recorded.json", p.view("prd.json"))
+		p.sh("tar --owner=0 --group=0 --numeric-owner --exclude='*.lock*' --exclude=stamps -czf " + fixture(workflow.FormatVersion) + " .git/tenaz task-* recorded.json")
+	}
+	for version := 1; version <= workflow.FormatVersion; version++ {
+		p := newProject(t, recorded)
+		p.sh("tar -xzf " + fixture(version) + " && mv recorded.json ..")
+		var was, now any
+		if err := errors.Join(json.Unmarshal([]byte(p.read("../recorded.json")), &was), json.Unmarshal([]byte(p.view("prd.json")), &now)); err != nil || !holds(now, was) {
+			t.Errorf("version %d reads as (%v):\n%s", version, err, p.view("prd.json"))
+		}
+		mustContain(t, p.tenaz(0, "diff", "prd.md", "task-stall"), "+3")
+		mustContain(t, p.tenaz(5, "run", "prd.md"), "task-open: passed in 2 attempts")
+		p.wantCalls("task-open", "2")
+		if lessons, _ := os.ReadDir(filepath.Join(p.root, "lessons")); len(lessons) != 1 {
+			t.Errorf("version %d: %d lessons", version, len(lessons))
+		}
+	}
+}
+
+// holds reports whether a JSON value has all that an older one had. Keys may be added.
+func holds(now, was any) bool {
+	switch was := was.(type) {
+	case map[string]any:
+		object, _ := now.(map[string]any)
+		for key, value := range was {
+			if kept, ok := object[key]; !ok || !holds(kept, value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		list, _ := now.([]any)
+		return slices.EqualFunc(list, was, holds)
+	}
+	return now == was
+}
