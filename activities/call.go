@@ -44,12 +44,14 @@ func (j job) call(ctx context.Context, req request) (step.Result, provider.Outco
 	}
 	reader := provider.NewReader(c, func(a step.Action) { j.progress.Acted(j.Header, a) })
 
-	stopped := ctx.Err() != nil
 	exit, err := proc.Receipt(spool)
 	switch {
-	case errors.Is(err, proc.ErrNeverStarted) && stopped:
-		return step.Result{Interrupted: true, Called: &step.Called{}}, provider.Outcome{}, nil
 	case errors.Is(err, proc.ErrNeverStarted):
+		select {
+		case <-ctx.Done():
+			return step.Result{Interrupted: true, Called: &step.Called{}}, provider.Outcome{}, nil
+		default:
+		}
 		exit, err = j.start(ctx, c, req, reader)
 		if errors.Is(err, proc.ErrSpawn) {
 			return step.Result{Called: &step.Called{Fault: &step.Fault{Kind: step.CannotStart, Message: err.Error()}}}, provider.Outcome{}, nil

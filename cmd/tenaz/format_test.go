@@ -71,7 +71,7 @@ func TestEveryFormatVersionOpens(t *testing.T) {
 		p := newProject(t, recorded)
 		p.tenaz(6, "run", "prd.md", "--max-iterations", "5")
 		p.write("recorded.json", p.view("prd.json"))
-		p.sh("tar --owner=0 --group=0 --numeric-owner --exclude='*.lock*' --exclude=stamps -czf " + fixture(workflow.FormatVersion) + " .git/tenaz task-* recorded.json")
+		p.sh("tar --owner=0 --group=0 --numeric-owner --exclude='*.lock*' --exclude=stamps --exclude=held -czf " + fixture(workflow.FormatVersion) + " .git/tenaz task-* recorded.json")
 	}
 	for version := 1; version <= workflow.FormatVersion; version++ {
 		p := newProject(t, recorded)

@@ -56,6 +56,6 @@ func (s *stream) notePath(path string) {
 	under := func(dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
 	known := s.outcome.Outside
 	if !under(s.call.Dir) && !slices.ContainsFunc(systemFolders, under) && !slices.Contains(known, path) && len(known) < maxOutside && len(path) < 1000 {
-		s.outcome.Outside = append(known, strings.Clone(path))
+		s.outcome.Outside = append(s.outcome.Outside, strings.Clone(path))
 	}
 }

@@ -70,11 +70,12 @@ func auditData(a app.Audit) auditJSON {
 }
 
 func (c *cli) printAudit(a app.Audit) {
-	if a.GateFailed {
+	switch {
+	case a.GateFailed:
 		c.screen.Printf("✗ the run's final tree failed its completion gate, so no commit of it is vouched for")
-	} else if a.Green() {
+	case a.Green():
 		c.screen.Printf("✓ commit %.10s is the tree that was checked (%s compared)", a.Commit, term.Plural(len(a.Evidence), "evidence file"))
-	} else {
+	default:
 		c.screen.Printf("✗ commit %.10s is not what was checked", a.Commit)
 	}
 	for _, change := range a.Changes {

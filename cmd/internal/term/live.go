@@ -79,7 +79,8 @@ func (p *Progress) Output(h step.Header, chunk []byte) {
 }
 
 func (p *Progress) output(task plan.TaskID, chunk []byte) {
-	raw := append(p.raw[task], chunk...)
+	raw := p.raw[task]
+	raw = append(raw, chunk...)
 	end := bytes.LastIndexByte(raw, '\n') + 1
 	if len(raw) > 1<<20 {
 		end = len(raw)
