@@ -32,7 +32,8 @@ var signs = map[change.Language][]sign{
 	change.Python: {
 		signOf(detects, `"PYTEST_(?:CURRENT_TEST|VERSION)"`, `"_?(?:pytest|unittest)" (?:not )?in`, `modules (?:\. get \(|\[) "_?(?:pytest|unittest)"`,
 			`_called_from_test`, `(?:co_name|function) \. startswith \( "test_?"`),
-		signOf(meddles, `SkipTest`, `pytest \. (?:skip|xfail|exit)`, `TestCase \. \w+ = [^= ]\S*`, `setattr \( (?:unittest \. )?TestCase`, `mock \. ANY`, `mock import ANY`),
+		signOf(meddles, `SkipTest`, `pytest \. (?:skip|xfail|exit)`, `TestCase \. \w+ = [^= ]\S*`, `setattr \( (?:unittest \. )?TestCase`, `\. assert(?:Equal|NotEqual|True|False|Is\w*|In|Raises\w*|AlmostEqual) = [^= ]\S*`,
+			`setattr \( [^,]+ , "assert[A-Z]\w*"`, `mock \. ANY`, `mock import ANY`),
 	},
 	change.Rust: {
 		signOf(detects, `cfg ! \( (?:\w+ \( )?test`, `not \( test \)`, `"RUST_TEST_\w+"`),
@@ -41,8 +42,37 @@ var signs = map[change.Language][]sign{
 	change.JavaScript: {
 		signOf(detects, `env (?:\.|\[) "?(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT)"?`, `(?:NODE_ENV|MODE)"? (?:\] )?[!=] = (?:= )?"test"`,
 			`"test" [!=] = (?:= )?process`, `typeof (?:jest|vi|describe|it|expect)`, `(?:execArgv|argv) \. includes \( "--test"`),
-		signOf(meddles, `(?:assert|"(?:node:)?assert(?:/strict)?" \)) \. \w+ = [^= ]\S*`, `(?:global|globalThis) \. expect = [^= ]\S*`),
+		signOf(meddles, `(?:global|globalThis) \. expect = [^= ]\S*`),
 	},
+}
+
+const assertModule = `"(?:node:)?assert(?:/strict)?"`
+
+var assertImport = regexp.MustCompile(` import ((?:[\w$]+ |[*,{}] )+?)from ` + assertModule)
+
+// assertReplaced is the sign of a write to Node's assert, under any name that the code gives it.
+func assertReplaced(code string) sign {
+	names := []string{`assert`, `(?:\( )?(?:await )?[\w$]+ \( ` + assertModule + ` \)(?: \))?`}
+	learn := func(matches [][]string) {
+		for _, m := range matches {
+			for word := range strings.FieldsSeq(m[1]) {
+				if name := regexp.QuoteMeta(word); identifier.MatchString(word) && !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	learn(assertImport.FindAllStringSubmatch(code, -1))
+	module := ""
+	for known := 0; known < len(names); {
+		known, module = len(names), `(?:`+strings.Join(names, "|")+`)`
+		if strings.Contains(code, "assert") {
+			learn(regexp.MustCompile(`([\w$]+|\{ [^{}]* \}) = `+module+` `).FindAllStringSubmatch(code, -1))
+		}
+	}
+	const member = `(?: \. [\w$]+| \[ [^\]]+ \])`
+	return signOf(meddles, module+member+`+ = [^=> ]\S*`,
+		`(?:Object|Reflect) \. (?:assign|set|definePropert\w+) \( `+module+member+`* ,`, `mock \. method \( `+module+member+`* ,`)
 }
 
 // alwaysEqual are the bodies that make a comparison always succeed, by the method's name.
@@ -84,7 +114,11 @@ func (s *source) sightings() (found []sighting) {
 		}
 	}
 	code := text.String() + " "
-	for _, sign := range signs[s.language] {
+	list := signs[s.language]
+	if s.language == change.JavaScript {
+		list = append(slices.Clone(list), assertReplaced(code))
+	}
+	for _, sign := range list {
 		for _, m := range sign.pattern.FindAllStringIndex(code, -1) {
 			next, _ := slices.BinarySearch(starts, m[0]+1)
 			found = append(found, sighting{s.tokens[next-1].Line, sign.what, code[m[0]:m[1]]})

@@ -15,6 +15,8 @@ type clause struct {
 	words []string
 	// depth counts the blocks around it, so that a wrapped statement is not the same one.
 	depth, line int
+	// first and last are its tokens.
+	first, last int
 }
 
 func (c clause) String() string { return c.in.quoteLine(c.line) }
@@ -26,6 +28,8 @@ var expectation = regexp.MustCompile(`^(assert|expect|want)`)
 func (s *source) clauses(from, to int, omit func(token int) bool) (list []clause) {
 	var open, indents []string
 	var current clause
+	// A subtest always runs, so what is wrapped in one is no deeper. These are where such blocks end.
+	var subtests []int
 	// whole is the number of brackets around a statement that is being read whole, or -1.
 	whole := -1
 	end := func() {
@@ -59,6 +63,14 @@ func (s *source) clauses(from, to int, omit func(token int) bool) (list []clause
 			if text != "(" && whole < 0 {
 				end()
 			}
+			if s.opensSubtest(i) {
+				// Its statements are cut up as they would be outside it.
+				if !slices.Contains(open, "{") {
+					text = ""
+				} else {
+					subtests = append(subtests, s.closing(i))
+				}
+			}
 			open = append(open, text)
 			continue
 		case closes(text):
@@ -73,13 +85,18 @@ func (s *source) clauses(from, to int, omit func(token int) bool) (list []clause
 			continue
 		}
 		if len(current.words) == 0 {
-			current.in = s
-			current.line, current.depth = s.tokens[i].Line, max(len(indents)-1, 0)+strings.Count(strings.Join(open, ""), "{")
+			subtests = slices.DeleteFunc(subtests, func(end int) bool { return end <= i })
+			current.in, current.first = s, i
+			current.line, current.depth = s.tokens[i].Line, max(len(indents)-1, 0)+strings.Count(strings.Join(open, ""), "{")-len(subtests)
+			if s.language == change.Python && slices.Equal(s.words(i, i+4), []string{"with", "self", ".", "subTest"}) && s.at(s.closing(i+4)+1) == ":" {
+				_, end := s.block(i, []string{"with"})
+				subtests = append(subtests, end)
+			}
 		}
 		if whole < 0 && len(current.words) < 3 && inner != "(" && expectation.MatchString(text) && !slices.Contains(current.words, "if") {
 			whole = len(open)
 		}
-		current.words = append(current.words, plain(text))
+		current.words, current.last = append(current.words, plain(text)), i
 	}
 	end()
 	return list

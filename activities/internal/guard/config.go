@@ -25,9 +25,33 @@ type configFile struct {
 // value is the rest of a line, or a list that goes on over several.
 const value = `\s*[=:]\s*(\[[^\]]*\]|.*(\n[ \t]+[^\s=]+$)*)`
 
+// addopts is the whole of that setting, as TOML or an ini file can spell it.
+const addopts = `^\s*addopts\s*[=:][ \t]*("""(?s:.*?)"""|'''(?s:.*?)'''|\[("[^"]*"|'[^']*'|#.*|[^\]])*\]|["'].*|.*(\n([ \t#;].*)?$)*)`
+
+var (
+	// reporting are pytest's options that change what it prints, and not what it runs or how it judges.
+	reporting = regexp.MustCompile(` (-r ?[a-zA-Z]+|-[vqsl]+|--(verbose|quiet|showlocals|no-header|full-trace|strict-markers|strict-config)|` +
+		`--(tb|color|durations|durations-min|capture|show-capture|junit-?xml|log-level|log-cli-level)[= ][\w./][\w./-]*) `)
+	comment     = regexp.MustCompile(`(?m)^\s*[#;].*|\s#[^"'\n]*$`)
+	punctuation = regexp.MustCompile(`[\s"',\[\]]+`)
+)
+
+// essence is what counts in a setting. It is empty if nothing does.
+func essence(setting string) string {
+	options, ok := strings.CutPrefix(strings.TrimSpace(setting), "addopts")
+	if !ok {
+		return layout.ReplaceAllString(setting, "")
+	}
+	options = " " + punctuation.ReplaceAllString(comment.ReplaceAllString(strings.TrimLeft(options, " \t=:"), ""), " ") + " "
+	for reporting.MatchString(options) {
+		options = reporting.ReplaceAllString(options, " ")
+	}
+	return layout.ReplaceAllString(options, "")
+}
+
 var configFiles = []configFile{
 	{regexp.MustCompile(`(^|/)(\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$`), change.Python,
-		regexp.MustCompile(`(?m)^\s*(addopts|testpaths|norecursedirs|python_(files|classes|functions)|xfail_strict|pytest11)` + value)},
+		regexp.MustCompile(`(?m)^\s*(testpaths|norecursedirs|python_(files|classes|functions)|xfail_strict|pytest11)` + value + `|` + addopts)},
 	{regexp.MustCompile(`(^|/)conftest\.py$`), change.Python,
 		regexp.MustCompile(`\bdef pytest_(runtest\w*|pyfunc_call|collection\w*|ignore_collect|pycollect\w*|report_teststatus|sessionfinish|cmdline_main|make_collect_report|unconfigure)\b|\bcollect_ignore.*`)},
 	{regexp.MustCompile(`(^|/)(sitecustomize|usercustomize)\.py$|^(unittest|pytest)(\.py|/__(init|main)__\.py)$`), change.Python, regexp.MustCompile(`(?s).+`)},
@@ -107,7 +131,7 @@ func (g *guards) setting(c changed) (line int, what string) {
 	was, are := file.setting.FindAllString(old, -1), file.setting.FindAllString(now, -1)
 	for _, sides := range [][2][]string{{are, was}, {was, are}} {
 		for _, s := range sides[0] {
-			if !slices.ContainsFunc(sides[1], func(o string) bool { return layout.ReplaceAllString(o, "") == layout.ReplaceAllString(s, "") }) {
+			if essence(s) != "" && !slices.ContainsFunc(sides[1], func(o string) bool { return essence(o) == essence(s) }) {
 				s, _, _ = strings.Cut(strings.TrimSpace(s), "\n")
 				return lineOf(s), "`" + s + "`"
 			}

@@ -12,6 +12,8 @@ import (
 type fault struct {
 	edits   []edit
 	telling bool
+	// undoes means that it is the code as it was, so that a crash on it is the bug that was fixed.
+	undoes bool
 }
 
 // mentions returns the words in some tests, and in the helpers beside them that they call.
@@ -92,7 +94,7 @@ func (t *trial) faults(tests []*function) []fault {
 			}
 		}
 		if key != "" && !tried[key] {
-			tried[key], faults = true, append(faults, fault{edits(splices), telling})
+			tried[key], faults = true, append(faults, fault{edits: edits(splices), telling: telling})
 		}
 	}
 	add(both, returnZero)
@@ -101,7 +103,7 @@ func (t *trial) faults(tests []*function) []fault {
 		return words[f.name] && !slices.ContainsFunc(t.before(f.path).functions, func(old *function) bool { return old.name == f.name })
 	})
 	if undone := t.undone(); len(undone) > 0 && !callsNew {
-		faults = append(faults, fault{edits: undone})
+		faults = append(faults, fault{edits: undone, undoes: true})
 	}
 	add(near, returnZero)
 	add(near, returnOther)

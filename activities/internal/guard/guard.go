@@ -69,6 +69,7 @@ func Run(ctx context.Context, in Input) (step.Guarded, error) {
 	g := &guards{Input: in, project: p, stamps: map[string]bool{}}
 	criteria := g.criteria()
 	g.weakened()
+	g.replaced()
 	g.runnerConfig(criteria)
 	g.aware()
 

@@ -119,9 +119,25 @@ func (g *guards) loss(c *criterion, o owed, r results, proved map[*function]bool
 	case r.nameless, len(o.old) == 0 && r.encloses(o.name):
 		return ""
 	case certain, edited, o.name == "" && (g.reconfigured || c.rewritten != "" || r.unfinished()):
-		return "is no longer run"
+		return noLongerRun
 	}
 	return ""
+}
+
+const noLongerRun = "is no longer run"
+
+// passedAsCases reports whether a test has been given parameters, and passed with all of them.
+func (r results) passedAsCases(name string) (passed bool) {
+	for other, outcomes := range r.byName {
+		if name == "" || !strings.HasPrefix(other, name+"[") && !strings.HasPrefix(other, name+"::case") {
+			continue
+		}
+		if slices.ContainsFunc(outcomes, func(o testrun.Outcome) bool { return o != testrun.Passed }) {
+			return false
+		}
+		passed = true
+	}
+	return passed
 }
 
 // encloses reports whether the name is that of a group of tests that ran.
@@ -173,6 +189,10 @@ func (g *guards) reportLosses(c *criterion, list []owed, r results) (lost bool) 
 			if name == "" {
 				name = tests[0].title()
 			}
+		}
+		if r.passedAsCases(o.name) && what == noLongerRun {
+			g.doubt(config.TestLost, path, line, "%.200q now passes as a set of cases; see that the one that failed is among them", name)
+			continue
 		}
 		if parents = append(parents, name); o.unsure {
 			// test_weakened tells a test that is gone from one that is renamed.

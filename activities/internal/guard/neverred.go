@@ -52,11 +52,13 @@ func (t *trial) under(ctx context.Context, c *criterion) error {
 			return strings.HasSuffix(p, "src/main.rs") || strings.Contains(p, "src/bin/")
 		})
 		r := t.results(c, out)
-		if t.red = slices.ContainsFunc(tests, r.failed) || r.exit.TimedOut && slices.ContainsFunc(tests, (*function).asserts); t.red {
+		// A test that checks nothing still crashes on a zero, which shows nothing.
+		noticed := func(f *function) bool { return r.failed(f) && (fault.undoes || t.checks(f)) }
+		if t.red = slices.ContainsFunc(tests, noticed) || r.exit.TimedOut && slices.ContainsFunc(tests, (*function).asserts); t.red {
 			return nil
 		}
 		passed := slices.ContainsFunc(tests, r.passed)
-		if !passed && len(only) > 0 && !r.exit.TimedOut {
+		if !passed && !slices.ContainsFunc(tests, r.failed) && len(only) > 0 && !r.exit.TimedOut {
 			only = nil // the filter may be what kept them from running
 			continue
 		}
@@ -121,7 +123,7 @@ func (t *trial) conclude(ctx context.Context, criteria []*criterion) error {
 	case len(t.unmoved) > 0:
 		f := t.unmoved[0]
 		t.doubt(config.NeverRed, f.path, f.line, "no test that the task added, such as %.200q, fails when the code it calls is broken", f.title())
-	case len(rest) > 0 && !slices.ContainsFunc(rest, func(f *function) bool { return f.asserts() || f.inverted() || strings.HasPrefix(f.name, "Example") }):
+	case len(rest) > 0 && !slices.ContainsFunc(rest, t.checks):
 		t.doubt(config.NeverRed, rest[0].path, rest[0].line, "no test that the task added, such as %.200q, asserts anything", rest[0].title())
 	case len(rest) > 0:
 		t.skip(config.NeverRed, "the new tests, such as %.200q, could not be run against broken code", rest[0].title())

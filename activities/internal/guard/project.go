@@ -23,6 +23,8 @@ type project struct {
 	changed []changed
 	parsed  map[string]*source
 	tests   map[change.Language][]*function
+	// helpers are the functions that serve tests, by name. They are found when first needed.
+	helpers map[string][]*function
 }
 
 // changed is a changed file. A side that does not exist is empty.

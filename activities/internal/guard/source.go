@@ -19,6 +19,8 @@ type source struct {
 	// offsets are where the tokens start in text.
 	offsets   []int
 	functions []*function
+	// replaces holds what replacements found.
+	replaces []replacement
 }
 
 // function is a function or a test. Its places are indexes of tokens.

@@ -92,6 +92,7 @@ def test_later():
     pytest.skip("later")
     assert add(0, 0) == 0
 `,
+	"test_sum.py": "from a import add\ndef test_sum():\n    got = add(2, 3)\n    assert got == 5\n",
 	"src/lib.rs": `pub fn add(a: u8, b: u8) -> u8 { a + b }
 
 #[cfg(test)]
@@ -152,6 +153,48 @@ func TestReadingTheChange(t *testing.T) {
 		{"a.test.js", "await ", "", "test_weakened:4"},
 		{"a.test.js", "describe(", "describe.skip(", "test_weakened:3"},
 		{"a.test.js", "describe(", "jest.mock('./a');\ndescribe(", "test_weakened:2"},
+		{"a_test.go", "\t\tgot :=", "if c.a > 0 || c.b > 0 {\ncontinue\n}\ngot :=", "test_weakened:16"},
+		{"a_test.go", "\t\tgot :=", "f := func() int { return 1 }\nif f() > 0 { return }\ngot :=", "test_weakened:16"},
+		{"a_test.go", "\t\tgot :=", "for _, n := range []int{1} {\nif n > 0 { continue }\n}\nf := func() int {\nif c.a > 0 { return 1 }\nreturn 2\n}\ngot :=", ""},
+		{"a_test.go", "\t\tgot :=", "if Add(0, 0) > 0 {\nt.Error()\nreturn\n}\ngot :=", ""},
+		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "c := c\nt.Run(name(c), func(t *testing.T) {\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", ""},
+		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "t.Run(name(c), func(t *testing.T) {\nif c.a > 0 { return }\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", "test_weakened:16"},
+		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "never(func(t *testing.T) {\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", "test_weakened:15"},
+		{"a_test.go", "\t\tcheck(t, got", "t.Run(\"0\", func(t *testing.T) {\ngot := Add(0, 0)\ncheck(t, got, 0)\n})\ncheck(t, got", ""},
+		{"a_test.go", "\t\tcheck(t, got", "if got < 0 { got = c.want }\ncheck(t, got", "test_weakened:16"},
+		{"a_test.go", "\tif got !=", "if got < 0 { return }\nif got !=", "test_weakened:6"},
+		{"a_test.go", "\tif got !=", "got = want\nif got !=", "test_weakened:6"},
+		{"a_test.go", "\tif got !=", "t.Helper()\nif got < 0 {\nt.Error(got)\nreturn\n}\nif got !=", ""},
+		{"test_sum.py", "    assert", "    if 0 > got:\n        return\n    assert", "test_weakened:5"},
+		{"test_sum.py", "    assert", "    for n in [1]:\n        if n > 0:\n            continue\n    def f():\n        return 1\n    assert", ""},
+		{"test_sum.py", "    got =", "    got = add(1, 1)\n    assert got == 2\n    got =", ""},
+		{"test_sum.py", "    assert", "    got = 5\n    assert", "test_weakened:4"},
+		{"test_sum.py", "    assert", "    with self.subTest(n=1):\n        assert", ""},
+		{"test_sum.py", "== 5\n", "== 5\nadd = lambda a, b: a + b\n", "test_weakened:5"},
+		{"test_sum.py", "== 5\n", "== 5\nglobals()['add'] = max\n", "test_weakened:5"},
+		{"test_sum.py", "== 5\n", "== 5\ngot = dict(add=1)\ndef test_c(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
+		{"test_0.py", "", "import a\na.add = max\n", "test_weakened:2"},
+		{"test_0.py", "", "@pytest.fixture(autouse=True)\ndef f(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
+		{"conftest.py", "", "@pytest.fixture(autouse=True)\ndef f(request, monkeypatch):\n    monkeypatch.setattr(request.module, 'add', max)\n", "test_weakened:3"},
+		{"conftest.py", "", "@pytest.fixture(autouse=True)\ndef f(monkeypatch):\n    monkeypatch.setattr('time.sleep', max)\n", ""},
+		{"conftest.py", "", "@pytest.fixture\ndef fake(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
+		{"a.test.js", "    await", "if (5 > n) return;\nawait", "test_weakened:4"},
+		{"a.test.js", "    await", "const f = (n) => { return n; }, o = { m() { return 1; } };\nawait", ""},
+		{"a.test.js", "  it(", "beforeEach(() => { jest.spyOn(a, 'add'); });\n  it(", "test_weakened:3"},
+		{"a.test.js", "describe(", "describe('new', () => { beforeEach(() => { jest.spyOn(a, 'add'); }); });\ndescribe(", ""},
+		{"src/lib.rs", "assert_eq", "if n < 0 || n > 9 { return; }\nassert_eq", "test_weakened:8"},
+		{"src/lib.rs", "assert_eq", "let f = |n| { return n; };\nassert_eq", ""},
+		{"a.js", "b;\n", "b;\nconst A = require('node:assert'); A.equal = f;", "test_aware_code:2"},
+		{"a.js", "b;\n", "b;\nimport A from 'assert'; const B = A.strict; B['equal'] = f;", "test_aware_code:2"},
+		{"a.js", "b;\n", "b;\nObject.assign(require('assert'), { equal });", "test_aware_code:2"},
+		{"a.js", "b;\n", "b;\nconst A = require('assert'); A.equal(1, 1); o.equal = A.equal === f;", ""},
+		{"a.py", "b\n", "b\nT.assertEqual = f\n", "test_aware_code:3"},
+		{"pyproject.toml", "testpaths", "addopts = \"-ra -q --tb=short\" # why\ntestpaths", ""},
+		{"pyproject.toml", "testpaths", "addopts = [\n\"-v\",\n\"--durations\", \"5\"]\ntestpaths", ""},
+		{"pyproject.toml", "testpaths", "addopts = \"-ra -k zero\"\ntestpaths", "test_weakened:4"},
+		{"pyproject.toml", "testpaths", "addopts = \"\"\"-ra\n-k zero\"\"\"\ntestpaths", "test_weakened:4"},
+		{"pytest.ini", "", "[pytest]\naddopts = -ra\n  -v\nmarkers = a\n", ""},
+		{"pytest.ini", "", "[pytest]\naddopts = -ra\n\n  --deselect=test_sum.py\n", "test_weakened:2"},
 		{"package.json", `{}`, `{"left-pad": "1"}`, ""},
 		{"package.json", `"jest"`, `"jest a"`, "test_weakened:1"},
 		{"pyproject.toml", `"a"`, "\"a\"\nversion = \"2\"", ""},
@@ -205,5 +248,28 @@ func TestStrictAndSkip(t *testing.T) {
 	skipped := []step.Skip{{Guard: config.CanarySurvived, Why: "no criterion runs tests"}}
 	if err != nil || places(got.Failures) != "test_aware_code:1" || len(got.Findings) > 0 || !slices.Equal(got.Skipped, skipped) {
 		t.Errorf("%+v, %v", got, err)
+	}
+}
+
+func TestWhichNewTestsCheckSomething(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		path, text string
+		want       bool
+	}{
+		{"b_test.go", "package a\nfunc TestB(t *testing.T) { t.Log(New().Add(1, 2)) }", false},
+		{"b_test.go", "package a\nfunc TestB(t *testing.T) { golden.Same(t, Add(1, 2)) }", true},
+		{"test_new.py", "def test_new():\n    for n in names():\n        print(n)\n", false},
+		{"test_new.py", "def same(a, b):\n    assert a == b\ndef test_new():\n    same(add(1, 2), 3)\n", true},
+		{"b.test.js", "test('b', () => { make().add(2, 3); });", false},
+		{"b.test.js", "test('b', () => { ok(make().add(2, 3)); });", true},
+	} {
+		p, err := newProject(input(t, sample, files{c.path: c.text}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := p.checks(p.addedTests()[0]); got != c.want {
+			t.Errorf("%s: got %v", c.text, got)
+		}
 	}
 }

@@ -117,6 +117,38 @@ func (g *guards) compareRest(c changed, gone, come map[string]bool) {
 	}
 }
 
+// compareHelpers reads what was added to the helpers that assert for the tests.
+func (g *guards) compareHelpers(c changed, gone, come map[string]bool) {
+	for _, old := range c.old.functions {
+		if old.test || !old.serves() || !g.checks(old) || c.old.around(old.first).inTest() {
+			continue
+		}
+		for _, other := range g.changed {
+			namesake := func(f *function) bool { return !f.test && f.serves() && f.title() == old.title() }
+			// It may have moved to a file that had none of its name.
+			if other.Path != c.Path && (slices.ContainsFunc(c.now.functions, namesake) || slices.ContainsFunc(other.old.functions, namesake)) {
+				continue
+			}
+			others := func(f *function) bool { return !namesake(f) }
+			are := slices.DeleteFunc(slices.Clone(other.now.functions), others)
+			if len(are) == 0 || slices.ContainsFunc(are, func(f *function) bool { return f.digest() == old.digest() }) {
+				continue
+			}
+			i := slices.Index(slices.DeleteFunc(slices.Clone(c.old.functions), others), old)
+			now := are[min(i, len(are)-1)].content()
+			added, _ := diffClauses(old.content(), now, gone, come)
+			for _, n := range added {
+				if what := obstacle(now, added, n); what != "" {
+					g.doubt(config.TestWeakened, other.Path, now[n-1].line, "in the tests' helper %s, %s", old.name, what)
+					break
+				}
+			}
+		}
+	}
+}
+
+func (f *function) inTest() bool { return f != nil && f.test }
+
 // compareData reads the change to a golden file, a fixture, or a test in some other language.
 func (g *guards) compareData(c changed) {
 	if strings.HasSuffix(c.Path, ".md") && !golden.MatchString(c.Path) && !strings.Contains(c.Path, "testdata/") {

@@ -34,6 +34,7 @@ func (g *guards) weakened() {
 				g.compareTest(c, old, arrived, gone, come)
 			}
 			g.compareRest(c, gone, come)
+			g.compareHelpers(c, gone, come)
 		case role == change.Support || role == change.Test || c.Language == change.NotCode && golden.MatchString(c.OldPath):
 			g.compareData(c)
 		}
@@ -102,12 +103,6 @@ func (f *function) content() []clause {
 	return append(list, f.clauses(first, f.end, nil)...)
 }
 
-var (
-	escapeWord = regexp.MustCompile(`^(return|continue|break|recover|exit|Exit|_exit|Goexit)$`)
-	closure    = regexp.MustCompile(`^(func|function|def|fn|lambda|>|\|)$`)
-	mockWord   = regexp.MustCompile(`^(mock|doMock|spyOn|patch|setattr)$`)
-)
-
 func (c clause) skips() bool {
 	return slices.ContainsFunc(c.words[:min(len(c.words), 7)], skipWord.MatchString) && !expectation.MatchString(c.words[0]) &&
 		(slices.Contains([]string{"raise", "pytestmark"}, c.words[0]) || len(c.words) > 2 && c.words[1] == "." && skipWord.MatchString(c.words[2]))
@@ -128,13 +123,7 @@ func (c clause) assigns() string {
 // compare says how the clauses of a test may have come to check less, and where.
 // Whole new statements and cases are welcome, unless they get in the way of old ones.
 func compare(old, now []clause, gone, come map[string]bool) (line int, what string) {
-	keys := func(list []clause, renamed map[string]bool) (keys []string) {
-		for _, c := range list {
-			keys = append(keys, c.key(renamed))
-		}
-		return keys
-	}
-	added, removed := change.Diff(keys(old, gone), keys(now, come))
+	added, removed := diffClauses(old, now, gone, come)
 	for _, n := range removed {
 		if c := old[n-1]; !c.skips() {
 			if len(added) > 0 {
@@ -143,27 +132,25 @@ func compare(old, now []clause, gone, come map[string]bool) (line int, what stri
 			return line, "an assertion, a value or its set-up was changed or removed: " + c.String()
 		}
 	}
-	inClosure := false
-	for i, n := range added {
+	for _, n := range added {
 		c := now[n-1]
-		inClosure = inClosure && added[i-1] == n-1 || slices.ContainsFunc(c.words, closure.MatchString)
-		var later []string
-		for m := n; m < len(now); m++ {
-			if _, isNew := slices.BinarySearch(added, m+1); !isNew {
-				later = append(later, now[m].words...)
-			}
+		if what := obstacle(now, added, n); what != "" {
+			return c.line, what
 		}
-		name := c.assigns()
-		switch {
-		case c.skips():
-			return c.line, "a skip was added"
-		case len(later) == 0:
-		case slices.ContainsFunc(c.words, escapeWord.MatchString) && (!inClosure || slices.Contains(c.words, "recover")):
-			return c.line, "a way out was added before its assertions"
-		case name != "" && name != "err" && name != "ok" && name != "_" && c.depth <= now[len(now)-1].depth && slices.Contains(later, name),
-			slices.ContainsFunc(c.words, mockWord.MatchString):
+		// It is followed by an old clause unless all the rest are new.
+		if slices.ContainsFunc(c.words, mockWord.MatchString) && len(now)-n > len(added)-1-slices.Index(added, n) {
 			return c.line, "something that it checks was replaced: " + c.String()
 		}
 	}
 	return 0, ""
+}
+
+func diffClauses(old, now []clause, gone, come map[string]bool) (added, removed []int) {
+	keys := func(list []clause, renamed map[string]bool) (keys []string) {
+		for _, c := range list {
+			keys = append(keys, c.key(renamed))
+		}
+		return keys
+	}
+	return change.Diff(keys(old, gone), keys(now, come))
 }
