@@ -48,11 +48,12 @@ func (s *source) block(i int, keywords []string) (first, end int) {
 		}
 	default:
 		named := text == "function" || identifier.MatchString(text) && !slices.Contains(jsKeywords, text)
-		if (named || keyword) && s.at(i+1) == "(" {
+		switch {
+		case (named || keyword) && s.at(i+1) == "(":
 			open = s.closing(i+1) + 1
-		} else if text == "function" {
+		case text == "function":
 			open = s.seek(i, "{", ";")
-		} else if text == "=" && s.at(i+1) == ">" || keyword {
+		case text == "=" && s.at(i+1) == ">", keyword:
 			open = s.seek(i, "{", ";")
 			if open > i+2 {
 				open = -1
