@@ -110,7 +110,11 @@ func (j job) run(ctx context.Context) (step.Result, error) {
 		return j.publish()
 	case step.Merge:
 		return j.merge()
-	case step.Apply, step.Land:
+	case step.Land:
+		return j.land()
+	case step.Restore:
+		return j.restore()
+	case step.Apply:
 		return j.apply()
 	case step.Complete:
 		return j.complete(ctx)

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 
 	"github.com/tenaz/tenaz/storage/tree"
@@ -22,9 +23,9 @@ func (j job) merge() (step.Result, error) {
 	}
 	// Two copies of what the checks write are nothing for an agent to resolve.
 	var caches []string
-	out.Base.Conflicts = nil
+	out.Base.Conflicts = j.unresolved(j.Base, j.Merge.Work)
 	for _, path := range conflicts {
-		if tree.IsCache(path) || slices.Contains(j.Base.ByProducts, path) {
+		if file := otherSide.ReplaceAllString(path, ""); tree.IsCache(file) || slices.Contains(j.Base.ByProducts, file) {
 			caches = append(caches, path)
 		} else {
 			out.Base.Conflicts = append(out.Base.Conflicts, path)
@@ -42,14 +43,24 @@ func (j job) merge() (step.Result, error) {
 	return step.Result{Tree: now, Merged: &out}, err
 }
 
-// unresolved returns the conflicted files that still hold more markers than the base's.
-func (j job) unresolved(left step.Tree) []string {
+// otherSide matches the name under which a merge leaves the side of a conflict
+// that it could not mark in the file itself.
+var otherSide = regexp.MustCompile(`~(yours|you-deleted-it|they-deleted-it|[0-9a-f]{40,64})$`)
+
+func isOtherSide(path string) bool { return otherSide.MatchString(path) }
+
+// unresolved returns the conflicted files that still hold more markers than the
+// base's, and the other sides that are still there.
+func (j job) unresolved(base step.Base, left step.Tree) []string {
 	markers := func(t step.Tree, path string) int {
-		content, _ := j.repo.ReadFile(j.keep, t, path)
+		content, err := j.repo.ReadFile(j.keep, t, path)
+		if err == nil && isOtherSide(path) {
+			return 1
+		}
 		content = append([]byte("\n"), content...)
 		return bytes.Count(content, []byte("\n<<<<<<< ")) + bytes.Count(content, []byte("\n>>>>>>> "))
 	}
-	return slices.DeleteFunc(slices.Clone(j.Base.Conflicts), func(path string) bool {
-		return markers(left, path) <= markers(j.Base.Tree, path)
+	return slices.DeleteFunc(slices.Clone(base.Conflicts), func(path string) bool {
+		return markers(left, path) <= markers(base.Tree, path)
 	})
 }

@@ -50,6 +50,7 @@ func (j job) preflight(ctx context.Context) (step.Result, error) {
 	if err := j.noteByProducts(&out.Base, left, !out.Suspect); err != nil {
 		return step.Result{}, err
 	}
+	out.Unresolved = j.unresolved(out.Base, left)
 	out.Violations, err = j.violations(out.Base, left)
 	return step.Result{Tree: left, Checked: &out}, err
 }
@@ -76,6 +77,7 @@ func (j job) inherit(out *step.Checked, e step.Edits) error {
 		out.Base.Tree, out.Inherited = base, append(out.Inherited, e.Task)
 	}
 	out.Suspect = true
+	out.Base.Conflicts = slices.Concat(out.Base.Conflicts, e.Conflicts)
 	out.Base.Contested = slices.Concat(out.Base.Contested, e.Contested)
 	out.Base.Baselines = slices.Concat(e.Baselines, out.Base.Baselines)
 	out.Base.ByProducts = slices.Concat(out.Base.ByProducts, e.ByProducts)

@@ -37,6 +37,9 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 	if out.Pinned, err = j.repo.Ignored(j.keep, in.Literals); err != nil {
 		return step.Result{}, err
 	}
+	if out.Unseen, err = j.repo.WouldIgnore(j.keep, in.Targets); err != nil {
+		return step.Result{}, err
+	}
 	j.Pinned = out.Pinned
 	for _, e := range slices.Concat(in.Open, in.Abandoned, in.Leftovers) {
 		j.Base.Frozen = slices.Concat(j.Base.Frozen, e.Frozen)

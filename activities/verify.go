@@ -20,7 +20,7 @@ func (j job) verify(ctx context.Context) (step.Result, error) {
 	if err != nil {
 		return step.Result{}, err
 	}
-	out := step.Checked{Checks: checks, Base: j.Base, Unresolved: j.unresolved(left)}
+	out := step.Checked{Checks: checks, Base: j.Base, Unresolved: j.unresolved(j.Base, left)}
 	if err := j.noteByProducts(&out.Base, left, false); err != nil {
 		return step.Result{}, err
 	}

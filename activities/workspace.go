@@ -21,6 +21,11 @@ import (
 // enter moves an isolated step into its workspace, and makes that hold its input.
 func (j *job) enter(ctx context.Context) error {
 	var err error
+	if j.Fresh {
+		if err := storage.EmptyWorkspace(j.ID.Run(), j.Workspace); err != nil {
+			return err
+		}
+	}
 	if j.checkout, err = j.home.Workspace(j.ID.Run(), j.Workspace); err != nil {
 		return err
 	}

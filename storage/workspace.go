@@ -39,6 +39,11 @@ func (c Checkout) Workspace(run string, n int) (Checkout, error) {
 	return Checkout{Root: root, GitDir: filepath.Join(root, ".git"), Store: root + ".tenaz"}, nil
 }
 
+// EmptyWorkspace removes one workspace.
+func EmptyWorkspace(run string, n int) error {
+	return removeTree(filepath.Join(workspaces(), run, strconv.Itoa(n)))
+}
+
 // RemoveWorkspaces removes a run's, and those of every run whose store has gone.
 func RemoveWorkspaces(run string) error {
 	entries, _ := os.ReadDir(workspaces())

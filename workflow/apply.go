@@ -145,7 +145,7 @@ func (s *State) scheduled(h step.Header) error {
 		case h.Kind == step.Agent:
 			s.callScheduled(t, h)
 		case h.Kind == step.Merge:
-			t.landing = true
+			t.landing = !t.behind
 		case h.Kind == step.Apply && t.stage == checked:
 			t.stage, t.shelf = shelving, new(s.editsOf(t))
 		}
@@ -218,8 +218,12 @@ func (s *State) leave(t *task, status Status) {
 
 // shelveIsolated keeps work that never reached the user's tree for the task's next start.
 func (s *State) shelveIsolated(t *task) {
+	s.soiled = append(s.soiled, t.workspace)
 	if t.base.Tree != "" || len(t.brought) > 0 {
 		t.shelf = new(s.editsOf(t))
 		t.shelf.Base = t.origin
+		if t.base.Tree == "" { // it got no further than bringing them back
+			t.shelf = &t.brought[0]
+		}
 	}
 }

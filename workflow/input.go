@@ -48,11 +48,9 @@ func (s *State) step(h step.Header) step.Step {
 		}
 	case step.Apply:
 		out.Apply = new(*t.shelf)
-		if t.stage == shelving {
-			out.Apply.Base, out.Apply.Left = t.shelf.Left, t.shelf.Base
-		} else {
-			out.Apply.Contested = nil
-		}
+		out.Apply.Base, out.Apply.Left = t.shelf.Left, t.shelf.Base
+	case step.Restore:
+		out.Apply = t.shelf
 	case step.Merge:
 		out.Merge = &step.MergeInput{Origin: t.origin, Work: t.tree}
 	case step.Land:
@@ -77,7 +75,7 @@ func (s *State) reconcileInput() *step.ReconcileInput {
 		calls = append(calls, o.ID)
 	}
 	return &step.ReconcileInput{
-		Head: s.Head, Cut: s.Cut, Call: s.Call, Calls: calls,
+		Head: s.Head, Cut: s.Cut, Call: s.Call, Calls: calls, Targets: s.targets(),
 		Unaccepted: step.Unaccepted{Open: s.openEdits(), Abandoned: s.Abandoned, Leftovers: s.Leftovers},
 		Literals:   slices.Compact(literals),
 	}

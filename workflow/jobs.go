@@ -17,7 +17,30 @@ func (o Options) JobCount(settings config.Config) int {
 
 // isolates reports whether a task that starts now gets a workspace.
 func (s *State) isolates(t *task) bool {
-	return s.options.JobCount(s.settings) > 1 && !s.callsUsersServer(t)
+	return s.options.JobCount(s.settings) > 1 && !s.callsUsersServer(t) &&
+		!slices.ContainsFunc(t.targets(), func(path string) bool { return slices.Contains(s.unseen, path) })
+}
+
+// targets returns the paths that hints name, if that bears on where tasks run.
+func (s *State) targets() []string {
+	var paths []string
+	if s.options.JobCount(s.settings) > 1 {
+		for _, t := range s.order {
+			paths = append(paths, t.targets()...)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (t *task) targets() []string {
+	var paths []string
+	for _, c := range t.Criteria {
+		for _, h := range c.Hints {
+			paths = append(paths, h.Paths()...)
+		}
+	}
+	return paths
 }
 
 // mayStart reports whether there is room for a task. One in the user's tree is alone.

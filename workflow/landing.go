@@ -16,6 +16,8 @@ type isolation struct {
 	// brought are its own edits from the shelf, which are in no tree of the user's.
 	brought []step.Edits
 
+	// behind says that the user has changed their tree since, between invocations.
+	behind bool
 	// landing is set from its merge until it has landed or is red.
 	landing bool
 	merged  bool
@@ -24,6 +26,16 @@ type isolation struct {
 	// last is still to be acted on.
 	conflicts  int
 	conflicted bool
+}
+
+// fallBehind notes that the user's tree has moved, so that what they mended
+// there reaches the task before anything more is checked or paid for.
+func (t *task) fallBehind(home step.Tree) {
+	if t.stage == unchecked && t.brought == nil {
+		t.tree, t.origin = home, home
+	} else {
+		t.behind = !t.landing
+	}
 }
 
 // mustLand reports whether green work has yet to reach the user's tree.
@@ -44,9 +56,9 @@ func (s *State) land(t *task) []Event {
 
 func (t *task) mergedOnto(home step.Tree, m step.Merged) {
 	t.stale = m.Work != t.tree
-	t.origin, t.tree, t.base, t.merged = home, m.Work, m.Base, true
+	t.origin, t.tree, t.base, t.merged, t.behind = home, m.Work, m.Base, t.landing, false
 	if len(m.Base.Conflicts) > 0 {
-		t.conflicts++
+		t.stage, t.conflicts = checked, t.conflicts+1
 		t.stale, t.conflicted, t.reason, t.feedback.Conflicts = false, true, plan.MergeConflict, m.Base.Conflicts
 		t.leaveLanding()
 	}

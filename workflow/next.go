@@ -130,6 +130,7 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 		case t.workspace > 0:
 			h.Placement, h.Input = step.Isolated, t.tree
 		}
+		h.Fresh = t.stage == unchecked && slices.Contains(s.soiled, h.Workspace)
 		if t.inAttempt {
 			h.Attempt = t.attempts + 1
 		}

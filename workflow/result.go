@@ -29,6 +29,11 @@ func (s *State) finished(r step.Result) error {
 		s.Tree, s.Head = r.Tree, r.Head
 	} else if !o.moot {
 		t.tree = r.Tree
+	} else if t.shelf != nil {
+		t.shelf.Left = r.Tree // what the call did is the task's to come back to
+	}
+	if o.Fresh && !r.Interrupted {
+		s.soiled = slices.DeleteFunc(s.soiled, func(n int) bool { return n == o.Workspace })
 	}
 	switch {
 	case o.moot:
@@ -72,7 +77,9 @@ func (s *State) finished(r step.Result) error {
 	case o.Kind == step.Land:
 		t.landedIn(*r.Applied)
 	case o.Kind == step.Apply:
-		s.applied(t, *r.Applied)
+		t.stage = shelved
+	case o.Kind == step.Restore:
+		s.restored(t, *r.Applied)
 	case o.Kind == step.Complete:
 		s.gate = &gate{Completed: *r.Completed, tree: r.Tree, fresh: true}
 	}
@@ -86,12 +93,18 @@ func (s *State) reconcile(r step.Result) {
 			t.base.Tree, t.base.Contested = e.Base, e.Contested
 		}
 	}
+	for _, t := range s.active {
+		if t.workspace > 0 && r.Tree != s.Tree {
+			t.fallBehind(r.Tree)
+		}
+	}
 	s.checkout = checkout{
 		Legacy: Legacy{
 			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, Held: r.Reconciled.Held, Unpublished: s.Unpublished,
 			Leftovers: slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
 		},
 		pinned:     r.Reconciled.Pinned,
+		unseen:     r.Reconciled.Unseen,
 		reconciled: true,
 	}
 	s.survey()
@@ -120,11 +133,7 @@ func (s *State) called(t *task, r step.Result) {
 	}
 }
 
-func (s *State) applied(t *task, a step.Applied) {
-	if t.stage == shelving {
-		t.stage = shelved
-		return
-	}
+func (s *State) restored(t *task, a step.Applied) {
 	// Back from the shelf, the edits are as unaccepted as when they left.
 	if t.shelf = nil; t.workspace > 0 {
 		t.brought = []step.Edits{a.Done}

@@ -35,6 +35,9 @@ type State struct {
 	recovered []*task
 	heals     []plan.Heal
 
+	// soiled are the workspaces that a task has left without passing.
+	soiled []int
+
 	steps int // how many were ever scheduled
 	open  []*openStep
 
@@ -53,6 +56,7 @@ type State struct {
 type checkout struct {
 	Legacy
 	pinned []string
+	unseen []string
 	// reconciled is false from the start of an invocation until its first step
 	// has accounted for what happened since the last.
 	reconciled bool
@@ -194,7 +198,7 @@ func (s *State) openEdits() []step.Edits {
 func (s *State) editsOf(t *task) step.Edits {
 	return step.Edits{
 		Task: t.ID, Base: t.base.Tree, Left: s.treeOf(t),
-		Rules: t.base.Rules, Frozen: slices.Concat(t.Frozen, t.base.Frozen), Contested: t.base.Contested, ByProducts: t.base.ByProducts, Baselines: t.base.Baselines,
+		Rules: t.base.Rules, Frozen: slices.Concat(t.Frozen, t.base.Frozen), Conflicts: t.base.Conflicts, Contested: t.base.Contested, ByProducts: t.base.ByProducts, Baselines: t.base.Baselines,
 	}
 }
 

@@ -11,13 +11,19 @@ import (
 // advance returns what happens next to a task that has no open step, or
 // nothing if it has to wait.
 func (s *State) advance(t *task, now time.Time) []Event {
+	if t.behind && (t.stage == worked || t.stage == checked) {
+		if s.homeBusy(t) {
+			return nil
+		}
+		return s.schedule(step.Merge, t)
+	}
 	switch t.stage {
 	case unchecked:
 		switch {
 		case s.stopping != nil:
 			return nil
 		case t.shelf != nil:
-			return s.schedule(step.Apply, t)
+			return s.schedule(step.Restore, t)
 		}
 		return s.schedule(step.Preflight, t)
 	case calling:

@@ -234,7 +234,7 @@ func (w *world) outcome(s step.Step) step.Result {
 	case step.Land:
 		w.edits++
 		fallthrough
-	case step.Apply:
+	case step.Apply, step.Restore:
 		return step.Result{Applied: &step.Applied{Done: *s.Apply}}
 	case step.Complete:
 		return step.Result{Completed: new(w.gate)}

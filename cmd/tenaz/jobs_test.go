@@ -92,9 +92,12 @@ esac`
 	// Markers that are left in keep the grep green, and must not land.
 	p = inWorkspaces(t, prd, "-- list --\nnone\n", "", script)
 	p.env = append(p.env, "LAZY=1")
-	mustContain(t, p.tenaz(5, "run", "prd.md", "--jobs", "2"), "conflict markers are left in list")
-	if got := p.read("list"); strings.Contains(got, "<<<") {
-		t.Errorf("the list is %q", got)
+	mustContain(t, p.tenaz(5, "run", "prd.md", "--jobs", "2"), "conflicts are left in list")
+	for _, jobs := range []string{"2", "1"} {
+		mustContain(t, p.tenaz(5, "run", "prd.md", "--retry", "task-a,task-b", "--jobs", jobs), "conflicts are left in list")
+		if jobs == "2" && strings.Contains(p.read("list"), "<<<") {
+			t.Errorf("the list is %q", p.read("list"))
+		}
 	}
 }
 
@@ -173,6 +176,91 @@ func TestAKillAtAnyStepOfALandingLosesNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAConflictWithoutMarkersMustBeResolvedToo(t *testing.T) {
+	t.Parallel()
+	prd := taskText("a", "[file-exists: task-a]", "**Max-Attempts**: 1") + taskText("b", "[file-exists: task-b]", "**Max-Attempts**: 1")
+	p := inWorkspaces(t, prd, "-- logo --\n", "", `meet 2
+[ -f $TENAZ_TASK ] || printf '\0%s' $TENAZ_TASK >logo
+[ ! -f logo~yours ] || cp logo~yours $OUT/other-side
+touch $TENAZ_TASK`)
+	mustContain(t, p.tenaz(5, "run", "prd.md", "--jobs", "2"), "conflicts are left in logo~yours")
+	if landed, other := p.read("logo"), p.read("../other-side"); other == "" || other == landed || p.read("logo~yours") != "" {
+		t.Errorf("%q landed, and the agent was shown %q", landed, other)
+	}
+}
+
+func TestARetryMergesItsWorkWithWhatHasLanded(t *testing.T) {
+	t.Parallel()
+	prd := taskText("a", "[grep: first in f]") + taskText("b", "[file-exists: second]", "**Max-Attempts**: 1")
+	for _, jobs := range []string{"1", "2"} {
+		p := inWorkspaces(t, prd, "-- f --\n1\n2\n3\n4\n5\n", "", `meet 2
+case $TENAZ_TASK$TENAZ_ATTEMPT in
+task-a1) { echo first; cat f; } >g; mv g f ;;
+task-b1) echo last >>f ;;
+*) touch second ;;
+esac`)
+		p.tenaz(5, "run", "prd.md", "--jobs", "2")
+		p.tenaz(0, "run", "prd.md", "--jobs", jobs, "--retry", "task-b")
+		if got := p.read("f"); got != "first\n1\n2\n3\n4\n5\nlast\n" {
+			t.Errorf("with %s jobs, f is %q", jobs, got)
+		}
+	}
+}
+
+func TestACallThatEndedInACrashSurvivesItsTaskBeingPutAside(t *testing.T) {
+	t.Parallel()
+	p := inWorkspaces(t, taskText("a", "[file-exists: task-a]")+taskText("b", "[file-exists: prd.md]"), "", "",
+		"touch task-a; cd $OUT/repo\n"+pause("agent"))
+	agent := p.hold("agent")
+	run := p.start("run", "prd.md", "--jobs", "2")
+	agent.reached()
+	run.kill()
+	p.tenaz(0, "run", "prd.md", "--jobs", "2", "--only", "task-b")
+	p.tenaz(0, "run", "prd.md", "--jobs", "2")
+	p.wantCalls("task-a")
+}
+
+func TestWhatTheUserMendsBetweenResumesReachesAnOpenTask(t *testing.T) {
+	t.Parallel()
+	p := inWorkspaces(t, taskText("a", "[shell: sh check.sh]", "**Frozen**: check.sh"), "-- check.sh --\nfalse\n-- setup.sh --\nfalse\n",
+		"[workspace]\nsetup = 'sh setup.sh'\n", "touch work")
+	mustContain(t, p.tenaz(1, "run", "prd.md", "--jobs", "2"), "workspace.setup exited with 1")
+	p.write("setup.sh", "true")
+	p.tenaz(6, "run", "prd.md", "--jobs", "2", "--max-iterations", "1")
+	p.write("check.sh", "test -f work")
+	p.tenaz(0, "run", "prd.md", "--jobs", "2")
+	p.wantCalls("task-a")
+}
+
+func TestIgnoredFilesInWorkspaces(t *testing.T) {
+	t.Parallel()
+	const once = "**Max-Attempts**: 1"
+	prd := taskText("fails", "[file-exists: never]", once) + taskText("named", "[grep: made in dist/named]", once) +
+		taskText("next", "[shell: test -f dist/stray]", once) + taskText("unignore", "[file-exists: unignored]", once)
+	p := inWorkspaces(t, prd, "-- .gitignore --\ndist/\ngen/\n", "", `mkdir -p dist gen
+case $TENAZ_TASK in
+task-fails) touch dist/stray ;;
+task-named) echo made >dist/named ;;
+task-unignore) echo dist/ >.gitignore; echo kept >gen/lib; touch unignored ;;
+esac`)
+	p.tenaz(5, "run", "prd.md", "--jobs", "2")
+	if next := p.tasks()["task-next"]; next.Status != workflow.Failed {
+		t.Errorf("on a failed task's ignored file, the next is %s", next.Status)
+	}
+	if p.read("dist/named") != "made\n" || p.read("gen/lib") != "kept\n" {
+		t.Errorf("the user has %q and %q", p.read("dist/named"), p.read("gen/lib"))
+	}
+}
+
+func TestALandingThatAnIgnoredFileBlocksSaysSo(t *testing.T) {
+	t.Parallel()
+	p := inWorkspaces(t, taskText("a", "[grep: file in lib]"), "-- .gitignore --\n*.o\n-- lib/k --\n-- lib/k.o --\n", "", "rm -r lib; echo file >lib")
+	mustContain(t, p.tenaz(1, "run", "prd.md", "--jobs", "2"), "ignored files are in the way of lib")
+	p.sh("rm -r lib")
+	p.tenaz(0, "run", "prd.md", "--jobs", "2")
+	p.wantCalls("task-a")
 }
 
 // BenchmarkJobs runs 16 independent tasks whose agent takes 2 s on 8 jobs, and

@@ -1,9 +1,11 @@
 package tree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +13,8 @@ import (
 )
 
 // Merge returns ours with the change from base to theirs made to it, and the
-// files in which the two clash. Those that are text hold conflict markers.
+// files in which the two clash. Those that are text hold conflict markers. For
+// any other, the side that lost is beside it, under a name with a "~", and is listed too.
 func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged step.Tree, conflicts []string, err error) {
 	if ours == base {
 		return theirs, nil, nil
@@ -28,7 +31,36 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged 
 	if merged, conflicts, err = r.mergeContent(ctx, base, ours, theirs); err != nil {
 		return "", nil, fmt.Errorf("merge: %w", err)
 	}
-	return merged, conflicts, nil
+	return r.keepOtherSides(ctx, merged, conflicts, ours, theirs)
+}
+
+func (r *Repo) keepOtherSides(ctx context.Context, merged step.Tree, conflicts []string, ours, theirs step.Tree) (step.Tree, []string, error) {
+	deltas, err := r.diff(ctx, ours, theirs)
+	if err != nil {
+		return "", nil, err
+	}
+	sides := listing{}
+	for _, d := range deltas {
+		if !slices.Contains(conflicts, d.path) {
+			continue
+		}
+		content, _ := r.ReadFile(ctx, merged, d.path)
+		switch marked := bytes.Contains(content, []byte("<<<<<<< ")); {
+		case !d.to.exists():
+			sides[d.path+"~you-deleted-it"] = d.from
+		case !d.from.exists():
+			sides[d.path+"~they-deleted-it"] = d.to
+		case !marked:
+			sides[d.path+"~yours"] = d.to
+		}
+	}
+	unlock, err := r.lock(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	defer unlock()
+	merged, err = r.newWriter(ctx).tree(merged, sides)
+	return merged, append(conflicts, slices.Sorted(maps.Keys(sides))...), err
 }
 
 func (r *Repo) paths(ctx context.Context, from, to step.Tree) ([]string, error) {

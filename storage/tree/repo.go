@@ -44,8 +44,9 @@ type Repo struct {
 	// tracked maps a repository's path to its *trackedFiles.
 	tracked sync.Map
 	// config is the user's git settings as last read.
-	config atomic.Pointer[settings]
-	recent *recentDiffs
+	config      atomic.Pointer[settings]
+	recent      *recentDiffs
+	isWorkspace bool
 	// workspaces maps a root to its *Repo.
 	workspaces sync.Map
 

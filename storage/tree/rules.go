@@ -62,6 +62,15 @@ func (r *Repo) Rules(ctx context.Context) (step.Rules, error) {
 // Ignored returns those of the paths, from the root, that exist as files and
 // that the current rules leave out of a snapshot.
 func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
+	ignored, err := r.WouldIgnore(ctx, paths)
+	return slices.DeleteFunc(ignored, func(path string) bool {
+		info, err := os.Lstat(r.abs(filepath.Clean(path)))
+		return err != nil || info.IsDir()
+	}), err
+}
+
+// WouldIgnore is Ignored for paths that need not exist.
+func (r *Repo) WouldIgnore(ctx context.Context, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -72,11 +81,8 @@ func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
 	var ignored []string
 	for _, given := range paths {
 		path := filepath.Clean(given)
-		if !filepath.IsLocal(path) {
-			continue
-		}
 		info, err := os.Lstat(r.abs(path))
-		if err == nil && !info.IsDir() && found.now.ignores(path, false) && !slices.Contains(found.files, path) {
+		if filepath.IsLocal(path) && found.now.ignores(path, err == nil && info.IsDir()) && !slices.Contains(found.files, path) {
 			ignored = append(ignored, given)
 		}
 	}

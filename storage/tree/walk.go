@@ -88,7 +88,8 @@ func (w *walker) visit(dir string, pinned pathSets, bulky bool) error {
 }
 
 func (w *walker) ignores(path string, isDir, bulky bool) bool {
-	return w.then.ignores(path, isDir) || (bulky && w.now.ignores(path, isDir))
+	// What a task in a workspace stops ignoring has to be held, or it would not land.
+	return w.then.ignores(path, isDir) && (!w.repo.isWorkspace || w.now.ignores(path, isDir)) || (bulky && w.now.ignores(path, isDir))
 }
 
 func (w *walker) holds(file string, bulky bool) bool {

@@ -18,11 +18,16 @@ func (r *Repo) In(workspace storage.Checkout) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
+	var excluded string
+	if user, inGit := r.user(); inGit {
+		excluded = readText(filepath.Join(user.commonDir(), "info", "exclude"), 0)
+	}
 	// Agents and checks expect a repository. This one borrows the snapshots'
 	// objects, and is written out here because git init costs more than a task may.
 	for name, content := range map[string]string{
 		"config":                  string(config) + "[core]\n\tbare = false\n",
 		"objects/info/alternates": filepath.Join(r.dir, "objects") + "\n",
+		"info/exclude":            excluded,
 		"refs/.keep-folder":       "",
 		"HEAD":                    "ref: refs/heads/main\n",
 	} {
@@ -35,7 +40,7 @@ func (r *Repo) In(workspace storage.Checkout) (*Repo, error) {
 		}
 	}
 	in, _ := r.workspaces.LoadOrStore(workspace.Root, &Repo{
-		checkout: workspace, dir: r.dir, store: r.store, newHash: r.newHash, rules: r.rules, recent: r.recent,
+		checkout: workspace, dir: r.dir, store: r.store, newHash: r.newHash, rules: r.rules, recent: r.recent, isWorkspace: true,
 		stamps: filepath.Join(workspace.Store, "stamps"),
 	})
 	return in.(*Repo), workspace.Create()

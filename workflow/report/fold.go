@@ -166,14 +166,17 @@ func (t *Task) finished(h step.Header, result step.Result) {
 			t.Span, t.Latest.Unresolved = Span{m.Base.Tree, m.Work}, m.Base.Conflicts
 		}
 		return
-	case result.Applied != nil && t.Shelved:
-		t.Shelved = false
+	case h.Kind == step.Restore:
+		t.Shelved = result.Applied == nil
 		return
 	case result.Applied != nil:
 		t.shelve()
 		return
+	case t.Shelved && h.Placement == step.Isolated: // a call that was collected after its task was put aside
+		t.Shelves[len(t.Shelves)-1].To = result.Tree
+	default:
+		t.Unlanded = h.Placement == step.Isolated
 	}
-	t.Unlanded = h.Placement == step.Isolated
 	t.Latest.Coverage, t.Latest.Guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Guarded, t.Latest.Guards)
 	if c := result.Checked; c != nil {
 		if t.Latest.Checked = *c; !t.merged || c.Reason() != "" {

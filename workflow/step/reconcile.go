@@ -16,6 +16,8 @@ type ReconcileInput struct {
 	Unaccepted
 	// Literals are the frozen paths that the plan spells out.
 	Literals []string `json:"literals,omitempty"`
+	// Targets are the paths that hints name, if tasks may be isolated.
+	Targets []string `json:"targets,omitempty"`
 }
 
 // Unaccepted are the edits in the tree that no check has accepted.
@@ -38,6 +40,8 @@ type Reconciled struct {
 	Rules  Rules    `json:"rules"`
 	Pinned []string `json:"pinned,omitempty"`
 	Held   Held     `json:"held,omitempty"`
+	// Unseen are the targets that git ignores, and that no workspace would have or land.
+	Unseen []string `json:"unseen,omitempty"`
 	// Overruled describes settings outside the tree that have changed since Held
 	// was recorded, and so are being ignored.
 	Overruled []string `json:"overruled,omitempty"`

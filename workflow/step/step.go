@@ -35,6 +35,7 @@ const (
 	Learn     Kind = "learn"
 	Apply     Kind = "apply"
 	Publish   Kind = "publish"
+	Restore   Kind = "restore"
 	Merge     Kind = "merge"
 	Land      Kind = "land"
 	Complete  Kind = "complete"
@@ -73,6 +74,8 @@ type Header struct {
 	Placement Placement `json:"placement"`
 	// Workspace numbers an isolated step's from 1. A task keeps to one.
 	Workspace int `json:"workspace,omitempty"`
+	// Fresh has the workspace emptied first, of what a task that did not pass left in it.
+	Fresh bool `json:"fresh,omitempty"`
 	// Input is the tree that the step starts from.
 	Input Tree `json:"input,omitempty"`
 	// Model is whom a paid step calls, and Role what for.
@@ -151,7 +154,7 @@ func (r Result) Fits(k Kind) bool {
 		return r.Published != nil
 	case Merge:
 		return r.Merged != nil
-	case Apply, Land:
+	case Apply, Restore, Land:
 		return r.Applied != nil
 	case Complete:
 		return r.Completed != nil

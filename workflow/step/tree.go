@@ -47,7 +47,8 @@ type Edits struct {
 	Left   Tree        `json:"left"`
 	Rules  Rules       `json:"rules,omitempty"`
 	Frozen plan.Globs  `json:"frozen,omitempty"`
-	// Contested, ByProducts and Baselines are as in Base.
+	// Conflicts, Contested, ByProducts and Baselines are as in Base.
+	Conflicts  []string   `json:"conflicts,omitempty"`
 	Contested  []string   `json:"contested,omitempty"`
 	ByProducts []string   `json:"by_products,omitempty"`
 	Baselines  []Baseline `json:"baselines,omitempty"`

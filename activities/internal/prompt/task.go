@@ -26,7 +26,7 @@ func Task(s step.Step, extras Extras) string {
 	p.violations(s.Agent.Feedback.Violations, extras.Undo)
 	if paths := s.Agent.Feedback.Conflicts; len(paths) > 0 {
 		p.heading("Merge Conflict")
-		p.paragraph("Other work landed while you worked, and has been merged with yours. The two clash in these files. Resolve each so that it does what both meant, and leave no conflict marker. The other work is the first side, and `git diff` shows yours against it.")
+		p.paragraph("Other work landed while you worked, and has been merged with yours. The two clash in these files. Resolve each so that it does what both meant, and leave no conflict marker. The other work is the first side, and `git diff` shows yours against it. A file whose name has a ~ holds the side that could not be marked in place: take what you need from it, and delete it.")
 		p.bullets(paths)
 	}
 	if d := s.Agent.Diagnosis; d != nil {

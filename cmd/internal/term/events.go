@@ -132,7 +132,7 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	case h.Kind.Paid():
 		p.reasoned(run)
 	case r.Checked != nil:
-		p.checked(*r.Checked)
+		p.checked(*r.Checked, h)
 		if t := run.Task(h.TaskID); h.Kind == step.Preflight && len(t.Attempts) == 0 {
 			for _, hint := range t.ProvesNothing() {
 				p.say(yellow, "    ⚠ Verify is green before any work, so it proves nothing: %s", hint)
@@ -149,7 +149,7 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	case r.Merged != nil && len(r.Merged.Base.Conflicts) > 0:
 		p.say(yellow, "  ⚠ its work clashes with what has landed, in %s", few(r.Merged.Base.Conflicts))
 	case r.Merged != nil:
-		p.say(dim, "  landing")
+		p.say(dim, "  merged with your tree")
 	case h.Kind == step.Land && r.Applied != nil && len(r.Applied.Conflicts) > 0:
 		p.say(yellow, "  ⚠ you have just changed %s; merging again", few(r.Applied.Conflicts))
 	case h.Kind == step.Land:

@@ -2,19 +2,24 @@ package term
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-func (p *Progress) checked(c step.Checked) {
+func (p *Progress) checked(c step.Checked, h step.Header) {
+	if h.Placement == step.Isolated {
+		// Its own came from the shelf, and are in no tree of the user's.
+		c.Inherited = slices.DeleteFunc(slices.Clone(c.Inherited), func(id plan.TaskID) bool { return id == h.TaskID })
+	}
 	if len(c.Inherited) > 0 {
 		p.say(yellow, "    unaccepted edits of %s are still in the tree, and are judged with this task;", joinIDs(c.Inherited))
 		p.say(yellow, "    to adopt them as your own, commit them between runs")
 	}
 	if len(c.Unresolved) > 0 {
-		p.print(p.paint(red, "    ✗ "), p.paint(normal, "conflict markers are left in %s", few(c.Unresolved)))
+		p.print(p.paint(red, "    ✗ "), p.paint(normal, "conflicts are left in %s", few(c.Unresolved)))
 	}
 	for i, path := range c.Violations {
 		if i == mostListed {
