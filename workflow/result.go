@@ -24,12 +24,13 @@ func (s *State) finished(r step.Result) error {
 
 	t := s.tasks[o.TaskID]
 	moved := r.Tree != o.Input
-	if o.Placement == step.InPlace {
+	switch {
+	case o.Placement == step.InPlace:
 		moved = r.Tree != s.Tree && (t == nil || t.workspace == 0)
 		s.Tree, s.Head = r.Tree, r.Head
-	} else if !o.moot {
+	case !o.moot:
 		t.tree = r.Tree
-	} else if t.shelf != nil {
+	case t.shelf != nil:
 		t.shelf.Left = r.Tree // what the call did is the task's to come back to
 	}
 	if o.Fresh && !r.Interrupted {
