@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,7 +33,7 @@ critique of each task, which is one paid call a task.`,
 			if f.rounds < 1 {
 				return exit.Errorf(exit.Usage, "--max-iterations takes a number of 1 or more")
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+			ctx, stop := untilStopped(cmd)
 			defer stop()
 			return c.analyze(ctx, args[0], f)
 		},

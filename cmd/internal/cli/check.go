@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow/plan"
-	"github.com/tenaz/tenaz/workflow/step"
 )
 
 type checkAnswer struct {
@@ -35,19 +33,14 @@ func (c *cli) checkCommand() *cobra.Command {
 		Short: "Run the criteria of a PRD or Voyage document once",
 		Long:  "Run the criteria of a PRD or Voyage document once, on the tree as it is now.\nNo agent is called, and no state is kept.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+			ctx, stop := untilStopped(cmd)
 			defer stop()
 			p, doc, err := c.document(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			var progress step.Progress = term.Silent{}
-			starting := func(plan.Task) {}
-			if as == asText && c.showsProgress() {
-				shown := &term.Progress{Screen: c.screen}
-				progress, starting = shown, shown.Checking
-			}
-			checked, err := p.Check(ctx, doc, progress, starting)
+			progress := c.checkProgress(as)
+			checked, err := p.Check(ctx, doc, progress, progress.Checking)
 			if err != nil {
 				return err
 			}

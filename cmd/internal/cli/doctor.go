@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"os/signal"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 		Use: "doctor", Short: "Check that a run could start here and last the night", Args: cobra.NoArgs,
 		Long: "Check git, the settings, the agent's CLI, the disk and the store. Unless probes\nare skipped, also make one small paid call to each model.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+			ctx, stop := untilStopped(cmd)
 			defer stop()
 			p, err := c.project(ctx)
 			if err != nil {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +21,7 @@ func (c *cli) healCommand() *cobra.Command {
 answer against the tree. On a terminal you accept each; otherwise they are
 written to a copy of the PRD.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+			ctx, stop := untilStopped(cmd)
 			defer stop()
 			p, doc, err := c.document(ctx, args[0])
 			if err != nil {

@@ -14,6 +14,8 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 type runFlags struct {
@@ -113,6 +115,25 @@ func (c *cli) run(ctx context.Context, p *app.Project, doc app.Document, f runFl
 }
 
 func (c *cli) showsProgress() bool { return !c.noProgress && !c.quiet }
+
+// checkWatcher follows checks that are made outside a run.
+type checkWatcher interface {
+	step.Progress
+	Header(*report.Task)
+	Checking(plan.Task)
+}
+
+func (c *cli) checkProgress(as format) checkWatcher {
+	if as == asText && c.showsProgress() {
+		return &term.Progress{Screen: c.screen}
+	}
+	return term.Silent{}
+}
+
+// untilStopped returns a context that ends at the first signal to stop.
+func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(cmd.Context(), stopSignals()...)
+}
 
 // stopSignals leaves SIGHUP alone under nohup.
 func stopSignals() []os.Signal {

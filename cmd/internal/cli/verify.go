@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
-	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -34,19 +32,14 @@ func (c *cli) verifyCommand() *cobra.Command {
 		Short: "Check a run's settled tasks against the tree as it is now",
 		Long:  "Check a run's settled tasks against the tree as it is now. No agent is called,\nand the run's record does not change.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+			ctx, stop := untilStopped(cmd)
 			defer stop()
 			p, doc, err := c.document(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			var progress step.Progress = term.Silent{}
-			starting := func(*report.Task) {}
-			if as == asText && c.showsProgress() {
-				shown := &term.Progress{Screen: c.screen}
-				progress, starting = shown, shown.Header
-			}
-			rechecks, err := p.Verify(ctx, doc, progress, starting)
+			progress := c.checkProgress(as)
+			rechecks, err := p.Verify(ctx, doc, progress, progress.Header)
 			if err != nil {
 				return err
 			}

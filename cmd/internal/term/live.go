@@ -147,3 +147,9 @@ func (Silent) Checked(step.Header, step.Check) {}
 
 // Happened ignores an event.
 func (Silent) Happened(workflow.Event, *report.Run) {}
+
+// Header ignores the start of a settled task's checks.
+func (Silent) Header(*report.Task) {}
+
+// Checking ignores the start of a task's checks.
+func (Silent) Checking(plan.Task) {}
