@@ -1,4 +1,6 @@
 # A worker: Tenaz, git and an agent's CLI. Add what your PRDs' checks need.
+# tenaz-mirror is left out: it reads a run in its checkout, which no worker has,
+# and its token should not be within an agent's reach.
 
 FROM golang:1.26-bookworm AS build
 WORKDIR /src

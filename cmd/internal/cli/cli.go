@@ -65,7 +65,6 @@ func (c *cli) root() *cobra.Command {
 every acceptance criterion itself. A run that is stopped in any way carries on
 where it was when you give the same command again.`,
 		Example:       "  tenaz demo\n  tenaz run prd.md\n  tenaz status prd.md",
-		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -80,6 +79,7 @@ where it was when you give the same command again.`,
 	root.SetVersionTemplate("tenaz {{.Version}}\n")
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.repoRoot, "repo-root", "", "work in the repository around `DIR`")
+	flags.Bool("version", false, "print the version")
 	flags.BoolVar(&c.noPrompt, "no-prompt", false, "never ask a question")
 	flags.BoolVar(&c.noProgress, "no-progress", false, "show only the summary")
 	flags.BoolVar(&c.quietAgent, "quiet-agent", false, "leave the agent's steps out of the progress")
@@ -105,6 +105,7 @@ where it was when you give the same command again.`,
 			return err
 		}
 	}
+	setVersion(root, version())
 	return root
 }
 

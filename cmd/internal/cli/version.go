@@ -3,12 +3,15 @@ package cli
 import (
 	"runtime/debug"
 	"strings"
+
+	"github.com/spf13/cobra"
 )
 
 // release is set by the linker for a release archive.
 var release string
 
-// version names the commit. Go's own version for an untagged one ends in it.
+// version names the commit if the build knows it. Go's own version for an
+// untagged one ends in it.
 func version() string {
 	if release != "" {
 		return release
@@ -28,4 +31,12 @@ func version() string {
 		return version
 	}
 	return version + " (" + commit + ")"
+}
+
+// setVersion makes --version work on every command, since cobra hands none down.
+func setVersion(cmd *cobra.Command, version string) {
+	cmd.Version = version
+	for _, sub := range cmd.Commands() {
+		setVersion(sub, version)
+	}
 }

@@ -12,8 +12,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-
-	"github.com/spf13/pflag"
 )
 
 // exitCode has the numbers of Tenaz's own.
@@ -51,7 +49,7 @@ func Main(args []string) int {
 	out := &screen{stdout: os.Stdout, stderr: os.Stderr, token: tokenOf(os.Getenv)}
 	err := run(ctx, args, out)
 	switch {
-	case err == nil, errors.Is(err, pflag.ErrHelp):
+	case err == nil, errors.Is(err, errAnswered):
 		return 0
 	case ctx.Err() != nil:
 		out.warn("interrupted; the same command carries on")

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os/exec"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -29,6 +30,9 @@ Usage:
 Flags:
 `
 )
+
+// errAnswered says that --help or --version has left nothing to do.
+var errAnswered = errors.New("answered")
 
 type options struct {
 	prd, root, tenaz string
@@ -59,12 +63,16 @@ func parseOptions(ctx context.Context, args []string, getenv func(string) string
 	flags.StringVar(&o.root, "repo-root", "", "work in the repository around `DIR`")
 	flags.StringVar(&o.tenaz, "tenaz", "", "the tenaz program's `PATH` (default: beside this one, or on PATH)")
 	flags.StringSliceVar(&o.authors, "author", nil, "also trust what `LOGIN` mirrored; may be repeated")
+	wantsVersion := flags.Bool("version", false, "print the version")
 	err := flags.Parse(args)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		return o, err
+		return o, errAnswered
 	case err != nil:
 		return o, fail(usage, "%v; see `tenaz-mirror --help`", err)
+	case *wantsVersion:
+		fmt.Fprintln(stdout, "tenaz-mirror", version(debug.ReadBuildInfo()))
+		return o, errAnswered
 	case flags.NArg() != 1:
 		return o, fail(usage, "name one PRD, as in `tenaz-mirror prd.md`; see `tenaz-mirror --help`")
 	}

@@ -1,0 +1,25 @@
+package mirror
+
+import (
+	"runtime/debug"
+	"strings"
+)
+
+// version words a build as `tenaz --version` does. The code is not shared, since
+// the mirror imports nothing of Tenaz.
+func version(info *debug.BuildInfo, ok bool) string {
+	const unknown = "0.0.0-dev"
+	if !ok {
+		return unknown
+	}
+	v := info.Main.Version
+	if v == "" || v == "(devel)" {
+		v = unknown
+	}
+	for _, s := range info.Settings {
+		if commit := s.Value[:min(len(s.Value), 12)]; s.Key == "vcs.revision" && !strings.Contains(v, commit) {
+			return v + " (" + commit + ")"
+		}
+	}
+	return v
+}
