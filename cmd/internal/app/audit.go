@@ -6,7 +6,9 @@ import (
 
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -20,6 +22,8 @@ type Audit struct {
 	Evidence []AuditedEvidence
 	// Unpassed are the tasks that there is nothing to audit for.
 	Unpassed []plan.TaskID
+	// Rejected are the tasks that a person has rejected, and not signed off since.
+	Rejected []*report.Task
 	// GateFailed says that the run's last look at its final tree was red.
 	GateFailed bool
 }
@@ -27,15 +31,14 @@ type Audit struct {
 // EvidenceState says how a commit has a file that a passing hint read.
 type EvidenceState string
 
-// The states of evidence.
 const (
-	Same    EvidenceState = "same"
-	Changed EvidenceState = "changed"
-	Missing EvidenceState = "missing"
-	// Rechecked evidence was changed by a later task, and the hint held again on that.
-	Rechecked EvidenceState = "rechecked"
-	// Ignored evidence, such as a build's output, is in no tree.
-	Ignored EvidenceState = "ignored"
+	same    EvidenceState = "same"
+	changed EvidenceState = "changed"
+	missing EvidenceState = "missing"
+	// rechecked evidence was changed by a later task, and the hint held again on that.
+	rechecked EvidenceState = "rechecked"
+	// ignored evidence, such as a build's output, is in no tree.
+	ignored EvidenceState = "ignored"
 )
 
 // AuditedEvidence is one file that one hint read.
@@ -47,12 +50,15 @@ type AuditedEvidence struct {
 }
 
 // Red reports whether the commit holds other bytes than were checked.
-func (e AuditedEvidence) Red() bool { return e.State == Changed || e.State == Missing }
+func (e AuditedEvidence) Red() bool { return e.State == changed || e.State == missing }
 
-// Green reports whether the commit is what was checked.
-func (a Audit) Green() bool {
-	return !a.GateFailed && len(a.Changes) == 0 && !slices.ContainsFunc(a.Evidence, AuditedEvidence.Red)
+// Matches reports whether the commit is what was checked.
+func (a Audit) Matches() bool {
+	return len(a.Changes) == 0 && !slices.ContainsFunc(a.Evidence, AuditedEvidence.Red)
 }
+
+// Green reports whether the run vouches for the commit.
+func (a Audit) Green() bool { return a.Matches() && !a.GateFailed && len(a.Rejected) == 0 }
 
 // Audit compares a run's evidence and verified tree with a commit.
 func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, error) {
@@ -85,24 +91,16 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	}
 
 	for _, t := range run.Tasks {
+		if t.Rejection != nil && t.Status != workflow.Passed {
+			a.Rejected = append(a.Rejected, t)
+		}
 		if !t.Status.Green() || run.Regressed(t) {
 			a.Unpassed = append(a.Unpassed, t.ID)
 			continue
 		}
-		rechecked := run.Settings.Verification.Recheck && run.Completed != nil
 		for _, c := range t.Latest.Checks {
 			for _, e := range c.Evidence {
-				state := Changed
-				switch now := inCommit[e.Path]; {
-				case now == e.Blob:
-					state = Same
-				case now == inVerified[e.Path] && rechecked && (now != "" || record.holds(ctx, t.PassedOn, e.Path)):
-					state = Rechecked
-				case now == "" && !record.holds(ctx, t.PassedOn, e.Path):
-					state = Ignored
-				case now == "":
-					state = Missing
-				}
+				state := record.stateOf(ctx, t, e, inCommit[e.Path], inVerified[e.Path])
 				a.Evidence = append(a.Evidence, AuditedEvidence{t.ID, c.Hint, e, state})
 			}
 		}
@@ -110,9 +108,24 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	return a, nil
 }
 
-func (r *Record) holds(ctx context.Context, t step.Tree, path string) bool {
-	_, err := r.repo.ReadFile(ctx, t, path)
-	return err == nil
+// stateOf judges a task's evidence by its blobs in the commit and in the
+// verified tree. A blob is empty where there is no such file.
+func (r *Record) stateOf(ctx context.Context, t *report.Task, e step.Evidence, committed, verified string) EvidenceState {
+	if committed == e.Blob {
+		return same
+	}
+	if committed == "" {
+		if _, err := r.repo.ReadFile(ctx, t.PassedOn, e.Path); err != nil {
+			return ignored
+		}
+	}
+	switch run := r.Run(); {
+	case committed == verified && run.Settings.Verification.Recheck && run.Completed != nil:
+		return rechecked
+	case committed == "":
+		return missing
+	}
+	return changed
 }
 
 func blobs(ctx context.Context, repo *tree.Repo, t step.Tree) (map[string]string, error) {

@@ -31,13 +31,9 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 		return err
 	}
 	defer release()
-	history, err := s.store.History(ctx, doc.Path)
+	history, record, err := s.load(ctx, doc)
 	if err != nil {
 		return err
-	}
-	record, err := s.read(ctx, history)
-	if err != nil {
-		return withCure(err, doc)
 	}
 	patients := patients(record.Run(), in.source.Plan)
 	if len(patients) == 0 {

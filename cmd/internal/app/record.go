@@ -123,6 +123,16 @@ func (s *session) read(ctx context.Context, h *bus.History) (*Record, error) {
 	return r, err
 }
 
+// load reads a PRD's run, whose ID is empty if there has been none.
+func (s *session) load(ctx context.Context, doc Document) (*bus.History, *Record, error) {
+	history, err := s.store.History(ctx, doc.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := s.read(ctx, history)
+	return history, r, withCure(err, doc)
+}
+
 func (s *session) blank() *Record { return s.blankRecord(s.repo) }
 
 func (p *Project) blankRecord(repo *tree.Repo) *Record {
@@ -133,11 +143,15 @@ func (p *Project) blankRecord(repo *tree.Repo) *Record {
 func (p *Project) Load(ctx context.Context, doc Document) (*Record, error) {
 	r, err := p.Peek(ctx, doc)
 	if err == nil && !r.Live {
-		if err := r.WriteAll(ctx); err != nil {
-			p.Warn("cannot write %s: %v", r.Run().ViewPath(""), err)
-		}
+		p.rebuildViews(ctx, r)
 	}
 	return r, err
+}
+
+func (p *Project) rebuildViews(ctx context.Context, r *Record) {
+	if err := r.WriteAll(ctx); err != nil {
+		p.Warn("cannot write %s: %v", r.Run().ViewPath(""), err)
+	}
 }
 
 // errNoRun is matched by the error for a PRD that has never been run.
@@ -158,14 +172,10 @@ func (p *Project) Peek(ctx context.Context, doc Document) (*Record, error) {
 	}
 	// The store is let go of before anything is printed, which may block.
 	defer s.store.Close()
-	history, err := s.store.History(ctx, doc.Path)
-	if err != nil {
-		return nil, err
-	}
-	r, err := s.read(ctx, history)
+	_, r, err := s.load(ctx, doc)
 	switch {
 	case err != nil:
-		return nil, withCure(err, doc)
+		return nil, err
 	case r.Run().ID == "":
 		return nil, noRun(doc)
 	}

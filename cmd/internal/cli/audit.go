@@ -43,12 +43,14 @@ func (c *cli) auditCommand() *cobra.Command {
 }
 
 type auditJSON struct {
-	OK       bool                  `json:"ok"`
-	Commit   step.Commit           `json:"commit"`
-	Verified step.Tree             `json:"verified_tree"`
-	Changes  []auditChange         `json:"changes"`
-	Evidence []app.AuditedEvidence `json:"evidence"`
-	Unpassed []plan.TaskID         `json:"not_passed"`
+	OK         bool                  `json:"ok"`
+	Commit     step.Commit           `json:"commit"`
+	Verified   step.Tree             `json:"verified_tree"`
+	Changes    []auditChange         `json:"changes"`
+	Evidence   []app.AuditedEvidence `json:"evidence"`
+	Unpassed   []plan.TaskID         `json:"not_passed"`
+	Rejected   []plan.TaskID         `json:"rejected"`
+	GateFailed bool                  `json:"gate_failed"`
 }
 
 type auditChange struct {
@@ -62,6 +64,10 @@ func auditData(a app.Audit) auditJSON {
 	data := auditJSON{
 		OK: a.Green(), Commit: a.Commit, Verified: a.Verified, Changes: []auditChange{},
 		Evidence: append([]app.AuditedEvidence{}, a.Evidence...), Unpassed: append([]plan.TaskID{}, a.Unpassed...),
+		Rejected: []plan.TaskID{}, GateFailed: a.GateFailed,
+	}
+	for _, t := range a.Rejected {
+		data.Rejected = append(data.Rejected, t.ID)
 	}
 	for _, change := range a.Changes {
 		data.Changes = append(data.Changes, auditChange{change.Path, changeWords[change.Kind]})
@@ -70,12 +76,15 @@ func auditData(a app.Audit) auditJSON {
 }
 
 func (c *cli) printAudit(a app.Audit) {
+	for _, t := range a.Rejected {
+		c.screen.Printf("✗ %s was rejected by %s, and has not been signed off since: %s", t.ID, t.Rejection.By, t.Rejection.Note)
+	}
 	switch {
 	case a.GateFailed:
 		c.screen.Printf("✗ the run's final tree failed its completion gate, so no commit of it is vouched for")
 	case a.Green():
 		c.screen.Printf("✓ commit %.10s is the tree that was checked (%s compared)", a.Commit, term.Plural(len(a.Evidence), "evidence file"))
-	default:
+	case !a.Matches():
 		c.screen.Printf("✗ commit %.10s is not what was checked", a.Commit)
 	}
 	for _, change := range a.Changes {
@@ -89,7 +98,10 @@ func (c *cli) printAudit(a app.Audit) {
 	if len(a.Unpassed) > 0 {
 		c.screen.Printf("  not passed, and so not audited: %s", term.Plural(len(a.Unpassed), "task"))
 	}
-	if !a.Green() {
+	if len(a.Rejected) > 0 {
+		c.screen.Printf("A rejected task goes back to the agent at the next run, and then waits for `tenaz review`.")
+	}
+	if a.GateFailed || !a.Matches() {
 		c.screen.Printf("Commit the run's edits if they are missing. To check the tree as it is now, run the PRD again.")
 	}
 }

@@ -175,11 +175,11 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	case r.Completed != nil && run.Settings.Verification.Recheck:
 		p.rechecked(*r.Completed)
 	case r.Merged != nil && len(r.Merged.Base.Conflicts) > 0:
-		p.say(yellow, "  ⚠ its work clashes with what has landed, in %s", few(r.Merged.Base.Conflicts))
+		p.say(yellow, "  ⚠ its work clashes with what has landed, in %s", Few(r.Merged.Base.Conflicts))
 	case r.Merged != nil:
 		p.say(dim, "  merged with your tree")
 	case h.Kind == step.Land && r.Applied != nil && len(r.Applied.Conflicts) > 0:
-		p.say(yellow, "  ⚠ you have just changed %s; merging again", few(r.Applied.Conflicts))
+		p.say(yellow, "  ⚠ you have just changed %s; merging again", Few(r.Applied.Conflicts))
 	case h.Kind == step.Land:
 	case r.Applied != nil:
 		t := run.Task(h.TaskID)
@@ -200,7 +200,7 @@ func (p *Progress) called(task plan.TaskID, r step.Result) {
 	}
 	c := r.Called
 	if len(c.Lessons) > 0 {
-		p.say(dim, "    its prompt held %s", few(c.Lessons))
+		p.say(dim, "    its prompt held %s", Few(c.Lessons))
 	}
 	details := report.Elapsed(r.Ended.Sub(r.Started))
 	spend := report.Spend{TokensIn: c.Usage.TokensIn, TokensOut: c.Usage.TokensOut, CostUSD: c.Usage.CostUSD}

@@ -19,7 +19,7 @@ func (p *Progress) checked(c step.Checked, h step.Header) {
 		p.say(yellow, "    to adopt them as your own, commit them between runs")
 	}
 	if len(c.Unresolved) > 0 {
-		p.print(p.paint(red, "    ✗ "), p.paint(normal, "conflicts are left in %s", few(c.Unresolved)))
+		p.print(p.paint(red, "    ✗ "), p.paint(normal, "conflicts are left in %s", Few(c.Unresolved)))
 	}
 	for i, path := range c.Violations {
 		if i == mostListed {

@@ -55,13 +55,13 @@ func (s *Screen) reasoning(run *report.Run) {
 		s.print()
 	}
 	if len(lessons) > 0 {
-		s.say(normal, "  new lessons, to read and commit: %s", few(lessons))
+		s.say(normal, "  new lessons, to read and commit: %s", Few(lessons))
 	}
 	if len(run.Evicted) > 0 {
 		s.say(yellow, "  evicted %s to make room; git can bring them back", strings.Join(run.Evicted, ", "))
 	}
 	if len(outside) > 0 {
-		s.say(dim, "  the report lists paths outside the repository that the agent named in %s", few(outside))
+		s.say(dim, "  the report lists paths outside the repository that the agent named in %s", Few(outside))
 	}
 }
 

@@ -156,7 +156,7 @@ func (s *Screen) details(t *report.Task, run Standing) {
 		if t.Shelved {
 			s.say(dim, "    its edits are shelved, not in the tree, and come back with --retry")
 		} else if kept := run.Kept[t]; len(kept) > 0 {
-			s.say(dim, "    its edits are still in the tree: %s", few(kept))
+			s.say(dim, "    its edits are still in the tree: %s", Few(kept))
 		}
 	case workflow.PendingReview:
 		s.print()
@@ -167,19 +167,12 @@ func (s *Screen) details(t *report.Task, run Standing) {
 	}
 }
 
-func few(items []string) string {
-	if more := len(items) - mostListed; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), more)
-	}
-	return strings.Join(items, ", ")
-}
-
 // unproven names the Voyage steps whose own test was never seen red.
 func (s *Screen) unproven(run *report.Run) {
 	for _, t := range run.Tasks {
 		if hints := t.ProvesNothing(); len(hints) > 0 {
 			s.print()
-			s.say(yellow, "  %s: its Verify proves nothing, since it was green before any work: %s", t.ID, few(hints))
+			s.say(yellow, "  %s: its Verify proves nothing, since it was green before any work: %s", t.ID, Few(hints))
 			s.say(dim, "    aim it at the step's own new test, then run again with --amend")
 		}
 	}
@@ -202,7 +195,7 @@ func (s *Screen) unmeasured(run *report.Run) {
 	}
 	for _, why := range reasons {
 		s.print()
-		s.say(yellow, "  coverage is unmeasured for code in %s:", few(slices.Compact(tasks[why])))
+		s.say(yellow, "  coverage is unmeasured for code in %s:", Few(slices.Compact(tasks[why])))
 		s.say(normal, "    %s", why)
 	}
 }

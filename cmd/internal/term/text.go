@@ -1,6 +1,7 @@
 package term
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -40,6 +41,14 @@ func Plural(n int, noun string) string {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
+}
+
+// Few lists the first of many items, and counts the rest.
+func Few(items []string) string {
+	if more := len(items) - mostListed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), more)
+	}
+	return strings.Join(items, ", ")
 }
 
 // style is an SGR code.
