@@ -55,7 +55,7 @@ func needs(h plan.Hint) []string {
 		var paths []string
 		for i, word := range words {
 			// A bare word may be a subcommand, as in `go test`, unless nothing else is named.
-			if strings.ContainsAny(word, "./") || i > 1 && i == len(words)-1 {
+			if strings.ContainsAny(word, "./") || word != "" && i > 1 && i == len(words)-1 {
 				paths = append(paths, path.Clean(strings.TrimSuffix(word, "/...")))
 			}
 		}
@@ -77,7 +77,7 @@ func plain(h plan.Hint) plan.Hint {
 	if len(args) == 3 && args[0] == "!" {
 		negated, args = !negated, args[1:]
 	}
-	if len(args) != 2 || !slices.Contains([]string{"-e", "-f", "-d"}, args[0]) {
+	if len(args) != 2 || args[1] == "" || !slices.Contains([]string{"-e", "-f", "-d"}, args[0]) {
 		return h
 	}
 	if negated {
@@ -87,7 +87,8 @@ func plain(h plan.Hint) plan.Hint {
 }
 
 // oneCommand returns the words of a line that is a single simple command. Of a
-// longer line, it cannot be told which part is red.
+// longer line, it cannot be told which part is red. A word that is quoted or
+// expanded is empty.
 func oneCommand(line string) (words []string, negated bool) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil || len(file.Stmts) != 1 {
@@ -128,6 +129,7 @@ func implies(wanted, banned string) bool {
 	if wantErr != nil || banErr != nil {
 		return false
 	}
-	prefix, _ := want.LiteralPrefix()
-	return prefix != "" && ban.MatchString(prefix)
+	// If the text may go on, the ban must not depend on where it ends.
+	prefix, whole := want.LiteralPrefix()
+	return prefix != "" && ban.MatchString(prefix) && (whole || ban.MatchString(prefix+"x"))
 }
