@@ -2,12 +2,17 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/lumen"
 	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -34,7 +39,7 @@ func (r *round) structure(ctx context.Context, h plan.Hint) step.Check {
 		// The index follows no symlink.
 		d.Path, *named = t.path, &d
 	}
-	check := lumen.Index{Files: storage.Folder(r.root), Dir: r.Index, Settings: r.Settings.Lumen}.Check(ctx, h)
+	check := r.askIndex(ctx, h)
 	if ctx.Err() != nil {
 		return r.late("reading the code's structure")
 	}
@@ -42,4 +47,67 @@ func (r *round) structure(ctx context.Context, h plan.Hint) step.Check {
 		check.Evidence = slices.Compact(evidence)
 	}
 	return check
+}
+
+// askIndex judges a hint on the tree as it is. A pass has to hold without the
+// source files that git ignores as well, since no commit will have them. A hint
+// that itself names one is about such code, and is spared.
+func (r *round) askIndex(ctx context.Context, h plan.Hint) step.Check {
+	ask := func(files lumen.Files) step.Check {
+		return lumen.Index{Files: files, Dir: r.Index, Settings: r.Settings.Lumen}.Check(ctx, h)
+	}
+	all := &sources{Folder: storage.Folder(r.root), hides: func(string) bool { return false }}
+	check := ask(all)
+	if !check.Passed || !slices.ContainsFunc(all.met, func(name string) bool { return !slices.Contains(h.Paths(), name) }) {
+		return check
+	}
+	ignored, err := r.ignored(ctx)
+	if err != nil {
+		return red(plan.FileUnreadable, "it cannot be told which files git ignores: %v", err)
+	}
+	if !slices.ContainsFunc(all.met, ignored) || slices.ContainsFunc(h.Paths(), ignored) {
+		return check
+	}
+	without := ask(&sources{Folder: all.Folder, hides: ignored})
+	if !without.Passed {
+		names := slices.DeleteFunc(all.met, func(name string) bool { return !ignored(name) })
+		slices.Sort(names)
+		without.Message = fmt.Sprintf("it holds only through %.500s, which git ignores and so no commit will have; "+
+			"move that code, or stop ignoring it. Otherwise %s", strings.Join(slices.Compact(names), " or "), without.Message)
+	}
+	return without
+}
+
+// ignored returns a test for the files that git ignores now.
+func (r *round) ignored(ctx context.Context) (func(name string) bool, error) {
+	checkout, err := storage.Find(ctx, r.root)
+	if err != nil {
+		return nil, err
+	}
+	held, err := tree.List(ctx, checkout)
+	return func(name string) bool {
+		_, found := slices.BinarySearch(held, name)
+		return !found
+	}, err
+}
+
+// sources is a folder that notes which of the project's own source files were
+// met, and may hide some. Dependencies and manifests are always as they are.
+type sources struct {
+	storage.Folder
+	hides func(name string) bool
+	met   []string
+}
+
+// Type is asked of every file before the index reads it.
+func (s *sources) Type(name string) (fs.FileMode, error) {
+	mode, err := s.Folder.Type(name)
+	if err != nil || !mode.IsRegular() || change.LanguageOf(name) == change.NotCode || change.RoleOf(name) == change.Vendored {
+		return mode, err
+	}
+	if s.hides(name) {
+		return 0, fs.ErrNotExist
+	}
+	s.met = append(s.met, name)
+	return mode, nil
 }
