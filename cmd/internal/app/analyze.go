@@ -1,13 +1,10 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/author"
-	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -20,7 +17,7 @@ func (p *Project) Analyst(ctx context.Context, source Source, settings config.Co
 	a.Lint = func(content []byte, revised plan.Plan) []plan.Problem {
 		s := source
 		s.Content, s.Plan = content, revised
-		return slices.Concat(s.Warnings, Unrunnable(revised, settings), p.Lint(s, settings, LintOptions{Lessons: true}))
+		return slices.Concat(s.Warnings, Unrunnable(revised, settings), p.lint(s, settings, lintOptions{lessons: true}))
 	}
 	if static {
 		return a, nil
@@ -37,18 +34,4 @@ func (p *Project) Analyst(ctx context.Context, source Source, settings config.Co
 	defer s.store.Close()
 	a.Model = s.executor(progress).Analyzer(settings, model)
 	return a, nil
-}
-
-// analyzer falls back on the reasoner, and then on the executor's CLI.
-func (p *Project) analyzer(settings config.Config) (config.Role, error) {
-	model := cmp.Or(settings.Roles.Analyzer, settings.Roles.Reasoner)
-	if model.Provider == "" && settings.Roles.Executor.Provider == config.Command {
-		// Any program may be behind it, and would set to work.
-		return model, exit.Errorf(exit.Usage, "no model is set to analyze; add [roles.analyzer], with a provider and a model, to %s", ConfigFile)
-	}
-	model = cmp.Or(model, settings.Roles.Executor)
-	if _, err := activities.FindProvider(p.Root, settings, model.Provider); err != nil {
-		return model, &exit.Error{Code: exit.CannotStart, Err: err}
-	}
-	return model, nil
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow"
@@ -91,52 +89,6 @@ func (p *Project) refuseEditsFromTheRun(doc Document, begin workflow.Begin, stor
 func changedSince(path string, t time.Time) bool {
 	at, err := storage.ChangedAt(resolve(path))
 	return err != nil || at.After(t)
-}
-
-// checkProviders refuses to start without the agent, and warns of a cost cap
-// that cannot bind.
-func (p *Project) checkProviders(begin workflow.Begin, stored *report.Run, opts RunOptions) error {
-	unsettled := stored.ID == "" || stored.Count(workflow.Pending)+stored.Count(workflow.InProgress) > 0
-	if !unsettled && !opts.Reset && !opts.Amend && len(opts.Retry) == 0 {
-		return nil
-	}
-	settings := begin.Settings
-	here := !opts.Remote && slices.ContainsFunc(begin.Plan.Tasks, func(t plan.Task) bool { return len(t.RunsOn) == 0 })
-	if _, err := activities.FindProvider(p.Root, settings, settings.Roles.Executor.Provider); err != nil && here {
-		return &exit.Error{Code: exit.CannotStart, Err: err}
-	}
-	if settings.Roles.Executor.Provider == config.Gemini && settings.MCP.Injects(config.Gemini) && len(settings.MCP.Adapters[config.Gemini].Args) == 0 {
-		p.Warn("gemini takes an MCP server only from its own settings; add Tenaz's with `gemini mcp add --scope user tenaz tenaz mcp serve`")
-	}
-	var models []config.Role
-	if reasoner := settings.Reasoner(); settings.Reason.Enabled {
-		if _, err := activities.FindProvider(p.Root, settings, reasoner.Provider); err != nil && here {
-			p.Warn("stalls will go undiagnosed: %v", err)
-		}
-		models = append(models, reasoner)
-	}
-	for _, t := range begin.Plan.Tasks {
-		name, _ := settings.Model(t.Effort)
-		if model := (config.Role{Provider: settings.Roles.Executor.Provider, Model: name}); !slices.Contains(models, model) {
-			models = append(models, model)
-		}
-	}
-	for _, model := range models {
-		if begin.Options.CostCap(settings) > 0 && !activities.ReportsCost(settings, model) {
-			p.Warn("the cost of %s is unknown, so the cost cap cannot bind its calls; %s", model, pricingCure(model))
-		}
-	}
-	return nil
-}
-
-func pricingCure(model config.Role) string {
-	switch {
-	case model.Provider == config.Command:
-		return "use --max-iterations instead"
-	case model.Model == "":
-		return "name a model in the effort map and add a [pricing] table for it, or use --max-iterations"
-	}
-	return `add a [pricing."` + model.Model + `"] table, or use --max-iterations`
 }
 
 // refusal gives the engine's refusal to begin its exit code and cure.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -25,9 +26,17 @@ type Checked struct {
 	Manual int
 }
 
-// Check runs a document's criteria once, calling starting before each task's.
-// It calls no agent and keeps no state. An unrunnable line is a red verdict.
-func (p *Project) Check(ctx context.Context, doc Document, progress step.Progress, starting func(plan.Task)) (Checked, error) {
+// CheckWatcher follows checks that are made outside a run.
+type CheckWatcher interface {
+	step.Progress
+	// Checking is told of a task before its checks by Check, and Header by Verify.
+	Checking(plan.Task)
+	Header(*report.Task)
+}
+
+// Check runs a document's criteria once. It calls no agent and keeps no state.
+// An unrunnable line is a red verdict.
+func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Checked, error) {
 	settings, _, err := p.Settings()
 	if err != nil {
 		return Checked{}, err
@@ -50,8 +59,8 @@ func (p *Project) Check(ctx context.Context, doc Document, progress step.Progres
 	}
 	var out Checked
 	for _, t := range tasks {
-		starting(t)
-		checks, err := activities.CheckOnce(ctx, p.Root, settings, t.Criteria, progress)
+		w.Checking(t)
+		checks, err := activities.CheckOnce(ctx, p.Root, settings, t.Criteria, w)
 		if err != nil {
 			return Checked{}, cmp.Or(ctx.Err(), err)
 		}

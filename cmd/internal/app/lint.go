@@ -1,7 +1,6 @@
 package app
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,29 +14,29 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// LintOptions say what a PRD is held to.
-type LintOptions struct {
-	// Lessons includes unaddressed-lesson.
-	Lessons bool
-	// Tree stands in for the work tree, if it is set.
-	Tree lint.Tree
+// lintOptions say what a PRD is held to.
+type lintOptions struct {
+	// lessons includes unaddressed-lesson.
+	lessons bool
+	// tree stands in for the work tree, if it is set.
+	tree lint.Tree
 }
 
-// Lint returns the lints' findings by line, each with its lint's name as its
+// lint returns the lints' findings by line, each with its lint's name as its
 // family. They do not include the source's own warnings. A PRD with problems has
 // no findings, since its plan is only what could be made out.
-func (p *Project) Lint(source Source, settings config.Config, opts LintOptions) []plan.Problem {
+func (p *Project) lint(source Source, settings config.Config, opts lintOptions) []plan.Problem {
 	if len(source.Problems) > 0 && source.Plan.Format == "" {
 		return nil
 	}
 	in := lint.Input{
 		Plan: source.Plan, Path: source.Path, Content: source.Content,
-		Settings: settings, Tree: opts.Tree, SkillDirs: p.skillDirs(settings),
+		Settings: settings, Tree: opts.tree, SkillDirs: p.skillDirs(settings),
 	}
 	if in.Tree == nil {
 		in.Tree = storage.Folder(p.Root)
 	}
-	if opts.Lessons {
+	if opts.lessons {
 		in.Lessons, _ = p.Lessons() // Library is what warns of those skipped
 	}
 	return lint.Check(in)
@@ -60,12 +59,6 @@ func (p *Project) skillDirs(settings config.Config) []string {
 	return dirs
 }
 
-// Finding writes a warning as compilers do, with its severity and its family.
-func (d Document) Finding(severity string, p plan.Problem) string {
-	p.Message = fmt.Sprintf("%s: %s [%s]", severity, p.Message, p.Family)
-	return d.Describe(p)
-}
-
 // shownWarnings is the most that a run prints before it starts.
 const shownWarnings = 20
 
@@ -81,7 +74,7 @@ func (p *Project) warnOfLints(doc Document, source Source, settings config.Confi
 	if len(ahead) == 0 {
 		return
 	}
-	found := slices.Concat(source.Warnings, p.Lint(source, settings, LintOptions{}))
+	found := slices.Concat(source.Warnings, p.lint(source, settings, lintOptions{}))
 	found = slices.DeleteFunc(found, func(w plan.Problem) bool { return w.Task != "" && !ahead[w.Task] })
 	slices.SortStableFunc(found, byLine)
 	for _, w := range found[:min(len(found), shownWarnings)] {

@@ -2,14 +2,11 @@ package app
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/tenaz/tenaz/activities/lumen"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
-	"github.com/tenaz/tenaz/workflow/config"
-	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 // Index returns the index of the work tree's structure.
@@ -34,20 +31,4 @@ func (p *Project) Indexed(ctx context.Context) (lumen.Index, []string, error) {
 	}
 	files, err := tree.List(ctx, p.Checkout)
 	return x, files, err
-}
-
-// unreadableHints returns the structural hints that no agent could make hold.
-func unreadableHints(t plan.Task, settings config.Lumen) []plan.Problem {
-	var problems []plan.Problem
-	for _, c := range t.Criteria {
-		for _, h := range c.Hints {
-			for _, path := range h.Paths() {
-				if err := lumen.Readable(settings, path); err != nil && h.Target != nil {
-					problems = append(problems, plan.Problem{Family: "structural", Line: c.Line, Task: t.ID, Message: fmt.Sprintf("%s: [%s:] cannot be checked: %v", t.ID, h.Kind, err)})
-					break
-				}
-			}
-		}
-	}
-	return problems
 }

@@ -83,39 +83,6 @@ func (p *Project) withExecutor(settings config.Config) config.Config {
 	return settings
 }
 
-// Unrunnable returns what the settings cannot run: each effort that the executor has
-// no model for, each shell hint that verification.policy refuses, and each
-// structural hint on a file that cannot be parsed.
-func Unrunnable(p plan.Plan, settings config.Config) []plan.Problem {
-	if p.Format != "" {
-		return nil // a Voyage document names no effort, and is always held to the allowlist
-	}
-	var problems []plan.Problem
-	for _, t := range p.Tasks {
-		if _, err := settings.Model(t.Effort); err != nil && t.Effort != "" {
-			problems = append(problems, plan.Problem{Family: "effort", Line: t.Line, Task: t.ID, Message: fmt.Sprintf("%s: %v", t.ID, err)})
-		}
-		problems = append(problems, unreadableHints(t, settings.Lumen)...)
-		if settings.Verification.Policy == config.RunnersOnly {
-			problems = append(problems, refusedHints(t)...)
-		}
-	}
-	return problems
-}
-
-func refusedHints(t plan.Task) []plan.Problem {
-	var problems []plan.Problem
-	for _, c := range t.Direct().Criteria {
-		for _, h := range c.Hints {
-			if h.Refusal != "" && h.Command != "" {
-				message := fmt.Sprintf("%.80q is refused by verification.policy = %q: %s", h.Command, config.RunnersOnly, h.Refusal)
-				problems = append(problems, plan.Problem{Family: "policy", Line: c.Line, Task: t.ID, Message: message})
-			}
-		}
-	}
-	return problems
-}
-
 // withStepModel leaves the model of a Voyage plan's steps to the agent where the
 // effort map has none, since the plan's author could not have chosen a label.
 func withStepModel(p plan.Plan, settings config.Config) config.Config {

@@ -2,14 +2,12 @@ package app
 
 import (
 	"context"
-	"crypto/sha1"
 	"fmt"
 	"slices"
 
 	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage"
-	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
@@ -45,7 +43,7 @@ func (p *Project) Validate(ctx context.Context, doc Document, opts ValidateOptio
 		past, err := p.readPast(ctx, doc, opts.At)
 		if err == nil {
 			source, v.Version = past.Source, &past.version
-			found = p.Lint(source, settings, LintOptions{Tree: past.baseline})
+			found = p.lint(source, settings, lintOptions{tree: past.baseline})
 			err = past.baseline.Err()
 		}
 		if err != nil {
@@ -55,7 +53,7 @@ func (p *Project) Validate(ctx context.Context, doc Document, opts ValidateOptio
 		if source, err = doc.Read(); err != nil {
 			return v, err
 		}
-		found = p.Lint(source, settings, LintOptions{})
+		found = p.lint(source, settings, lintOptions{})
 	}
 
 	v.Tasks, v.Errors = len(source.Plan.Tasks), slices.Concat(source.Problems, Unrunnable(source.Plan, settings))
@@ -98,12 +96,11 @@ func (p *Project) readPast(ctx context.Context, doc Document, rev string) (past 
 	if mode, err := files.Type(path); err != nil || !mode.IsRegular() {
 		return past, fmt.Errorf("%s is not a regular file in %.12s; give the path of the PRD itself", path, past.version.Commit)
 	}
-	if past.Content, err = files.Read(path, plan.MaxBytes+1); err != nil {
+	content, err := files.Read(path, plan.MaxBytes+1)
+	if err != nil {
 		return past, err
 	}
-	past.PRD = workflow.PRD{Path: path, Hash: fmt.Sprintf("%x", sha1.Sum(past.Content))}
-	past.Plan, past.Problems = plan.Parse(past.Content)
-	past.Warnings = past.Plan.Warnings
+	past.Source = parse(path, content)
 	past.baseline, err = p.Committed(ctx, past.version.Baseline)
 	return past, err
 }

@@ -38,9 +38,8 @@ func (r Recheck) Status() workflow.Status {
 	return workflow.Passed
 }
 
-// Verify checks the run's settled tasks again, calling starting before each. It
-// calls no agent and records nothing.
-func (p *Project) Verify(ctx context.Context, doc Document, progress step.Progress, starting func(*report.Task)) ([]Recheck, error) {
+// Verify checks the run's settled tasks again. It calls no agent and records nothing.
+func (p *Project) Verify(ctx context.Context, doc Document, w CheckWatcher) ([]Recheck, error) {
 	record, err := p.Load(ctx, doc)
 	if err != nil {
 		return nil, err
@@ -52,7 +51,7 @@ func (p *Project) Verify(ctx context.Context, doc Document, progress step.Progre
 	}
 	defer release()
 
-	executor := s.executor(progress)
+	executor := s.executor(w)
 	execute := func(s step.Step) (step.Result, error) {
 		result, err := executor.Execute(ctx, s)
 		if result.Interrupted {
@@ -67,7 +66,7 @@ func (p *Project) Verify(ctx context.Context, doc Document, progress step.Progre
 	var rechecks []Recheck
 	for _, s := range record.state.Rechecks(reconciled) {
 		task := record.Run().Task(s.TaskID)
-		starting(task)
+		w.Header(task)
 		result, err := execute(s)
 		if err != nil {
 			return nil, err

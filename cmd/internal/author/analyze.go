@@ -1,3 +1,5 @@
+// Package author finds what is weak in a PRD and proposes changes to it. It
+// makes none unasked.
 package author
 
 import (

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -27,32 +28,18 @@ type checkResult struct {
 }
 
 func (c *cli) checkCommand() *cobra.Command {
-	var as format
-	cmd := takesPRD(&cobra.Command{
+	return c.runsChecks(c.check, &cobra.Command{
 		Use:   "check FILE",
 		Short: "Run the criteria of a PRD or Voyage document once",
 		Long:  "Run the criteria of a PRD or Voyage document once, on the tree as it is now.\nNo agent is called, and no state is kept.",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, stop := untilStopped(cmd)
-			defer stop()
-			p, doc, err := c.document(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			progress := c.checkProgress(as)
-			checked, err := p.Check(ctx, doc, progress, progress.Checking)
-			if err != nil {
-				return err
-			}
-			c.screen.Idle()
-			return c.printChecked(checked, doc, as)
-		},
-	}, 0)
-	formatFlag(cmd, &as, asText, asJSON)
-	return cmd
+	})
 }
 
-func (c *cli) printChecked(checked app.Checked, doc app.Document, as format) error {
+func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as format) error {
+	checked, err := p.Check(ctx, doc, c.checkProgress(as))
+	if c.screen.Idle(); err != nil {
+		return err
+	}
 	result, code := checkAnswer{OK: true, Results: []checkResult{}, Manual: checked.Manual}, exit.OK
 	var green, notRun int
 	for _, v := range checked.Verdicts {

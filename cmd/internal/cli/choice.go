@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
 )
 
 // choice is a flag's value from a closed set.
@@ -38,18 +36,4 @@ func (c choice[T]) Set(text string) error {
 	}
 	*c.value = v
 	return nil
-}
-
-type format string
-
-const (
-	asText     format = "text"
-	asJSON     format = "json"
-	asMarkdown format = "md"
-)
-
-func formatFlag(cmd *cobra.Command, value *format, allowed ...format) {
-	c := oneOf(value, allowed...)
-	cmd.Flags().Var(c, "format", "how to print the answer")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(c.names(), cobra.ShellCompDirectiveNoFileComp))
 }

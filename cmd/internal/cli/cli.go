@@ -5,9 +5,7 @@ package cli
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -123,54 +121,4 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 		}
 	}
 	return args
-}
-
-func (c *cli) project(ctx context.Context) (*app.Project, error) {
-	return app.Find(ctx, c.repoRoot, "", c.screen.Warnf)
-}
-
-// document finds a PRD and the project that it belongs to.
-func (c *cli) document(ctx context.Context, name string) (*app.Project, app.Document, error) {
-	p, err := app.Find(ctx, c.repoRoot, name, c.screen.Warnf)
-	if err != nil {
-		return nil, app.Document{}, err
-	}
-	doc, err := p.Locate(name)
-	return p, doc, err
-}
-
-// record loads a PRD's run.
-func (c *cli) record(ctx context.Context, name string) (*app.Record, error) {
-	p, doc, err := c.document(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return p.Load(ctx, doc)
-}
-
-// takesPRD makes a command want a PRD, and at most extra arguments after it.
-func takesPRD(cmd *cobra.Command, extra int) *cobra.Command {
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return errors.New("name the PRD, as in `" + cmd.CommandPath() + " prd.md`")
-		}
-		if len(args) > 1+extra {
-			return fmt.Errorf("%q is one argument too many", args[1+extra])
-		}
-		return nil
-	}
-	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"md"}, cobra.ShellCompDirectiveFilterFileExt)
-	return cmd
-}
-
-// answer prints a command's data in the JSON envelope.
-func answer[T any](w io.Writer, command string, data T) error {
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	return enc.Encode(struct {
-		SchemaVersion int    `json:"schema_version"`
-		Command       string `json:"command"`
-		Data          T      `json:"data"`
-	}{1, command, data})
 }

@@ -18,13 +18,12 @@ func (c *cli) eventsCommand() *cobra.Command {
 		opts app.EventOptions
 		on   hubFlags
 	)
-	cmd := &cobra.Command{
+	cmd := mayTakePRD(&cobra.Command{
 		Use:   "events [PRD]",
 		Short: "Print a run's events as CloudEvents, one a line",
 		Long:  "Print a run's events as CloudEvents, one a line. On a hub the PRD may be left\nout, for the events of every run.",
-		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			hub, err := on.hub()
+			hub, err := on.hubOrPRD(cmd, args)
 			switch {
 			case err != nil:
 				return err
@@ -32,8 +31,6 @@ func (c *cli) eventsCommand() *cobra.Command {
 				return exit.Errorf(exit.Usage, "--since takes a sequence number of 0 or more")
 			case !subscriberName.MatchString(opts.Durable):
 				return exit.Errorf(exit.Usage, "--durable takes a name of up to 64 letters, digits, hyphens and underscores")
-			case len(args) == 0 && hub.URL == "":
-				return exit.Errorf(exit.Usage, "name the PRD, as in `tenaz events prd.md`, or a hub with --bus URL")
 			}
 			out := json.NewEncoder(c.stdout)
 			handle := func(e report.CloudEvent) error { return out.Encode(e) }
@@ -49,7 +46,7 @@ func (c *cli) eventsCommand() *cobra.Command {
 			}
 			return p.Events(cmd.Context(), doc, opts, handle)
 		},
-	}
+	})
 	cmd.Flags().BoolVarP(&opts.Follow, "follow", "f", false, "wait for more, until the run has finished")
 	cmd.Flags().IntVar(&opts.Since, "since", 0, "print only the events after sequence number `SEQ`")
 	cmd.Flags().StringVar(&opts.Durable, "durable", "", "carry on where the subscriber `NAME` stopped")

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
@@ -10,30 +12,23 @@ import (
 
 func (c *cli) initCommand() *cobra.Command {
 	var force, checkModels bool
-	cmd := &cobra.Command{
-		Use: "init", Short: "Write commented settings, carrying over Zurdo's, and install the skills", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := c.project(cmd.Context())
-			if err != nil {
-				return err
-			}
-			done, err := p.Init(force)
-			if err != nil {
-				return err
-			}
-			c.printInitialized(done)
-			if err := c.installSkills(p, skillTargets{}, skills.All()); err != nil {
-				return err
-			}
-			if !c.quiet {
-				c.screen.Printf("Next: write a PRD, check it with `tenaz validate prd.md`, and start it with `tenaz run prd.md`.")
-			}
-			if checkModels {
-				return c.printFindings(doctor.Models(cmd.Context(), p), asText)
-			}
-			return nil
-		},
-	}
+	cmd := c.inProject("init", "Write commented settings, carrying over Zurdo's, and install the skills", func(ctx context.Context, p *app.Project) error {
+		done, err := p.Init(force)
+		if err != nil {
+			return err
+		}
+		c.printInitialized(done)
+		if err := c.installSkills(p, skillTargets{}, skills.All()); err != nil {
+			return err
+		}
+		if !c.quiet {
+			c.screen.Printf("Next: write a PRD, check it with `tenaz validate prd.md`, and start it with `tenaz run prd.md`.")
+		}
+		if checkModels {
+			return c.printFindings(doctor.Models(ctx, p), asText)
+		}
+		return nil
+	})
 	cmd.Flags().BoolVar(&force, "force", false, "replace existing settings, keeping a backup")
 	cmd.Flags().Bool("sync", false, "refresh the skills and .gitignore, and leave the settings alone (the default)")
 	cmd.Flags().BoolVar(&checkModels, "check-models", false, "make one small paid call to each model")

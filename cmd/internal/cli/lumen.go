@@ -21,20 +21,6 @@ func (c *cli) lumenCommand() *cobra.Command {
 		c.lumenClearCommand())
 }
 
-// inProject makes a command that takes no argument and works in the checkout.
-func (c *cli) inProject(name, short string, run func(context.Context, *app.Project) error) *cobra.Command {
-	return &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := c.project(cmd.Context())
-			if err != nil {
-				return err
-			}
-			return run(cmd.Context(), p)
-		},
-	}
-}
-
 type lumenQuery struct {
 	name, outline, callers, references string
 	limit                              int
@@ -51,8 +37,12 @@ func (c *cli) lumenQueryCommand() *cobra.Command {
 			return err
 		}
 		rows, err := q.rows(ctx, p, x, files)
-		if errors.Is(err, lumen.ErrUndefined) || err == nil && len(rows) == 0 {
-			c.screen.Errorf("lumen: %v", errorOr(err, "nothing matches"+lumen.Unread(x.Settings, files)))
+		switch {
+		case errors.Is(err, lumen.ErrUndefined):
+			c.screen.Errorf("lumen: %v", err)
+			return nil
+		case err == nil && len(rows) == 0:
+			c.screen.Errorf("lumen: nothing matches%s", lumen.Unread(x.Settings, files))
 			return nil
 		}
 		for i, row := range rows {
@@ -79,13 +69,6 @@ file of what it binds to, and file:line:col.`
 	cmd.MarkFlagsOneRequired("name", "outline", "callers", "references")
 	cmd.MarkFlagsMutuallyExclusive("name", "outline", "callers", "references")
 	return cmd
-}
-
-func errorOr(err error, text string) string {
-	if err != nil {
-		return err.Error()
-	}
-	return text
 }
 
 func (q lumenQuery) rows(ctx context.Context, p *app.Project, x lumen.Index, files []string) (rows [][]string, err error) {

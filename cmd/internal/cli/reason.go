@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -53,63 +55,50 @@ func (c *cli) reasonMatchCommand() *cobra.Command {
 }
 
 func (c *cli) reasonStatusCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "status", Short: "Count the lessons, their uses, and each run's diagnoses", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := c.project(cmd.Context())
-			if err != nil {
-				return err
+	return c.inProject("status", "Count the lessons, their uses, and each run's diagnoses", func(ctx context.Context, p *app.Project) error {
+		library, usage := p.Library(), p.LessonUsage()
+		obligations, uses, commands := 0, 0, map[string]int{}
+		for _, l := range library {
+			uses += usage[l.Path]
+			if l.Requires != nil {
+				obligations++
 			}
-			library, usage := p.Library(), p.LessonUsage()
-			obligations, uses, commands := 0, 0, map[string]int{}
-			for _, l := range library {
-				uses += usage[l.Path]
-				if l.Requires != nil {
-					obligations++
-				}
-				for _, command := range l.Match.Commands {
-					commands[command]++
-				}
+			for _, command := range l.Match.Commands {
+				commands[command]++
 			}
-			c.screen.Printf("reason: library %d lessons", len(library))
-			c.screen.Printf("reason: library %d lessons carry an obligation", obligations)
-			c.screen.Printf("reason: library %d uses", uses)
-			for _, command := range slices.Sorted(maps.Keys(commands)) {
-				c.screen.Printf("reason: library match-key %s %d lessons", command, commands[command])
-			}
+		}
+		c.screen.Printf("reason: library %d lessons", len(library))
+		c.screen.Printf("reason: library %d lessons carry an obligation", obligations)
+		c.screen.Printf("reason: library %d uses", uses)
+		for _, command := range slices.Sorted(maps.Keys(commands)) {
+			c.screen.Printf("reason: library match-key %s %d lessons", command, commands[command])
+		}
 
-			runs, err := p.List(cmd.Context())
-			for _, l := range runs {
-				if l.Err == nil {
-					c.screen.Printf("reason: %s %d blocks", plan.Slug(l.Run().PRD.Path), l.Run().CountSideCalls(step.Diagnosing, step.PostMortem))
-				}
+		runs, err := p.List(ctx)
+		for _, l := range runs {
+			if l.Err == nil {
+				c.screen.Printf("reason: %s %d blocks", plan.Slug(l.Run().PRD.Path), l.Run().CountSideCalls(step.Diagnosing, step.PostMortem))
 			}
-			return err
-		},
-	}
+		}
+		return err
+	})
 }
 
 func (c *cli) reasonClearCommand() *cobra.Command {
 	var yes bool
-	cmd := &cobra.Command{
-		Use: "clear", Short: "Forget how often each lesson was used. No lesson is removed", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := c.project(cmd.Context())
-			switch {
-			case err != nil:
-				return err
-			case !yes && !c.mayAsk():
-				return exit.Errorf(exit.Usage, "pass --yes to forget how often each lesson was used")
-			case !yes && !c.confirm("Forget how often each lesson was used?"):
-				return nil
-			}
-			if err := p.ClearLessonUsage(); err != nil {
-				return err
-			}
-			c.screen.Printf("reason: usage counts cleared; the lessons are untouched")
+	cmd := c.inProject("clear", "Forget how often each lesson was used. No lesson is removed", func(_ context.Context, p *app.Project) error {
+		switch {
+		case !yes && !c.mayAsk():
+			return exit.Errorf(exit.Usage, "pass --yes to forget how often each lesson was used")
+		case !yes && !c.confirm("Forget how often each lesson was used?"):
 			return nil
-		},
-	}
+		}
+		if err := p.ClearLessonUsage(); err != nil {
+			return err
+		}
+		c.screen.Printf("reason: usage counts cleared; the lessons are untouched")
+		return nil
+	})
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
 	return cmd
 }

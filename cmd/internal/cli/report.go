@@ -8,11 +8,6 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/web"
 )
 
-const (
-	asJUnit format = "junit"
-	asHTML  format = "html"
-)
-
 func (c *cli) reportCommand() *cobra.Command {
 	var as format
 	cmd := takesPRD(&cobra.Command{

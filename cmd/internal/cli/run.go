@@ -3,20 +3,14 @@ package cli
 import (
 	"context"
 	"math"
-	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/cmd/internal/term"
-	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
-	"github.com/tenaz/tenaz/workflow/report"
-	"github.com/tenaz/tenaz/workflow/step"
 )
 
 type runFlags struct {
@@ -92,28 +86,17 @@ func (f *runFlags) resolve(cmd *cobra.Command) error {
 		f.Only = append(f.Only, plan.TaskID(id))
 	}
 	hub, err := f.on.hub()
-	if f.LeaveHub = hub.URL == "none"; !f.LeaveHub && hub.URL != "" {
-		if f.Bus = hub.URL; hub.Creds != "" {
-			f.Creds, err = filepath.Abs(hub.Creds)
-		}
+	f.Bus, f.LeaveHub = hub.URL, f.on.none
+	if hub.URL != "" && hub.Creds != "" {
+		f.Creds, err = filepath.Abs(hub.Creds)
 	}
 	return err
 }
 
 func (c *cli) run(ctx context.Context, p *app.Project, doc app.Document, f runFlags) error {
-	var watcher app.Watcher = term.Silent{Screen: c.screen}
-	if c.showsProgress() {
-		progress := &term.Progress{Screen: c.screen}
-		if f.rawAgent {
-			progress.Agent = term.AgentRaw
-		} else if c.quietAgent {
-			progress.Agent = term.AgentQuiet
-		}
-		watcher = progress
-	}
 	stops, release := watchSignals()
 	defer release()
-	record, err := p.Run(ctx, doc, f.RunOptions, watcher, stops)
+	record, err := p.Run(ctx, doc, f.RunOptions, c.runProgress(f.rawAgent), stops)
 	if err != nil {
 		return err
 	}
@@ -122,60 +105,6 @@ func (c *cli) run(ctx context.Context, p *app.Project, doc app.Document, f runFl
 	}
 	c.summary(ctx, record, doc.Name)
 	return exit.With(exit.For(record.Run().Ended.Outcome))
-}
-
-func (c *cli) showsProgress() bool { return !c.noProgress && !c.quiet }
-
-// checkWatcher follows checks that are made outside a run.
-type checkWatcher interface {
-	step.Progress
-	Header(*report.Task)
-	Checking(plan.Task)
-}
-
-func (c *cli) checkProgress(as format) checkWatcher {
-	if as == asText && c.showsProgress() {
-		return &term.Progress{Screen: c.screen}
-	}
-	return term.Silent{}
-}
-
-// untilStopped returns a context that ends at the first signal to stop.
-func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(cmd.Context(), stopSignals()...)
-}
-
-// stopSignals leaves SIGHUP alone under nohup.
-func stopSignals() []os.Signal {
-	if signal.Ignored(syscall.SIGHUP) {
-		return []os.Signal{os.Interrupt, syscall.SIGTERM}
-	}
-	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
-}
-
-// watchSignals turns the first Ctrl-C into a gentle stop, and anything after
-// it or beside it into a stop at once.
-func watchSignals() (stops <-chan workflow.Stop, release func()) {
-	signals, out := make(chan os.Signal, 4), make(chan workflow.Stop, 2)
-	// Catching SIGPIPE keeps a run alive when whatever reads its output has gone.
-	signal.Notify(signals, append(stopSignals(), syscall.SIGPIPE)...)
-	go func() {
-		first := true
-		for s := range signals {
-			if s == syscall.SIGPIPE {
-				continue
-			}
-			select {
-			case out <- workflow.Stop{Now: !first || s != os.Interrupt}:
-			default:
-			}
-			first = false
-		}
-	}()
-	return out, func() {
-		signal.Stop(signals)
-		close(signals)
-	}
 }
 
 func (c *cli) dryRun(ctx context.Context, p *app.Project, doc app.Document, opts app.RunOptions) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -43,29 +44,22 @@ func (t skillTargets) dirs(p *app.Project) ([]string, error) {
 
 func (c *cli) skillsListCommand() *cobra.Command {
 	var targets skillTargets
-	cmd := &cobra.Command{
-		Use: "list", Short: "List the bundled skills, and whether each is installed", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := c.project(cmd.Context())
-			if err != nil {
-				return err
+	cmd := c.inProject("list", "List the bundled skills, and whether each is installed", func(_ context.Context, p *app.Project) error {
+		dirs, err := targets.dirs(p)
+		if err != nil {
+			return err
+		}
+		w := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+		for _, s := range skills.All() {
+			fmt.Fprint(w, s.Name)
+			for _, dir := range dirs {
+				fmt.Fprintf(w, "\t%s: %s", dir, s.StateIn(filepath.Join(p.Root, dir)))
 			}
-			dirs, err := targets.dirs(p)
-			if err != nil {
-				return err
-			}
-			w := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
-			for _, s := range skills.All() {
-				fmt.Fprint(w, s.Name)
-				for _, dir := range dirs {
-					fmt.Fprintf(w, "\t%s: %s", dir, s.StateIn(filepath.Join(p.Root, dir)))
-				}
-				purpose, _, _ := strings.Cut(s.Description, ". ")
-				fmt.Fprintf(w, "\t%s\n", purpose)
-			}
-			return w.Flush()
-		},
-	}
+			purpose, _, _ := strings.Cut(s.Description, ". ")
+			fmt.Fprintf(w, "\t%s\n", purpose)
+		}
+		return w.Flush()
+	})
 	targets.addFlags(cmd)
 	return cmd
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"text/tabwriter"
@@ -32,16 +33,6 @@ func (c *cli) stateCommand() *cobra.Command {
 			return nil
 		},
 	}, 0))
-}
-
-// group is a command that only holds others.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(commands...)
-	return cmd
 }
 
 type runState string
@@ -84,30 +75,23 @@ func entryFor(l app.Listed) stateEntry {
 
 func (c *cli) stateListCommand() *cobra.Command {
 	var as format
-	cmd := &cobra.Command{
-		Use: "list", Short: "List the runs", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := c.project(cmd.Context())
-			if err != nil {
-				return err
+	cmd := c.inProject("list", "List the runs", func(ctx context.Context, p *app.Project) error {
+		runs, err := p.List(ctx)
+		if err != nil {
+			return err
+		}
+		entries, code := []stateEntry{}, exit.OK
+		for _, l := range runs {
+			if l.Err != nil {
+				c.screen.Errorf("tenaz: %s: %v", cmp.Or(l.Run().PRD.Path, "a run"), l.Err)
+				code = exit.Unexpected
+				continue
 			}
-			runs, err := p.List(cmd.Context())
-			if err != nil {
-				return err
-			}
-			entries, code := []stateEntry{}, exit.OK
-			for _, l := range runs {
-				if l.Err != nil {
-					c.screen.Errorf("tenaz: %s: %v", cmp.Or(l.Run().PRD.Path, "a run"), l.Err)
-					code = exit.Unexpected
-					continue
-				}
-				entries = append(entries, entryFor(l))
-			}
-			slices.SortFunc(entries, func(a, b stateEntry) int { return cmp.Compare(a.PRDPath, b.PRDPath) })
-			return cmp.Or(c.printEntries(entries, as), exit.With(code))
-		},
-	}
+			entries = append(entries, entryFor(l))
+		}
+		slices.SortFunc(entries, func(a, b stateEntry) int { return cmp.Compare(a.PRDPath, b.PRDPath) })
+		return cmp.Or(c.printEntries(entries, as), exit.With(code))
+	})
 	formatFlag(cmd, &as, asText, asJSON)
 	return cmd
 }

@@ -11,12 +11,10 @@ import (
 
 func (c *cli) uiCommand() *cobra.Command {
 	var address string
-	cmd := &cobra.Command{
-		Use:               "ui [PRD]",
-		Short:             "Serve a live, read-only dashboard on this machine",
-		Long:              "Serve a live, read-only dashboard on this machine. Without a PRD it shows\nevery run of the checkout.",
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: cobra.FixedCompletions([]string{"md"}, cobra.ShellCompDirectiveFilterFileExt),
+	cmd := mayTakePRD(&cobra.Command{
+		Use:   "ui [PRD]",
+		Short: "Serve a live, read-only dashboard on this machine",
+		Long:  "Serve a live, read-only dashboard on this machine. Without a PRD it shows\nevery run of the checkout.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := untilStopped(cmd)
 			defer stop()
@@ -44,7 +42,7 @@ func (c *cli) uiCommand() *cobra.Command {
 			c.screen.Errorf("Open that link to see the dashboard. Ctrl-C stops it, and leaves any run alone.")
 			return server.Serve(ctx)
 		},
-	}
+	})
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:0", "listen on the loopback address `ADDR`; port 0 is any free one")
 	return cmd
 }

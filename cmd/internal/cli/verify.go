@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 )
 
 type verification struct {
+	OK      bool           `json:"ok"`
 	Checked int            `json:"terminal_checked"`
 	Changes []statusChange `json:"changes"`
 }
@@ -26,32 +28,18 @@ type statusChange struct {
 }
 
 func (c *cli) verifyCommand() *cobra.Command {
-	var as format
-	cmd := takesPRD(&cobra.Command{
+	return c.runsChecks(c.verify, &cobra.Command{
 		Use:   "verify PRD",
 		Short: "Check a run's settled tasks against the tree as it is now",
 		Long:  "Check a run's settled tasks against the tree as it is now. No agent is called,\nand the run's record does not change.",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, stop := untilStopped(cmd)
-			defer stop()
-			p, doc, err := c.document(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			progress := c.checkProgress(as)
-			rechecks, err := p.Verify(ctx, doc, progress, progress.Header)
-			if err != nil {
-				return err
-			}
-			c.screen.Idle()
-			return c.printVerification(rechecks, doc, as)
-		},
-	}, 0)
-	formatFlag(cmd, &as, asText, asJSON)
-	return cmd
+	})
 }
 
-func (c *cli) printVerification(rechecks []app.Recheck, doc app.Document, as format) error {
+func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as format) error {
+	rechecks, err := p.Verify(ctx, doc, c.checkProgress(as))
+	if c.screen.Idle(); err != nil {
+		return err
+	}
 	result, code, reds := verification{Checked: len(rechecks), Changes: []statusChange{}}, exit.OK, 0
 	for _, r := range rechecks {
 		if !r.Green() {
@@ -66,6 +54,7 @@ func (c *cli) printVerification(rechecks []app.Recheck, doc app.Document, as for
 			result.Changes = append(result.Changes, change)
 		}
 	}
+	result.OK = reds == 0
 	if as == asJSON {
 		return cmp.Or(answer(c.stdout, "verify", result), exit.With(code))
 	}

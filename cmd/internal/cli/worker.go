@@ -25,7 +25,7 @@ func (c *cli) workerCommand() *cobra.Command {
 		dir string
 		on  hubFlags
 	)
-	cmd := &cobra.Command{
+	cmd := mayTakePRD(&cobra.Command{
 		Use:   "worker [PRD]",
 		Short: "Do the steps of runs on a hub, or of a PRD's run in this checkout",
 		Long: `Do the steps of the runs on a hub, or with a PRD, of its run in this checkout.
@@ -34,17 +34,14 @@ A worker needs git, the agent's CLI and whatever the criteria run, but no clone.
 At the first SIGTERM or Ctrl-C it finishes the steps in hand and leaves. At the
 second it cuts them short, and hands in what they have done.`,
 		Example: "  tenaz worker prd.md\n  tenaz worker --bus hub.example:4222 --creds worker.creds --jobs 2 --label gpu",
-		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			hub, err := on.hub()
+			hub, err := on.hubOrPRD(cmd, args)
 			switch {
 			case err != nil:
 				return err
 			case w.Jobs < 1:
 				return exit.Errorf(exit.Usage, "--jobs takes a number of 1 or more")
-			case len(args) == 0 && hub.URL == "":
-				return exit.Errorf(exit.Usage, "name a hub with --bus URL, or the PRD of a run in this checkout")
-			case len(args) == 1 && on.given.URL != "":
+			case len(args) == 1 && on.given.URL != "" && !on.none:
 				return exit.Errorf(exit.Usage, "a worker joins a hub or a PRD's run in this checkout, not both; leave one out")
 			}
 			host, err := app.OpenHost(dir)
@@ -61,7 +58,7 @@ second it cuts them short, and hands in what they have done.`,
 			}
 			return c.workOnHub(cmd, hub, w)
 		},
-	}
+	})
 	cmd.Flags().IntVarP(&w.Jobs, "jobs", "j", 1, "work on up to `N` tasks at once")
 	cmd.Flags().StringSliceVar(&w.Labels, "label", nil, "also take tasks whose Runs-on asks for `L`")
 	cmd.Flags().StringVar(&dir, "dir", "", "keep trees, workspaces and unsent results in `DIR` (default: one in the cache folder)")

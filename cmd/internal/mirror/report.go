@@ -22,14 +22,23 @@ func (s status) label() string { return "tenaz:" + string(s) }
 
 func (s status) green() bool { return s == passed || s == pendingReview }
 
+// outcome is how a run ended. The mirror tells only these apart.
+type outcome string
+
+const (
+	allPassed   outcome = "passed"
+	tasksFailed outcome = "failed"
+	gateFailed  outcome = "gate_failed"
+)
+
 type report struct {
-	Version int    `json:"report_schema_version"`
-	RunID   string `json:"run_id"`
-	Title   string `json:"title"`
-	Path    string `json:"prd_path"`
-	Outcome string `json:"outcome"`
-	Tasks   []task `json:"tasks"`
-	Gate    *gate  `json:"completion_gate"`
+	Version int     `json:"report_schema_version"`
+	RunID   string  `json:"run_id"`
+	Title   string  `json:"title"`
+	Path    string  `json:"prd_path"`
+	Outcome outcome `json:"outcome"`
+	Tasks   []task  `json:"tasks"`
+	Gate    *gate   `json:"completion_gate"`
 }
 
 type task struct {
@@ -100,9 +109,9 @@ func (r *report) status() status {
 		count[t.status()]++
 	}
 	switch {
-	case r.Outcome == "failed", r.Outcome == "gate_failed", count[failed] > 0 && count[inProgress]+count[pending] == 0:
+	case r.Outcome == tasksFailed, r.Outcome == gateFailed, count[failed] > 0 && count[inProgress]+count[pending] == 0:
 		return failed
-	case count[passed]+count[pendingReview] < len(r.Tasks), r.Outcome != "passed" && (r.Gate == nil || !r.Gate.Passed):
+	case count[passed]+count[pendingReview] < len(r.Tasks), r.Outcome != allPassed && (r.Gate == nil || !r.Gate.Passed):
 		return inProgress
 	case count[pendingReview] > 0:
 		return pendingReview

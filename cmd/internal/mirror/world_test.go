@@ -98,9 +98,9 @@ func reportOf(tasks ...task) *report {
 	return &report{Version: 1, RunID: "first", Title: "Shop", Path: "prd.md", Tasks: tasks}
 }
 
-func finished(outcome string, tasks ...task) *report {
+func finished(ended outcome, tasks ...task) *report {
 	r := reportOf(tasks...)
-	r.Outcome = outcome
+	r.Outcome = ended
 	return r
 }
 

@@ -140,18 +140,7 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	h := run.Step(r.Step)
 	switch {
 	case r.Reconciled != nil:
-		if r.Reconciled.Moved > 0 {
-			p.say(yellow, "  the tree has moved since the last run: %s changed, and count as yours", Plural(r.Reconciled.Moved, "file"))
-		}
-		for _, setting := range r.Reconciled.Overruled {
-			p.say(yellow, "  ⚠ %s", setting)
-		}
-		for _, t := range run.Tasks {
-			if t.Waiting != nil && t.Waiting.Until.After(time.Now()) {
-				p.Header(t)
-				p.waiting(*t.Waiting)
-			}
-		}
+		p.reconciled(*r.Reconciled, run)
 	case h.Kind == step.Agent:
 		p.Header(run.Task(h.TaskID))
 		p.attempt = h.Attempt
@@ -182,15 +171,34 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.say(yellow, "  ⚠ you have just changed %s; merging again", Few(r.Applied.Conflicts))
 	case h.Kind == step.Land:
 	case r.Applied != nil:
-		t := run.Task(h.TaskID)
-		if patch := run.ViewPath(t.Shelves[len(t.Shelves)-1].Name); t.Shelved {
-			p.say(dim, "  its edits are shelved, as %s", patch)
-		} else {
-			p.say(dim, "  its edits are back from %s", patch)
+		p.shelved(run.Task(h.TaskID), r.Applied.Conflicts, run)
+	}
+}
+
+func (p *Progress) reconciled(r step.Reconciled, run *report.Run) {
+	if r.Moved > 0 {
+		p.say(yellow, "  the tree has moved since the last run: %s changed, and count as yours", Plural(r.Moved, "file"))
+	}
+	for _, setting := range r.Overruled {
+		p.say(yellow, "  ⚠ %s", setting)
+	}
+	for _, t := range run.Tasks {
+		if t.Waiting != nil && t.Waiting.Until.After(time.Now()) {
+			p.Header(t)
+			p.waiting(*t.Waiting)
 		}
-		for _, path := range r.Applied.Conflicts {
-			p.say(yellow, "    ⚠ %s may hold changes of yours, and was left as it is", path)
-		}
+	}
+}
+
+// shelved tells of edits that have left the tree, or come back to it.
+func (p *Progress) shelved(t *report.Task, conflicts []string, run *report.Run) {
+	if patch := run.ViewPath(t.Shelves[len(t.Shelves)-1].Name); t.Shelved {
+		p.say(dim, "  its edits are shelved, as %s", patch)
+	} else {
+		p.say(dim, "  its edits are back from %s", patch)
+	}
+	for _, path := range conflicts {
+		p.say(yellow, "    ⚠ %s may hold changes of yours, and was left as it is", path)
 	}
 }
 

@@ -2,11 +2,9 @@ package term
 
 import (
 	"bytes"
-	"cmp"
 	"strings"
 	"sync"
 
-	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -27,7 +25,7 @@ type Progress struct {
 	*Screen
 	Agent AgentDetail
 
-	// current is the task whose header was printed last, and attempt its attempt's.
+	// current is the task whose header was printed last, and attempt that of its last agent call.
 	current plan.TaskID
 	attempt int
 	raw     map[plan.TaskID][]byte
@@ -141,35 +139,3 @@ func (s *Screen) why(c step.Check) {
 		}
 	}
 }
-
-// Silent is a Progress that shows nothing, but what a run is waiting for.
-type Silent struct{ Screen *Screen }
-
-// Waiting warns, since the run would otherwise seem to hang.
-func (s Silent) Waiting(task plan.TaskID, forWhat string) {
-	s.Screen.Warnf("%s is waiting for %s", cmp.Or(task, "the run"), forWhat)
-}
-
-// WantsOutput reports that it does not.
-func (Silent) WantsOutput() bool { return false }
-
-// Doing implements step.Progress.
-func (Silent) Doing(step.Header, string) {}
-
-// Acted implements step.Progress.
-func (Silent) Acted(step.Header, step.Action) {}
-
-// Output implements step.Progress.
-func (Silent) Output(step.Header, []byte) {}
-
-// Checked implements step.Progress.
-func (Silent) Checked(step.Header, step.Check) {}
-
-// Happened ignores an event.
-func (Silent) Happened(workflow.Event, *report.Run) {}
-
-// Header ignores the start of a settled task's checks.
-func (Silent) Header(*report.Task) {}
-
-// Checking ignores the start of a task's checks.
-func (Silent) Checking(plan.Task) {}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/spf13/cobra"
+)
+
+type format string
+
+const (
+	asText     format = "text"
+	asJSON     format = "json"
+	asMarkdown format = "md"
+	asJUnit    format = "junit"
+	asHTML     format = "html"
+)
+
+func formatFlag(cmd *cobra.Command, value *format, allowed ...format) {
+	c := oneOf(value, allowed...)
+	cmd.Flags().Var(c, "format", "how to print the answer")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(c.names(), cobra.ShellCompDirectiveNoFileComp))
+}
+
+// answer prints a command's data in the JSON envelope.
+func answer[T any](w io.Writer, command string, data T) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(struct {
+		SchemaVersion int    `json:"schema_version"`
+		Command       string `json:"command"`
+		Data          T      `json:"data"`
+	}{1, command, data})
+}
