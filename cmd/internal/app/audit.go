@@ -115,7 +115,7 @@ func (r *Record) stateOf(ctx context.Context, t *report.Task, e step.Evidence, c
 		return same
 	}
 	if committed == "" {
-		if _, err := r.repo.ReadFile(ctx, t.PassedOn, e.Path); err != nil {
+		if _, err := r.repo.ReadFile(ctx, r.PassedOn(t.ID), e.Path); err != nil {
 			return ignored
 		}
 	}

@@ -53,7 +53,7 @@ func (p *Project) Review(ctx context.Context, doc Document, review workflow.Revi
 	for deadline := time.Now().Add(reviewPatience); ; time.Sleep(FollowEvery) {
 		record, err := s.tryReview(ctx, doc, review)
 		if err == nil && !review.Reject {
-			s.warnOfChanges(ctx, record.Run().Task(review.Task), review.Tree)
+			s.warnOfChanges(ctx, record, review)
 		}
 		if !errors.Is(err, bus.ErrNotListening) {
 			return refusal(err, doc)
@@ -112,11 +112,12 @@ func (s *session) appendReview(ctx context.Context, history *bus.History, record
 	return nil
 }
 
-func (s *session) warnOfChanges(ctx context.Context, t *report.Task, now step.Tree) {
+func (s *session) warnOfChanges(ctx context.Context, record *Record, review workflow.Review) {
+	t := record.Run().Task(review.Task)
 	if t == nil { // a live run has added it since its history was read
 		return
 	}
-	paths, err := s.changedSincePass(ctx, t, now)
+	paths, err := s.changedSincePass(ctx, t, record.PassedOn(t.ID), review.Tree)
 	if err != nil {
 		s.Warn("cannot tell whether the files of %s have changed since it passed: %v", t.ID, err)
 	} else if len(paths) > 0 {
@@ -126,7 +127,7 @@ func (s *session) warnOfChanges(ctx context.Context, t *report.Task, now step.Tr
 
 // changedSincePass returns the files, of those that a task changed or that its
 // hints name, which a tree has otherwise than the one that it passed on.
-func (s *session) changedSincePass(ctx context.Context, t *report.Task, now step.Tree) ([]string, error) {
+func (s *session) changedSincePass(ctx context.Context, t *report.Task, passedOn, now step.Tree) ([]string, error) {
 	own := map[string]bool{}
 	for _, name := range t.Paths() {
 		own[path.Clean(name)] = true
@@ -143,7 +144,7 @@ func (s *session) changedSincePass(ctx context.Context, t *report.Task, now step
 			own[c.Path] = true
 		}
 	}
-	since, err := s.repo.Changes(ctx, t.PassedOn, now)
+	since, err := s.repo.Changes(ctx, passedOn, now)
 	var paths []string
 	for _, c := range since {
 		if !own[c.Path] {
