@@ -24,11 +24,11 @@ type Begin struct {
 // ChangedError refuses to resume with a different plan or different rules for
 // passing it.
 type ChangedError struct {
-	Changes []string
+	changes []string
 }
 
 func (e *ChangedError) Error() string {
-	return "the plan has changed since this run began:\n  " + strings.Join(e.Changes, "\n  ")
+	return "the plan has changed since this run began:\n  " + strings.Join(e.changes, "\n  ")
 }
 
 // UsageError refuses a Begin that names something wrongly.
@@ -54,7 +54,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	}
 	changes := Changes(s.plan, c.Plan, s.settings, c.Settings)
 	if len(changes) > 0 && !c.Amend && !s.onlyHealed(c) {
-		return nil, &ChangedError{Changes: changes}
+		return nil, &ChangedError{changes: changes}
 	}
 	restart := c.affected(plan.Compare(s.plan, c.Plan))
 	selected := c.Options.selects(c.Plan)
@@ -112,7 +112,11 @@ func (s *State) retry(ids []plan.TaskID, restart map[plan.TaskID]bool, now time.
 
 // Changes lists the differences that a resume needs to be told to accept.
 func Changes(oldPlan, newPlan plan.Plan, oldSettings, newSettings config.Config) []string {
-	return slices.Concat(describe(plan.Compare(oldPlan, newPlan)), config.Compare(oldSettings, newSettings))
+	var lines []string
+	for _, d := range plan.Compare(oldPlan, newPlan) {
+		lines = append(lines, d.String())
+	}
+	return append(lines, config.Compare(oldSettings, newSettings)...)
 }
 
 // onlyHealed reports whether all that has changed is hints that Tenaz proposed.
@@ -178,21 +182,4 @@ func (s *State) rootBlocker(t *task) plan.TaskID {
 		t = s.tasks[s.blocker(t)]
 	}
 	return t.ID
-}
-
-func describe(differences []plan.Difference) []string {
-	var lines []string
-	for _, d := range differences {
-		switch {
-		case d.Task == "":
-			lines = append(lines, "edited: "+d.What)
-		case d.Kind == plan.Added:
-			lines = append(lines, fmt.Sprintf("%s: added", d.Task))
-		case d.Kind == plan.Removed:
-			lines = append(lines, fmt.Sprintf("%s: removed", d.Task))
-		default:
-			lines = append(lines, fmt.Sprintf("%s: edited %s", d.Task, d.What))
-		}
-	}
-	return lines
 }

@@ -131,11 +131,11 @@ func (e *Engine) handle(ctx context.Context, c Command) (refusal, err error) {
 
 	mustSync := false
 	if len(events) == 0 {
-		if events = Next(e.state, now); len(events) == 0 {
+		if events = next(e.state, now); len(events) == 0 {
 			return nil, nil
 		}
 	}
-	for ; len(events) > 0; events = Next(e.state, now) {
+	for ; len(events) > 0; events = next(e.state, now) {
 		for _, event := range events {
 			if err := Apply(e.state, event); err != nil {
 				return nil, err

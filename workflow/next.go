@@ -8,13 +8,13 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Next returns the events that follow from the state at the given time. The
+// next returns the events that follow from the state at the given time. The
 // caller applies them and asks again until there are none.
-func Next(s *State, now time.Time) []Event {
+func next(s *State, now time.Time) []Event {
 	if s.run == "" || s.ended != nil {
 		return nil
 	}
-	return stamp(s.next(now), now)
+	return stamp(s.nextForRun(now), now)
 }
 
 func stamp(events []Event, now time.Time) []Event {
@@ -24,7 +24,7 @@ func stamp(events []Event, now time.Time) []Event {
 	return events
 }
 
-func (s *State) next(now time.Time) []Event {
+func (s *State) nextForRun(now time.Time) []Event {
 	if s.stopping != nil {
 		for _, o := range s.live() {
 			// These are part of no attempt, and may be waiting for a worker that never comes.

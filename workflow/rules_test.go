@@ -123,7 +123,7 @@ func TestAChangedPlanNeedsAmending(t *testing.T) {
 	w.begin.Settings.Coverage.Threshold = 10
 	before := len(w.history)
 	refusal, _ := w.boot()
-	if changed, ok := errors.AsType[*ChangedError](refusal); !ok || len(changed.Changes) != 2 || len(w.history) != before {
+	if changed, ok := errors.AsType[*ChangedError](refusal); !ok || len(changed.changes) != 2 || len(w.history) != before {
 		t.Fatalf("refusal %v", refusal)
 	}
 	w.begin.Amend = true

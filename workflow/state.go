@@ -1,7 +1,7 @@
 // Package workflow decides what happens next in a run.
 //
 // A run is a history of events. Apply folds one into the State; Decide turns a
-// Command from outside into events, and Next returns the events that follow
+// Command from outside into events, and next returns the events that follow
 // from the state and the time. None of the three touches a file, clock, process
 // or network. A replay calls only Apply, which therefore holds facts and no
 // rules: a new rule never reinterprets an old history. Engine is the loop
@@ -27,7 +27,7 @@ type State struct {
 
 	tasks map[plan.TaskID]*task
 	order []*task
-	// These three lists keep Next's cost apart from the size of the plan.
+	// These three lists keep next's cost apart from the size of the plan.
 	active []*task // in progress
 	ready  []*task // free to start, in order
 	doomed []*task // pending, with a dependency that will not pass

@@ -125,7 +125,7 @@ func Parse(path string, source []byte) (Lesson, error) {
 	}
 	l := Lesson{
 		Path: path, Source: front.Source, CreatedAt: front.CreatedAt.Time, Body: strings.TrimSpace(parts[2]),
-		Match: Match{HintTypes: front.Match.HintTypes, Reasons: front.Match.FailureReasons, Paths: front.Match.PathPrefixes},
+		Match: Match{hintTypes: front.Match.HintTypes, reasons: front.Match.FailureReasons, paths: front.Match.PathPrefixes},
 	}
 	if words := strings.Fields(front.Match.CommandHead); len(words) > 0 {
 		l.Match.Commands = words[:1]
@@ -134,9 +134,9 @@ func Parse(path string, source []byte) (Lesson, error) {
 		return l, err
 	}
 	if l.Requires != nil {
-		l.Match.Reasons = nil // it is held against a PRD, in which nothing has failed
+		l.Match.reasons = nil // it is held against a PRD, in which nothing has failed
 	}
-	l.Match.HintTypes = slices.DeleteFunc(l.Match.HintTypes, func(k plan.HintKind) bool { return !k.Known() })
+	l.Match.hintTypes = slices.DeleteFunc(l.Match.hintTypes, func(k plan.HintKind) bool { return !k.Known() })
 	switch {
 	case front.Schema > 1:
 		return l, fmt.Errorf("its schema is %d, and this Tenaz reads 1; upgrade", front.Schema)
@@ -166,7 +166,7 @@ func (l Lesson) gist() string { return strings.ToLower(strings.Join(strings.Fiel
 func (l Lesson) Render() ([]byte, error) {
 	front := frontMatter{
 		Schema: 1, Source: l.Source, CreatedAt: timestamp{l.CreatedAt},
-		Match: matchBlock{HintTypes: l.Match.HintTypes, FailureReasons: l.Match.Reasons, PathPrefixes: l.Match.Paths},
+		Match: matchBlock{HintTypes: l.Match.hintTypes, FailureReasons: l.Match.reasons, PathPrefixes: l.Match.paths},
 	}
 	if len(l.Match.Commands) > 0 {
 		front.Match.CommandHead = l.Match.Commands[0]

@@ -112,7 +112,7 @@ func TestARetryMatchesOnWhatFailed(t *testing.T) {
 		t.Fatal(err)
 	}
 	read := parse(t, string(file))
-	if read.Path = learnt.Path; !reflect.DeepEqual(read, learnt) || learnt.Match.Paths[0] != "docs/" {
+	if read.Path = learnt.Path; !reflect.DeepEqual(read, learnt) || learnt.Match.paths[0] != "docs/" {
 		t.Errorf("wrote %+v, and read %+v", learnt, read)
 	}
 	if got := Advice([]Lesson{parse(t, sample), read}, failed); len(got) != 1 || got[0].Path != learnt.Path {

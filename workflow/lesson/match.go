@@ -12,12 +12,12 @@ import (
 
 // Match is the four components on which a lesson and a task are compared.
 type Match struct {
-	HintTypes []plan.HintKind
-	Reasons   []plan.Reason
+	hintTypes []plan.HintKind
+	reasons   []plan.Reason
 	// Commands are the programs that shell hints run.
 	Commands []string
-	// Paths are prefixes in a lesson, and whole paths in a task.
-	Paths []string
+	// paths are prefixes in a lesson, and whole paths in a task.
+	paths []string
 }
 
 // needed is how many components must overlap.
@@ -41,7 +41,7 @@ func Failed(t plan.Task, f step.Feedback) Match {
 		for _, h := range c.Hints {
 			i := slices.IndexFunc(f.Red, func(red step.Check) bool { return red.Hint == h.Text })
 			if i >= 0 {
-				m.Reasons = append(m.Reasons, f.Red[i].Reason)
+				m.reasons = append(m.reasons, f.Red[i].Reason)
 			}
 			// With no hint red, what failed is the work behind all of them.
 			if i >= 0 || len(f.Red) == 0 && h.Kind != plan.Manual {
@@ -50,19 +50,19 @@ func Failed(t plan.Task, f step.Feedback) Match {
 		}
 	}
 	if len(f.Violations) > 0 {
-		m.Reasons, m.Paths = append(m.Reasons, plan.FrozenPathModified), append(m.Paths, f.Violations...)
+		m.reasons, m.paths = append(m.reasons, plan.FrozenPathModified), append(m.paths, f.Violations...)
 	}
 	if f.Coverage != nil {
-		m.Reasons = append(m.Reasons, plan.CoverageBelowThreshold)
+		m.reasons = append(m.reasons, plan.CoverageBelowThreshold)
 	}
 	for _, g := range f.Guards {
-		m.Reasons = append(m.Reasons, plan.Reason(g.Guard))
+		m.reasons = append(m.reasons, plan.Reason(g.Guard))
 	}
 	return m
 }
 
 func (m *Match) add(h plan.Hint) {
-	m.HintTypes, m.Paths = append(m.HintTypes, h.Kind), append(m.Paths, h.Paths()...)
+	m.hintTypes, m.paths = append(m.hintTypes, h.Kind), append(m.paths, h.Paths()...)
 	for _, c := range plan.Commands(h.Command) {
 		if !slices.Contains([]string{"", "cd", "export", "set"}, c.Program) {
 			m.Commands = append(m.Commands, path.Base(c.Program))
@@ -70,7 +70,7 @@ func (m *Match) add(h plan.Hint) {
 		for _, word := range append([]string{c.Program}, c.Args...) {
 			word, _, _ = strings.Cut(word, "::") // pytest's name of one test
 			if p := path.Clean(strings.TrimSuffix(word, "...")); strings.Contains(word, "/") && looksLocal(p) {
-				m.Paths = append(m.Paths, p)
+				m.paths = append(m.paths, p)
 			}
 		}
 	}
@@ -84,7 +84,7 @@ func looksLocal(p string) bool {
 // the first command alone.
 func (m Match) asRule() Match {
 	var prefixes []string
-	for _, p := range m.Paths {
+	for _, p := range m.paths {
 		switch dir := path.Dir(p); {
 		case path.Ext(p) == "":
 		case dir != ".":
@@ -92,7 +92,7 @@ func (m Match) asRule() Match {
 		}
 		prefixes = append(prefixes, p)
 	}
-	return Match{HintTypes: distinct(m.HintTypes), Reasons: distinct(m.Reasons), Commands: m.Commands[:min(len(m.Commands), 1)], Paths: distinct(prefixes)}
+	return Match{hintTypes: distinct(m.hintTypes), reasons: distinct(m.reasons), Commands: m.Commands[:min(len(m.Commands), 1)], paths: distinct(prefixes)}
 }
 
 func distinct[T cmp.Ordered](items []T) []T {
@@ -102,14 +102,14 @@ func distinct[T cmp.Ordered](items []T) []T {
 // score counts the components in which a lesson's match overlaps a task's.
 func (m Match) score(task Match) int {
 	underPrefix := func(p string) bool {
-		return slices.ContainsFunc(m.Paths, func(prefix string) bool {
+		return slices.ContainsFunc(m.paths, func(prefix string) bool {
 			return strings.HasPrefix(strings.TrimPrefix(p, "./")+"/", strings.TrimPrefix(prefix, "./"))
 		})
 	}
 	score := 0
 	for _, overlaps := range []bool{
-		overlap(m.HintTypes, task.HintTypes), overlap(m.Reasons, task.Reasons),
-		overlap(m.Commands, task.Commands), slices.ContainsFunc(task.Paths, underPrefix),
+		overlap(m.hintTypes, task.hintTypes), overlap(m.reasons, task.reasons),
+		overlap(m.Commands, task.Commands), slices.ContainsFunc(task.paths, underPrefix),
 	} {
 		if overlaps {
 			score++

@@ -6,23 +6,19 @@ import (
 	"strings"
 )
 
-// DifferenceKind says what became of a task.
-type DifferenceKind string
-
-// The kinds of difference.
-const (
-	Added   DifferenceKind = "added"
-	Removed DifferenceKind = "removed"
-	Edited  DifferenceKind = "edited"
-)
-
 // Difference is a change from one plan to another.
 type Difference struct {
 	// Task is empty for the PRD's own title, background and Verification list.
 	Task TaskID
-	Kind DifferenceKind
-	// What names the edited parts for people, as in "criteria, Frozen".
-	What string
+	text string
+}
+
+// String describes it for people, as in "task-a: edited criteria, Frozen".
+func (d Difference) String() string {
+	if d.Task == "" {
+		return d.text
+	}
+	return string(d.Task) + ": " + d.text
 }
 
 // Compare lists what changed in meaning: the title and background first, then
@@ -35,19 +31,19 @@ func Compare(old, now Plan) []Difference {
 		{"background", sameProse(old.Background, now.Background)},
 		{"Verification", slices.EqualFunc(old.Verification, now.Verification, sameCriterion)},
 	}); what != "" {
-		differences = append(differences, Difference{Kind: Edited, What: what})
+		differences = append(differences, Difference{text: "edited: " + what})
 	}
 	before, after := old.index(), now.index()
 	for _, t := range now.Tasks {
 		if i, ok := before[t.ID]; !ok {
-			differences = append(differences, Difference{Task: t.ID, Kind: Added})
+			differences = append(differences, Difference{Task: t.ID, text: "added"})
 		} else if what := edits(old.Tasks[i], t); what != "" {
-			differences = append(differences, Difference{Task: t.ID, Kind: Edited, What: what})
+			differences = append(differences, Difference{Task: t.ID, text: "edited " + what})
 		}
 	}
 	for _, t := range old.Tasks {
 		if _, ok := after[t.ID]; !ok {
-			differences = append(differences, Difference{Task: t.ID, Kind: Removed})
+			differences = append(differences, Difference{Task: t.ID, text: "removed"})
 		}
 	}
 	return differences

@@ -63,7 +63,7 @@ func (p Plan) index() map[TaskID]int {
 func (p *parser) checkGraph() {
 	tasks, index := p.plan.Tasks, p.plan.index()
 	fail := func(i, number int, format string, args ...any) {
-		p.problems = append(p.problems, Problem{Graph, number, tasks[i].ID, fmt.Sprintf(format, args...)})
+		p.problems = append(p.problems, Problem{badGraph, number, tasks[i].ID, fmt.Sprintf(format, args...)})
 	}
 	edges := make([][]int, len(tasks))
 	for i, t := range tasks {

@@ -60,7 +60,7 @@ func TestGraphProblems(t *testing.T) {
 			t.Fatalf("got %+v, want %q", got, c.want)
 		}
 		for i, p := range got {
-			if p.Family != Graph || !strings.Contains(fmt.Sprintf("%d: %s", p.Line, p.Message), c.want[i]) {
+			if p.Family != badGraph || !strings.Contains(fmt.Sprintf("%d: %s", p.Line, p.Message), c.want[i]) {
 				t.Errorf("got %+v, want %q", p, c.want[i])
 			}
 		}

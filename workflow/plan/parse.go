@@ -17,7 +17,7 @@ const (
 // line. With any, the plan is only what could be made out, and must not be run.
 func Parse(source []byte) (Plan, []Problem) {
 	if len(source) > MaxBytes {
-		return Plan{}, []Problem{{Family: Limit, Line: 1, Message: "the PRD is over the limit of 16 MiB; split it into several"}}
+		return Plan{}, []Problem{{Family: overLimit, Line: 1, Message: "the PRD is over the limit of 16 MiB; split it into several"}}
 	}
 	p := parser{section: inBackground}
 	texts, ok := p.decode(source)
@@ -38,7 +38,7 @@ func (p *parser) readPRD() {
 	for len(p.lines) > 0 {
 		p.read(p.take())
 		if p.task != nil && len(p.plan.Tasks) == maxTasks {
-			p.plan, p.problems = Plan{}, []Problem{{Family: Limit, Line: p.task.Line, Message: "the PRD is over the limit of 50,000 tasks; split it into several"}}
+			p.plan, p.problems = Plan{}, []Problem{{Family: overLimit, Line: p.task.Line, Message: "the PRD is over the limit of 50,000 tasks; split it into several"}}
 			return
 		}
 	}

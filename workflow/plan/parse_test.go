@@ -240,7 +240,7 @@ func TestAllProblemsComeAtOnceInOrder(t *testing.T) {
 		}
 		got[i].Message = ""
 	}
-	want := []Problem{{Graph, 7, "task-total", ""}, {Grammar, 18, "task-total", ""}, {Grammar, 20, "task-page", ""}, {Grammar, 23, "task-page", ""}}
+	want := []Problem{{badGraph, 7, "task-total", ""}, {Grammar, 18, "task-total", ""}, {Grammar, 20, "task-page", ""}, {Grammar, 23, "task-page", ""}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
@@ -252,7 +252,7 @@ func TestLimits(t *testing.T) {
 		t.Errorf("the order has %d tasks, from %s", len(order), order[0])
 	}
 	for limit, source := range map[string]string{"50,000": chain(maxTasks + 1), "16 MiB": strings.Repeat(" ", MaxBytes+1)} {
-		if _, got := Parse([]byte(source)); len(got) != 1 || got[0].Family != Limit || !strings.Contains(got[0].Message, limit) {
+		if _, got := Parse([]byte(source)); len(got) != 1 || got[0].Family != overLimit || !strings.Contains(got[0].Message, limit) {
 			t.Errorf("%s: got %+v", limit, got)
 		}
 	}

@@ -12,9 +12,9 @@ type Family string
 
 // The families that Parse reports.
 const (
-	Grammar Family = "grammar"
-	Graph   Family = "graph"
-	Limit   Family = "limit"
+	Grammar   Family = "grammar"
+	badGraph  Family = "graph"
+	overLimit Family = "limit"
 )
 
 // Problem is a mistake in a PRD. Message says how to mend it.

@@ -89,7 +89,7 @@ func (p *parser) readVoyage() {
 			v.readLine(l)
 		}
 		if len(v.steps) > maxTasks {
-			p.plan, p.problems = Plan{}, []Problem{{Family: Limit, Line: l.number, Message: "the plan is over the limit of 50,000 steps; split it into several"}}
+			p.plan, p.problems = Plan{}, []Problem{{Family: overLimit, Line: l.number, Message: "the plan is over the limit of 50,000 steps; split it into several"}}
 			return
 		}
 	}

@@ -17,19 +17,19 @@ type Role string
 const (
 	// Verify is a step's own new test, which ought to be red before the step.
 	Verify     Role = "Verify"
-	Regression Role = "Regression"
-	EndToEnd   Role = "End-to-end"
+	regression Role = "Regression"
+	endToEnd   Role = "End-to-end"
 )
 
 // The families of a Voyage document's problems. The first five are Voyage's codes.
 const (
-	BriefNotRunnable        Family = "BRIEF_SC_NOT_RUNNABLE"
-	VerificationNotRunnable Family = "PLAN_VERIFICATION_NOT_RUNNABLE"
-	VerifyNotRunnable       Family = "PLAN_STEP_VERIFY_NOT_RUNNABLE"
-	RegressionNotRunnable   Family = "PLAN_STEP_REGRESSION_NOT_RUNNABLE"
-	EndToEndNotRunnable     Family = "PLAN_END_TO_END_NOT_RUNNABLE"
-	// Unchecked warns of a command that stands where none is run.
-	Unchecked Family = "unchecked-command"
+	briefNotRunnable        Family = "BRIEF_SC_NOT_RUNNABLE"
+	verificationNotRunnable Family = "PLAN_VERIFICATION_NOT_RUNNABLE"
+	verifyNotRunnable       Family = "PLAN_STEP_VERIFY_NOT_RUNNABLE"
+	regressionNotRunnable   Family = "PLAN_STEP_REGRESSION_NOT_RUNNABLE"
+	endToEndNotRunnable     Family = "PLAN_END_TO_END_NOT_RUNNABLE"
+	// uncheckedCommand warns of a command that stands where none is run.
+	uncheckedCommand Family = "unchecked-command"
 )
 
 // NotRunnable reports whether the problem is a criterion that is in the plan,
@@ -43,7 +43,7 @@ const verifyForm = "\"Verify: `command`\""
 var labelled = regexp.MustCompile("^[*_\\p{So}\\x{FE0F}\\x{200D} ]*([A-Za-z][A-Za-z0-9 -]{0,20}?)[*_]*(?: ?\\([^)`]*\\))?(?:[*_]* ?:[*_]*|\\*\\*|__|" + dash + "? ?(`))")
 
 func roleNamed(label string) Role {
-	for _, role := range []Role{Verify, Regression, EndToEnd} {
+	for _, role := range []Role{Verify, regression, endToEnd} {
 		if strings.EqualFold(keyGaps.Replace(label), string(role)) {
 			return role
 		}
@@ -74,8 +74,8 @@ func cutRole(text string) (role Role, rest string, slip bool) {
 		return role, rest, false
 	}
 	first, second, _ := strings.Cut(strings.ToLower(m[1]), " ")
-	near, _ := Nearest(m[1], []string{string(Verify), string(Regression), string(EndToEnd)})
-	role = cmp.Or(Role(near), map[string]Role{"verification": Verify, "e2e": EndToEnd}[first])
+	near, _ := Nearest(m[1], []string{string(Verify), string(regression), string(endToEnd)})
+	role = cmp.Or(Role(near), map[string]Role{"verification": Verify, "e2e": endToEnd}[first])
 	if role == "" && (mentionsCommand(rest) || slices.Contains([]string{"test", "tests", "check", "checks", "command", "suite"}, second)) {
 		role = roleNamed(first)
 	}
@@ -134,7 +134,7 @@ func (v *voyage) readLine(l line) {
 	case l.blank() || isRule(l.text):
 		v.keep(l)
 	case v.listLevel > 0 && (listed || role != ""):
-		if role != EndToEnd {
+		if role != endToEnd {
 			role = ""
 		}
 		v.readCheck(l, role, item)
@@ -147,7 +147,7 @@ func (v *voyage) readLine(l line) {
 		v.task.attempted = v.task.attempted || role == Verify
 		v.readCheck(l, role, string(role)+": "+rest)
 		v.refuseNested(l, role)
-	case inPlan && role == EndToEnd && (!slip || mentionsCommand(rest)):
+	case inPlan && role == endToEnd && (!slip || mentionsCommand(rest)):
 		if slip {
 			v.fail(l.number, "this label is not quite a check's; did you mean \"%s:\"?", role)
 		}
@@ -190,7 +190,7 @@ func (v *voyage) readCheck(first line, role Role, text string) {
 		case hint.Refusal != "":
 			hint.Refusal = fmt.Sprintf("only the first backticked span is the command, and this one cannot run; if %s is meant, write what comes before it in plain words", quote(other))
 		default:
-			v.warn(Unchecked, first.number, "only the first backticked span is run; give %s a line of its own", quote(other))
+			v.warn(uncheckedCommand, first.number, "only the first backticked span is run; give %s a line of its own", quote(other))
 		}
 	}
 	v.add(Criterion{Text: text, Line: first.number, Role: role, Hints: []Hint{hint}})
@@ -221,7 +221,7 @@ func refused(number int, role Role, text, why string) Criterion {
 
 // add puts a criterion in the open step or else the list, and reports its refusal.
 func (v *voyage) add(c Criterion) {
-	family := cmp.Or(map[Role]Family{Verify: VerifyNotRunnable, Regression: RegressionNotRunnable, EndToEnd: EndToEndNotRunnable}[c.Role], VerificationNotRunnable)
+	family := cmp.Or(map[Role]Family{Verify: verifyNotRunnable, regression: regressionNotRunnable, endToEnd: endToEndNotRunnable}[c.Role], verificationNotRunnable)
 	if v.task != nil {
 		v.task.Criteria = append(v.task.Criteria, c)
 	} else {
@@ -233,7 +233,7 @@ func (v *voyage) add(c Criterion) {
 	}
 	message := fmt.Sprintf("%s is not runnable: %s", quote(cmp.Or(h.Command, h.Text)), h.Refusal)
 	if v.plan.Format == VoyageBrief {
-		v.warn(BriefNotRunnable, c.Line, "%s", message)
+		v.warn(briefNotRunnable, c.Line, "%s", message)
 	} else {
 		v.problems = append(v.problems, v.problem(family, c.Line, message))
 	}

@@ -69,7 +69,7 @@ func (v *voyage) readUnlisted(l line, item string) {
 		v.add(refused(l.number, "", item, "it is not an item of the list; start the line with \"- \""))
 	case spans(item) != nil || commandLike.MatchString(item):
 		v.keep(l)
-		v.warn(Unchecked, l.number, "this line is never run; if it is a check, %s", cure)
+		v.warn(uncheckedCommand, l.number, "this line is never run; if it is a check, %s", cure)
 	default:
 		v.keep(l)
 	}
@@ -92,7 +92,7 @@ func (v *voyage) readProse(l line, item string, listed bool, role Role) {
 	case v.unread.title != "" && (mentionsCommand(item) || runnable(item) || listed && spans(item) != nil || l.indent() >= 4 && isCommand(item)):
 		v.unreadCheck(l, spans(item) == nil || listed && (mentionsCommand(item) || strings.HasPrefix(item, "`") && len(spans(item)) == 1 && strings.HasSuffix(item, "`")))
 	case role != "" && mentionsCommand(item), v.task != nil && !listed && l.indent() > 0 && strings.HasPrefix(item, "`") && showsCommand(item):
-		v.warn(Unchecked, l.number, "this line is never run; if it is a check, make it a labelled line of a step, or an item of the list of criteria")
+		v.warn(uncheckedCommand, l.number, "this line is never run; if it is a check, make it a labelled line of a step, or an item of the list of criteria")
 	}
 }
 
@@ -105,7 +105,7 @@ func (v *voyage) unreadCheck(l line, plain bool) {
 	if plain && v.unread.declared {
 		v.fail(l.number, "nothing under %s is run; %s", quote(v.unread.title), cure)
 	} else {
-		v.warn(Unchecked, l.number, "nothing under %s is run; if this is a check, %s", quote(v.unread.title), cure)
+		v.warn(uncheckedCommand, l.number, "nothing under %s is run; if this is a check, %s", quote(v.unread.title), cure)
 	}
 }
 
@@ -122,7 +122,7 @@ func (v *voyage) innerCheck(l line, text string, after int) bool {
 		if label := text[m[2]:m[3]]; mentionsCommand(rest) {
 			v.fail(l.number, "\"%s:\" in the middle of a line is never checked; start a line of its own with it", label)
 		} else {
-			v.warn(Unchecked, l.number, "\"%s:\" in the middle of a line is never checked; if it is a check, start a line of its own with it", label)
+			v.warn(uncheckedCommand, l.number, "\"%s:\" in the middle of a line is never checked; if it is a check, start a line of its own with it", label)
 		}
 		return true
 	}

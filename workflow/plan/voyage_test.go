@@ -74,7 +74,7 @@ func TestVoyagePlan(t *testing.T) {
 	}
 	ticked, _ := Parse(voyageText("---\nplan_version: 1\n---\n" + strings.Replace(tidePlan, "[ ]", "[x]", 1)))
 	edited, _ := Parse(voyageText(strings.Replace(tidePlan, "well: ´npm test", "well: ´pytest", 1)))
-	if same, other := Compare(p, ticked), Compare(p, edited); same != nil || len(other) != 1 || other[0].What != "Verification" {
+	if same, other := Compare(p, ticked), Compare(p, edited); same != nil || len(other) != 1 || other[0].String() != "edited: Verification" {
 		t.Errorf("got %v and %v", same, other)
 	}
 }

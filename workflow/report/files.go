@@ -21,7 +21,7 @@ type Transcript struct {
 // Transcripts returns all that the run has.
 func (r *Run) Transcripts() []Transcript {
 	var all []Transcript
-	for _, t := range slices.Concat(r.Dropped, r.Tasks) {
+	for _, t := range slices.Concat(r.dropped, r.Tasks) {
 		for _, a := range t.Attempts {
 			if len(a.Calls) > 0 {
 				prompt, stdout, stderr := a.Transcripts(t.ID)

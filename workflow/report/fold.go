@@ -14,7 +14,7 @@ import (
 func (r *Run) Apply(e workflow.Event) {
 	if p := e.Proposed; p != nil { // it is no part of an invocation
 		call := Call{Called: step.Called{Usage: p.Usage}, Model: p.Model}
-		r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Role: step.Healing, Task: p.Heal.Task, At: e.At})
+		r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Role: step.Healing, Task: p.Heal.Task, at: e.At})
 		if p.Refused == "" {
 			r.Heals = append(r.Heals, p.Heal)
 		}
@@ -56,8 +56,8 @@ func (r *Run) Apply(e workflow.Event) {
 		if t.Status == workflow.Passed {
 			t.Rejection = nil // it was signed off
 		}
-		t.Status, t.Reason, t.BlockedBy, t.PassedAt = workflow.Pending, "", "", time.Time{}
-		t.Free, t.Waiting, t.Halted, t.signed = false, nil, nil, nil
+		t.Status, t.Reason, t.BlockedBy, t.passedAt = workflow.Pending, "", "", time.Time{}
+		t.Free, t.Waiting, t.halted, t.signed = false, nil, nil, nil
 		if !e.Reopened.SameBudget {
 			t.spentBefore = len(t.Judged())
 		}
@@ -72,7 +72,7 @@ func (r *Run) Apply(e workflow.Event) {
 		a.Verdict, a.EndedAt = e.Judged, e.At
 	case e.Stalled != nil:
 		t := r.byID[e.Stalled.Task]
-		t.Stalls = append(t.Stalls, *e.Stalled)
+		t.stalls = append(t.stalls, *e.Stalled)
 	case e.Settled != nil:
 		t := r.byID[e.Settled.Task]
 		t.Status, t.Reason, t.BlockedBy = e.Settled.Status, e.Settled.Reason, e.Settled.By
@@ -80,7 +80,7 @@ func (r *Run) Apply(e workflow.Event) {
 			t.shelve()
 		}
 		if t.Unlanded = false; t.Status.Green() {
-			t.PassedAt, t.Free = e.At, len(t.Judged()) == t.spentBefore
+			t.passedAt, t.Free = e.At, len(t.Judged()) == t.spentBefore
 			t.PassedOn, r.Verified = r.Span.To, r.Span.To
 		}
 	case e.Ended != nil:
@@ -98,9 +98,9 @@ func (r *Run) setPlan(p plan.Plan) {
 		}
 		t.Task, r.byID[pt.ID] = pt, t
 	}
-	all := slices.Concat(r.Dropped, r.Tasks)
-	r.Dropped = slices.DeleteFunc(all, func(t *Task) bool { return r.byID[t.ID] != nil })
-	for _, t := range r.Dropped {
+	all := slices.Concat(r.dropped, r.Tasks)
+	r.dropped = slices.DeleteFunc(all, func(t *Task) bool { return r.byID[t.ID] != nil })
+	for _, t := range r.dropped {
 		r.byID[t.ID] = t
 	}
 	r.Tasks = nil
@@ -161,11 +161,11 @@ func (r *Run) finished(result step.Result) {
 }
 
 func (r *Run) reasoned(h step.Header, result step.Result) {
-	c := SideCall{Call: Call{*result.Called, h.Model}, Role: h.Role, Task: h.TaskID, Attempt: h.Attempt, At: result.Ended}
+	c := SideCall{Call: Call{*result.Called, h.Model}, Role: h.Role, Task: h.TaskID, Attempt: h.Attempt, at: result.Ended}
 	c.Reasoned = *cmp.Or(result.Reasoned, &step.Reasoned{Discarded: "the call was cut off"})
 	r.SideCalls = append(r.SideCalls, c)
 	if d := c.Diagnosis; d != nil && d.Verdict == step.HaltTask && h.Role == step.Diagnosing {
-		r.byID[h.TaskID].Halted = d
+		r.byID[h.TaskID].halted = d
 	}
 }
 
@@ -191,10 +191,10 @@ func (t *Task) finished(h step.Header, result step.Result) {
 	default:
 		t.Unlanded = h.Placement == step.Isolated
 	}
-	t.Latest.Coverage, t.Latest.Guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Guarded, t.Latest.Guards)
+	t.Latest.Coverage, t.Latest.guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Guarded, t.Latest.guards)
 	if c := result.Checked; c != nil {
 		if t.Latest.Checked = *c; !t.merged || c.Reason() != "" {
-			t.Latest.Coverage, t.Latest.Guards = nil, nil
+			t.Latest.Coverage, t.Latest.guards = nil, nil
 		}
 		if h.Kind == step.Preflight && len(t.Attempts) == 0 {
 			t.Preflight = c.Checks
@@ -212,7 +212,7 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		t.Span.To = result.Tree
 	}
 	if a := t.open(); a != nil && h.Attempt > 0 {
-		a.Tree = result.Tree
+		a.tree = result.Tree
 		if result.Called != nil {
 			a.Calls, a.Worker = append(a.Calls, Call{*result.Called, h.Model}), result.Worker
 		}

@@ -18,7 +18,7 @@ type SideCall struct {
 	Task plan.TaskID
 	// Attempt is the one that it looked back on.
 	Attempt int
-	At      time.Time
+	at      time.Time
 }
 
 // SideSpend returns what the calls beside the tasks have used.
@@ -62,7 +62,7 @@ type sideCallRow struct {
 }
 
 func sideCallRowOf(c SideCall) sideCallRow {
-	return sideCallRow{c.Role, c.Task, c.Attempt, c.At, c.Model.Provider, c.Model.Model, c.Usage, orNull(c.Discarded)}
+	return sideCallRow{c.Role, c.Task, c.Attempt, c.at, c.Model.Provider, c.Model.Model, c.Usage, orNull(c.Discarded)}
 }
 
 type diagnosisRow struct {

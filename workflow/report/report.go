@@ -145,9 +145,9 @@ func (r *Run) report(now time.Time) reportFile {
 		case workflow.Blocked:
 			file.Stalled = append(file.Stalled, stalledTask{t.ID, "blocked by " + string(t.BlockedBy)})
 		}
-		for i, s := range t.Stalls {
+		for i, s := range t.stalls {
 			// Of one unbroken stall, only its longest count.
-			if i+1 == len(t.Stalls) || t.Stalls[i+1].Repeats != s.Repeats+1 {
+			if i+1 == len(t.stalls) || t.stalls[i+1].Repeats != s.Repeats+1 {
 				file.FingerprintStalls = append(file.FingerprintStalls, fingerprintStall{t.ID, s.Fingerprint, s.Repeats})
 			}
 		}
@@ -237,7 +237,7 @@ func (r *Run) modelUsage() []modelUsage {
 		calls.add(c.Model, c)
 	}
 	attempts := map[config.Role]int{}
-	for _, t := range slices.Concat(r.Tasks, r.Dropped) {
+	for _, t := range slices.Concat(r.Tasks, r.dropped) {
 		for _, a := range t.Judged() {
 			attempts[a.Last().Model]++
 		}

@@ -67,7 +67,7 @@ func (r *Run) reviewed(e workflow.Event) {
 	r.UpdatedAt = e.At
 	if no := e.Rejected; no != nil {
 		t := r.byID[no.Task]
-		t.Status, t.Reason, t.PassedAt, t.signed = workflow.Failed, plan.Rejected, time.Time{}, nil
+		t.Status, t.Reason, t.passedAt, t.signed = workflow.Failed, plan.Rejected, time.Time{}, nil
 		t.rejected = t.Changes()
 		t.Rejection = &Signature{no.By, e.At, no.Tree, no.Note}
 		if r.Ended != nil && r.Ended.Outcome == workflow.AllPassed {

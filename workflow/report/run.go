@@ -31,8 +31,8 @@ type Run struct {
 
 	// Tasks are in the order in which they run.
 	Tasks []*Task
-	// Dropped are tasks that an amendment removed. What they spent still counts.
-	Dropped   []*Task
+	// dropped are tasks that an amendment removed. What they spent still counts.
+	dropped   []*Task
 	SideCalls []SideCall
 	// Evicted are the lessons that made room for new ones.
 	Evicted []string
@@ -47,7 +47,7 @@ type Run struct {
 
 	// activeAt is when the engine last did something, which a review is not.
 	activeAt time.Time
-	// byID also holds the Dropped, for a call that ends after its task has gone.
+	// byID also holds the dropped, for a call that ends after its task has gone.
 	byID  map[plan.TaskID]*Task
 	steps map[step.ID]step.Header
 
@@ -66,9 +66,9 @@ type Task struct {
 	// Reason says why it failed, and BlockedBy which dependency holds it up.
 	Reason    plan.Reason
 	BlockedBy plan.TaskID
-	// Halted is the diagnosis that ended it with attempts to spare.
-	Halted   *step.Diagnosis
-	PassedAt time.Time
+	// halted is the diagnosis that ended it with attempts to spare.
+	halted   *step.Diagnosis
+	passedAt time.Time
 	PassedOn step.Tree
 	// Free says that it passed without an attempt under its latest budget.
 	Free   bool
@@ -80,7 +80,7 @@ type Task struct {
 	Latest Checks
 	// Attempts ends with the open one, if there is one.
 	Attempts []*Attempt
-	Stalls   []workflow.Stalled
+	stalls   []workflow.Stalled
 	Waiting  *workflow.Waiting
 	// Span is its own change, and Shelved says that this has left the tree.
 	Span    Span
@@ -116,7 +116,7 @@ type Attempt struct {
 	// Calls has more than one when a call was cut off or the provider failed.
 	Calls   []Call
 	Checked Checks
-	Tree    step.Tree
+	tree    step.Tree
 	Worker  step.Worker
 	// Span is the task's change as the attempt left it, and as its coverage was
 	// measured: a later merge may move the lines.
@@ -130,7 +130,7 @@ type Attempt struct {
 type Checks struct {
 	step.Checked
 	Coverage *step.Covered
-	Guards   *step.Guarded
+	guards   *step.Guarded
 }
 
 // Call is one call to a model.
@@ -207,10 +207,10 @@ func (t *Task) Score(checks []step.Check) (passed, total int) {
 
 // Guarded returns what the guards said, which is nothing if they did not run.
 func (c Checks) Guarded() step.Guarded {
-	if c.Guards == nil {
+	if c.guards == nil {
 		return step.Guarded{}
 	}
-	return *c.Guards
+	return *c.guards
 }
 
 // Regressed reports whether a task that passed is broken on the final tree.

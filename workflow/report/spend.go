@@ -49,7 +49,7 @@ func (t *Task) calls() []Call {
 
 func (r *Run) calls() []Call {
 	var calls []Call
-	for _, tasks := range [][]*Task{r.Tasks, r.Dropped} {
+	for _, tasks := range [][]*Task{r.Tasks, r.dropped} {
 		for _, t := range tasks {
 			calls = append(calls, t.calls()...)
 		}

@@ -129,7 +129,7 @@ func (r *Run) stateGate() *stateGate {
 
 func (r *Run) stateTask(t *Task) stateTask {
 	out := stateTask{
-		Status: t.Status, PassedAt: orNull(t.PassedAt), FailureReason: orNull(t.Reason),
+		Status: t.Status, PassedAt: orNull(t.passedAt), FailureReason: orNull(t.Reason),
 		Findings: list(t.Latest.Guarded().Findings), Regressed: r.Regressed(t),
 		Review: t.ReviewItems(), Rejection: t.Rejection,
 		Iterations: each(t.Judged(), func(a *Attempt) stateIteration { return r.stateIteration(t, a) }),
@@ -159,7 +159,7 @@ func (r *Run) stateIteration(t *Task, a *Attempt) stateIteration {
 		OutOfTreeRefs:    a.Outside(),
 		Fingerprint:      orNull(a.Verdict.Fingerprint),
 		FailureReason:    orNull(a.Verdict.Reason),
-		Tree:             a.Tree, Worker: a.Worker,
+		Tree:             a.tree, Worker: a.Worker,
 		Coverage: a.Checked.Coverage, GuardFailures: list(a.Checked.Guarded().Failures),
 	}
 }

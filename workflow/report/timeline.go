@@ -25,11 +25,11 @@ type StintOutcome string
 // The outcomes of a stint.
 const (
 	StintOpen StintOutcome = "open"
-	StintDone StintOutcome = "done"
-	// StintRed found something wrong, or met a provider's fault.
-	StintRed StintOutcome = "red"
-	// StintCut ended without an answer.
-	StintCut StintOutcome = "cut"
+	stintDone StintOutcome = "done"
+	// stintRed found something wrong, or met a provider's fault.
+	stintRed StintOutcome = "red"
+	// stintCut ended without an answer.
+	stintCut StintOutcome = "cut"
 )
 
 // track keeps the timeline. It comes before the rest of the fold.
@@ -43,13 +43,13 @@ func (r *Run) track(e workflow.Event) {
 		}
 		r.begin(*e.Scheduled, worker, e.At)
 	case e.Claimed != nil:
-		r.end(e.Claimed.Step, StintCut, e.At, false)
+		r.end(e.Claimed.Step, stintCut, e.At, false)
 		r.begin(r.steps[e.Claimed.Step], e.Claimed.Worker, e.At)
 	case e.Released != nil:
-		r.end(e.Released.Step, StintCut, e.At, true)
+		r.end(e.Released.Step, stintCut, e.At, true)
 		r.begin(r.steps[e.Released.Step], "", e.At)
 	case e.Cancelled != nil:
-		r.end(e.Cancelled.Step, StintCut, e.At, false)
+		r.end(e.Cancelled.Step, stintCut, e.At, false)
 	case e.Finished != nil:
 		r.end(e.Finished.Step, outcomeOf(*e.Finished), e.At, true)
 	case e.Resumed != nil: // after a crash, the last event is the last sign of life
@@ -61,7 +61,7 @@ func (r *Run) track(e workflow.Event) {
 
 func (r *Run) cutAll(at time.Time) {
 	for _, s := range slices.Clone(r.openStints) {
-		r.end(s.Step, StintCut, at, s.Worker != "")
+		r.end(s.Step, stintCut, at, s.Worker != "")
 	}
 }
 
@@ -85,15 +85,15 @@ func (r *Run) end(id step.ID, outcome StintOutcome, at time.Time, worked bool) {
 func outcomeOf(result step.Result) StintOutcome {
 	switch {
 	case result.Interrupted:
-		return StintCut
+		return stintCut
 	case result.Checked != nil && result.Checked.Reason() != "",
 		result.Called != nil && (result.Called.Fault != nil || result.Called.TimedOut),
 		result.Covered != nil && result.Covered.Red,
 		result.Guarded != nil && len(result.Guarded.Failures) > 0,
 		result.Completed != nil && !result.Completed.Passed():
-		return StintRed
+		return stintRed
 	}
-	return StintDone
+	return stintDone
 }
 
 // Timeline returns the stints in the order in which they ended, then the open ones.

@@ -24,8 +24,8 @@ func (t *Task) Problems() []Problem {
 	if t.Reason == plan.Rejected {
 		problems = append(problems, Problem{"rejected by " + t.Rejection.By, t.Rejection.Note})
 	}
-	if t.Halted != nil {
-		problems = append(problems, Problem{"the reasoner halted it", t.Halted.Hypothesis})
+	if t.halted != nil {
+		problems = append(problems, Problem{"the reasoner halted it", t.halted.Hypothesis})
 	}
 	for _, path := range t.Latest.Violations {
 		problems = append(problems, Problem{path, "a frozen path was changed"})
