@@ -3,15 +3,11 @@
 package storage
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 )
 
 // Checkout is a folder of code and the place where its runs are kept.
@@ -25,8 +21,6 @@ type Checkout struct {
 	// Workspaces holds those of its runs, unless they are in the user's cache folder.
 	Workspaces string
 }
-
-var errOutsideGit = errors.New("not in a git repository")
 
 // Find returns the checkout that dir is in. It creates nothing.
 func Find(ctx context.Context, dir string) (Checkout, error) {
@@ -104,52 +98,6 @@ func (c Checkout) Views(slug string) string {
 
 // IndexDir returns the folder of the index of code structure, which can always be rebuilt.
 func (c Checkout) IndexDir() string { return filepath.Join(c.Store, "lumen") }
-
-// GitEnv returns this process's environment without the variables that would
-// point git at another repository, as they do inside a hook.
-func GitEnv() []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		switch name {
-		case "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX",
-			"GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-			"GIT_QUARANTINE_PATH", "GIT_NAMESPACE", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
-			"GIT_REPLACE_REF_BASE", "GIT_CONFIG", "GIT_ATTR_SOURCE", "GIT_INTERNAL_SUPER_PREFIX":
-			return true
-		}
-		return false
-	})
-}
-
-// askGit returns the path that rev-parse prints for one option. Asking for
-// several at once would be ambiguous, since a path may hold a newline.
-func askGit(ctx context.Context, dir, option string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", "rev-parse", "--is-bare-repository", option)
-	cmd.Dir = dir
-	cmd.Env = append(GitEnv(), "LC_ALL=C")
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	bare, path, _ := strings.Cut(strings.TrimSuffix(string(out), "\n"), "\n")
-	said := strings.TrimSpace(stderr.String())
-	switch {
-	case err == nil:
-		return realPath(path)
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case errors.Is(err, exec.ErrNotFound):
-		return "", fmt.Errorf("git is needed, even outside a repository: install git 2.39 or later (%w)", err)
-	case strings.Contains(said, "not a git repository (or any"):
-		return "", errOutsideGit
-	case strings.Contains(said, "dubious ownership"):
-		return "", fmt.Errorf("the repository at %s belongs to another user: run as its owner, or add it to git's safe.directory\n%s", dir, said)
-	case bare == "true":
-		return "", fmt.Errorf("%s is a bare repository, with no files to work on: run in a clone or a worktree of it", dir)
-	case strings.Contains(said, "must be run in a work tree"):
-		return "", fmt.Errorf("%s is inside a git folder: run in the work tree instead", dir)
-	}
-	return "", fmt.Errorf("git cannot read the repository at %s: %s (%w)", dir, said, err)
-}
 
 // nearest returns the first folder from dir up to top that holds one of the
 // named folders. Home and / count only if dir is that very folder: what they

@@ -30,20 +30,6 @@ func Publish(path string, write func(io.Writer) error) error {
 	return replace(path, false, write)
 }
 
-// FreeBytes returns the space that the user may still fill on dir's disk. The
-// folder need not exist yet.
-func FreeBytes(dir string) (uint64, error) {
-	var stat unix.Statfs_t
-	err := unix.Statfs(dir, &stat)
-	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
-		return FreeBytes(parent)
-	}
-	if err != nil {
-		return 0, fmt.Errorf("measure the free space at %s: %w", dir, err)
-	}
-	return stat.Bavail * uint64(stat.Bsize), nil
-}
-
 func replace(path string, durable bool, write func(io.Writer) error) error {
 	err := place(filepath.Dir(path), durable, func(temp *os.File) (string, error) {
 		if old, err := os.Lstat(path); err == nil && old.Mode().IsRegular() {

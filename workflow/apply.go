@@ -26,17 +26,7 @@ func Apply(s *State, e Event) error {
 	}
 	switch {
 	case e.Started != nil:
-		s.run, s.settings, s.options = e.Started.Run, e.Started.Settings, e.Started.Options
-		s.prd, s.replaces, s.checkout.Legacy = e.Started.PRD.Path, e.Started.Replaces, e.Started.Inherited
-		s.warm, s.rechecks = map[int]step.Worker{}, map[string]gate{}
-		s.setPlan(e.Started.Plan)
-		for id, objection := range s.Objections {
-			if t := s.tasks[id]; t != nil {
-				t.objection = &objection
-			}
-		}
-		s.disownDoubts()
-		s.survey()
+		s.start(*e.Started)
 	case e.Resumed != nil:
 		s.resume(*e.Resumed)
 	case e.Amended != nil:
@@ -96,6 +86,20 @@ func (s *State) onStep(id step.ID, do func(*openStep)) error {
 	}
 	do(o)
 	return nil
+}
+
+func (s *State) start(e Started) {
+	s.run, s.settings, s.options = e.Run, e.Settings, e.Options
+	s.prd, s.replaces, s.checkout.Legacy = e.PRD.Path, e.Replaces, e.Inherited
+	s.warm, s.rechecks = map[int]step.Worker{}, map[string]gate{}
+	s.setPlan(e.Plan)
+	for id, objection := range s.Objections {
+		if t := s.tasks[id]; t != nil {
+			t.objection = &objection
+		}
+	}
+	s.disownDoubts()
+	s.survey()
 }
 
 func (s *State) resume(r Resumed) {
@@ -213,32 +217,4 @@ func (s *State) settle(t *task, status Status) {
 	// What a settled task's checks printed is for the report, not for the rules.
 	t.feedback, t.actions = step.Feedback{}, nil
 	s.passOn(t)
-}
-
-// leave notes what a task that has settled leaves unaccepted.
-func (s *State) leave(t *task, status Status) {
-	if t.workspace > 0 && status == Failed {
-		s.shelveIsolated(t)
-		return
-	}
-	// The task's base reached back past its own earlier leftovers.
-	s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
-	// Even none are kept, since what an agent did may be in no tree.
-	if status == Failed || t.findings > 0 {
-		edits := s.editsOf(t)
-		edits.Doubted = status != Failed
-		s.Leftovers = append(s.Leftovers, edits)
-	}
-}
-
-// shelveIsolated keeps work that never reached the user's tree for the task's next start.
-func (s *State) shelveIsolated(t *task) {
-	s.soiled = append(s.soiled, t.workspace)
-	if t.base.Tree != "" || len(t.brought) > 0 {
-		t.shelf = new(s.editsOf(t))
-		t.shelf.Base = t.origin
-		if t.base.Tree == "" { // it got no further than bringing them back
-			t.shelf = &t.brought[0]
-		}
-	}
 }

@@ -11,7 +11,7 @@ import (
 type Board struct {
 	// Replaces is the run that a reset put aside for this one.
 	Run, Replaces RunID
-	// PRD is the path of the run's.
+	// PRD is the path of the run's PRD.
 	PRD string
 	// Remote keeps isolated steps from the worker beside the engine.
 	Remote bool

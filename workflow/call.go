@@ -66,7 +66,7 @@ func (s *State) callAgain(t *task, now time.Time) []Event {
 			return s.stop(ModelRefused, f)
 		case step.CannotStart:
 			return s.stop(CannotStart, f)
-		case step.SessionLost:
+		case step.SessionLost: // the call starts afresh at once
 		default:
 			return s.stop(Paused, f)
 		}

@@ -129,32 +129,42 @@ func (e *Engine) handle(ctx context.Context, c Command) (refusal, err error) {
 		return nil, fmt.Errorf("the %s step could not run%s: %s", e.state.findOpen(abort.Step).Kind, where, abort.Message)
 	}
 
-	mustSync := false
 	if len(events) == 0 {
-		if events = next(e.state, now); len(events) == 0 {
-			return nil, nil
-		}
+		events = next(e.state, now)
 	}
+	if len(events) == 0 {
+		return nil, nil
+	}
+	if err := e.record(ctx, events, now); err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(e.silent, func(id step.ID, _ int) bool { return e.state.findOpen(id) == nil })
+	e.queue.Post(e.state.board())
+	return nil, nil
+}
+
+// record applies the events and all that follow from them, and appends them as one.
+func (e *Engine) record(ctx context.Context, events []Event, now time.Time) error {
+	mustSync := false
 	for ; len(events) > 0; events = next(e.state, now) {
 		for _, event := range events {
 			if err := Apply(e.state, event); err != nil {
-				return nil, err
+				return err
 			}
 			e.unsynced = append(e.unsynced, event)
 			// Losing the claim on a step that costs nothing loses nothing.
 			mustSync = mustSync || event.Claimed == nil || e.state.findOpen(event.Claimed.Step).Kind.Paid()
 		}
 	}
-	if mustSync {
-		if err := e.history.Append(ctx, e.unsynced); err != nil {
-			return nil, err
-		}
-		e.observe(e.unsynced)
-		e.unsynced = nil
+	if !mustSync {
+		return nil
 	}
-	maps.DeleteFunc(e.silent, func(id step.ID, _ int) bool { return e.state.findOpen(id) == nil })
-	e.queue.Post(e.state.board())
-	return nil, nil
+	if err := e.history.Append(ctx, e.unsynced); err != nil {
+		return err
+	}
+	e.observe(e.unsynced)
+	e.unsynced = nil
+	return nil
 }
 
 func (e *Engine) tick(ctx context.Context) error {

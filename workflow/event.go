@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
@@ -47,35 +46,6 @@ type PRD struct {
 	Hash string `json:"hash"`
 }
 
-// Options are the flags of one invocation.
-type Options struct {
-	// Only limits the run to these tasks and their dependencies.
-	Only []plan.TaskID `json:"only,omitempty"`
-	// Retry gives these tasks a fresh budget.
-	Retry []plan.TaskID `json:"retry,omitempty"`
-	// Jobs, unless zero, stands in for the setting.
-	Jobs   int  `json:"jobs,omitempty"`
-	NoWait bool `json:"no_wait,omitempty"`
-	// Remote isolates tasks, and leaves them to workers in other processes.
-	Remote bool `json:"remote,omitempty"`
-	// Bus is the hub's address, and Creds the path of the file that it was reached with.
-	Bus   string `json:"bus,omitempty"`
-	Creds string `json:"creds,omitempty"`
-	// MaxIterations and MaxCostUSD, when set, stand in for the settings.
-	MaxIterations *int     `json:"max_iterations,omitempty"`
-	MaxCostUSD    *float64 `json:"max_cost_usd,omitempty"`
-}
-
-// IterationCap returns how many attempts the whole run may make, or zero for any number.
-func (o Options) IterationCap(settings config.Config) int {
-	return *cmp.Or(o.MaxIterations, &settings.Defaults.MaxTotalIterations)
-}
-
-// CostCap returns how many dollars the whole run may spend, or zero for any amount.
-func (o Options) CostCap(settings config.Config) float64 {
-	return *cmp.Or(o.MaxCostUSD, &settings.Defaults.MaxCostUSD)
-}
-
 // Started opens a history.
 type Started struct {
 	Run      RunID         `json:"run"`
@@ -89,22 +59,6 @@ type Started struct {
 	Replaces     RunID   `json:"replaces,omitempty"`
 }
 
-// Legacy is what a run hands to the one that replaces it, so that starting
-// over does not turn unaccepted edits into the user's own.
-type Legacy struct {
-	Tree       step.Tree                 `json:"tree,omitempty"`
-	Rules      step.Rules                `json:"rules,omitempty"`
-	Held       step.Held                 `json:"held,omitempty"`
-	Head       step.Commit               `json:"head,omitempty"`
-	Cut        bool                      `json:"cut,omitempty"`
-	Call       step.ID                   `json:"call,omitempty"`
-	Abandoned  []step.Edits              `json:"abandoned,omitempty"`
-	Leftovers  []step.Edits              `json:"leftovers,omitempty"`
-	Objections map[plan.TaskID]Objection `json:"objections,omitempty"`
-	// Unpublished says that there are lessons in the store, to be written into the tree.
-	Unpublished bool `json:"unpublished,omitempty"`
-}
-
 // Resumed opens every later invocation.
 type Resumed struct {
 	PRD          PRD           `json:"prd"`
@@ -113,8 +67,8 @@ type Resumed struct {
 	Options      Options       `json:"options,omitzero"`
 }
 
-// Amended replaces the plan. Tasks that it keeps keep their results, unless a
-// Reopened event follows.
+// Amended replaces the plan. Tasks that it keeps keep their results, but for
+// those that were Reopened just before it.
 type Amended struct {
 	Plan plan.Plan `json:"plan"`
 }
@@ -166,22 +120,6 @@ type Stalled struct {
 	Repeats     int         `json:"repeats"`
 }
 
-// Status is where a task stands.
-type Status string
-
-// The statuses.
-const (
-	Pending       Status = "pending"
-	InProgress    Status = "in-progress"
-	Passed        Status = "passed"
-	PendingReview Status = "passed-pending-review"
-	Failed        Status = "failed"
-	Blocked       Status = "blocked-by-dependency"
-)
-
-// Green reports whether the status satisfies a dependency.
-func (s Status) Green() bool { return s == Passed || s == PendingReview }
-
 // Settled gives a task its final status.
 type Settled struct {
 	Task   plan.TaskID `json:"task"`
@@ -201,25 +139,6 @@ type Proposed struct {
 	Model   config.Role `json:"model"`
 	Usage   step.Usage  `json:"usage"`
 }
-
-// Outcome is how an invocation ended.
-type Outcome string
-
-// The outcomes.
-const (
-	AllPassed    Outcome = "passed"
-	TasksFailed  Outcome = "failed"
-	GateFailed   Outcome = "gate_failed"
-	IterationCap Outcome = "iteration_cap"
-	CostCap      Outcome = "cost_cap"
-	Paused       Outcome = "paused"
-	ModelRefused Outcome = "model_refused"
-	CannotStart  Outcome = "cannot_start"
-	Interrupted  Outcome = "interrupted"
-)
-
-// Final reports whether the run has nothing left to carry on with.
-func (o Outcome) Final() bool { return o == AllPassed || o == TasksFailed || o == GateFailed }
 
 // Stopping lets the attempts in hand finish and starts no other.
 type Stopping struct {

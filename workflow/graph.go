@@ -53,17 +53,6 @@ func (s *State) survey() {
 	}
 }
 
-// selects returns a test for the tasks that the options have a run work on.
-func (o Options) selects(p plan.Plan) func(plan.TaskID) bool {
-	dependencies, wanted := dependenciesIn(p), map[plan.TaskID]bool{}
-	for queue := slices.Clone(o.Only); len(queue) > 0; queue = queue[1:] {
-		if id := queue[0]; !wanted[id] {
-			wanted[id], queue = true, append(queue, dependencies[id]...)
-		}
-	}
-	return func(id plan.TaskID) bool { return len(o.Only) == 0 || wanted[id] }
-}
-
 func dependenciesIn(p plan.Plan) map[plan.TaskID][]plan.TaskID {
 	dependencies := make(map[plan.TaskID][]plan.TaskID, len(p.Tasks))
 	for _, t := range p.Tasks {

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -10,11 +9,6 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
-
-// JobCount returns how many tasks may be in progress at once.
-func (o Options) JobCount(settings config.Config) int {
-	return cmp.Or(o.Jobs, settings.Defaults.Jobs, 1)
-}
 
 // isolates reports whether a task that starts now gets a workspace.
 func (s *State) isolates(t *task) bool {

@@ -23,23 +23,7 @@ func (s *State) finished(r step.Result) error {
 	}
 
 	t := s.tasks[o.TaskID]
-	moved := r.Tree != o.Input
-	switch {
-	case o.Placement == step.InPlace:
-		moved = r.Tree != s.Tree && (t == nil || t.workspace == 0)
-		s.Tree, s.Head = r.Tree, r.Head
-	case t == nil:
-	case !o.moot:
-		t.tree = r.Tree
-	case t.shelf != nil:
-		t.shelf.Left = r.Tree // what the call did is the task's to come back to
-	}
-	if o.Placement == step.Isolated && (moved || !r.Interrupted) {
-		s.warm[o.Workspace] = r.Worker
-	}
-	if o.Fresh && !r.Interrupted {
-		s.soiled = slices.DeleteFunc(s.soiled, func(n int) bool { return n == o.Workspace })
-	}
+	moved := s.noteTree(o, t, r)
 	switch {
 	case o.moot:
 		s.spent = s.spent.Plus(r.Called.Usage)
@@ -53,14 +37,7 @@ func (s *State) finished(r step.Result) error {
 			t.stale = true
 		}
 	case o.Kind == step.Preflight, o.Kind == step.Verify:
-		t.stage, t.stale = checked, false
-		// Merged work has been through the gates, and only its criteria are run again.
-		if !t.landing || r.Checked.Reason() != "" {
-			t.lastGate, t.suspect, t.findings = o.Kind, r.Checked.Suspect, 0
-			t.leaveLanding()
-		}
-		t.base, t.reason = r.Checked.Base, r.Checked.Reason()
-		t.feedback = step.Feedback{Attempt: t.feedback.Attempt, Red: step.Red(r.Checked.Checks), Violations: r.Checked.Violations, Conflicts: r.Checked.Unresolved}
+		t.checkedBy(o.Kind, *r.Checked)
 		s.Rules = t.base.Rules
 	case o.Kind == step.Coverage:
 		t.lastGate = o.Kind
@@ -91,6 +68,41 @@ func (s *State) finished(r step.Result) error {
 		s.gate = &gate{Completed: *r.Completed, tree: r.Tree, fresh: true}
 	}
 	return nil
+}
+
+// noteTree records the tree that a step left, and reports whether that has
+// changed under its task.
+func (s *State) noteTree(o *openStep, t *task, r step.Result) bool {
+	moved := r.Tree != o.Input
+	switch {
+	case o.Placement == step.InPlace:
+		moved = r.Tree != s.Tree && (t == nil || t.workspace == 0)
+		s.Tree, s.Head = r.Tree, r.Head
+	case t == nil:
+	case !o.moot:
+		t.tree = r.Tree
+	case t.shelf != nil:
+		t.shelf.Left = r.Tree // what the call did is the task's to come back to
+	}
+	if o.Placement == step.Isolated && (moved || !r.Interrupted) {
+		s.warm[o.Workspace] = r.Worker
+	}
+	if o.Fresh && !r.Interrupted {
+		s.soiled = slices.DeleteFunc(s.soiled, func(n int) bool { return n == o.Workspace })
+	}
+	return moved
+}
+
+// checkedBy takes in the result of a pre-flight or a verify step.
+func (t *task) checkedBy(kind step.Kind, c step.Checked) {
+	t.stage, t.stale = checked, false
+	// Merged work has been through the gates, and only its criteria are run again.
+	if !t.landing || c.Reason() != "" {
+		t.lastGate, t.suspect, t.findings = kind, c.Suspect, 0
+		t.leaveLanding()
+	}
+	t.base, t.reason = c.Base, c.Reason()
+	t.feedback = step.Feedback{Attempt: t.feedback.Attempt, Red: step.Red(c.Checks), Violations: c.Violations, Conflicts: c.Unresolved}
 }
 
 func (s *State) reconcile(r step.Result) {

@@ -9,8 +9,6 @@
 package workflow
 
 import (
-	"slices"
-
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -60,6 +58,7 @@ type State struct {
 // checkout is what the run knows of the user's tree.
 type checkout struct {
 	Legacy
+	// pinned and unseen are as in step.Step and step.Reconciled.
 	pinned []string
 	unseen []string
 	// reconciled is false from the start of an invocation until its first step
@@ -157,52 +156,6 @@ type call struct {
 	timedOut  bool
 }
 
-// Legacy returns what a run that replaces this one has to know.
-func (s *State) Legacy() Legacy {
-	l := s.checkout.Legacy
-	l.Cut, l.Call = s.cutOff()
-	l.Objections = s.objections()
-	l.Abandoned = slices.Concat(l.Abandoned, s.openEdits())
-	if len(l.Abandoned)+len(l.Leftovers) == 0 {
-		l.Held = "" // no agent is suspected of having changed them
-	}
-	return l
-}
-
-// cutOff reports whether something may have changed the tree since the last
-// result, and the agent's step if it was that.
-func (s *State) cutOff() (bool, step.ID) {
-	cut, call := s.Cut, s.Call
-	for _, o := range s.open {
-		switch {
-		case o.Placement != step.InPlace, o.Kind == step.Merge:
-		case o.paidFor:
-			cut, call = true, o.ID
-		case !o.Kind.Paid() && o.Kind != step.Reconcile:
-			// Its claim is not synced, so it may have begun without one.
-			cut = true
-		}
-	}
-	return cut, call
-}
-
-func (s *State) openEdits() []step.Edits {
-	var edits []step.Edits
-	for _, t := range s.active {
-		if t.base.Tree != "" && t.workspace == 0 {
-			edits = append(edits, s.editsOf(t))
-		}
-	}
-	return edits
-}
-
-func (s *State) editsOf(t *task) step.Edits {
-	return step.Edits{
-		Task: t.ID, Base: t.base.Tree, Left: s.treeOf(t),
-		Rules: t.base.Rules, Frozen: slices.Concat(t.Frozen, t.base.Frozen), Conflicts: t.base.Conflicts, Contested: t.base.Contested, ByProducts: t.base.ByProducts, Baselines: t.base.Baselines,
-	}
-}
-
 func (s *State) findOpen(id step.ID) *openStep {
 	for _, o := range s.open {
 		if o.ID == id {
@@ -224,11 +177,4 @@ func (s *State) live() []*openStep {
 		}
 	}
 	return nil
-}
-
-func (s *State) lastAttempt(t *task) int {
-	if t.MaxAttempts > 0 {
-		return t.spentBefore + t.MaxAttempts
-	}
-	return t.spentBefore + s.settings.Defaults.MaxAttempts
 }

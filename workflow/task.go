@@ -105,3 +105,10 @@ func pass(t *task) []Event {
 func fail(t *task) []Event {
 	return []Event{{Settled: &Settled{Task: t.ID, Status: Failed, Reason: t.reason, Halted: t.halted}}}
 }
+
+func (s *State) lastAttempt(t *task) int {
+	if t.MaxAttempts > 0 {
+		return t.spentBefore + t.MaxAttempts
+	}
+	return t.spentBefore + s.settings.Defaults.MaxAttempts
+}

@@ -3,18 +3,6 @@ package config
 
 import "github.com/tenaz/tenaz/workflow/plan"
 
-// Provider names an agent's CLI.
-type Provider string
-
-// The providers.
-const (
-	Anthropic Provider = "anthropic"
-	Codex     Provider = "codex"
-	Copilot   Provider = "copilot"
-	Gemini    Provider = "gemini"
-	Command   Provider = "command"
-)
-
 // Config is every setting, with defaults filled in. It is stored with a run's
 // history as JSON.
 type Config struct {

@@ -12,10 +12,13 @@ import (
 // proves shares the brackets of a hint, but checks nothing.
 const proves HintKind = "proves"
 
-var hintWords = []string{
-	string(Shell), string(HTTP), string(FileExists), string(FileAbsent), string(Grep), string(NoGrep),
-	string(Manual), string(Symbol), string(References), string(Callers), string(proves),
-}
+// hintWords are all that may open a bracket group.
+var hintWords = func() (words []string) {
+	for _, kind := range hintKinds {
+		words = append(words, string(kind))
+	}
+	return append(words, string(proves))
+}()
 
 // parseCriterion reads the text after a checkbox.
 func parseCriterion(text string) (c Criterion, errs []error) {
@@ -165,33 +168,6 @@ func (b *proseBrackets) checkEnd(text string) error {
 func apart(text string, i int) bool {
 	before := text[:i]
 	return before == "" || trimRight(before) != before || strings.ContainsAny(before[i-1:], filler)
-}
-
-func runLength(text string) int { return len(text) - len(strings.TrimLeft(text, "`")) }
-
-// backtickRuns maps each length of a run of backticks to where the last one starts.
-func backtickRuns(text string) map[int]int {
-	last := map[int]int{}
-	for i := 0; i < len(text); i++ {
-		if n := runLength(text[i:]); n > 0 {
-			last[n] = i
-			i += n
-		}
-	}
-	return last
-}
-
-// codeSpan returns the length of the code span that opens text.
-func codeSpan(text string) int {
-	want := runLength(text)
-	for i := want; i < len(text); i++ {
-		n := runLength(text[i:])
-		if n == want {
-			return i + n
-		}
-		i += n
-	}
-	return len(text)
 }
 
 // cutsHint reports whether a code span ends in the middle of a hint.

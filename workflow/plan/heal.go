@@ -1,15 +1,11 @@
 package plan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 )
 
 // Heal gives one hint of a task a new aim.
@@ -97,15 +93,4 @@ func Rewrite(source []byte, heal Heal) ([]byte, error) {
 		}
 	}
 	return nil, fmt.Errorf("cannot find where [%s] is written; change it by hand", heal.Old)
-}
-
-// encodingOf keeps a byte order mark as a character, so that it is written back.
-func encodingOf(source []byte) encoding.Encoding {
-	switch {
-	case bytes.HasPrefix(source, []byte{0xFF, 0xFE}):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case bytes.HasPrefix(source, []byte{0xFE, 0xFF}):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return encoding.Nop
 }

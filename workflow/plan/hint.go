@@ -22,6 +22,8 @@ const (
 	Callers    HintKind = "callers"
 )
 
+var hintKinds = []HintKind{Shell, HTTP, FileExists, FileAbsent, Grep, NoGrep, Manual, Symbol, References, Callers}
+
 // Hint is the part of a criterion that a machine can check. Each kind sets
 // only the fields that it uses.
 type Hint struct {
@@ -70,9 +72,7 @@ type Definition struct {
 }
 
 // Known reports whether k is one of the hint kinds.
-func (k HintKind) Known() bool {
-	return slices.Contains([]HintKind{Shell, HTTP, FileExists, FileAbsent, Grep, NoGrep, Manual, Symbol, References, Callers}, k)
-}
+func (k HintKind) Known() bool { return slices.Contains(hintKinds, k) }
 
 // Structural reports whether the kind is about named symbols in code.
 func (k HintKind) Structural() bool { return k == Symbol || k == References || k == Callers }

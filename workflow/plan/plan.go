@@ -1,7 +1,10 @@
 // Package plan reads a PRD or Voyage document into tasks, criteria and the hints that check them.
 package plan
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Format is the kind of document that a plan was read from. It is empty for a PRD.
 type Format string
@@ -69,10 +72,8 @@ type Criterion struct {
 
 // Manual reports whether a person has to sign the criterion off.
 func (c Criterion) Manual() bool {
-	for _, h := range c.Hints {
-		if h.Kind == Manual {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.Hints, func(h Hint) bool { return h.Kind == Manual })
 }
+
+// HasManual reports whether a person has to sign any of the task's criteria off.
+func (t Task) HasManual() bool { return slices.ContainsFunc(t.Criteria, Criterion.Manual) }

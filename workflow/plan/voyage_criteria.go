@@ -36,7 +36,10 @@ const (
 // with its Refusal.
 func (f Family) NotRunnable() bool { return strings.HasSuffix(string(f), "_NOT_RUNNABLE") }
 
-const verifyForm = "\"Verify: `command`\""
+const (
+	verifyForm   = "\"Verify: `command`\""
+	slippedLabel = `this label is not quite a check's; did you mean "%s:"?`
+)
 
 // labelled is a few words, perhaps with a remark in brackets, and then a colon,
 // the end of bold text, or a code span. An emoji may come first.
@@ -82,49 +85,17 @@ func cutRole(text string) (role Role, rest string, slip bool) {
 	return role, rest, role != ""
 }
 
-// spans returns the contents of the code spans in text.
-func spans(text string) (found []string) {
-	last := backtickRuns(text)
-	for i := 0; i < len(text); i++ {
-		n := runLength(text[i:])
-		if n > 0 && last[n] > i {
-			size := codeSpan(text[i:])
-			found = append(found, strings.TrimSpace(text[i+n:max(i+n, i+size-n)]))
-			n = size
-		}
-		i += max(n-1, 0)
-	}
-	return found
-}
-
 func runnable(command string) bool {
 	_, err := allow.Words(command)
 	return err == nil
 }
 
 // showsCommand reports whether any code span in text could be run.
-func showsCommand(text string) bool {
-	for _, span := range spans(text) {
-		if runnable(span) {
-			return true
-		}
-	}
-	return false
-}
+func showsCommand(text string) bool { return slices.ContainsFunc(spans(text), runnable) }
 
 func (v *voyage) readLine(l line) {
 	if l.fenced {
-		if v.listLevel > 0 {
-			v.add(refused(l.number, "", l.text, "a code fence is never run; give each command a bullet of its own, in single backticks"))
-			for len(v.lines) > 0 && v.lines[0].fenced {
-				v.take()
-			}
-			return
-		}
-		v.keep(l)
-		if v.unread.title != "" && isCommand(trimLeft(l.text)) {
-			v.unreadCheck(l, true)
-		}
+		v.readFenced(l)
 		return
 	}
 	item, listed := itemText(l.text)
@@ -142,20 +113,34 @@ func (v *voyage) readLine(l line) {
 		v.readUnlisted(l, item)
 	case v.task != nil && role != "":
 		if slip {
-			v.fail(l.number, "this label is not quite a check's; did you mean \"%s:\"?", role)
+			v.fail(l.number, slippedLabel, role)
 		}
 		v.task.attempted = v.task.attempted || role == Verify
 		v.readCheck(l, role, string(role)+": "+rest)
 		v.refuseNested(l, role)
 	case inPlan && role == endToEnd && (!slip || mentionsCommand(rest)):
 		if slip {
-			v.fail(l.number, "this label is not quite a check's; did you mean \"%s:\"?", role)
+			v.fail(l.number, slippedLabel, role)
 		}
 		v.readCheck(l, role, item)
 	case inPlan && role != "" && !slip && spans(rest) != nil:
 		v.fail(l.number, "this %s line is in no step, so it would never be checked; move it under %s, or into a code fence if it is an example", role, stepForm)
 	default:
 		v.readProse(l, item, listed, role)
+	}
+}
+
+func (v *voyage) readFenced(l line) {
+	if v.listLevel > 0 {
+		v.add(refused(l.number, "", l.text, "a code fence is never run; give each command a bullet of its own, in single backticks"))
+		for len(v.lines) > 0 && v.lines[0].fenced {
+			v.take()
+		}
+		return
+	}
+	v.keep(l)
+	if v.unread.title != "" && isCommand(trimLeft(l.text)) {
+		v.unreadCheck(l, true)
 	}
 }
 

@@ -12,16 +12,16 @@ import (
 
 // Apply folds in an event that workflow.Apply has accepted.
 func (r *Run) Apply(e workflow.Event) {
-	if p := e.Proposed; p != nil { // it is no part of an invocation
-		call := Call{Called: step.Called{Usage: p.Usage}, Model: p.Model}
-		r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Role: step.Healing, Task: p.Heal.Task, at: e.At})
-		if p.Refused == "" {
-			r.Heals = append(r.Heals, p.Heal)
-		}
+	// Proposals and reviews are no part of an invocation.
+	switch {
+	case e.Proposed != nil:
+		r.proposed(*e.Proposed, e.At)
 		return
-	}
-	if e.SignedOff != nil || e.Rejected != nil {
-		r.reviewed(e)
+	case e.SignedOff != nil:
+		r.signedOff(*e.SignedOff, e.At)
+		return
+	case e.Rejected != nil:
+		r.rejected(*e.Rejected, e.At)
 		return
 	}
 	r.track(e)
@@ -31,15 +31,7 @@ func (r *Run) Apply(e workflow.Event) {
 	r.UpdatedAt, r.activeAt = e.At, e.At
 	switch {
 	case e.Started != nil:
-		s := e.Started
-		r.ID, r.PRD, r.Settings, r.Options, r.StartedAt = s.Run, s.PRD, s.Settings, s.Options, e.At
-		r.SettingsFile, r.steps = s.SettingsFile, map[step.ID]step.Header{}
-		r.setPlan(s.Plan)
-		for id, no := range s.Inherited.Objections {
-			if t := r.byID[id]; t != nil {
-				t.Rejection = &Signature{no.By, e.At, no.Tree, no.Note}
-			}
-		}
+		r.started(*e.Started, e.At)
 	case e.Resumed != nil:
 		r.PRD, r.Settings, r.Options, r.Ended = e.Resumed.PRD, e.Resumed.Settings, e.Resumed.Options, nil
 		r.SettingsFile = e.Resumed.SettingsFile
@@ -47,20 +39,7 @@ func (r *Run) Apply(e workflow.Event) {
 		r.Completed = nil
 		r.setPlan(e.Amended.Plan)
 	case e.Reopened != nil:
-		r.Completed = nil
-		t := r.byID[e.Reopened.Task]
-		r.Heals = slices.DeleteFunc(r.Heals, func(h plan.Heal) bool { return h.Task == t.ID })
-		if t.Status == workflow.InProgress && t.Unlanded {
-			t.shelve()
-		}
-		if t.Status == workflow.Passed {
-			t.Rejection = nil // it was signed off
-		}
-		t.Status, t.Reason, t.BlockedBy, t.passedAt = workflow.Pending, "", "", time.Time{}
-		t.Free, t.Waiting, t.halted, t.signed = false, nil, nil, nil
-		if !e.Reopened.SameBudget {
-			t.spentBefore = len(t.Judged())
-		}
+		r.reopened(*e.Reopened)
 	case e.Scheduled != nil:
 		r.scheduled(*e.Scheduled, e.At)
 	case e.Finished != nil:
@@ -74,17 +53,50 @@ func (r *Run) Apply(e workflow.Event) {
 		t := r.byID[e.Stalled.Task]
 		t.stalls = append(t.stalls, *e.Stalled)
 	case e.Settled != nil:
-		t := r.byID[e.Settled.Task]
-		t.Status, t.Reason, t.BlockedBy = e.Settled.Status, e.Settled.Reason, e.Settled.By
-		if t.Status == workflow.Failed && t.Unlanded {
-			t.shelve()
-		}
-		if t.Unlanded = false; t.Status.Green() {
-			t.passedAt, t.Free = e.At, len(t.Judged()) == t.spentBefore
-			t.PassedOn, r.Verified = r.Span.To, r.Span.To
-		}
+		r.settled(*e.Settled, e.At)
 	case e.Ended != nil:
 		r.Ended = e.Ended
+	}
+}
+
+func (r *Run) started(s workflow.Started, at time.Time) {
+	r.ID, r.PRD, r.Settings, r.Options, r.StartedAt = s.Run, s.PRD, s.Settings, s.Options, at
+	r.SettingsFile, r.steps = s.SettingsFile, map[step.ID]step.Header{}
+	r.setPlan(s.Plan)
+	for id, no := range s.Inherited.Objections {
+		if t := r.byID[id]; t != nil {
+			// The history does not say when it was made.
+			t.Rejection = &Signature{no.By, at, no.Tree, no.Note}
+		}
+	}
+}
+
+func (r *Run) reopened(e workflow.Reopened) {
+	r.Completed = nil
+	t := r.byID[e.Task]
+	r.Heals = slices.DeleteFunc(r.Heals, func(h plan.Heal) bool { return h.Task == t.ID })
+	if t.Status == workflow.InProgress && t.Unlanded {
+		t.shelve()
+	}
+	if t.Status == workflow.Passed {
+		t.Rejection = nil // it was signed off
+	}
+	t.Status, t.Reason, t.BlockedBy, t.passedAt = workflow.Pending, "", "", time.Time{}
+	t.Free, t.Waiting, t.halted, t.signed = false, nil, nil, nil
+	if !e.SameBudget {
+		t.spentBefore = len(t.Judged())
+	}
+}
+
+func (r *Run) settled(e workflow.Settled, at time.Time) {
+	t := r.byID[e.Task]
+	t.Status, t.Reason, t.BlockedBy = e.Status, e.Reason, e.By
+	if t.Status == workflow.Failed && t.Unlanded {
+		t.shelve()
+	}
+	if t.Unlanded = false; t.Status.Green() {
+		t.passedAt, t.Free = at, len(t.Judged()) == t.spentBefore
+		t.PassedOn, r.Verified = r.Span.To, r.Span.To
 	}
 }
 
@@ -160,6 +172,14 @@ func (r *Run) finished(result step.Result) {
 	}
 }
 
+func (r *Run) proposed(p workflow.Proposed, at time.Time) {
+	call := Call{Called: step.Called{Usage: p.Usage}, Model: p.Model}
+	r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Role: step.Healing, Task: p.Heal.Task, at: at})
+	if p.Refused == "" {
+		r.Heals = append(r.Heals, p.Heal)
+	}
+}
+
 func (r *Run) reasoned(h step.Header, result step.Result) {
 	c := SideCall{Call: Call{*result.Called, h.Model}, Role: h.Role, Task: h.TaskID, Attempt: h.Attempt, at: result.Ended}
 	c.Reasoned = *cmp.Or(result.Reasoned, &step.Reasoned{Discarded: "the call was cut off"})
@@ -215,26 +235,11 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		a.tree = result.Tree
 		if result.Called != nil {
 			a.Calls, a.Worker = append(a.Calls, Call{*result.Called, h.Model}), result.Worker
-		}
-		if result.Called == nil {
+		} else {
 			a.Checked = t.Latest
 		}
 		if result.Covered != nil || a.Checked.Coverage == nil {
 			a.Span = t.Span
 		}
 	}
-}
-
-func (t *Task) shelve() {
-	t.Shelved, t.Unlanded, t.Shelves = true, false, append(t.Shelves, t.shelf())
-}
-
-func (t *Task) shelf() Shelf { return Shelf{t.Span, stemOf(t.ID, len(t.Attempts)) + ".shelved.patch"} }
-
-// Patches returns the task's changes that are not in the user's tree, or once were not.
-func (t *Task) Patches() []Shelf {
-	if t.Unlanded {
-		return append(slices.Clip(t.Shelves), t.shelf())
-	}
-	return t.Shelves
 }

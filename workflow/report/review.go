@@ -63,25 +63,25 @@ func (t *Task) ToReview() []ReviewItem {
 
 func (i ReviewItem) String() string { return fmt.Sprintf("%d. %s", i.Number, i.Text) }
 
-func (r *Run) reviewed(e workflow.Event) {
-	r.UpdatedAt = e.At
-	if no := e.Rejected; no != nil {
-		t := r.byID[no.Task]
-		t.Status, t.Reason, t.passedAt, t.signed = workflow.Failed, plan.Rejected, time.Time{}, nil
-		t.rejected = t.Changes()
-		t.Rejection = &Signature{no.By, e.At, no.Tree, no.Note}
-		if r.Ended != nil && r.Ended.Outcome == workflow.AllPassed {
-			r.Ended = &workflow.Ended{Outcome: workflow.TasksFailed}
-		}
-		return
+func (r *Run) rejected(no workflow.Rejected, at time.Time) {
+	r.UpdatedAt = at
+	t := r.byID[no.Task]
+	t.Status, t.Reason, t.passedAt, t.signed = workflow.Failed, plan.Rejected, time.Time{}, nil
+	t.rejected = t.Changes()
+	t.Rejection = &Signature{no.By, at, no.Tree, no.Note}
+	if r.Ended != nil && r.Ended.Outcome == workflow.AllPassed {
+		r.Ended = &workflow.Ended{Outcome: workflow.TasksFailed}
 	}
-	yes := e.SignedOff
+}
+
+func (r *Run) signedOff(yes workflow.SignedOff, at time.Time) {
+	r.UpdatedAt = at
 	t := r.byID[yes.Task]
 	if t.signed == nil {
 		t.signed = map[int]*Signature{}
 	}
 	for _, n := range yes.Items {
-		t.signed[n] = &Signature{yes.By, e.At, yes.Tree, yes.Note}
+		t.signed[n] = &Signature{yes.By, at, yes.Tree, yes.Note}
 	}
 	if yes.Passes {
 		t.Status = workflow.Passed

@@ -102,13 +102,6 @@ type Task struct {
 	merged bool
 }
 
-// Shelf is a failed task's change that was taken out of the tree.
-type Shelf struct {
-	Span
-	// Name is that of its patch among the run's views.
-	Name string
-}
-
 // Attempt is one go at a task: an agent's work, and the checks on it.
 type Attempt struct {
 	Number             int

@@ -1,6 +1,11 @@
 package report
 
-import "github.com/tenaz/tenaz/workflow/step"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
 
 // Spend adds up calls. A figure is nil when no call reported it, and partial
 // when some did not.
@@ -49,10 +54,35 @@ func (t *Task) calls() []Call {
 
 func (r *Run) calls() []Call {
 	var calls []Call
-	for _, tasks := range [][]*Task{r.Tasks, r.dropped} {
-		for _, t := range tasks {
-			calls = append(calls, t.calls()...)
-		}
+	for _, t := range slices.Concat(r.Tasks, r.dropped) {
+		calls = append(calls, t.calls()...)
 	}
 	return calls
+}
+
+// Cost writes the estimated cost.
+func (s Spend) Cost() string {
+	if s.CostUSD == nil {
+		return "unknown"
+	}
+	digits := 2
+	if *s.CostUSD > 0 && *s.CostUSD < 0.1 {
+		digits = 4
+	}
+	return fmt.Sprintf("%s$%.*f", atLeast(s.Partial), digits, *s.CostUSD)
+}
+
+// Tokens writes the token counts.
+func (s Spend) Tokens() string {
+	if s.TokensIn == nil || s.TokensOut == nil {
+		return "unknown"
+	}
+	return fmt.Sprintf("%s%d in, %d out", atLeast(s.TokensPartial), *s.TokensIn, *s.TokensOut)
+}
+
+func atLeast(partial bool) string {
+	if partial {
+		return "at least "
+	}
+	return ""
 }

@@ -30,31 +30,3 @@ type Feedback struct {
 	// TimedOut says that the last agent ran out of time.
 	TimedOut bool `json:"timed_out,omitempty"`
 }
-
-// Called is the result of one model call.
-type Called struct {
-	ExitCode int  `json:"exit_code"`
-	TimedOut bool `json:"timed_out,omitempty"`
-	// Session is the provider's id for the conversation, if it gave one.
-	Session string `json:"session,omitempty"`
-	Usage   Usage  `json:"usage"`
-	Fault   *Fault `json:"fault,omitempty"`
-	// Summary is the start of the agent's last words. It decides nothing.
-	Summary string `json:"summary,omitempty"`
-	// Blocked is the reason that the agent gave for giving up.
-	Blocked string `json:"blocked,omitempty"`
-	// Actions are its last steps, and Outside the paths outside the tree that any named.
-	Actions []Action `json:"actions,omitempty"`
-	Outside []string `json:"outside,omitempty"`
-	// Lessons are the paths of those in its prompt.
-	Lessons []string `json:"lessons,omitempty"`
-	Prompt  Stream   `json:"prompt,omitzero"`
-	Stdout  Stream   `json:"stdout,omitzero"`
-	Stderr  Stream   `json:"stderr,omitzero"`
-}
-
-// Stream is kept text. Bytes is its length before any cut.
-type Stream struct {
-	Blob  Blob  `json:"blob"`
-	Bytes int64 `json:"bytes"`
-}

@@ -15,3 +15,9 @@ type Blobs interface {
 	// Open's reader ends with an error, not io.EOF, if the content was damaged.
 	Open(ctx context.Context, id Blob) (io.ReadCloser, error)
 }
+
+// Stream is kept text. Bytes is its length before any cut.
+type Stream struct {
+	Blob  Blob  `json:"blob"`
+	Bytes int64 `json:"bytes"`
+}

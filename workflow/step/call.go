@@ -90,3 +90,25 @@ type Action struct {
 	// Detail is one short line: the path, the command or the words.
 	Detail string `json:"detail"`
 }
+
+// Called is the result of one model call.
+type Called struct {
+	ExitCode int  `json:"exit_code"`
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Session is the provider's id for the conversation, if it gave one.
+	Session string `json:"session,omitempty"`
+	Usage   Usage  `json:"usage"`
+	Fault   *Fault `json:"fault,omitempty"`
+	// Summary is the start of the agent's last words. It decides nothing.
+	Summary string `json:"summary,omitempty"`
+	// Blocked is the reason that the agent gave for giving up.
+	Blocked string `json:"blocked,omitempty"`
+	// Actions are its last steps, and Outside the paths outside the tree that any named.
+	Actions []Action `json:"actions,omitempty"`
+	Outside []string `json:"outside,omitempty"`
+	// Lessons are the paths of those in its prompt.
+	Lessons []string `json:"lessons,omitempty"`
+	Prompt  Stream   `json:"prompt,omitzero"`
+	Stdout  Stream   `json:"stdout,omitzero"`
+	Stderr  Stream   `json:"stderr,omitzero"`
+}

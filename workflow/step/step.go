@@ -3,9 +3,7 @@
 package step
 
 import (
-	"context"
 	"strings"
-	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -73,7 +71,7 @@ type Header struct {
 	// on. It is zero for a check outside any attempt.
 	Attempt   int       `json:"attempt,omitempty"`
 	Placement Placement `json:"placement"`
-	// Workspace numbers an isolated step's from 1. A task keeps to one.
+	// Workspace is the number, from 1, of an isolated step's workspace. A task keeps to one.
 	Workspace int `json:"workspace,omitempty"`
 	// Fresh has the workspace emptied first, of what a task that did not pass left in it.
 	Fresh bool `json:"fresh,omitempty"`
@@ -111,91 +109,4 @@ type Step struct {
 	Apply     *Edits          `json:"apply,omitempty"`
 	Merge     *MergeInput     `json:"merge,omitempty"`
 	Complete  *CompleteInput  `json:"complete,omitempty"`
-}
-
-// Result is what a step found. Of the parts at the end, only that of its kind
-// is set.
-type Result struct {
-	Step    ID        `json:"step"`
-	Worker  Worker    `json:"worker"`
-	Started time.Time `json:"started"`
-	Ended   time.Time `json:"ended"`
-	// Tree and Head are what the step left.
-	Tree Tree   `json:"tree"`
-	Head Commit `json:"head,omitempty"`
-	// Interrupted means that the step was cut short and decides nothing. Only a
-	// paid step then has its part, for what it spent.
-	Interrupted bool `json:"interrupted,omitempty"`
-	// Cold says that this was for want of the workspace in which the checks ran.
-	Cold bool `json:"cold,omitempty"`
-
-	Reconciled *Reconciled `json:"reconciled,omitempty"`
-	Checked    *Checked    `json:"checked,omitempty"`
-	Called     *Called     `json:"called,omitempty"`
-	Covered    *Covered    `json:"covered,omitempty"`
-	Guarded    *Guarded    `json:"guarded,omitempty"`
-	Reasoned   *Reasoned   `json:"reasoned,omitempty"` // beside Called
-	Applied    *Applied    `json:"applied,omitempty"`
-	Published  *Published  `json:"published,omitempty"`
-	Merged     *Merged     `json:"merged,omitempty"`
-	Completed  *Completed  `json:"completed,omitempty"`
-}
-
-// NotBegun returns the result of an isolated step that was stopped before it did anything.
-func (s Step) NotBegun() Result {
-	r := Result{Interrupted: true, Tree: s.Input}
-	if s.Kind.Paid() {
-		r.Called = &Called{}
-	}
-	return r
-}
-
-// Fits reports whether the result has the part that a step of the kind returns.
-func (r Result) Fits(k Kind) bool {
-	if r.Interrupted && !k.Paid() {
-		return true
-	}
-	switch k {
-	case Reconcile:
-		return r.Reconciled != nil
-	case Preflight, Verify:
-		return r.Checked != nil
-	case Agent:
-		return r.Called != nil
-	case Diagnose, Learn:
-		return r.Called != nil && (r.Reasoned != nil || r.Interrupted)
-	case Coverage:
-		return r.Covered != nil
-	case Guard:
-		return r.Guarded != nil
-	case Publish:
-		return r.Published != nil
-	case Merge:
-		return r.Merged != nil
-	case Apply, Restore, Land:
-		return r.Applied != nil
-	case Recheck, Complete:
-		return r.Completed != nil
-	}
-	return false
-}
-
-// Executor carries steps out.
-type Executor interface {
-	// Execute returns an interrupted result when ctx ends. An error means that
-	// Tenaz itself could not work; the step stays open for a resume.
-	Execute(ctx context.Context, s Step) (Result, error)
-	// Forget drops what was kept to answer the step again, now that the engine
-	// has its result.
-	Forget(id ID)
-}
-
-// Progress hears what a step is doing while it runs. None of it is recorded.
-type Progress interface {
-	// Doing names the slow thing that has just begun.
-	Doing(h Header, what string)
-	Acted(h Header, a Action)
-	Checked(h Header, c Check)
-	// Output is the agent's standard output as it comes.
-	Output(h Header, chunk []byte)
 }

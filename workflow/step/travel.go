@@ -1,8 +1,6 @@
 package step
 
 import (
-	"context"
-	"io"
 	"slices"
 	"strings"
 )
@@ -104,37 +102,4 @@ func (s Step) Program() string {
 		return ""
 	}
 	return program
-}
-
-// Depot moves goods in and out of a store, as one stream.
-type Depot interface {
-	Pack(ctx context.Context, w io.Writer, g Goods) error
-	// Unpack returns once all of the goods are safe on disk. It refuses a tree
-	// that could write outside a checkout's own files.
-	Unpack(ctx context.Context, r io.Reader, g Goods) error
-}
-
-// Home is the run's checkout, as the source of steps that are done elsewhere.
-type Home interface {
-	Executor
-	Depot
-	// Describe is for a step that is leaving the checkout.
-	Describe(ctx context.Context, s Step) (Origin, error)
-}
-
-// Guest is a worker's copy of what it needs of one checkout.
-type Guest interface {
-	Executor
-	Depot
-	// Lacks returns those of the goods that have to be fetched.
-	Lacks(ctx context.Context, g Goods) (Goods, error)
-}
-
-// Host is the folder of a worker in another process.
-type Host interface {
-	// Has reports whether a program can be run.
-	Has(program string) bool
-	Guest(ctx context.Context, o Origin, p Progress) (Guest, error)
-	// Clear removes what was kept for a run that has finished.
-	Clear(run string)
 }

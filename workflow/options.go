@@ -1,0 +1,54 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Options are the flags of one invocation.
+type Options struct {
+	// Only limits the run to these tasks and their dependencies.
+	Only []plan.TaskID `json:"only,omitempty"`
+	// Retry gives these tasks a fresh budget.
+	Retry []plan.TaskID `json:"retry,omitempty"`
+	// Jobs, unless zero, stands in for the setting.
+	Jobs   int  `json:"jobs,omitempty"`
+	NoWait bool `json:"no_wait,omitempty"`
+	// Remote isolates tasks, and leaves them to workers in other processes.
+	Remote bool `json:"remote,omitempty"`
+	// Bus is the hub's address, and Creds the path of the file that it was reached with.
+	Bus   string `json:"bus,omitempty"`
+	Creds string `json:"creds,omitempty"`
+	// MaxIterations and MaxCostUSD, when set, stand in for the settings.
+	MaxIterations *int     `json:"max_iterations,omitempty"`
+	MaxCostUSD    *float64 `json:"max_cost_usd,omitempty"`
+}
+
+// IterationCap returns how many attempts the whole run may make, or zero for any number.
+func (o Options) IterationCap(settings config.Config) int {
+	return *cmp.Or(o.MaxIterations, &settings.Defaults.MaxTotalIterations)
+}
+
+// CostCap returns how many dollars the whole run may spend, or zero for any amount.
+func (o Options) CostCap(settings config.Config) float64 {
+	return *cmp.Or(o.MaxCostUSD, &settings.Defaults.MaxCostUSD)
+}
+
+// JobCount returns how many tasks may be in progress at once.
+func (o Options) JobCount(settings config.Config) int {
+	return cmp.Or(o.Jobs, settings.Defaults.Jobs, 1)
+}
+
+// selects returns a test for the tasks that the options have a run work on.
+func (o Options) selects(p plan.Plan) func(plan.TaskID) bool {
+	dependencies, wanted := dependenciesIn(p), map[plan.TaskID]bool{}
+	for queue := slices.Clone(o.Only); len(queue) > 0; queue = queue[1:] {
+		if id := queue[0]; !wanted[id] {
+			wanted[id], queue = true, append(queue, dependencies[id]...)
+		}
+	}
+	return func(id plan.TaskID) bool { return len(o.Only) == 0 || wanted[id] }
+}

@@ -1,0 +1,36 @@
+package workflow
+
+// Status is where a task stands.
+type Status string
+
+// The statuses.
+const (
+	Pending       Status = "pending"
+	InProgress    Status = "in-progress"
+	Passed        Status = "passed"
+	PendingReview Status = "passed-pending-review"
+	Failed        Status = "failed"
+	Blocked       Status = "blocked-by-dependency"
+)
+
+// Green reports whether the status satisfies a dependency.
+func (s Status) Green() bool { return s == Passed || s == PendingReview }
+
+// Outcome is how an invocation ended.
+type Outcome string
+
+// The outcomes.
+const (
+	AllPassed    Outcome = "passed"
+	TasksFailed  Outcome = "failed"
+	GateFailed   Outcome = "gate_failed"
+	IterationCap Outcome = "iteration_cap"
+	CostCap      Outcome = "cost_cap"
+	Paused       Outcome = "paused"
+	ModelRefused Outcome = "model_refused"
+	CannotStart  Outcome = "cannot_start"
+	Interrupted  Outcome = "interrupted"
+)
+
+// Final reports whether the run has nothing left to carry on with.
+func (o Outcome) Final() bool { return o == AllPassed || o == TasksFailed || o == GateFailed }
