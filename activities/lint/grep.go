@@ -55,7 +55,7 @@ var emptyMatch = rule{
 // count, which measures a file.
 func (p *pass) matchesAnything(h plan.Hint) bool {
 	re := p.pattern(h.Pattern)
-	if re.Regexp == nil || h.Count+h.Min > 0 && slices.Contains([]string{"^", "$", ".*", "^.*", "^.*$"}, h.Pattern) {
+	if re.err != nil || h.Count+h.Min > 0 && slices.Contains([]string{"^", "$", ".*", "^.*", "^.*$"}, h.Pattern) {
 		return false
 	}
 	return !slices.ContainsFunc([]string{"", "x", " ", "#Z9\t,é\x00"}, func(line string) bool { return !re.MatchString(line) })
@@ -128,5 +128,5 @@ func (p *pass) meansQuotes(s site, mark string) bool {
 	return mark == `"` && strings.HasPrefix(path.Ext(s.Path), ".json") || mark == "`" && isProse(s.Path) ||
 		directive.MatchString(s.Pattern) ||
 		slices.ContainsFunc([]string{" import", " quot", " string ", " literal "}, func(w string) bool { return strings.Contains(said, w) }) ||
-		re.Regexp != nil && re.Match(f.text)
+		re.err == nil && re.Match(f.text)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenaz/tenaz/activities/lumen"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -46,7 +47,7 @@ type Input struct {
 	Content  []byte
 	Settings config.Config
 	// Tree is the code before any work.
-	Tree Tree
+	Tree lumen.Files
 	// SkillDirs are the folders on disk that may hold a NAME/SKILL.md.
 	SkillDirs []string
 	// Lessons are those whose obligations the plan must meet.

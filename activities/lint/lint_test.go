@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/tenaz/tenaz/activities/lumen"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -144,20 +145,20 @@ func TestOnlyTheProjectsOwnFilesAreRead(t *testing.T) {
 }
 
 type countingTree struct {
-	Tree
+	lumen.Files
 	reads int
 }
 
 func (c *countingTree) Read(name string, limit int64) ([]byte, error) {
 	c.reads++
-	return c.Tree.Read(name, limit)
+	return c.Files.Read(name, limit)
 }
 
 func TestAFileIsReadOnce(t *testing.T) {
 	root := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(root, "a.go"), []byte("one two\n"), 0o644))
 	in := input(t, root, prd("grep: one in a.go", "grep: two in ./a.go", "no-grep: three in a.go"))
-	tree := &countingTree{Tree: in.Tree}
+	tree := &countingTree{Files: in.Tree}
 	in.Tree = tree
 	if found := Check(in); len(found) != 3 || tree.reads != 1 {
 		t.Errorf("%d reads for %v", tree.reads, found)

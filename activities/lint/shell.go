@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/tenaz/tenaz/activities/internal/check"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
@@ -56,9 +57,9 @@ var shellNegation = rule{
 			if !c.literal || !c.mustFail() {
 				continue
 			}
-			if name, ok := c.grepsOneFile(); ok && inProject(name) && p.file(name).kind != folder {
+			if name, ok := c.grepsOneFile(); ok && check.InProject(name) && p.file(name).kind != folder {
 				p.flag(s, "%s also passes when %s is missing or misspelt; use [no-grep: PATTERN in %[2]s], which does not", quote("! "+c.source), name)
-			} else if name, ok := c.testsExistence(); ok && inProject(name) {
+			} else if name, ok := c.testsExistence(); ok && check.InProject(name) {
 				p.flag(s, "%s passes on any error too; use [file-absent: %s]", quote("! "+c.source), name)
 			}
 		}

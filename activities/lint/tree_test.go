@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// The lints have their own reading of a hint, since their tree may be in git.
+// The lints follow a path in their own way, since their tree may be in git.
 func TestAHintAlreadyHoldsJustWhenItsCheckIsGreen(t *testing.T) {
 	root := t.TempDir()
 	files := map[string]string{"empty": "", "plain": "a\nb a\n", "crlf": "a\r\n\r\nb\r\n", "open": "b\na"}
@@ -22,7 +22,7 @@ func TestAHintAlreadyHoldsJustWhenItsCheckIsGreen(t *testing.T) {
 	var hints []string
 	for _, name := range []string{"empty", "plain", "crlf", "open", "folder", "folder/link", "nowhere", "plain/under"} {
 		hints = append(hints, "file-exists: "+name, "file-exists: "+name+" non-empty", "file-absent: "+name)
-		for _, pattern := range []string{"a", "^a$", "^$", `a\nb`, `\Ab`, "z"} {
+		for _, pattern := range []string{"a", "^a$", "^$", `a\nb`, `\Ab`, `a\r$`, "z"} {
 			search := pattern + " in " + name
 			hints = append(hints, "grep: "+search, "no-grep: "+search, "grep: "+search+" count:1", "grep: "+search+" min:2")
 		}

@@ -20,7 +20,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/config"
 )
 
-// Files is a tree of code. Names are from its root.
+// Files is a tree of code, such as a storage.Folder, whose methods Type, Read and
+// List it has. Names are from its root, and never lead through a symlink.
 type Files = code.Files
 
 // Index is over one tree. It is safe for concurrent use.

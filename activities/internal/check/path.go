@@ -55,6 +55,9 @@ func (r *round) locate(path string) (target, error) {
 	return target{path: rel, info: info}, cause
 }
 
+// InProject reports whether a hint may look at a clean path.
+func InProject(name string) bool { return filepath.IsLocal(name) && confined(name) == nil }
+
 func confined(rel string) error {
 	top, _, _ := strings.Cut(rel, "/")
 	switch {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/lint"
+	"github.com/tenaz/tenaz/activities/lumen"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -19,7 +20,7 @@ type lintOptions struct {
 	// lessons includes unaddressed-lesson.
 	lessons bool
 	// tree stands in for the work tree, if it is set.
-	tree lint.Tree
+	tree lumen.Files
 }
 
 // lint returns the lints' findings by line, each with its lint's name as its

@@ -1,0 +1,83 @@
+package lint
+
+import (
+	"context"
+	"path"
+
+	"github.com/tenaz/tenaz/activities/internal/check"
+	"github.com/tenaz/tenaz/activities/lumen"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// pattern is a hint's regular expression, or why it is none.
+type pattern struct {
+	check.Pattern
+	err error
+}
+
+func (p *pass) pattern(source string) pattern {
+	re, ok := p.patterns[source]
+	if !ok {
+		re.Pattern, re.err = check.Compile(source)
+		p.patterns[source] = re
+	}
+	return re
+}
+
+type verdict int
+
+const (
+	undecided verdict = iota
+	met
+	unmet
+)
+
+func verdictOf(holds bool) verdict {
+	if holds {
+		return met
+	}
+	return unmet
+}
+
+// judge says whether a hint holds of the tree. One that has a lint of its own is undecided.
+func (p *pass) judge(h plan.Hint) verdict {
+	if h.Kind.Structural() {
+		return p.judgeStructure(h)
+	}
+	if h.Path == "" || p.isPRD(h.Path) {
+		return undecided
+	}
+	switch f := p.file(h.Path); {
+	case f.kind == unknowable:
+		return undecided
+	case h.Kind == plan.FileAbsent:
+		return verdictOf(f.kind == missing)
+	case f.kind == missing:
+		return unmet
+	case h.Kind != plan.FileExists:
+		return p.search(h, p.load(f))
+	case !h.NonEmpty || f.kind == folder:
+		return verdictOf(!h.NonEmpty)
+	case len(p.load(f).text) == 0 && !f.whole:
+		return undecided
+	default:
+		return verdictOf(len(f.text) > 0)
+	}
+}
+
+func (p *pass) judgeStructure(h plan.Hint) verdict {
+	for _, name := range h.Paths() {
+		if f := p.file(name); f.path != path.Clean(name) || lumen.Readable(p.Settings.Lumen, name) != nil {
+			return undecided
+		}
+	}
+	return verdictOf(lumen.Index{Files: p.Tree, Settings: p.Settings.Lumen}.Check(context.Background(), h).Passed)
+}
+
+func (p *pass) search(h plan.Hint, f *file) verdict {
+	re := p.pattern(h.Pattern)
+	if re.err != nil || !f.whole || p.matchesAnything(h) {
+		return undecided
+	}
+	return verdictOf(re.Holds(h, f.text))
+}
