@@ -68,7 +68,7 @@ func nearestMiss(uses []code.Use, target code.Symbol, file string) string {
 		return 2*slices.Index(likelihood, u.Binding) + 1
 	}
 	u := slices.MinFunc(uses, func(a, b code.Use) int { return rank(a) - rank(b) })
-	at := fmt.Sprintf("%s at %s:%d", lastPart(target.Name), file, u.Pos.Line)
+	at := fmt.Sprintf("%s at %s:%d", code.LastPart(target.Name), file, u.Pos.Line)
 	switch u.Binding {
 	case code.Ambiguous:
 		return at + " is ambiguous, as it " + u.Why

@@ -93,12 +93,10 @@ func sameKind(a, b plan.SymbolKind) bool {
 	return a == b || abstract(a) && abstract(b)
 }
 
-func lastPart(name string) string { return name[strings.LastIndex(name, ":")+1:] }
-
 func near(o code.Outline, d plan.Definition) string {
 	var found []code.Symbol
 	for i, s := range o.Symbols {
-		_, slip := plan.Nearest(lastPart(d.Name), []string{lastPart(s.Name)})
+		_, slip := plan.Nearest(code.LastPart(d.Name), []string{code.LastPart(s.Name)})
 		if i == 0 && d.Kind == code.Module || i > 0 && slip {
 			found = append(found, s)
 		}

@@ -83,7 +83,7 @@ func (x Index) definitions(ctx context.Context, files []string, text string) ([]
 	text = strings.ToLower(text)
 	return each(ctx, x, files, func(r *reading, file string) []definition {
 		// A file that does not spell the name out need not be parsed.
-		if source, _ := r.tree.Read(file); !bytes.Contains(bytes.ToLower(append(source, file...)), []byte(lastPart(text))) {
+		if source, _ := r.tree.Read(file); !bytes.Contains(bytes.ToLower(append(source, file...)), []byte(code.LastPart(text))) {
 			return nil
 		}
 		o, _ := r.outline(file)
@@ -143,7 +143,7 @@ func (x Index) Uses(ctx context.Context, files []string, name string, onlyCalls 
 	}
 	return each(ctx, x, files, func(r *reading, file string) []Use {
 		// Only in Go does every use spell the name out.
-		if source, _ := r.tree.Read(file); path.Ext(file) == ".go" && !bytes.Contains(source, []byte(lastPart(name))) {
+		if source, _ := r.tree.Read(file); path.Ext(file) == ".go" && !bytes.Contains(source, []byte(code.LastPart(name))) {
 			return nil
 		}
 		var found []Use

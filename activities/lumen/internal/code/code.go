@@ -4,6 +4,8 @@ package code
 
 import (
 	"cmp"
+	"math"
+	"strings"
 
 	"github.com/tenaz/tenaz/workflow/plan"
 )
@@ -53,6 +55,15 @@ type Symbol struct {
 	Start Pos `json:"start"`
 	End   Pos `json:"end"`
 }
+
+// FileModule returns the symbol of a file's module.
+func FileModule(name, path string) Symbol {
+	top := Pos{Line: 1, Col: 1}
+	return Symbol{Kind: Module, Name: name, Path: path, Pos: top, Start: top, End: Pos{Line: math.MaxInt32}}
+}
+
+// LastPart returns a qualified name without what qualifies it.
+func LastPart(name string) string { return name[strings.LastIndex(name, ":")+1:] }
 
 // Holds reports whether a place in the symbol's file is within its definition.
 func (s Symbol) Holds(p Pos) bool { return s.Start.Compare(p) <= 0 && p.Compare(s.End) < 0 }
@@ -109,4 +120,13 @@ type Language interface {
 type Vetter interface {
 	// Flaw returns what stands in place of the symbol's own.
 	Flaw(Symbol) string
+}
+
+// Blank overwrites source with spaces. It keeps the lines, so that nothing else moves.
+func Blank(text []byte) {
+	for i, b := range text {
+		if b != '\n' {
+			text[i] = ' '
+		}
+	}
 }

@@ -5,7 +5,6 @@ package golang
 import (
 	"go/ast"
 	"go/token"
-	"math"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -37,8 +36,7 @@ func (l *language) Outline(path string) (code.Outline, error) {
 func outline(source []byte) (code.Outline, error) {
 	fset := token.NewFileSet()
 	file, broken := parse(fset, "", source)
-	top := code.Pos{Line: 1, Col: 1}
-	o := code.Outline{Broken: broken, Symbols: []code.Symbol{{Kind: code.Module, Name: file.Name.Name, Pos: top, Start: top, End: code.Pos{Line: math.MaxInt32}}}}
+	o := code.Outline{Broken: broken, Symbols: []code.Symbol{code.FileModule(file.Name.Name, "")}}
 	add := func(kind plan.SymbolKind, owner string, name *ast.Ident, whole ast.Node) {
 		if name.Name != "_" {
 			o.Symbols = append(o.Symbols, code.Symbol{

@@ -26,7 +26,7 @@ func parse(fset *token.FileSet, name string, source []byte) (*ast.File, code.Pos
 	for i := range len(starts) - 1 {
 		decl := source[starts[i]:starts[i+1]]
 		if _, err := parser.ParseFile(token.NewFileSet(), "", append([]byte("package p;"), decl...), parser.SkipObjectResolution); err != nil {
-			blank(decl)
+			code.Blank(decl)
 		}
 	}
 	file, _ = parser.ParseFile(fset, name, source, parser.SkipObjectResolution)
@@ -55,15 +55,6 @@ func declarationStarts(source []byte) []int {
 		}
 	}
 	return starts
-}
-
-// blank keeps the lines, so that nothing else moves.
-func blank(text []byte) {
-	for i, b := range text {
-		if b != '\n' {
-			text[i] = ' '
-		}
-	}
 }
 
 // withoutBodies returns a copy of a file whose functions need no checking.

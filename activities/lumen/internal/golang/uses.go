@@ -56,7 +56,7 @@ type binder struct {
 
 func (b *binder) uses(file *ast.File) []code.Use {
 	var uses []code.Use
-	name := b.target.Name[strings.LastIndex(b.target.Name, ":")+1:]
+	name := code.LastPart(b.target.Name)
 	called, selected := map[*ast.Ident]bool{}, map[*ast.Ident]*types.Selection{}
 	// members are names that can only be those of fields or methods.
 	members := map[*ast.Ident]bool{}

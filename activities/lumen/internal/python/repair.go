@@ -10,6 +10,7 @@ import (
 	sitter "github.com/smacker/go-tree-sitter"
 	grammar "github.com/smacker/go-tree-sitter/python"
 
+	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
@@ -64,7 +65,7 @@ func (r *repairer) lines() []line {
 			margin, fresh = i+1, fresh || !bytes.HasSuffix(bytes.TrimSuffix(r.bare[:i], []byte("\r")), []byte(`\`))
 		case '#', '"', '\'':
 			end := textEnd(s, i)
-			blank(r.bare[i:end])
+			code.Blank(r.bare[i:end])
 			i = end - 1
 		case '(', '[', '{':
 			open = append(open, len(lines))
@@ -101,14 +102,6 @@ func textEnd(s []byte, i int) int {
 		}
 	}
 	return len(s)
-}
-
-func blank(text []byte) {
-	for i, c := range text {
-		if c != '\n' {
-			text[i] = ' '
-		}
-	}
 }
 
 func (r *repairer) text(l line) []byte { return r.bare[l.start:l.end] }
@@ -148,7 +141,7 @@ func (r *repairer) block(lines []line, depth int) {
 		}
 		if depth == 0 && statement[0].indent > 0 || !r.parses(statement) {
 			start := statement[0].start
-			blank(r.source[start:statement[end-1].end])
+			code.Blank(r.source[start:statement[end-1].end])
 			r.source[start], r.holes[uint32(start)] = '0', names
 		}
 	}

@@ -116,7 +116,7 @@ func (w *walker) scope() *scope { return w.Scopes[w.in] }
 func (w *walker) key(name string) string {
 	name = norm.NFKC.String(name)
 	if class := w.Scopes[w.scope().class]; class.Kind == classScope && private(name) {
-		return "_" + strings.TrimLeft(class.name[strings.LastIndex(class.name, ":")+1:], "_") + name
+		return "_" + strings.TrimLeft(code.LastPart(class.name), "_") + name
 	}
 	return name
 }

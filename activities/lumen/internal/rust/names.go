@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
 type state uint8
@@ -53,7 +55,7 @@ func (m meaning) name() string {
 	if m.def != nil {
 		return m.def.Name
 	}
-	return m.path[strings.LastIndex(m.path, ":")+1:]
+	return code.LastPart(m.path)
 }
 
 func (m meaning) String() string {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
-	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
 type resolver struct {
@@ -34,9 +33,9 @@ func (r *resolver) facts(file string) (*facts, error) {
 
 func moduleOf(file string) code.Symbol {
 	if dir := path.Dir(file); path.Base(file) == "mod.rs" && dir != "." {
-		return syntax.Module(path.Base(dir), file)
+		return code.FileModule(path.Base(dir), file)
 	}
-	return syntax.Module(strings.TrimSuffix(path.Base(file), ".rs"), file)
+	return code.FileModule(strings.TrimSuffix(path.Base(file), ".rs"), file)
 }
 
 // Outline implements code.Language.
@@ -59,7 +58,7 @@ func (r *resolver) Uses(file string, target code.Symbol) ([]code.Use, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := target.Name[strings.LastIndex(target.Name, ":")+1:]
+	name := code.LastPart(target.Name)
 	in := types | values
 	switch target.Kind {
 	case code.Function, code.Method, code.Constant, code.Variable:

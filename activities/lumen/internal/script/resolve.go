@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
-	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
 const maxSteps = 500
@@ -70,7 +69,7 @@ func (r *resolver) load(name string) (*file, error) {
 	if stem == "index" && path.Dir(name) != "." {
 		stem = path.Base(path.Dir(name))
 	}
-	found.Symbols[0] = syntax.Module(stem, name)
+	found.Symbols[0] = code.FileModule(stem, name)
 	for i := range found.Symbols {
 		if found.Symbols[i].Path = name; declarations(name) {
 			found.Symbols[i].Flaw = ""
@@ -95,7 +94,7 @@ func (r *resolver) Uses(name string, target code.Symbol) ([]code.Use, error) {
 	if err != nil {
 		return nil, err
 	}
-	last := target.Name[strings.LastIndex(target.Name, ":")+1:]
+	last := code.LastPart(target.Name)
 	function := target.Kind == code.Function || target.Kind == code.Method
 	callable := function || target.Kind == code.Class || target.Kind == code.Constant || target.Kind == code.Variable
 	var uses []code.Use

@@ -5,7 +5,6 @@ package syntax
 import (
 	"context"
 	"iter"
-	"math"
 
 	sitter "github.com/smacker/go-tree-sitter"
 
@@ -50,12 +49,6 @@ func Start(n *sitter.Node) code.Pos { return pos(n.StartPoint()) }
 func End(n *sitter.Node) code.Pos { return pos(n.EndPoint()) }
 
 func pos(p sitter.Point) code.Pos { return code.Pos{Line: int(p.Row) + 1, Col: int(p.Column) + 1} }
-
-// Module returns the symbol of a file's module.
-func Module(name, path string) code.Symbol {
-	top := code.Pos{Line: 1, Col: 1}
-	return code.Symbol{Kind: code.Module, Name: name, Path: path, Pos: top, Start: top, End: code.Pos{Line: math.MaxInt32}}
-}
 
 // FirstError returns where the first syntax error under a node is, if there is one.
 func FirstError(n *sitter.Node) code.Pos {

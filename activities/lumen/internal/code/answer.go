@@ -1,0 +1,83 @@
+package code
+
+import (
+	"os"
+	"path"
+)
+
+// Facts returns what parse makes of a file, from the index if a file with the
+// same content and extension has been parsed for the same purpose. So the facts
+// must not depend on the rest of the path, and must survive JSON.
+func Facts[T any](t *Tree, name, purpose string, parse func(source []byte) (T, error)) (facts T, err error) {
+	source, id, err := t.read(path.Clean(name))
+	if err != nil {
+		return facts, err
+	}
+	key := id + "." + purpose + path.Ext(name)
+	if t.cache.Get(FileShelf, key, &facts) {
+		return facts, nil
+	}
+	if facts, err = parse(source); err == nil && t.ctx.Err() == nil {
+		t.cache.Put(FileShelf, key, facts)
+	}
+	return facts, err
+}
+
+// kept is an answer, and all that it rests on.
+type kept[T any] struct {
+	Answer T        `json:"answer"`
+	Looks  []look   `json:"looks"`
+	Saw    []string `json:"saw"`
+}
+
+// Answer returns what work gave for the question before, if everything that it
+// looked at is as it was. The tree must be new.
+func Answer[T any](t *Tree, question string, work func() T) T {
+	key := blobID([]byte(question))
+	var k kept[T]
+	if t.cache.Get(AnswerShelf, key, &k) && NewTree(t.ctx, t.files, t.cache, t.maxBytes).sees(k.Looks, k.Saw) {
+		return k.Answer
+	}
+	k = kept[T]{Answer: work()}
+	for l, saw := range t.looked {
+		k.Looks, k.Saw = append(k.Looks, l), append(k.Saw, saw)
+	}
+	if t.ctx.Err() == nil && !t.unrepeatable {
+		t.cache.Put(AnswerShelf, key, k)
+	}
+	return k.Answer
+}
+
+// LookedOutside says that the answer rests on something outside the tree that
+// may change, and so is not to be kept.
+func (t *Tree) LookedOutside() { t.unrepeatable = true }
+
+// Lacks says that the answer holds only until a folder outside the tree is Installed.
+func (t *Tree) Lacks(dir string) { t.looked[look{lookLacks, dir}] = "" }
+
+// Installed reports whether a folder outside the tree is there.
+func Installed(dir string) bool {
+	_, err := os.Stat(dir)
+	return err == nil
+}
+
+func (t *Tree) sees(looks []look, saw []string) bool {
+	for i, l := range looks {
+		switch l.Of {
+		case lookType:
+			t.typeOf(l.Path)
+		case lookList:
+			t.List(l.Path)
+		case lookLacks:
+			if !Installed(l.Path) {
+				t.Lacks(l.Path)
+			}
+		case lookContent:
+			_, _ = t.Read(l.Path)
+		}
+		if now, ok := t.looked[l]; !ok || now != saw[i] {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,81 @@
+//go:build cgo
+
+package python
+
+import (
+	"slices"
+	"strings"
+
+	sitter "github.com/smacker/go-tree-sitter"
+
+	"github.com/tenaz/tenaz/activities/lumen/internal/code"
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
+)
+
+// annotation returns the expression for a value that has the annotation. It
+// goes by the text, as any part may be in quotes, and makes no uses.
+func (w *walker) annotation(n *sitter.Node) int {
+	const longest = 500
+	if n == nil || n.EndByte()-n.StartByte() > longest {
+		return 0
+	}
+	return w.typed(strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(w.text(n))), ""), syntax.Start(n))
+}
+
+func (w *walker) typed(text string, at code.Pos) int {
+	choices := split(text, '|')
+	head, arguments, _ := strings.Cut(text, "[")
+	inner := split(strings.TrimSuffix(arguments, "]"), ',')
+	if len(choices) == 1 {
+		if origin := w.spelled(head); collection.MatchString(origin) || (origin == "tuple" || origin == "typing.Tuple") && inner[len(inner)-1] == "..." {
+			return w.expr(expr{Kind: manyExpr, Of: w.typed(inner[0], at)})
+		}
+		switch head[strings.LastIndex(head, ".")+1:] {
+		case "Optional", "Final", "ClassVar", "Annotated":
+			return w.typed(inner[0], at)
+		case "type", "Type":
+			return w.Exprs[w.typed(inner[0], at)].class()
+		case "Union":
+			choices = inner
+		default:
+			if !dottedName.MatchString(head) || arguments != "" && !strings.HasSuffix(arguments, "]") {
+				return 0
+			}
+			names := strings.Split(head, ".")
+			of := w.expr(expr{Kind: nameExpr, Name: w.key(names[0]), Scope: w.in, At: at, Late: true})
+			for _, name := range names[1:] {
+				of = w.expr(expr{Kind: attributeExpr, Name: w.key(name), Of: of, Late: true})
+			}
+			return w.expr(expr{Kind: instanceExpr, Of: of})
+		}
+	}
+	if choices = slices.DeleteFunc(choices, func(c string) bool { return c == "None" }); len(choices) != 1 {
+		return 0
+	}
+	return w.typed(choices[0], at)
+}
+
+// class returns the expression for the class of an instance.
+func (e expr) class() int {
+	if e.Kind != instanceExpr {
+		return 0
+	}
+	return e.Of
+}
+
+// split cuts text at each separator that is outside brackets.
+func split(text string, separator rune) []string {
+	var pieces []string
+	depth, start := 0, 0
+	for i, c := range text {
+		switch {
+		case c == '[' || c == '(':
+			depth++
+		case c == ']' || c == ')':
+			depth--
+		case c == separator && depth == 0:
+			pieces, start = append(pieces, text[start:i]), i+1
+		}
+	}
+	return append(pieces, text[start:])
+}

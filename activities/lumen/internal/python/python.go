@@ -1,0 +1,97 @@
+//go:build cgo
+
+package python
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities/lumen/internal/code"
+)
+
+type language struct {
+	tree  *code.Tree
+	files map[string]*file
+	// depth is how many questions wait on the one being answered.
+	depth int
+}
+
+// file is a file's facts, and what has been worked out from them.
+type file struct {
+	facts
+	path string
+	err  error
+
+	values  map[int]meaning
+	names   map[scoped]meaning
+	orders  map[int][]class
+	patches map[string]map[string][]patch
+	imports map[string]meaning
+}
+
+type scoped struct {
+	scope int
+	name  string
+}
+
+func (l *language) file(name string) *file {
+	if f := l.files[name]; f != nil {
+		return f
+	}
+	f := &file{path: name, values: map[int]meaning{}, names: map[scoped]meaning{}, orders: map[int][]class{}, patches: map[string]map[string][]patch{}, imports: map[string]meaning{}}
+	l.files[name] = f
+	f.facts, f.err = code.Facts(l.tree, name, "python", func(source []byte) (facts, error) { return parse(source, path.Ext(name) == ".pyi") })
+	if f.err != nil {
+		return f
+	}
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	if stem == "__init__" && path.Dir(name) != "." {
+		stem = path.Base(path.Dir(name))
+	}
+	f.Symbols[0] = code.FileModule(stem, name)
+	for i := range f.Symbols {
+		f.Symbols[i].Path = name
+	}
+	return f
+}
+
+func (l *language) Outline(name string) (code.Outline, error) {
+	f := l.file(name)
+	if f.err != nil {
+		return code.Outline{}, f.err
+	}
+	symbols := slices.Clone(f.Symbols)
+	slices.SortStableFunc(symbols, func(a, b code.Symbol) int { return a.Pos.Compare(b.Pos) })
+	return code.Outline{Symbols: symbols, Broken: f.Broken}, nil
+}
+
+func (l *language) Uses(name string, target code.Symbol) ([]code.Use, error) {
+	f := l.file(name)
+	if f.err != nil {
+		return nil, f.err
+	}
+	var uses []code.Use
+	last := code.LastPart(target.Name)
+	for i, e := range f.Exprs {
+		if e.Pos.Line == 0 {
+			continue
+		}
+		m := l.value(f, i)
+		u := code.Use{Pos: e.Pos, Call: e.Called, Binding: code.Other, Why: "means " + m.String()}
+		switch {
+		case m.why == "" && m.symbol != nil && m.symbol.Is(target):
+			// Box[int]() calls Box, but handlers[0]() does not call handlers.
+			u.Binding, u.Why, u.Call = code.Bound, "", e.Called || e.ItemCalled && target.Kind == code.Class
+		case m.typing && m.symbol != nil && m.symbol.Is(target):
+			u.Why = m.why
+		case e.Name != last && (!private(last) || !strings.HasSuffix(e.Name, last)):
+			continue
+		case m.why != "":
+			u.Binding, u.Why = m.binding, m.why
+		}
+		uses = append(uses, u)
+	}
+	slices.SortStableFunc(uses, func(a, b code.Use) int { return a.Pos.Compare(b.Pos) })
+	return uses, l.tree.Context().Err()
+}

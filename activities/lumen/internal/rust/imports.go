@@ -1,0 +1,60 @@
+//go:build cgo
+
+package rust
+
+import (
+	"strings"
+
+	sitter "github.com/smacker/go-tree-sitter"
+)
+
+// imports reads a use tree under a prefix.
+func (r *reader) imports(n *sitter.Node, prefix, in int, d def, depth int) {
+	if depth > maxDepth {
+		return
+	}
+	switch kind(n) {
+	case "use_list":
+		for _, c := range parts(n) {
+			r.imports(c, prefix, in, d, depth+1)
+		}
+	case "scoped_use_list":
+		r.imports(part(n, "list"), r.importPath(part(n, "path"), prefix, in), in, d, depth+1)
+	case "use_wildcard":
+		d.Scope, d.Expr = in, r.importPath(n.NamedChild(0), prefix, in)
+		r.Scopes[in].Globs = append(r.Scopes[in].Globs, &d)
+	default:
+		as := part(n, "alias")
+		if as != nil {
+			n = part(n, "path")
+		}
+		if d.Role, d.Space, d.Expr = imported, anySpace, r.importPath(n, prefix, in); n.Type() == "self" {
+			d.Space = types
+		}
+		d.Name = r.Exprs[d.Expr].Name
+		if as != nil {
+			d.Name = renamed + d.Name
+			r.define(in, d)
+			d.Name = r.text(as)
+		}
+		r.define(in, d)
+	}
+}
+
+// renamed goes before the first name of what is imported under another, as a trait's methods come along.
+const renamed = "as "
+
+func (r *reader) importPath(n *sitter.Node, prefix, in int) int {
+	head := opImported
+	for _, t := range lex([]byte(strings.ReplaceAll(r.text(n), "r#", ""))) {
+		switch {
+		case !t.word():
+			head = opGlobal
+		case prefix == 0:
+			prefix = r.add(expr{Op: head, Name: t.text, Scope: in})
+		case t.text != "self":
+			prefix = r.add(expr{Op: opMember, Name: t.text, Of: prefix, Scope: in})
+		}
+	}
+	return prefix
+}

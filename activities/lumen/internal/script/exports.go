@@ -1,0 +1,96 @@
+//go:build cgo
+
+package script
+
+import (
+	"cmp"
+	"strings"
+
+	sitter "github.com/smacker/go-tree-sitter"
+
+	"github.com/tenaz/tenaz/activities/lumen/internal/code"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// definingAssignment notes a top-level assignment that exports something, or
+// that gives a function or object a method, and reports whether the node is one.
+func (w *walker) definingAssignment(n *sitter.Node, p place) bool {
+	if kindOf(n) != "assignment_expression" || n.HasError() {
+		return false
+	}
+	left, right := field(n, "left"), field(n, "right")
+	target, object, at := w.text(left), w.text(field(left, "object")), field(left, "property")
+	top := w.Scopes[topScope].Names
+	if top["module"] == nil && (target == "module.exports" || target == "exports" && w.text(field(right, "left")) == "module.exports") {
+		w.detached = target != "exports"
+		if next := w.text(field(right, "left")); kindOf(right) == "assignment_expression" && (next == "exports" || next == "module.exports") {
+			w.detached, right = false, field(right, "right")
+		}
+		w.replaceModule(n, right, p)
+		return true
+	}
+	if target == "exports" {
+		w.detached = true
+	}
+	if at == nil {
+		return false
+	}
+	if object == "module.exports" && top["module"] == nil || object == "exports" && top["exports"] == nil {
+		// Compilers first set every export to void 0.
+		if !strings.HasSuffix(w.text(right), "void 0") {
+			d := w.exportedValue(w.text(at), at, n, right, p, code.Variable, w.add(expr{Op: opName, Name: "exports", Scope: topScope}))
+			if object != "exports" || !w.detached {
+				w.declare(exportScope, w.text(at), d)
+			}
+		}
+		return true
+	}
+	name, prototype := strings.CutSuffix(object, ".prototype")
+	owner, kind := top[name], valueKind(right, code.Method, "")
+	if owner == nil || kind == "" || len(owner.Symbols) == 0 || w.Exprs[owner.Value].Op != opObject {
+		return false
+	}
+	s, this := values, owner.Value
+	if prototype {
+		s, this = instances, w.instance(this)
+	}
+	p.owner = name
+	w.declare(w.Exprs[owner.Value].Scope, s.key(w.text(at)), w.named(kind, w.text(at), at, n, right, p, this))
+	return true
+}
+
+// exportedValue declares an expression that is exported under a name. Unless it
+// is a function, a class or the name of something else, it is of the other kind.
+func (w *walker) exportedValue(name string, at, n, value *sitter.Node, p place, other plan.SymbolKind, this exprID) *decl {
+	if kind := kindOf(bare(value)); kind == "identifier" || kind == "member_expression" || w.imported(value) {
+		return &decl{Line: w.start(n).Line, Alias: true, Value: w.visit(value, p)}
+	}
+	d := w.named(valueKind(value, code.Function, other), name, at, n, value, p, this)
+	if len(d.Symbols) > 0 && w.wraps(value) {
+		w.Symbols[d.Symbols[0]].Also = code.Function
+	}
+	return d
+}
+
+// defaultValue declares what a module exports under no name, which is called by its own or "default".
+func (w *walker) defaultValue(n, value *sitter.Node, p place) *decl {
+	if kindOf(bare(value)) == "object" {
+		return &decl{Line: w.start(n).Line, Value: w.value(value, p, "default")}
+	}
+	var own *sitter.Node
+	if valueKind(value, code.Function, "") != "" {
+		own = field(bare(value), "name")
+	}
+	return w.exportedValue(cmp.Or(w.text(own), "default"), cmp.Or(own, n), n, value, p, "", 0)
+}
+
+func (w *walker) replaceModule(n, value *sitter.Node, p place) {
+	w.Scopes[exportScope].Names = nil
+	if kindOf(value) != "object" {
+		w.Whole = w.defaultValue(n, value, p)
+		return
+	}
+	members := w.open(0)
+	w.literal(value, p, members, code.Function, "")
+	w.Whole = &decl{Line: w.start(n).Line, Value: w.object(members)}
+}

@@ -1,0 +1,75 @@
+//go:build cgo
+
+package script
+
+import (
+	sitter "github.com/smacker/go-tree-sitter"
+
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
+)
+
+// typeExpr is visit for types, and for all that only holds other nodes.
+func (w *walker) typeExpr(n *sitter.Node, kind string, p place) exprID {
+	switch kind {
+	case "type_identifier":
+		return w.useName(n, types, p)
+	case "nested_type_identifier":
+		return w.qualified(n, p, true)
+	case "generic_type":
+		named := w.visit(field(n, "name"), p)
+		w.children(n, p, field(n, "name"))
+		return named
+	case "union_type":
+		var some []exprID
+		for part := range syntax.Children(n) {
+			if e := w.visit(part, p); part.Type() != "literal_type" || w.text(part) != "null" && w.text(part) != "undefined" {
+				some = append(some, e)
+			}
+		}
+		if len(some) == 1 {
+			return some[0]
+		}
+	case "object_type":
+		members := w.open(0)
+		w.members(n, p, members, "")
+		return w.object(members)
+	case "type_parameter", "mapped_type_clause", "infer_type":
+		w.declare(p.scope, types.key(w.text(first(n))), &decl{Line: w.start(n).Line})
+		w.children(n, p, first(n))
+	case "conditional_type":
+		p.scope = w.open(p.scope)
+		w.children(n, p)
+	case "function_type", "constructor_type", "call_signature", "construct_signature":
+		w.function(n, p, "", 0, 0)
+	case "index_signature", "required_parameter", "optional_parameter", "type_predicate":
+		// These names are only labels.
+		p.scope = w.open(p.scope)
+		if label := field(n, "name"); kindOf(label) == "identifier" || kindOf(label) == "rest_pattern" {
+			w.children(n, p, label)
+		} else {
+			w.children(n, p)
+		}
+	case "asserts":
+		if kindOf(first(n)) != "identifier" {
+			w.children(n, p)
+		}
+	default:
+		w.children(n, p)
+	}
+	return 0
+}
+
+// qualified returns a dotted name of a type or namespace.
+func (w *walker) qualified(n *sitter.Node, p place, used bool) exprID {
+	if n == nil {
+		return 0
+	}
+	e, last := expr{Op: opName, Space: types, Scope: p.scope}, n
+	if left := field(n, "module", "object"); left != nil {
+		e, last = expr{Op: opMember, Space: types, Of: w.qualified(left, p, used)}, field(n, "name", "property")
+	}
+	if e.Name = w.text(last); used && last != nil {
+		return w.use(last, w.add(e))
+	}
+	return w.add(e)
+}
