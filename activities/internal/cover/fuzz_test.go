@@ -23,10 +23,10 @@ func FuzzProfile(f *testing.F) {
 
 // FuzzOutline is for panics and hangs, in the lexers too.
 func FuzzOutline(f *testing.F) {
-	f.Add("a_test.go", "package a\nfunc TestA(t *testing.T) {\n\tt.Run(\"x\", func(t *testing.T) { if f(1) != 2 { t.Fatal() } })\n}\n")
-	f.Add("test_a.py", "class TestA(Base):\n    @mark.skip\n    def test_a(self, x=(1,\n 2)):\n        assert f(x) == \"\"\"a\"\"\"\n")
-	f.Add("a.rs", "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() -> Result<(), E> { assert_eq!(f(r#\"x\"#), 1); }\n}\n")
-	f.Add("a.test.ts", "describe.each([1])(`a ${b}`, () => { it(\"x\", async () => { expect(f(/a/)).toBe(1) }) })\nexport const f = (a: T) => a\n")
+	f.Add("main.go", "package main\nfunc main() {\n\tvar n int\n\tif n = f(`a`); n > 0 { return }\n}\n")
+	f.Add("a.py", "from b import (c,\n d)\n@e\ndef f(x):\n    return \"\"\"a\"\"\" + \\\n  x\nif __name__ == '__main__':\n    f(1)\n")
+	f.Add("a.rs", "fn main() { f::<[u8; 2]>(r#\"x\"#); }\ntrait T { fn g(); }\n#[cfg(test)]\nmod tests {\n    fn a() {}\n}\n")
+	f.Add("a.ts", "export type A =\n  | B\nexport const f = (a: A) => {\n  return `a ${b}`\n}\nif (require.main === module) { f() }\n")
 	f.Fuzz(func(t *testing.T, name, text string) {
 		language := change.LanguageOf(name)
 		outlineOf(language, name, []byte(text))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/environ"
 )
 
 var (
@@ -40,7 +41,7 @@ func (m *measurement) installHooks(languages []change.Language) ([]string, error
 	env := slices.Clone(m.Env)
 	set := func(name, value string) { env = append(env, name+"="+value) }
 	prepend := func(name, value, separator string) {
-		if old := lookup(env, name); old != "" {
+		if old := environ.Get(env, name); old != "" {
 			value += separator + old
 		}
 		set(name, value)
@@ -71,7 +72,7 @@ func (m *measurement) installHooks(languages []change.Language) ([]string, error
 			set("TENAZ_COVER_CARGO", filepath.Join(m.Store, "cargo"))
 		case change.JavaScript:
 			set("TENAZ_COVER_NODE", "--require "+strconv.Quote(in("node.cjs")))
-			prepend("NODE_OPTIONS", lookup(env, "TENAZ_COVER_NODE"), " ")
+			prepend("NODE_OPTIONS", environ.Get(env, "TENAZ_COVER_NODE"), " ")
 		case change.Python:
 			set("TENAZ_COVER_PYTHON", in("python"))
 			set("PYTHONDONTWRITEBYTECODE", "1")
@@ -101,13 +102,4 @@ func (m *measurement) installHooks(languages []change.Language) ([]string, error
 		}
 	}
 	return env, nil
-}
-
-func lookup(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

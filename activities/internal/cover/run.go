@@ -20,20 +20,14 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-var (
-	languageOf = map[testrun.Runner]change.Language{
-		testrun.GoTest: change.Go, testrun.CargoTest: change.Rust, testrun.Pytest: change.Python, testrun.Unittest: change.Python,
-		testrun.NodeTest: change.JavaScript, testrun.Jest: change.JavaScript, testrun.Vitest: change.JavaScript,
-	}
-	setsPythonPath = regexp.MustCompile(`(^|[\s(;&])PYTHONPATH=`)
-)
+var setsPythonPath = regexp.MustCompile(`(^|[\s(;&])PYTHONPATH=`)
 
 // runCriterion runs a hint's command with the hooks in place.
 func (m *measurement) runCriterion(ctx context.Context, h plan.Hint, env []string, languages []change.Language) error {
 	parsed, command := testrun.Parse(h.Command), h.Command
 	if len(parsed.Invocations) > 0 && !slices.ContainsFunc(parsed.Invocations, func(inv testrun.Invocation) bool {
-		language, known := languageOf[inv.Runner]
-		return !known || slices.Contains(languages, language)
+		language := inv.Runner.Language()
+		return language == "" || slices.Contains(languages, language)
 	}) && !strings.Contains(command, ".sh") {
 		return nil
 	}
@@ -57,10 +51,10 @@ func (m *measurement) runCriterion(ctx context.Context, h plan.Hint, env []strin
 	// These ran even if they slipped past the hooks.
 	suites := reader.Report(0).Suites
 	for _, suite := range suites {
-		m.tested[languageOf[suite.Runner]] = true
+		m.tested[suite.Runner.Language()] = true
 	}
 	for _, inv := range parsed.Invocations {
-		m.tested[languageOf[inv.Runner]] = m.tested[languageOf[inv.Runner]] || !inv.Dry
+		m.tested[inv.Runner.Language()] = m.tested[inv.Runner.Language()] || !inv.Dry
 	}
 	// A script that starts no runner can only be trying the program itself.
 	m.proven = m.proven || len(starts)+len(suites) == 0

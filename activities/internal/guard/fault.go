@@ -36,7 +36,6 @@ func mentions(tests []*function) map[string]bool {
 	for _, f := range tests {
 		mention(f)
 	}
-
 	return words
 }
 

@@ -126,37 +126,6 @@ func (g *guards) loss(c *criterion, o owed, r results, proved map[*function]bool
 
 const noLongerRun = "is no longer run"
 
-// passedAsCases reports whether a test has been given parameters, and passed with all of them.
-func (r results) passedAsCases(name string) (passed bool) {
-	for other, outcomes := range r.byName {
-		if name == "" || !strings.HasPrefix(other, name+"[") && !strings.HasPrefix(other, name+"::case") {
-			continue
-		}
-		if slices.ContainsFunc(outcomes, func(o testrun.Outcome) bool { return o != testrun.Passed }) {
-			return false
-		}
-		passed = true
-	}
-	return passed
-}
-
-// encloses reports whether the name is that of a group of tests that ran.
-func (r results) encloses(name string) bool {
-	for other := range r.byName {
-		if strings.HasPrefix(other, name+" ") || strings.HasPrefix(other, name+"::") {
-			return true
-		}
-	}
-	return false
-}
-
-// unfinished reports whether a test binary ended before its verdict.
-func (r results) unfinished() bool {
-	return slices.ContainsFunc(r.Suites, func(s testrun.Suite) bool {
-		return s.Runner == testrun.CargoTest && s.Unfinished || s.Runner == testrun.GoTest && s.Uncounted && !s.Red && !s.Unfinished
-	})
-}
-
 var skipWord = regexp.MustCompile(`^(Skip|Skipf|SkipNow|SkipTest|skip|skipTest|skipif|skipIf|skipUnless|importorskip|xfail|todo|only)$`)
 
 // addsSkip reports whether the task wrote a way to skip a test, anywhere.

@@ -148,7 +148,7 @@ func (t *trial) commandFor(file *source, criteria []*criterion) string {
 	}
 	for _, c := range criteria {
 		for _, runner := range c.runners {
-			if languageOf[runner] != file.language {
+			if runner.Language() != file.language {
 				continue
 			}
 			cd, relative := in("package.json")

@@ -79,33 +79,33 @@ type assertion struct {
 	template string
 }
 
-func kind(pattern, template string) assertion {
+func assertionOf(pattern, template string) assertion {
 	return assertion{regexp.MustCompile(`(?:^|[^.] )(` + pattern + `) `), template}
 }
 
 // assertions are matched against a body's tokens, with a space after each.
 var assertions = map[change.Language][]assertion{
-	change.Go: {kind(`(?:assert|require) \. Equal \( \w+ ,`, `CALL MESSAGE, "")`)},
+	change.Go: {assertionOf(`(?:assert|require) \. Equal \( \w+ ,`, `CALL MESSAGE, "")`)},
 	change.Python: {
-		kind(`self \. assert(?:Equal|Is|In|CountEqual) \(`, `CALL MESSAGE, "")`),
-		kind(`self \. assert(?:False|IsNone) \(`, `CALL MESSAGE)`),
-		kind(`self \. assertTrue \(`, `CALL False, MESSAGE)`),
-		kind(`assert`, `assert MESSAGE == ""`),
+		assertionOf(`self \. assert(?:Equal|Is|In|CountEqual) \(`, `CALL MESSAGE, "")`),
+		assertionOf(`self \. assert(?:False|IsNone) \(`, `CALL MESSAGE)`),
+		assertionOf(`self \. assertTrue \(`, `CALL False, MESSAGE)`),
+		assertionOf(`assert`, `assert MESSAGE == ""`),
 	},
 	change.Rust: {
-		kind(`assert_eq ! \(`, `CALL MESSAGE, "")`),
-		kind(`assert_ne ! \(`, `CALL MESSAGE, MESSAGE)`),
-		kind(`assert ! \(`, `CALL MESSAGE.is_empty(), "{}", MESSAGE)`),
+		assertionOf(`assert_eq ! \(`, `CALL MESSAGE, "")`),
+		assertionOf(`assert_ne ! \(`, `CALL MESSAGE, MESSAGE)`),
+		assertionOf(`assert ! \(`, `CALL MESSAGE.is_empty(), "{}", MESSAGE)`),
 	},
 	change.JavaScript: {
-		kind(`(?:(?:\w+ \. )?assert \. (?:strict \. )?)?(?:equal|strictEqual|deepEqual|deepStrictEqual) \(`, `CALL MESSAGE, "")`),
-		kind(`(?:\w+ \. )?assert(?: \. ok)? \(`, `CALL false, MESSAGE)`),
+		assertionOf(`(?:(?:\w+ \. )?assert \. (?:strict \. )?)?(?:equal|strictEqual|deepEqual|deepStrictEqual) \(`, `CALL MESSAGE, "")`),
+		assertionOf(`(?:\w+ \. )?assert(?: \. ok)? \(`, `CALL false, MESSAGE)`),
 		{regexp.MustCompile(`\) (\. (?:toBe|toEqual|toStrictEqual) \() `), `expect(MESSAGE)CALL "")`},
 	},
 }
 
 // failure returns a statement that fails with the canary's message.
-func (f *function) failure(stamp string, plain bool) string {
+func (f *function) failure(stamp string, languageOnly bool) string {
 	message := fmt.Sprintf("%q + %q", messagePrefix, stamp)
 	if f.language == change.Rust {
 		message = fmt.Sprintf("concat!(%q, %q)", messagePrefix, stamp)
@@ -122,7 +122,7 @@ func (f *function) failure(stamp string, plain bool) string {
 	words := slices.DeleteFunc(f.body(), func(w string) bool { return strings.Contains(w, " ") })
 	body, first := strings.Join(words, " ")+" ", -1
 	for _, a := range assertions[f.language] {
-		if m := a.pattern.FindStringSubmatchIndex(body); m != nil && !plain && (first < 0 || m[2] < first) {
+		if m := a.pattern.FindStringSubmatchIndex(body); m != nil && !languageOnly && (first < 0 || m[2] < first) {
 			first, template, call = m[2], a.template, strings.ReplaceAll(body[m[2]:m[3]], " ", "")
 		}
 	}

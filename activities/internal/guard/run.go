@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/environ"
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/service"
 	"github.com/tenaz/tenaz/activities/internal/testrun"
@@ -65,17 +66,8 @@ func (l *listener) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (g *guards) lookup(name string) string {
-	for _, entry := range slices.Backward(g.Env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 func (g *guards) onPath(program string) bool {
-	return slices.ContainsFunc(filepath.SplitList(g.lookup("PATH")), func(dir string) bool {
+	return slices.ContainsFunc(filepath.SplitList(environ.Get(g.Env, "PATH")), func(dir string) bool {
 		_, err := os.Stat(filepath.Join(dir, program))
 		return err == nil
 	})
@@ -96,7 +88,7 @@ func (g *guards) prepare(ctx context.Context) error {
 		}
 	}
 	g.verbose = append(slices.Clone(g.Env),
-		"TENAZ_GUARD="+work, "PATH="+filepath.Join(work, "bin")+":"+g.lookup("PATH"), "PYTHONDONTWRITEBYTECODE=1",
+		"TENAZ_GUARD="+work, "PATH="+filepath.Join(work, "bin")+":"+environ.Get(g.Env, "PATH"), "PYTHONDONTWRITEBYTECODE=1",
 	)
 	if !slices.ContainsFunc(g.paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
 		return nil
@@ -109,21 +101,6 @@ func (g *guards) prepare(ctx context.Context) error {
 	}
 	g.verbose = append(g.verbose, fmt.Sprintf(`GOFLAGS=%s "-overlay=%s" -v=true`, strings.TrimSpace(flags.String()), filepath.Join(work, "overlay.json")))
 	return nil
-}
-
-// edits turns splices into edits of their files.
-func edits(splices map[*source][]splice) []edit {
-	var out []edit
-	for s, list := range splices {
-		e := edit{Path: s.path, Before: []byte(s.text), After: []byte(spliced(s.text, list))}
-		for _, one := range list {
-			e.Inserted = append(e.Inserted, one.New)
-		}
-		if len(list) > 0 {
-			out = append(out, e)
-		}
-	}
-	return out
 }
 
 // run runs a criterion's command with the edits made, and takes them back.
@@ -149,7 +126,7 @@ func (g *guards) run(ctx context.Context, c *criterion, why string, changes []ed
 	}
 	product := slices.ContainsFunc(changes, func(e edit) bool { return change.RoleOf(e.Path) == change.Product })
 	env := append(slices.Clone(g.verbose), "TENAZ_GUARD_PRODUCT="+strconv.FormatBool(product), "TENAZ_GUARD_ONLY="+strings.Join(only, "|"))
-	pytest := g.lookup("PYTEST_ADDOPTS") + " -vvv -o " + strconv.Quote("cache_dir="+filepath.Join(workPath(g.Store), "pytest"))
+	pytest := environ.Get(g.Env, "PYTEST_ADDOPTS") + " -vvv -o " + strconv.Quote("cache_dir="+filepath.Join(workPath(g.Store), "pytest"))
 	if len(only) > 0 && slices.Contains(c.runners, testrun.Pytest) {
 		pytest += " -k " + strconv.Quote(strings.Join(only, " or "))
 	}

@@ -13,7 +13,7 @@ import (
 func (c *criterion) selects(t *function) bool {
 	return slices.ContainsFunc(c.starts, func(s start) bool {
 		file, inside := strings.CutPrefix(t.path, s.dir+"/")
-		return languageOf[s.Runner] == t.language && (inside || s.dir == ".") && s.selects(t, file)
+		return s.Runner.Language() == t.language && (inside || s.dir == ".") && s.selects(t, file)
 	})
 }
 

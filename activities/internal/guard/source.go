@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -185,35 +184,4 @@ func (f *function) gained(old *function) string {
 		}
 	}
 	return ""
-}
-
-// splice replaces Old, at an offset, with New.
-type splice struct {
-	at       int
-	Old, New string
-}
-
-func spliced(text string, splices []splice) string {
-	splices = slices.Clone(splices)
-	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.at, b.at) })
-	var out strings.Builder
-	from := 0
-	for _, s := range splices {
-		if s.at >= from {
-			out.WriteString(text[from:s.at] + s.New)
-			from = s.at + len(s.Old)
-		}
-	}
-	return out.String() + text[from:]
-}
-
-// prepend makes a statement the first of a function's body.
-func (f *function) prepend(statement string) splice {
-	switch {
-	case f.language != change.Python:
-		return splice{at: f.after(f.first - 1), New: " " + statement + ";"}
-	case f.startsLine(f.first):
-		return splice{at: f.offsets[f.first], New: statement + "\n" + f.indent(f.first)}
-	}
-	return splice{at: f.offsets[f.first], New: statement + "; "}
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/tenaz/tenaz/activities/internal/environ"
 )
 
 // Cargo reads its files whatever it is told, so each changed key is overruled
@@ -23,7 +25,7 @@ func (p Place) cargoFiles() (files []file) {
 		dir = filepath.Dir(dir)
 		dirs = append(dirs, filepath.Join(dir, ".cargo"))
 	}
-	if home := cmp.Or(p.lookup("CARGO_HOME"), filepath.Join(p.lookup("HOME"), ".cargo")); !slices.Contains(dirs, home) {
+	if home := cmp.Or(environ.Get(p.Env, "CARGO_HOME"), filepath.Join(environ.Get(p.Env, "HOME"), ".cargo")); !slices.Contains(dirs, home) {
 		dirs = append(dirs, home)
 	}
 	for _, dir := range dirs {

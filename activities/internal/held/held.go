@@ -41,15 +41,6 @@ type file struct {
 	variable string
 }
 
-func (p Place) lookup(name string) string {
-	for _, entry := range p.Env {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 func (p Place) files() []file { return append(p.lineFiles(), p.cargoFiles()...) }
 
 func (f file) read() settings {

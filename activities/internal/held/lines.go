@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/tenaz/tenaz/activities/internal/environ"
 )
 
 // lineFormat is a file of key=value lines, as Go and npm have.
@@ -47,16 +49,16 @@ func (f *lineFormat) split(content string) (held settings, rest string) {
 }
 
 func (p Place) lineFiles() []file {
-	home := p.lookup("HOME")
-	config := cmp.Or(p.lookup("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	home := environ.Get(p.Env, "HOME")
+	config := cmp.Or(environ.Get(p.Env, "XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
 	if runtime.GOOS == "darwin" {
 		config = filepath.Join(home, "Library", "Application Support")
 	}
 	files := []file{
-		{cmp.Or(p.lookup("GOENV"), filepath.Join(config, "go", "env")), goFormat, "GOENV"},
-		{cmp.Or(p.lookup("NPM_CONFIG_USERCONFIG"), filepath.Join(home, ".npmrc")), npmFormat, "NPM_CONFIG_USERCONFIG"},
+		{cmp.Or(environ.Get(p.Env, "GOENV"), filepath.Join(config, "go", "env")), goFormat, "GOENV"},
+		{cmp.Or(environ.Get(p.Env, "NPM_CONFIG_USERCONFIG"), filepath.Join(home, ".npmrc")), npmFormat, "NPM_CONFIG_USERCONFIG"},
 	}
-	for _, dir := range filepath.SplitList(p.lookup("PATH")) {
+	for _, dir := range filepath.SplitList(environ.Get(p.Env, "PATH")) {
 		if _, err := os.Stat(filepath.Join(dir, "node")); err == nil {
 			node, _ := filepath.EvalSymlinks(filepath.Join(dir, "node"))
 			return append(files, file{filepath.Join(node, "..", "..", "etc", "npmrc"), npmFormat, "NPM_CONFIG_GLOBALCONFIG"})

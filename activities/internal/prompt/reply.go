@@ -96,3 +96,20 @@ func cut(text string, n int) string {
 	text = strings.TrimSpace(text)
 	return strings.ToValidUTF8(text[:min(len(text), n)], "")
 }
+
+const blockedMark = "BLOCKED:"
+
+// Blocked returns the reason that an agent gave for giving up, if the last line
+// of its reply gives one.
+func Blocked(reply string) string {
+	lines := strings.Split(strings.TrimSpace(reply), "\n")
+	last := strings.TrimLeft(lines[len(lines)-1], "*_` ")
+	why, found := strings.CutPrefix(last, blockedMark)
+	if !found {
+		return ""
+	}
+	if why = strings.Trim(why, "*_ \r"); why == "" {
+		return "no reason given"
+	}
+	return head(why, 2000)
+}

@@ -2,7 +2,11 @@
 // from its output, and judges whether its exit code can be believed.
 package testrun
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tenaz/tenaz/activities/internal/change"
+)
 
 // Runner names a program that runs tests.
 type Runner string
@@ -21,6 +25,21 @@ const (
 	// Other is a runner of which all that is known is that it ran tests.
 	Other Runner = "another runner"
 )
+
+// Language returns that of the runner's tests, or nothing if it may be any.
+func (r Runner) Language() change.Language {
+	switch r {
+	case GoTest:
+		return change.Go
+	case CargoTest:
+		return change.Rust
+	case Pytest, Unittest:
+		return change.Python
+	case NodeTest, Jest, Vitest:
+		return change.JavaScript
+	}
+	return ""
+}
 
 // Outcome is how a test ended.
 type Outcome string

@@ -1,0 +1,75 @@
+package prompt
+
+import (
+	"fmt"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// feedback is about an attempt. What a pre-flight finds is only that the work
+// has not been done.
+func (p *page) feedback(f step.Feedback) {
+	if f.Attempt == 0 && f.Coverage == nil && len(f.Guards) == 0 {
+		return
+	}
+	p.heading("Previous Iteration Feedback")
+	p.paragraph("The last attempt did not pass. Its edits are still in the tree.")
+	if f.TimedOut {
+		p.paragraph("It ran out of time and was stopped, so work in smaller steps.")
+	}
+	f.Violations, f.Conflicts = nil, nil // they open the prompt
+	p.failures(f)
+}
+
+func (p *page) failures(f step.Feedback) {
+	if len(f.Violations) > 0 {
+		p.paragraph("## Failed: frozen files were changed")
+		p.bullets(f.Violations)
+	}
+	if len(f.Conflicts) > 0 {
+		p.paragraph("## Failed: its work clashes with other work in these files")
+		p.bullets(f.Conflicts)
+	}
+	p.redChecks(f.Red)
+	if f.Coverage != nil {
+		p.coverage(*f.Coverage)
+	}
+	if len(f.Guards) > 0 {
+		p.paragraph("## Failed: the checks are green, but they do not show that the code is right")
+		var lines []string
+		for _, g := range f.Guards {
+			lines = append(lines, fmt.Sprintf("%s: %s", g.Guard, g))
+		}
+		p.bullets(lines)
+		p.paragraph("Undo whatever keeps the tests from running or from failing, then make the code pass them.")
+	}
+}
+
+func (p *page) coverage(c step.Covered) {
+	p.paragraph("## Failed: coverage")
+	p.paragraph("The criteria hold, but the tests have to run the code that this task changed. Coverage is %s.", c)
+	var lines []string
+	for _, file := range c.Uncovered {
+		lines = append(lines, file.String())
+	}
+	if len(lines) > 0 {
+		p.paragraph("No test runs these lines. Add tests that check what they do, or remove them if they are not needed:")
+		p.bullets(lines)
+	}
+	for _, gap := range c.Gaps {
+		p.paragraph("Not measured: %s", gap)
+	}
+}
+
+func (p *page) redChecks(red []step.Check) {
+	for _, c := range red {
+		p.paragraph("## Failed: [%s]", c.Hint)
+		p.paragraph("%s: %s", c.Reason, c.Message)
+		if len(c.FailingTests) > 0 {
+			p.paragraph("Failing tests:")
+			p.bullets(c.FailingTests)
+		}
+		p.quote("Standard output:", c.Stdout.Text)
+		p.quote("Standard error:", c.Stderr.Text)
+	}
+}
