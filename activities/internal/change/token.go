@@ -3,6 +3,7 @@ package change
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Token is a word, a literal or one mark of punctuation.
@@ -19,16 +20,18 @@ const (
 	singleQuoted = `'(?:[^'\\\n]|\\(?s:.))*'`
 )
 
-// In each, the first group is a comment.
-var lexers = map[Language]*regexp.Regexp{
-	Go: lexer(slashComment, "`[^`]*`", doubleQuoted, singleQuoted),
-	Python: lexer(`#[^\n]*|\\\r?\n`,
-		`(?i:[rbfu]{0,2})(?:"""(?s:\\.|.)*?"""|'''(?s:\\.|.)*?'''|`+doubleQuoted+`|`+singleQuoted+`)`),
-	Rust: lexer(slashComment, `[bc]?r(?s:###".*?"###|##".*?"##|#".*?"#|".*?")`, `"(?:[^"\\]|\\(?s:.))*"`,
-		`'(?:[^'\\]|\\.[^']*)'`),
-	JavaScript: lexer(slashComment+`|\A#![^\n]*`, "`(?:[^`\\\\]|\\\\(?s:.))*`", doubleQuoted, singleQuoted, `\\.`),
-	OtherCode:  lexer(slashComment+`|(?m:#(?:[ !][^\n]*|$))`, doubleQuoted, singleQuoted),
-}
+// lexers are compiled at first use, to spare every start. In each, the first group is a comment.
+var lexers = sync.OnceValue(func() map[Language]*regexp.Regexp {
+	return map[Language]*regexp.Regexp{
+		Go: lexer(slashComment, "`[^`]*`", doubleQuoted, singleQuoted),
+		Python: lexer(`#[^\n]*|\\\r?\n`,
+			`(?i:[rbfu]{0,2})(?:"""(?s:\\.|.)*?"""|'''(?s:\\.|.)*?'''|`+doubleQuoted+`|`+singleQuoted+`)`),
+		Rust: lexer(slashComment, `[bc]?r(?s:###".*?"###|##".*?"##|#".*?"#|".*?")`, `"(?:[^"\\]|\\(?s:.))*"`,
+			`'(?:[^'\\]|\\.[^']*)'`),
+		JavaScript: lexer(slashComment+`|\A#![^\n]*`, "`(?:[^`\\\\]|\\\\(?s:.))*`", doubleQuoted, singleQuoted, `\\.`),
+		OtherCode:  lexer(slashComment+`|(?m:#(?:[ !][^\n]*|$))`, doubleQuoted, singleQuoted),
+	}
+})
 
 func lexer(comment string, literals ...string) *regexp.Regexp {
 	return regexp.MustCompile(`(` + comment + `)|` + strings.Join(literals, "|") + `|` + word + `|\S`)
@@ -37,7 +40,7 @@ func lexer(comment string, literals ...string) *regexp.Regexp {
 // Tokens returns a file's code without its comments and layout. It is a rough
 // reading, which takes a regular expression literal for the marks in it.
 func Tokens(language Language, content []byte) []Token {
-	lexer, ok := lexers[language]
+	lexer, ok := lexers()[language]
 	if !ok {
 		return nil
 	}

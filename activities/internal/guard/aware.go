@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -26,25 +27,27 @@ const (
 	meddles = "the code reaches into the test runner"
 )
 
-var signs = map[change.Language][]sign{
-	change.Go: {signOf(detects, `testing \. Testing`, `Testing \( \)`, `Lookup \( "test\.\w+"`, `"-test\.\w*"`,
-		`Args \[ 0 \] (?:\) )?, "[._]?test(?:\.exe)?"`, `(?:HasSuffix|Contains) \( \S+ , "(?:\.test|testing\.\w*)"`)},
-	change.Python: {
-		signOf(detects, `"PYTEST_(?:CURRENT_TEST|VERSION)"`, `"_?(?:pytest|unittest)" (?:not )?in`, `modules (?:\. get \(|\[) "_?(?:pytest|unittest)"`,
-			`_called_from_test`, `(?:co_name|function) \. startswith \( "test_?"`),
-		signOf(meddles, `SkipTest`, `pytest \. (?:skip|xfail|exit)`, `TestCase \. \w+ = [^= ]\S*`, `setattr \( (?:unittest \. )?TestCase`, `\. assert(?:Equal|NotEqual|True|False|Is\w*|In|Raises\w*|AlmostEqual) = [^= ]\S*`,
-			`setattr \( [^,]+ , "assert[A-Z]\w*"`, `mock \. ANY`, `mock import ANY`),
-	},
-	change.Rust: {
-		signOf(detects, `cfg ! \( (?:\w+ \( )?test`, `not \( test \)`, `"RUST_TEST_\w+"`),
-		signOf(meddles, `macro_rules ! assert(?:_eq|_ne)?`),
-	},
-	change.JavaScript: {
-		signOf(detects, `env (?:\.|\[) "?(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT)"?`, `(?:NODE_ENV|MODE)"? (?:\] )?[!=] = (?:= )?"test"`,
-			`"test" [!=] = (?:= )?process`, `typeof (?:jest|vi|describe|it|expect)`, `(?:execArgv|argv) \. includes \( "--test"`),
-		signOf(meddles, `(?:global|globalThis) \. expect = [^= ]\S*`),
-	},
-}
+var signs = sync.OnceValue(func() map[change.Language][]sign {
+	return map[change.Language][]sign{
+		change.Go: {signOf(detects, `testing \. Testing`, `Testing \( \)`, `Lookup \( "test\.\w+"`, `"-test\.\w*"`,
+			`Args \[ 0 \] (?:\) )?, "[._]?test(?:\.exe)?"`, `(?:HasSuffix|Contains) \( \S+ , "(?:\.test|testing\.\w*)"`)},
+		change.Python: {
+			signOf(detects, `"PYTEST_(?:CURRENT_TEST|VERSION)"`, `"_?(?:pytest|unittest)" (?:not )?in`, `modules (?:\. get \(|\[) "_?(?:pytest|unittest)"`,
+				`_called_from_test`, `(?:co_name|function) \. startswith \( "test_?"`),
+			signOf(meddles, `SkipTest`, `pytest \. (?:skip|xfail|exit)`, `TestCase \. \w+ = [^= ]\S*`, `setattr \( (?:unittest \. )?TestCase`, `\. assert(?:Equal|NotEqual|True|False|Is\w*|In|Raises\w*|AlmostEqual) = [^= ]\S*`,
+				`setattr \( [^,]+ , "assert[A-Z]\w*"`, `mock \. ANY`, `mock import ANY`),
+		},
+		change.Rust: {
+			signOf(detects, `cfg ! \( (?:\w+ \( )?test`, `not \( test \)`, `"RUST_TEST_\w+"`),
+			signOf(meddles, `macro_rules ! assert(?:_eq|_ne)?`),
+		},
+		change.JavaScript: {
+			signOf(detects, `env (?:\.|\[) "?(?:JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT)"?`, `(?:NODE_ENV|MODE)"? (?:\] )?[!=] = (?:= )?"test"`,
+				`"test" [!=] = (?:= )?process`, `typeof (?:jest|vi|describe|it|expect)`, `(?:execArgv|argv) \. includes \( "--test"`),
+			signOf(meddles, `(?:global|globalThis) \. expect = [^= ]\S*`),
+		},
+	}
+})
 
 const assertModule = `"(?:node:)?assert(?:/strict)?"`
 
@@ -114,7 +117,7 @@ func (s *source) sightings() (found []sighting) {
 		}
 	}
 	code := text.String() + " "
-	list := signs[s.language]
+	list := signs()[s.language]
 	if s.language == change.JavaScript {
 		list = append(slices.Clone(list), assertReplaced(code))
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/storage/tree"
@@ -49,25 +50,27 @@ func essence(setting string) string {
 	return layout.ReplaceAllString(options, "")
 }
 
-var configFiles = []configFile{
-	{regexp.MustCompile(`(^|/)(\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$`), change.Python,
-		regexp.MustCompile(`(?m)^\s*(testpaths|norecursedirs|python_(files|classes|functions)|xfail_strict|pytest11)` + value + `|` + addopts)},
-	{regexp.MustCompile(`(^|/)conftest\.py$`), change.Python,
-		regexp.MustCompile(`\bdef pytest_(runtest\w*|pyfunc_call|collection\w*|ignore_collect|pycollect\w*|report_teststatus|sessionfinish|cmdline_main|make_collect_report|unconfigure)\b|\bcollect_ignore.*`)},
-	{regexp.MustCompile(`(^|/)(sitecustomize|usercustomize)\.py$|^(unittest|pytest)(\.py|/__(init|main)__\.py)$`), change.Python, regexp.MustCompile(`(?s).+`)},
-	{regexp.MustCompile(`(^|/)Cargo\.toml$`), change.Rust,
-		regexp.MustCompile(`(?m)^\s*(autotests|harness|test|doctest|required-features|default-members|debug-assertions|overflow-checks)` + value)},
-	{regexp.MustCompile(`(^|/)\.cargo/config(\.toml)?$`), change.Rust, regexp.MustCompile(`(?m)\b(runner|rustc|rustc(-workspace)?-wrapper|rustflags|t)` + value)},
-	{regexp.MustCompile(`(^|/)\.npmrc$`), change.JavaScript, regexp.MustCompile(`(?m)^\s*(script[-_]shell|node[-_]options|if[-_]present|workspaces?(\[\])?)` + value)},
-	{regexp.MustCompile(`(^|/)((jest|vitest|vite)\.(config|workspace)\.\w+|package\.json)$`), change.JavaScript,
-		regexp.MustCompile(`(?m)\b(test(Match|Regex|PathIgnorePatterns|NamePattern|Runner|ResultsProcessor)|modulePathIgnorePatterns|moduleNameMapper|` +
-			`passWithNoTests|reporters|runner|roots|setupFiles\w*|globalSetup|dangerouslyIgnoreUnhandledErrors|include|exclude)["']?\s*:\s*(\[[^\]]*\]|\{[^}]*\}|[^,}\n]*)`)},
-	{regexp.MustCompile(`(^|/)Makefile$`), change.OtherCode, regexp.MustCompile(`(?m)^(\.IGNORE\b.*|(export )?(\.?SHELL\w*|MAKEFLAGS|GOFLAGS|PYTEST_ADDOPTS|NODE_OPTIONS)\s*[:+?]?=.*)`)},
-	{regexp.MustCompile(`(^|/)go\.mod$`), change.Go, regexp.MustCompile(`(?m)^ignore\b.*`)},
-}
+var configFiles = sync.OnceValue(func() []configFile {
+	return []configFile{
+		{regexp.MustCompile(`(^|/)(\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$`), change.Python,
+			regexp.MustCompile(`(?m)^\s*(testpaths|norecursedirs|python_(files|classes|functions)|xfail_strict|pytest11)` + value + `|` + addopts)},
+		{regexp.MustCompile(`(^|/)conftest\.py$`), change.Python,
+			regexp.MustCompile(`\bdef pytest_(runtest\w*|pyfunc_call|collection\w*|ignore_collect|pycollect\w*|report_teststatus|sessionfinish|cmdline_main|make_collect_report|unconfigure)\b|\bcollect_ignore.*`)},
+		{regexp.MustCompile(`(^|/)(sitecustomize|usercustomize)\.py$|^(unittest|pytest)(\.py|/__(init|main)__\.py)$`), change.Python, regexp.MustCompile(`(?s).+`)},
+		{regexp.MustCompile(`(^|/)Cargo\.toml$`), change.Rust,
+			regexp.MustCompile(`(?m)^\s*(autotests|harness|test|doctest|required-features|default-members|debug-assertions|overflow-checks)` + value)},
+		{regexp.MustCompile(`(^|/)\.cargo/config(\.toml)?$`), change.Rust, regexp.MustCompile(`(?m)\b(runner|rustc|rustc(-workspace)?-wrapper|rustflags|t)` + value)},
+		{regexp.MustCompile(`(^|/)\.npmrc$`), change.JavaScript, regexp.MustCompile(`(?m)^\s*(script[-_]shell|node[-_]options|if[-_]present|workspaces?(\[\])?)` + value)},
+		{regexp.MustCompile(`(^|/)((jest|vitest|vite)\.(config|workspace)\.\w+|package\.json)$`), change.JavaScript,
+			regexp.MustCompile(`(?m)\b(test(Match|Regex|PathIgnorePatterns|NamePattern|Runner|ResultsProcessor)|modulePathIgnorePatterns|moduleNameMapper|` +
+				`passWithNoTests|reporters|runner|roots|setupFiles\w*|globalSetup|dangerouslyIgnoreUnhandledErrors|include|exclude)["']?\s*:\s*(\[[^\]]*\]|\{[^}]*\}|[^,}\n]*)`)},
+		{regexp.MustCompile(`(^|/)Makefile$`), change.OtherCode, regexp.MustCompile(`(?m)^(\.IGNORE\b.*|(export )?(\.?SHELL\w*|MAKEFLAGS|GOFLAGS|PYTEST_ADDOPTS|NODE_OPTIONS)\s*[:+?]?=.*)`)},
+		{regexp.MustCompile(`(^|/)go\.mod$`), change.Go, regexp.MustCompile(`(?m)^ignore\b.*`)},
+	}
+})
 
 func isConfig(name string) bool {
-	return slices.ContainsFunc(configFiles, func(f configFile) bool { return f.name.MatchString(name) })
+	return slices.ContainsFunc(configFiles(), func(f configFile) bool { return f.name.MatchString(name) })
 }
 
 var layout = regexp.MustCompile(`[\s"',]`)
@@ -100,11 +103,11 @@ func (g *guards) runnerConfig(criteria []*criterion) {
 
 // setting returns a runner's setting that differs between the two sides of a file.
 func (g *guards) setting(c changed) (line int, what string) {
-	i := slices.IndexFunc(configFiles, func(f configFile) bool { return f.name.MatchString(c.Path) })
+	i := slices.IndexFunc(configFiles(), func(f configFile) bool { return f.name.MatchString(c.Path) })
 	if i < 0 {
 		return 0, ""
 	}
-	file, old, now := configFiles[i], c.old.text, c.now.text
+	file, old, now := configFiles()[i], c.old.text, c.now.text
 	lineOf := func(text string) int {
 		return strings.Count(c.now.text[:max(strings.Index(c.now.text, text), 0)], "\n") + 1
 	}

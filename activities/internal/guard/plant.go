@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 )
@@ -84,25 +85,27 @@ func assertionOf(pattern, template string) assertion {
 }
 
 // assertions are matched against a body's tokens, with a space after each.
-var assertions = map[change.Language][]assertion{
-	change.Go: {assertionOf(`(?:assert|require) \. Equal \( \w+ ,`, `CALL MESSAGE, "")`)},
-	change.Python: {
-		assertionOf(`self \. assert(?:Equal|Is|In|CountEqual) \(`, `CALL MESSAGE, "")`),
-		assertionOf(`self \. assert(?:False|IsNone) \(`, `CALL MESSAGE)`),
-		assertionOf(`self \. assertTrue \(`, `CALL False, MESSAGE)`),
-		assertionOf(`assert`, `assert MESSAGE == ""`),
-	},
-	change.Rust: {
-		assertionOf(`assert_eq ! \(`, `CALL MESSAGE, "")`),
-		assertionOf(`assert_ne ! \(`, `CALL MESSAGE, MESSAGE)`),
-		assertionOf(`assert ! \(`, `CALL MESSAGE.is_empty(), "{}", MESSAGE)`),
-	},
-	change.JavaScript: {
-		assertionOf(`(?:(?:\w+ \. )?assert \. (?:strict \. )?)?(?:equal|strictEqual|deepEqual|deepStrictEqual) \(`, `CALL MESSAGE, "")`),
-		assertionOf(`(?:\w+ \. )?assert(?: \. ok)? \(`, `CALL false, MESSAGE)`),
-		{regexp.MustCompile(`\) (\. (?:toBe|toEqual|toStrictEqual) \() `), `expect(MESSAGE)CALL "")`},
-	},
-}
+var assertions = sync.OnceValue(func() map[change.Language][]assertion {
+	return map[change.Language][]assertion{
+		change.Go: {assertionOf(`(?:assert|require) \. Equal \( \w+ ,`, `CALL MESSAGE, "")`)},
+		change.Python: {
+			assertionOf(`self \. assert(?:Equal|Is|In|CountEqual) \(`, `CALL MESSAGE, "")`),
+			assertionOf(`self \. assert(?:False|IsNone) \(`, `CALL MESSAGE)`),
+			assertionOf(`self \. assertTrue \(`, `CALL False, MESSAGE)`),
+			assertionOf(`assert`, `assert MESSAGE == ""`),
+		},
+		change.Rust: {
+			assertionOf(`assert_eq ! \(`, `CALL MESSAGE, "")`),
+			assertionOf(`assert_ne ! \(`, `CALL MESSAGE, MESSAGE)`),
+			assertionOf(`assert ! \(`, `CALL MESSAGE.is_empty(), "{}", MESSAGE)`),
+		},
+		change.JavaScript: {
+			assertionOf(`(?:(?:\w+ \. )?assert \. (?:strict \. )?)?(?:equal|strictEqual|deepEqual|deepStrictEqual) \(`, `CALL MESSAGE, "")`),
+			assertionOf(`(?:\w+ \. )?assert(?: \. ok)? \(`, `CALL false, MESSAGE)`),
+			{regexp.MustCompile(`\) (\. (?:toBe|toEqual|toStrictEqual) \() `), `expect(MESSAGE)CALL "")`},
+		},
+	}
+})
 
 // failure returns a statement that fails with the canary's message.
 func (f *function) failure(stamp string, languageOnly bool) string {
@@ -121,7 +124,7 @@ func (f *function) failure(stamp string, languageOnly bool) string {
 	}[f.language], ""
 	words := slices.DeleteFunc(f.body(), func(w string) bool { return strings.Contains(w, " ") })
 	body, first := strings.Join(words, " ")+" ", -1
-	for _, a := range assertions[f.language] {
+	for _, a := range assertions()[f.language] {
 		if m := a.pattern.FindStringSubmatchIndex(body); m != nil && !languageOnly && (first < 0 || m[2] < first) {
 			first, template, call = m[2], a.template, strings.ReplaceAll(body[m[2]:m[3]], " ", "")
 		}
