@@ -25,7 +25,7 @@ func (c Command) Judge(report Report, exitCode, minTests int) (plan.Reason, stri
 		return plan.FailureReported, fmt.Sprintf("the command exited with code 0, but %s reported a failure%s", red.Runner, failingClause(report))
 	case isSilent:
 		return plan.RunnerSilent, fmt.Sprintf("%s printed no report, so nothing shows that a test ran; a quiet flag or a runner setting may be hiding it", silent)
-	case report.Ran() < minTests:
+	case report.ran() < minTests:
 		return plan.TooFewTests, tooFewMessage(report, minTests)
 	}
 	return "", ""
@@ -96,5 +96,5 @@ func tooFewMessage(report Report, minTests int) string {
 	if len(sources) == 0 {
 		sources = []string{"the output holds no test report"}
 	}
-	return fmt.Sprintf("ran %d, min %d (%s)%s", report.Ran(), minTests, strings.Join(sources, ", "), advice)
+	return fmt.Sprintf("ran %d, min %d (%s)%s", report.ran(), minTests, strings.Join(sources, ", "), advice)
 }

@@ -102,7 +102,7 @@ func TestOneRunnersVerdictLeavesAnothersAlone(t *testing.T) {
 
 func TestEachEchoedCommandIsARunOfItsOwn(t *testing.T) {
 	r := run{command: "make test", stdout: "pytest -q a || true\n1 failed in 0.01s\ncd b && pytest -q\n1 passed in 0.01s\n"}
-	if report := r.report(); !report.Red() || report.Ran() != 2 {
+	if report := r.report(); !report.Red() || report.ran() != 2 {
 		t.Errorf("got %+v", report)
 	}
 }
@@ -142,8 +142,8 @@ func TestMemoryIsBounded(t *testing.T) {
 		t.Errorf("holding %d bytes", stats.HeapAlloc)
 	}
 	_, _ = reader.Stdout().Write([]byte("test result: FAILED. 5 passed; 1 failed; 0 ignored\n"))
-	if report := reader.Report(0); !report.Red() || report.Ran() != 6 {
-		t.Errorf("the verdict was lost: ran %d", report.Ran())
+	if report := reader.Report(0); !report.Red() || report.ran() != 6 {
+		t.Errorf("the verdict was lost: ran %d", report.ran())
 	}
 }
 

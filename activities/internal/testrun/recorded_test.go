@@ -142,8 +142,8 @@ func TestRecordedRuns(t *testing.T) {
 			check := func(form string, r run, reason plan.Reason) {
 				got, message := r.judge(0)
 				report := r.report()
-				if failing := strings.Join(report.Failing(), "|"); got != reason || report.Ran() != want.ran || failing != want.failing {
-					t.Errorf("%s: %q (%s), ran %d, failing %q", form, got, message, report.Ran(), failing)
+				if failing := strings.Join(report.Failing(), "|"); got != reason || report.ran() != want.ran || failing != want.failing {
+					t.Errorf("%s: %q (%s), ran %d, failing %q", form, got, message, report.ran(), failing)
 				}
 			}
 			check("as recorded", base, want.reason)

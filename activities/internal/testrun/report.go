@@ -92,8 +92,8 @@ type Report struct {
 	Suites []Suite
 }
 
-// Ran counts the tests that passed or failed.
-func (r Report) Ran() int {
+// ran counts the tests that passed or failed.
+func (r Report) ran() int {
 	n := 0
 	for _, s := range r.Suites {
 		n += s.Passed + s.Failed
