@@ -93,6 +93,32 @@ func (p *packFile) find(id []byte) (offset int64, found bool) {
 	return int64(binary.BigEndian.Uint64(p.far[8*(near-farOffset):])), true
 }
 
+// objectHeader is what comes before an object in a pack.
+func objectHeader(k kind, size int64) []byte {
+	head := []byte{byte(k)<<4 | byte(size&15)}
+	if size > 15 {
+		head[0] |= 0x80
+		head = binary.AppendUvarint(head, uint64(size>>4))
+	}
+	return head
+}
+
+// readObjectHeader returns the header's length as n, which is 0 if there is none.
+func readObjectHeader(head []byte) (k kind, size int64, n int) {
+	if len(head) == 0 {
+		return 0, 0, 0
+	}
+	k, size = kind(head[0]>>4&7), int64(head[0]&15)
+	if head[0]&0x80 == 0 {
+		return k, size, 1
+	}
+	high, used := binary.Uvarint(head[1:min(9, len(head))])
+	if used <= 0 {
+		return 0, 0, 0
+	}
+	return k, size | int64(high)<<4, 1 + used
+}
+
 // piece is an object or a delta in a pack. Its compressed content is at start.
 type piece struct {
 	kind        kind
@@ -107,13 +133,9 @@ func (p *packFile) chain(offset int64) ([]piece, error) {
 		if n, _ := p.file.ReadAt(head[:], offset); n == 0 {
 			break
 		}
-		k, size, n := kind(head[0]>>4&7), int64(head[0]&15), 1
-		if head[0]&0x80 != 0 {
-			high, used := binary.Uvarint(head[1:9])
-			if used <= 0 {
-				break
-			}
-			size, n = size|int64(high)<<4, 1+used
+		k, size, n := readObjectHeader(head[:])
+		if n == 0 {
+			break
 		}
 		var base int64
 		switch k {

@@ -60,12 +60,7 @@ func (p *packWriter) Write(data []byte) (int, error) {
 func (p *packWriter) add(k kind, size int64, fill func(io.Writer) (id string, err error)) error {
 	start := p.size
 	p.sum = 0
-	head := []byte{byte(k)<<4 | byte(size&15)}
-	if size > 15 {
-		head[0] |= 0x80
-		head = binary.AppendUvarint(head, uint64(size>>4))
-	}
-	if _, err := p.Write(head); err != nil {
+	if _, err := p.Write(objectHeader(k, size)); err != nil {
 		return err
 	}
 	z := deflaters.Get().(*zlib.Writer)
@@ -90,8 +85,31 @@ func (p *packWriter) add(k kind, size int64, fill func(io.Writer) (id string, er
 	return errors.Join(err, p.file.Truncate(start))
 }
 
-// finish syncs the pack and its index, and returns the name that git gives them.
-func (p *packWriter) finish(h hash.Hash) (name string, err error) {
+// put appends an object, unless it is there already.
+func (p *packWriter) put(id string, o object) error {
+	if _, there := p.objects[id]; there {
+		return nil
+	}
+	return p.add(o.kind, int64(len(o.data)), func(to io.Writer) (string, error) {
+		_, err := to.Write(o.data)
+		return id, err
+	})
+}
+
+// finish adds the pack to a folder of objects, unless it is empty.
+func (p *packWriter) finish(into *objects) error {
+	if len(p.objects) == 0 {
+		return nil
+	}
+	name, err := p.complete(into.newHash())
+	if err != nil {
+		return err
+	}
+	return into.addPack(name, p.file.Name(), p.index.Name())
+}
+
+// complete syncs the pack and its index, and returns the name that git gives them.
+func (p *packWriter) complete(h hash.Hash) (name string, err error) {
 	if err := p.out.Flush(); err != nil {
 		return "", err
 	}

@@ -100,13 +100,9 @@ func (r *Repo) WouldIgnore(ctx context.Context, paths []string) ([]string, error
 }
 
 func (r *Repo) loadRules(ctx context.Context, id step.Rules) (*ignorer, pathSet, error) {
-	var rules recordedRules
-	data, err := r.readRules(ctx, id)
-	if err == nil {
-		err = json.Unmarshal(data, &rules)
-	}
+	rules, err := r.readRules(ctx, id)
 	if err != nil {
-		return nil, nil, fmt.Errorf("load the recorded ignore rules: %w", err)
+		return nil, nil, err
 	}
 	texts := map[string]string{}
 	for _, file := range rules.Files {
@@ -119,13 +115,20 @@ func (r *Repo) loadRules(ctx context.Context, id step.Rules) (*ignorer, pathSet,
 	return newIgnorer(string(rules.Global), rules.FoldCase, func(dir string) string { return texts[dir] }), kept, nil
 }
 
-func (r *Repo) readRules(ctx context.Context, id step.Rules) ([]byte, error) {
+func (r *Repo) readRules(ctx context.Context, id step.Rules) (rules recordedRules, err error) {
+	var data []byte
 	blob, err := r.rules.Open(ctx, step.Blob(id))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		defer blob.Close()
+		data, err = io.ReadAll(blob)
 	}
-	defer blob.Close()
-	return io.ReadAll(blob)
+	if err == nil {
+		err = json.Unmarshal(data, &rules)
+	}
+	if err != nil {
+		return rules, fmt.Errorf("load the recorded ignore rules: %w", err)
+	}
+	return rules, nil
 }
 
 // liveIgnorer follows the rules in force now. Beside recorded rules it only

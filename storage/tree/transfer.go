@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -47,8 +48,9 @@ func distinct(trees []step.Tree) []step.Tree {
 }
 
 // Pack writes a git pack of what want needs and have does not hold. A tree of
-// have that r lacks is passed over. Changed files and folders go as deltas against
-// the first ten of the others, so the likeliest should come first.
+// have that r lacks is passed over. Unless the change is small, its files and
+// folders go as deltas against the first ten of the others, so the likeliest
+// should come first.
 func (r *Repo) Pack(ctx context.Context, w io.Writer, want, have []step.Tree) error {
 	if err := r.pack(ctx, w, distinct(want), distinct(have)); err != nil {
 		return fmt.Errorf("pack snapshots: %w", err)
@@ -64,12 +66,16 @@ func (r *Repo) pack(ctx context.Context, w io.Writer, want, have []step.Tree) er
 	if err != nil {
 		return err
 	}
+	have = slices.DeleteFunc(have, func(t step.Tree) bool { return slices.Contains(lacking, t) })
+	if few, ok := r.objects.gather(want, have); ok {
+		_, err := w.Write(encodePack(few, r.newHash()))
+		return err
+	}
+
 	var revisions, bases strings.Builder
 	for _, t := range have {
-		if !slices.Contains(lacking, t) {
-			fmt.Fprintf(&revisions, "^%s\n", t)
-			fmt.Fprintf(&bases, "-%s\n", t)
-		}
+		fmt.Fprintf(&revisions, "^%s\n", t)
+		fmt.Fprintf(&bases, "-%s\n", t)
 	}
 	for _, t := range want {
 		fmt.Fprintln(&revisions, t)
@@ -100,9 +106,7 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 		return err
 	}
 	defer remove()
-	g := r.store
-	g.env = append(slices.Clip(g.env), "GIT_OBJECT_DIRECTORY="+held.dir)
-	if _, err := g.output(ctx, pack, "index-pack", "--stdin", "--fix-thin"); err != nil {
+	if err := r.receive(ctx, pack, held); err != nil {
 		return err
 	}
 	for _, o := range []*objects{r.objects, held} {
@@ -130,7 +134,7 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 			continue
 		}
 		from := filepath.Join(held.packDir(), name)
-		if err := r.addPack(name, from+".pack", from+".idx"); err != nil {
+		if err := r.objects.addPack(name, from+".pack", from+".idx"); err != nil {
 			return err
 		}
 	}
@@ -140,6 +144,32 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 	}
 	a.remember()
 	return nil
+}
+
+// receive puts a pack's objects in a folder, synced and indexed.
+func (r *Repo) receive(ctx context.Context, pack io.Reader, into *objects) error {
+	start, err := io.ReadAll(io.LimitReader(pack, 2*smallChange))
+	if err != nil {
+		return err
+	}
+	few, ok := decodePack(start, r.newHash())
+	if !ok {
+		g := r.store
+		g.env = append(slices.Clip(g.env), "GIT_OBJECT_DIRECTORY="+into.dir)
+		_, err := g.output(ctx, io.MultiReader(bytes.NewReader(start), pack), "index-pack", "--stdin", "--fix-thin")
+		return err
+	}
+	w, err := newPackWriter(into.packDir())
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	for _, o := range few {
+		if err := w.put(into.idOf(o.kind, o.data), o); err != nil {
+			return err
+		}
+	}
+	return w.finish(into)
 }
 
 // quarantine returns a folder of objects that sees the store's and is not seen

@@ -114,3 +114,17 @@ func (r *Repo) CheckOut(ctx context.Context, t step.Tree) error {
 	r.lastHead.Store(&answer[step.Commit]{id, step.Commit(id)})
 	return os.WriteFile(head, []byte(id+"\n"), 0o644)
 }
+
+// Exclude gives a workspace on another machine the recorded ignore rules that
+// are in no tree: the user's info/exclude and their global file.
+func (r *Repo) Exclude(ctx context.Context, id step.Rules) error {
+	rules, err := r.readRules(ctx, id)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(r.checkout.GitDir, "info", "exclude")
+	if readText(path, 0) == string(rules.Global) {
+		return nil
+	}
+	return storage.WriteFile(path, rules.Global)
+}
