@@ -35,7 +35,7 @@ type Executor struct {
 func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress step.Progress) *Executor {
 	return &Executor{
 		name: step.Local, home: checkout, heldAt: checkout, homeRepo: repo, blobs: blobs, progress: progress,
-		runner: proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock")},
+		runner: proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock"), Spare: &proc.Spare{}},
 	}
 }
 

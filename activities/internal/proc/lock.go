@@ -42,21 +42,25 @@ func (r Runner) Await(ctx context.Context) error {
 	}
 }
 
-// share takes the lock for a supervisor. The lock belongs to the open file, so
-// it lasts until the last process that inherited the file has closed it.
-func (r Runner) share() (*os.File, error) {
+// openLock returns the lock for a supervisor, not yet taken. It belongs to the
+// open file, so it lasts until the last process that inherited that has closed it.
+func (r Runner) openLock() (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(r.Lock), 0o700); err != nil {
 		return nil, err
 	}
-	f, err := os.OpenFile(r.Lock, os.O_RDWR|os.O_CREATE, 0o600)
+	return os.OpenFile(r.Lock, os.O_RDWR|os.O_CREATE, 0o600)
+}
+
+// share takes an open lock, if it is still the file that Await would look at.
+func (r Runner) share(lock *os.File) error {
+	opened, err := lock.Stat()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := flock(f, syscall.LOCK_SH); err != nil {
-		closeAll(f)
-		return nil, err
+	if now, err := os.Stat(r.Lock); err != nil || !os.SameFile(opened, now) {
+		return fmt.Errorf("%s has been removed", r.Lock)
 	}
-	return f, nil
+	return flock(lock, syscall.LOCK_SH)
 }
 
 func flock(f *os.File, how int) error {

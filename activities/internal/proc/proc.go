@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"sync"
 	"syscall"
 	"time"
@@ -27,6 +26,8 @@ type Runner struct {
 	// Lock is an optional file that each supervisor holds, shared, until its
 	// last child is dead and its receipt is written.
 	Lock string
+	// Spare, if set, spares each command after the first the wait for a supervisor.
+	Spare *Spare
 }
 
 // Spec describes a command.
@@ -99,23 +100,21 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	if len(s.Argv) == 0 {
 		return Exit{}, fmt.Errorf("%w: it is empty", ErrSpawn)
 	}
-	sup, err := r.startSupervisor()
+	sup, err := r.engage(request{
+		Argv: s.Argv, Env: s.Env, GitDir: s.GitDir,
+		Dir: s.Dir, Stdin: s.Stdin, Spool: s.Spool,
+		Timeout: s.Timeout, Locked: r.Lock != "",
+	})
 	if err != nil {
 		return Exit{}, fmt.Errorf("start a supervisor for %s: %w", s.Argv[0], err)
 	}
-	defer closeAll(sup.lifeline, sup.replies, sup.stdout, sup.stderr)
+	defer sup.close()
 
 	var copies sync.WaitGroup
 	var turn sync.Mutex
 	copies.Go(func() { _, _ = io.Copy(&lenient{to: s.Stdout, turn: &turn}, sup.stdout) })
 	copies.Go(func() { _, _ = io.Copy(&lenient{to: s.Stderr, turn: &turn}, sup.stderr) })
 
-	// If this fails the supervisor is dead, which the missing reply shows.
-	_ = gob.NewEncoder(sup.lifeline).Encode(request{
-		Argv: s.Argv, Env: s.Env, GitDir: s.GitDir,
-		Dir: s.Dir, Stdin: s.Stdin, Spool: s.Spool,
-		Timeout: s.Timeout, Locked: r.Lock != "",
-	})
 	defer context.AfterFunc(ctx, func() { closeAll(sup.lifeline) })()
 
 	var answer reply
@@ -138,51 +137,6 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 		return Exit{}, fmt.Errorf("supervise %s: %s", s.Argv[0], answer.Broken)
 	}
 	return answer.Exit, nil
-}
-
-// supervisor is Tenaz's end of one supervisor process.
-type supervisor struct {
-	cmd                               *exec.Cmd
-	lifeline, replies, stdout, stderr *os.File
-}
-
-func (r Runner) startSupervisor() (*supervisor, error) {
-	path, err := executable()
-	if err != nil {
-		return nil, err
-	}
-	var ours, theirs []*os.File
-	defer func() { closeAll(theirs...) }()
-	for fd := lifelineFD; fd <= stderrFD; fd++ {
-		our, their, err := os.Pipe()
-		if err != nil {
-			closeAll(ours...)
-			return nil, err
-		}
-		if fd == lifelineFD {
-			our, their = their, our
-		}
-		ours, theirs = append(ours, our), append(theirs, their)
-	}
-	if r.Lock != "" {
-		lock, err := r.share()
-		if err != nil {
-			closeAll(ours...)
-			return nil, err
-		}
-		theirs = append(theirs, lock)
-	}
-	cmd := &exec.Cmd{
-		Path:        path,
-		Args:        []string{supervisorName},
-		ExtraFiles:  theirs,
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	if err := cmd.Start(); err != nil {
-		closeAll(ours...)
-		return nil, err
-	}
-	return &supervisor{cmd: cmd, lifeline: ours[0], replies: ours[1], stdout: ours[2], stderr: ours[3]}, nil
 }
 
 // lenient never fails, so that a broken reader of a stream cannot stall the
