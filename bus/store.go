@@ -1,4 +1,5 @@
-// Package bus carries a run's history and its steps on NATS JetStream.
+// Package bus keeps a run's history in NATS JetStream, takes its steps to
+// workers, and publishes its events. No other package imports NATS.
 //
 // Whichever process holds a store's lock runs the embedded server and serves a
 // socket. Any other connects to that, and takes over if the holder exits.

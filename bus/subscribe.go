@@ -50,6 +50,8 @@ func (l *Link) Subscribe(ctx context.Context, s Subscription) error {
 	}
 }
 
+var errGap = errors.New("events were lost on the way")
+
 type reader struct {
 	Subscription
 	js jetstream.JetStream
@@ -86,7 +88,7 @@ func (r *reader) read(ctx context.Context) error {
 	var delivered uint64
 	for info := consumer.CachedInfo(); ; {
 		if r.Durable == "" && info.Delivered.Consumer != delivered {
-			return errors.New("events were lost on the way")
+			return errGap
 		}
 		if info.NumPending == 0 && info.NumAckPending == 0 && r.Enough() {
 			return nil
@@ -98,7 +100,7 @@ func (r *reader) read(ctx context.Context) error {
 		for msg := range batch.Messages() {
 			meta, err := msg.Metadata()
 			if delivered++; err != nil || r.Durable == "" && meta.Sequence.Consumer != delivered {
-				return errors.Join(err, errors.New("events were lost on the way"))
+				return errors.Join(err, errGap)
 			}
 			if err := r.handle(ctx, msg); err != nil {
 				return err
