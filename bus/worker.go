@@ -59,6 +59,8 @@ type shift struct {
 	waiting map[step.ID]time.Time
 	ended   chan *errand
 	said    []byte
+	// has says which programs are on PATH. Boards come too often to look for each.
+	has map[string]bool
 	// tasks holds the errands' goroutines, and inHand the errands, for their progress.
 	tasks  sync.WaitGroup
 	inHand sync.Map
@@ -79,7 +81,7 @@ type seat struct {
 func work(ctx context.Context, conn *nats.Conn, w Worker) error {
 	s := &shift{
 		Worker: w, conn: conn, process: rand.Text()[:8], replaced: map[string]bool{}, ended: make(chan *errand),
-		runs: map[string]*knownRun{}, errands: map[step.ID]*errand{}, waiting: map[step.ID]time.Time{},
+		runs: map[string]*knownRun{}, errands: map[step.ID]*errand{}, waiting: map[step.ID]time.Time{}, has: map[string]bool{},
 	}
 	boards := make(chan *nats.Msg, 4096)
 	sub, err := conn.ChanSubscribe(boardSubject, boards)
@@ -103,6 +105,7 @@ func work(ctx context.Context, conn *nats.Conn, w Worker) error {
 			s.end(e)
 		case <-ticker.C:
 			s.said = nil
+			clear(s.has)
 		case <-s.Drain:
 			s.draining, s.Drain = true, nil
 		case <-s.Cut:
@@ -274,7 +277,10 @@ func (s *shift) sayHello() {
 	programs := map[string]bool{}
 	for _, r := range s.runs {
 		for _, program := range r.Programs {
-			if s.Host.Has(program) {
+			if _, looked := s.has[program]; !looked {
+				s.has[program] = s.Host.Has(program)
+			}
+			if s.has[program] {
 				programs[program] = true
 			}
 		}
