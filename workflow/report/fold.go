@@ -94,10 +94,11 @@ func (r *Run) settled(e workflow.Settled, at time.Time) {
 	if t.Status == workflow.Failed && t.Unlanded {
 		t.shelve()
 	}
-	if t.Unlanded = false; t.Status.Green() {
+	if t.Status.Green() {
 		t.passedAt, t.Free = at, len(t.Judged()) == t.spentBefore
-		t.PassedOn, r.Verified = r.Span.To, r.Span.To
+		r.verifiedBy(t)
 	}
+	t.Unlanded = false
 }
 
 func (r *Run) setPlan(p plan.Plan) {
@@ -144,6 +145,7 @@ func (r *Run) scheduled(h step.Header, at time.Time) {
 
 func (r *Run) finished(result step.Result) {
 	h := r.steps[result.Step]
+	r.noteTrees(h, result)
 	switch {
 	case result.Reconciled != nil:
 		if r.Span.From == "" {

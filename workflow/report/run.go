@@ -44,6 +44,8 @@ type Run struct {
 	Span Span
 	// Verified is the last tree on which a task, or the whole run, passed.
 	Verified step.Tree
+	// sinceVerified are the trees that the user has had since a task passed, oldest first.
+	sinceVerified []step.Tree
 
 	// activeAt is when the engine last did something, which a review is not.
 	activeAt time.Time
@@ -69,7 +71,8 @@ type Task struct {
 	// halted is the diagnosis that ended it with attempts to spare.
 	halted   *step.Diagnosis
 	passedAt time.Time
-	PassedOn step.Tree
+	// tree is its work as last checked or merged.
+	tree step.Tree
 	// Free says that it passed without an attempt under its latest budget.
 	Free   bool
 	Worked time.Duration
