@@ -59,7 +59,7 @@ func Apply(s *State, e Event) error {
 	case e.SignedOff != nil:
 		return s.onTask(e.SignedOff.Task, func(t *task) { s.signedOff(t, *e.SignedOff) })
 	case e.Rejected != nil:
-		return s.onTask(e.Rejected.Task, func(t *task) { s.reject(t, e.Rejected.Signature) })
+		return s.onTask(e.Rejected.Task, func(t *task) { s.reject(t, e.Rejected.Signature, e.At) })
 	case e.Stopping != nil:
 		s.stopping = e.Stopping
 	case e.Ended != nil:

@@ -50,6 +50,7 @@ type Rejected struct {
 // cannot show that it was met.
 type Objection struct {
 	Signature
+	At time.Time `json:"at,omitzero"`
 	// Answered says that the task has passed its checks again since.
 	Answered bool `json:"answered,omitempty"`
 }
@@ -119,8 +120,8 @@ func (s *State) signedOff(t *task, e SignedOff) {
 	}
 }
 
-func (s *State) reject(t *task, by Signature) {
-	t.status, t.rejected, t.objection, s.recovered = Failed, true, &Objection{Signature: by}, without(s.recovered, t)
+func (s *State) reject(t *task, by Signature, at time.Time) {
+	t.status, t.rejected, t.objection, s.recovered = Failed, true, &Objection{Signature: by, At: at}, without(s.recovered, t)
 	s.disownDoubts()
 	s.survey()
 }

@@ -65,8 +65,7 @@ func (r *Run) started(s workflow.Started, at time.Time) {
 	r.setPlan(s.Plan)
 	for id, no := range s.Inherited.Objections {
 		if t := r.byID[id]; t != nil {
-			// The history does not say when it was made.
-			t.Rejection = &Signature{no.By, at, no.Tree, no.Note}
+			t.Rejection = &Signature{no.By, cmp.Or(no.At, at), no.Tree, no.Note}
 		}
 	}
 }
