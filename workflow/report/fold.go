@@ -77,6 +77,9 @@ func (r *Run) reopened(e workflow.Reopened) {
 	if t.Status == workflow.InProgress && t.Unlanded {
 		t.shelve()
 	}
+	if t.Status == workflow.PendingReview {
+		t.unsigned = t.unsignedFindings()
+	}
 	if t.Status == workflow.Passed {
 		t.Rejection = nil // it was signed off
 	}
@@ -95,6 +98,7 @@ func (r *Run) settled(e workflow.Settled, at time.Time) {
 	}
 	if t.Status.Green() {
 		t.passedAt, t.Free = at, len(t.Judged()) == t.spentBefore
+		t.Lapsed, t.unsigned = slices.DeleteFunc(t.unsigned, t.stillFound), nil
 		r.verifiedBy(t)
 	}
 	t.Unlanded = false

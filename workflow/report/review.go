@@ -61,6 +61,21 @@ func (t *Task) ToReview() []ReviewItem {
 	return left
 }
 
+func (t *Task) unsignedFindings() []step.Finding {
+	var left []step.Finding
+	for i, f := range t.Latest.Guarded().Findings {
+		if t.signed[len(t.Criteria)+i+1] == nil {
+			left = append(left, f)
+		}
+	}
+	return left
+}
+
+// stillFound ignores the line, which later work may have moved.
+func (t *Task) stillFound(old step.Finding) bool {
+	return slices.ContainsFunc(t.Latest.Guarded().Findings, func(f step.Finding) bool { return f.Guard == old.Guard && f.Path == old.Path })
+}
+
 func (i ReviewItem) String() string { return fmt.Sprintf("%d. %s", i.Number, i.Text) }
 
 func (r *Run) rejected(no workflow.Rejected, at time.Time) {

@@ -97,8 +97,13 @@ type Task struct {
 	// Rejection is the latest. It stands until it is signed off.
 	Rejection *Signature
 
+	// Lapsed are the unsigned findings of an earlier pass that its latest did not raise again.
+	Lapsed []step.Finding
+
 	// rejected are its changes from before each rejection.
-	rejected    []Span
+	rejected []Span
+	// unsigned are the findings that awaited review when it last started over.
+	unsigned    []step.Finding
 	signed      map[int]*Signature
 	spentBefore int
 	// merged says that its next verify is of merged work, which keeps its gates' results.

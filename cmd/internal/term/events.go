@@ -262,6 +262,9 @@ func (p *Progress) settled(t *report.Task) {
 		if attempts = "in " + attempts; t.Free {
 			attempts = "at pre-flight, with no agent call"
 		}
+		for _, f := range t.Lapsed {
+			p.say(yellow, "  ⚠ %s: an unreviewed finding has lapsed, as the guards no longer see its edit: %s", t.ID, f)
+		}
 	}
 	switch t.Status {
 	case workflow.Passed:
