@@ -17,12 +17,16 @@ type Spend struct {
 	TokensPartial bool     `json:"tokens_partial"`
 }
 
+// Spent returns the figures of one usage, with neither marked as partial.
+func Spent(u step.Usage) Spend {
+	return Spend{TokensIn: u.TokensIn, TokensOut: u.TokensOut, CostUSD: u.CostUSD}
+}
+
 func spendOf(calls []Call) Spend {
 	if len(calls) == 0 {
 		return Spend{TokensIn: new(int64), TokensOut: new(int64), CostUSD: new(float64)}
 	}
-	total := usageOf(calls)
-	s := Spend{TokensIn: total.TokensIn, TokensOut: total.TokensOut, CostUSD: total.CostUSD}
+	s := Spent(usageOf(calls))
 	for _, c := range calls {
 		s.Partial = s.Partial || c.Usage.CostUSD == nil
 		s.TokensPartial = s.TokensPartial || c.Usage.TokensIn == nil

@@ -141,7 +141,7 @@ func (c *cli) setProposalAside(doc app.Document) error {
 }
 
 func (c *cli) printAnalyzerSpend(a *author.Analyst) {
-	if spend := (report.Spend{TokensIn: a.Usage.TokensIn, TokensOut: a.Usage.TokensOut, CostUSD: a.Usage.CostUSD}); a.Calls > 0 {
+	if spend := report.Spent(a.Usage); a.Calls > 0 {
 		c.screen.Printf("analyzer: %s; tokens: %s; cost: %s", term.Plural(a.Calls, "call"), spend.Tokens(), spend.Cost())
 	}
 }

@@ -211,7 +211,7 @@ func (p *Progress) called(task plan.TaskID, r step.Result) {
 		p.say(dim, "    its prompt held %s", Few(c.Lessons))
 	}
 	details := report.Elapsed(r.Ended.Sub(r.Started))
-	spend := report.Spend{TokensIn: c.Usage.TokensIn, TokensOut: c.Usage.TokensOut, CostUSD: c.Usage.CostUSD}
+	spend := report.Spent(c.Usage)
 	if spend.TokensIn != nil {
 		details += ", tokens " + spend.Tokens()
 	}

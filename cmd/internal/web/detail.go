@@ -145,10 +145,9 @@ func checked(c report.Checks, span report.Span) attempt {
 }
 
 func callOf(c report.Call) call {
-	u := c.Usage
 	out := call{
 		Model: cmp.Or(c.Model.Model, string(c.Model.Provider)), Outside: c.Outside,
-		Spend:   spent(report.Spend{TokensIn: u.TokensIn, TokensOut: u.TokensOut, CostUSD: u.CostUSD}, false),
+		Spend:   spent(report.Spent(c.Usage), false),
 		Actions: each(c.Actions, func(a step.Action) step.Action { return step.Action{Tool: a.Tool, Detail: term.Clean(a.Detail)} }),
 	}
 	switch {
