@@ -44,6 +44,7 @@ type Proposal struct {
 }
 
 // Heal asks a model for a new aim, and refuses one that would prove nothing.
+// Once the model has answered, it returns the proposal even if ctx has ended.
 func (e *Executor) Heal(ctx context.Context, settings config.Config, model config.Role, p Patient) (Proposal, error) {
 	j := e.aside(ctx, settings, model, step.Healing)
 	j.TaskID = p.Task.ID
@@ -64,12 +65,14 @@ func (e *Executor) Heal(ctx context.Context, settings config.Config, model confi
 	reply, usage, err := j.ask(ctx, prompt.Heal(p.Task, red, string(target), diff, lessons[:min(len(lessons), settings.Reason.MaxLessonsInjected)]))
 	proposal := Proposal{Usage: usage}
 	if err == nil {
-		proposal.Hint, err = j.vet(ctx, p, reply)
+		proposal.Hint, err = j.vet(j.keep, p, reply)
+	} else if ctx.Err() != nil {
+		return Proposal{}, ctx.Err()
 	}
 	if err != nil {
 		proposal.Refused = err.Error()
 	}
-	return proposal, ctx.Err()
+	return proposal, nil
 }
 
 // spellsOut reports whether all that a pattern matches holds some text of its own.

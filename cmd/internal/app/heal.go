@@ -67,7 +67,7 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 		}
 		events, err := workflow.Decide(record.state, workflow.Propose(proposed), time.Now().UTC())
 		if err == nil {
-			err = history.Append(ctx, events)
+			err = history.Append(context.WithoutCancel(ctx), events) // it is paid for
 		}
 		if err != nil {
 			return err
@@ -76,6 +76,9 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 			heals = append(heals, proposed.Heal)
 		}
 		tell(proposed)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 	}
 	if !asked {
 		return exit.Errorf(exit.CannotStart, "nothing to heal: the hints that were red hold now; run with --retry to record that")
