@@ -5,9 +5,15 @@ import (
 	"strings"
 )
 
+// release is set by the linker for a release archive.
+var release string
+
 // version words a build as `tenaz --version` does. The code is not shared, since
 // the mirror imports nothing of Tenaz.
 func version(info *debug.BuildInfo, ok bool) string {
+	if release != "" {
+		return release
+	}
 	const unknown = "0.0.0-dev"
 	if !ok {
 		return unknown

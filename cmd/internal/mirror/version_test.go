@@ -1,9 +1,24 @@
 package mirror
 
 import (
+	"os"
 	"runtime/debug"
+	"strings"
 	"testing"
 )
+
+// The linker says nothing of a -X that names no variable.
+func TestAReleaseStampsTheMirrorToo(t *testing.T) {
+	script, err := os.ReadFile("../../../.ci/release")
+	if err != nil || !strings.Contains(string(script), "/cmd/internal/mirror.release=$shown") {
+		t.Errorf("the release script does not stamp it (%v)", err)
+	}
+	release = "v9.0.0 (0123456789ab)"
+	defer func() { release = "" }()
+	if got := version(debug.ReadBuildInfo()); got != release {
+		t.Errorf("got %q", got)
+	}
+}
 
 func TestTheVersionNamesTheCommitOnce(t *testing.T) {
 	t.Parallel()
