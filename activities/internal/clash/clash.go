@@ -17,6 +17,12 @@ import (
 // earlier. read returns a file as it was when the earlier held. In doubt the
 // answer is no, since yes excuses a red check.
 func Undoes(later, earlier plan.Hint, read func(path string) ([]byte, error)) bool {
+	if test, path, negated := fileTest(later); negated && test != "-e" {
+		// That a folder is no file, or a file no folder, demands nothing.
+		if _, err := read(path); (err == nil) != (test == "-f") {
+			return false
+		}
+	}
 	later, earlier = plain(later), plain(earlier)
 	switch {
 	case later.Kind == plan.FileAbsent:
@@ -66,24 +72,33 @@ func needs(h plan.Hint) []string {
 
 // plain turns `test ! -e path` and its like into the file hint that says the same.
 func plain(h plan.Hint) plan.Hint {
-	if h.Kind != plan.Shell {
+	switch test, path, negated := fileTest(h); {
+	case test == "":
 		return h
+	case negated:
+		return plan.Hint{Kind: plan.FileAbsent, Path: path}
+	default:
+		return plan.Hint{Kind: plan.FileExists, Path: path}
+	}
+}
+
+// fileTest takes apart a hint that is only `test` with -e, -f or -d.
+func fileTest(h plan.Hint) (test, file string, negated bool) {
+	if h.Kind != plan.Shell {
+		return "", "", false
 	}
 	words, negated := oneCommand(h.Command)
 	if len(words) < 3 || words[0] != "test" && words[0] != "[" {
-		return h
+		return "", "", false
 	}
 	args := slices.DeleteFunc(words[1:], func(w string) bool { return w == "]" })
 	if len(args) == 3 && args[0] == "!" {
 		negated, args = !negated, args[1:]
 	}
 	if len(args) != 2 || args[1] == "" || !slices.Contains([]string{"-e", "-f", "-d"}, args[0]) {
-		return h
+		return "", "", false
 	}
-	if negated {
-		return plan.Hint{Kind: plan.FileAbsent, Path: path.Clean(args[1])}
-	}
-	return plan.Hint{Kind: plan.FileExists, Path: path.Clean(args[1])}
+	return args[0], path.Clean(args[1]), negated
 }
 
 // oneCommand returns the words of a line that is a single simple command. Of a

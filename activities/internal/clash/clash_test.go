@@ -1,6 +1,7 @@
 package clash
 
 import (
+	"io/fs"
 	"testing"
 
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -16,7 +17,12 @@ func hint(t *testing.T, text string) plan.Hint {
 }
 
 func TestUndoes(t *testing.T) {
-	then := func(string) ([]byte, error) { return []byte("version = 1 # legacy\nname = x\n"), nil }
+	then := func(path string) ([]byte, error) {
+		if path == "old" { // a folder
+			return nil, fs.ErrNotExist
+		}
+		return []byte("version = 1 # legacy\nname = x\n"), nil
+	}
 	for _, c := range []struct {
 		earlier, later string
 		want           bool
@@ -28,6 +34,9 @@ func TestUndoes(t *testing.T) {
 		{"shell: [ -f a.txt ]", "shell: ! test -f ./a.txt", true},
 		{"shell: sh scripts/shim.sh", "file-absent: scripts/shim.sh", true},
 		{"shell: go test ./old/...", "file-absent: old", true},
+		{"shell: go test ./old/...", "shell: test ! -d old", true},
+		{"shell: go test ./old/...", "shell: test ! -f old", false},
+		{"grep: x in a.txt", "shell: test ! -d a.txt", false},
 		{"shell: go test ./...", "file-absent: test", false},
 		{"shell: go test ./...", `shell: test ! -e "old.txt"`, false},
 		{"shell: go test ./...", "shell: test ! -e $OLD", false},
