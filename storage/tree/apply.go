@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/tenaz/tenaz/workflow/step"
@@ -22,11 +23,25 @@ import (
 // or whose way is blocked by a symlink or another file, is left untouched and
 // returned, sorted, as a conflict. The other files are still applied.
 func (r *Repo) Apply(ctx context.Context, from, to step.Tree) (conflicts []string, err error) {
+	return r.apply(ctx, from, to, syncEach)
+}
+
+// syncing says when the files that are written become safe on disk.
+type syncing int
+
+const (
+	// syncEach has even a power cut leave each file old or new.
+	syncEach syncing = iota
+	// syncByTheEnd is much quicker, and suits what is written afresh if cut short.
+	syncByTheEnd
+)
+
+func (r *Repo) apply(ctx context.Context, from, to step.Tree, when syncing) (conflicts []string, err error) {
 	deltas, err := r.diff(ctx, from, to)
 	if err != nil || len(deltas) == 0 {
 		return nil, err
 	}
-	a := &applier{repo: r, arriving: pathSet{}, touched: map[string]bool{}}
+	a := &applier{repo: r, when: when, arriving: pathSet{}, touched: map[string]bool{}}
 	for _, d := range deltas {
 		if !r.holdable(d.path) || d.to.Mode == submodule {
 			return nil, fmt.Errorf("apply %s: %q is no place for a file of the work tree; nothing was changed", to, d.path)
@@ -44,7 +59,8 @@ func (r *Repo) Apply(ctx context.Context, from, to step.Tree) (conflicts []strin
 		return nil, err
 	}
 	defer a.root.Close()
-	if err := a.apply(ctx, deltas); err != nil {
+	a.syncs.SetLimit(syncsAtOnce)
+	if err := errors.Join(a.apply(ctx, deltas), a.syncs.Wait()); err != nil {
 		return nil, fmt.Errorf("apply %s: %w", to, err)
 	}
 	slices.Sort(a.conflicts)
@@ -61,7 +77,12 @@ type applier struct {
 	// touched are the folders to sync.
 	touched   map[string]bool
 	conflicts []string
+	when      syncing
+	syncs     errgroup.Group
 }
+
+// syncsAtOnce lets many files share one commit of the disk's journal.
+const syncsAtOnce = 16
 
 func (a *applier) apply(ctx context.Context, deltas []delta) error {
 	// Removals come first, to clear the way for files that become folders and
@@ -189,9 +210,21 @@ func (a *applier) create(path string, m mode, old fs.FileInfo, content io.Reader
 	if err != nil {
 		return err
 	}
-	defer f.Close()
+	if err := fill(f, m, old, content); err != nil {
+		return errors.Join(err, f.Close())
+	}
+	sync := func() error { return errors.Join(f.Sync(), f.Close()) }
+	if a.when == syncEach {
+		return sync()
+	}
+	a.syncs.Go(sync)
+	return nil
+}
+
+func fill(f *os.File, m mode, old fs.FileInfo, content io.Reader) error {
 	if old != nil && old.Mode().IsRegular() {
-		switch perm = old.Mode().Perm(); {
+		perm := old.Mode().Perm()
+		switch {
 		case m == regular && perm&0o100 != 0:
 			perm &^= 0o111
 		case m == executable && perm&0o100 == 0:
@@ -201,10 +234,8 @@ func (a *applier) create(path string, m mode, old fs.FileInfo, content io.Reader
 			return err
 		}
 	}
-	if _, err := io.Copy(f, content); err != nil {
-		return err
-	}
-	return f.Sync()
+	_, err := io.Copy(f, content)
+	return err
 }
 
 // obstacle returns the first name above path that exists and is no real folder.

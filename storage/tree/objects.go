@@ -25,6 +25,8 @@ type objects struct {
 	newHash func() hash.Hash
 	// behind, if set, has the objects that dir does not.
 	behind *objects
+	// inMemory, if set, takes the place of dir.
+	inMemory map[string]object
 
 	mu sync.Mutex
 	// packs is replaced, never changed, so a copy can be used without mu.
@@ -130,6 +132,11 @@ func (o *objects) has(id string, want kind) (bool, error) {
 }
 
 func (o *objects) load(id string, want kind, limit int64) ([]byte, error) {
+	if sent, ok := o.inMemory[id]; ok && sent.kind == want {
+		return sent.data, nil
+	} else if o.inMemory != nil {
+		return o.behind.load(id, want, limit)
+	}
 	// A repack may move the object while one scan is looking.
 	for range 3 {
 		if p, offset := o.packed(id); p != nil {

@@ -73,15 +73,15 @@ func (r *Repo) tidy(ctx context.Context) {
 	}
 }
 
-// addPack moves a synced pack in. Its index makes it count, so that goes last.
-func (o *objects) addPack(name, pack, index string) error {
-	if err := os.Rename(pack, filepath.Join(o.packDir(), name+".pack")); err != nil {
+// addPack moves a synced pack into the store. Its index makes it count, so that goes last.
+func (r *Repo) addPack(name, pack, index string) error {
+	if err := os.Rename(pack, filepath.Join(r.packs(), name+".pack")); err != nil {
 		return err
 	}
-	if err := os.Rename(index, filepath.Join(o.packDir(), name+".idx")); err != nil {
+	if err := os.Rename(index, filepath.Join(r.packs(), name+".idx")); err != nil {
 		return err
 	}
-	_, err := o.scan()
+	_, err := r.objects.scan()
 	return err
 }
 

@@ -85,31 +85,8 @@ func (p *packWriter) add(k kind, size int64, fill func(io.Writer) (id string, er
 	return errors.Join(err, p.file.Truncate(start))
 }
 
-// put appends an object, unless it is there already.
-func (p *packWriter) put(id string, o object) error {
-	if _, there := p.objects[id]; there {
-		return nil
-	}
-	return p.add(o.kind, int64(len(o.data)), func(to io.Writer) (string, error) {
-		_, err := to.Write(o.data)
-		return id, err
-	})
-}
-
-// finish adds the pack to a folder of objects, unless it is empty.
-func (p *packWriter) finish(into *objects) error {
-	if len(p.objects) == 0 {
-		return nil
-	}
-	name, err := p.complete(into.newHash())
-	if err != nil {
-		return err
-	}
-	return into.addPack(name, p.file.Name(), p.index.Name())
-}
-
-// complete syncs the pack and its index, and returns the name that git gives them.
-func (p *packWriter) complete(h hash.Hash) (name string, err error) {
+// finish syncs the pack and its index, and returns the name that git gives them.
+func (p *packWriter) finish(h hash.Hash) (name string, err error) {
 	if err := p.out.Flush(); err != nil {
 		return "", err
 	}

@@ -101,21 +101,22 @@ func (r *Repo) Unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 }
 
 func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) error {
-	held, remove, err := r.quarantine(ctx)
+	if _, err := r.objects.scan(); err != nil {
+		return err
+	}
+	start, err := io.ReadAll(io.LimitReader(pack, 2*smallChange))
 	if err != nil {
 		return err
 	}
-	defer remove()
-	if err := r.receive(ctx, pack, held); err != nil {
-		return err
+	if few, ok := decodePack(start, r.newHash()); ok {
+		return r.unpackSmall(ctx, few, want)
 	}
-	for _, o := range []*objects{r.objects, held} {
-		if _, err := o.scan(); err != nil {
-			return err
-		}
-	}
-	a := r.newAudit(ctx, held)
-	for _, t := range want {
+	return r.unpackWithGit(ctx, io.MultiReader(bytes.NewReader(start), pack), want)
+}
+
+// admit audits trees that have been sent.
+func (a *audit) admit(trees []step.Tree) error {
+	for _, t := range trees {
 		switch err := a.tree(t); {
 		case errors.Is(err, storage.ErrDamaged):
 			// The fault is the sender's, and must not pass for damage to this store.
@@ -123,6 +124,50 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 		case err != nil:
 			return fmt.Errorf("tree %s: %w", t, err)
 		}
+	}
+	return nil
+}
+
+func (r *Repo) unpackSmall(ctx context.Context, few []object, want []step.Tree) error {
+	held := &objects{newHash: r.newHash, behind: r.objects, inMemory: map[string]object{}}
+	for _, o := range few {
+		held.inMemory[held.idOf(o.kind, o.data)] = o
+	}
+	a := r.newAudit(ctx, held)
+	if err := a.admit(want); err != nil {
+		return err
+	}
+	w := r.newWriter(ctx)
+	defer w.close()
+	for id, o := range held.inMemory {
+		if err := w.put(id, o.kind, o.data); err != nil {
+			return err
+		}
+	}
+	if err := w.finish(); err != nil {
+		return err
+	}
+	a.remember()
+	return nil
+}
+
+func (r *Repo) unpackWithGit(ctx context.Context, pack io.Reader, want []step.Tree) error {
+	held, remove, err := r.quarantine(ctx)
+	if err != nil {
+		return err
+	}
+	defer remove()
+	g := r.store
+	g.env = append(slices.Clip(g.env), "GIT_OBJECT_DIRECTORY="+held.dir)
+	if _, err := g.output(ctx, pack, "index-pack", "--stdin", "--fix-thin"); err != nil {
+		return err
+	}
+	if _, err := held.scan(); err != nil {
+		return err
+	}
+	a := r.newAudit(ctx, held)
+	if err := a.admit(want); err != nil {
+		return err
 	}
 	unlock, err := r.lockToAdd(ctx)
 	if err != nil {
@@ -134,7 +179,7 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 			continue
 		}
 		from := filepath.Join(held.packDir(), name)
-		if err := r.objects.addPack(name, from+".pack", from+".idx"); err != nil {
+		if err := r.addPack(name, from+".pack", from+".idx"); err != nil {
 			return err
 		}
 	}
@@ -144,32 +189,6 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 	}
 	a.remember()
 	return nil
-}
-
-// receive puts a pack's objects in a folder, synced and indexed.
-func (r *Repo) receive(ctx context.Context, pack io.Reader, into *objects) error {
-	start, err := io.ReadAll(io.LimitReader(pack, 2*smallChange))
-	if err != nil {
-		return err
-	}
-	few, ok := decodePack(start, r.newHash())
-	if !ok {
-		g := r.store
-		g.env = append(slices.Clip(g.env), "GIT_OBJECT_DIRECTORY="+into.dir)
-		_, err := g.output(ctx, io.MultiReader(bytes.NewReader(start), pack), "index-pack", "--stdin", "--fix-thin")
-		return err
-	}
-	w, err := newPackWriter(into.packDir())
-	if err != nil {
-		return err
-	}
-	defer w.close()
-	for _, o := range few {
-		if err := w.put(into.idOf(o.kind, o.data), o); err != nil {
-			return err
-		}
-	}
-	return w.finish(into)
 }
 
 // quarantine returns a folder of objects that sees the store's and is not seen

@@ -2,12 +2,15 @@ package tree
 
 import (
 	"bytes"
+	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -156,6 +159,9 @@ func TestUnsafeTreesAreRefused(t *testing.T) {
 		if err := p.Unpack(t.Context(), strings.NewReader(pack), want); !errors.Is(err, ErrUnsafe) || !strings.Contains(err.Error(), fmt.Sprintf("%q", path)) {
 			t.Errorf("%q: %v", path, err)
 		}
+		if err := p.unpackWithGit(t.Context(), strings.NewReader(pack), want); !errors.Is(err, ErrUnsafe) {
+			t.Errorf("%q, as a large pack: %v", path, err)
+		}
 		if err := from.Unpack(t.Context(), strings.NewReader(pack), want); path != "meta" && (!errors.Is(err, ErrUnsafe) || !lacks(t, from.Repo, want[0])) {
 			t.Errorf("%q, already stored: %v", path, err)
 		}
@@ -173,8 +179,10 @@ func TestIncompletePacksAreRefused(t *testing.T) {
 	whole := packOf(t, p.Repo, second)
 	store, _ := p.worker()
 	for name, pack := range map[string][]byte{"no base": packOf(t, p.Repo, second, first), "another tree": packOf(t, p.Repo, first), "cut": whole[:len(whole)-9], "nothing": nil} {
-		if err := store.Unpack(t.Context(), bytes.NewReader(pack), []step.Tree{second}); err == nil || errors.Is(err, storage.ErrDamaged) || !lacks(t, store, first) || !lacks(t, store, second) {
-			t.Errorf("%s: %v", name, err)
+		for _, unpack := range []func(context.Context, io.Reader, []step.Tree) error{store.Unpack, store.unpackWithGit} {
+			if err := unpack(t.Context(), bytes.NewReader(pack), []step.Tree{second}); err == nil || errors.Is(err, storage.ErrDamaged) || !lacks(t, store, first) || !lacks(t, store, second) {
+				t.Errorf("%s: %v", name, err)
+			}
 		}
 	}
 	if !lacks(t, p.Repo, step.Tree(p.forge("100644", "a-folder-as-a-file", string(first)))) {
@@ -183,9 +191,9 @@ func TestIncompletePacksAreRefused(t *testing.T) {
 
 	ok(t, storage.WriteFile(store.dir+"/incoming/killed/pack/tmp_pack_x", nil))
 	var all sync.WaitGroup
-	for range 4 {
+	for _, unpack := range slices.Repeat([]func(context.Context, io.Reader, []step.Tree) error{store.Unpack, store.unpackWithGit}, 3) {
 		all.Go(func() {
-			if err := store.Unpack(t.Context(), bytes.NewReader(whole), []step.Tree{second}); err != nil {
+			if err := unpack(t.Context(), bytes.NewReader(whole), []step.Tree{second}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -54,7 +54,7 @@ func (r *Repo) LayOut(ctx context.Context, t step.Tree, scope step.Scope) error 
 		if err != nil || now == t {
 			return err
 		}
-		conflicts, err := r.Apply(ctx, now, t)
+		conflicts, err := r.apply(ctx, now, t, syncByTheEnd)
 		if err != nil || len(conflicts) == 0 {
 			return err
 		}

@@ -54,11 +54,13 @@ func (w *writer) has(id string) bool {
 	return p != nil
 }
 
-func (w *writer) openPack() (err error) {
+func (w *writer) add(k kind, size int64, fill func(io.Writer) (string, error)) (err error) {
 	if w.pack == nil {
-		w.pack, err = newPackWriter(w.repo.packs())
+		if w.pack, err = newPackWriter(w.repo.packs()); err != nil {
+			return err
+		}
 	}
-	return err
+	return w.pack.add(k, size, fill)
 }
 
 // put stores an object under its id, unless it is there already.
@@ -66,10 +68,10 @@ func (w *writer) put(id string, k kind, data []byte) error {
 	if err := w.start(); err != nil || w.has(id) {
 		return err
 	}
-	if err := w.openPack(); err != nil {
-		return err
-	}
-	return w.pack.put(id, object{k, data})
+	return w.add(k, int64(len(data)), func(to io.Writer) (string, error) {
+		_, err := to.Write(data)
+		return id, err
+	})
 }
 
 // file stores the file at the absolute path. The entry is zero if there is none.
@@ -102,10 +104,7 @@ func (w *writer) blob(s *source) (e entry, whole bool, err error) {
 	if err := w.start(); err != nil {
 		return entry{}, false, err
 	}
-	if err := w.openPack(); err != nil {
-		return entry{}, false, err
-	}
-	err = w.pack.add(blobKind, s.size, func(to io.Writer) (id string, err error) {
+	err = w.add(blobKind, s.size, func(to io.Writer) (id string, err error) {
 		if e, whole, err = s.copyTo(to, w.repo.newHash()); whole && !w.has(e.ID) {
 			id = e.ID
 		}
@@ -199,8 +198,12 @@ func (w *writer) folder(base string, edits listing) (string, error) {
 
 // finish returns once all that was stored is safe on disk.
 func (w *writer) finish() error {
-	if w.pack != nil {
-		if err := w.pack.finish(w.repo.objects); err != nil {
+	if w.pack != nil && len(w.pack.objects) > 0 {
+		name, err := w.pack.finish(w.repo.newHash())
+		if err != nil {
+			return err
+		}
+		if err := w.repo.addPack(name, w.pack.file.Name(), w.pack.index.Name()); err != nil {
 			return err
 		}
 	}
