@@ -1,7 +1,6 @@
 package clash
 
 import (
-	"io/fs"
 	"testing"
 
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -17,11 +16,9 @@ func hint(t *testing.T, text string) plan.Hint {
 }
 
 func TestUndoes(t *testing.T) {
-	then := func(path string) ([]byte, error) {
-		if path == "old" { // a folder
-			return nil, fs.ErrNotExist
-		}
-		return []byte("version = 1 # legacy\nname = x\n"), nil
+	then := Then{
+		Files: []string{"a.txt", "old/a.txt", "scripts/shim.sh", "dist/app.js", "tests/legacy/a_test.py"},
+		Read:  func(string) ([]byte, error) { return []byte("version = 1 # legacy\nname = x\n"), nil },
 	}
 	for _, c := range []struct {
 		earlier, later string
@@ -37,6 +34,12 @@ func TestUndoes(t *testing.T) {
 		{"shell: go test ./old/...", "shell: test ! -d old", true},
 		{"shell: go test ./old/...", "shell: test ! -f old", false},
 		{"grep: x in a.txt", "shell: test ! -d a.txt", false},
+		{"shell: go test -count=1 -v ./old/...", "file-absent: old", true},
+		{"shell: npm run dist", "file-absent: dist", false},
+		{"shell: cc main.c -o bin/app", "file-absent: bin/app", false},
+		{"shell: sh build.sh bin/app", "file-absent: bin/app", false},
+		{"shell: pytest --ignore tests/legacy", "file-absent: tests/legacy", false},
+		{"shell: pytest -q tests/legacy", "file-absent: tests/legacy", true},
 		{"shell: go test ./...", "file-absent: test", false},
 		{"shell: go test ./...", `shell: test ! -e "old.txt"`, false},
 		{"shell: go test ./...", "shell: test ! -e $OLD", false},
@@ -49,7 +52,13 @@ func TestUndoes(t *testing.T) {
 		{"grep: version = 1 in a", "no-grep: legacy in a", false},
 		{"grep: version = 1 in a", "no-grep: version = 1 in b", false},
 		{"no-grep: beta in a", "grep: beta feature in a", true},
-		{`no-grep: \bbeta\b in a`, `grep: beta\(.*\) in a`, true},
+		{`no-grep: \bbeta\b in a`, `grep: \bbeta\(.*\) in a`, true},
+		{`no-grep: \bbeta\b in a`, `grep: beta\(.*\) in a`, false},
+		{"no-grep: ^debug in a", "grep: debug in a", false},
+		{"no-grep: ^debug in a", "grep: ^debug = on in a", true},
+		{"grep: version in a", "no-grep: version = 1 in a", false},
+		{`grep: version = \d in a`, "no-grep: 1 in a", false},
+		{"grep: version in a", `no-grep: \bversion\b in a`, true},
 		{`no-grep: \bbeta\b in a`, `grep: beta\w+ in a`, false},
 		{"no-grep: beta in a", "grep: gamma in a", false},
 		{"grep: ^## in a count:3", "grep: ^## in a count:4", true},
