@@ -1,11 +1,13 @@
 package proc
 
 import (
+	"cmp"
 	"encoding/gob"
 	"os"
 	"os/exec"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // supervisor is Tenaz's end of one supervisor process.
@@ -18,12 +20,17 @@ type supervisor struct {
 
 // Spare holds a supervisor that was started ahead of its command, since loading
 // takes one longer than many a check runs. It holds no lock while it waits, and
-// exits when this process does. A Spare serves Runners of one Lock, and its zero
+// exits when it has waited long or this process does. A Spare serves Runners of one Lock, and its zero
 // value is ready to use.
 type Spare struct {
 	mu   sync.Mutex
 	idle *supervisor
+	// keep, if set, takes the place of keepSpare.
+	keep time.Duration
 }
+
+// keepSpare keeps a worker from gathering a process for each checkout that it has served.
+const keepSpare = 30 * time.Second
 
 func (s *Spare) take() *supervisor {
 	if s == nil {
@@ -40,9 +47,25 @@ func (s *Spare) take() *supervisor {
 func (s *Spare) refill(r Runner) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.idle == nil {
-		s.idle, _ = r.startSupervisor()
+	if s.idle != nil {
+		return
 	}
+	sup, err := r.startSupervisor()
+	if err != nil {
+		return
+	}
+	s.idle = sup
+	time.AfterFunc(cmp.Or(s.keep, keepSpare), func() {
+		s.mu.Lock()
+		unused := s.idle == sup
+		if unused {
+			s.idle = nil
+		}
+		s.mu.Unlock()
+		if unused {
+			sup.dismiss()
+		}
+	})
 }
 
 // engage returns a supervisor that has the request.
@@ -71,8 +94,7 @@ func (r Runner) instruct(sup *supervisor, req request) (err error) {
 		err = gob.NewEncoder(sup.lifeline).Encode(req)
 	}
 	if err != nil {
-		sup.close()
-		_ = sup.cmd.Wait()
+		sup.dismiss()
 	}
 	return err
 }
@@ -116,3 +138,9 @@ func (r Runner) startSupervisor() (*supervisor, error) {
 }
 
 func (s *supervisor) close() { closeAll(s.lifeline, s.replies, s.stdout, s.stderr, s.lock) }
+
+// dismiss ends a supervisor that has no command.
+func (s *supervisor) dismiss() {
+	s.close()
+	_ = s.cmd.Wait()
+}

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // withSpare returns a runner whose spare is waiting, and the spare's id.
@@ -19,8 +21,7 @@ func withSpare(t *testing.T) (Runner, int) {
 	t.Cleanup(func() {
 		var last *supervisor
 		eventually(t, "there is a new spare", func() bool { last = r.Spare.take(); return last != nil })
-		last.close()
-		_ = last.cmd.Wait()
+		last.dismiss()
 	})
 	return r, r.Spare.idle.cmd.Process.Pid
 }
@@ -85,5 +86,16 @@ func TestASpareThatCannotServeIsReplaced(t *testing.T) {
 				t.Error("the spare was used")
 			}
 		})
+	}
+}
+
+func TestASpareThatIsNotNeededIsEndedAndReaped(t *testing.T) {
+	r := Runner{Spare: &Spare{keep: time.Millisecond}}
+	r.Spare.refill(r)
+	eventually(t, "this process has no child", func() bool {
+		return !slices.ContainsFunc(processes(), func(p process) bool { return p.parent == os.Getpid() })
+	})
+	if r.Spare.take() != nil {
+		t.Error("it is still offered")
 	}
 }
