@@ -26,6 +26,10 @@ type Audit struct {
 	Rejected []*report.Task
 	// GateFailed says that the run's last look at its final tree was red.
 	GateFailed bool
+	// Unfinished says that the run has not had that look.
+	Unfinished bool
+	// Superseded are the hints that no longer hold, as a later task demanded.
+	Superseded []step.Lapse
 }
 
 // EvidenceState says how a commit has a file that a passing hint read.
@@ -37,6 +41,8 @@ const (
 	missing EvidenceState = "missing"
 	// rechecked evidence was changed by a later task, and the hint held again on that.
 	rechecked EvidenceState = "rechecked"
+	// superseded evidence was changed by a later task, whose own hint demanded it.
+	superseded EvidenceState = "superseded"
 	// ignored evidence, such as a build's output, is in no tree.
 	ignored EvidenceState = "ignored"
 )
@@ -67,7 +73,11 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 		return Audit{}, err
 	}
 	run, repo := record.Run(), record.repo
-	a := Audit{Verified: run.Verified, GateFailed: run.Completed != nil && !run.Completed.Passed()}
+	a := Audit{Verified: run.Verified, Unfinished: run.Completed == nil}
+	if c := run.Completed; c != nil {
+		a.GateFailed = !c.Passed()
+		a.Superseded = slices.DeleteFunc(slices.Clone(c.Lapses), func(l step.Lapse) bool { return l.Kind != step.Superseded })
+	}
 	if a.Verified == "" {
 		return a, exit.Errorf(exit.Refused, "no task of %s has passed, so there is nothing to audit", doc.Name)
 	}
@@ -101,6 +111,9 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 		for _, c := range t.Latest.Checks {
 			for _, e := range c.Evidence {
 				state := record.stateOf(ctx, t, e, inCommit[e.Path], inVerified[e.Path])
+				if state == rechecked && slices.ContainsFunc(a.Superseded, func(l step.Lapse) bool { return l.Task == t.ID && l.Check.Hint == c.Hint }) {
+					state = superseded
+				}
 				a.Evidence = append(a.Evidence, AuditedEvidence{t.ID, c.Hint, e, state})
 			}
 		}
