@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"flag"
-	"fmt"
+	"go/constant"
 	"go/types"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +25,7 @@ var promise = flag.Bool("promise", false, "add what is newly exported to .ci/api
 func exported(t *testing.T) (lines []string) {
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, module+"...")
 	if err != nil || packages.PrintErrors(loaded) > 0 {
-		t.Fatal(err)
+		t.Fatal("cannot load the packages:", err)
 	}
 	for _, p := range loaded {
 		if p.Name == "main" || strings.Contains(p.PkgPath+"/", "/internal/") || p.PkgPath == testHelper {
@@ -38,8 +40,9 @@ func exported(t *testing.T) (lines []string) {
 			}
 			return other.Name()
 		}
-		add := func(what, name string, of types.Type) {
-			lines = append(lines, fmt.Sprintf("%s: %s %s %s", strings.TrimPrefix(p.PkgPath, module), what, name, types.TypeString(unnamed(of), qualifier)))
+		add := func(what, name string, of types.Type, more ...string) {
+			words := []string{strings.TrimPrefix(p.PkgPath, module) + ":", what, name, types.TypeString(unnamed(of), qualifier)}
+			lines = append(lines, strings.TrimSpace(strings.Join(append(words, more...), " ")))
 		}
 		for _, name := range p.Types.Scope().Names() {
 			switch o := p.Types.Scope().Lookup(name).(type) {
@@ -50,6 +53,13 @@ func exported(t *testing.T) (lines []string) {
 			case *types.TypeName:
 				if o.Exported() {
 					members(o, add)
+				}
+			case *types.Const:
+				// Histories hold the words. A number, such as a limit or a version, may move.
+				if o.Exported() && o.Val().Kind() == constant.String {
+					add("value", name, o.Type(), o.Val().ExactString())
+				} else if o.Exported() {
+					add("value", name, o.Type())
 				}
 			default:
 				if o.Exported() {
@@ -62,14 +72,15 @@ func exported(t *testing.T) (lines []string) {
 	return lines
 }
 
-func members(o *types.TypeName, add func(what, name string, of types.Type)) {
+func members(o *types.TypeName, add func(what, name string, of types.Type, more ...string)) {
 	receiver := types.Type(types.NewPointer(o.Type()))
 	switch u := o.Type().Underlying().(type) {
 	case *types.Struct:
 		add("type", o.Name(), types.NewStruct(nil, nil))
-		for field := range u.Fields() {
-			if field.Exported() {
-				add("field", o.Name()+"."+field.Name(), field.Type())
+		for i := range u.NumFields() {
+			if field, tag := u.Field(i), reflect.StructTag(u.Tag(i)); field.Exported() {
+				key, _, _ := strings.Cut(cmp.Or(tag.Get("json"), tag.Get("toml"), tag.Get("yaml")), ",")
+				add("field", o.Name()+"."+field.Name(), field.Type(), key)
 			}
 		}
 	case *types.Interface:

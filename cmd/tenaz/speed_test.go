@@ -73,9 +73,9 @@ func BenchmarkSpeedTenThousandTasks(b *testing.B) {
 		var run *process
 		many += seconds(func() { run = q.start("run", "prd.md"); run.exits(0) })
 		resumed += seconds(func() { q.tenaz(0, "run", "prd.md") })
-		megabytes := float64(run.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1000
-		if runtime.GOOS == "darwin" { // which counts bytes
-			megabytes /= 1000
+		megabytes := float64(run.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
+		if runtime.GOOS != "darwin" { // which alone counts bytes
+			megabytes *= 1024
 		}
 		peak = max(peak, megabytes)
 	}

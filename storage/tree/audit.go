@@ -12,9 +12,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// ErrUnsafe means that a tree holds what no snapshot does, and that laying it
+// errUnsafe means that a tree holds what no snapshot does, and that laying it
 // out could write outside the work tree or into git's or Tenaz's own files.
-var ErrUnsafe = errors.New("the tree is not safe to lay out")
+var errUnsafe = errors.New("the tree is not safe to lay out")
 
 // maxDepth is more folders than any path that a system accepts goes through.
 const maxDepth = 2048
@@ -125,7 +125,7 @@ func (a *audit) forbid(dir, id string, names []string) error {
 	return err
 }
 
-func unsafeAt(path, why string) error { return fmt.Errorf("%w: %q %s", ErrUnsafe, path, why) }
+func unsafeAt(path, why string) error { return fmt.Errorf("%w: %q %s", errUnsafe, path, why) }
 
 // remember spares later audits what this one found, once that is in the store.
 func (a *audit) remember() {

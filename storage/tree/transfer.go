@@ -28,7 +28,7 @@ func (r *Repo) Lacks(ctx context.Context, trees []step.Tree) ([]step.Tree, error
 	a := r.newAudit(ctx, r.objects)
 	for _, t := range distinct(trees) {
 		switch err := a.tree(t); {
-		case errors.Is(err, errMissing), errors.Is(err, ErrUnsafe), errors.Is(err, storage.ErrDamaged):
+		case errors.Is(err, errMissing), errors.Is(err, errUnsafe), errors.Is(err, storage.ErrDamaged):
 			lacking = append(lacking, t)
 		case err != nil:
 			return nil, fmt.Errorf("look for snapshot %s: %w", t, err)
@@ -91,8 +91,7 @@ func (r *Repo) pack(ctx context.Context, w io.Writer, want, have []step.Tree) er
 }
 
 // Unpack stores a pack that Pack wrote, and returns once it is safe on disk. It
-// stores nothing unless every wanted tree is then whole and safe to lay out; the
-// error for one that is not safe is ErrUnsafe.
+// stores nothing unless every wanted tree is then whole and safe to lay out.
 func (r *Repo) Unpack(ctx context.Context, pack io.Reader, want []step.Tree) error {
 	if err := r.unpack(ctx, pack, distinct(want)); err != nil {
 		return fmt.Errorf("unpack snapshots: %w", err)

@@ -156,13 +156,13 @@ func TestUnsafeTreesAreRefused(t *testing.T) {
 		}
 		pack := must(from.store.output(t.Context(), strings.NewReader(list), "pack-objects", "--stdout", "-q"))
 		want := []step.Tree{step.Tree(id)}
-		if err := p.Unpack(t.Context(), strings.NewReader(pack), want); !errors.Is(err, ErrUnsafe) || !strings.Contains(err.Error(), fmt.Sprintf("%q", path)) {
+		if err := p.Unpack(t.Context(), strings.NewReader(pack), want); !errors.Is(err, errUnsafe) || !strings.Contains(err.Error(), fmt.Sprintf("%q", path)) {
 			t.Errorf("%q: %v", path, err)
 		}
-		if err := p.unpackWithGit(t.Context(), strings.NewReader(pack), want); !errors.Is(err, ErrUnsafe) {
+		if err := p.unpackWithGit(t.Context(), strings.NewReader(pack), want); !errors.Is(err, errUnsafe) {
 			t.Errorf("%q, as a large pack: %v", path, err)
 		}
-		if err := from.Unpack(t.Context(), strings.NewReader(pack), want); path != "meta" && (!errors.Is(err, ErrUnsafe) || !lacks(t, from.Repo, want[0])) {
+		if err := from.Unpack(t.Context(), strings.NewReader(pack), want); path != "meta" && (!errors.Is(err, errUnsafe) || !lacks(t, from.Repo, want[0])) {
 			t.Errorf("%q, already stored: %v", path, err)
 		}
 	}
