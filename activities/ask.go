@@ -1,15 +1,20 @@
 package activities
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/provider"
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -22,10 +27,25 @@ func FindProvider(root string, settings config.Config, p config.Provider) (strin
 		program = filepath.Join(root, name)
 	}
 	path, err := exec.LookPath(program)
-	if err != nil {
-		return "", fmt.Errorf("cannot run %q, the program of the %s provider; install it, or set providers.%s.cli in .tenaz/config.toml", name, p, p)
+	var cure string
+	switch _, statErr := os.Stat(program); {
+	case errors.Is(err, fs.ErrPermission) && statErr == nil:
+		cure = "it is not executable, so `chmod +x` it"
+	case err != nil:
+		cure = fmt.Sprintf("install it, or set providers.%s.cli in .tenaz/config.toml", p)
+	case lacksInterpreter(path):
+		cure = "it is a script that names no interpreter, so start it with a line such as #!/bin/sh"
+	default:
+		return path, nil
 	}
-	return path, nil
+	return "", fmt.Errorf("cannot run %q, the program of the %s provider; %s", name, p, cure)
+}
+
+// lacksInterpreter reports whether a program is text with no #! line. A shell
+// would run that, and the kernel does not.
+func lacksInterpreter(path string) bool {
+	start, err := storage.ReadAtMost(path, 512)
+	return err == nil && !bytes.HasPrefix(start, []byte("#!")) && !bytes.Contains(start, []byte{0})
 }
 
 // ReportsCost reports whether calls to the model come with a cost that a cap can count.

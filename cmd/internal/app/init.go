@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
 )
@@ -26,6 +27,8 @@ type Initialized struct {
 	FromZurdo bool
 	Dropped   []string
 	Executor  config.Provider
+	// NoAgent says that no agent's CLI was found, so that Executor is a guess.
+	NoAgent bool
 }
 
 // Init writes .tenaz/.gitignore, and the settings if there are none or force is set.
@@ -61,8 +64,11 @@ func (p *Project) Init(force bool) (Initialized, error) {
 			done.Dropped = append(done.Dropped, w.Key)
 		}
 	}
+	named := settings.Roles.Executor.Provider != ""
 	settings = p.withExecutor(settings)
 	done.Executor = settings.Roles.Executor.Provider
+	_, err = activities.FindProvider(p.Root, settings, done.Executor)
+	done.NoAgent = !named && err != nil
 	content := config.Render(settings)
 	if exists && string(old) != string(content) {
 		done.Backup = ConfigFile + ".bak"

@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 
 	"github.com/tenaz/tenaz/bus"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
@@ -73,6 +75,9 @@ func (p *Project) rebuildViews(ctx context.Context, r *Record) {
 var errNoRun = errors.New("has not been run")
 
 func noRun(doc Document) error {
+	if _, err := os.Stat(doc.File); errors.Is(err, fs.ErrNotExist) {
+		return exit.Errorf(exit.Refused, "there is no file %s, and it %w in this checkout; check the path, or see `tenaz state list`", doc.Name, errNoRun)
+	}
 	return exit.Errorf(exit.Refused, "%s %w in this checkout; start it with `tenaz run %s`", doc.Name, errNoRun, doc.Name)
 }
 

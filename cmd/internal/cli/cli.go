@@ -6,8 +6,10 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -99,12 +101,26 @@ where it was when you give the same command again.`,
 	root.InitDefaultHelpCmd()
 	if helpCommand, _, err := root.Find([]string{"help"}); err == nil {
 		helpCommand.Args = func(_ *cobra.Command, args []string) error {
-			_, _, err := root.Find(args)
-			return err
+			if _, _, err := root.Find(args); err != nil {
+				return noSuchTopic(root, args[0])
+			}
+			return nil
 		}
 	}
 	setVersion(root, version())
 	return root
+}
+
+func noSuchTopic(root *cobra.Command, name string) error {
+	var topics []string
+	for _, topic := range help.Topics() {
+		topics = append(topics, topic.Name)
+	}
+	message := fmt.Sprintf("there is no command or topic %q; the topics are %s", name, strings.Join(topics, ", "))
+	if near := root.SuggestionsFor(name); len(near) > 0 {
+		message += "\nDid you mean " + strings.Join(near, " or ") + "?"
+	}
+	return errors.New(message)
 }
 
 // withImpliedRun lets `tenaz prd.md` stand for `tenaz run prd.md`.
@@ -112,13 +128,20 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 	if found, _, _ := root.Find(args); found != root {
 		return args
 	}
-	for _, arg := range args {
-		if arg == "help" || strings.HasPrefix(arg, "__complete") {
-			break
-		}
-		if info, err := os.Stat(arg); err == nil && !info.IsDir() || strings.HasSuffix(strings.ToLower(arg), ".md") {
-			return append([]string{"run"}, args...)
-		}
+	if !slices.ContainsFunc(args, mayBePRD) {
+		return args
 	}
-	return args
+	// Only run's flags tell a word from a flag's value. They are parsed into a
+	// copy, and a mistake in them is reported later.
+	run, _, _ := new(cli).root().Find([]string{"run"})
+	_ = run.ParseFlags(args)
+	if words := run.Flags().Args(); len(words) > 0 && !mayBePRD(words[0]) {
+		return args // a mistyped command, or the shell asking for completions
+	}
+	return append([]string{"run"}, args...)
+}
+
+func mayBePRD(arg string) bool {
+	info, err := os.Stat(arg)
+	return err == nil && !info.IsDir() || strings.HasSuffix(strings.ToLower(arg), ".md")
 }

@@ -40,6 +40,9 @@ func (c *cli) printInitialized(done app.Initialized) {
 	for _, key := range done.Dropped {
 		c.screen.Warnf("%s: %s was not carried over; Tenaz has no use for it", app.ZurdoFile, key)
 	}
+	if done.NoAgent {
+		c.screen.Warnf("no agent's CLI was found on PATH; install claude, or another and name it in roles.executor.provider, which is %q for now", done.Executor)
+	}
 	switch {
 	case c.quiet:
 		return
@@ -47,6 +50,8 @@ func (c *cli) printInitialized(done app.Initialized) {
 		c.screen.Printf("Kept %s as it is; --force replaces it.", app.ConfigFile)
 	case done.FromZurdo:
 		c.screen.Printf("Wrote %s with the values of %s.", app.ConfigFile, app.ZurdoFile)
+	case done.NoAgent:
+		c.screen.Printf("Wrote %s.", app.ConfigFile)
 	default:
 		c.screen.Printf("Wrote %s, with %s as the agent.", app.ConfigFile, done.Executor)
 	}
