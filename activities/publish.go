@@ -7,13 +7,21 @@ import (
 	"slices"
 
 	"github.com/tenaz/tenaz/workflow/lesson"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// publish writes the lessons that are held in the store into the tree, once the
-// run's last check is over.
+// publish writes the lessons that are held in the store, and those of accepted
+// heals, into the tree, once the run's last check is over.
 func (j job) publish() (step.Result, error) {
-	var out step.Published
+	out := step.Published{Healed: map[plan.TaskID][]step.Learned{}}
+	for _, heal := range j.Publish {
+		learned, err := j.addLesson(lesson.OfHeal(heal))
+		if err != nil {
+			return step.Result{}, err
+		}
+		out.Healed[heal.Task] = append(out.Healed[heal.Task], *learned)
+	}
 	if err := j.home.PublishLessons(); err != nil {
 		out.Failed = err.Error()
 	} else {

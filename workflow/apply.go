@@ -30,6 +30,7 @@ func Apply(s *State, e Event) error {
 	case e.Resumed != nil:
 		s.resume(*e.Resumed)
 	case e.Amended != nil:
+		s.noteAccepted(e.Amended.Plan, e.At)
 		s.amend(*e.Amended)
 	case e.Reopened != nil:
 		return s.onTask(e.Reopened.Task, func(t *task) { s.reopen(t, e.Reopened.SameBudget) })

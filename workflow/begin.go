@@ -121,9 +121,7 @@ func Changes(oldPlan, newPlan plan.Plan, oldSettings, newSettings config.Config)
 
 // onlyHealed reports whether all that has changed is hints that Tenaz proposed.
 func (s *State) onlyHealed(c Begin) bool {
-	taken := slices.DeleteFunc(slices.Clone(s.heals), func(h plan.Heal) bool {
-		return !slices.ContainsFunc(c.Plan.Tasks, func(t plan.Task) bool { return t.ID == h.Task && t.HasHint(h.New.Text) })
-	})
+	taken := slices.DeleteFunc(slices.Clone(s.heals), func(h plan.Heal) bool { return !makes(c.Plan, h) })
 	return len(Changes(s.plan.Healed(taken...), c.Plan, s.settings, c.Settings)) == 0
 }
 

@@ -47,6 +47,8 @@ func (s *State) step(h step.Header) step.Step {
 		if t.guide != nil {
 			out.Learn.Guidance = t.guide.Guidance
 		}
+	case step.Publish:
+		out.Publish = s.accepted
 	case step.Apply:
 		out.Apply = new(*t.shelf)
 		out.Apply.Base, out.Apply.Left = t.shelf.Left, t.shelf.Base

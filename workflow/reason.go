@@ -2,7 +2,9 @@ package workflow
 
 import (
 	"slices"
+	"time"
 
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -69,6 +71,23 @@ func (s *State) lessonDue() *task {
 		return nil
 	}
 	return s.recovered[0]
+}
+
+// noteAccepted has a lesson written for each proposed heal that a new plan makes.
+func (s *State) noteAccepted(amended plan.Plan, at time.Time) {
+	if r := s.settings.Reason; !r.Enabled || !r.ExtractLessons {
+		return
+	}
+	for _, h := range s.heals {
+		if t := s.tasks[h.Task]; t != nil && t.HasHint(h.Old) && !t.HasHint(h.New.Text) && makes(amended, h) {
+			s.accepted, s.Unpublished = append(s.accepted, step.Accepted{Heal: h, PRD: s.prd, At: at}), true
+		}
+	}
+}
+
+// makes reports whether a plan has a heal's new hint.
+func makes(p plan.Plan, h plan.Heal) bool {
+	return slices.ContainsFunc(p.Tasks, func(t plan.Task) bool { return t.ID == h.Task && t.HasHint(h.New.Text) })
 }
 
 // reasoned folds in the result of a call to the reasoner.

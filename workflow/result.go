@@ -50,6 +50,7 @@ func (s *State) finished(r step.Result) error {
 			t.reason = plan.Reason(r.Guarded.Failures[0].Guard)
 		}
 	case o.Kind == step.Publish:
+		s.accepted = nil
 		// Lessons are no reason to judge the final tree again.
 		if s.Unpublished = false; s.gate != nil && s.gate.tree == o.Input {
 			s.gate.tree = r.Tree

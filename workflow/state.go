@@ -33,6 +33,8 @@ type State struct {
 	// recovered tasks stalled and then passed, and no lesson has been asked for.
 	recovered []*task
 	heals     []plan.Heal
+	// accepted heals have yet to become lessons.
+	accepted []step.Accepted
 
 	// soiled are the workspaces that a task has left without passing.
 	soiled []int

@@ -17,6 +17,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 const (
@@ -47,7 +48,7 @@ type Source struct {
 	Attempt int         `yaml:"recovered_attempt,omitempty"`
 }
 
-// StallRecovery is the kind of Source of the lessons that Tenaz writes.
+// StallRecovery is the kind of Source of the lessons that a reasoner words.
 const StallRecovery = "StallRecovery"
 
 func (s Source) String() string {
@@ -150,11 +151,20 @@ func Parse(path string, source []byte) (Lesson, error) {
 	return l, nil
 }
 
-// New returns a lesson from a stall's recovery, named after its text.
-func New(body string, stalledOn Match, source Source, now time.Time) Lesson {
-	l := Lesson{Match: stalledOn.asRule(), Source: source, CreatedAt: now.UTC().Truncate(time.Second), Body: strings.TrimSpace(body)}
+// New returns a lesson for tasks like the one described, named after its text.
+func New(body string, task Match, source Source, now time.Time) Lesson {
+	l := Lesson{Match: task.asRule(), Source: source, CreatedAt: now.UTC().Truncate(time.Second), Body: strings.TrimSpace(body)}
 	l.Path = fmt.Sprintf("%s/lesson-%.4x.md", Dir, sha256.Sum256([]byte(l.gist())))
 	return l
+}
+
+// OfHeal returns the lesson of an accepted heal, which needs no model to word it.
+func OfHeal(a step.Accepted) Lesson {
+	var m Match
+	m.add(a.New)
+	body := fmt.Sprintf("The hint [%s] was aimed wrongly, and the PRD's author changed it to [%s]. "+
+		"Before you write a hint like it, check its pattern and its file against the tree.", a.Old, a.New.Text)
+	return New(body, m, Source{Kind: "HealAcceptance", PRDSlug: plan.Slug(a.PRD), Task: a.Task}, a.At)
 }
 
 // Repeats reports whether two lessons say the same, case and spacing aside.

@@ -24,7 +24,15 @@ type SideCall struct {
 // SideSpend returns what the calls beside the tasks have used.
 func (r *Run) SideSpend() Spend { return spendOf(r.sideCalls()) }
 
-func (r *Run) sideCalls() []Call { return each(r.SideCalls, func(c SideCall) Call { return c.Call }) }
+func (r *Run) sideCalls() []Call {
+	calls := each(r.SideCalls, func(c SideCall) Call { return c.Call })
+	for _, s := range r.openStints {
+		if s.Kind.Paid() && s.Kind != step.Agent && s.Worker != "" {
+			calls = append(calls, Call{Model: r.steps[s.Step].Model}) // what it uses is not known until it ends
+		}
+	}
+	return calls
+}
 
 // CountSideCalls returns how many were made in any of the roles.
 func (r *Run) CountSideCalls(roles ...step.Role) int {
@@ -37,15 +45,22 @@ func (r *Run) CountSideCalls(roles ...step.Role) int {
 	return n
 }
 
-// HealRoutings returns each task's last call that laid the blame on a hint.
+// HealRoutings returns the last call that laid the blame on a hint, for each
+// task that has not passed since.
 func (r *Run) HealRoutings() []SideCall {
 	var calls []SideCall
 	for _, c := range r.SideCalls {
-		if c.Diagnosis != nil && c.Diagnosis.Verdict == step.SuggestHeal {
+		if c.Diagnosis != nil && c.Diagnosis.Verdict == step.SuggestHeal && r.unresolved(c) {
 			calls = append(slices.DeleteFunc(calls, func(earlier SideCall) bool { return earlier.Task == c.Task }), c)
 		}
 	}
 	return calls
+}
+
+// unresolved reports whether a call's task is still in the plan, and has yet to pass.
+func (r *Run) unresolved(c SideCall) bool {
+	t := r.byID[c.Task]
+	return t != nil && !t.Status.Green() && !slices.Contains(r.dropped, t)
 }
 
 // The types below are parts of prd.json and of the JSON report.
@@ -98,6 +113,27 @@ type extractedRow struct {
 	Duplicate bool        `json:"duplicate"`
 }
 
+func (r *Run) extracted() []extractedRow {
+	var rows []extractedRow
+	for _, c := range r.SideCalls {
+		if l := c.Lesson; l != nil {
+			rows = append(rows, extractedRow{c.Task, c.Attempt, l.Path, l.Body, l.Duplicate})
+		}
+	}
+	return append(rows, r.healed...)
+}
+
+// NewLessons returns the paths of the lessons that the run has added.
+func (r *Run) NewLessons() []string {
+	var paths []string
+	for _, l := range r.extracted() {
+		if !l.Duplicate {
+			paths = append(paths, l.Path)
+		}
+	}
+	return paths
+}
+
 type injectedRow struct {
 	ID      plan.TaskID `json:"id"`
 	Attempt int         `json:"attempt"`
@@ -117,18 +153,15 @@ type reasoningSections struct {
 func (r *Run) reasoningSections() reasoningSections {
 	s := reasoningSections{
 		Diagnoses: []diagnosisRow{}, HaltAttributions: []diagnosisRow{}, HealRoutings: each(r.HealRoutings(), SideCall.row),
-		OutOfTree: []outOfTreeRow{}, LessonsExtracted: []extractedRow{}, LessonsInjected: []injectedRow{},
+		OutOfTree: []outOfTreeRow{}, LessonsExtracted: list(r.extracted()), LessonsInjected: []injectedRow{},
 		LessonsEvicted: list(r.Evicted),
 	}
 	for _, c := range r.SideCalls {
 		if c.Role == step.Diagnosing || c.Role == step.PostMortem {
 			s.Diagnoses = append(s.Diagnoses, c.row())
 		}
-		if c.Role == step.Diagnosing && c.Diagnosis != nil && c.Diagnosis.Verdict == step.HaltTask {
+		if c.Role == step.Diagnosing && c.Diagnosis != nil && c.Diagnosis.Verdict == step.HaltTask && r.unresolved(c) {
 			s.HaltAttributions = append(s.HaltAttributions, c.row())
-		}
-		if l := c.Lesson; l != nil {
-			s.LessonsExtracted = append(s.LessonsExtracted, extractedRow{c.Task, c.Attempt, l.Path, l.Body, l.Duplicate})
 		}
 	}
 	for _, t := range r.Tasks {

@@ -34,6 +34,8 @@ type Run struct {
 	// dropped are tasks that an amendment removed. What they spent still counts.
 	dropped   []*Task
 	SideCalls []SideCall
+	// healed are the lessons of accepted heals.
+	healed []extractedRow
 	// Evicted are the lessons that made room for new ones.
 	Evicted []string
 	// Heals have been proposed for tasks that have not started over since.
@@ -108,6 +110,8 @@ type Task struct {
 	spentBefore int
 	// merged says that its next verify is of merged work, which keeps its gates' results.
 	merged bool
+	// calling is its agent's call while a worker has it, with a usage as yet unknown.
+	calling *Call
 }
 
 // Attempt is one go at a task: an agent's work, and the checks on it.

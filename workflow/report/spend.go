@@ -53,6 +53,9 @@ func (t *Task) calls() []Call {
 	for _, a := range t.Attempts {
 		calls = append(calls, a.Calls...)
 	}
+	if t.calling != nil {
+		calls = append(calls, *t.calling)
+	}
 	return calls
 }
 

@@ -67,6 +67,9 @@ func (r *Run) cutAll(at time.Time) {
 
 func (r *Run) begin(h step.Header, worker step.Worker, at time.Time) {
 	r.openStints = append(r.openStints, Stint{Kind: h.Kind, Step: h.ID, Outcome: StintOpen, Worker: worker, Started: at})
+	if worker != "" {
+		r.noteCalling(h, &Call{Model: h.Model})
+	}
 }
 
 // end closes the step's open stint, and forgets it unless it was worked on.
@@ -80,6 +83,13 @@ func (r *Run) end(id step.ID, outcome StintOutcome, at time.Time, worked bool) {
 		r.stints = append(r.stints, s)
 	}
 	r.openStints = slices.Delete(r.openStints, i, i+1)
+	r.noteCalling(r.steps[id], nil)
+}
+
+func (r *Run) noteCalling(h step.Header, calling *Call) {
+	if t := r.byID[h.TaskID]; t != nil && h.Kind == step.Agent {
+		t.calling = calling
+	}
 }
 
 func outcomeOf(result step.Result) StintOutcome {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -33,5 +34,28 @@ func TestTimelineFollowsAStepFromWorkerToWorker(t *testing.T) {
 	})
 	if want := []string{"r-1 lost cut 2 3", "r-1 crashed cut 4 5", "r-1 sound done 7 8", "r-3 local open 9 0"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWhatAnOpenCallUsesIsUnknown(t *testing.T) {
+	call := func(id step.ID, kind step.Kind) workflow.Event {
+		return workflow.Event{Scheduled: &step.Header{ID: id, Kind: kind, TaskID: "task-a", Attempt: 1, Placement: step.InPlace}}
+	}
+	used := &step.Called{Usage: step.Usage{TokensIn: new(int64(7)), TokensOut: new(int64(2)), CostUSD: new(1.0)}}
+	var r Run
+	for _, c := range []struct {
+		event workflow.Event
+		want  string
+	}{
+		{workflow.Event{Started: &workflow.Started{Run: "r", Plan: plan.Plan{Tasks: []plan.Task{{ID: "task-a"}}}}}, "0 in, 0 out; $0.00"},
+		{call("r-1", step.Agent), "unknown; unknown"},
+		{workflow.Event{Finished: &step.Result{Step: "r-1", Called: used}}, "7 in, 2 out; $1.00"},
+		{call("r-2", step.Diagnose), "at least 7 in, 2 out; at least $1.00"},
+		{workflow.Event{Cancelled: &workflow.Cancelled{Step: "r-2"}}, "7 in, 2 out; $1.00"},
+	} {
+		r.Apply(c.event)
+		if got := r.Spend().Tokens() + "; " + r.Spend().Cost(); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
 	}
 }

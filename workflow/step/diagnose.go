@@ -1,5 +1,11 @@
 package step
 
+import (
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
 // DiagnoseInput is what a reasoner is shown of a stall, besides the task's diff.
 type DiagnoseInput struct {
 	Feedback Feedback `json:"feedback"`
@@ -68,8 +74,18 @@ type Learned struct {
 	Duplicate bool `json:"duplicate,omitempty"`
 }
 
+// Accepted is a heal that the user has made in the PRD.
+type Accepted struct {
+	plan.Heal
+	// PRD is that file's path, and At when the run took the change up.
+	PRD string    `json:"prd"`
+	At  time.Time `json:"at"`
+}
+
 // Published is the result of writing a run's new lessons into the tree.
 type Published struct {
+	// Healed are the lessons of the accepted heals, by their task.
+	Healed map[plan.TaskID][]Learned `json:"healed,omitempty"`
 	// Evicted are the lessons that were removed to make room.
 	Evicted []string `json:"evicted,omitempty"`
 	// Failed says why they are still in the store, if they are.

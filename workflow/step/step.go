@@ -106,6 +106,7 @@ type Step struct {
 	Agent     *AgentInput     `json:"agent,omitempty"`
 	Diagnose  *DiagnoseInput  `json:"diagnose,omitempty"`
 	Learn     *LearnInput     `json:"learn,omitempty"`
+	Publish   []Accepted      `json:"publish,omitempty"`
 	Apply     *Edits          `json:"apply,omitempty"`
 	Merge     *MergeInput     `json:"merge,omitempty"`
 	Complete  *CompleteInput  `json:"complete,omitempty"`

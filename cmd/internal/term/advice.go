@@ -3,6 +3,7 @@ package term
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -93,10 +94,18 @@ func afterFailure(run *report.Run, name string) []string {
 		fmt.Sprintf("see what the agent did in `tenaz diff %s %s` and %s", name, t.ID, run.ViewPath(stdout.Name)),
 		fmt.Sprintf("try again with `%s --retry %s`, or edit the PRD and add --amend", runAgain(run, name), t.ID),
 	}
-	if len(run.HealRoutings()) > 0 {
+	if slices.ContainsFunc(run.HealRoutings(), func(c report.SideCall) bool { return hasRedGrep(run.Task(c.Task)) }) {
 		steps = append(steps, "if a grep hint is aimed wrongly, `tenaz heal "+name+"` proposes a better one")
 	}
 	return steps
+}
+
+// hasRedGrep reports whether `heal` would find anything in a task to work on.
+func hasRedGrep(t *report.Task) bool {
+	return slices.ContainsFunc(step.Red(t.Latest.Checks), func(c step.Check) bool {
+		kind, _, _ := strings.Cut(c.Hint, ":")
+		return plan.HintKind(kind) == plan.Grep || plan.HintKind(kind) == plan.NoGrep
+	})
 }
 
 func faultCure(f step.Fault) string {

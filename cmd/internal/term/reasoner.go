@@ -35,15 +35,13 @@ func (s *Screen) reasoning(run *report.Run) {
 		s.say(yellow, "  the reasoner suspects a hint of %s:", c.Task)
 		s.say(normal, "    %s", c.Diagnosis.Hypothesis)
 	}
-	var lessons, outside []string
+	lessons := run.NewLessons()
+	var outside []string
 	for i, c := range run.SideCalls {
 		if c.Undone.Blob != "" {
 			s.print()
 			s.say(yellow, "  files changed during a call to the reasoner, and were put back. If you changed them:")
 			s.say(normal, "    git apply %s", Word(run.ViewPath(run.SideTranscripts(i)[0].Name)))
-		}
-		if c.Lesson != nil && !c.Lesson.Duplicate {
-			lessons = append(lessons, c.Lesson.Path)
 		}
 	}
 	for _, t := range run.Tasks {

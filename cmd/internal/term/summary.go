@@ -131,7 +131,7 @@ func (s *Screen) totals(run *report.Run) {
 	if r := run.Settings.Reason; r.Enabled && run.CountSideCalls(step.Diagnosing, step.PostMortem, step.Learning) >= r.MaxReasonerCallsPerRun {
 		s.say(yellow, "  the reasoner's budget is spent; raise reason.max_reasoner_calls_per_run for more")
 	}
-	if spend.Partial && run.Options.CostCap(run.Settings) > 0 {
+	if run.Ended != nil && spend.Partial && run.Options.CostCap(run.Settings) > 0 {
 		s.say(yellow, "  the cost of some calls is unknown, so the cost cap could not count them")
 	}
 	held := 0

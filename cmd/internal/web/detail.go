@@ -78,11 +78,8 @@ type coverage struct {
 }
 
 func detail(r *report.Run, t *report.Task) *taskDetail {
-	calling := slices.ContainsFunc(r.Timeline(), func(s report.Stint) bool {
-		return s.Outcome == report.StintOpen && s.Kind == step.Agent && r.Step(s.Step).TaskID == t.ID
-	})
 	d := &taskDetail{
-		ID: t.ID, Description: t.Description, Spend: spent(t.Spend(), calling), Problems: t.Problems(), Review: t.ReviewItems(), Shelved: t.Shelved,
+		ID: t.ID, Description: t.Description, Spend: spent(t.Spend()), Problems: t.Problems(), Review: t.ReviewItems(), Shelved: t.Shelved,
 		Criteria: each(t.Criteria, func(c plan.Criterion) criterion {
 			return criterion{c.Text, each(c.Hints, func(h plan.Hint) string { return h.Text })}
 		}),
@@ -147,7 +144,7 @@ func checked(c report.Checks, span report.Span) attempt {
 func callOf(c report.Call) call {
 	out := call{
 		Model: cmp.Or(c.Model.Model, string(c.Model.Provider)), Outside: c.Outside,
-		Spend:   spent(report.Spent(c.Usage), false),
+		Spend:   spent(report.Spent(c.Usage)),
 		Actions: each(c.Actions, func(a step.Action) step.Action { return step.Action{Tool: a.Tool, Detail: term.Clean(a.Detail)} }),
 	}
 	switch {

@@ -46,19 +46,7 @@ type spend struct {
 	Cost string `json:"cost"`
 }
 
-// spent takes in that a call which has not ended has yet to say what it used.
-func spent(s report.Spend, calling bool) spend {
-	if calling {
-		s.Partial, s.TokensPartial = true, true
-		if s.CostUSD != nil && *s.CostUSD == 0 {
-			s.CostUSD = nil
-		}
-		if s.TokensIn != nil && *s.TokensIn == 0 {
-			s.TokensIn, s.TokensOut = nil, nil
-		}
-	}
-	return spend{s, s.Cost()}
-}
+func spent(s report.Spend) spend { return spend{s, s.Cost()} }
 
 type taskSummary struct {
 	ID          plan.TaskID       `json:"id"`
@@ -94,13 +82,11 @@ func summarise(record *app.Record) *runSummary {
 		Started: millis(r.StartedAt), Updated: millis(r.UpdatedAt), WorkedMS: r.Worked.Milliseconds(),
 		CostCap: r.Options.CostCap(r.Settings), Earlier: max(len(timeline)-maxStints, 0),
 	}
-	calling := false
 	s.Steps = each(timeline[s.Earlier:], func(t report.Stint) stint {
-		calling = calling || t.Outcome == report.StintOpen && t.Kind.Paid()
 		h := r.Step(t.Step)
 		return stint{h.TaskID, h.Attempt, t.Kind, t.Worker, t.Outcome, millis(t.Started), millis(t.Ended)}
 	})
-	s.Spend = spent(r.Spend(), calling)
+	s.Spend = spent(r.Spend())
 	s.Tasks = each(r.Tasks, func(t *report.Task) taskSummary {
 		return taskSummary{
 			ID: t.ID, Title: t.Title, Status: t.Status, Regressed: r.Regressed(t), DependsOn: t.DependsOn,
