@@ -46,6 +46,8 @@ type model struct {
 	Session
 	ctx           context.Context
 	width, height int
+	// sized is set once those are the terminal's own.
+	sized bool
 	err           error
 
 	task   plan.TaskID
@@ -100,6 +102,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = max(msg.Width, 20), max(msg.Height, 8)
+		m.sized = true
 	case tick:
 		_, m.err = m.Follower.Next(m.ctx)
 		cmd = later()

@@ -61,6 +61,9 @@ func mark(status workflow.Status) (string, lipgloss.Style) {
 }
 
 func (m *model) View() tea.View {
+	if !m.sized {
+		return tea.NewView("") // or a narrow frame would flash by
+	}
 	run, t, body := m.run(), m.current(), m.body()
 	sign, style := mark(t.Status)
 	standing := fmt.Sprintf("task %d of %d, %d to review", m.at()+1, len(run.Tasks), run.Count(workflow.PendingReview))
