@@ -5,10 +5,12 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,6 +19,10 @@ import (
 // TestMain puts this test binary on PATH as tenaz, so that tests drive the real
 // entry point in a process of its own.
 func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) != "tenaz" && signal.Ignored(syscall.SIGHUP) {
+		// Under nohup, children would inherit the deafness and miss the tests' hang-ups.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	testscript.Main(m, map[string]func(){"tenaz": main})
 }
 
