@@ -48,7 +48,7 @@ type model struct {
 	width, height int
 	// sized is set once those are the terminal's own.
 	sized bool
-	err           error
+	err   error
 
 	task   plan.TaskID
 	tab    tab
