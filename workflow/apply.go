@@ -205,9 +205,9 @@ func (s *State) settle(t *task, status Status) {
 	} else {
 		s.doomed = without(s.doomed, t)
 	}
-	t.status, t.passedAs, t.passedOn = status, s.passes, s.treeOf(t)
+	t.status, t.passedOn = status, s.treeOf(t)
 	if status.Green() {
-		if s.passes++; t.objection != nil {
+		if t.objection != nil {
 			t.objection.Answered = true
 		}
 		// A pass that the guards doubt is nothing to learn from.

@@ -37,7 +37,7 @@ func (s *State) completeInput(labels []string) *step.CompleteInput {
 	if !s.settings.Verification.Recheck {
 		return in
 	}
-	for _, t := range slices.SortedFunc(slices.Values(s.order), func(a, b *task) int { return a.passedAs - b.passedAs }) {
+	for _, t := range s.order {
 		in.Tasks = append(in.Tasks, step.PassedTask{ID: t.ID, Criteria: t.Criteria, Tree: t.passedOn, Elsewhere: labelSet(t.RunsOn) != labelSet(labels)})
 	}
 	return in

@@ -48,7 +48,6 @@ type State struct {
 	iterations    int
 	reasonerCalls int
 	spent         step.Usage
-	passes        int
 	gate          *gate
 	// rechecks are this invocation's, by their set of labels.
 	rechecks map[string]gate
@@ -109,7 +108,6 @@ type task struct {
 	status    Status
 	attempts  int // judged so far, over all budgets
 	passedOn  step.Tree
-	passedAs  int // how many tasks had passed before it
 	shelf     *step.Edits
 	objection *Objection
 	round

@@ -8,7 +8,8 @@ import (
 
 // CompleteInput is what the last step of a run needs.
 type CompleteInput struct {
-	// Tasks are to be checked again, and are in the order in which they passed.
+	// Tasks are to be checked again, in the plan's order. Only a later one can
+	// supersede another's hint, even if that one was retried since.
 	Tasks []PassedTask `json:"tasks,omitempty"`
 	// Verification is a Voyage plan's list.
 	Verification []plan.Criterion `json:"verification,omitempty"`

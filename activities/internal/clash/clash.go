@@ -2,6 +2,7 @@
 package clash
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -35,7 +36,8 @@ func Undoes(later, earlier plan.Hint, then Then) bool {
 	case earlier.Kind == plan.FileAbsent:
 		return later.Kind != plan.Shell && looksIn(later, earlier.Path)
 	case earlier.Kind == plan.HTTP:
-		return later.Kind == plan.HTTP && later.Method == earlier.Method && later.URL == earlier.URL &&
+		// The answer to a request that changes something depends on what came before.
+		return (earlier.Method == http.MethodGet || earlier.Method == http.MethodHead) && later.Kind == plan.HTTP && later.Method == earlier.Method && later.URL == earlier.URL &&
 			later.Follow == earlier.Follow && later.Status != earlier.Status
 	case later.Path != earlier.Path:
 		return false

@@ -40,10 +40,30 @@ func spellings(pattern string) (found []spelled) {
 	return found
 }
 
+// judgedBySample reports whether one neighbour on each side shows if a pattern
+// matches among any: it looks at none, or is plain text between ^, $ and \b.
+func judgedBySample(pattern string) bool {
+	re, err := syntax.Parse("(?m)"+pattern, syntax.Perl)
+	if err != nil {
+		return false
+	}
+	plain := []syntax.Op{syntax.OpLiteral, syntax.OpBeginLine, syntax.OpEndLine, syntax.OpWordBoundary}
+	return !looksAround(re) || re.Op == syntax.OpConcat &&
+		!slices.ContainsFunc(re.Sub, func(part *syntax.Regexp) bool { return !slices.Contains(plain, part.Op) })
+}
+
+func looksAround(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary, syntax.OpNoWordBoundary:
+		return true
+	}
+	return slices.ContainsFunc(re.Sub, looksAround)
+}
+
 // implies reports whether any text that matches wanted matches banned.
 func implies(wanted, banned string) bool {
 	ban, err := regexp.Compile("(?m)" + banned)
-	return wanted == banned || err == nil && slices.ContainsFunc(spellings(wanted), func(s spelled) bool {
+	return wanted == banned || err == nil && judgedBySample(banned) && slices.ContainsFunc(spellings(wanted), func(s spelled) bool {
 		return ban.MatchString(s.text) && ban.MatchString(s.before+s.text+s.after)
 	})
 }

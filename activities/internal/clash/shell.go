@@ -15,12 +15,21 @@ import (
 // an exclusion, so neither counts.
 func operands(line string) (paths []string) {
 	words, negated := oneCommand(line)
-	if negated {
+	if negated || len(words) == 0 {
 		return nil
+	}
+	switch words[0] {
+	case "grep", "egrep", "rg", "sed", "awk", "jq":
+		words = words[len(words)-1:] // an earlier word may be the pattern
+	case "test", "[":
+		if words = slices.DeleteFunc(words, func(w string) bool { return w == "]" }); len(words) != 3 || !slices.Contains([]string{"-r", "-s", "-x"}, words[1]) {
+			return nil
+		}
+		words = words[2:]
 	}
 	before := ""
 	for _, word := range words {
-		takesValue := strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && !slices.Contains([]string{"--", "-q", "-v", "-race"}, before)
+		takesValue := strings.HasPrefix(before, "-") && !strings.Contains(before, "=") && !slices.Contains([]string{"--", "-q", "-v", "-race", "--test"}, before)
 		if strings.ContainsAny(word, "./") && !takesValue {
 			paths = append(paths, path.Clean(strings.TrimSuffix(word, "/...")))
 		}

@@ -26,8 +26,8 @@ type Audit struct {
 	Rejected []*report.Task
 	// GateFailed says that the run's last look at its final tree was red.
 	GateFailed bool
-	// Unfinished says that the run has not had that look.
-	Unfinished bool
+	// Rechecked says that it had that look, and ran every task's hints again.
+	Rechecked bool
 	// Superseded are the hints that no longer hold, as a later task demanded.
 	Superseded []step.Lapse
 }
@@ -73,7 +73,7 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 		return Audit{}, err
 	}
 	run, repo := record.Run(), record.repo
-	a := Audit{Verified: run.Verified, Unfinished: run.Completed == nil}
+	a := Audit{Verified: run.Verified, Rechecked: run.Completed != nil && run.Settings.Verification.Recheck}
 	if c := run.Completed; c != nil {
 		a.GateFailed = !c.Passed()
 		a.Superseded = slices.DeleteFunc(slices.Clone(c.Lapses), func(l step.Lapse) bool { return l.Kind != step.Superseded })

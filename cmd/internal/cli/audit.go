@@ -51,7 +51,7 @@ type auditJSON struct {
 	Unpassed   []plan.TaskID         `json:"not_passed"`
 	Rejected   []plan.TaskID         `json:"rejected"`
 	GateFailed bool                  `json:"gate_failed"`
-	Unfinished bool                  `json:"unfinished"`
+	Rechecked  bool                  `json:"rechecked"`
 }
 
 type auditChange struct {
@@ -65,7 +65,7 @@ func auditData(a app.Audit) auditJSON {
 	data := auditJSON{
 		OK: a.Green(), Commit: a.Commit, Verified: a.Verified, Changes: []auditChange{},
 		Evidence: append([]app.AuditedEvidence{}, a.Evidence...), Unpassed: append([]plan.TaskID{}, a.Unpassed...),
-		Rejected: []plan.TaskID{}, GateFailed: a.GateFailed, Unfinished: a.Unfinished,
+		Rejected: []plan.TaskID{}, GateFailed: a.GateFailed, Rechecked: a.Rechecked,
 	}
 	for _, t := range a.Rejected {
 		data.Rejected = append(data.Rejected, t.ID)
@@ -99,8 +99,8 @@ func (c *cli) printAudit(a app.Audit) {
 	for _, l := range a.Superseded {
 		c.screen.Printf("  superseded by %s, and no longer true: %s [%s]", l.By, l.Task, l.Check.Hint)
 	}
-	if a.Unfinished {
-		c.screen.Printf("  the run has not reached its final re-check, so a task that passed may have been broken since")
+	if !a.Rechecked {
+		c.screen.Printf("  there has been no final re-check, so a task that passed may have been broken since")
 	}
 	if len(a.Unpassed) > 0 {
 		c.screen.Printf("  not passed, and so not audited: %s", term.Plural(len(a.Unpassed), "task"))

@@ -33,7 +33,8 @@ func nextSteps(run Standing) []string {
 	case workflow.GateFailed:
 		steps := []string{"mend what broke, then check again with `" + again + "`"}
 		if i := slices.IndexFunc(run.Tasks, run.Regressed); i >= 0 {
-			steps = append(steps, fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, run.Tasks[i].ID))
+			steps = append(steps, fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, run.Tasks[i].ID),
+				"or, if a later task was meant to change that, edit the hint and add --amend")
 		}
 		return steps
 	case workflow.IterationCap:
