@@ -33,19 +33,41 @@ func FindProvider(root string, settings config.Config, p config.Provider) (strin
 		cure = "it is not executable, so `chmod +x` it"
 	case err != nil:
 		cure = fmt.Sprintf("install it, or set providers.%s.cli in .tenaz/config.toml", p)
-	case lacksInterpreter(path):
-		cure = "it is a script that names no interpreter, so start it with a line such as #!/bin/sh"
 	default:
-		return path, nil
+		if cure = scriptCure(root, path); cure == "" {
+			return path, nil
+		}
 	}
 	return "", fmt.Errorf("cannot run %q, the program of the %s provider; %s", name, p, cure)
 }
 
-// lacksInterpreter reports whether a program is text with no #! line. A shell
-// would run that, and the kernel does not.
-func lacksInterpreter(path string) bool {
+// scriptCure says how to mend a script that the kernel would refuse, whose own
+// error blames the script and not its interpreter. It is empty for a sound program.
+func scriptCure(root, path string) string {
 	start, err := storage.ReadAtMost(path, 512)
-	return err == nil && !bytes.HasPrefix(start, []byte("#!")) && !bytes.Contains(start, []byte{0})
+	line, _, _ := strings.Cut(string(start), "\n")
+	line, marked := strings.CutPrefix(line, "#!")
+	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
+	switch {
+	case err != nil, !marked && bytes.Contains(start, []byte{0}):
+		return ""
+	case !marked, len(words) == 0:
+		return "it is a script that names no interpreter, so start it with a line such as #!/bin/sh"
+	}
+	interpreter, named := words[0], words[0]
+	if filepath.Base(interpreter) == "env" && len(words) > 1 {
+		named = words[1]
+	}
+	if strings.HasSuffix(named, "\r") {
+		return "it has Windows line endings, so save it with LF"
+	}
+	if !filepath.IsAbs(interpreter) {
+		interpreter = filepath.Join(root, interpreter)
+	}
+	if _, err := os.Stat(interpreter); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Sprintf("its #! line names %q, which is not there, so install that or mend the line", words[0])
+	}
+	return ""
 }
 
 // ReportsCost reports whether calls to the model come with a cost that a cap can count.
