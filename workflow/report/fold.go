@@ -158,12 +158,7 @@ func (r *Run) finished(result step.Result) {
 			r.byID[e.Task].Span = Span{e.Base, e.Left}
 		}
 	case result.Published != nil:
-		for _, t := range r.Tasks {
-			for _, l := range result.Published.Healed[t.ID] {
-				r.healed = append(r.healed, extractedRow{t.ID, len(t.Judged()), l.Path, l.Body, l.Duplicate})
-			}
-		}
-		r.Evicted = append(r.Evicted, result.Published.Evicted...)
+		r.published(*result.Published)
 		if r.Verified == h.Input {
 			r.Verified = result.Tree
 		}

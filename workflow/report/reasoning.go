@@ -123,15 +123,25 @@ func (r *Run) extracted() []extractedRow {
 	return append(rows, r.healed...)
 }
 
-// NewLessons returns the paths of the lessons that the run has added.
-func (r *Run) NewLessons() []string {
-	var paths []string
-	for _, l := range r.extracted() {
-		if !l.Duplicate {
-			paths = append(paths, l.Path)
+// NewLessons returns the paths of the lessons that the run has written into the tree.
+func (r *Run) NewLessons() []string { return r.written }
+
+func (r *Run) published(p step.Published) {
+	for _, t := range r.Tasks {
+		for _, l := range p.Healed[t.ID] {
+			r.healed = append(r.healed, extractedRow{t.ID, len(t.Judged()), l.Path, l.Body, l.Duplicate})
 		}
 	}
-	return paths
+	r.Evicted = append(r.Evicted, p.Evicted...)
+	if p.Failed != "" {
+		return
+	}
+	r.written = nil
+	for _, l := range r.extracted() {
+		if !l.Duplicate {
+			r.written = append(r.written, l.Path)
+		}
+	}
 }
 
 type injectedRow struct {

@@ -36,6 +36,8 @@ type Run struct {
 	SideCalls []SideCall
 	// healed are the lessons of accepted heals.
 	healed []extractedRow
+	// written are the paths of the new lessons that have reached the tree.
+	written []string
 	// Evicted are the lessons that made room for new ones.
 	Evicted []string
 	// Heals have been proposed for tasks that have not started over since.
