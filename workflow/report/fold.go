@@ -164,7 +164,8 @@ func (r *Run) finished(result step.Result) {
 		}
 	case h.Kind == step.Recheck: // the complete step repeats what it found
 	case result.Completed != nil:
-		if r.Completed = result.Completed; r.Completed.Passed() {
+		r.Completed, r.GateFailed = result.Completed, !result.Completed.Passed()
+		if !r.GateFailed {
 			r.Verified = result.Tree
 		}
 	case h.Kind.Paid() && h.Kind != step.Agent:

@@ -44,6 +44,9 @@ type Run struct {
 	Heals []plan.Heal
 	// Completed is the latest verdict on the final tree.
 	Completed *step.Completed
+	// GateFailed says that the last such verdict was red, even if a retry or an
+	// amendment has set it aside.
+	GateFailed bool
 	// Span is from the tree that the run found to the last that a task left.
 	Span Span
 	// Verified is the last tree on which a task, or the whole run, passed.

@@ -13,6 +13,8 @@ import (
 type Then struct {
 	Files []string
 	Read  func(path string) ([]byte, error)
+	// ReadNow reads from the final tree instead.
+	ReadNow func(path string) ([]byte, error)
 }
 
 func (t Then) has(path string) bool {
@@ -28,11 +30,13 @@ func Undoes(later, earlier plan.Hint, then Then) bool {
 	}
 	later, earlier = plain(later), plain(earlier)
 	switch {
-	case later.Kind == plan.FileAbsent && earlier.Kind == plan.Shell:
-		// What was in no tree is the command's output, or no path at all.
-		return slices.ContainsFunc(operands(earlier.Command), func(p string) bool { return within(p, later.Path) && then.has(p) })
 	case later.Kind == plan.FileAbsent:
-		return earlier.Kind != plan.FileAbsent && looksIn(earlier, later.Path)
+		paths := earlier.Paths()
+		if earlier.Kind == plan.Shell {
+			paths = operands(earlier.Command)
+		}
+		// What was in no tree is some command's output, or no path at all.
+		return earlier.Kind != plan.FileAbsent && slices.ContainsFunc(paths, func(p string) bool { return within(p, later.Path) && then.has(p) })
 	case earlier.Kind == plan.FileAbsent:
 		return later.Kind != plan.Shell && looksIn(later, earlier.Path)
 	case earlier.Kind == plan.HTTP:
@@ -45,7 +49,8 @@ func Undoes(later, earlier plan.Hint, then Then) bool {
 		content, err := then.Read(earlier.Path)
 		return implies(earlier.Pattern, later.Pattern) || err == nil && bans(later.Pattern, earlier.Pattern, content)
 	case earlier.Kind == plan.NoGrep && later.Kind == plan.Grep:
-		return implies(later.Pattern, earlier.Pattern)
+		content, err := then.ReadNow(earlier.Path)
+		return err == nil && implies(later.Pattern, earlier.Pattern) && accountsFor(later.Pattern, earlier.Pattern, content)
 	case earlier.Kind == plan.Grep && later.Kind == plan.Grep && later.Pattern == earlier.Pattern:
 		return earlier.Count > 0 && max(later.Count, later.Min) > earlier.Count ||
 			later.Count > 0 && later.Count < max(earlier.Count, earlier.Min)

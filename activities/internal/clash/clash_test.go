@@ -19,6 +19,9 @@ func TestUndoes(t *testing.T) {
 	then := Then{
 		Files: []string{"a.txt", "old/a.txt", "scripts/shim.sh", "dist/app.js", "tests/legacy/a_test.py"},
 		Read:  func(string) ([]byte, error) { return []byte("version = 1 # legacy\nname = x\n"), nil },
+		ReadNow: func(string) ([]byte, error) {
+			return []byte("beta feature\nbeta(1)\ndebug = on\nprint(version)\nprint(x)\neval(x)\n"), nil
+		},
 	}
 	for _, c := range []struct {
 		earlier, later string
@@ -74,6 +77,10 @@ func TestUndoes(t *testing.T) {
 		{"grep: ^## in a min:3", "grep: ^## in a count:4", false},
 		{"http: GET http://localhost:1/a -> 200", "http: GET http://localhost:1/a -> 410", true},
 		{"http: GET http://localhost:1/a -> 200", "http: GET http://localhost:1/b -> 410", false},
+		{`no-grep: exec\(|print\( in a`, `grep: print\(version\) in a`, true},
+		{`no-grep: eval\(|print\( in a`, `grep: print\(version\) in a`, false},
+		{`no-grep: print\(.*\) in a`, `grep: print\(version\) in a`, false},
+		{"grep: Hello in out/index.html", "file-absent: out", false},
 		{"shell: make check", "shell: make other", false},
 	} {
 		if got := Undoes(hint(t, c.later), hint(t, c.earlier), then); got != c.want {

@@ -2,6 +2,7 @@ package clash
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -84,4 +85,23 @@ func bans(banned, wanted string, content []byte) bool {
 		}
 	}
 	return len(wants) > 0
+}
+
+// accountsFor reports whether each text that banned matches in content is, in
+// one place at least, part of a match of wanted. Lifting the ban on one name
+// lifts it on no other that the same pattern covers.
+func accountsFor(wanted, banned string, content []byte) bool {
+	ban, banErr := regexp.Compile("(?m)" + banned)
+	want, wantErr := regexp.Compile("(?m)" + wanted)
+	if banErr != nil || wantErr != nil {
+		return false
+	}
+	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	wants := want.FindAllIndex(content, -1)
+	demanded := map[string]bool{}
+	for _, b := range ban.FindAllIndex(content, -1) {
+		text := string(content[b[0]:b[1]])
+		demanded[text] = demanded[text] || slices.ContainsFunc(wants, func(w []int) bool { return w[0] < b[1] && b[0] < w[1] })
+	}
+	return !slices.Contains(slices.Collect(maps.Values(demanded)), false)
 }

@@ -73,9 +73,8 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 		return Audit{}, err
 	}
 	run, repo := record.Run(), record.repo
-	a := Audit{Verified: run.Verified, Rechecked: run.Completed != nil && run.Settings.Verification.Recheck}
+	a := Audit{Verified: run.Verified, GateFailed: run.GateFailed, Rechecked: run.Completed != nil && run.Settings.Verification.Recheck}
 	if c := run.Completed; c != nil {
-		a.GateFailed = !c.Passed()
 		a.Superseded = slices.DeleteFunc(slices.Clone(c.Lapses), func(l step.Lapse) bool { return l.Kind != step.Superseded })
 	}
 	if a.Verified == "" {

@@ -31,12 +31,7 @@ func nextSteps(run Standing) []string {
 	case workflow.TasksFailed:
 		return afterFailure(run.Run, name)
 	case workflow.GateFailed:
-		steps := []string{"mend what broke, then check again with `" + again + "`"}
-		if i := slices.IndexFunc(run.Tasks, run.Regressed); i >= 0 {
-			steps = append(steps, fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, run.Tasks[i].ID),
-				"or, if a later task was meant to change that, edit the hint and add --amend")
-		}
-		return steps
+		return afterRedGate(run.Run, again)
 	case workflow.IterationCap:
 		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", Plural(run.Options.IterationCap(run.Settings), "attempt"), again)}
 	case workflow.CostCap:
@@ -83,6 +78,24 @@ func afterPass(run *report.Run, name string) []string {
 		return []string{"nothing; every criterion holds, and no file was changed"}
 	}
 	return steps
+}
+
+func afterRedGate(run *report.Run, again string) []string {
+	mend := "mend what broke, then check again with `" + again + "`"
+	i := slices.IndexFunc(run.Tasks, run.Regressed)
+	if i < 0 {
+		return []string{mend}
+	}
+	id := run.Tasks[i].ID
+	// A task that starts over must meet all its hints, so an agent would undo the later task.
+	if slices.ContainsFunc(run.Completed.Lapses, func(l step.Lapse) bool { return l.Task == id && l.Kind == step.Superseded }) {
+		return []string{mend, fmt.Sprintf("or take the superseded hints out of %s, and hand it back to the agent with `%s --amend`", id, again)}
+	}
+	return []string{
+		mend,
+		fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, id),
+		"or, if a later task was meant to change that, edit the hint and add --amend",
+	}
 }
 
 func afterFailure(run *report.Run, name string) []string {
