@@ -36,12 +36,15 @@ func (j job) learn(ctx context.Context) (step.Result, error) {
 
 func (j job) addLesson(l lesson.Lesson) (*step.Learned, error) {
 	library, _ := j.home.Lessons()
+	_, err := os.Lstat(filepath.Join(j.home.Root, l.Path))
+	inTree := err == nil
 	if i := slices.IndexFunc(library, l.Repeats); i >= 0 {
-		// Unless this very step added it, just before a crash.
-		ours := library[i].Source == l.Source && library[i].CreatedAt.Equal(l.CreatedAt)
+		// Unless this very step added it, just before a crash. Two runs can share a
+		// second, but what a learn step added is not in the tree yet.
+		ours := library[i].Source == l.Source && library[i].CreatedAt.Equal(l.CreatedAt) && (j.Learn == nil || !inTree)
 		return &step.Learned{Path: library[i].Path, Body: l.Body, Duplicate: !ours}, nil
 	}
-	if _, err := os.Lstat(filepath.Join(j.home.Root, l.Path)); err == nil {
+	if inTree {
 		// It was this lesson once, and someone has reworded it.
 		return &step.Learned{Path: l.Path, Body: l.Body, Duplicate: true}, nil
 	}
