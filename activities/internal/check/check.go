@@ -33,6 +33,8 @@ type Checker struct {
 	SHA256 bool
 	// Index is the folder in which structural hints keep what they parse, if any.
 	Index string
+	// Memo is optional.
+	Memo *Memo
 	// OnStart and OnCheck are optional, and never called at the same time.
 	OnStart func(plan.Hint)
 	OnCheck func(step.Check)
@@ -117,9 +119,19 @@ type round struct {
 }
 
 func (r *round) criterion(ctx context.Context, index int, criterion plan.Criterion) ([]step.Check, error) {
-	var checks []step.Check
+	var checks, known []step.Check
+	var note func([]step.Check)
+	if r.Memo != nil && slices.ContainsFunc(criterion.Hints, mayWrite) {
+		known, note = r.Memo.recall(r.root, r.commandsOf(criterion))
+	}
 	for _, h := range criterion.Hints {
 		if h.Kind == plan.Manual {
+			continue
+		}
+		if h.Kind == plan.Shell && len(known) > 0 {
+			check := known[0]
+			check.Criterion = index
+			checks, known = append(checks, check), known[1:]
 			continue
 		}
 		if ctx.Err() != nil {
@@ -134,6 +146,9 @@ func (r *round) criterion(ctx context.Context, index int, criterion plan.Criteri
 		check.Criterion, check.Kind, check.Hint, check.Duration = index, h.Kind, h.Text, time.Since(began)
 		tell(&r.telling, r.OnCheck, check)
 		checks = append(checks, check)
+	}
+	if note != nil {
+		note(checks)
 	}
 	return checks, nil
 }

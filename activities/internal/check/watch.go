@@ -1,6 +1,7 @@
 package check
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,54 +9,93 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// Watch tells which hints name a file that has been written since it began,
-// whether or not git ignores that file.
-type Watch struct {
-	dir    string
-	before map[string]stamp
+// watch sees what checks write: anything under the root, whether or not git
+// ignores it, and the files elsewhere that a hint names.
+type watch struct {
+	outside []string
+	// seen is nil until the first look.
+	seen map[string]stamp
+	// written holds each file that has changed, and each folder that has come or gone.
+	written map[string]bool
 }
 
-// stamp is zero where there is no file. A folder's says only that it is there,
-// since any test run leaves caches in one.
 type stamp struct {
-	there          bool
+	mode           fs.FileMode
 	size, modified int64
 }
 
-// Watch begins to watch the files that the hints name.
-func (c Checker) Watch(hints []plan.Hint) Watch {
-	w := Watch{dir: c.Dir, before: map[string]stamp{}}
+func newWatch(hints []plan.Hint) watch {
+	var outside []string
 	for _, h := range hints {
-		for _, path := range named(h) {
-			w.before[path] = w.stamp(path)
+		outside = append(outside, slices.DeleteFunc(named(h), filepath.IsLocal)...)
+	}
+	slices.Sort(outside)
+	return watch{outside: slices.Compact(outside), written: map[string]bool{}}
+}
+
+// look reports whether anything has been written since the last look. A folder's
+// time gives away a file that came and went in between.
+func (w *watch) look(root string) (changed bool) {
+	before, now := w.seen, w.stamps(root)
+	if w.seen = now; before == nil {
+		return false
+	}
+	for path, is := range now {
+		if was, ok := before[path]; !ok || was != is {
+			changed = true
+			if !was.mode.IsDir() || !is.mode.IsDir() {
+				w.written[path] = true
+			}
 		}
 	}
-	return w
+	for path := range before {
+		if _, ok := now[path]; !ok {
+			changed, w.written[path] = true, true
+		}
+	}
+	return changed
 }
 
-// Written reports whether a file that h names has come, gone or changed.
-func (w Watch) Written(h plan.Hint) bool {
-	return slices.ContainsFunc(named(h), func(path string) bool { return w.stamp(path) != w.before[path] })
+func (w *watch) stamps(root string) map[string]stamp {
+	stamps := make(map[string]stamp, len(w.seen))
+	// What cannot be read here, no check can read either.
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+		rel, _ := filepath.Rel(root, path)
+		if entry != nil && entry.IsDir() && unwatched(rel) {
+			return fs.SkipDir
+		}
+		if info, err := os.Stat(path); err == nil {
+			stamps[rel] = stamp{info.Mode(), info.Size(), info.ModTime().UnixNano()}
+		}
+		return nil
+	})
+	for _, name := range w.outside {
+		path := name
+		if !filepath.IsAbs(name) {
+			path = filepath.Join(root, name)
+		}
+		// The time of a folder such as /tmp, or of a device, is anyone's doing.
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			stamps[name] = stamp{info.Mode(), info.Size(), info.ModTime().UnixNano()}
+		}
+	}
+	return stamps
 }
 
-func (w Watch) stamp(path string) stamp {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(w.dir, path)
-	}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return stamp{there: err == nil}
-	}
-	return stamp{true, info.Size(), info.ModTime().UnixNano()}
+// unwatched reports whether a folder changes with every run, and holds no
+// command's output. A second nyc command does read what the first left.
+func unwatched(folder string) bool {
+	return slices.Contains(stateFolders, folder) || tree.IsCache(folder+"/file") && filepath.Base(folder) != ".nyc_output"
 }
 
 // named returns a hint's targets, or each word of its command that could be a file to read.
 func named(h plan.Hint) []string {
 	if h.Kind != plan.Shell {
-		return h.Paths()
+		return slices.Clone(h.Paths())
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(h.Command), "")
 	if err != nil {

@@ -70,6 +70,9 @@ func (p *Pool) serving(h plan.Hint) []*server {
 	return slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return !slices.Contains(addresses, s.at) })
 }
 
+// Serves reports whether the hint names one of the services.
+func (p *Pool) Serves(h plan.Hint) bool { return len(p.serving(h)) > 0 }
+
 // Need returns once every service that the hint names is up. A service gets
 // one try: if it fails or later exits, each hint that needs it gets a *Failure.
 func (p *Pool) Need(ctx context.Context, h plan.Hint) error {

@@ -87,15 +87,23 @@ func afterRedGate(run *report.Run, again string) []string {
 		return []string{mend}
 	}
 	id := run.Tasks[i].ID
-	// A task that starts over must meet all its hints, so an agent would undo the later task.
-	if slices.ContainsFunc(run.Completed.Lapses, func(l step.Lapse) bool { return l.Task == id && l.Kind == step.Superseded }) {
-		return []string{mend, fmt.Sprintf("or take the superseded hints out of %s, and hand it back to the agent with `%s --amend`", id, again)}
+	// A task that starts over must meet all its hints, so an agent would undo the
+	// later task. An amendment reopens the dependants too.
+	var superseded []string
+	for _, l := range run.Completed.Lapses {
+		if l.Kind == step.Superseded && !slices.Contains(superseded, string(l.Task)) {
+			superseded = append(superseded, string(l.Task))
+		}
 	}
-	return []string{
-		mend,
-		fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, id),
-		"or, if a later task was meant to change that, edit the hint and add --amend",
+	takeOut := "take the superseded hints out of " + strings.Join(superseded, ", ")
+	if slices.Contains(superseded, string(id)) {
+		return []string{mend, fmt.Sprintf("or %s, and hand %s back to the agent with `%s --amend`", takeOut, id, again)}
 	}
+	amend := "or, if a later task was meant to change that, edit the hint and add --amend"
+	if len(superseded) > 0 {
+		amend += "; first " + takeOut
+	}
+	return []string{mend, fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, id), amend}
 }
 
 func afterFailure(run *report.Run, name string) []string {
