@@ -52,6 +52,7 @@ func lapsesOf(ctx context.Context, checker check.Checker, t step.PassedTask) ([]
 	if err != nil || len(step.Red(first)) == 0 {
 		return nil, err
 	}
+	checker.Second = true
 	second, err := checker.Criteria(ctx, t.Criteria)
 	if err != nil {
 		return nil, err

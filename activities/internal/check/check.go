@@ -33,8 +33,9 @@ type Checker struct {
 	SHA256 bool
 	// Index is the folder in which structural hints keep what they parse, if any.
 	Index string
-	// Memo is optional.
-	Memo *Memo
+	// Memo is optional. Second tells it that these criteria have just been red.
+	Memo   *Memo
+	Second bool
 	// OnStart and OnCheck are optional, and never called at the same time.
 	OnStart func(plan.Hint)
 	OnCheck func(step.Check)
@@ -122,7 +123,7 @@ func (r *round) criterion(ctx context.Context, index int, criterion plan.Criteri
 	var checks, known []step.Check
 	var note func([]step.Check)
 	if r.Memo != nil && slices.ContainsFunc(criterion.Hints, mayWrite) {
-		known, note = r.Memo.recall(r.root, r.commandsOf(criterion))
+		known, note = r.Memo.recall(r.root, r.commandsOf(criterion), r.Second)
 	}
 	for _, h := range criterion.Hints {
 		if h.Kind == plan.Manual {

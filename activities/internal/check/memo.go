@@ -22,8 +22,8 @@ type Memo struct {
 
 type memory struct {
 	checks []step.Check
-	// sure is false for a red verdict that a second run has not confirmed.
-	sure bool
+	// confirmed says that a second run was red in the same way.
+	confirmed bool
 }
 
 // NewMemo returns a Memo for a Checker that will run these hints.
@@ -39,11 +39,12 @@ func (m *Memo) Written(h plan.Hint) bool {
 }
 
 // recall returns the verdicts on the commands, if they are known. If not, run
-// the commands and give their verdicts to note.
-func (m *Memo) recall(root, commands string) (known []step.Check, note func([]step.Check)) {
+// the commands and give their verdicts to note. A second run repeats what was
+// green, which may be the set-up of what was red.
+func (m *Memo) recall(root, commands string, second bool) (known []step.Check, note func([]step.Check)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if run := m.runs[commands]; run.sure {
+	if run, ok := m.runs[commands]; run.confirmed || ok && !second && len(step.Red(run.checks)) == 0 {
 		return run.checks, nil
 	}
 	if m.watch.seen == nil {
@@ -60,8 +61,8 @@ func (m *Memo) recall(root, commands string) (known []step.Check, note func([]st
 		// A criterion that runs beside this one may have been first to see its write.
 		if m.writes == writes && commands != "" {
 			checks = slices.DeleteFunc(slices.Clone(checks), func(c step.Check) bool { return c.Kind != plan.Shell })
-			again := slices.EqualFunc(checks, m.runs[commands].checks, func(a, b step.Check) bool { return a.Passed == b.Passed })
-			m.runs[commands] = memory{checks, again || len(step.Red(checks)) == 0}
+			same := slices.EqualFunc(checks, m.runs[commands].checks, func(a, b step.Check) bool { return a.Passed == b.Passed })
+			m.runs[commands] = memory{checks, second && same && len(step.Red(checks)) > 0}
 		}
 	}
 }

@@ -16,7 +16,7 @@ func TestMemoSparesACommandUntilSomethingIsWritten(t *testing.T) {
 		runs            int
 	}{
 		"green":                  {"true", "ls", 1},
-		"red, and so confirmed":  {"false", "ls", 2},
+		"red":                    {"false", "ls", 3},
 		"fills a cache":          {"date >>__pycache__/a", "ls", 1},
 		"builds":                 {"echo x >>out", "ls", 3},
 		"after a build":          {"true", "echo x >>out", 3},
@@ -43,12 +43,27 @@ func TestMemoSparesACommandUntilSomethingIsWritten(t *testing.T) {
 func TestMemoDoesNotSpareAWriterWhoseWriteAnotherSawFirst(t *testing.T) {
 	root, memo := t.TempDir(), NewMemo(nil)
 	passed := []step.Check{{Kind: plan.Shell, Passed: true}}
-	_, writerDone := memo.recall(root, "writer")
-	_, otherDone := memo.recall(root, "other")
+	_, writerDone := memo.recall(root, "writer", false)
+	_, otherDone := memo.recall(root, "other", false)
 	lay(t, root, files{"out": "built"})
 	otherDone(passed)
 	writerDone(passed)
-	if known, _ := memo.recall(root, "writer"); known != nil {
+	if known, _ := memo.recall(root, "writer", false); known != nil {
 		t.Errorf("the writer is spared: %+v", known)
+	}
+}
+
+func TestMemoSparesARedCommandOnceASecondRunHasConfirmedIt(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "log")
+	c := newChecker(t, files{"t.sh": "echo $1 >>'" + log + "'; test $1 = reset"})
+	c.Memo = NewMemo(nil)
+	task := criteria(t, "[shell: sh t.sh reset]", "[shell: sh t.sh migrate]")
+	for _, c.Second = range []bool{false, true, false} {
+		if checks := checkAll(t, c, task); !checks[0].Passed || checks[1].Passed {
+			t.Errorf("the verdicts are %+v", checks)
+		}
+	}
+	if got, err := os.ReadFile(log); err != nil || string(got) != "reset\nmigrate\nreset\nmigrate\n" {
+		t.Errorf("ran %q, %v", got, err)
 	}
 }

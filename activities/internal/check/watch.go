@@ -86,10 +86,16 @@ func (w *watch) stamps(root string) map[string]stamp {
 	return stamps
 }
 
-// unwatched reports whether a folder changes with every run, and holds no
-// command's output. A second nyc command does read what the first left.
+// unwatched reports whether a folder changes with every run or is slow to walk,
+// and is no place for a command's output.
 func unwatched(folder string) bool {
-	return slices.Contains(stateFolders, folder) || tree.IsCache(folder+"/file") && filepath.Base(folder) != ".nyc_output"
+	switch filepath.Base(folder) {
+	case "node_modules", "site-packages":
+		return true
+	case ".nyc_output": // a second nyc command reads what the first left
+		return false
+	}
+	return slices.Contains(stateFolders, folder) || tree.IsCache(folder+"/file")
 }
 
 // named returns a hint's targets, or each word of its command that could be a file to read.
