@@ -89,7 +89,7 @@ func (r *round) response(ctx context.Context, h plan.Hint, res *http.Response) s
 			check = green()
 		}
 	}
-	check.Stdout = excerpt.Output()
+	check.Stdout = step.Output(excerpt.Output())
 	return check
 }
 

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/tenaz/tenaz/workflow/step"
 )
 
 const (
@@ -30,8 +28,15 @@ func (e *Excerpt) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// Output converts to a step.Output. Importing that package would have each
+// supervisor wait for the plan's patterns to compile.
+type Output struct {
+	Text  string
+	Bytes int64
+}
+
 // Output returns what was kept as valid UTF-8, with any cut marked.
-func (e *Excerpt) Output() step.Output {
+func (e *Excerpt) Output() Output {
 	head, end, mark := e.head, e.tail.bytes(), ""
 	if e.total > excerptHead+excerptTail {
 		// Leave out the halves of characters that the cut went through.
@@ -46,7 +51,7 @@ func (e *Excerpt) Output() step.Output {
 		}
 		mark = cutMark(e.total - int64(len(head)+len(end)))
 	}
-	return step.Output{Text: strings.ToValidUTF8(string(head)+mark+string(end), "\uFFFD"), Bytes: e.total}
+	return Output{Text: strings.ToValidUTF8(string(head)+mark+string(end), "\uFFFD"), Bytes: e.total}
 }
 
 func cutMark(bytes int64) string { return fmt.Sprintf("\n[... %d bytes cut ...]\n", bytes) }
