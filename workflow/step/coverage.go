@@ -5,7 +5,12 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/tenaz/tenaz/workflow/config"
 )
+
+// CoverageDefeated names the findings of the coverage gate.
+const CoverageDefeated config.Guard = "coverage_defeated"
 
 // CoverageStatus is how the coverage gate came out.
 type CoverageStatus string
@@ -29,6 +34,9 @@ type Covered struct {
 	Uncovered []FileLines `json:"uncovered"`
 	// Gaps are changed code that was left out of the percentage.
 	Gaps []Gap `json:"unmeasured"`
+	// Findings are the gaps that the task's own change may have caused. They
+	// fail nothing, but a person has to sign them off.
+	Findings []Finding `json:"findings,omitempty"`
 	// Red says that this fails the attempt: it is below the threshold, or was
 	// required and could not be measured.
 	Red bool `json:"fails_attempt"`
