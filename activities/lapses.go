@@ -12,13 +12,9 @@ import (
 // hints, since one hint may build what the next reads.
 func (j job) lapses(ctx context.Context) ([]step.Lapse, error) {
 	tasks := j.Complete.Tasks
-	var hints []plan.Hint
-	for _, t := range tasks {
-		hints = append(hints, hintsOf(t.Criteria)...)
-	}
 	checker := j.checker()
 	checker.OnCheck = nil // only what lapsed is news, and the result says that
-	checker.Memo = check.NewMemo(hints)
+	checker.Memo = check.NewMemo(func() (step.Tree, error) { return j.snapshot(j.Base.Rules) })
 
 	byTask := map[plan.TaskID][]step.Lapse{}
 	for _, t := range tasks {
@@ -32,15 +28,8 @@ func (j job) lapses(ctx context.Context) ([]step.Lapse, error) {
 	}
 
 	var all []step.Lapse
-	for i, t := range tasks {
-		for _, l := range byTask[t.ID] {
-			if l.Kind == step.Regressed {
-				if l.By = j.supersededBy(l.Check, t, tasks[i+1:], byTask, checker.Memo); l.By != "" {
-					l.Kind = step.Superseded
-				}
-			}
-			all = append(all, l)
-		}
+	for _, t := range tasks {
+		all = append(all, byTask[t.ID]...)
 	}
 	return all, nil
 }
@@ -69,16 +58,4 @@ func lapsesOf(ctx context.Context, checker check.Checker, t step.PassedTask) ([]
 		lapses = append(lapses, step.Lapse{Task: t.ID, Kind: kind, Check: c})
 	}
 	return lapses, nil
-}
-
-func hintsOf(criteria []plan.Criterion) []plan.Hint {
-	var hints []plan.Hint
-	for _, c := range criteria {
-		for _, h := range c.Hints {
-			if h.Kind != plan.Manual {
-				hints = append(hints, h)
-			}
-		}
-	}
-	return hints
 }

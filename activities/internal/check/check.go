@@ -33,7 +33,8 @@ type Checker struct {
 	SHA256 bool
 	// Index is the folder in which structural hints keep what they parse, if any.
 	Index string
-	// Memo is optional. Second tells it that these criteria have just been red.
+	// Memo is optional. Second says that these criteria have just been red, so
+	// that a green verdict is not reused.
 	Memo   *Memo
 	Second bool
 	// OnStart and OnCheck are optional, and never called at the same time.
@@ -64,12 +65,15 @@ func (c Checker) Criteria(ctx context.Context, criteria []plan.Criterion) ([]ste
 	results := make([][]step.Check, len(criteria))
 	slots := make(chan struct{}, c.parallelism())
 	var running sync.WaitGroup
+	seen := 0
 	for i, criterion := range criteria {
+		earlier := hints[:seen]
+		seen += len(criterion.Hints)
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
 			var err error
-			if results[i], err = r.criterion(ctx, i, criterion); err != nil {
+			if results[i], err = r.criterion(ctx, i, criterion, earlier); err != nil {
 				abort(err)
 			}
 		})
@@ -119,20 +123,11 @@ type round struct {
 	telling  sync.Mutex
 }
 
-func (r *round) criterion(ctx context.Context, index int, criterion plan.Criterion) ([]step.Check, error) {
-	var checks, known []step.Check
-	var note func([]step.Check)
-	if r.Memo != nil && slices.ContainsFunc(criterion.Hints, mayWrite) {
-		known, note = r.Memo.recall(r.root, r.commandsOf(criterion), r.Second)
-	}
-	for _, h := range criterion.Hints {
+// criterion checks one criterion, which comes after the earlier hints of its task.
+func (r *round) criterion(ctx context.Context, index int, criterion plan.Criterion, earlier []plan.Hint) ([]step.Check, error) {
+	var checks []step.Check
+	for i, h := range criterion.Hints {
 		if h.Kind == plan.Manual {
-			continue
-		}
-		if h.Kind == plan.Shell && len(known) > 0 {
-			check := known[0]
-			check.Criterion = index
-			checks, known = append(checks, check), known[1:]
 			continue
 		}
 		if ctx.Err() != nil {
@@ -140,16 +135,13 @@ func (r *round) criterion(ctx context.Context, index int, criterion plan.Criteri
 		}
 		tell(&r.telling, r.OnStart, h)
 		began := time.Now()
-		check, err := r.hint(ctx, h)
+		check, err := r.reuseOrRun(ctx, h, slices.Concat(earlier, criterion.Hints[:i]))
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		}
 		check.Criterion, check.Kind, check.Hint, check.Duration = index, h.Kind, h.Text, time.Since(began)
 		tell(&r.telling, r.OnCheck, check)
 		checks = append(checks, check)
-	}
-	if note != nil {
-		note(checks)
 	}
 	return checks, nil
 }

@@ -1,85 +1,93 @@
 package check
 
 import (
-	"path/filepath"
-	"slices"
+	"context"
 	"strings"
 	"sync"
 
+	"github.com/tenaz/tenaz/activities/internal/testrun"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Memo lets criteria that have the same commands share one run of them, for as
-// long as no check writes a file. Commands that write one are never spared.
+// Memo lets tasks share one run of a test runner. A verdict is reused only on
+// the same tree, and after the same earlier commands of the task that asks.
+// Any other command may be set-up for what follows it, and always runs.
 type Memo struct {
-	mu    sync.Mutex
-	watch watch
-	// writes counts the looks that found a change.
-	writes int
-	runs   map[string]memory
+	snapshot func() (step.Tree, error)
+
+	mu       sync.Mutex
+	verdicts map[memoKey]memoEntry
 }
 
-type memory struct {
-	checks []step.Check
-	// confirmed says that a second run was red in the same way.
+type memoKey struct {
+	tree  step.Tree
+	setUp string
+	hint  string
+}
+
+type memoEntry struct {
+	check step.Check
+	// confirmed says that the runner was red twice in a row.
 	confirmed bool
 }
 
-// NewMemo returns a Memo for a Checker that will run these hints.
-func NewMemo(hints []plan.Hint) *Memo {
-	return &Memo{watch: newWatch(hints), runs: map[string]memory{}}
+// NewMemo returns an empty Memo. snapshot names the tree as it is when called.
+func NewMemo(snapshot func() (step.Tree, error)) *Memo {
+	return &Memo{snapshot: snapshot, verdicts: map[memoKey]memoEntry{}}
 }
 
-// Written reports whether a check has made, changed or removed a path that h names.
-func (m *Memo) Written(h plan.Hint) bool {
+// reuseOrRun checks a hint that comes after the given hints of its task.
+func (r *round) reuseOrRun(ctx context.Context, h plan.Hint, earlier []plan.Hint) (step.Check, error) {
+	if r.Memo == nil || !isRunner(h) || r.services.Serves(h) {
+		return r.hint(ctx, h)
+	}
+	before, err := r.Memo.snapshot()
+	if err != nil {
+		return step.Check{}, err
+	}
+	key := memoKey{tree: before, setUp: setUpIn(earlier), hint: h.Text}
+	last, known := r.Memo.get(key)
+	if last.confirmed || last.check.Passed && !r.Second {
+		return last.check, nil
+	}
+
+	check, err := r.hint(ctx, h)
+	if err != nil {
+		return step.Check{}, err
+	}
+	after, err := r.Memo.snapshot()
+	// A runner that changes the tree may be writing what a later hint reads.
+	if err == nil && after == before {
+		r.Memo.put(key, memoEntry{check: check, confirmed: known && !last.check.Passed && !check.Passed})
+	}
+	return check, err
+}
+
+func (m *Memo) get(key memoKey) (memoEntry, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.ContainsFunc(named(h), func(path string) bool { return m.watch.written[filepath.Clean(path)] })
+	entry, ok := m.verdicts[key]
+	return entry, ok
 }
 
-// recall returns the verdicts on the commands, if they are known. If not, run
-// the commands and give their verdicts to note. A second run repeats what was
-// green, which may be the set-up of what was red.
-func (m *Memo) recall(root, commands string, second bool) (known []step.Check, note func([]step.Check)) {
+func (m *Memo) put(key memoKey, entry memoEntry) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if run, ok := m.runs[commands]; run.confirmed || ok && !second && len(step.Red(run.checks)) == 0 {
-		return run.checks, nil
-	}
-	if m.watch.seen == nil {
-		m.watch.look(root)
-	}
-	writes := m.writes
-	return nil, func(checks []step.Check) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if m.watch.look(root) {
-			m.writes++
-			clear(m.runs)
-		}
-		// A criterion that runs beside this one may have been first to see its write.
-		if m.writes == writes && commands != "" {
-			checks = slices.DeleteFunc(slices.Clone(checks), func(c step.Check) bool { return c.Kind != plan.Shell })
-			same := slices.EqualFunc(checks, m.runs[commands].checks, func(a, b step.Check) bool { return a.Passed == b.Passed })
-			m.runs[commands] = memory{checks, second && same && len(step.Red(checks)) > 0}
-		}
-	}
+	m.verdicts[key] = entry
 }
 
-// commandsOf names a criterion's commands, which are spared together or not at
-// all. It is empty if they may be what sets up or calls a server.
-func (r *round) commandsOf(c plan.Criterion) string {
-	var commands []string
-	for _, h := range c.Hints {
-		if h.Kind == plan.HTTP || r.services.Serves(h) {
-			return ""
-		}
-		if h.Kind == plan.Shell {
-			commands = append(commands, h.Text)
-		}
-	}
-	return strings.Join(commands, "\x00")
+func isRunner(h plan.Hint) bool {
+	return h.Kind == plan.Shell && testrun.Parse(h.Command).OnlyRunners()
 }
 
-func mayWrite(h plan.Hint) bool { return h.Kind == plan.Shell || h.Kind == plan.HTTP }
+// setUpIn joins the hints that may have changed something that no tree holds.
+func setUpIn(hints []plan.Hint) string {
+	var texts []string
+	for _, h := range hints {
+		if h.Kind == plan.HTTP || h.Kind == plan.Shell && !isRunner(h) {
+			texts = append(texts, h.Text)
+		}
+	}
+	return strings.Join(texts, "\x00")
+}

@@ -6,64 +6,69 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-func TestMemoSparesACommandUntilSomethingIsWritten(t *testing.T) {
+// logged is a Go module whose test logs each run outside the tree, and then does
+// what a file named "script" says. Its tree is the content of a file named "tree".
+func logged(t *testing.T, script string) (c Checker, runs func() int) {
+	log := filepath.Join(t.TempDir(), "log")
+	c = newChecker(t, files{
+		"go.mod": "module m\n", "tree": "0", "script": "echo run >>'" + log + "'; " + script,
+		"a_test.go": `package m
+import ("os/exec"; "testing")
+func TestA(t *testing.T) { if exec.Command("sh", "script").Run() != nil { t.Fail() } }`,
+	})
+	c.Memo = NewMemo(func() (step.Tree, error) {
+		tree, err := os.ReadFile(filepath.Join(c.Dir, "tree"))
+		return step.Tree(tree), err
+	})
+	return c, func() int {
+		text, _ := os.ReadFile(log)
+		return strings.Count(string(text), "run")
+	}
+}
+
+const suite = "[shell: go test -count=1 .]"
+
+func TestMemoReusesOnlyARunnersVerdict(t *testing.T) {
 	for name, tc := range map[string]struct {
-		script, between string
-		runs            int
+		script string
+		tasks  [][]string
+		runs   int
 	}{
-		"green":                  {"true", "ls", 1},
-		"red":                    {"false", "ls", 3},
-		"fills a cache":          {"date >>__pycache__/a", "ls", 1},
-		"builds":                 {"echo x >>out", "ls", 3},
-		"after a build":          {"true", "echo x >>out", 3},
-		"after a coverage run":   {"true", "echo x >>.nyc_output/a", 3},
-		"after a passing write":  {"true", "mkdir tmp; rmdir tmp", 3},
-		"after a write to state": {"true", "echo x >>.tenaz/a", 1},
+		"shared":                 {"true", [][]string{{suite}, {"[file-exists: tree]", suite}, {suite, "[shell: true]"}}, 1},
+		"after the same set-up":  {"true", [][]string{{"[shell: touch a]", suite}, {"[shell: touch a]", suite}}, 1},
+		"after other set-up":     {"true", [][]string{{"[shell: touch a]", suite}, {"[shell: touch b]", suite}, {suite}}, 3},
+		"on another tree":        {"true", [][]string{{suite, "[shell: echo 1 >tree]"}, {suite}}, 2},
+		"one that writes":        {"echo 1 >tree", [][]string{{suite, "[shell: printf 0 >tree]"}, {suite}}, 2},
+		"a script":               {"true", [][]string{{"[shell: sh script]"}, {"[shell: sh script]"}}, 2},
+		"a runner and a command": {"true", [][]string{{"[shell: touch a && go test -count=1 .]"}, {"[shell: touch a && go test -count=1 .]"}}, 2},
+		"red, until it is sure":  {"false", [][]string{{suite}, {suite}, {suite}, {suite}}, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			count := filepath.Join(t.TempDir(), "count")
-			c := newChecker(t, files{"t.sh": "echo x >>'" + count + "'; " + tc.script, "b.sh": tc.between, "__pycache__/a": "", ".nyc_output/a": "", ".tenaz/a": ""})
-			c.Memo = NewMemo(nil)
-			const shared, between = "[shell: sh t.sh]", "[shell: sh b.sh]"
-			checks := checkAll(t, c, criteria(t, shared, between, shared, between, shared))
-			if last := checks[4]; last.Criterion != 4 || last.Passed != (tc.script != "false") {
-				t.Errorf("the last verdict is %+v", last)
+			t.Parallel()
+			c, runs := logged(t, tc.script)
+			for _, hints := range tc.tasks {
+				for i, check := range checkAll(t, c, criteria(t, hints...)) {
+					if check.Criterion != i || check.Passed != (tc.script != "false") {
+						t.Errorf("verdict %d is %+v", i, check)
+					}
+				}
 			}
-			if got, err := os.ReadFile(count); err != nil || strings.Count(string(got), "x") != tc.runs {
-				t.Errorf("ran %q, %v; want %d runs", got, err, tc.runs)
+			if runs() != tc.runs {
+				t.Errorf("%d runs, want %d", runs(), tc.runs)
 			}
 		})
 	}
 }
 
-func TestMemoDoesNotSpareAWriterWhoseWriteAnotherSawFirst(t *testing.T) {
-	root, memo := t.TempDir(), NewMemo(nil)
-	passed := []step.Check{{Kind: plan.Shell, Passed: true}}
-	_, writerDone := memo.recall(root, "writer", false)
-	_, otherDone := memo.recall(root, "other", false)
-	lay(t, root, files{"out": "built"})
-	otherDone(passed)
-	writerDone(passed)
-	if known, _ := memo.recall(root, "writer", false); known != nil {
-		t.Errorf("the writer is spared: %+v", known)
+func TestASecondCheckRunsAGreenRunnerAgain(t *testing.T) {
+	c, runs := logged(t, "true")
+	for _, c.Second = range []bool{false, true} {
+		checkAll(t, c, criteria(t, suite))
 	}
-}
-
-func TestMemoSparesARedCommandOnceASecondRunHasConfirmedIt(t *testing.T) {
-	log := filepath.Join(t.TempDir(), "log")
-	c := newChecker(t, files{"t.sh": "echo $1 >>'" + log + "'; test $1 = reset"})
-	c.Memo = NewMemo(nil)
-	task := criteria(t, "[shell: sh t.sh reset]", "[shell: sh t.sh migrate]")
-	for _, c.Second = range []bool{false, true, false} {
-		if checks := checkAll(t, c, task); !checks[0].Passed || checks[1].Passed {
-			t.Errorf("the verdicts are %+v", checks)
-		}
-	}
-	if got, err := os.ReadFile(log); err != nil || string(got) != "reset\nmigrate\nreset\nmigrate\n" {
-		t.Errorf("ran %q, %v", got, err)
+	if runs() != 2 {
+		t.Errorf("%d runs", runs())
 	}
 }

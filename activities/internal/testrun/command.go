@@ -16,6 +16,8 @@ type Command struct {
 	opaque bool
 	// wantsFailure means that it passes only if a runner fails.
 	wantsFailure bool
+	// others means that it runs something that is neither a runner nor cd.
+	others bool
 }
 
 // Invocation is one start of a runner.
@@ -80,6 +82,7 @@ func (p *parser) visit(call *syntax.CallExpr, path []syntax.Node) {
 		p.command.opaque = p.command.opaque || !onlyText(bare)
 	}
 	if runner == "" {
+		p.command.others = p.command.others || !startsWith(bare, "cd")
 		return
 	}
 	inv := Invocation{
@@ -160,6 +163,17 @@ func (p *parser) unquote(text *strings.Builder, parts []syntax.WordPart, quoted 
 
 // Opaque reports whether the command may run tests in a way that it does not show.
 func (c Command) Opaque() bool { return c.opaque }
+
+// OnlyRunners reports whether the command does nothing but run tests with runners
+// that it names outright.
+func (c Command) OnlyRunners() bool {
+	for _, inv := range c.Invocations {
+		if inv.Dry || inv.Diverted || inv.Nested {
+			return false
+		}
+	}
+	return len(c.Invocations) > 0 && !c.others && !c.opaque
+}
 
 // WantsFailure reports whether the command passes only if a runner fails.
 func (c Command) WantsFailure() bool { return c.wantsFailure }
