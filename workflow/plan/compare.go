@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -72,6 +73,7 @@ func edits(a, b Task) string {
 		{"criteria", slices.EqualFunc(a.Criteria, b.Criteria, sameCriterion)},
 		{keyEffort, a.Effort == b.Effort},
 		{keyDependsOn, sameSet(a.DependsOn, b.DependsOn)},
+		{keySupersedes, sameSet(a.Supersedes, b.Supersedes)},
 		{keyMaxAttempts, a.MaxAttempts == b.MaxAttempts},
 		{keyAgentTimeout, a.AgentTimeout == b.AgentTimeout},
 		{keySkills, sameSet(a.Skills, b.Skills)},
@@ -81,8 +83,14 @@ func edits(a, b Task) string {
 	})
 }
 
-func sameSet[T ~string](a, b []T) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+func sameSet[T comparable](a, b []T) bool { return maps.Equal(setOf(a), setOf(b)) }
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
 }
 
 func sameRequirement(a, b Requirement) bool { return a.ID == b.ID && sameProse(a.Text, b.Text) }

@@ -19,16 +19,16 @@ func (p *parser) checkGraph() {
 		for _, id := range t.DependsOn {
 			switch j, ok := index[id]; {
 			case id == t.ID:
-				fail(i, p.dependsLines[i], "the task depends on itself; remove %s from Depends-on", quote(string(id)))
+				fail(i, p.keyLines[i][keyDependsOn], "the task depends on itself; remove %s from Depends-on", quote(string(id)))
 			case !ok:
-				fail(i, p.dependsLines[i], "Depends-on names %s, which is no task; %s", quote(string(id)), p.suggestTask(id, t.ID, index))
+				fail(i, p.keyLines[i][keyDependsOn], "Depends-on names %s, which is no task; %s", quote(string(id)), p.suggestTask(id, t.ID, index))
 			default:
 				edges[i] = append(edges[i], j)
 			}
 		}
 	}
 	for _, cycle := range cycles(edges) {
-		fail(cycle[0], p.dependsLines[cycle[0]], "tasks depend on each other in a cycle: %s; remove one of these dependencies", p.cyclePath(cycle))
+		fail(cycle[0], p.keyLines[cycle[0]][keyDependsOn], "tasks depend on each other in a cycle: %s; remove one of these dependencies", p.cyclePath(cycle))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 const (
 	keyEffort       = "Effort"
 	keyDependsOn    = "Depends-on"
+	keySupersedes   = "Supersedes"
 	keyMaxAttempts  = "Max-Attempts"
 	keyAgentTimeout = "Agent-timeout"
 	keySkills       = "Skills"
@@ -22,7 +23,7 @@ const (
 )
 
 var (
-	keys = []string{keyEffort, keyDependsOn, keyMaxAttempts, keyAgentTimeout, keySkills, keyCategory, keyFrozen, keyRunsOn}
+	keys = []string{keyEffort, keyDependsOn, keySupersedes, keyMaxAttempts, keyAgentTimeout, keySkills, keyCategory, keyFrozen, keyRunsOn}
 
 	keyLine   = regexp.MustCompile(`^([*_]{0,2})([A-Za-z](?:[\w -]{0,30}[A-Za-z0-9])?)( ?:[*_]{0,2}|[*_]{0,2} ?:|\*\*)`)
 	secondKey = regexp.MustCompile(`(?i)\*\*(` + strings.Join(keys, "|") + `):?\*\*`)
@@ -131,6 +132,14 @@ func (t *Task) set(key, value string) (errs []error) {
 	case keyDependsOn:
 		for _, item := range list(value) {
 			t.DependsOn = append(t.DependsOn, TaskID(item))
+		}
+	case keySupersedes:
+		for _, item := range list(value) {
+			if s, err := parseSuperseded(item); err != nil {
+				errs = append(errs, err)
+			} else {
+				t.Supersedes = append(t.Supersedes, s)
+			}
 		}
 	case keyMaxAttempts:
 		t.MaxAttempts, err = positive(unquote(value))

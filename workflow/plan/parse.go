@@ -48,6 +48,7 @@ func (p *parser) readPRD() {
 		p.fail(1, "the PRD has no task; start one with a heading such as %s", taskForm)
 	}
 	p.checkGraph()
+	p.checkSupersedes()
 }
 
 type parser struct {
@@ -62,9 +63,9 @@ type parser struct {
 	titled bool
 	// task is nil in the background.
 	task *draft
-	// dependsLines holds the line of each task's Depends-on.
-	dependsLines []int
-	suggestions  int
+	// keyLines holds the line of each key of each task.
+	keyLines    []map[string]int
+	suggestions int
 }
 
 // draft is a task that is still being read.
@@ -234,7 +235,7 @@ func (p *parser) closeTask() {
 	p.checkProofs()
 	t.Description = t.description.text()
 	p.plan.Tasks = append(p.plan.Tasks, t.Task)
-	p.dependsLines = append(p.dependsLines, t.keys[keyDependsOn])
+	p.keyLines = append(p.keyLines, t.keys)
 	p.task, p.section = nil, inBackground
 }
 

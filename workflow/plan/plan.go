@@ -41,6 +41,8 @@ type Task struct {
 	Line      int      `json:"line"`
 	Effort    string   `json:"effort"`
 	DependsOn []TaskID `json:"depends_on,omitempty"`
+	// Supersedes names the earlier criteria that this task retires.
+	Supersedes []Superseded `json:"supersedes,omitempty"`
 	// MaxAttempts and AgentTimeout are zero where the settings decide.
 	MaxAttempts  int           `json:"max_attempts,omitempty"`
 	AgentTimeout time.Duration `json:"agent_timeout,omitempty"`

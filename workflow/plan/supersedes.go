@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Superseded is an item of a Supersedes key: an earlier task, or one of its criteria.
+type Superseded struct {
+	Task TaskID `json:"task"`
+	// Number counts the task's criteria from 1. Zero stands for all of them.
+	Number int `json:"number,omitempty"`
+}
+
+// String spells it as a PRD does.
+func (s Superseded) String() string {
+	if s.Number == 0 {
+		return string(s.Task)
+	}
+	return fmt.Sprintf("%s:%d", s.Task, s.Number)
+}
+
+func parseSuperseded(item string) (Superseded, error) {
+	id, number, numbered := strings.Cut(item, ":")
+	s := Superseded{Task: TaskID(strings.TrimSpace(id))}
+	if !numbered {
+		return s, nil
+	}
+	var err error
+	if s.Number, err = strconv.Atoi(strings.TrimSpace(number)); err != nil || s.Number < 1 {
+		return s, fmt.Errorf("%s names no criterion; they count from 1, so write %s for the first, or %s for the whole task",
+			quote(item), quote(string(s.Task)+":1"), quote(string(s.Task)))
+	}
+	return s, nil
+}
+
+// retirements lists the hints that s names in its task, which is earlier.
+func (s Superseded) retirements(earlier Task, by TaskID) (found []Retirement) {
+	from, to := 0, len(earlier.Criteria)
+	if s.Number > 0 {
+		from, to = s.Number-1, min(s.Number, to)
+	}
+	for i := from; i < to; i++ {
+		for j := range earlier.Criteria[i].Hints {
+			found = append(found, Retirement{s.Task, i, j, by})
+		}
+	}
+	return found
+}
+
+func (p *parser) checkSupersedes() {
+	tasks, index, place := p.plan.Tasks, p.plan.index(), places(p.plan.Order())
+	for i, t := range tasks {
+		fail := func(format string, args ...any) {
+			p.problems = append(p.problems, Problem{badGraph, p.keyLines[i][keySupersedes], t.ID, fmt.Sprintf(format, args...)})
+		}
+		for _, s := range t.Supersedes {
+			j, known := index[s.Task]
+			// A task that waits on a cycle has no place, and the cycle is reported.
+			mine, placed := place[t.ID]
+			switch name := quote(s.String()); {
+			case s.Task == t.ID:
+				fail("the task supersedes itself; remove %s from Supersedes, and delete any criterion that you do not want", name)
+			case !known:
+				fail("Supersedes names %s, which is no task; %s", quote(string(s.Task)), p.suggestTask(s.Task, t.ID, index))
+			case placed && place[s.Task] > mine:
+				fail("Supersedes names %s, which does not run before this task; add %s to Depends-on", name, quote(string(s.Task)))
+			case s.Number > len(tasks[j].Criteria):
+				fail("Supersedes names %s, but that task's last criterion is number %d; correct the number, or leave it out for the whole task", name, len(tasks[j].Criteria))
+			}
+		}
+	}
+}
