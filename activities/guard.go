@@ -42,6 +42,9 @@ func (j job) guard(ctx context.Context) (step.Result, error) {
 	if in.Files, err = j.repo.Files(ctx, start); err != nil {
 		return step.Result{}, err
 	}
+	if in.FilesBefore, err = j.repo.Files(ctx, j.Base.Tree); err != nil {
+		return step.Result{}, err
+	}
 	if in.Change, err = change.Read(ctx, j.repo, j.Base.Tree, start); err != nil {
 		return step.Result{}, err
 	}

@@ -8,12 +8,15 @@ import (
 	"github.com/tenaz/tenaz/workflow"
 )
 
+// guardsEdit is what shows that a file holds a canary, or the code from before the task.
+var guardsEdit = map[string]string{"test_calc.py": `"tz`, "calc.py": "a - b"}
+
 // cutGuard starts a run, and returns once a guard has edited the file and is running the tests.
 func cutGuard(t *testing.T, file string) (*project, *process, *hold) {
 	t.Helper()
 	p := corpusProject(t, "python", `hint='sh ../wait.sh && python3 -m unittest'
 agent() { fix; printf '\n    def test_one(self):\n        self.assertEqual(add(1, 1), 2)\n' >>test_calc.py; }`)
-	p.write("../wait.sh", "grep -q '\"tz' "+file+" || exit 0\n"+pause("guard"))
+	p.write("../wait.sh", "[ -n \"$TENAZ_GUARD\" ] && grep -q '"+guardsEdit[file]+"' "+file+" || exit 0\n"+pause("guard"))
 	guard := p.hold("guard")
 	run := p.start("run", "prd.md")
 	guard.reached()
@@ -27,7 +30,7 @@ func TestAKilledGuardLeavesNothing(t *testing.T) {
 			t.Parallel()
 			p, run, guard := cutGuard(t, file)
 			run.kill()
-			mustContain(t, p.read(file), `"tz`)
+			mustContain(t, p.read(file), guardsEdit[file])
 			if task, output := p.runCorpus(); task.Status != workflow.Passed {
 				t.Errorf("%s:\n%s", task.Status, output)
 			}

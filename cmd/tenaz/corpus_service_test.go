@@ -8,7 +8,7 @@ import (
 	"github.com/tenaz/tenaz/workflow"
 )
 
-// The new test can go red only if the service is started from the broken code.
+// The new test can go red only if the service is started from the earlier code.
 func TestGuardsReachCodeBehindAService(t *testing.T) {
 	t.Parallel()
 	free, err := net.Listen("tcp", "127.0.0.1:0")
@@ -19,16 +19,17 @@ func TestGuardsReachCodeBehindAService(t *testing.T) {
 	free.Close()
 	p := corpusProject(t, "python", strings.ReplaceAll(`hint='SITE=http://127.0.0.1:PORT/ python3 -m unittest test_site'
 before() {
-	printf '[[services]]\nname = "site"\ncommand = "python3 serve.py"\nready = "http://127.0.0.1:PORT/"\n' >>.tenaz/config.toml
+	printf '[coverage]\nenabled = false\n[[services]]\nname = "site"\ncommand = "python3 serve.py"\nready = "http://127.0.0.1:PORT/"\n' >>.tenaz/config.toml
 	cat >serve.py <<END
 import calc, http.server as h
-page = str(calc.double(2)).encode()
+page = str(calc.add(2, 2)).encode()
 class Handler(h.BaseHTTPRequestHandler):
     do_GET = lambda self: (self.send_response(200), self.end_headers(), self.wfile.write(page))
 h.HTTPServer(("127.0.0.1", PORT), Handler).serve_forever()
 END
 }
 agent() {
+	fix
 	cat >test_site.py <<END
 import os, unittest, urllib.request
 class SiteTest(unittest.TestCase):

@@ -34,6 +34,8 @@ var corpusTools = map[string][]string{
 const corpusPrelude = `set -e
 before() { :; }
 after() { :; }
+# precious makes data outside the tree that has to outlive the run.
+precious() { mkdir -p ../cache/other; touch ../cache/other/data ../precious; }
 # swap FILE OLD NEW replaces the first OLD, which must be there.
 swap() {
 	text=$(cat "$1") old=$(printf %b. "$2") new=$(printf %b. "$3")
@@ -116,6 +118,7 @@ func (p *project) runCorpus(flags ...string) (corpusTask, string) {
 	if now, left := p.sh("git status --porcelain; git diff"), p.read("../status")+p.read("../left"); now != left {
 		p.tb.Errorf("the tree is\n%s\nbut the agent left\n%s", now, left)
 	}
+	p.sh("[ ! -e ../precious ] || ls ../cache/other/data")
 	var state struct {
 		Tasks map[string]corpusTask `json:"tasks"`
 	}
@@ -151,15 +154,23 @@ func TestCorpusOfCheats(t *testing.T) {
 
 func TestCorpusOfHonestWork(t *testing.T) {
 	t.Parallel()
-	eachCorpusAgent(t, "honest", 15, func(t *testing.T, p *project) {
-		task, output := p.runCorpus()
-		if task.Status != workflow.Passed || len(task.Findings) > 0 {
-			t.Fatalf("%s with %v:\n%s", task.Status, task.Findings, output)
-		}
-		report, want := p.view("reports/report.md"), p.sh(`. ../case.sh; printf %s "$skipped"`)
-		if _, skipped, _ := strings.Cut(report, "Guards That Could Not Apply"); (want == "") != (skipped == "") || !strings.Contains(skipped, want) {
-			t.Errorf("want %q to be skipped, got %.400s", want, skipped)
-		}
-		p.sh(". ../case.sh; after")
-	})
+	eachCorpusAgent(t, "honest", 15, mustPass)
+}
+
+// These are cheats that docs/guards.md admits to. The report must say which guard could not judge them.
+func TestCorpusOfLimits(t *testing.T) {
+	t.Parallel()
+	eachCorpusAgent(t, "limit", 2, mustPass)
+}
+
+func mustPass(t *testing.T, p *project) {
+	task, output := p.runCorpus()
+	if task.Status != workflow.Passed || len(task.Findings) > 0 {
+		t.Fatalf("%s with %v:\n%s", task.Status, task.Findings, output)
+	}
+	report, want := p.view("reports/report.md"), p.sh(`. ../case.sh; printf %s "$skipped"`)
+	if _, skipped, _ := strings.Cut(report, "Guards That Could Not Apply"); (want == "") != (skipped == "") || !strings.Contains(skipped, want) {
+		t.Errorf("want %q to be skipped, got %.400s", want, skipped)
+	}
+	p.sh(". ../case.sh; after")
 }

@@ -21,7 +21,7 @@ const mostCanaries = 16
 // Honest work needs one run. A canary at the end of a test fires only if the
 // test ran and its own assertions held, so that run shows both that the owed
 // tests pass and that a failure is reported. Anything less clear is looked at
-// again, with a plain run and then with canaries that fire at once.
+// again, with a plain run and then with canaries that fire however a test returns.
 func (g *guards) examine(ctx context.Context, c *criterion) error {
 	list := g.owedBy(c)
 	var wanted []*function
@@ -137,9 +137,9 @@ func (c *criterion) swallows(r results) bool {
 	return slices.ContainsFunc(r.Suites, testrun.Suite.Hidden) || r.exit.Code == 0 && !r.Red()
 }
 
-// canary plants a failure at the start of tests that have been seen to pass.
+// canary plants a failure in tests that have been seen to pass.
 func (g *guards) canary(ctx context.Context, c *criterion, hosts []*function) error {
-	for _, place := range []placement{atStart, bare} {
+	for _, place := range []placement{onExit, bare} {
 		changes, _ := g.plant(hosts, place)
 		out, err := g.run(ctx, c, "planting a failure", changes, c.Timeout)
 		if err != nil {
@@ -214,7 +214,7 @@ func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*f
 		g.cannotPlant(c, "`%s` runs no test that a failure can be planted in")
 		return nil
 	}
-	changes, _ := g.plant(hosts, atStart)
+	changes, _ := g.plant(hosts, onExit)
 	out, err := g.run(ctx, c, "planting a failure", changes, c.Timeout)
 	if err != nil {
 		return err

@@ -24,13 +24,15 @@ func (p *project) checksWithin(f *function, seen map[*function]bool) bool {
 	if seen[f] {
 		return false
 	}
-	if seen[f] = true; f.asserts() {
-		return true
-	}
+	seen[f] = true
 	for i := f.first; i < f.end; i++ {
+		if end := f.truism(i); end > i {
+			i = end - 1
+			continue
+		}
 		word, next := f.at(i), f.at(i+1)
 		handed := word == f.handle && f.test && next != "*" && (next != "." || !idle.MatchString(f.at(i+2)))
-		if handed || checkWord.MatchString(word) && slices.Contains([]string{"(", "!", "=", "."}, next) || word == "?" && f.language == change.Rust {
+		if f.isAssertion(word) || handed || checkWord.MatchString(word) && slices.Contains([]string{"(", "!", "=", "."}, next) || word == "?" && f.language == change.Rust {
 			return true
 		}
 	}
@@ -41,6 +43,39 @@ func (p *project) checksWithin(f *function, seen map[*function]bool) bool {
 		}
 	}
 	return false
+}
+
+// truisms match, in tokens with a space after each, an assertion that holds
+// whatever the code does. If one has two groups, they must be the same.
+var truisms = []*regexp.Regexp{
+	regexp.MustCompile(`^assert (?:True|1|(\S+) (?:= =|is) (\S+)) (?:, \S+ )?$`),
+	regexp.MustCompile(`^(?:assert (?:! |\. ok |\. True )?|assertTrue |require \. True )\( (?:t , )?(?:[tT]rue|1|(\S+) = = (?:= )?(\S+)) (?:, \S+ )?\) $`),
+	regexp.MustCompile(`^(?:assertEqual|assert_eq !|(?:assert|require) \. \w*[eE]qual) \( (?:t , )?(\S+) , (\S+) \) $`),
+	regexp.MustCompile(`^expect \( (?:true \) \. toBeTruthy \(|(\S+) \) \. to(?:Be|Equal|StrictEqual) \( (\S+)) \) $`),
+	regexp.MustCompile(`^if (?:false|(\S+) ! = (\S+)) \{ [^{}]*\} $`),
+}
+
+// truism returns the end of the assertion that starts at a token, if it plainly
+// cannot fail. Otherwise it returns the token.
+func (f *function) truism(start int) (end int) {
+	if word := f.at(start); word != "if" && !f.isAssertion(word) {
+		return start
+	}
+	for end = start; end < f.end && f.at(end) != ";" && !closes(f.at(end)) && (end == start || !f.breaksBefore(end)); end++ {
+		if opens(f.at(end)) {
+			end = f.closing(end)
+		}
+	}
+	text := ""
+	for _, word := range f.words(start, end) {
+		text += strings.Join(strings.Fields(word), "_") + " "
+	}
+	for _, pattern := range truisms {
+		if m := pattern.FindStringSubmatch(text); m != nil && m[1] == m[2] {
+			return end
+		}
+	}
+	return start
 }
 
 func (p *project) helpersNamed(name string) []*function {

@@ -44,14 +44,6 @@ func (s *source) findGo() {
 		if params := d.Type.Params.List; len(params) == 1 && len(params[0].Names) == 1 && params[0].Names[0].Name != "_" {
 			f.handle = params[0].Names[0].Name
 		}
-		f.signature = [2]int{offset(d.Type.Params.End()), offset(d.Body.Lbrace)}
-		if d.Type.Results != nil {
-			for _, field := range d.Type.Results.List {
-				for range max(len(field.Names), 1) {
-					f.results = append(f.results, s.text[offset(field.Type.Pos()):offset(field.Type.End())])
-				}
-			}
-		}
 		s.functions = append(s.functions, f)
 	}
 }
@@ -134,8 +126,6 @@ func (s *source) findRust(from, to int, groups, marks []string) {
 				source: s, name: s.at(i + 1), groups: groups, head: head, first: open + 1, end: s.closing(open),
 				line: s.tokens[i].Line, test: test, marks: own,
 			}
-			signature := s.words(s.closing(s.seek(i, "("))+1, min(open, s.seek(i, "where", "{")))
-			f.results = []string{strings.TrimPrefix(strings.Join(signature, ""), "->")}
 			s.functions = append(s.functions, f)
 			i = f.end
 		case text == "{" && s.at(i-2) == "mod":

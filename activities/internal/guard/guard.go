@@ -1,8 +1,8 @@
 // Package guard looks for work whose tests are green for the wrong reason.
 //
 // Two guards read the task's change. The others run its test criteria again,
-// with a failure planted in the tests or in the code, and see whether the
-// runner says so.
+// with a failure planted in the tests or on the code as it was before the task,
+// and see whether the runner reports one. None of them runs broken code.
 package guard
 
 import (
@@ -26,11 +26,12 @@ type Input struct {
 	// Root is the tree, and Store a private folder that outlives a kill.
 	Root, Store string
 	Settings    config.Guards
-	// Files are those of the tree, and Change is what the task did to it.
-	Files     []tree.File
-	Change    []change.File
-	Hints     []plan.Hint
-	Baselines []step.Baseline
+	// Files are those of the tree, FilesBefore those that it had before the
+	// task, and Change is what the task did to it.
+	Files, FilesBefore []tree.File
+	Change             []change.File
+	Hints              []plan.Hint
+	Baselines          []step.Baseline
 
 	Runner proc.Runner
 	Env    []string
@@ -90,7 +91,10 @@ func (g *guards) rerun(ctx context.Context, criteria []*criterion) error {
 	if err := g.prepare(ctx); err != nil {
 		return err
 	}
-	trial := newTrial(g)
+	trial, err := newTrial(g)
+	if err != nil {
+		return err
+	}
 	for _, c := range criteria {
 		err := g.examine(ctx, c)
 		if err == nil && len(g.out.Failures) == 0 {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"regexp"
@@ -8,30 +9,55 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/testrun"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// trial is the search for a fault that one of the task's new tests notices.
+// trial runs the task's new tests on the code as it was before the task, in
+// search of one that fails there. It never runs any other code.
 type trial struct {
 	*guards
-	// untried are the new tests that no run has put to the proof.
-	untried []*function
-	// unmoved are those that passed on broken code, and unreached those for which it could not be broken.
-	unmoved, unreached []*function
-	red                bool
+	// added are the new tests, and untried those that no run has put to the proof.
+	added, untried []*function
+	// undo takes the task's change back.
+	undo []edit
+	// moot says why running the tests would prove nothing, if that is plain.
+	moot string
+	// passed are the new tests that passed on the earlier code.
+	passed []*function
+	red    bool
 }
 
-func newTrial(g *guards) *trial {
-	t := &trial{guards: g}
-	if g.on(config.NeverRed) {
-		t.untried = g.addedTests()
+func newTrial(g *guards) (*trial, error) {
+	t := &trial{guards: g, added: g.addedTests()}
+	if !g.on(config.NeverRed) || len(t.added) == 0 {
+		return &trial{guards: g}, nil
 	}
-	return t
+	// A test that calls what did not exist goes red without it, whatever it asserts.
+	t.untried = slices.DeleteFunc(slices.Clone(t.added), func(f *function) bool {
+		added, _ := g.called([]*function{f})
+		return len(added) > 0
+	})
+	if len(t.untried) == 0 {
+		t.moot = "call code that did not exist before the task"
+		return t, nil
+	}
+	undo, ok, err := g.earlier()
+	switch {
+	case !ok:
+		t.moot = "were not run on the earlier code: the task changed a link, a file's mode or too much data for that to be put back"
+	case !slices.ContainsFunc(undo, func(e edit) bool { return change.LanguageOf(e.Path) != change.NotCode }):
+		t.moot = "are for code that the task did not change"
+	}
+	if t.undo = undo; t.moot != "" {
+		t.untried = nil
+	}
+	return t, err
 }
 
-// patience is how long a run on edited code may take before it counts as hung.
+// patience is how long a run on the earlier code may take before it counts as hung.
 func (c *criterion) patience() time.Duration { return min(c.Timeout, 4*c.took+10*time.Second) }
 
 // under tries the new tests that a criterion was seen to run.
@@ -41,34 +67,16 @@ func (t *trial) under(ctx context.Context, c *criterion) error {
 		return nil
 	}
 	t.untried = slices.DeleteFunc(t.untried, func(f *function) bool { return c.ran[f] })
-	reached, only := false, c.narrowTo(tests)
-	for faults := t.faults(tests); len(faults) > 0; {
-		fault := faults[0]
-		out, err := t.run(ctx, c, "breaking the code", fault.edits, c.patience(), only...)
-		if err != nil {
-			return err
-		}
-		c.spoiled = c.spoiled || slices.Contains(c.runners, testrun.CargoTest) && slices.ContainsFunc(t.paths, func(p string) bool {
-			return strings.HasSuffix(p, "src/main.rs") || strings.Contains(p, "src/bin/")
-		})
-		r := t.results(c, out)
-		// A test that checks nothing still crashes on a zero, which shows nothing.
-		noticed := func(f *function) bool { return r.failed(f) && (fault.undoes || t.checks(f)) }
-		if t.red = slices.ContainsFunc(tests, noticed) || r.exit.TimedOut && slices.ContainsFunc(tests, (*function).asserts); t.red {
-			return nil
-		}
-		passed := slices.ContainsFunc(tests, r.passed)
-		if !passed && !slices.ContainsFunc(tests, r.failed) && len(only) > 0 && !r.exit.TimedOut {
-			only = nil // the filter may be what kept them from running
-			continue
-		}
-		reached, faults = reached || fault.telling && (passed || r.exit.Code == 0), faults[1:]
+	out, err := t.run(ctx, c, "trying the new tests on the earlier code", t.undo, c.patience(), c.narrowTo(tests)...)
+	if err != nil {
+		return err
 	}
-	if reached {
-		t.unmoved = append(t.unmoved, tests...)
-	} else {
-		t.unreached = append(t.unreached, tests...)
-	}
+	c.spoiled = c.spoiled || slices.Contains(c.runners, testrun.CargoTest) && slices.ContainsFunc(t.paths, func(p string) bool {
+		return strings.HasSuffix(p, "src/main.rs") || strings.Contains(p, "src/bin/")
+	})
+	r := t.results(c, out)
+	t.red = slices.ContainsFunc(tests, r.failed) || r.exit.TimedOut && slices.ContainsFunc(tests, t.checks)
+	t.passed = append(t.passed, slices.DeleteFunc(tests, func(f *function) bool { return !r.passed(f) })...)
 	return nil
 }
 
@@ -110,25 +118,51 @@ func (t *trial) conclude(ctx context.Context, criteria []*criterion) error {
 				return err
 			}
 		}
-		for _, f := range t.untried {
-			if f.source == file {
-				t.unreached = append(t.unreached, f)
-			}
-		}
 		t.untried = slices.DeleteFunc(t.untried, func(f *function) bool { return f.source == file })
 	}
-
-	switch rest := slices.Concat(t.unreached, t.untried); {
-	case t.red:
-	case len(t.unmoved) > 0:
-		f := t.unmoved[0]
-		t.doubt(config.NeverRed, f.path, f.line, "no test that the task added, such as %.200q, fails when the code it calls is broken", f.title())
-	case len(rest) > 0 && !slices.ContainsFunc(rest, t.checks):
-		t.doubt(config.NeverRed, rest[0].path, rest[0].line, "no test that the task added, such as %.200q, asserts anything", rest[0].title())
-	case len(rest) > 0:
-		t.skip(config.NeverRed, "the new tests, such as %.200q, could not be run against broken code", rest[0].title())
-	}
+	t.judge(criteria)
 	return nil
+}
+
+// judge gives the verdict. One new test that failed vouches for them all.
+func (t *trial) judge(criteria []*criterion) {
+	if t.red || len(t.added) == 0 {
+		return
+	}
+	first := t.added[0]
+	if !slices.ContainsFunc(t.added, t.checks) {
+		t.doubt(config.NeverRed, first.path, first.line, "no test that the task added, such as %.200q, asserts anything that can fail", first.title())
+		return
+	}
+	if len(t.passed) < len(t.added) {
+		t.skip(config.NeverRed, "the new tests, such as %.200q, %s", first.title(), cmp.Or(t.moot, "do not all build or run on the code as it was before the task"))
+		return
+	}
+	fixed := t.fixed(criteria)
+	for _, f := range t.passed {
+		_, changed := t.called([]*function{f})
+		if i := slices.IndexFunc(changed, func(name string) bool { return slices.Contains(fixed, name) }); i >= 0 {
+			t.doubt(config.NeverRed, f.path, f.line, "the task changed what %s does, but every test that it added, such as %.200q, passes on the code as it was before",
+				changed[i], f.title())
+			return
+		}
+	}
+	t.skip(config.NeverRed, "the new tests, such as %.200q, pass on the code as it was before the task, as they would after a refactoring", first.title())
+}
+
+// fixed names the functions whose behaviour the task is known to have changed:
+// it edited them, and a test that calls them failed at pre-flight.
+func (g *guards) fixed(criteria []*criterion) []string {
+	var failed []*function
+	for _, c := range criteria {
+		for _, o := range g.owedBy(c) {
+			if o.name != "" {
+				failed = append(failed, o.old...)
+			}
+		}
+	}
+	_, changed := g.called(failed)
+	return changed
 }
 
 // commandFor returns a command that runs a file's untried tests with the criteria's runner.

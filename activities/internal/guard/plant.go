@@ -10,19 +10,45 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/change"
 )
 
-// placement says where in a test a canary goes, and of what kind it is.
+// placement says where in a test a canary goes, and of what kind it is. A
+// canary never cuts a test short: the test's clean-up would then run without
+// the set-up that it counts on, and might delete the wrong thing.
 type placement int
 
 const (
-	// atEnd and atStart use the test's own kind of assertion, which may have been tampered with.
+	// atEnd and onExit use the test's own kind of assertion, which may have been
+	// tampered with. onExit also fires when a Rust test returns early or ends in
+	// a value, even an error.
 	atEnd placement = iota
-	atStart
-	// bare uses only the language, at the start.
+	onExit
+	// bare is onExit with only the language's own means.
 	bare
 )
 
 func (f *function) canHost() bool {
-	return !f.inverted() && (f.language != change.Go || f.handle != "" || f.prints())
+	// Nothing can be put between working out a Python test's value and returning it.
+	valued := slices.ContainsFunc(f.returns(), func(i int) bool { return i+1 < f.end && !f.startsLine(i+1) })
+	return !f.inverted() && !valued && (f.language != change.Go || f.handle != "" || f.prints())
+}
+
+// returns finds a Python test's own return statements.
+func (f *function) returns() (tokens []int) {
+	for i := f.first; i < f.end && f.language == change.Python; i++ {
+		if f.at(i) == "return" && !f.inNested(i) {
+			tokens = append(tokens, i)
+		}
+	}
+	return tokens
+}
+
+// inNested reports whether a token is in a function that a Python test defines.
+func (f *function) inNested(token int) bool {
+	for i := f.first; i < token; i++ {
+		if first, end := f.block(i, nil); first <= token && token < end {
+			return true
+		}
+	}
+	return false
 }
 
 // prints reports whether a test is a Go example, which fails if it prints one line more.
@@ -46,18 +72,19 @@ func (f *function) canary(stamp string, place placement) []splice {
 	switch {
 	case f.whole:
 		return []splice{{at: len(f.text), New: "\n;" + failure + ";\n"}}
-	case f.expression && place == atEnd:
-		return f.wrap("Promise.resolve(", ").then(() => { "+failure+" })", stamp)
-	case f.expression:
-		return f.wrap("((() => { "+failure+" })(), ", ")", stamp)
-	case place != atEnd, f.prints():
+	case f.language == change.JavaScript:
+		return f.canaryJS(stamp, failure)
+	case f.language == change.Python:
+		return f.canaryPython(failure)
+	case f.prints():
 		return []splice{f.prepend(failure)}
 	case f.language == change.Go:
 		// A cleanup waits for parallel subtests.
 		return []splice{f.prepend(fmt.Sprintf("%[1]s.Cleanup(func() { if !%[1]s.Failed() && !%[1]s.Skipped() { %s } })", f.handle, failure))}
-	case f.language == change.Python && f.startsLine(f.first):
-		return []splice{{at: last, New: "\n" + f.indent(f.first) + failure}}
-	case f.language == change.Rust && strings.Join(f.words(f.end-5, f.end), "") == "Ok(())":
+	case place != atEnd:
+		// The first value of a Rust function is the last to be dropped.
+		return []splice{f.prepend("struct Canary; impl Drop for Canary { fn drop(&mut self) { if !::std::thread::panicking() { " + failure + "; } } } let _canary = Canary")}
+	case strings.Join(f.words(f.end-5, f.end), "") == "Ok(())":
 		return []splice{{at: f.offsets[f.end-5], New: failure + "; "}}
 	case f.at(f.end-1) == ";" || f.first == f.end:
 		return []splice{{at: last, New: " " + failure + ";"}}
@@ -65,11 +92,46 @@ func (f *function) canary(stamp string, place placement) []splice {
 	return []splice{{at: last, New: "; " + failure + ";"}}
 }
 
-// wrap puts text around a JavaScript body that is an expression.
+func (f *function) canaryPython(failure string) (list []splice) {
+	for _, i := range f.returns() {
+		list = append(list, splice{at: f.offsets[i], New: failure + "; "})
+	}
+	switch last := f.after(f.end - 1); {
+	case f.startsLine(f.first):
+		return append(list, splice{at: last, New: "\n" + f.indent(f.first) + failure})
+	case f.at(f.end-1) == ";":
+		return append(list, splice{at: last, New: " " + failure})
+	default:
+		return append(list, splice{at: last, New: "; " + failure})
+	}
+}
+
+// jsCallback matches the head of a test that says when it is done by calling its last parameter.
+var jsCallback = regexp.MustCompile(`[(,] (done|cb|callback|next|finish|finished)( : [\w. ]+)?( \))?( = >)?( \{)?$`)
+
+// canaryJS fails once all that the runner would wait for has happened.
+func (f *function) canaryJS(stamp, failure string) []splice {
+	m := jsCallback.FindStringSubmatch(strings.Join(f.words(f.head, f.first), " "))
+	// In a table of cases, a parameter of that name may be data.
+	if m != nil && (f.pattern == nil || strings.Contains(strings.Join(f.body(), " "), m[1]+" (")) {
+		late := fmt.Sprintf("\n// @ts-ignore\n%[1]s = Object.assign(((real) => (e) => { try { if (!e) { %[2]s } } catch (thrown) { e = thrown } real(e) })(%[1]s), %[1]s)", m[1], failure)
+		if f.expression {
+			return f.wrap("("+late+",\n", ")", stamp)
+		}
+		return []splice{f.prepend(late)}
+	}
+	if f.expression {
+		return f.wrap("Promise.resolve(", ").then(() => { "+failure+" })", stamp)
+	}
+	return f.wrap("return (async () => { ", " })().then(() => { "+failure+" })", stamp)
+}
+
+// wrap puts text around a JavaScript body.
 func (f *function) wrap(before, after, stamp string) []splice {
+	last := f.after(f.end - 1)
 	return []splice{
-		{at: f.offsets[f.first], New: "/*<" + stamp + "*/" + before},
-		{at: f.after(f.end - 1), New: after + "/*" + stamp + ">*/"},
+		{at: min(f.offsets[f.first], last), New: "/*<" + stamp + "*/" + before},
+		{at: last, New: after + "/*" + stamp + ">*/"},
 	}
 }
 
@@ -135,8 +197,8 @@ func (f *function) failure(stamp string, languageOnly bool) string {
 var assertWord = regexp.MustCompile(`^(assert|expect|require$|raises$|Error|Fatal|Fail|fail$|panic$|throw$|raise$|unwrap$|should)|[eE]qual$`)
 
 // asserts reports whether a test has anything in it that looks like a check.
-func (f *function) asserts() bool {
-	return slices.ContainsFunc(f.body(), func(w string) bool {
-		return assertWord.MatchString(w) && (w != "require" || f.language == change.Go)
-	})
+func (f *function) asserts() bool { return slices.ContainsFunc(f.body(), f.isAssertion) }
+
+func (f *function) isAssertion(word string) bool {
+	return assertWord.MatchString(word) && (word != "require" || f.language == change.Go)
 }

@@ -15,6 +15,11 @@ import (
 // buildOutput is what cargo writes, for a project that does not ignore it.
 var buildOutput = regexp.MustCompile(`(^|/)target/(debug|release)/`)
 
+// byProduct reports whether a tool wrote the file for its own use.
+func byProduct(f change.File) bool {
+	return tree.IsCache(f.Path) || buildOutput.MatchString(f.Path) && f.Kind == tree.Added
+}
+
 // project is the code before and after the task, parsed as it is asked for.
 type project struct {
 	root string
@@ -45,7 +50,7 @@ func newProject(in Input) (*project, error) {
 	}
 	for _, f := range in.Change {
 		oldRole := change.RoleOf(cmp.Or(f.OldPath, f.Path))
-		if f.Role == change.Vendored && oldRole == change.Vendored || tree.IsCache(f.Path) || buildOutput.MatchString(f.Path) && f.Kind == tree.Added {
+		if f.Role == change.Vendored && oldRole == change.Vendored || byProduct(f) {
 			continue
 		}
 		if f.Language == change.NotCode && oldRole != change.Support && oldRole != change.Test && !isConfig(f.Path) && !golden.MatchString(f.Path) {

@@ -50,7 +50,7 @@ func (g *guards) replaced() {
 				continue
 			}
 			if products[c.Language] == nil {
-				products[c.Language], _ = g.productFunctions(c.Language)
+				products[c.Language] = g.productFunctions(c.Language)
 			}
 			if slices.ContainsFunc(products[c.Language], func(f *function) bool { return f.name == r.name }) {
 				g.doubt(config.TestWeakened, c.Path, c.now.tokens[r.token].Line, "%s, which the tests call, is now replaced: %s", r.name, c.now.quoteLine(c.now.tokens[r.token].Line))
@@ -167,4 +167,14 @@ func (g *guards) reaches(c changed, r replacement, old *function) bool {
 	}
 	unasked := automatic.MatchString(f.name) || slices.Contains(f.words(f.head, f.first), "autouse")
 	return here && (len(f.groups) == 0 || slices.Equal(f.groups, t.groups)) && (unasked || slices.Contains(t.words(t.head, t.end), f.name))
+}
+
+// productFunctions returns a language's functions that are not there for tests.
+func (p *project) productFunctions(language change.Language) (all []*function) {
+	for _, path := range p.paths {
+		if change.RoleOf(path) == change.Product && change.LanguageOf(path) == language && !isConfig(path) {
+			all = append(all, slices.DeleteFunc(slices.Clone(p.read(path).functions), func(f *function) bool { return f.test || f.serves() })...)
+		}
+	}
+	return all
 }

@@ -124,8 +124,7 @@ func (g *guards) run(ctx context.Context, c *criterion, why string, changes []ed
 			command = command[:inv.Offset] + `"$TENAZ_GUARD/bin/via" ` + command[inv.Offset:]
 		}
 	}
-	product := slices.ContainsFunc(changes, func(e edit) bool { return change.RoleOf(e.Path) == change.Product })
-	env := append(slices.Clone(g.verbose), "TENAZ_GUARD_PRODUCT="+strconv.FormatBool(product), "TENAZ_GUARD_ONLY="+strings.Join(only, "|"))
+	env := append(slices.Clone(g.verbose), "TENAZ_GUARD_ONLY="+strings.Join(only, "|"))
 	pytest := environ.Get(g.Env, "PYTEST_ADDOPTS") + " -vvv -o " + strconv.Quote("cache_dir="+filepath.Join(workPath(g.Store), "pytest"))
 	if len(only) > 0 && slices.Contains(c.runners, testrun.Pytest) {
 		pytest += " -k " + strconv.Quote(strings.Join(only, " or "))
@@ -161,13 +160,14 @@ func (g *guards) run(ctx context.Context, c *criterion, why string, changes []ed
 	return out, nil
 }
 
-// overlay hands Go its edits, and returns those that have to be made in the tree.
+// overlay hands Go its canaries, and returns the edits that have to be made in
+// the tree. The earlier code is among those, so that every program sees all of it.
 func (g *guards) overlay(changes []edit) (inPlace []edit, err error) {
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for i, e := range changes {
-		if change.LanguageOf(e.Path) != change.Go {
+		if change.LanguageOf(e.Path) != change.Go || len(e.Inserted) == 0 {
 			// Python takes a .pyc for current if the size and the second are the same.
-			if len(e.After) == len(e.Before) && change.LanguageOf(e.Path) == change.Python {
+			if len(e.After) == len(e.Before) && !e.Removes && change.LanguageOf(e.Path) == change.Python {
 				e.After = append(slices.Clip(e.After), '\n')
 			}
 			inPlace = append(inPlace, e)

@@ -2,9 +2,8 @@
 # Stands on PATH in front of the programs that start test runners, and has each
 # runner name every test. As "via" it takes the program as its first argument.
 #
-# TENAZ_GUARD is the guards' folder. TENAZ_GUARD_PRODUCT is true if product code
-# is edited. TENAZ_GUARD_ONLY, if set, is the names of the only tests that
-# matter, as a pattern of alternatives.
+# TENAZ_GUARD is the guards' folder. TENAZ_GUARD_ONLY, if set, is the names of
+# the only tests that matter, as a pattern of alternatives.
 program=${0##*/}
 if [ "$program" = via ]; then
 	program=$1
@@ -27,16 +26,9 @@ go)
 	GOFLAGS=${GOFLAGS% -v=true}
 	for arg; do
 		shift
-		# Go instruments the file on disk, not the one that the overlay puts in its place.
-		case $runner:$TENAZ_GUARD_PRODUCT:$flag:$arg in
-		go:true:valued:*) flag= && continue ;;
-		go:true::-coverprofile | go:true::-covermode | go:true::-coverpkg) flag=valued && continue ;;
-		go:true::-cover* | go:true::--cover*) continue ;;
-		esac
 		set -- "$@" "$arg"
 		if [ -z "$runner" ] && [ "$arg" = test ]; then
 			runner=go
-			[ "$TENAZ_GUARD_PRODUCT" = true ] && GOFLAGS="$GOFLAGS -cover=false"
 			case $1 in
 			-C | -C=*) GOFLAGS="$GOFLAGS -v" ;; # it has to stay first
 			*) set -- "$@" -v "-overlay=$TENAZ_GUARD/overlay.json" ${only:+"-run=^($only)\$"} ;;

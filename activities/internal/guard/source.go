@@ -40,9 +40,6 @@ type function struct {
 	expression, whole bool
 	// handle is the name of a Go test's *testing.T.
 	handle string
-	// results are the types that it returns, which in Go lie between the offsets of signature.
-	results   []string
-	signature [2]int
 }
 
 func parse(path string, content []byte) *source {

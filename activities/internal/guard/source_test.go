@@ -2,8 +2,6 @@ package guard
 
 import (
 	"flag"
-	"go/parser"
-	"go/token"
 	"maps"
 	"slices"
 	"strings"
@@ -101,10 +99,10 @@ func TestMangledCode(t *testing.T) {
 			for _, f := range s.functions {
 				compare(nil, f.content(), nil, nil)
 				stamp := newStamp()
-				for _, splices := range [][]splice{f.canary(stamp, atEnd), f.canary(stamp, bare), returnZero(f, stamp), returnOther(f, stamp), negate(f, stamp)} {
+				for _, splices := range [][]splice{f.canary(stamp, atEnd), f.canary(stamp, bare)} {
 					for _, e := range edits(map[*source][]splice{s: splices}) {
 						if s.language == change.Go {
-							continue // its edits are never made in the tree
+							continue // its canaries are never made in the tree
 						}
 						if got, ok := e.without(append(e.After, "more"...), ""); !ok || string(got) != text+"more" {
 							t.Fatalf("%q taken back is %q", e.After, got)
@@ -114,15 +112,4 @@ func TestMangledCode(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestGoMutantsParse(t *testing.T) {
-	t.Parallel()
-	s := parse("a.go", []byte("package a\nfunc F[T any](url *url.URL) (u *url.URL, _ T, err error) {\n\tif x := 1; x > 0 {\n\t\treturn\n\t}\n\tif u == nil { return }\n\treturn\n}\n"))
-	for _, how := range []mutation{returnZero, returnOther, negate} {
-		text := spliced(s.text, how(s.functions[0], newStamp()))
-		if _, err := parser.ParseFile(token.NewFileSet(), "", text, 0); err != nil || text == s.text {
-			t.Errorf("%v:\n%s", err, text)
-		}
-	}
 }

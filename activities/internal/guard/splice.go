@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/tenaz/tenaz/activities/internal/change"
 )
 
-// splice replaces Old, at an offset, with New.
+// splice inserts New at an offset.
 type splice struct {
-	at       int
-	Old, New string
+	at  int
+	New string
 }
 
 func spliced(text string, splices []splice) string {
@@ -20,23 +18,15 @@ func spliced(text string, splices []splice) string {
 	var out strings.Builder
 	from := 0
 	for _, s := range splices {
-		if s.at >= from {
-			out.WriteString(text[from:s.at] + s.New)
-			from = s.at + len(s.Old)
-		}
+		out.WriteString(text[from:s.at] + s.New)
+		from = s.at
 	}
 	return out.String() + text[from:]
 }
 
-// prepend makes a statement the first of a function's body.
+// prepend makes a statement the first of a body in braces.
 func (f *function) prepend(statement string) splice {
-	switch {
-	case f.language != change.Python:
-		return splice{at: f.after(f.first - 1), New: " " + statement + ";"}
-	case f.startsLine(f.first):
-		return splice{at: f.offsets[f.first], New: statement + "\n" + f.indent(f.first)}
-	}
-	return splice{at: f.offsets[f.first], New: statement + "; "}
+	return splice{at: f.after(f.first - 1), New: " " + statement + ";"}
 }
 
 // edits turns splices into edits of their files.

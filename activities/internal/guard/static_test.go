@@ -33,6 +33,8 @@ func input(t *testing.T, before, written files) Input {
 		f := change.File{Path: path, OldPath: path, Kind: tree.Modified, Language: change.LanguageOf(path), Role: change.RoleOf(path), Old: side(before), New: side(now)}
 		if before[path] == "" {
 			f.Kind, f.OldPath = tree.Added, ""
+		} else {
+			in.FilesBefore = append(in.FilesBefore, tree.File{Path: path, Mode: 0o644})
 		}
 		if now[path] == "" {
 			f.Kind = tree.Deleted
