@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/prompt"
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -24,7 +25,8 @@ func (j job) agent(ctx context.Context) (step.Result, error) {
 	// The edits went with the workspace, so the call has to go on.
 	result.Interrupted = result.Interrupted || j.lost && result.Called.Fault == nil
 	c := result.Called
-	c.Summary, c.Blocked, c.Outside = summary(outcome.Reply), prompt.Blocked(outcome.Reply), outcome.Outside
+	reply := secret.Mask(outcome.Reply)
+	c.Summary, c.Blocked, c.Outside = summary(reply), prompt.Blocked(reply), outcome.Outside
 	c.Actions = outcome.Actions[max(0, len(outcome.Actions)-keptActions):]
 	if noted, err := os.ReadFile(j.lessonsNote()); err == nil {
 		c.Lessons = strings.Split(string(noted), "\x00")
@@ -34,14 +36,15 @@ func (j job) agent(ctx context.Context) (step.Result, error) {
 }
 
 func (j job) prompt() (string, error) {
-	var undo firstBytes
+	var undo string
 	if paths := j.Agent.Feedback.Violations; len(paths) > 0 {
-		if err := j.repo.Patch(j.keep, &undo, j.Input, j.Base.Tree, paths[:min(len(paths), 50)]...); err != nil {
+		var err error
+		if undo, err = j.diff(j.Input, j.Base.Tree, paths[:min(len(paths), 50)]...); err != nil {
 			return "", err
 		}
 	}
 	lessons := advice(j.home, j.Step)
-	return prompt.Task(j.Step, prompt.Extras{Frozen: j.frozen(j.Base), Undo: string(undo), Lessons: lessons}), j.noteLessons(lessons)
+	return prompt.Task(j.Step, prompt.Extras{Frozen: j.frozen(j.Base), Undo: undo, Lessons: lessons}), j.noteLessons(lessons)
 }
 
 // FirstPrompt returns what the agent would be told if a step began now.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tenaz/tenaz/activities/internal/prompt"
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -27,16 +28,16 @@ func (e *Executor) Analyzer(settings config.Config, model config.Role) Analyzer 
 func (a Analyzer) Critique(ctx context.Context, t plan.Task, background string, warnings []string, lessons []lesson.Lesson) ([]string, step.Usage, error) {
 	j := a.executor.aside(ctx, a.settings, a.model, step.Analyzing)
 	j.TaskID = t.ID
-	reply, usage, err := j.ask(ctx, prompt.Critique(t, background, warnings, lessons))
+	reply, usage, err := j.ask(ctx, prompt.Critique(t, background, maskAll(warnings), lessons))
 	if err != nil {
 		return nil, usage, err
 	}
-	findings, err := prompt.ReadCritique(reply)
+	findings, err := prompt.ReadCritique(secret.Mask(reply))
 	return findings, usage, err
 }
 
 // Revise returns a PRD that may mend the findings. refused says what was wrong with the last.
 func (a Analyzer) Revise(ctx context.Context, prd string, findings []string, refused string) (string, step.Usage, error) {
-	reply, usage, err := a.executor.aside(ctx, a.settings, a.model, step.Analyzing).ask(ctx, prompt.Revision(prd, findings, refused))
+	reply, usage, err := a.executor.aside(ctx, a.settings, a.model, step.Analyzing).ask(ctx, prompt.Revision(prd, maskAll(findings), refused))
 	return prompt.ReadRevision(reply), usage, err
 }

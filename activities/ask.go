@@ -92,7 +92,7 @@ func (j job) ask(ctx context.Context, text string) (string, step.Usage, error) {
 	if err == nil {
 		err = failure(result)
 	}
-	return outcome.Reply, outcome.Usage, err
+	return outcome.Reply, outcome.Usage, maskError(err)
 }
 
 // aside returns a job for a call that is no step of a run.
@@ -101,5 +101,7 @@ func (e *Executor) aside(ctx context.Context, settings config.Config, model conf
 	// Without the lock, so that a run that starts meanwhile need not wait for it.
 	free := *e
 	free.runner = proc.Runner{}
-	return free.job(ctx, s)
+	j := free.job(ctx, s)
+	j.learnSecrets()
+	return j
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/provider"
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -115,9 +116,11 @@ func (j job) start(ctx context.Context, c provider.Call, req request, reader *pr
 		}
 	}()
 	j.progress.Doing(j.Header, filepath.Base(argv[0])+" is working")
+	live := secret.NewWriter(rawOutput{j})
+	defer live.Flush() //nolint:errcheck // rawOutput never fails
 	spec := proc.Spec{
 		Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Timeout: req.timeout,
-		Stdout: io.MultiWriter(reader, rawOutput{j}), Spool: c.Scratch, GitDir: j.checkout.GitDir,
+		Stdout: io.MultiWriter(reader, live), Spool: c.Scratch, GitDir: j.checkout.GitDir,
 	}
 	return j.runner.Run(ctx, spec)
 }
@@ -125,6 +128,9 @@ func (j job) start(ctx context.Context, c provider.Call, req request, reader *pr
 // answer makes a result of a call that has ended.
 func (j job) answer(reader *provider.Reader, exit proc.Exit) (step.Result, provider.Outcome, error) {
 	spool := j.spool(j.ID)
+	if j.Kind == step.Agent {
+		j.learnNewSecrets()
+	}
 	var stderr proc.Excerpt
 	if err := copyFile(&stderr, filepath.Join(spool, proc.StderrFile)); err != nil {
 		return step.Result{}, provider.Outcome{}, err
@@ -148,7 +154,7 @@ func (j job) answer(reader *provider.Reader, exit proc.Exit) (step.Result, provi
 	}, outcome, errors.Join(errs[:]...)
 }
 
-// keepFile stores a spooled file, which was cut from a stream of the given length.
+// keepFile stores a spooled file with its secrets masked. The file was cut from a stream of the given length.
 func (j job) keepFile(path string, length int64) (step.Stream, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -161,11 +167,26 @@ func (j job) keepFile(path string, length int64) (step.Stream, error) {
 	if err != nil || info.Size() == 0 {
 		return step.Stream{}, err
 	}
-	blob, err := j.blobs.Put(j.keep, f)
+	masked, w := io.Pipe()
+	defer masked.Close()
+	var kept byteCount
+	go func() {
+		masker := secret.NewWriter(io.MultiWriter(&kept, w))
+		_, err := io.Copy(masker, f)
+		w.CloseWithError(errors.Join(err, masker.Flush()))
+	}()
+	blob, err := j.blobs.Put(j.keep, masked)
 	if err != nil {
 		return step.Stream{}, fmt.Errorf("keep the agent's transcript: %w", err)
 	}
-	return step.Stream{Blob: blob, Bytes: max(length, info.Size())}, nil
+	return step.Stream{Blob: blob, Bytes: int64(kept) + max(0, length-info.Size())}, nil
+}
+
+type byteCount int64
+
+func (n *byteCount) Write(p []byte) (int, error) {
+	*n += byteCount(len(p))
+	return len(p), nil
 }
 
 // copyFile takes a missing file for an empty one.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/prompt"
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -28,17 +29,18 @@ func (j job) consult(ctx context.Context, ask func() (string, error)) (step.Resu
 		return result, "", err
 	}
 	result.Reasoned = &step.Reasoned{}
+	reply := secret.Mask(outcome.Reply)
 	if err := failure(result); err != nil {
 		result.Reasoned.Discarded = err.Error()
 	}
 	if j.Model.Provider != config.Command {
 		result.Tree, err = j.snapshot(j.Base.Rules)
-		return result, outcome.Reply, err
+		return result, reply, err
 	}
 	// If the call is from before a crash, what has been written since is the user's.
 	users := func(path string) bool { return result.Ended.Before(began) && j.lastWritten(path).After(result.Ended) }
 	result.Tree, result.Reasoned.Undone, err = j.undoEdits(users)
-	return result, outcome.Reply, err
+	return result, reply, err
 }
 
 func (j job) agentTimeout() time.Duration {
@@ -102,19 +104,21 @@ func (j job) lastWritten(path string) time.Time {
 	return time.Time{}
 }
 
-// diff returns the start of a patch: a little more than a prompt will show.
-func (j job) diff(from, to step.Tree) (string, error) {
-	if from == to {
-		return "", nil
+// diff returns the start of a patch for a prompt: a little more than that will
+// show, with no withheld file and no secret. Any paths narrow it.
+func (j job) diff(from, to step.Tree, paths ...string) (string, error) {
+	to, err := j.repo.Conceal(j.keep, j.Base.Rules, from, to)
+	if err != nil {
+		return "", err
 	}
 	var start firstBytes
-	err := j.repo.Patch(j.keep, &start, from, to)
-	return string(start), err
+	err = j.repo.Patch(j.keep, &start, from, to, paths...)
+	return secret.MaskRange(string(start), 0, min(len(start), prompt.MaxDiff+1)), err
 }
 
 type firstBytes []byte
 
 func (b *firstBytes) Write(p []byte) (int, error) {
-	*b = append(*b, p[:min(len(p), prompt.MaxDiff+1-len(*b))]...)
+	*b = append(*b, p[:min(len(p), prompt.MaxDiff+secret.Reach-len(*b))]...)
 	return len(p), nil
 }

@@ -105,7 +105,7 @@ func (e *Executor) Describe(ctx context.Context, s step.Step) (step.Origin, erro
 	switch {
 	case err != nil:
 	case s.Preflight != nil:
-		o.Rules, err = e.homeRepo.Rules(ctx)
+		o.Rules, err = e.homeRepo.Rules(ctx, s.Base.Rules)
 	case s.Agent != nil:
 		var paths []string
 		for _, l := range advice(e.home, s) {

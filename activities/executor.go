@@ -63,6 +63,7 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 		err = j.enter(ctx)
 	}
 	if err == nil {
+		j.learnSecrets()
 		result, err = j.run(ctx)
 	}
 	switch {
@@ -86,7 +87,9 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 		result.Started, result.Ended = started, time.Now()
 	}
 	result.Started, result.Ended = result.Started.UTC(), result.Ended.UTC()
-	return result, err
+	j.learnSecrets() // the step may have written some
+	maskResult(&result)
+	return result, maskError(err)
 }
 
 func (e *Executor) job(ctx context.Context, s step.Step) job {

@@ -38,6 +38,10 @@ func (g *guest) Execute(ctx context.Context, s step.Step) (step.Result, error) {
 		return step.Result{}, err
 	}
 	s.Held = step.Held(held)
+	if s.Origin != nil && s.Origin.Root != "" {
+		// A checkout that cannot be read from here has no file that a check could print.
+		_ = learnSecretsAt(ctx, s.Origin.Root)
+	}
 	e := *g.Executor
 	e.blobs = storage.NewBlobs(filepath.Join(e.spool(s.ID), "blobs"))
 	result, err := e.Execute(ctx, s)

@@ -48,6 +48,14 @@ type Proposal struct {
 func (e *Executor) Heal(ctx context.Context, settings config.Config, model config.Role, p Patient) (Proposal, error) {
 	j := e.aside(ctx, settings, model, step.Healing)
 	j.TaskID = p.Task.ID
+	// These keep the user's ignored files out of the prompt.
+	var err error
+	if j.Base.Rules, err = j.repo.Rules(ctx, ""); err != nil {
+		return Proposal{}, err
+	}
+	if j.Base.Rules, err = j.repo.Withhold(ctx, j.Base.Rules, ""); err != nil {
+		return Proposal{}, err
+	}
 	red, err := j.checkAfter(ctx, p, p.Hint)
 	if err != nil {
 		return Proposal{}, err
@@ -60,7 +68,10 @@ func (e *Executor) Heal(ctx context.Context, settings config.Config, model confi
 	}
 	library, _ := j.checkout.Lessons()
 	lessons := lesson.Advice(library, lesson.Failed(p.Task, step.Feedback{Red: []step.Check{red}}))
-	target, _ := j.repo.ReadFile(j.keep, p.Left, p.Hint.Path)
+	var target []byte
+	if ignored, err := j.repo.WouldIgnore(j.keep, []string{p.Hint.Path}); err == nil && ignored == nil {
+		target, _ = j.repo.ReadFile(j.keep, p.Left, p.Hint.Path)
+	}
 
 	reply, usage, err := j.ask(ctx, prompt.Heal(p.Task, red, string(target), diff, lessons[:min(len(lessons), settings.Reason.MaxLessonsInjected)]))
 	proposal := Proposal{Usage: usage}
@@ -70,7 +81,7 @@ func (e *Executor) Heal(ctx context.Context, settings config.Config, model confi
 		return Proposal{}, ctx.Err()
 	}
 	if err != nil {
-		proposal.Refused = err.Error()
+		proposal.Refused = maskError(err).Error()
 	}
 	return proposal, nil
 }
@@ -178,5 +189,6 @@ func (j job) checkIn(ctx context.Context, dir string, h plan.Hint) (step.Check, 
 	if err != nil {
 		return step.Check{}, err
 	}
+	maskChecks(checks)
 	return checks[0], nil
 }

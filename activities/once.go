@@ -12,9 +12,14 @@ import (
 
 // CheckOnce runs criteria on the tree at root, outside any run. It needs no store.
 func CheckOnce(ctx context.Context, root string, settings config.Config, criteria []plan.Criterion, progress step.Progress) ([]step.Check, error) {
-	return check.Checker{
+	if err := learnSecretsAt(ctx, root); err != nil {
+		return nil, err
+	}
+	checks, err := check.Checker{
 		Dir: root, Settings: settings, Environ: os.Environ(),
 		OnStart: func(h plan.Hint) { progress.Doing(step.Header{}, h.Text) },
-		OnCheck: func(c step.Check) { progress.Checked(step.Header{}, c) },
+		OnCheck: tellChecked(progress, step.Header{}),
 	}.Criteria(ctx, criteria)
+	maskChecks(checks)
+	return checks, maskError(err)
 }

@@ -20,7 +20,9 @@ func (j job) preflight(ctx context.Context) (step.Result, error) {
 	}
 	if len(leftovers) > 0 {
 		// A failed attempt may have added rules to hide its files.
-		rules = leftovers[0].Rules
+		if rules, err = j.repo.WithholdLike(j.keep, leftovers[0].Rules, rules); err != nil {
+			return step.Result{}, err
+		}
 	}
 	checks, err := j.checker().Criteria(ctx, j.Task.Criteria)
 	if err != nil {
@@ -95,5 +97,5 @@ func (j job) rulesNow() (step.Rules, error) {
 	if j.Origin != nil {
 		return j.Origin.Rules, nil
 	}
-	return j.homeRepo.Rules(j.keep)
+	return j.homeRepo.Rules(j.keep, j.Base.Rules)
 }

@@ -30,14 +30,17 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 		return step.Result{}, err
 	}
 	if out.Rules == "" || len(in.Open)+len(in.Abandoned)+len(in.Leftovers) == 0 {
-		if out.Rules, err = j.repo.Rules(j.keep); err != nil {
+		if out.Rules, err = j.repo.Rules(j.keep, j.Base.Rules); err != nil {
 			return step.Result{}, err
 		}
 	}
-	if out.Pinned, err = j.repo.Ignored(j.keep, in.Literals); err != nil {
+	if out.Rules, err = j.repo.Withhold(j.keep, out.Rules, j.ID.Run()); err != nil {
 		return step.Result{}, err
 	}
-	if out.Unseen, err = j.repo.WouldIgnore(j.keep, in.Targets); err != nil {
+	if out.Pinned, err = j.leftOut(out.Rules, in.Literals, j.repo.Ignored); err != nil {
+		return step.Result{}, err
+	}
+	if out.Unseen, err = j.leftOut(out.Rules, in.Targets, j.repo.WouldIgnore); err != nil {
 		return step.Result{}, err
 	}
 	j.Pinned = out.Pinned
@@ -65,6 +68,16 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 	}
 	out.Leftovers, err = remaining(in.Leftovers, user.underLeftover)
 	return step.Result{Tree: now, Reconciled: &out}, err
+}
+
+// leftOut returns those of the paths that are ignored, or that the rules withhold.
+func (j job) leftOut(rules step.Rules, paths []string, ignored func(context.Context, []string) ([]string, error)) ([]string, error) {
+	withheld, err := j.repo.Withheld(j.keep, rules, paths)
+	if err != nil {
+		return nil, err
+	}
+	found, err := ignored(j.keep, paths)
+	return slices.Compact(slices.Sorted(slices.Values(append(found, withheld...)))), err
 }
 
 // remaining rebases edits, and drops those that this leaves nothing of.

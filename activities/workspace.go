@@ -146,6 +146,7 @@ func (j job) prepare(ctx context.Context, setting string, argv ...string) error 
 		Timeout: time.Duration(j.Settings.Timeouts.CompletionSeconds) * time.Second,
 	})
 	if err == nil && (exit.Code != 0 || exit.Cut) {
+		j.learnNewSecrets()
 		err = fmt.Errorf("%s exited with %d; mend it, and give the same command again:\n%s", setting, exit.Code, strings.TrimSpace(output.Output().Text))
 	}
 	return err

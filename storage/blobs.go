@@ -35,7 +35,7 @@ func (c Checkout) Blobs() *Blobs { return NewBlobs(filepath.Join(c.Store, "blobs
 // there already, which mends a damaged one.
 func (b *Blobs) Put(ctx context.Context, content io.Reader) (step.Blob, error) {
 	var id step.Blob
-	err := place(b.dir, true, func(temp *os.File) (string, error) {
+	err := place(b.dir, true, private, func(temp *os.File) (string, error) {
 		r := &hashingReader{ctx: ctx, from: content, hash: sha256.New()}
 		_, err := io.Copy(temp, r)
 		id = r.sum()

@@ -17,7 +17,7 @@ import (
 // after a power cut the file is whole, and it is the new one once WriteFile has
 // returned. A file that was there keeps its permissions.
 func WriteFile(path string, data []byte) error {
-	return replace(path, true, func(w io.Writer) error {
+	return replace(path, true, shared, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})
@@ -27,13 +27,24 @@ func WriteFile(path string, data []byte) error {
 // folders. Readers see the old file or the new, but nothing is synced, so it
 // suits only what can be rebuilt. If write fails the old file stays.
 func Publish(path string, write func(io.Writer) error) error {
-	return replace(path, false, write)
+	return replace(path, false, shared, write)
 }
 
-func replace(path string, durable bool, write func(io.Writer) error) error {
-	err := place(filepath.Dir(path), durable, func(temp *os.File) (string, error) {
+// PublishPrivate is Publish for a file, and any new folders, that only their owner may read.
+func PublishPrivate(path string, write func(io.Writer) error) error {
+	return replace(path, false, private, write)
+}
+
+// The most that the umask may allow of a new file or folder.
+const (
+	shared  fs.FileMode = 0o777
+	private fs.FileMode = 0o700
+)
+
+func replace(path string, durable bool, perm fs.FileMode, write func(io.Writer) error) error {
+	err := place(filepath.Dir(path), durable, perm, func(temp *os.File) (string, error) {
 		if old, err := os.Lstat(path); err == nil && old.Mode().IsRegular() {
-			if err := temp.Chmod(old.Mode().Perm()); err != nil {
+			if err := temp.Chmod(old.Mode() & perm); err != nil {
 				return "", err
 			}
 		}
@@ -51,16 +62,16 @@ func replace(path string, durable bool, write func(io.Writer) error) error {
 
 // place has fill write a temporary file in dir, then renames it to the path
 // that fill returns.
-func place(dir string, durable bool, fill func(*os.File) (string, error)) (err error) {
+func place(dir string, durable bool, perm fs.FileMode, fill func(*os.File) (string, error)) (err error) {
 	makeDir := os.MkdirAll
 	if durable {
 		makeDir = makeSyncedDir
 	}
-	if err := makeDir(dir, 0o777); err != nil {
+	if err := makeDir(dir, perm); err != nil {
 		return err
 	}
 	// Unlike os.CreateTemp, this leaves the permissions to the umask.
-	temp, err := os.OpenFile(filepath.Join(dir, ".tmp-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temp, err := os.OpenFile(filepath.Join(dir, ".tmp-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm&0o666)
 	if err != nil {
 		return err
 	}

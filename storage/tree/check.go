@@ -46,7 +46,7 @@ func (r *Repo) check(ctx context.Context, trees []step.Tree, rules []step.Rules)
 	}
 	for _, id := range rules {
 		if id != "" {
-			if _, _, err := r.loadRules(ctx, id); err != nil {
+			if _, err := r.readRules(ctx, id); err != nil {
 				return err
 			}
 		}

@@ -87,7 +87,7 @@ func (p *project) snap() step.Tree { p.t.Helper(); return p.snapIn(step.Scope{})
 func (p *project) head() step.Commit { return must(p.Head(p.t.Context())) }
 
 func (p *project) scope(frozen ...string) step.Scope {
-	return step.Scope{Rules: must(p.Rules(p.t.Context())), Frozen: frozen}
+	return step.Scope{Rules: must(p.Rules(p.t.Context(), "")), Frozen: frozen}
 }
 
 func (p *project) paths(t step.Tree) []string {

@@ -48,6 +48,8 @@ type Repo struct {
 	// config and lastHead are what git last said of the user's settings and HEAD.
 	config   atomic.Pointer[answer[settings]]
 	lastHead atomic.Pointer[answer[step.Commit]]
+	// lastWalk is what the last listing of the work tree found of private files.
+	lastWalk atomic.Pointer[leftOut]
 	// lastRules are those that Rules last stored.
 	lastRules   atomic.Pointer[answer[step.Rules]]
 	isWorkspace bool

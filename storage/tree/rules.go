@@ -25,6 +25,7 @@ type recordedRules struct {
 	// Kept are the files held at the time that untracking them, or ignoring
 	// their folder, would otherwise drop from a later snapshot.
 	Kept [][]byte `json:"kept"`
+	withheld
 }
 
 type ignoreFile struct {
@@ -33,14 +34,18 @@ type ignoreFile struct {
 }
 
 // Rules records the ignore rules in force now, and returns once they are safe
-// on disk.
-func (r *Repo) Rules(ctx context.Context) (step.Rules, error) {
-	found, err := r.walk(ctx, step.Scope{})
+// on disk. They go on withholding what the earlier rules, if any, withhold.
+func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error) {
+	withheld, err := r.withheldBy(ctx, earlier)
+	if err != nil {
+		return "", err
+	}
+	found, err := r.walkNow(ctx, withheld)
 	if err != nil {
 		return "", fmt.Errorf("read the ignore rules: %w", err)
 	}
 	live := found.now
-	rules := recordedRules{FoldCase: live.foldCase, Global: []byte(live.global)}
+	rules := recordedRules{FoldCase: live.foldCase, Global: []byte(live.global), withheld: withheld}
 	for _, dir := range slices.Sorted(slices.Values(found.folders)) {
 		if text := live.folder(dir).text; text != "" {
 			rules.Files = append(rules.Files, ignoreFile{[]byte(dir), []byte(text)})
@@ -51,6 +56,10 @@ func (r *Repo) Rules(ctx context.Context) (step.Rules, error) {
 			rules.Kept = append(rules.Kept, []byte(path))
 		}
 	}
+	return r.saveRules(ctx, rules)
+}
+
+func (r *Repo) saveRules(ctx context.Context, rules recordedRules) (step.Rules, error) {
 	data, err := json.Marshal(rules)
 	if err != nil {
 		return "", err
@@ -99,20 +108,20 @@ func (r *Repo) WouldIgnore(ctx context.Context, paths []string) ([]string, error
 	return ignored, nil
 }
 
-func (r *Repo) loadRules(ctx context.Context, id step.Rules) (*ignorer, pathSet, error) {
-	rules, err := r.readRules(ctx, id)
-	if err != nil {
-		return nil, nil, err
-	}
+func (rules recordedRules) ignorer() *ignorer {
 	texts := map[string]string{}
 	for _, file := range rules.Files {
 		texts[string(file.Dir)] = string(file.Text)
 	}
+	return newIgnorer(string(rules.Global), rules.FoldCase, func(dir string) string { return texts[dir] })
+}
+
+func (rules recordedRules) kept() pathSet {
 	kept := pathSet{}
 	for _, path := range rules.Kept {
 		kept.add(string(path), asFile)
 	}
-	return newIgnorer(string(rules.Global), rules.FoldCase, func(dir string) string { return texts[dir] }), kept, nil
+	return kept
 }
 
 func (r *Repo) readRules(ctx context.Context, id step.Rules) (rules recordedRules, err error) {

@@ -21,6 +21,7 @@ import (
 // tracks or tracked when the rules were recorded, or that scope.Frozen names
 // literally, those in nested repositories included. A newer rule leaves a file
 // out only in a well-known folder of dependencies, build output or caches.
+// A file that the rules withhold is left out unless scope.Frozen names it.
 // A file that cannot be read counts as absent.
 func (r *Repo) Snapshot(ctx context.Context, scope step.Scope) (step.Tree, error) {
 	t, err := r.snapshot(ctx, scope)

@@ -25,11 +25,21 @@ type walker struct {
 	then, now *ignorer
 	// kept are the files that the scope's rules hold on to.
 	kept pathSet
+	// withheld are left out unless they are among the literals, the frozen paths spelt out in full.
+	withheld map[string]bool
+	literals pathSet
 
 	files, folders []string
+	leftOut
 	// use has been given the first so many of files.
 	use   func(batch []string)
 	given int
+}
+
+// leftOut is what a commit would not have.
+type leftOut struct {
+	// private are the files that are untracked or withheld, and skipped the folders that were not entered.
+	private, skipped []string
 }
 
 const batchSize = 512
@@ -47,19 +57,36 @@ func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(bat
 	}
 	w.then = w.now
 	if scope.Rules != "" {
-		if w.then, w.kept, err = r.loadRules(ctx, scope.Rules); err != nil {
+		rules, err := r.readRules(ctx, scope.Rules)
+		if err != nil {
 			return nil, err
 		}
+		w.then, w.kept, w.withheld = rules.ignorer(), rules.kept(), rules.set()
 	}
-	literals := pathSet{}
-	for _, literal := range scope.Frozen.Literals() {
-		literals.add(path.Clean(literal), asFile)
-	}
-	if err := w.visit("", pathSets{w.kept, literals}, false); err != nil {
+	return w, w.run()
+}
+
+// walkNow is walk under today's rules, less the files that are withheld.
+func (r *Repo) walkNow(ctx context.Context, without withheld) (*walker, error) {
+	live, err := r.liveIgnorer(ctx, false)
+	if err != nil {
 		return nil, err
 	}
+	w := &walker{repo: r, ctx: ctx, then: live, now: live, withheld: without.set(), use: func([]string) {}}
+	return w, w.run()
+}
+
+func (w *walker) run() error {
+	w.literals = pathSet{}
+	for _, literal := range w.frozen.Literals() {
+		w.literals.add(path.Clean(literal), asFile)
+	}
+	if err := w.visit("", nil, false); err != nil {
+		return err
+	}
 	w.flush()
-	return w, nil
+	w.repo.lastWalk.Store(new(w.leftOut))
+	return nil
 }
 
 func (w *walker) flush() {
@@ -67,9 +94,9 @@ func (w *walker) flush() {
 	w.given = len(w.files)
 }
 
-// visit lists a folder. Pinned files are held whatever ignores them. In a bulky
+// visit lists a folder. Tracked files are held whatever ignores them. In a bulky
 // folder, today's rules count as well.
-func (w *walker) visit(dir string, pinned pathSets, bulky bool) error {
+func (w *walker) visit(dir string, tracked pathSets, bulky bool) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
@@ -79,26 +106,32 @@ func (w *walker) visit(dir string, pinned pathSets, bulky bool) error {
 	}
 	w.folders = append(w.folders, dir)
 	isRepo := dir == "" || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" })
-	if isRepo && (dir == "" || pinned.has(dir, asSubmodule) || !w.ignores(dir, true, bulky)) {
-		tracked, err := w.repo.trackedIn(w.ctx, dir)
+	if isRepo && (dir == "" || tracked.has(dir, asSubmodule) || !w.ignores(dir, true, bulky)) {
+		own, err := w.repo.trackedIn(w.ctx, dir)
 		if err != nil {
 			return err
 		}
-		pinned = append(slices.Clip(pinned), tracked)
+		tracked = append(slices.Clip(tracked), own)
 	}
 	for _, e := range entries {
 		path := join(dir, e.Name())
+		withheld := len(w.withheld) > 0 && within(path, w.withheld)
+		pinned := func(as role) bool { return w.kept[path]&as != 0 || tracked.has(path, as) }
 		switch {
 		case w.repo.reserved(path):
 		case e.IsDir():
 			bulky := bulky || isBulky(e.Name(), w.kept[path]&asFolder != 0)
-			if pinned.has(path, asFolder|asSubmodule) || w.enters(path, bulky) {
-				if err := w.visit(path, pinned, bulky); err != nil {
-					return err
-				}
+			enters := w.literals[path]&asFolder != 0 || !withheld && (pinned(asFolder|asSubmodule) || w.enters(path, bulky))
+			if !enters {
+				w.skipped = append(w.skipped, path)
+			} else if err := w.visit(path, tracked, bulky); err != nil {
+				return err
 			}
 		case e.Type().IsRegular(), e.Type() == fs.ModeSymlink && !nearGitmodules(path):
-			if pinned.has(path, asFile) || w.holds(path, bulky) {
+			if withheld || !tracked.has(path, asFile) {
+				w.private = append(w.private, path)
+			}
+			if w.literals[path]&asFile != 0 || !withheld && (pinned(asFile) || w.holds(path, bulky)) {
 				if w.files = append(w.files, path); len(w.files) == w.given+batchSize {
 					w.flush()
 				}

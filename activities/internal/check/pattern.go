@@ -6,6 +6,7 @@ import (
 	"regexp/syntax"
 	"strings"
 
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -70,10 +71,17 @@ func (p Pattern) judge(h plan.Hint, text []byte, evidence step.Evidence) step.Ch
 	case h.Kind == plan.Grep && !found:
 		return red(plan.PatternNotFound, "nothing in %s matches `%s`", h.Path, h.Pattern)
 	case h.Kind == plan.NoGrep && found:
-		line, _, _ := bytes.Cut(text[bytes.LastIndexByte(text[:at], '\n')+1:], newline)
-		return red(plan.PatternFound, "%s:%d matches `%s`: %.200q", h.Path, bytes.Count(text[:at], newline)+1, h.Pattern, line)
+		return red(plan.PatternFound, "%s:%d matches `%s`: %.200q", h.Path, bytes.Count(text[:at], newline)+1, h.Pattern, lineAt(text, at))
 	}
 	return green(evidence)
+}
+
+// lineAt returns the start of the line that holds an offset, with its secrets masked.
+func lineAt(text []byte, at int) string {
+	start := bytes.LastIndexByte(text[:at], '\n') + 1
+	line, _, _ := bytes.Cut(text[start:], newline)
+	from, end := max(0, start-secret.Reach), start+min(len(line), 1<<10)
+	return secret.MaskRange(string(text[from:min(len(text), end+secret.Reach)]), start-from, end-from)
 }
 
 // first finds the first match. As for grep, no line follows the last newline.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tenaz/tenaz/activities/internal/secret"
 )
 
 const (
@@ -11,9 +13,10 @@ const (
 	excerptTail = 3 << 10
 )
 
-// Excerpt is a writer that keeps the first 1 KB and the last 3 KB of a stream.
-// Its zero value is ready to use.
+// Excerpt is a writer that keeps the first 1 KB and the last 3 KB of a stream, with
+// its secrets masked. Its zero value is ready to use.
 type Excerpt struct {
+	// head and tail reach further than is shown, to find a secret that a cut divides.
 	head  []byte
 	tail  tail
 	total int64
@@ -21,9 +24,9 @@ type Excerpt struct {
 
 func (e *Excerpt) Write(p []byte) (int, error) {
 	e.total += int64(len(p))
-	n := min(len(p), excerptHead-len(e.head))
+	n := min(len(p), excerptHead+secret.Reach-len(e.head))
 	e.head = append(e.head, p[:n]...)
-	e.tail.size = excerptTail
+	e.tail.size = secret.Reach + excerptTail
 	e.tail.add(p[n:])
 	return len(p), nil
 }
@@ -37,21 +40,20 @@ type Output struct {
 
 // Output returns what was kept as valid UTF-8, with any cut marked.
 func (e *Excerpt) Output() Output {
-	head, end, mark := e.head, e.tail.bytes(), ""
-	if e.total > excerptHead+excerptTail {
-		// Leave out the halves of characters that the cut went through.
-		for i := len(head) - 1; i > len(head)-utf8.UTFMax; i-- {
-			if !utf8.FullRune(head[i:]) {
-				head = head[:i]
-				break
-			}
-		}
-		for i := 1; i < utf8.UTFMax && !utf8.RuneStart(end[0]); i++ {
-			end = end[1:]
-		}
-		mark = cutMark(e.total - int64(len(head)+len(end)))
+	raw := string(e.head) + string(e.tail.bytes())
+	if e.total <= excerptHead+excerptTail {
+		return Output{Text: strings.ToValidUTF8(secret.Mask(raw), "\uFFFD"), Bytes: e.total}
 	}
-	return Output{Text: strings.ToValidUTF8(string(head)+mark+string(end), "\uFFFD"), Bytes: e.total}
+	// Leave out the halves of characters that the cut went through.
+	headEnd, tailStart := excerptHead, len(raw)-excerptTail
+	for i := 1; i < utf8.UTFMax && !utf8.RuneStart(raw[headEnd]); i++ {
+		headEnd--
+	}
+	for i := 1; i < utf8.UTFMax && !utf8.RuneStart(raw[tailStart]); i++ {
+		tailStart++
+	}
+	text := secret.MaskRange(raw, 0, headEnd) + cutMark(e.total-int64(headEnd+len(raw)-tailStart)) + secret.MaskRange(raw, tailStart, len(raw))
+	return Output{Text: strings.ToValidUTF8(text, "\uFFFD"), Bytes: e.total}
 }
 
 func cutMark(bytes int64) string { return fmt.Sprintf("\n[... %d bytes cut ...]\n", bytes) }

@@ -240,3 +240,16 @@ func BenchmarkRun(b *testing.B) {
 		}
 	}
 }
+
+func TestAnExcerptsCutsShowNoPartOfASecret(t *testing.T) {
+	t.Parallel()
+	token := "ghp_" + strings.Repeat("Z", 36)
+	for _, middle := range []int{1, 100 << 10} {
+		var e Excerpt
+		text := strings.Repeat(" ", excerptHead-10) + token + strings.Repeat(" ", middle) + token + strings.Repeat(" ", excerptTail-10)
+		_, _ = e.Write([]byte(text))
+		if out := e.Output(); strings.Contains(out.Text, "Z") || strings.Count(out.Text, "[masked]") != 2 || out.Bytes != int64(len(text)) {
+			t.Errorf("%d bytes: %q", out.Bytes, strings.Fields(out.Text))
+		}
+	}
+}

@@ -66,7 +66,7 @@ func Revision(prd string, findings []string, refused string) string {
 		p.paragraph("Your last revision was not taken: %s.", refused)
 	}
 	p.heading("The PRD")
-	p.quote("As it stands:", prd)
+	p.fence("As it stands:", prd)
 	p.heading("Your Reply")
 	p.paragraph("Reply with the whole revised PRD and nothing else. Keep every task, Frozen path and min-tests floor, and the wording of every requirement and criterion: " +
 		"mend or add hints but remove none, add criteria, and improve descriptions. Never turn a check into [manual]. Leave everything else as it is.")

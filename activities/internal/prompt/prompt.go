@@ -5,6 +5,8 @@ package prompt
 import (
 	"fmt"
 	"strings"
+
+	"github.com/tenaz/tenaz/activities/internal/secret"
 )
 
 // page is a prompt being written.
@@ -28,8 +30,11 @@ func (p *page) bullets(items []string) {
 	p.paragraph("- %s", strings.Join(items, "\n- "))
 }
 
-// quote fences text so that nothing in it can close the fence.
-func (p *page) quote(label, text string) {
+// quote is fence for text that may hold a secret, which is any but the PRD's own.
+func (p *page) quote(label, text string) { p.fence(label, secret.Mask(text)) }
+
+// fence sets text off so that nothing in it can close the fence.
+func (p *page) fence(label, text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
@@ -45,5 +50,5 @@ func head(text string, n int) string {
 	if len(text) <= n {
 		return text
 	}
-	return strings.ToValidUTF8(text[:n], "") + "\n[the rest is cut]"
+	return strings.ToValidUTF8(secret.MaskRange(text, 0, n), "") + "\n[the rest is cut]"
 }

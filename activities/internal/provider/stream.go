@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -110,7 +111,7 @@ func (s *stream) act(tool, detail string) {
 
 func oneLine(text string) string {
 	text = strings.TrimSpace(text)
-	line, _, more := strings.Cut(text[:min(len(text), maxDetail)], "\n")
+	line, _, more := strings.Cut(secret.MaskRange(text, 0, min(len(text), maxDetail)), "\n")
 	if more || len(text) > maxDetail {
 		line = strings.ToValidUTF8(line, "") + " …"
 	}

@@ -1,5 +1,6 @@
 // Package views writes a run's files under .tenaz/<slug>/. They are for people
 // and scripts: Tenaz never reads one, and rebuilds any that is missing.
+// Only their owner may read them.
 package views
 
 import (
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
@@ -27,9 +29,11 @@ type Views struct {
 	repo     *tree.Repo
 	blobs    step.Blobs
 	changed  chan struct{}
+	closed   sync.Once
 
 	mu     sync.Mutex
 	run    report.Run
+	rules  step.Rules // those of the last reconcile step, which withhold the most
 	log    []byte
 	ends   []int // where each line of log does
 	logged int   // how much of log is in the file
@@ -55,6 +59,9 @@ func (v *Views) Apply(e workflow.Event) []byte {
 		}
 	}
 	v.run.Apply(e)
+	if e.Finished != nil && e.Finished.Reconciled != nil {
+		v.rules = e.Finished.Reconciled.Rules
+	}
 	select {
 	case v.changed <- struct{}{}:
 	default:
@@ -123,6 +130,7 @@ func (v *Views) writeState() (map[string]report.Transcript, error) {
 	if v.run.ID == "" {
 		return nil, nil
 	}
+	v.closed.Do(func() { closeViews(v.checkout.Views("")) })
 	if err := v.claimFolder(); err != nil {
 		return nil, err
 	}
@@ -130,7 +138,7 @@ func (v *Views) writeState() (map[string]report.Transcript, error) {
 	for _, t := range v.run.Transcripts() {
 		transcripts[v.path(t.Name)] = t
 	}
-	return transcripts, errors.Join(storage.Publish(v.path("prd.json"), v.run.WriteState), v.writeLog())
+	return transcripts, errors.Join(storage.PublishPrivate(v.path("prd.json"), v.run.WriteState), v.writeLog())
 }
 
 // WriteAll writes every view. It is for a run that is not live.
@@ -141,23 +149,39 @@ func (v *Views) WriteAll(ctx context.Context) error {
 	err, at := v.WriteLive(ctx), v.run.UpdatedAt
 	for _, t := range v.run.Tasks {
 		for _, shelf := range t.Patches() {
-			err = errors.Join(err, storage.Publish(v.path(shelf.Name), func(w io.Writer) error { return v.Patch(ctx, w, shelf.Span) }))
+			err = errors.Join(err, storage.PublishPrivate(v.path(shelf.Name), func(w io.Writer) error { return v.Patch(ctx, w, shelf.Span) }))
 		}
 	}
 	return errors.Join(err,
-		storage.Publish(v.path("reports/report.json"), func(w io.Writer) error { return v.run.WriteJSON(w, at) }),
-		storage.Publish(v.path("reports/report.md"), func(w io.Writer) error { return v.run.WriteMarkdown(w, at) }),
-		storage.Publish(v.path("run-diff.patch"), func(w io.Writer) error { return v.Patch(ctx, w, v.run.Span) }),
+		storage.PublishPrivate(v.path("reports/report.json"), func(w io.Writer) error { return v.run.WriteJSON(w, at) }),
+		storage.PublishPrivate(v.path("reports/report.md"), func(w io.Writer) error { return v.run.WriteMarkdown(w, at) }),
+		storage.PublishPrivate(v.path("run-diff.patch"), func(w io.Writer) error { return v.Patch(ctx, w, v.run.Span) }),
 	)
 }
 
-// Patch writes changes of the run's as one patch after another.
+// Rules returns the ignore rules that say which files the run withholds.
+func (v *Views) Rules() step.Rules {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.rules
+}
+
+// MaskedPatch is Patch for people to read: its secrets are masked, so it may not apply.
+func (v *Views) MaskedPatch(ctx context.Context, w io.Writer, spans ...report.Span) error {
+	return activities.WriteMasked(ctx, w, v.repo, v.Rules(), func(w io.Writer) error { return v.Patch(ctx, w, spans...) })
+}
+
+// Patch writes changes of the run's as one patch after another, less any withheld file.
 func (v *Views) Patch(ctx context.Context, w io.Writer, spans ...report.Span) error {
 	for _, span := range spans {
 		if span.From == span.To {
 			continue
 		}
-		if err := v.repo.Patch(ctx, w, span.From, span.To); err != nil {
+		to, err := v.repo.Conceal(ctx, v.Rules(), span.From, span.To)
+		if err != nil {
+			return err
+		}
+		if err := v.repo.Patch(ctx, w, span.From, to); err != nil {
 			return err
 		}
 	}
@@ -188,7 +212,7 @@ func (v *Views) publishTranscript(ctx context.Context, path string, t report.Tra
 	if info, err := os.Lstat(path); err == nil && (info.Size() == t.Bytes || info.Size() > cutAbove) {
 		return nil
 	}
-	return storage.Publish(path, func(w io.Writer) error { return v.WriteTranscript(ctx, w, t) })
+	return storage.PublishPrivate(path, func(w io.Writer) error { return v.WriteTranscript(ctx, w, t) })
 }
 
 // WriteTranscript copies a transcript out of the store.
@@ -217,7 +241,7 @@ func (v *Views) claimFolder() error {
 	}
 	if name := string(owner); filepath.IsLocal(name) && name == filepath.Base(name) && name != "." {
 		archive := v.path(filepath.Join(".archive", name))
-		if err := os.MkdirAll(archive, 0o755); err != nil {
+		if err := os.MkdirAll(archive, 0o700); err != nil {
 			return err
 		}
 		for _, name := range viewNames {
@@ -230,11 +254,15 @@ func (v *Views) claimFolder() error {
 			}
 		}
 	}
+	// The settings are beside the views, and are not private.
+	if err := os.MkdirAll(v.checkout.Views(""), 0o777); err != nil {
+		return err
+	}
 	return errors.Join(publish(v.path(".gitignore"), []byte("*\n")), publish(v.path(".run"), []byte(v.run.ID)))
 }
 
 func publish(path string, content []byte) error {
-	return storage.Publish(path, func(w io.Writer) error {
+	return storage.PublishPrivate(path, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
 	})

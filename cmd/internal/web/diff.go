@@ -51,7 +51,7 @@ func readDiff(ctx context.Context, record *app.Record, span report.Span) *diff {
 	defer stop()
 	patch, w := io.Pipe()
 	defer patch.Close()
-	go func() { w.CloseWithError(record.Patch(ctx, w, span)) }()
+	go func() { w.CloseWithError(record.MaskedPatch(ctx, w, span)) }()
 	return parseDiff(patch)
 }
 

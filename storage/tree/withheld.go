@@ -1,0 +1,168 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// A withheld file is one that was ignored when a run began or was resumed. It may
+// hold the user's secrets, so neither a later ignore rule nor `git add` brings it
+// into a snapshot. Only being frozen by name does, and then it is in no patch.
+
+// withheld is the part of recorded rules that a run hands from each to the next.
+type withheld struct {
+	Run string `json:"withheld_in,omitempty"`
+	// Paths are files, and folders that were too large to list.
+	Paths [][]byte `json:"withheld,omitempty"`
+}
+
+func (w withheld) set() map[string]bool {
+	set := make(map[string]bool, len(w.Paths))
+	for _, path := range w.Paths {
+		set[string(path)] = true
+	}
+	return set
+}
+
+func (r *Repo) withheldBy(ctx context.Context, id step.Rules) (withheld, error) {
+	if id == "" {
+		return withheld{}, nil
+	}
+	rules, err := r.readRules(ctx, id)
+	return rules.withheld, err
+}
+
+// Withhold returns the rules with the files that are ignored now withheld as well.
+// If the rules come from another run, it lets go of what has been committed since.
+func (r *Repo) Withhold(ctx context.Context, id step.Rules, run string) (step.Rules, error) {
+	rules, err := r.readRules(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	found, err := r.walk(ctx, step.Scope{Rules: id})
+	if err != nil {
+		return "", fmt.Errorf("list the ignored files: %w", err)
+	}
+	paths := rules.set()
+	if run != "" && run != rules.Run {
+		if err := r.release(ctx, paths); err != nil {
+			return "", err
+		}
+		rules.Run = run
+	}
+	// Both must agree, or a rule that an agent has added would hide its files.
+	ignored := func(path string, isDir bool) bool {
+		return found.then.ignores(path, isDir) && found.now.ignores(path, isDir) && !within(path, found.withheld)
+	}
+	for _, file := range found.private {
+		if ignored(file, false) && found.kept[file] == 0 {
+			paths[file] = true
+		}
+	}
+	room := maxListed
+	for _, dir := range slices.Sorted(slices.Values(found.skipped)) {
+		if !ignored(dir, true) {
+			continue
+		}
+		// Where the files can be listed, a task may still add its own beside them.
+		files, whole := r.filesUnder(dir, room)
+		if !whole {
+			files = []string{dir}
+		}
+		room -= len(files)
+		for _, file := range files {
+			paths[file] = true
+		}
+	}
+	rules.Paths = nil
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		rules.Paths = append(rules.Paths, []byte(path))
+	}
+	return r.saveRules(ctx, rules)
+}
+
+// release removes the paths that are gone, or that are in the checked-out commit.
+func (r *Repo) release(ctx context.Context, paths map[string]bool) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	maps.DeleteFunc(paths, func(path string, _ bool) bool {
+		_, err := os.Lstat(r.abs(path))
+		return vanished(err)
+	})
+	head, err := r.Head(ctx)
+	if err != nil || head == "" {
+		return err
+	}
+	user, _ := r.user()
+	committed, err := user.records(ctx, nil, "ls-tree", "-r", "-t", "-z", "--name-only", string(head))
+	for _, path := range committed {
+		delete(paths, path)
+	}
+	return err
+}
+
+// maxListed bounds how many files are listed in ignored folders.
+const maxListed = 2000
+
+// filesUnder lists up to limit files of an ignored folder, and none of a folder
+// of dependencies or caches. whole says that it has left nothing out.
+func (r *Repo) filesUnder(dir string, limit int) (files []string, whole bool) {
+	whole = true
+	_ = filepath.WalkDir(r.abs(dir), func(path string, e fs.DirEntry, err error) error {
+		switch {
+		case len(files) >= limit:
+			whole = false
+			return fs.SkipAll
+		case err != nil:
+			whole = false
+		case !e.IsDir():
+			files = append(files, strings.TrimPrefix(path, r.abs("")))
+		case isBulky(e.Name(), true) || e.Name() == ".git":
+			whole = false
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return files, whole
+}
+
+// WithholdLike returns the rules with those files withheld that other rules withhold.
+func (r *Repo) WithholdLike(ctx context.Context, id, other step.Rules) (step.Rules, error) {
+	if id == "" || other == "" || id == other {
+		return id, nil
+	}
+	rules, err := r.readRules(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	if rules.withheld, err = r.withheldBy(ctx, other); err != nil {
+		return "", err
+	}
+	return r.saveRules(ctx, rules)
+}
+
+// Withheld returns those of the paths, from the root, that the rules withhold.
+func (r *Repo) Withheld(ctx context.Context, id step.Rules, paths []string) ([]string, error) {
+	w, err := r.withheldBy(ctx, id)
+	set := w.set()
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !within(filepath.Clean(path), set) }), err
+}
+
+// Conceal returns to with the withheld files as they are in from, so that a
+// patch between the two shows nothing of them.
+func (r *Repo) Conceal(ctx context.Context, id step.Rules, from, to step.Tree) (step.Tree, error) {
+	w, err := r.withheldBy(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	return r.Take(ctx, to, from, slices.Collect(maps.Keys(w.set())))
+}
