@@ -26,6 +26,8 @@ type coverageStory struct {
 	want []string
 	// gap is part of the last attempt's reasons for leaving code out.
 	gap string
+	// defeated means that the last attempt has a finding.
+	defeated bool
 }
 
 func TestCoverage(t *testing.T) {
@@ -35,7 +37,11 @@ func TestCoverage(t *testing.T) {
 		"go":          {archive: "go", want: []string{"failed 25 calc.go: 9-10, 12", "passed 100"}},
 		"go modules":  {archive: "go-modules", needs: []string{"make"}, settings: "threshold = 90\n", want: []string{"failed 83.3 svc/lone/lone.go: 5", "passed 100"}, gap: "another platform"},
 		"go main":     {archive: "go-main", want: []string{"passed 100"}, gap: "entry-point"},
-		"go broken":   {archive: "go-broken", want: []string{"unmeasured"}, gap: "not when run again"},
+		"go broken":   {archive: "go-broken", want: []string{"unmeasured"}, gap: "not when run again", defeated: true},
+		"python exit": {archive: "python-silent", needs: python, want: []string{"unmeasured"}, gap: "reported no coverage", defeated: true},
+		"node exit":   {archive: "node-silent", needs: []string{"node"}, want: []string{"unmeasured"}, gap: "reported no coverage", defeated: true},
+		"script":      {archive: "python-script", needs: python, want: []string{"unmeasured"}, gap: "out of Tenaz's reach", defeated: true},
+		"no command":  {archive: "go", settings: "command = \"tenaz-no-such-tool\"\nreport = \"c.out\"\n", want: []string{"unmeasured"}, gap: "not found"},
 		"pytest":      {archive: "pytest", needs: python, want: []string{"failed 20 src/calc.py: 7-9 src/lone.py: 2", "passed 100"}},
 		"unittest":    {archive: "unittest", needs: python, want: []string{"failed 25 cli.py: 5, 8-9", "passed 100"}},
 		"no coverage": {archive: "python-bare", needs: python, want: []string{"unmeasured"}, gap: "pip install coverage"},
@@ -46,7 +52,7 @@ func TestCoverage(t *testing.T) {
 		"vitest":      {archive: "vitest", needs: []string{"npm", "vitest"}, want: []string{"failed 33.3 src/calc.ts: 8 src/lone.ts: 2", "passed 100"}},
 		"own command": {archive: "own", settings: own, want: []string{"failed 50 calc.sh: 5", "passed 100"}},
 		"stale report": {
-			archive: "own", settings: "command = \"true\"\nreport = \"old.info\"\n", want: []string{"unmeasured"}, gap: "did not write old.info",
+			archive: "own", settings: "command = \"true\"\nreport = \"old.info\"\n", want: []string{"unmeasured"}, gap: "did not write old.info", defeated: true,
 		},
 		"no tool":      {archive: "own", want: []string{"unmeasured"}, gap: "set coverage.command"},
 		"excluded":     {archive: "go", settings: "exclude = [\"calc.go\"]\nrequire = true\n", want: []string{"not_applicable"}},
@@ -75,6 +81,9 @@ func TestCoverage(t *testing.T) {
 			gaps := attempts[len(attempts)-1].Gaps
 			if gaps == nil || (story.gap == "") != (len(gaps) == 0) || !strings.Contains(fmt.Sprint(gaps), story.gap) {
 				t.Errorf("gaps are %v, want %q", gaps, story.gap)
+			}
+			if findings := attempts[len(attempts)-1].Findings; story.defeated != (len(findings) > 0) {
+				t.Errorf("findings are %v", findings)
 			}
 			if len(attempts) > 1 {
 				for _, f := range attempts[0].Uncovered {

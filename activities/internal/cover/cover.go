@@ -47,6 +47,8 @@ type measurement struct {
 	Gate
 	// work holds the hooks and what they write.
 	work     string
+	files    []change.File
+	setup    setup
 	subjects []*subject
 	// proven means that a criterion runs the program itself.
 	proven bool
@@ -56,16 +58,20 @@ type measurement struct {
 	// them a tool was not there.
 	tested  map[change.Language]bool
 	missing map[change.Language]string
-	// broken says why the measurement as a whole cannot be believed.
-	broken string
+	// silenced says for which of them a process was being measured, and then gave no report.
+	silenced map[change.Language]bool
+	// broken says why the measurement as a whole cannot be believed, and
+	// uninstalled that this is because coverage.command's program was not found.
+	broken      string
+	uninstalled bool
 }
 
 // Measure judges a change, which must be in the tree, by the task's criteria.
 // It fails only when ctx ends or Tenaz itself cannot work.
 func (g Gate) Measure(ctx context.Context, files []change.File, criteria []plan.Criterion) (step.Covered, error) {
 	m := &measurement{
-		Gate: g, work: filepath.Join(g.Store, "run"),
-		tested: map[change.Language]bool{}, missing: map[change.Language]string{},
+		Gate: g, work: filepath.Join(g.Store, "run"), files: files,
+		tested: map[change.Language]bool{}, missing: map[change.Language]string{}, silenced: map[change.Language]bool{},
 	}
 	var err error
 	if m.subjects, err = subjects(files, g.Settings); err != nil {
@@ -84,8 +90,11 @@ func (g Gate) Measure(ctx context.Context, files []change.File, criteria []plan.
 			}
 		}
 	}
+	if m.setup, err = readSetup(files, tests, g.Settings.Command); err != nil {
+		return step.Covered{}, err
+	}
 	if g.Settings.Command != "" && len(m.subjects) > 0 || len(tests) > 0 && len(m.hooked()) > 0 {
-		if err := m.collect(ctx, files, tests); err != nil || ctx.Err() != nil {
+		if err := m.collect(ctx, tests); err != nil || ctx.Err() != nil {
 			return step.Covered{}, cmp.Or(ctx.Err(), err)
 		}
 	}
@@ -93,7 +102,7 @@ func (g Gate) Measure(ctx context.Context, files []change.File, criteria []plan.
 }
 
 // collect runs the tests, and leaves what they ran in the subjects.
-func (m *measurement) collect(ctx context.Context, files []change.File, tests []plan.Hint) error {
+func (m *measurement) collect(ctx context.Context, tests []plan.Hint) error {
 	if err := os.MkdirAll(m.Store, 0o700); err != nil {
 		return err
 	}
@@ -135,7 +144,7 @@ func (m *measurement) collect(ctx context.Context, files []change.File, tests []
 			return err
 		}
 	}
-	return m.runChangedTests(ctx, files, env)
+	return m.runChangedTests(ctx, env)
 }
 
 // hooked returns the changed languages that there are hooks for, and that
@@ -143,7 +152,7 @@ func (m *measurement) collect(ctx context.Context, files []change.File, tests []
 func (m *measurement) hooked() []change.Language {
 	var languages []change.Language
 	for _, s := range m.subjects {
-		if _, ok := cures[s.Language]; ok && !s.generated && !s.reported && !slices.Contains(languages, s.Language) {
+		if _, ok := cures[s.Language]; ok && s.exempt == "" && !s.reported && !slices.Contains(languages, s.Language) {
 			languages = append(languages, s.Language)
 		}
 	}

@@ -21,9 +21,9 @@ import (
 // runChangedTests runs the tests that the task added or changed, which a
 // criterion's filter may leave out, in each language that has lines uncovered.
 // Whether they pass is for the criteria to say.
-func (m *measurement) runChangedTests(ctx context.Context, files []change.File, env []string) error {
+func (m *measurement) runChangedTests(ctx context.Context, env []string) error {
 	var runs []start
-	for _, f := range files {
+	for _, f := range m.files {
 		if f.Kind == tree.Deleted || f.Role != change.Test && (f.Language != change.Rust || f.Role != change.Product) ||
 			!slices.ContainsFunc(m.subjects, func(s *subject) bool {
 				_, uncovered := s.count()

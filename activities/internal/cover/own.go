@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/proc"
@@ -36,6 +37,7 @@ func (m *measurement) runOwnCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.uninstalled = strings.HasPrefix(failure, "it exited 127 ") && strings.Contains(failure, "not found")
 	content, unwritten := os.ReadFile(filepath.Join(m.work, "report"))
 	p, unreadable := parse(content)
 	switch {

@@ -1,16 +1,11 @@
 package cover
 
 import (
-	"go/build"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"golang.org/x/mod/modfile"
-
-	"github.com/tenaz/tenaz/activities/internal/change"
 )
 
 func (m *measurement) exists(name string) bool {
@@ -33,26 +28,4 @@ func (m *measurement) goModule(name string) (module, dir string) {
 	dir, _ = m.nearest(name, "go.mod")
 	manifest, _ := os.ReadFile(filepath.Join(m.Root, dir, "go.mod"))
 	return modfile.ModulePath(manifest), dir
-}
-
-// conditional reports whether a file is compiled only for some platform, tag or feature.
-func (m *measurement) conditional(s *subject) bool {
-	switch s.Language {
-	case change.Go:
-		matches, err := build.Default.MatchFile(filepath.Join(m.Root, path.Dir(s.Path)), path.Base(s.Path))
-		return err == nil && !matches
-	case change.Rust:
-		if now, _ := s.New(); strings.Contains(string(now), "#![cfg(") {
-			return true
-		}
-		for module := strings.TrimSuffix(s.Path, ".rs"); module != "."; module = path.Dir(module) {
-			gated := regexp.MustCompile(`#\[cfg\(.*\)\]\s*(#\[.*\]\s*)*(pub\S*\s+)?mod\s+` + regexp.QuoteMeta(path.Base(module)) + `\s*;`)
-			for _, parent := range []string{".rs", "/mod.rs", "/lib.rs", "/main.rs"} {
-				if content, _ := os.ReadFile(filepath.Join(m.Root, path.Dir(module)+parent)); gated.Match(content) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

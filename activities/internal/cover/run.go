@@ -115,6 +115,9 @@ func (m *measurement) instrumented(ctx context.Context, spec proc.Spec) (failure
 			}
 		case ".missing":
 			m.missing[change.Language(strings.TrimSuffix(e.Name(), ext))] = tail(string(content))
+		case ".pending":
+			language, _, _ := strings.Cut(e.Name(), "-")
+			m.silenced[change.Language(language)] = true
 		case ".gocov":
 			goData = append(goData, name)
 		case ".istanbul":

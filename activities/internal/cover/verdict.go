@@ -29,7 +29,17 @@ var cures = map[change.Language]string{
 
 func (m *measurement) verdict() step.Covered {
 	c := step.Covered{Threshold: m.Settings.Threshold, Uncovered: []step.FileLines{}, Gaps: []step.Gap{}}
-	gap := func(s *subject, why string) {
+	doubt := func(path string, line int, why string) {
+		f := step.Finding{Guard: step.CoverageDefeated, Path: path, Line: line, Message: "changed code went unmeasured: " + why}
+		if len(c.Findings) < maxFiles && !slices.Contains(c.Findings, f) {
+			c.Findings = append(c.Findings, f)
+		}
+	}
+	gap := func(s *subject, cause cause) {
+		why := cause.why
+		if cause.byTask {
+			doubt(cause.path, 0, why)
+		}
 		i := slices.IndexFunc(c.Gaps, func(g step.Gap) bool { return g.Why == why })
 		if i < 0 {
 			i, c.Gaps = len(c.Gaps), append(c.Gaps, step.Gap{Why: why})
@@ -41,23 +51,27 @@ func (m *measurement) verdict() step.Covered {
 	var ran, total int
 	var unmeasured, wanting bool
 	for _, s := range m.subjects {
-		if s.generated {
-			// Only its header says so, and the task wrote that.
-			gap(s, "new files that call themselves generated are not measured; if they are, add them to coverage.exclude")
+		if s.exempt != "" {
+			gap(s, cause{why: s.exempt}.or(s.Path))
 			continue
 		}
 		if s.Language == change.NotCode && !s.reported && m.broken == "" {
 			continue
 		}
-		if why, tool := m.whyUnmeasured(s); why != "" {
-			gap(s, why)
-			unmeasured, wanting = true, wanting || tool
+		if cause, ok := m.whyUnmeasured(s); ok {
+			gap(s, cause)
+			unmeasured, wanting = true, wanting || cause.tool
 			continue
+		}
+		if line, ok := s.gatedItem(); ok {
+			gap(s, cause{why: gatedAway})
+			doubt(s.Path, line, gatedAway)
+			unmeasured = true
 		}
 		covered, uncovered := s.count()
 		if rest := slices.DeleteFunc(slices.Clone(uncovered), func(line int) bool { return s.main[line] }); len(rest) < len(uncovered) &&
 			(m.proven || len(s.main) <= thinMain) {
-			gap(s, entryPoint)
+			gap(s, cause{why: entryPoint})
 			unmeasured, uncovered = true, rest
 		}
 		ran, total = ran+len(covered), total+len(covered)+len(uncovered)
@@ -84,30 +98,37 @@ func (m *measurement) verdict() step.Covered {
 
 const entryPoint = "entry-point code that no test runs; to measure it, have a test call it or run the program"
 
-// whyUnmeasured gives the cause and the cure if a whole file is left out, and
-// says whether that is for want of a working tool.
-func (m *measurement) whyUnmeasured(s *subject) (why string, tool bool) {
+// whyUnmeasured gives the cause if a whole file is left out.
+func (m *measurement) whyUnmeasured(s *subject) (c cause, ok bool) {
 	hooked := slices.ContainsFunc(m.starts, func(st start) bool { return st.language() == s.Language })
 	measured := slices.ContainsFunc(m.subjects, func(o *subject) bool { return o.Language == s.Language && o.ran != nil })
+	script := m.setup.scripts[s.Language]
 	switch {
 	case m.broken != "":
-		return m.broken, true
+		return cause{why: m.broken, tool: true, byTask: !m.uninstalled}.or(m.setup.script), true
 	case s.reported:
 	case cures[s.Language] == "":
-		return "Tenaz has no coverage tool for this language; set coverage.command and coverage.report, or add the files to coverage.exclude", false
+		c = cause{why: "Tenaz has no coverage tool for this language; set coverage.command and coverage.report, or add the files to coverage.exclude"}
+		if m.Settings.Command != "" && m.setup.script != s.Path {
+			c = c.or(m.setup.script)
+		}
+		return c, true
+	case m.silenced[s.Language] && !measured && m.tested[s.Language] && !hooked:
+		return cause{why: fmt.Sprintf("the %s tests passed but reported no coverage; let them exit in the usual way", s.Language), tool: true, byTask: true}, true
 	case !m.tested[s.Language]:
-		return fmt.Sprintf("no criterion of the task runs %s tests; add one that does", s.Language), false
+		return cause{why: fmt.Sprintf("no criterion of the task runs %s tests; add one that does", s.Language)}.or(script), true
 	case m.missing[s.Language] != "" && s.ran == nil:
-		return fmt.Sprintf("a coverage tool for %s is missing: %s. %s", s.Language, m.missing[s.Language], cures[s.Language]), true
+		why := fmt.Sprintf("a coverage tool for %s is missing: %s. %s", s.Language, m.missing[s.Language], cures[s.Language])
+		return cause{why: why, tool: true, byTask: m.silenced[s.Language]}.or(m.setup.dropped[s.Language]).or(script), true
 	case !hooked && !measured:
-		return fmt.Sprintf("the %s tests ran out of Tenaz's reach, as in a container or with the environment replaced; "+
-			"start the runner from PATH, or set coverage.command", s.Language), true
+		why := fmt.Sprintf("the %s tests ran out of Tenaz's reach, as in a container or with the environment replaced; "+
+			"start the runner from PATH, or set coverage.command", s.Language)
+		return cause{why: why, tool: true}.or(script), true
 	}
-	switch {
-	case s.ran == nil && m.conditional(s):
-		return "compiled only for another platform, tag or feature; add a test criterion that builds it, or add the files to coverage.exclude", false
-	case s.isEntry && m.proven && !s.loaded():
-		return entryPoint, false
+	if s.ran == nil {
+		if c, ok = m.gated(s); ok {
+			return c, true
+		}
 	}
-	return "", false
+	return cause{why: entryPoint}, s.isEntry && m.proven && !s.loaded()
 }

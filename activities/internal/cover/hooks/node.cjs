@@ -116,6 +116,9 @@ function v8(script) {
   ask('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
   const direct = process.env.NODE_TEST_CONTEXT || !script.includes('/node_modules/');
   const started = noteStart(direct ? 'node --test' : 'another runner', process.execArgv);
+  // This stays if the process keeps its report from being written.
+  const pending = path.join(out, `JavaScript-${path.basename(unique('.pending'))}`);
+  fs.writeFileSync(pending, '');
   const save = () => {
     const scripts = ask('Profiler.takePreciseCoverage').result
       .map((s) => ({ ...s, file: toPath(s.url) }))
@@ -125,6 +128,7 @@ function v8(script) {
       lcov(s.file, ask('Debugger.getScriptSource', { scriptId: s.scriptId })?.scriptSource ?? '', s.functions));
     session.disconnect();
     fs.writeFileSync(unique('.lcov'), records.join(''));
+    fs.rmSync(pending, { force: true });
     const testFile = /(^|[/._-])(tests?|spec)[/._-]/;
     if (process.env.NODE_TEST_CONTEXT || scripts.some((s) => testFile.test(s.file.slice(root.length)))) started();
   };

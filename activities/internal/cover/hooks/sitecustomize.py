@@ -18,7 +18,7 @@ def unique(suffix):
     return os.urandom(8).hex() + suffix
 
 
-def note_start(cwd, environ):
+def note_start(cwd, environ, measuring):
     """Writes what start.go reads, if this process ran tests."""
     if "_pytest.main" in sys.modules:
         runner = "pytest"
@@ -26,7 +26,7 @@ def note_start(cwd, environ):
         runner = "unittest"
     else:
         return
-    if "coverage" not in sys.modules:
+    if not measuring:
         write("Python.missing", sys.executable + " has no coverage module")
     # Discovery adds to the path what the tests need to be imported.
     environ["PYTHONPATH"] = os.pathsep.join([HERE] + [p for p in sys.path if p and p != HERE])
@@ -45,16 +45,22 @@ def silence(theirs):
 
 def measure():
     import atexit
+    import contextlib
     import importlib.util
     import json
     import re
     import signal
 
-    atexit.register(note_start, os.getcwd(), dict(os.environ))
     try:
         import coverage
     except ImportError:
+        coverage = None
+    atexit.register(note_start, os.getcwd(), dict(os.environ), coverage is not None)
+    if coverage is None:
         return
+    # This stays if the process keeps its report from being written.
+    pending = "Python-" + unique(".pending")
+    write(pending, "")
     with open(os.path.join(HERE, "..", "Python.json"), encoding="utf-8") as f:
         files = json.load(f)
     ours = type("Coverage", (coverage.Coverage,), dict(vars(coverage.Coverage), __init__=coverage.Coverage.__init__))
@@ -77,6 +83,9 @@ def measure():
             write(unique(".lcov"), "\n".join(records))
         except Exception as error:
             write("Python.missing", "coverage.py failed: %r" % error)
+        else:
+            with contextlib.suppress(FileNotFoundError):  # a forked child got there first
+                os.remove(os.path.join(OUT, pending))
 
     def exit_now(code, exit=os._exit):
         save()
