@@ -11,14 +11,13 @@ import (
 )
 
 // complete judges the final tree, once every task has passed: their criteria
-// again, since a later task may have broken them, then a Voyage plan's
-// Verification list and the completion command.
+// again and, if those hold, a Voyage plan's Verification list and the completion command.
 func (j job) complete(ctx context.Context) (step.Result, error) {
-	lapses, err := j.lapses(ctx)
-	if err != nil {
-		return step.Result{}, err
+	result, err := j.recheck(ctx)
+	if err != nil || !result.Completed.Passed() {
+		return result, err
 	}
-	out := step.Completed{Lapses: append(lapses, j.Complete.Lapses...)}
+	out := result.Completed
 	if list := j.Complete.Verification; len(list) > 0 {
 		if out.Verification, err = j.checker().Criteria(ctx, Gate(list, j.Settings)); err != nil {
 			return step.Result{}, err
@@ -34,14 +33,10 @@ func (j job) complete(ctx context.Context) (step.Result, error) {
 		}
 		out.Gate = &checks[0]
 	}
-	left, err := j.snapshot(j.Base.Rules)
-	return step.Result{Tree: left, Completed: &out}, err
-}
-
-// recheck is the first part of complete, for tasks that need a worker's labels.
-func (j job) recheck(ctx context.Context) (step.Result, error) {
-	lapses, err := j.lapses(ctx)
-	return step.Result{Tree: j.Input, Completed: &step.Completed{Lapses: lapses}}, err
+	if len(out.Gates()) == 0 {
+		return result, nil
+	}
+	return j.recheckIfMoved(ctx, result)
 }
 
 // Gate returns a copy of criteria that has the completion gate's time limit.

@@ -79,6 +79,9 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 	if err == nil && s.Placement == step.InPlace {
 		result.Head, err = j.repo.Head(j.keep)
 	}
+	if err == nil && !result.Interrupted {
+		result.Doubted, err = j.locateDoubted(result.Tree)
+	}
 	// Checks that ran on a full disk are no verdict on anybody's work.
 	if full := storage.CheckRoom(j.checkout.Root); full != nil {
 		err = full

@@ -3,7 +3,9 @@ package workflow
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -26,14 +28,19 @@ func Apply(s *State, e Event) error {
 	}
 	switch {
 	case e.Started != nil:
-		s.start(*e.Started)
+		s.start(*e.Started, e.At)
 	case e.Resumed != nil:
 		s.resume(*e.Resumed)
 	case e.Amended != nil:
 		s.noteAccepted(e.Amended.Plan, e.At)
 		s.amend(*e.Amended)
 	case e.Reopened != nil:
-		return s.onTask(e.Reopened.Task, func(t *task) { s.reopen(t, e.Reopened.SameBudget) })
+		return s.onTask(e.Reopened.Task, func(t *task) {
+			s.reopen(t, e.Reopened.SameBudget)
+			if e.Version == 1 {
+				t.findings = nil // in that format they ended when their task started over
+			}
+		})
 	case e.Scheduled != nil:
 		return s.scheduled(*e.Scheduled)
 	case e.Claimed != nil:
@@ -51,14 +58,16 @@ func Apply(s *State, e Event) error {
 	case e.Stalled != nil:
 		return s.onTask(e.Stalled.Task, func(t *task) { t.stallNoted, t.stall = true, new(t.feedback) })
 	case e.Settled != nil:
-		return s.onTask(e.Settled.Task, func(t *task) { s.settle(t, e.Settled.Status) })
+		return s.onTask(e.Settled.Task, func(t *task) { s.settle(t, *e.Settled) })
+	case e.Doubted != nil:
+		return s.onTask(e.Doubted.Task, func(t *task) { t.findings = withFinding(t.findings, Finding{Finding: e.Doubted.Finding}) })
 	case e.Proposed != nil:
 		s.spent = s.spent.Plus(e.Proposed.Usage)
 		if e.Proposed.Refused == "" {
 			s.heals = append(s.heals, e.Proposed.Heal)
 		}
 	case e.SignedOff != nil:
-		return s.onTask(e.SignedOff.Task, func(t *task) { s.signedOff(t, *e.SignedOff) })
+		return s.onTask(e.SignedOff.Task, func(t *task) { s.signedOff(t, *e.SignedOff, e.At) })
 	case e.Rejected != nil:
 		return s.onTask(e.Rejected.Task, func(t *task) { s.reject(t, e.Rejected.Signature, e.At) })
 	case e.Stopping != nil:
@@ -89,21 +98,20 @@ func (s *State) onStep(id step.ID, do func(*openStep)) error {
 	return nil
 }
 
-func (s *State) start(e Started) {
+func (s *State) start(e Started, at time.Time) {
 	s.run, s.settings, s.options = e.Run, e.Settings, e.Options
 	s.prd, s.replaces, s.checkout.Legacy = e.PRD.Path, e.Replaces, e.Inherited
-	s.warm, s.rechecks = map[int]step.Worker{}, map[string]gate{}
+	s.warm, s.rechecks, s.red = map[int]step.Worker{}, map[string]gate{}, map[HintOnTree]bool{}
 	s.setPlan(e.Plan)
-	for id, objection := range s.Objections {
-		if t := s.tasks[id]; t != nil {
-			t.objection = &objection
-		}
-	}
+	s.inherit(e.Inherited, at)
 	s.disownDoubts()
 	s.survey()
 }
 
 func (s *State) resume(r Resumed) {
+	if !checksAlike(s.settings, r.Settings) {
+		clear(s.red)
+	}
 	s.settings, s.options = r.Settings, r.Options
 	s.Cut, s.Call = s.cutOff()
 	s.reconciled, s.stopping, s.ended = false, nil, nil
@@ -118,7 +126,15 @@ func (s *State) resume(r Resumed) {
 }
 
 func (s *State) amend(a Amended) {
+	before := s.order
+	maps.DeleteFunc(s.red, redefinedBy(s.plan, a.Plan))
 	s.setPlan(a.Plan)
+	for _, t := range before {
+		if len(t.findings) > 0 && !slices.Contains(s.order, t) {
+			s.adopt(t.ID, t.unsignedFindings())
+			t.findings = nil
+		}
+	}
 	s.disownDoubts()
 	s.gate = nil
 	for _, t := range s.active {
@@ -143,6 +159,10 @@ func (s *State) reopen(t *task, sameBudget bool) {
 	if !sameBudget {
 		t.spentBefore = t.attempts
 	}
+	t.findings = t.unsignedFindings()
+	if !t.objection.Stands() {
+		t.objection = nil
+	}
 	t.status, t.round, s.active = Pending, round{spentBefore: t.spentBefore}, without(s.active, t)
 	s.gate, s.recovered = nil, without(s.recovered, t)
 }
@@ -154,7 +174,7 @@ func (s *State) scheduled(h step.Header) error {
 		return nil
 	}
 	return s.onTask(h.TaskID, func(t *task) {
-		t.busy = true
+		t.busy, s.gate = true, nil
 		if t.status == Pending {
 			t.status, t.workspace, t.tree, t.origin = InProgress, h.Workspace, h.Input, h.Input
 			s.ready, s.active = without(s.ready, t), append(s.active, t)
@@ -198,7 +218,8 @@ func (t *task) judged(j Judged) {
 	t.stallNoted = false
 }
 
-func (s *State) settle(t *task, status Status) {
+func (s *State) settle(t *task, e Settled) {
+	status := e.Status
 	if t.status == InProgress {
 		s.active = without(s.active, t)
 		s.leave(t, status)
@@ -206,14 +227,18 @@ func (s *State) settle(t *task, status Status) {
 		s.doomed = without(s.doomed, t)
 	}
 	t.status, t.passedOn = status, s.treeOf(t)
+	t.failure, t.blockedBy = e.Reason, e.By
+	t.hasSettled = t.hasSettled || status != Blocked
 	if status.Green() {
+		t.hasPassed, t.checkedOn = true, t.passedOn
 		if t.objection != nil {
 			t.objection.Answered = true
 		}
 		// A pass that the guards doubt is nothing to learn from.
-		if t.stall != nil && t.findings == 0 {
+		if t.stall != nil && len(t.presentFindings()) == 0 {
 			s.recovered = append(s.recovered, t)
 		}
+		s.keepFindings(t)
 	}
 	// What a settled task's checks printed is for the report, not for the rules.
 	t.feedback, t.actions = step.Feedback{}, nil

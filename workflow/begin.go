@@ -59,7 +59,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	restart := c.affected(plan.Compare(s.plan, c.Plan))
 	selected := c.Options.selects(c.Plan)
 	for _, t := range s.order {
-		if t.rejected && selected(t.ID) {
+		if t.rejected() && selected(t.ID) {
 			restart[t.ID] = true
 		}
 	}
@@ -87,6 +87,9 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	}
 	if len(changes) > 0 {
 		events = append(events, Event{Amended: &Amended{Plan: c.Plan}})
+		for _, doubt := range s.redescribed(c.Plan) {
+			events = append(events, Event{Doubted: &doubt})
+		}
 	}
 	return append(events, lifted...), nil
 }
@@ -101,7 +104,7 @@ func (s *State) retry(ids []plan.TaskID, restart map[plan.TaskID]bool, now time.
 		case t.call.wait != nil:
 			lifted = append(lifted, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})
 		case cutShort && slices.Contains(s.options.Retry, id):
-		case t.status == Failed, s.gate != nil && s.gate.Broke(id):
+		case t.status == Failed, t.regressed():
 			restart[id] = true
 		case t.status == Blocked && !slices.Contains(ids, s.rootBlocker(t)):
 			return nil, &UsageError{fmt.Sprintf("--retry %s: it has not run, because %s failed; retry that task instead", id, s.rootBlocker(t))}

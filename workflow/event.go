@@ -9,7 +9,7 @@ import (
 )
 
 // FormatVersion is the version of the events that this Tenaz writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // Event is one fact in a run's history. Exactly one of its pointers is set.
 type Event struct {
@@ -29,6 +29,7 @@ type Event struct {
 	Judged    *Judged      `json:"judged,omitempty"`
 	Stalled   *Stalled     `json:"stalled,omitempty"`
 	Settled   *Settled     `json:"settled,omitempty"`
+	Doubted   *Doubted     `json:"doubted,omitempty"`
 	Proposed  *Proposed    `json:"proposed,omitempty"`
 	SignedOff *SignedOff   `json:"signed_off,omitempty"`
 	Rejected  *Rejected    `json:"rejected,omitempty"`
@@ -120,7 +121,7 @@ type Stalled struct {
 	Repeats     int         `json:"repeats"`
 }
 
-// Settled gives a task its final status.
+// Settled ends a task's work. A re-check or a review may change its standing later.
 type Settled struct {
 	Task   plan.TaskID `json:"task"`
 	Status Status      `json:"status"`

@@ -14,7 +14,7 @@ func (s *State) setPlan(p plan.Plan) {
 	}
 	for _, pt := range p.Tasks {
 		t := cmp.Or(s.tasks[pt.ID], &task{status: Pending})
-		t.Task, t.dependants = pt, nil
+		t.Task, t.dependants, t.retirements = pt, nil, nil
 		s.tasks[pt.ID] = t
 	}
 	s.plan, s.order = p, nil
@@ -24,6 +24,9 @@ func (s *State) setPlan(p plan.Plan) {
 		for _, dep := range t.DependsOn {
 			s.tasks[dep].dependants = append(s.tasks[dep].dependants, t)
 		}
+	}
+	for _, r := range p.Retirements() {
+		s.tasks[r.Task].retirements = append(s.tasks[r.Task].retirements, r)
 	}
 }
 

@@ -16,10 +16,10 @@ func (s *State) step(h step.Header) step.Step {
 	}
 	t := s.tasks[h.TaskID]
 	if t != nil {
-		out.Task = t.Task
+		out.Task = s.asked(t)
 		if s.settings.Verification.Policy == config.RunnersOnly {
 			// Coverage and the guards run the commands again, and must get the same words.
-			out.Task = t.Direct()
+			out.Task = out.Task.Direct()
 		}
 		if t.base.Tree != "" {
 			out.Base = t.base
@@ -27,7 +27,7 @@ func (s *State) step(h step.Header) step.Step {
 	}
 	switch h.Kind {
 	case step.Reconcile:
-		out.Reconcile = s.reconcileInput()
+		out.Reconcile, out.Doubted = s.reconcileInput(), s.doubtedEdits()
 	case step.Preflight:
 		out.Preflight = &step.PreflightInput{Leftovers: slices.Concat(s.Leftovers, t.brought)}
 	case step.Agent:
@@ -59,7 +59,10 @@ func (s *State) step(h step.Header) step.Step {
 	case step.Land:
 		out.Apply = &step.Edits{Task: t.ID, Base: t.origin, Left: t.tree, Rules: t.base.Rules}
 	case step.Recheck, step.Complete:
-		out.Complete = s.completeInput(h.Labels)
+		out.Complete = s.completeInput(h)
+		if h.Placement == step.InPlace {
+			out.Doubted = s.doubtedEdits()
+		}
 	}
 	return out
 }

@@ -28,7 +28,7 @@ func (s *State) nextForRun(now time.Time) []Event {
 	if s.stopping != nil {
 		for _, o := range s.live() {
 			// These are part of no attempt, and may be waiting for a worker that never comes.
-			idle := o.Placement == step.Isolated && (o.Kind == step.Preflight || o.Kind == step.Recheck)
+			idle := o.Placement == step.Isolated && (o.Kind == step.Preflight || o.Kind == step.Recheck && s.interrupted())
 			if o.worker == "" && !o.paidFor && (s.stopsNow() || idle) {
 				return []Event{{Cancelled: &Cancelled{Step: o.ID}}}
 			}
@@ -42,6 +42,8 @@ func (s *State) nextForRun(now time.Time) []Event {
 	switch {
 	case slices.ContainsFunc(s.live(), func(o *openStep) bool { return o.worker != "" || !s.stopsNow() }):
 		return nil
+	case s.stopping != nil && s.reconciled && !s.interrupted() && s.recheckDue():
+		return s.recheck()
 	case s.stopping != nil && (!s.reconciled || s.unfinished()):
 		return []Event{{Ended: &s.stopping.Ended}}
 	case !s.reconciled:
@@ -77,41 +79,21 @@ func (s *State) nextForTasks(now time.Time) []Event {
 func (s *State) working() bool { return len(s.active) > 0 || len(s.ready) > 0 || s.lessonDue() != nil }
 
 // unfinished reports whether a stop leaves anything undone.
-func (s *State) unfinished() bool { return s.working() || s.gateDue() || s.Unpublished }
+func (s *State) unfinished() bool { return s.working() || s.recheckDue() || s.Unpublished }
+
+func (s *State) interrupted() bool { return s.stopping != nil && s.stopping.Outcome == Interrupted }
 
 func (s *State) stopsNow() bool { return s.stopping != nil && s.stopping.Now }
 
 // conclude ends a run that has no task left to work on.
 func (s *State) conclude() []Event {
-	if s.gateDue() {
-		if s.recheckDue() != nil {
-			return s.schedule(step.Recheck, nil)
-		}
-		return s.schedule(step.Complete, nil)
-	}
-	if s.Unpublished {
+	switch {
+	case s.recheckDue():
+		return s.recheck()
+	case s.Unpublished:
 		return s.schedule(step.Publish, nil)
 	}
-	outcome := AllPassed
-	if s.gate != nil && !s.gate.Passed() {
-		outcome = GateFailed
-	}
-	for _, t := range s.order {
-		if t.selected && !t.status.Green() {
-			outcome = TasksFailed
-		}
-	}
-	return []Event{{Ended: &Ended{Outcome: outcome}}}
-}
-
-// gateDue reports whether every task has passed and the final tree has yet to.
-func (s *State) gateDue() bool {
-	for _, t := range s.order {
-		if !t.status.Green() {
-			return false
-		}
-	}
-	return s.gate == nil || !s.gate.fresh && (!s.gate.Passed() || s.gate.tree != s.Tree)
+	return []Event{{Ended: &Ended{Outcome: s.Verdict()}}}
 }
 
 // schedule opens a step, for the whole run if t is nil.
@@ -151,7 +133,9 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 	case step.Learn:
 		h.Attempt, h.Model, h.Role = t.attempts, s.settings.Reasoner(), step.Learning
 	case step.Recheck:
-		h.Placement, h.Workspace, h.Labels, h.Fresh = step.Isolated, 1, s.recheckDue(), true
+		if h.Labels = s.labelsDue(); h.Labels != nil {
+			h.Placement, h.Workspace, h.Fresh = step.Isolated, s.freeWorkspace(), true
+		}
 	}
 	h.Warm = s.warm[h.Workspace]
 	return []Event{{Scheduled: &h}}

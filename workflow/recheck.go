@@ -5,40 +5,126 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Tasks with Runs-on labels may hold only on a worker that has them. So before
-// the complete step, a recheck step for each set of labels judges the final tree.
+// An invocation that ends by itself checks the passed tasks again in the user's
+// tree: with a complete step if all have passed, which adds the completion
+// gate, and otherwise with a recheck step. Tasks with Runs-on labels may hold
+// only on a worker that has them, so an isolated recheck step for each set of
+// labels comes first.
+
+// gate is the result of one of those steps.
+type gate struct {
+	step.Completed
+	tree step.Tree
+	// fresh says that this invocation ran it.
+	fresh bool
+}
+
+// toRecheck returns the tasks that a re-check is about.
+func (s *State) toRecheck() []*task {
+	var tasks []*task
+	for _, t := range s.order {
+		if t.status.Green() && (s.settings.Verification.Recheck || t.regressed()) {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+func (s *State) allPassed() bool {
+	return !slices.ContainsFunc(s.order, func(t *task) bool { return !t.status.Green() })
+}
+
+// recheckDue reports whether there has been work since the last re-check, or an
+// earlier invocation's was red or of another tree.
+func (s *State) recheckDue() bool {
+	if g := s.gate; g != nil && (g.fresh || g.Passed() && g.tree == s.Tree) {
+		return false
+	}
+	return s.allPassed() || len(s.toRecheck()) > 0
+}
+
+// recheck schedules the next step of a re-check that is due.
+func (s *State) recheck() []Event {
+	if s.labelsDue() == nil && s.allPassed() {
+		return s.schedule(step.Complete, nil)
+	}
+	return s.schedule(step.Recheck, nil)
+}
 
 func labelSet(labels []string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(labels))), ",")
 }
 
-// recheckDue returns labels whose tasks have yet to be checked on the final tree.
-func (s *State) recheckDue() []string {
-	for _, t := range s.order {
-		if len(t.RunsOn) > 0 && s.settings.Verification.Recheck && s.rechecks[labelSet(t.RunsOn)].tree != s.Tree {
+// labelsDue returns labels whose tasks have yet to be checked on the present tree.
+func (s *State) labelsDue() []string {
+	for _, t := range s.toRecheck() {
+		if len(t.RunsOn) > 0 && s.rechecks[labelSet(t.RunsOn)].tree != s.Tree {
 			return t.RunsOn
 		}
 	}
 	return nil
 }
 
-// completeInput is for the tasks that have just these labels.
-func (s *State) completeInput(labels []string) *step.CompleteInput {
+// completeInput is for the tasks that have just the step's labels. The step in
+// the user's tree also passes on what the others found.
+func (s *State) completeInput(h step.Header) *step.CompleteInput {
 	in := &step.CompleteInput{}
-	if len(labels) == 0 {
+	if h.Kind == step.Complete {
 		in.Verification = s.plan.Verification
+	}
+	for _, t := range s.toRecheck() {
+		if labelSet(t.RunsOn) == labelSet(h.Labels) {
+			in.Tasks = append(in.Tasks, step.PassedTask{ID: t.ID, Criteria: s.asked(t).Criteria})
+			in.Lapses = append(in.Lapses, s.supersededLapses(t)...)
+		}
+	}
+	if h.Placement == step.InPlace {
 		for _, set := range slices.Sorted(maps.Keys(s.rechecks)) {
 			in.Lapses = append(in.Lapses, s.rechecks[set].Lapses...)
 		}
 	}
-	if !s.settings.Verification.Recheck {
-		return in
+	return in
+}
+
+// rechecked takes in the result of a recheck or complete step.
+func (s *State) rechecked(h step.Header, r step.Result) {
+	if h.Placement == step.Isolated {
+		s.rechecks[labelSet(h.Labels)] = gate{Completed: *r.Completed, tree: h.Input}
+		return
+	}
+	s.gate = &gate{Completed: *r.Completed, tree: r.Tree, fresh: true}
+	lapses := lapsesByTask(r.Completed.Lapses)
+	for _, t := range s.toRecheck() {
+		t.checkedOn, t.lapses = r.Tree, lapses[t.ID]
+		for _, l := range t.lapses {
+			if l.Kind == step.Flaky {
+				t.findings = withFinding(t.findings, Finding{Finding: flakyFinding(l.Check.Hint)})
+			}
+		}
+	}
+}
+
+func lapsesByTask(lapses []step.Lapse) map[plan.TaskID][]step.Lapse {
+	byTask := map[plan.TaskID][]step.Lapse{}
+	for _, l := range lapses {
+		byTask[l.Task] = append(byTask[l.Task], l)
+	}
+	return byTask
+}
+
+// published takes in that lessons were written, which is no reason to check the tree again.
+func (s *State) published(before, after step.Tree) {
+	s.accepted, s.Unpublished = nil, false
+	if s.gate != nil && s.gate.tree == before {
+		s.gate.tree = after
 	}
 	for _, t := range s.order {
-		in.Tasks = append(in.Tasks, step.PassedTask{ID: t.ID, Criteria: t.Criteria, Tree: t.passedOn, Elsewhere: labelSet(t.RunsOn) != labelSet(labels)})
+		if t.checkedOn == before {
+			t.checkedOn = after
+		}
 	}
-	return in
 }

@@ -70,11 +70,11 @@ func TestALabelledTaskIsCheckedAgainWhereItRuns(t *testing.T) {
 	w.gate.Lapses = []step.Lapse{{Kind: step.Regressed, Task: "a"}}
 	w.must(w.boot())
 	w.workUntil(step.Recheck)
-	if s := w.offers[0]; s.Placement != step.Isolated || len(s.Labels) != 2 || s.Complete.Tasks[0].Elsewhere || !s.Complete.Tasks[1].Elsewhere {
+	if s := w.offers[0]; s.Placement != step.Isolated || len(s.Labels) != 2 || len(s.Complete.Tasks) != 2 || s.Complete.Tasks[1].ID != "c" {
 		t.Errorf("the recheck is %+v of %+v", s.Header, s.Complete)
 	}
 	w.work()
-	if s := w.offers[0]; s.Kind != step.Complete || len(s.Complete.Lapses) != 1 || !s.Complete.Tasks[0].Elsewhere || s.Complete.Tasks[1].Elsewhere {
+	if s := w.offers[0]; s.Kind != step.Complete || len(s.Complete.Lapses) != 1 || len(s.Complete.Tasks) != 1 || s.Complete.Tasks[0].ID != "b" {
 		t.Errorf("next is %+v of %+v", s.Header, s.Complete)
 	}
 }

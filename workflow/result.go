@@ -15,6 +15,8 @@ func (s *State) finished(r step.Result) error {
 		return fmt.Errorf("%w: no open step fits the result of %q", ErrInconsistent, r.Step)
 	}
 	s.close(o)
+	s.noteVerdicts(o.Header, r)
+	s.locateEdits(r.Doubted)
 	if o.Kind == step.Reconcile {
 		if !r.Interrupted {
 			s.reconcile(r)
@@ -40,21 +42,17 @@ func (s *State) finished(r step.Result) error {
 		t.checkedBy(o.Kind, *r.Checked)
 		s.Rules = t.base.Rules
 	case o.Kind == step.Coverage:
-		t.lastGate = o.Kind
+		t.lastGate, t.found = o.Kind, r.Covered.Findings
 		if r.Covered.Red {
 			t.reason, t.feedback.Coverage = plan.CoverageBelowThreshold, r.Covered
 		}
 	case o.Kind == step.Guard:
-		t.lastGate, t.findings, t.feedback.Guards = o.Kind, len(r.Guarded.Findings), r.Guarded.Failures
+		t.lastGate, t.found, t.feedback.Guards = o.Kind, slices.Concat(t.found, r.Guarded.Findings), r.Guarded.Failures
 		if len(r.Guarded.Failures) > 0 {
 			t.reason = plan.Reason(r.Guarded.Failures[0].Guard)
 		}
 	case o.Kind == step.Publish:
-		s.accepted = nil
-		// Lessons are no reason to judge the final tree again.
-		if s.Unpublished = false; s.gate != nil && s.gate.tree == o.Input {
-			s.gate.tree = r.Tree
-		}
+		s.published(o.Input, r.Tree)
 	case o.Kind == step.Merge:
 		t.mergedOnto(r.Tree, *r.Merged)
 	case o.Kind == step.Land:
@@ -63,10 +61,8 @@ func (s *State) finished(r step.Result) error {
 		t.stage = shelved
 	case o.Kind == step.Restore:
 		s.restored(t, *r.Applied)
-	case o.Kind == step.Recheck:
-		s.rechecks[labelSet(o.Labels)] = gate{Completed: *r.Completed, tree: o.Input}
-	case o.Kind == step.Complete:
-		s.gate = &gate{Completed: *r.Completed, tree: r.Tree, fresh: true}
+	case o.Kind == step.Recheck, o.Kind == step.Complete:
+		s.rechecked(o.Header, r)
 	}
 	return nil
 }
@@ -99,7 +95,7 @@ func (t *task) checkedBy(kind step.Kind, c step.Checked) {
 	t.stage, t.stale = checked, false
 	// Merged work has been through the gates, and only its criteria are run again.
 	if !t.landing || c.Reason() != "" {
-		t.lastGate, t.suspect, t.findings = kind, c.Suspect, 0
+		t.lastGate, t.suspect, t.found = kind, c.Suspect, nil
 		t.leaveLanding()
 	}
 	t.base, t.reason = c.Base, c.Reason()
@@ -136,6 +132,7 @@ func (s *State) called(t *task, r step.Result) {
 	if !r.Interrupted && c.Fault == nil {
 		t.stage, t.actions = worked, c.Actions
 		t.call = call{blocked: c.Blocked != "", timedOut: c.TimedOut}
+		t.briefed()
 		return
 	}
 

@@ -53,6 +53,27 @@ type Objection struct {
 	At time.Time `json:"at,omitzero"`
 	// Answered says that the task has passed its checks again since.
 	Answered bool `json:"answered,omitempty"`
+
+	signedOff *SignOff
+}
+
+// Stands reports whether there is an objection, and nobody has signed it off.
+func (o *Objection) Stands() bool { return o != nil && o.signedOff == nil }
+
+// SignOff is a person's acceptance of an item.
+type SignOff struct {
+	Signature
+	At time.Time
+}
+
+// Item is a manual criterion, a finding, or a rejection that the task has started over from.
+type Item struct {
+	// Number is the N of `review --sign-off TASK:N`.
+	Number  int
+	Text    string
+	Finding bool
+	// SignedOff is nil until a person has.
+	SignedOff *SignOff
 }
 
 func (c Review) decide(s *State, _ time.Time) ([]Event, error) {
@@ -60,12 +81,18 @@ func (c Review) decide(s *State, _ time.Time) ([]Event, error) {
 		return nil, &UsageError{fmt.Sprintf(format, args...)}
 	}
 	t := s.tasks[c.Task]
-	switch {
-	case t == nil || !slices.Contains(s.order, t):
+	if t == nil || !slices.Contains(s.order, t) {
 		return refuse("%s", noSuchTask(s.prd, s.plan, c.Task))
-	case c.Reject && t.rejected && t.objection.Note == c.Note, !c.Reject && t.status == Passed && len(t.signed) > 0 && (c.Item == 0 || slices.Contains(t.signed, c.Item)):
+	}
+	standing := s.Standing(t.ID)
+	left := unsigned(standing.Items)
+	signedAlready := slices.ContainsFunc(standing.Items, func(i Item) bool {
+		return i.SignedOff != nil && (i.Number == c.Item || c.Item == 0 && len(left) == 0)
+	})
+	switch {
+	case c.Reject && t.rejected() && t.objection.Note == c.Note, !c.Reject && signedAlready && !t.regressed():
 		return nil, nil // it is asked again, as when the first answer was lost
-	case !t.status.Green() && (!t.rejected || !c.Reject):
+	case !t.status.Green() && (!t.rejected() || !c.Reject):
 		return refuse("%s is %s; only a task that has passed its checks can be reviewed", t.ID, t.status)
 	case c.PassedOn != t.passedOn:
 		return refuse("%s has been worked on again since you looked; review it afresh", t.ID)
@@ -73,14 +100,11 @@ func (c Review) decide(s *State, _ time.Time) ([]Event, error) {
 		return refuse("say what is wrong with --note, for the agent to act on")
 	case c.Reject:
 		return []Event{{Rejected: &Rejected{Task: t.ID, Signature: c.Signature}}}, nil
-	case s.gate != nil && s.gate.Broke(t.ID):
+	case t.regressed():
 		return refuse("%s is broken on the final tree; mend it and run again, or hand it back with --retry", t.ID)
-	case t.status == Passed:
+	case len(left) == 0:
 		return refuse("%s has passed, and has nothing to sign off", t.ID)
-	case slices.Contains(t.signed, c.Item):
-		return nil, nil
 	}
-	left := t.unsigned()
 	items := left
 	if c.Item != 0 {
 		if items = []int{c.Item}; !slices.Contains(left, c.Item) {
@@ -98,30 +122,64 @@ func (s *State) PassedOn(id plan.TaskID) step.Tree {
 	return ""
 }
 
-func (t *task) unsigned() []int {
-	var items []int
-	count := len(t.Criteria) + t.findings
-	if t.objection != nil {
-		count++
-	}
-	for i := range count {
-		if (i >= len(t.Criteria) || t.Criteria[i].Manual()) && !slices.Contains(t.signed, i+1) {
-			items = append(items, i+1)
+// items numbers what a person has to accept of a task: criteria by their places,
+// then findings, then any objection.
+func (s *State) items(t *task) []Item {
+	var items []Item
+	for i, c := range s.asked(t).Criteria {
+		if c.Manual() {
+			items = append(items, Item{Number: i + 1, Text: c.Text, SignedOff: t.signed[i+1]})
 		}
+	}
+	n := len(t.Criteria)
+	for _, f := range t.presentFindings() {
+		n++
+		items = append(items, Item{Number: n, Text: fmt.Sprintf("%s: %s", f.Guard, f.Finding), Finding: true, SignedOff: f.signedOff})
+	}
+	if no := t.objection; no != nil && !t.rejected() {
+		items = append(items, Item{Number: n + 1, Text: fmt.Sprintf("it was rejected by %s: %s", no.By, no.Note), Finding: true, SignedOff: no.signedOff})
 	}
 	return items
 }
 
-func (s *State) signedOff(t *task, e SignedOff) {
-	if t.signed = append(t.signed, e.Items...); e.Passes {
-		t.status, t.objection = Passed, nil
+func unsigned(items []Item) []int {
+	var numbers []int
+	for _, item := range items {
+		if item.SignedOff == nil {
+			numbers = append(numbers, item.Number)
+		}
+	}
+	return numbers
+}
+
+func (s *State) signedOff(t *task, e SignedOff, at time.Time) {
+	numbers, yes := e.Items, &SignOff{Signature: e.Signature, At: at}
+	if e.Passes {
+		numbers = unsigned(s.items(t))
 		// Its doubted edits are accepted now.
 		s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
 	}
+	if t.signed == nil {
+		t.signed = map[int]*SignOff{}
+	}
+	findings := t.presentFindings()
+	for _, n := range numbers {
+		switch i := n - len(t.Criteria) - 1; {
+		case i < 0:
+			t.signed[n] = yes
+		case i < len(findings):
+			findings[i].signedOff = yes
+		case t.objection != nil:
+			t.objection.signedOff = yes
+		}
+	}
 }
 
+func (t *task) rejected() bool { return t.failure == plan.Rejected }
+
 func (s *State) reject(t *task, by Signature, at time.Time) {
-	t.status, t.rejected, t.objection, s.recovered = Failed, true, &Objection{Signature: by, At: at}, without(s.recovered, t)
+	t.status, t.failure, t.objection = Failed, plan.Rejected, &Objection{Signature: by, At: at}
+	t.signed, t.lapses, s.recovered = nil, nil, without(s.recovered, t)
 	s.disownDoubts()
 	s.survey()
 }
@@ -131,20 +189,10 @@ func (s *State) reject(t *task, by Signature, at time.Time) {
 func (s *State) disownDoubts() {
 	s.Leftovers = slices.Clone(s.Leftovers)
 	for i, e := range s.Leftovers {
-		if t := s.tasks[e.Task]; e.Doubted && (t == nil || t.rejected || !slices.Contains(s.order, t)) {
+		if t := s.tasks[e.Task]; e.Doubted && (t == nil || t.rejected() || !slices.Contains(s.order, t)) {
 			s.Leftovers[i].Doubted = false
 		}
 	}
-}
-
-func (s *State) objections() map[plan.TaskID]Objection {
-	all := map[plan.TaskID]Objection{}
-	for _, t := range s.order {
-		if t.objection != nil {
-			all[t.ID] = *t.objection
-		}
-	}
-	return all
 }
 
 // note returns what the task's agent has to mend, if a person has sent it back.

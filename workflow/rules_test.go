@@ -37,8 +37,8 @@ func TestOneTask(t *testing.T) {
 		{"each gate can fail an attempt", script{"red", "frozen", "uncovered", "lost"}, nil,
 			[]string{tries, "#1:frozen_path_modified", tries, "a.coverage #2:coverage_below_threshold", tries, gates, "#3:test_lost a=failed END:failed"}},
 		{"a finding awaits review", script{"red", "doubted"}, nil,
-			[]string{tries, gates, "a=passed-pending-review complete END:passed"}},
-		{"so does a manual criterion", script{"green"},
+			[]string{tries, gates, "a=passed-pending-review complete END:open_findings"}},
+		{"so does a manual criterion, which is no finding", script{"green"},
 			func(b *Begin) { b.Plan.Tasks[0].Criteria[0].Hints[0].Kind = plan.Manual },
 			[]string{"a=passed-pending-review complete END:passed"}},
 		{"a task's own budget wins", script{"red"}, func(b *Begin) { b.Plan.Tasks[0].MaxAttempts = 1 },
@@ -109,7 +109,7 @@ func TestAFailureBlocksItsDependantsUntilItIsRetried(t *testing.T) {
 func TestOnlyTakesDependenciesAlongAndSkipsTheGate(t *testing.T) {
 	w := graph(t)
 	w.scripts["a"], w.begin.Options.Only = script{"green"}, []plan.TaskID{"b"}
-	wantStory(t, w.run(), "a.preflight a=passed b.preflight b=passed END:passed")
+	wantStory(t, w.run(), "a.preflight a=passed b.preflight b=passed recheck END:passed")
 	w.begin.Options.Only = nil
 	wantStory(t, w.run(), "c.preflight c=passed d.preflight d=passed complete END:passed")
 }
@@ -127,7 +127,7 @@ func TestAChangedPlanNeedsAmending(t *testing.T) {
 		t.Fatalf("refusal %v", refusal)
 	}
 	w.begin.Amend = true
-	wantStory(t, w.run(), "b.preflight b=passed c.preflight c=passed complete END:passed")
+	wantStory(t, w.run(), "b.preflight b=passed-pending-review c.preflight c=passed complete END:open_findings")
 }
 
 func TestAmendingAwayATaskInProgress(t *testing.T) {
@@ -149,7 +149,7 @@ func TestARetriedCheatGoesThroughTheGatesAgain(t *testing.T) {
 	w.begin.Options.Retry = []plan.TaskID{"a"}
 	wantStory(t, w.run(), "a.preflight", gates, tries, gates, "#2:test_lost a=failed END:failed")
 
-	w.begin.Options.Retry, w.begin.Run, w.begin.Inherited, w.history = nil, "second", w.engine.state.Legacy(), nil
+	w.begin.Options.Retry, w.begin.Run, w.begin.Inherited, w.history = nil, "second", w.engine.state.Legacy(w.begin.Started), nil
 	w.must(w.boot())
 	w.workUntil(step.Guard)
 }
@@ -159,7 +159,8 @@ func TestAFinishedRunRepeatsItsGateOnlyIfRedOrMoved(t *testing.T) {
 	w.gate.Lapses = []step.Lapse{{Kind: step.Regressed, Task: "a"}}
 	wantStory(t, w.run(), "a.preflight a=passed complete END:gate_failed")
 	wantStory(t, w.run(), "complete END:gate_failed")
-	w.gate.Lapses[0].Kind, w.begin.Options.Retry = step.Flaky, []plan.TaskID{"a"}
+	w.gate.Lapses, w.begin.Options.Retry = nil, []plan.TaskID{"a"}
+	w.edits++
 	wantStory(t, w.run(), "a.preflight a=passed complete END:passed")
 	wantStory(t, w.run(), "END:passed")
 	w.edits++
@@ -316,7 +317,7 @@ func TestOnlyPutsATaskInProgressAsideWithItsBudget(t *testing.T) {
 	w.begin.Settings.Defaults.MaxAttempts, w.begin.Options.MaxIterations = 2, new(1)
 	w.run()
 	w.begin.Options = Options{Only: []plan.TaskID{"b"}}
-	wantStory(t, w.run(), "b.preflight b=passed END:passed")
+	wantStory(t, w.run(), "b.preflight b=passed recheck END:passed")
 	w.begin.Options = Options{}
-	wantStory(t, w.run(), "a.preflight", tries, "#2:criteria_failed a=failed END:failed")
+	wantStory(t, w.run(), "a.preflight", tries, "#2:criteria_failed a=failed recheck END:failed")
 }

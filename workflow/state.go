@@ -48,7 +48,10 @@ type State struct {
 	iterations    int
 	reasonerCalls int
 	spent         step.Usage
-	gate          *gate
+	// gate is the last re-check in the user's tree, unless there has been work since.
+	gate *gate
+	// red holds the hints that were red, on each tree, when last checked on it.
+	red map[HintOnTree]bool
 	// rechecks are this invocation's, by their set of labels.
 	rechecks map[string]gate
 
@@ -78,14 +81,6 @@ type openStep struct {
 	moot bool
 }
 
-// gate is the last result of the complete step.
-type gate struct {
-	step.Completed
-	tree step.Tree
-	// fresh says that this invocation ran it.
-	fresh bool
-}
-
 // stage is what last happened to a task in progress.
 type stage int
 
@@ -105,7 +100,18 @@ type task struct {
 	unmet      int  // dependencies that have not passed
 	selected   bool // by Options.Only
 
-	status    Status
+	// retirements are those of its hints, whether or not they are in force yet.
+	retirements []plan.Retirement
+
+	// status is how its work stands or ended. It stays green through a regression,
+	// so that dependants go on as they would have had the run not stopped.
+	// Standing gives the status that people see.
+	status Status
+	// hasSettled says that it has ever passed or failed.
+	hasSettled bool
+	hasPassed  bool
+	findings   []*Finding
+
 	attempts  int // judged so far, over all budgets
 	passedOn  step.Tree
 	shelf     *step.Edits
@@ -136,10 +142,17 @@ type round struct {
 	repeats     int
 	stallNoted  bool
 
-	// findings counts the guards', and signed are the items that a person has accepted.
-	findings int
-	signed   []int
-	rejected bool
+	// found is what the gates found in its latest work, until that passes.
+	found []step.Finding
+
+	// These are as in Standing.
+	failure   plan.Reason
+	blockedBy plan.TaskID
+	checkedOn step.Tree
+	lapses    []step.Lapse
+
+	// signed holds the sign-offs of manual criteria, by their numbers.
+	signed map[int]*SignOff
 	reasoning
 	isolation
 }

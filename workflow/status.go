@@ -24,6 +24,7 @@ const (
 	AllPassed    Outcome = "passed"
 	TasksFailed  Outcome = "failed"
 	GateFailed   Outcome = "gate_failed"
+	OpenFindings Outcome = "open_findings"
 	IterationCap Outcome = "iteration_cap"
 	CostCap      Outcome = "cost_cap"
 	Paused       Outcome = "paused"
@@ -33,4 +34,6 @@ const (
 )
 
 // Final reports whether the run has nothing left to carry on with.
-func (o Outcome) Final() bool { return o == AllPassed || o == TasksFailed || o == GateFailed }
+func (o Outcome) Final() bool {
+	return o == AllPassed || o == OpenFindings || o == TasksFailed || o == GateFailed
+}

@@ -53,7 +53,7 @@ func (s *State) afterChecks(t *task) []Event {
 	case t.inAttempt:
 		return judge(t)
 	case t.reason == "":
-		return pass(t)
+		return s.pass(t)
 	case t.repeats >= s.settings.Reason.StallAttempts && !t.stallNoted:
 		return []Event{{Stalled: &Stalled{Task: t.ID, Attempt: t.attempts, Fingerprint: t.fingerprint, Repeats: t.repeats}}}
 	case s.reasonerDue(t) != "":
@@ -94,9 +94,9 @@ func judge(t *task) []Event {
 	return []Event{{Judged: &j}}
 }
 
-func pass(t *task) []Event {
+func (s *State) pass(t *task) []Event {
 	status := Passed
-	if t.HasManual() || t.findings > 0 || t.objection != nil {
+	if len(unsigned(s.items(t))) > 0 {
 		status = PendingReview
 	}
 	return []Event{{Settled: &Settled{Task: t.ID, Status: status}}}

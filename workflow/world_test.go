@@ -269,7 +269,7 @@ func (w *world) outcome(s step.Step) step.Result {
 		found := []step.Finding{{Guard: config.TestLost}}
 		return step.Result{Guarded: map[string]*step.Guarded{"lost": {Failures: found}, "doubted": {Findings: found}, "green": {}}[verdict]}
 	}
-	c := &step.Checked{Base: s.Base, Checks: []step.Check{{Hint: "x", Passed: true}}}
+	c := &step.Checked{Base: s.Base, Checks: []step.Check{{Hint: "shell: x", Passed: true}}}
 	if s.Kind == step.Preflight {
 		c.Base.Tree = w.left(s, step.Result{})
 		for _, e := range s.Preflight.Leftovers {
@@ -278,7 +278,7 @@ func (w *world) outcome(s step.Step) step.Result {
 	}
 	switch verdict {
 	case "red", "red2", "blocked":
-		c.Checks[0] = step.Check{Hint: "x", Reason: plan.NonZeroExit, FailingTests: []string{verdict}, Stdout: step.Output{Text: string(s.ID)}}
+		c.Checks[0] = step.Check{Hint: "shell: x", Reason: plan.NonZeroExit, FailingTests: []string{verdict}, Stdout: step.Output{Text: string(s.ID)}}
 	case "frozen":
 		c.Violations = []string{"x_test.go"}
 	}

@@ -39,4 +39,6 @@ const (
 	AgentBlocked           Reason = "agent_blocked"
 	// Rejected is a task's reason, and no attempt's: a person sent it back.
 	Rejected Reason = "rejected"
+	// Regressed is a task's reason too: it passed, and was red when checked again.
+	Regressed Reason = "regressed"
 )

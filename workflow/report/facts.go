@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
@@ -100,6 +101,7 @@ type (
 	taskStatus struct {
 		Status   workflow.Status `json:"status"`
 		Attempts int             `json:"attempts"`
+		Reason   plan.Reason     `json:"failure_reason,omitempty"`
 	}
 	taskSignedOff struct {
 		Items []int `json:"items"`
@@ -142,13 +144,25 @@ func (taskRejected) event() string     { return "task_rejected" }
 func (completionGate) event() string   { return "completion_gate" }
 func (runComplete) event() string      { return "run_complete" }
 
-// Facts returns the log lines for an event. Call it just before Apply.
-func (r *Run) Facts(e workflow.Event) []Fact {
+func statusFact(at time.Time, t *Task, status workflow.Status, reason plan.Reason) Fact {
+	return Fact{about{At: at, Task: t.ID}, taskStatus{status, len(t.Judged()), reason}}
+}
+
+// announces reports whether one of the facts gives the task's status.
+func announces(facts []Fact, task plan.TaskID) bool {
+	return slices.ContainsFunc(facts, func(f Fact) bool {
+		_, ok := f.data.(taskStatus)
+		return ok && f.Task == task
+	})
+}
+
+// facts returns the log lines for an event that is about to be folded in.
+func (r *Run) facts(e workflow.Event) []Fact {
 	tell := func(task plan.TaskID, attempt int, payloads ...payload) []Fact {
 		return each(payloads, func(p payload) Fact { return Fact{about{e.At, task, attempt}, p} })
 	}
-	status := func(task plan.TaskID, s workflow.Status) []Fact {
-		return tell(task, 0, taskStatus{s, len(r.byID[task].Judged())})
+	status := func(task plan.TaskID, s workflow.Status, reason plan.Reason) []Fact {
+		return []Fact{statusFact(e.At, r.byID[task], s, reason)}
 	}
 	switch {
 	case e.Started != nil:
@@ -158,11 +172,11 @@ func (r *Run) Facts(e workflow.Event) []Fact {
 	case e.Amended != nil:
 		return tell("", 0, planAmended{})
 	case e.Reopened != nil:
-		return status(e.Reopened.Task, workflow.Pending)
+		return status(e.Reopened.Task, workflow.Pending, "")
 	case e.Scheduled != nil && e.Scheduled.TaskID != "":
 		h, t := e.Scheduled, r.byID[e.Scheduled.TaskID]
 		if t.Status == workflow.Pending {
-			return status(t.ID, workflow.InProgress)
+			return status(t.ID, workflow.InProgress, "")
 		}
 		if h.Kind == step.Agent && t.open() == nil {
 			return tell(t.ID, h.Attempt, iterationStart{})
@@ -173,7 +187,7 @@ func (r *Run) Facts(e workflow.Event) []Fact {
 		}
 	case e.Finished != nil:
 		h := r.steps[e.Finished.Step]
-		return tell(h.TaskID, h.Attempt, resultPayloads(h, *e.Finished)...)
+		return tell(h.TaskID, h.Attempt, resultPayloads(h, *e.Finished, e.Version)...)
 	case e.Waiting != nil:
 		w := e.Waiting
 		return tell(w.Task, len(r.byID[w.Task].Attempts), transientRetry{w.Fault.Kind, w.Fault.Message, w.Until})
@@ -182,28 +196,32 @@ func (r *Run) Facts(e workflow.Event) []Fact {
 	case e.Stalled != nil:
 		return tell(e.Stalled.Task, e.Stalled.Attempt, taskStalled{e.Stalled.Fingerprint, e.Stalled.Repeats})
 	case e.Settled != nil:
-		return status(e.Settled.Task, e.Settled.Status)
+		return status(e.Settled.Task, e.Settled.Status, e.Settled.Reason)
 	case e.SignedOff != nil:
 		s := e.SignedOff
 		facts := tell(s.Task, 0, taskSignedOff{s.Items, verdictBy{s.By, s.Tree, s.Note}})
 		if s.Passes {
-			facts = append(facts, status(s.Task, workflow.Passed)...)
+			facts = append(facts, status(s.Task, workflow.Passed, "")...)
 		}
 		return facts
 	case e.Rejected != nil:
 		no := e.Rejected
-		return append(tell(no.Task, 0, taskRejected{verdictBy{no.By, no.Tree, no.Note}}), status(no.Task, workflow.Failed)...)
+		return append(tell(no.Task, 0, taskRejected{verdictBy{no.By, no.Tree, no.Note}}), status(no.Task, workflow.Failed, plan.Rejected)...)
 	case e.Ended != nil:
-		return tell("", 0, runComplete{
+		end := runComplete{
 			Outcome: e.Ended.Outcome, Fault: e.Ended.Fault,
 			Passed: r.Count(workflow.Passed) + r.Count(workflow.PendingReview),
 			Failed: r.Count(workflow.Failed), Blocked: r.Count(workflow.Blocked),
-		})
+		}
+		if n := r.Regressions(); e.Version == 1 { // it counted these as passed, and an event never changes
+			end.Passed, end.Failed = end.Passed+n, end.Failed-n
+		}
+		return tell("", 0, end)
 	}
 	return nil
 }
 
-func resultPayloads(h step.Header, result step.Result) []payload {
+func resultPayloads(h step.Header, result step.Result, version int) []payload {
 	var payloads []payload
 	switch {
 	case result.Reconciled != nil && result.Reconciled.Moved > 0:
@@ -224,7 +242,7 @@ func resultPayloads(h step.Header, result step.Result) []payload {
 		if paths := result.Checked.Violations; len(paths) > 0 {
 			payloads = append(payloads, frozenViolation{paths})
 		}
-	case result.Completed != nil:
+	case result.Completed != nil && (h.Kind == step.Complete || version == 1):
 		payloads = append(payloads, completionGate{result.Completed.Passed()})
 	}
 	return payloads

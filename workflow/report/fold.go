@@ -10,18 +10,72 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Apply folds in an event that workflow.Apply has accepted.
-func (r *Run) Apply(e workflow.Event) {
+// Apply folds in an event that workflow.Apply has accepted, and returns its lines
+// of progress.log.
+func (r *Run) Apply(e workflow.Event) []Fact {
+	facts := r.facts(e)
+	_ = workflow.Apply(&r.state, e) // it was accepted once
+	r.fold(e)
+	for _, t := range r.concerned(e) {
+		was := t.Status
+		t.Standing = r.state.Standing(t.ID)
+		// Format 1 announced no such changes, and its events keep their numbers.
+		if t.Status != was && e.Version > 1 && !announces(facts, t.ID) {
+			facts = append(facts, statusFact(e.At, t, t.Status, t.Reason))
+		}
+	}
+	// A review changes the verdict on a run that has finished.
+	if r.Ended != nil && r.Ended.Outcome.Final() && (e.Ended != nil || e.SignedOff != nil || e.Rejected != nil) {
+		r.Ended = &workflow.Ended{Outcome: r.state.Verdict()}
+	}
+	return facts
+}
+
+// concerned returns the tasks whose standing an event may have changed.
+func (r *Run) concerned(e workflow.Event) []*Task {
+	var id plan.TaskID
+	switch {
+	case e.Started != nil, e.Amended != nil:
+		return r.Tasks
+	case e.Finished != nil:
+		if id = r.steps[e.Finished.Step].TaskID; id == "" {
+			return r.Tasks
+		}
+	case e.Reopened != nil:
+		id = e.Reopened.Task
+	case e.Scheduled != nil:
+		id = e.Scheduled.TaskID
+	case e.Settled != nil:
+		id = e.Settled.Task
+	case e.Doubted != nil:
+		id = e.Doubted.Task
+	case e.SignedOff != nil:
+		id = e.SignedOff.Task
+	case e.Rejected != nil:
+		id = e.Rejected.Task
+	}
+	switch t := r.byID[id]; {
+	case t == nil:
+		return nil
+	case e.Settled != nil && len(t.Supersedes) > 0:
+		return r.Tasks // it may retire another's manual criterion
+	default:
+		return []*Task{t}
+	}
+}
+
+func (r *Run) fold(e workflow.Event) {
 	// Proposals and reviews are no part of an invocation.
 	switch {
 	case e.Proposed != nil:
 		r.proposed(*e.Proposed, e.At)
 		return
 	case e.SignedOff != nil:
-		r.signedOff(*e.SignedOff, e.At)
+		r.UpdatedAt = e.At
 		return
 	case e.Rejected != nil:
-		r.rejected(*e.Rejected, e.At)
+		t := r.byID[e.Rejected.Task]
+		r.UpdatedAt, t.rejected = e.At, t.Changes()
 		return
 	}
 	r.track(e)
@@ -63,11 +117,6 @@ func (r *Run) started(s workflow.Started, at time.Time) {
 	r.ID, r.PRD, r.Settings, r.Options, r.StartedAt = s.Run, s.PRD, s.Settings, s.Options, at
 	r.SettingsFile, r.steps = s.SettingsFile, map[step.ID]step.Header{}
 	r.setPlan(s.Plan)
-	for id, no := range s.Inherited.Objections {
-		if t := r.byID[id]; t != nil {
-			t.Rejection = &Signature{no.By, cmp.Or(no.At, at), no.Tree, no.Note}
-		}
-	}
 }
 
 func (r *Run) reopened(e workflow.Reopened) {
@@ -77,14 +126,7 @@ func (r *Run) reopened(e workflow.Reopened) {
 	if t.Status == workflow.InProgress && t.Unlanded {
 		t.shelve()
 	}
-	if t.Status == workflow.PendingReview {
-		t.unsigned = t.unsignedFindings()
-	}
-	if t.Status == workflow.Passed {
-		t.Rejection = nil // it was signed off
-	}
-	t.Status, t.Reason, t.BlockedBy, t.passedAt = workflow.Pending, "", "", time.Time{}
-	t.Free, t.Waiting, t.halted, t.signed = false, nil, nil, nil
+	t.Free, t.Waiting, t.halted = false, nil, nil
 	if !e.SameBudget {
 		t.spentBefore = len(t.Judged())
 	}
@@ -92,14 +134,12 @@ func (r *Run) reopened(e workflow.Reopened) {
 
 func (r *Run) settled(e workflow.Settled, at time.Time) {
 	t := r.byID[e.Task]
-	t.Status, t.Reason, t.BlockedBy = e.Status, e.Reason, e.By
-	if t.Status == workflow.Failed && t.Unlanded {
+	if e.Status == workflow.Failed && t.Unlanded {
 		t.shelve()
 	}
-	if t.Status.Green() {
+	if e.Status.Green() {
 		t.passedAt, t.Free = at, len(t.Judged()) == t.spentBefore
-		t.Lapsed, t.unsigned = slices.DeleteFunc(t.unsigned, t.stillFound), nil
-		r.verifiedBy(t)
+		r.Verified = r.state.PassedOn(t.ID)
 	}
 	t.Unlanded = false
 }
@@ -110,7 +150,7 @@ func (r *Run) setPlan(p plan.Plan) {
 	for _, pt := range p.Tasks {
 		t := old[pt.ID]
 		if t == nil {
-			t = &Task{Status: workflow.Pending}
+			t = &Task{Standing: workflow.Standing{Status: workflow.Pending}}
 		}
 		t.Task, r.byID[pt.ID] = pt, t
 	}
@@ -139,7 +179,7 @@ func (r *Run) scheduled(h step.Header, at time.Time) {
 	if t == nil || h.Kind == step.Learn {
 		return
 	}
-	t.Status, t.Waiting = workflow.InProgress, nil
+	t.Waiting = nil
 	t.merged = h.Kind == step.Merge || t.merged && h.Kind != step.Agent && h.Kind != step.Preflight
 	if h.Kind == step.Agent && t.open() == nil {
 		t.Attempts = append(t.Attempts, &Attempt{Number: h.Attempt, StartedAt: at})
@@ -148,7 +188,6 @@ func (r *Run) scheduled(h step.Header, at time.Time) {
 
 func (r *Run) finished(result step.Result) {
 	h := r.steps[result.Step]
-	r.noteTrees(h, result)
 	switch {
 	case result.Reconciled != nil:
 		if r.Span.From == "" {
@@ -162,11 +201,10 @@ func (r *Run) finished(result step.Result) {
 		if r.Verified == h.Input {
 			r.Verified = result.Tree
 		}
-	case h.Kind == step.Recheck: // the complete step repeats what it found
-	case result.Completed != nil:
-		r.Completed, r.GateFailed = result.Completed, !result.Completed.Passed()
-		if !r.GateFailed {
-			r.Verified = result.Tree
+	case result.Completed != nil && h.Placement == step.InPlace:
+		r.Verified = result.Tree
+		if h.Kind == step.Complete {
+			r.Completed, r.GateFailed = result.Completed, !result.Completed.Passed()
 		}
 	case h.Kind.Paid() && h.Kind != step.Agent:
 		r.reasoned(h, result)

@@ -77,15 +77,9 @@ func (r *Run) taskCase(t *Task) junitCase {
 	switch {
 	case t.Status == workflow.Failed:
 		problems := each(t.Problems(), func(p Problem) string { return p.What + ": " + p.Why })
-		c.Failure = failure(string(t.Reason), problems, step.Red(t.Latest.Checks))
-	case r.Regressed(t):
-		var broken []step.Check
-		for _, l := range r.Completed.Lapses {
-			if l.Task == t.ID && l.Kind == step.Regressed {
-				broken = append(broken, l.Check)
-			}
-		}
-		c.Failure = failure(string(step.Regressed), each(broken, hintAndVerdict), broken)
+		c.Failure = failure(string(t.Reason), problems, step.Red(t.Checks()))
+	case t.Doubted():
+		c.Failure = failure(string(workflow.OpenFindings), each(t.OpenFindings(), ReviewItem.String), nil)
 	case t.Status == workflow.Blocked:
 		c.Skipped = &junitNote{Message: "blocked by " + string(t.BlockedBy)}
 	case t.Status == workflow.PendingReview:

@@ -31,7 +31,7 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 	section(&p, "Tasks", file.Tasks, "Task|Title|Status|Attempts|Criteria|Time|Cost", func(t reportTask) row {
 		status := string(t.Status)
 		if t.Regressed {
-			status = "regressed"
+			status += " (regressed)"
 		} else if t.PassedAtPreflight {
 			status += " (pre-flight)"
 		}
@@ -126,10 +126,15 @@ func (r *Run) skippedRows() []row {
 }
 
 func (r *Run) gateRows() []row {
-	if r.Completed == nil {
-		return nil
+	var rows []row
+	for _, t := range r.Tasks {
+		for _, l := range t.Lapses {
+			rows = append(rows, row{l.Task, l.Check.Hint, LapseWords(l)})
+		}
 	}
-	rows := each(r.Completed.Lapses, func(l step.Lapse) row { return row{l.Task, l.Check.Hint, LapseWords(l)} })
+	if r.Completed == nil {
+		return rows
+	}
 	for _, c := range r.Completed.Gates() {
 		rows = append(rows, row{"all", c.Hint, verdict(c)})
 	}

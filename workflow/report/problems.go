@@ -20,7 +20,7 @@ func (t *Task) Problems() []Problem {
 		problems = append(problems, Problem{"the agent gave up", judged[len(judged)-1].Last().Blocked})
 	}
 	if t.Reason == plan.Rejected {
-		problems = append(problems, Problem{"rejected by " + t.Rejection.By, t.Rejection.Note})
+		problems = append(problems, Problem{"rejected by " + t.Objection.By, t.Objection.Note})
 	}
 	if t.halted != nil {
 		problems = append(problems, Problem{"the reasoner halted it", t.halted.Hypothesis})
@@ -31,7 +31,7 @@ func (t *Task) Problems() []Problem {
 	for _, path := range t.Latest.Unresolved {
 		problems = append(problems, Problem{path, "it clashes with other work"})
 	}
-	for _, c := range step.Red(t.Latest.Checks) {
+	for _, c := range step.Red(t.Checks()) {
 		problems = append(problems, Problem{c.Hint, verdict(c)})
 	}
 	if c := t.Latest.Coverage; c != nil && c.Red {

@@ -60,6 +60,7 @@ type reportTask struct {
 	Title          string          `json:"title"`
 	Category       *string         `json:"category"`
 	Status         workflow.Status `json:"status"`
+	FailureReason  *plan.Reason    `json:"failure_reason"`
 	AttemptsUsed   int             `json:"attempts_used"`
 	MaxAttempts    int             `json:"max_attempts"`
 	WallClockMS    int64           `json:"wall_clock_ms"`
@@ -175,16 +176,16 @@ func (r *Run) totals() totals {
 
 func (r *Run) reportTask(t *Task) reportTask {
 	out := reportTask{
-		ID: t.ID, Title: t.Title, Category: orNull(t.Category), Status: t.Status,
+		ID: t.ID, Title: t.Title, Category: orNull(t.Category), Status: t.Status, FailureReason: orNull(t.Reason),
 		MaxAttempts: r.LastAttempt(t), WallClockMS: t.Worked.Milliseconds(),
 		Spend: t.Spend(), PassedAtPreflight: t.Free && len(t.Attempts) == 0,
-		Regressed: r.Regressed(t), Coverage: t.Latest.Coverage,
-		Findings: list(t.Latest.Guarded().Findings), GuardsSkipped: list(t.Latest.Guarded().Skipped),
+		Regressed: t.Regressed(), Coverage: t.Latest.Coverage,
+		Findings: list(t.Findings), GuardsSkipped: list(t.Latest.Guarded().Skipped),
 		ProvesNothing: list(t.ProvesNothing()), DependsOn: list(t.DependsOn),
 		Criteria: each(t.Criteria, func(c plan.Criterion) string { return c.Text }),
-		Problems: list(t.Problems()), Review: t.ReviewItems(), Rejection: t.Rejection,
+		Problems: list(t.Problems()), Review: t.ReviewItems(), Rejection: t.Rejection(),
 	}
-	out.CriteriaPassed, out.CriteriaTotal = t.Score(t.Latest.Checks)
+	out.CriteriaPassed, out.CriteriaTotal = t.Score(t.Checks())
 	out.Iterations = each(t.Judged(), func(a *Attempt) reportIteration {
 		it := reportIteration{
 			Attempt: a.Number, StartedAt: a.StartedAt, EndedAt: a.EndedAt,

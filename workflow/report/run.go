@@ -3,6 +3,7 @@
 package report
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
@@ -42,18 +43,18 @@ type Run struct {
 	Evicted []string
 	// Heals have been proposed for tasks that have not started over since.
 	Heals []plan.Heal
-	// Completed is the latest verdict on the final tree.
+	// Completed is the latest verdict on a tree for which every task had passed.
 	Completed *step.Completed
 	// GateFailed says that the last such verdict was red, even if a retry or an
 	// amendment has set it aside.
 	GateFailed bool
 	// Span is from the tree that the run found to the last that a task left.
 	Span Span
-	// Verified is the last tree on which a task, or the whole run, passed.
+	// Verified is the last tree on which a task passed, or the passed tasks were checked again.
 	Verified step.Tree
-	// sinceVerified are the trees that the user has had since a task passed, oldest first.
-	sinceVerified []step.Tree
 
+	// state is the engine's fold of the same events, and gives each task its Standing.
+	state workflow.State
 	// activeAt is when the engine last did something, which a review is not.
 	activeAt time.Time
 	// byID also holds the dropped, for a call that ends after its task has gone.
@@ -71,15 +72,10 @@ type Span struct {
 // Task is one task's part of a run.
 type Task struct {
 	plan.Task
-	Status workflow.Status
-	// Reason says why it failed, and BlockedBy which dependency holds it up.
-	Reason    plan.Reason
-	BlockedBy plan.TaskID
+	workflow.Standing
 	// halted is the diagnosis that ended it with attempts to spare.
 	halted   *step.Diagnosis
 	passedAt time.Time
-	// tree is its work as last checked or merged.
-	tree step.Tree
 	// Free says that it passed without an attempt under its latest budget.
 	Free   bool
 	Worked time.Duration
@@ -101,17 +97,8 @@ type Task struct {
 	// Unlanded says that its change is only in a workspace so far.
 	Unlanded bool
 
-	// Rejection is the latest. It stands until it is signed off.
-	Rejection *Signature
-
-	// Lapsed are the unsigned findings of an earlier pass that its latest did not raise again.
-	Lapsed []step.Finding
-
 	// rejected are its changes from before each rejection.
-	rejected []Span
-	// unsigned are the findings that awaited review when it last started over.
-	unsigned    []step.Finding
-	signed      map[int]*Signature
+	rejected    []Span
 	spentBefore int
 	// merged says that its next verify is of merged work, which keeps its gates' results.
 	merged bool
@@ -202,6 +189,9 @@ func (t *Task) Score(checks []step.Check) (passed, total int) {
 		holds[c.Criterion] = c.Passed && (sofar || !seen)
 	}
 	for i, c := range t.Criteria {
+		if _, checked := holds[i]; !checked && slices.ContainsFunc(t.Lapses, func(l step.Lapse) bool { return l.Check.Criterion == i }) {
+			continue // it is retired
+		}
 		for _, h := range c.Hints {
 			if h.Kind != plan.Manual {
 				total++
@@ -223,5 +213,42 @@ func (c Checks) Guarded() step.Guarded {
 	return *c.guards
 }
 
-// Regressed reports whether a task that passed is broken on the final tree.
-func (r *Run) Regressed(t *Task) bool { return r.Completed != nil && r.Completed.Broke(t.ID) }
+// Checks returns the latest verdict on each of the task's hints.
+func (t *Task) Checks() []step.Check {
+	checks := slices.Clone(t.Latest.Checks)
+	for _, l := range t.Lapses {
+		for i, c := range checks {
+			if l.Kind == step.Regressed && c.Criterion == l.Check.Criterion && c.Hint == l.Check.Hint {
+				checks[i] = l.Check
+			}
+		}
+	}
+	return checks
+}
+
+// Regressions counts the tasks that passed, and were red at the last re-check.
+func (r *Run) Regressions() int {
+	n := 0
+	for _, t := range r.Tasks {
+		if t.Regressed() {
+			n++
+		}
+	}
+	return n
+}
+
+// Unchecked returns the tasks that have passed, but were last checked on another tree.
+func (r *Run) Unchecked(tree step.Tree) []plan.TaskID {
+	var ids []plan.TaskID
+	for _, t := range r.Tasks {
+		if t.Status.Green() && t.CheckedOn != tree {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}
+
+// HasGate reports whether the run has a completion command or a Verification list.
+func (r *Run) HasGate() bool {
+	return r.Settings.Verification.CompletionCommand != "" || len(r.Plan.Verification) > 0
+}

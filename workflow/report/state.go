@@ -128,9 +128,9 @@ func (r *Run) stateGate() *stateGate {
 
 func (r *Run) stateTask(t *Task) stateTask {
 	out := stateTask{
-		Status: t.Status, PassedAt: orNull(t.passedAt), FailureReason: orNull(t.Reason),
-		Findings: list(t.Latest.Guarded().Findings), Regressed: r.Regressed(t),
-		Review: t.ReviewItems(), Rejection: t.Rejection,
+		Status: t.Status, FailureReason: orNull(t.Reason),
+		Findings: list(t.Findings), Regressed: t.Regressed(),
+		Review: t.ReviewItems(), Rejection: t.Rejection(),
 		Iterations: each(t.Judged(), func(a *Attempt) stateIteration { return r.stateIteration(t, a) }),
 		Preflight: each(t.Preflight, func(c step.Check) preflightResult {
 			result := preflightResult{Hint: c.Hint, Passed: c.Passed}
@@ -139,6 +139,9 @@ func (r *Run) stateTask(t *Task) stateTask {
 			}
 			return result
 		}),
+	}
+	if t.Status.Green() {
+		out.PassedAt = &t.passedAt
 	}
 	out.Attempts = len(out.Iterations)
 	return out

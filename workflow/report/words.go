@@ -11,7 +11,7 @@ import (
 func LapseWords(l step.Lapse) string {
 	switch l.Kind {
 	case step.Flaky:
-		return "flaky: red on the final tree, then green"
+		return "flaky: both red and green on the final tree"
 	case step.Superseded:
 		return "superseded by " + string(l.By)
 	}

@@ -6,29 +6,27 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// CompleteInput is what the last step of a run needs.
+// CompleteInput is what a recheck or complete step needs.
 type CompleteInput struct {
-	// Tasks are to be checked again, in the plan's order. Only a later one can
-	// supersede another's hint, even if that one was retried since.
+	// Tasks are to be checked again, in the plan's order.
 	Tasks []PassedTask `json:"tasks,omitempty"`
 	// Verification is a Voyage plan's list.
 	Verification []plan.Criterion `json:"verification,omitempty"`
-	// Lapses are those that recheck steps found.
+	// Lapses are known already, and join those that the step finds.
 	Lapses []Lapse `json:"lapses,omitempty"`
+	// Verbose has each check of the tasks reported as progress.
+	Verbose bool `json:"verbose,omitempty"`
 }
 
-// PassedTask is a task's criteria and the tree on which they held.
+// PassedTask is a task's criteria, less its retired hints.
 type PassedTask struct {
 	ID       plan.TaskID      `json:"id"`
 	Criteria []plan.Criterion `json:"criteria"`
-	Tree     Tree             `json:"tree"`
-	// Elsewhere says that another step checks it, on a worker with other labels.
-	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
 // Completed is the verdict on the final tree.
 type Completed struct {
-	// Lapses are the hints that had passed and were red when checked again.
+	// Lapses are the hints that had passed, and were red when checked again or are retired.
 	Lapses []Lapse `json:"lapses,omitempty"`
 	// Verification holds the checks of a Voyage plan's list.
 	Verification []Check `json:"verification,omitempty"`
@@ -39,16 +37,17 @@ type Completed struct {
 // LapseKind says what to make of a hint that no longer holds.
 type LapseKind string
 
-// The kinds of lapse. Only Regressed fails the run.
+// The kinds of lapse.
 const (
+	// Regressed means that it was red twice.
 	Regressed LapseKind = "regressed"
-	// Flaky means that it was green on a second run.
+	// Flaky means that it was red once and green once.
 	Flaky LapseKind = "flaky"
-	// Superseded means that a later task's own criteria demand the change.
+	// Superseded means that a later task retires it, so it was not run.
 	Superseded LapseKind = "superseded"
 )
 
-// Lapse is a passed task's hint that was red on the final tree.
+// Lapse is a passed task's hint that did not simply hold on the final tree.
 type Lapse struct {
 	Kind  LapseKind   `json:"kind"`
 	Task  plan.TaskID `json:"task"`
@@ -69,9 +68,4 @@ func (c Completed) Gates() []Check {
 		return c.Verification
 	}
 	return append(slices.Clip(c.Verification), *c.Gate)
-}
-
-// Broke reports whether the task has regressed.
-func (c Completed) Broke(task plan.TaskID) bool {
-	return slices.ContainsFunc(c.Lapses, func(l Lapse) bool { return l.Kind == Regressed && l.Task == task })
 }

@@ -16,12 +16,28 @@ type Guarded struct {
 	Skipped []Skip `json:"skipped,omitempty"`
 }
 
-// Finding is something that a guard saw. Path and Line are unset if it is in no one place.
+// Finding is a reason to doubt a pass, and Guard names its kind. Path and Line are unset if it is in no one place.
 type Finding struct {
 	Guard   config.Guard `json:"guard"`
 	Path    string       `json:"path"`
 	Line    int          `json:"line"`
 	Message string       `json:"message"`
+}
+
+// The kinds of finding that the engine raises itself.
+const (
+	FlakyCheck         config.Guard = "flaky"
+	DescriptionAmended config.Guard = "description_amended"
+)
+
+// DoubtedEdit is the change from Base to Left that a finding is about: to the
+// file at Path if it touches that, and otherwise all of it.
+type DoubtedEdit struct {
+	Base Tree   `json:"base"`
+	Left Tree   `json:"left"`
+	Path string `json:"path,omitempty"`
+	// Gone says that it has been undone in the user's tree.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // Skip says why a guard could not apply.

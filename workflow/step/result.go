@@ -17,6 +17,8 @@ type Result struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Cold says that this was for want of the workspace in which the checks ran.
 	Cold bool `json:"cold,omitempty"`
+	// Doubted are the step's doubted edits, with Gone brought up to date.
+	Doubted []DoubtedEdit `json:"doubted,omitempty"`
 
 	Reconciled *Reconciled `json:"reconciled,omitempty"`
 	Checked    *Checked    `json:"checked,omitempty"`

@@ -98,6 +98,8 @@ type Step struct {
 	Held   Held     `json:"held,omitempty"`
 	// Collect has a paid step only report on a call that it made earlier. It has no input.
 	Collect bool `json:"collect,omitempty"`
+	// Doubted are edits to look for in the tree that the step leaves.
+	Doubted []DoubtedEdit `json:"doubted,omitempty"`
 	// Origin is set for a worker in another process.
 	Origin *Origin `json:"origin,omitempty"`
 

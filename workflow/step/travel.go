@@ -50,13 +50,6 @@ func (s Step) Goods() Goods {
 	if s.Apply != nil {
 		g.add(*s.Apply)
 	}
-	if s.Complete != nil {
-		for _, t := range s.Complete.Tasks {
-			if !t.Elsewhere {
-				g.Trees = append(g.Trees, t.Tree)
-			}
-		}
-	}
 	return Goods{Trees: distinct(g.Trees, nil), Rules: distinct(g.Rules, nil)}
 }
 

@@ -99,8 +99,12 @@ func (p *page) task(t plan.Task, background string) {
 
 func (p *page) criteria(t plan.Task) {
 	p.heading("Acceptance Criteria")
-	var lines []string
+	var lines, retired []string
 	for _, c := range t.Criteria {
+		if len(c.Hints) == 0 {
+			retired = append(retired, c.Text)
+			continue
+		}
 		words := []string{"-", c.Text}
 		for _, h := range c.Hints {
 			words = append(words, "["+h.Text+"]")
@@ -108,6 +112,10 @@ func (p *page) criteria(t plan.Task) {
 		lines = append(lines, strings.Join(words, " "))
 	}
 	p.paragraph("%s", strings.Join(lines, "\n"))
+	if len(retired) > 0 {
+		p.paragraph("A later task has retired these criteria. Do not restore what they describe, whatever the text above says:")
+		p.bullets(retired)
+	}
 }
 
 func (p *page) evidence(t plan.Task) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage/tree"
-	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -15,20 +14,26 @@ import (
 // Audit is how a commit differs from what a run checked.
 type Audit struct {
 	Commit step.Commit
-	// Verified is the last tree on which checks passed.
+	// Verified is the last tree on which a task passed, or the passed tasks were checked again.
 	Verified step.Tree
 	// Changes lead from that tree to the commit.
 	Changes  []tree.Change
 	Evidence []AuditedEvidence
-	// Unpassed are the tasks that there is nothing to audit for.
-	Unpassed []plan.TaskID
+	// Unpassed are the tasks that have not passed, or have regressed.
+	Unpassed []*report.Task
+	// Unchecked are those that passed, but were not checked on the verified tree.
+	Unchecked []plan.TaskID
+	// Doubted are those with an open finding.
+	Doubted []*report.Task
 	// Rejected are the tasks that a person has rejected, and not signed off since.
 	Rejected []*report.Task
 	// GateFailed says that the run's last look at its final tree was red.
 	GateFailed bool
-	// Rechecked says that it had that look, and ran every task's hints again.
+	// GateDue says that there is a completion gate, and that the tree has yet to face it.
+	GateDue bool
+	// Rechecked says that every task's hints ran again on the final tree.
 	Rechecked bool
-	// Superseded are the hints that no longer hold, as a later task demanded.
+	// Superseded are the hints that a later task has retired.
 	Superseded []step.Lapse
 }
 
@@ -41,7 +46,7 @@ const (
 	missing EvidenceState = "missing"
 	// rechecked evidence was changed by a later task, and the hint held again on that.
 	rechecked EvidenceState = "rechecked"
-	// superseded evidence was changed by a later task, whose own hint demanded it.
+	// superseded evidence was changed by a later task, which retired the hint.
 	superseded EvidenceState = "superseded"
 	// ignored evidence, such as a build's output, is in no tree.
 	ignored EvidenceState = "ignored"
@@ -64,7 +69,9 @@ func (a Audit) Matches() bool {
 }
 
 // Green reports whether the run vouches for the commit.
-func (a Audit) Green() bool { return a.Matches() && !a.GateFailed && len(a.Rejected) == 0 }
+func (a Audit) Green() bool {
+	return a.Matches() && !a.GateFailed && !a.GateDue && len(a.Unpassed)+len(a.Unchecked)+len(a.Doubted) == 0
+}
 
 // Audit compares a run's evidence and verified tree with a commit.
 func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, error) {
@@ -73,9 +80,10 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 		return Audit{}, err
 	}
 	run, repo := record.Run(), record.repo
-	a := Audit{Verified: run.Verified, GateFailed: run.GateFailed, Rechecked: run.Completed != nil && run.Settings.Verification.Recheck}
-	if c := run.Completed; c != nil {
-		a.Superseded = slices.DeleteFunc(slices.Clone(c.Lapses), func(l step.Lapse) bool { return l.Kind != step.Superseded })
+	a := Audit{
+		Verified: run.Verified, Unchecked: run.Unchecked(run.Verified),
+		GateFailed: run.GateFailed, GateDue: run.HasGate() && run.Completed == nil,
+		Rechecked: run.Completed != nil && run.Settings.Verification.Recheck,
 	}
 	if a.Verified == "" {
 		return a, exit.Errorf(exit.Refused, "no task of %s has passed, so there is nothing to audit", doc.Name)
@@ -100,17 +108,22 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	}
 
 	for _, t := range run.Tasks {
-		if t.Rejection != nil && t.Status != workflow.Passed {
+		if t.Objection.Stands() {
 			a.Rejected = append(a.Rejected, t)
 		}
-		if !t.Status.Green() || run.Regressed(t) {
-			a.Unpassed = append(a.Unpassed, t.ID)
+		if t.Doubted() {
+			a.Doubted = append(a.Doubted, t)
+		}
+		if !t.Status.Green() {
+			a.Unpassed = append(a.Unpassed, t)
 			continue
 		}
+		retired := slices.DeleteFunc(slices.Clone(t.Lapses), func(l step.Lapse) bool { return l.Kind != step.Superseded })
+		a.Superseded = append(a.Superseded, retired...)
 		for _, c := range t.Latest.Checks {
 			for _, e := range c.Evidence {
 				state := record.stateOf(ctx, t, e, inCommit[e.Path], inVerified[e.Path])
-				if state == rechecked && slices.ContainsFunc(a.Superseded, func(l step.Lapse) bool { return l.Task == t.ID && l.Check.Hint == c.Hint }) {
+				if state == rechecked && slices.ContainsFunc(retired, func(l step.Lapse) bool { return l.Check.Hint == c.Hint }) {
 					state = superseded
 				}
 				a.Evidence = append(a.Evidence, AuditedEvidence{t.ID, c.Hint, e, state})
@@ -131,8 +144,8 @@ func (r *Record) stateOf(ctx context.Context, t *report.Task, e step.Evidence, c
 			return ignored
 		}
 	}
-	switch run := r.Run(); {
-	case committed == verified && run.Settings.Verification.Recheck && run.Completed != nil:
+	switch {
+	case committed == verified && t.CheckedOn == r.Run().Verified:
 		return rechecked
 	case committed == "":
 		return missing

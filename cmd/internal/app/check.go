@@ -34,8 +34,8 @@ type CheckWatcher interface {
 	Header(*report.Task)
 }
 
-// Check runs a document's criteria once. It calls no agent and keeps no state.
-// An unrunnable line is a red verdict.
+// Check runs a document's criteria once, but for hints that a later task retires.
+// It calls no agent and keeps no state. An unrunnable line is a red verdict.
 func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Checked, error) {
 	settings, _, err := p.Settings()
 	if err != nil {
@@ -58,7 +58,12 @@ func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Chec
 		tasks = append(tasks, plan.Task{Title: "Verification", Criteria: activities.Gate(list, settings)})
 	}
 	var out Checked
+	retired := map[plan.TaskID][]plan.Retirement{}
+	for _, r := range source.Plan.Retirements() {
+		retired[r.Task] = append(retired[r.Task], r)
+	}
 	for _, t := range tasks {
+		t = t.Without(retired[t.ID])
 		w.Checking(t)
 		checks, err := activities.CheckOnce(ctx, p.Root, settings, t.Criteria, w)
 		if err != nil {

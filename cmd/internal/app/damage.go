@@ -10,7 +10,6 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow"
-	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // explain names a full disk, of which other errors are only symptoms.
@@ -45,12 +44,8 @@ func (r *Record) Blame(ctx context.Context, err error, doc Document) error {
 }
 
 func (r *Record) checkTrees(ctx context.Context) error {
-	l := r.state.Legacy()
-	trees, rules := []step.Tree{l.Tree, r.Run().Span.From}, []step.Rules{l.Rules}
-	for _, e := range append(l.Abandoned, l.Leftovers...) {
-		trees, rules = append(trees, e.Base, e.Left), append(rules, e.Rules)
-	}
-	return r.repo.Check(ctx, trees, rules)
+	trees, rules := r.state.Snapshots()
+	return r.repo.Check(ctx, append(trees, r.Run().Span.From), rules)
 }
 
 // Check reads all that the run has stored beside its history.
@@ -69,14 +64,15 @@ func (s *session) replace(ctx context.Context, old *Record, begin *workflow.Begi
 	// So that the archive is whole, whatever had become of the views.
 	_ = old.WriteAll(ctx)
 	s.removeWorkspaces(old)
+	begin.Inherited = old.state.Legacy(begin.Started)
 	damage := old.checkTrees(ctx)
 	if damage == nil {
-		begin.Inherited = old.state.Legacy()
 		return s.blank(), nil
 	} else if !errors.Is(damage, storage.ErrDamaged) {
 		return nil, damage
 	}
 	s.Warn("the old run's snapshots are damaged, and are kept in %s/damaged. Every edit in the tree now counts as yours: read them", s.Store)
+	begin.Inherited = begin.Inherited.WithoutTrees()
 	var err error
 	s.repo, err = s.repo.SetAside(ctx)
 	return s.blank(), err

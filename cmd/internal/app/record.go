@@ -12,6 +12,7 @@ import (
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 // Record is a run, read back from its history.
@@ -69,6 +70,13 @@ func (p *Project) rebuildViews(ctx context.Context, r *Record) {
 	if err := r.WriteAll(ctx); err != nil {
 		p.Warn("cannot write %s: %v", r.Run().ViewPath(""), err)
 	}
+}
+
+// Unchecked returns the tasks that have passed, but have not been checked on the
+// user's tree as it is now. That is all of them if the tree cannot be read.
+func (r *Record) Unchecked(ctx context.Context) []plan.TaskID {
+	now, _ := r.repo.Snapshot(ctx, r.state.Scope())
+	return r.Run().Unchecked(now)
 }
 
 // errNoRun is matched by the error for a PRD that has never been run.

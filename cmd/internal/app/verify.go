@@ -9,69 +9,98 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Recheck is a settled task, checked against the tree as it is now.
+// Verification is the verdict on a run's settled tasks, on the tree as it is now.
+type Verification struct {
+	Tasks []Recheck
+	// Gates are the checks of the completion gate, if every task holds.
+	Gates []step.Check
+}
+
+// Recheck is one task's part of it.
 type Recheck struct {
+	// Task is as the run has recorded it.
 	Task *report.Task
-	step.Checked
-}
-
-// Green reports whether the task's checks hold now. They cannot clear a task
-// that failed with them green.
-func (r Recheck) Green() bool {
-	switch r.Task.Reason {
-	case "", plan.CriteriaFailed, plan.FrozenPathModified, plan.AgentBlocked:
-		return r.Reason() == ""
-	}
-	return false
-}
-
-// Status returns what the task's status would be on these checks alone.
-func (r Recheck) Status() workflow.Status {
-	switch {
-	case !r.Green():
-		return workflow.Failed
-	case r.Task.Status.Green():
-		return r.Task.Status
-	case r.Task.HasManual():
-		return workflow.PendingReview
-	}
-	return workflow.Passed
+	// Status is what it would be on these checks, and Reason why that is failed.
+	Status workflow.Status
+	Reason plan.Reason
+	Red    []step.Check
+	// Findings are its open ones.
+	Findings []workflow.Item
 }
 
 // Verify checks the run's settled tasks again. It calls no agent and records nothing.
-func (p *Project) Verify(ctx context.Context, doc Document, w CheckWatcher) ([]Recheck, error) {
+func (p *Project) Verify(ctx context.Context, doc Document, w CheckWatcher) (Verification, error) {
 	record, err := p.Load(ctx, doc)
 	if err != nil {
-		return nil, err
+		return Verification{}, err
 	}
 	// Checks beside a live run would trip over its agent, and be blamed on it.
 	s, release, err := p.openAlone(ctx, doc)
 	if err != nil {
-		return nil, err
+		return Verification{}, err
 	}
 	defer release()
 
-	executor := s.executor(w)
-	execute := func(s step.Step) (step.Result, error) {
+	executor := s.executor(withHeaders{w, record.Run()})
+	gates, failed, err := record.state.Verify(func(s step.Step) (step.Result, error) {
 		result, err := executor.Execute(ctx, s)
 		if result.Interrupted {
 			err = context.Canceled
 		}
 		return result, err
-	}
-	reconciled, err := execute(record.state.Reconciliation())
+	})
 	if err != nil {
-		return nil, err
+		return Verification{}, err
 	}
-	var rechecks []Recheck
-	for _, s := range record.state.Rechecks(reconciled) {
-		task := record.Run().Task(s.TaskID)
-		w.Header(task)
-		result, err := execute(s)
-		if err != nil {
-			return nil, err
+	out := Verification{Gates: gates}
+	for _, t := range record.Run().Tasks {
+		now := record.state.Standing(t.ID)
+		r := Recheck{Task: t, Status: now.Status, Reason: now.Reason}
+		for _, item := range now.Items {
+			if item.Finding && item.SignedOff == nil {
+				r.Findings = append(r.Findings, item)
+			}
 		}
-		rechecks = append(rechecks, Recheck{Task: task, Checked: *result.Checked})
+		for _, l := range now.Lapses {
+			if l.Kind == step.Regressed {
+				r.Red = append(r.Red, l.Check)
+			}
+		}
+		if checked, ok := failed[t.ID]; ok {
+			r.takeIn(checked, len(now.Items) > 0)
+		}
+		if r.Status.Green() || r.Status == workflow.Failed || len(r.Findings) > 0 {
+			out.Tasks = append(out.Tasks, r)
+		}
 	}
-	return rechecks, nil
+	return out, nil
+}
+
+// takeIn judges a task that had failed by its checks now. They cannot clear one
+// that failed with them green.
+func (r *Recheck) takeIn(now step.Checked, needsReview bool) {
+	r.Red = step.Red(now.Checks)
+	failedOnChecks := r.Reason == plan.CriteriaFailed || r.Reason == plan.FrozenPathModified || r.Reason == plan.AgentBlocked
+	switch {
+	case now.Reason() != "":
+		r.Reason = now.Reason()
+	case !failedOnChecks:
+	case needsReview:
+		r.Status, r.Reason = workflow.PendingReview, ""
+	default:
+		r.Status, r.Reason = workflow.Passed, ""
+	}
+}
+
+// withHeaders names each task before the first of its checks.
+type withHeaders struct {
+	CheckWatcher
+	run *report.Run
+}
+
+func (w withHeaders) Checked(h step.Header, c step.Check) {
+	if t := w.run.Task(h.TaskID); t != nil {
+		w.Header(t)
+	}
+	w.CheckWatcher.Checked(h, c)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -49,6 +50,8 @@ type auditJSON struct {
 	Changes    []auditChange         `json:"changes"`
 	Evidence   []app.AuditedEvidence `json:"evidence"`
 	Unpassed   []plan.TaskID         `json:"not_passed"`
+	Unchecked  []plan.TaskID         `json:"not_checked"`
+	Doubted    []plan.TaskID         `json:"open_findings"`
 	Rejected   []plan.TaskID         `json:"rejected"`
 	GateFailed bool                  `json:"gate_failed"`
 	Rechecked  bool                  `json:"rechecked"`
@@ -64,11 +67,9 @@ var changeWords = map[tree.ChangeKind]string{tree.Added: "added", tree.Modified:
 func auditData(a app.Audit) auditJSON {
 	data := auditJSON{
 		OK: a.Green(), Commit: a.Commit, Verified: a.Verified, Changes: []auditChange{},
-		Evidence: append([]app.AuditedEvidence{}, a.Evidence...), Unpassed: append([]plan.TaskID{}, a.Unpassed...),
-		Rejected: []plan.TaskID{}, GateFailed: a.GateFailed, Rechecked: a.Rechecked,
-	}
-	for _, t := range a.Rejected {
-		data.Rejected = append(data.Rejected, t.ID)
+		Evidence: append([]app.AuditedEvidence{}, a.Evidence...),
+		Unpassed: taskIDs(a.Unpassed), Unchecked: append([]plan.TaskID{}, a.Unchecked...),
+		Doubted: taskIDs(a.Doubted), Rejected: taskIDs(a.Rejected), GateFailed: a.GateFailed, Rechecked: a.Rechecked,
 	}
 	for _, change := range a.Changes {
 		data.Changes = append(data.Changes, auditChange{change.Path, changeWords[change.Kind]})
@@ -76,13 +77,34 @@ func auditData(a app.Audit) auditJSON {
 	return data
 }
 
+func taskIDs(tasks []*report.Task) []plan.TaskID {
+	ids := []plan.TaskID{}
+	for _, t := range tasks {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
 func (c *cli) printAudit(a app.Audit) {
 	for _, t := range a.Rejected {
-		c.screen.Printf("✗ %s was rejected by %s, and has not been signed off since: %s", t.ID, t.Rejection.By, t.Rejection.Note)
+		c.screen.Printf("✗ %s was rejected by %s, and has not been signed off since: %s", t.ID, t.Objection.By, t.Objection.Note)
+	}
+	if len(a.Unpassed) > 0 {
+		c.screen.Printf("✗ not passed: %s", term.FewTasks(taskIDs(a.Unpassed)))
+	}
+	if len(a.Unchecked) > 0 {
+		c.screen.Printf("✗ passed on an earlier tree, and not checked since: %s", term.FewTasks(a.Unchecked))
+	}
+	for _, t := range a.Doubted {
+		for _, finding := range t.OpenFindings() {
+			c.screen.Printf("✗ %s has an open finding: %s", t.ID, finding.Text)
+		}
 	}
 	switch {
 	case a.GateFailed:
 		c.screen.Printf("✗ the run's final tree failed its completion gate, so no commit of it is vouched for")
+	case a.GateDue:
+		c.screen.Printf("✗ the completion gate has not run on this tree")
 	case a.Green():
 		c.screen.Printf("✓ commit %.10s is the tree that was checked (%s compared)", a.Commit, term.Plural(len(a.Evidence), "evidence file"))
 	case !a.Matches():
@@ -99,16 +121,13 @@ func (c *cli) printAudit(a app.Audit) {
 	for _, l := range a.Superseded {
 		c.screen.Printf("  superseded by %s, and no longer true: %s [%s]", l.By, l.Task, l.Check.Hint)
 	}
-	if !a.Rechecked {
-		c.screen.Printf("  there has been no final re-check, so a task that passed may have been broken since")
-	}
-	if len(a.Unpassed) > 0 {
-		c.screen.Printf("  not passed, and so not audited: %s", term.Plural(len(a.Unpassed), "task"))
+	if len(a.Doubted) > 0 {
+		c.screen.Printf("Sign each finding off, or reject its task, with `tenaz review`.")
 	}
 	if len(a.Rejected) > 0 {
 		c.screen.Printf("A rejected task goes back to the agent at the next run, and then waits for `tenaz review`.")
 	}
-	if a.GateFailed || !a.Matches() {
+	if a.GateFailed || a.GateDue || len(a.Unchecked) > 0 || !a.Matches() {
 		c.screen.Printf("Commit the run's edits if they are missing. To check the tree as it is now, run the PRD again.")
 	}
 }

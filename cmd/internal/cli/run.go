@@ -104,7 +104,7 @@ func (c *cli) run(ctx context.Context, p *app.Project, doc app.Document, f runFl
 		c.screen.Printf("")
 	}
 	c.summary(ctx, record, doc.Name)
-	return exit.With(exit.For(record.Run().Ended.Outcome))
+	return exit.With(exit.For(record.Run()))
 }
 
 func (c *cli) dryRun(ctx context.Context, p *app.Project, doc app.Document, opts app.RunOptions) error {

@@ -24,5 +24,9 @@ func (c *cli) statusCommand() *cobra.Command {
 }
 
 func (c *cli) summary(ctx context.Context, record *app.Record, name string) {
-	c.screen.Summary(term.Standing{Run: record.Run(), Name: name, Live: record.Live, PID: record.PID, Kept: record.Kept(ctx)})
+	standing := term.Standing{Run: record.Run(), Name: name, Live: record.Live, PID: record.PID, Kept: record.Kept(ctx)}
+	if !record.Live {
+		standing.Unchecked = record.Unchecked(ctx)
+	}
+	c.screen.Summary(standing)
 }

@@ -18,6 +18,9 @@ type verification struct {
 	OK      bool           `json:"ok"`
 	Checked int            `json:"terminal_checked"`
 	Changes []statusChange `json:"changes"`
+	// Doubted are the tasks with an open finding.
+	Doubted    []plan.TaskID `json:"open_findings"`
+	GateFailed bool          `json:"gate_failed"`
 }
 
 type statusChange struct {
@@ -36,40 +39,62 @@ func (c *cli) verifyCommand() *cobra.Command {
 }
 
 func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as format) error {
-	rechecks, err := p.Verify(ctx, doc, c.checkProgress(as))
+	v, err := p.Verify(ctx, doc, c.checkProgress(as))
 	if c.screen.Idle(); err != nil {
 		return err
 	}
-	result, code, reds := verification{Checked: len(rechecks), Changes: []statusChange{}}, exit.OK, 0
-	for _, r := range rechecks {
-		if !r.Green() {
-			code = exit.Red
+	result := verification{Checked: len(v.Tasks), Changes: []statusChange{}, Doubted: []plan.TaskID{}, GateFailed: len(step.Red(v.Gates)) > 0}
+	reds := 0
+	for _, r := range v.Tasks {
+		if r.Status == workflow.Failed {
 			reds++
 		}
-		if r.Status() != r.Task.Status {
-			change := statusChange{Task: r.Task.ID, From: r.Task.Status, To: r.Status(), FailedHints: []string{}}
-			for _, check := range step.Red(r.Checks) {
+		if len(r.Findings) > 0 {
+			result.Doubted = append(result.Doubted, r.Task.ID)
+		}
+		if r.Status != r.Task.Status {
+			change := statusChange{Task: r.Task.ID, From: r.Task.Status, To: r.Status, FailedHints: []string{}}
+			for _, check := range r.Red {
 				change.FailedHints = append(change.FailedHints, check.Hint)
 			}
 			result.Changes = append(result.Changes, change)
 		}
 	}
-	result.OK = reds == 0
+	code := exit.OK
+	switch {
+	case reds > 0, result.GateFailed:
+		code = exit.Red
+	case len(result.Doubted) > 0:
+		code = exit.Doubted
+	}
+	result.OK = code == exit.OK
 	if as == asJSON {
 		return cmp.Or(answer(c.stdout, "verify", result), exit.With(code))
 	}
 
-	c.screen.Printf("\n%s checked: %d green, %d red", term.Plural(len(rechecks), "settled task"), len(rechecks)-reds, reds)
-	for _, r := range rechecks {
-		switch was := r.Task.Status.Green(); {
-		case was && !r.Green():
-			c.screen.Printf("  %s had passed, and is red now", r.Task.ID)
-		case was:
-		case r.Green():
-			c.screen.Printf("  %s had failed, and is green now; record that with `tenaz run %s --retry %[1]s`", r.Task.ID, term.Word(doc.Name))
-		default:
-			c.screen.Printf("  %s still fails (%s)", r.Task.ID, cmp.Or(r.Reason(), r.Task.Reason))
-		}
+	c.screen.Printf("\n%s checked: %d green, %d red", term.Plural(len(v.Tasks), "settled task"), len(v.Tasks)-reds, reds)
+	for _, r := range v.Tasks {
+		c.printRecheck(r, term.Word(doc.Name))
+	}
+	for _, check := range step.Red(v.Gates) {
+		c.screen.Printf("  the completion gate is red: %s", check.Hint)
 	}
 	return exit.With(code)
+}
+
+func (c *cli) printRecheck(r app.Recheck, prd string) {
+	id, hadFailed, fails := r.Task.ID, r.Task.Status == workflow.Failed, r.Status == workflow.Failed
+	switch {
+	case hadFailed && fails:
+		c.screen.Printf("  %s still fails (%s)", id, r.Reason)
+	case fails:
+		c.screen.Printf("  %s had passed, and is red now", id)
+	case r.Task.Regressed():
+		c.screen.Printf("  %s had regressed, and is green now; record that with `tenaz run %s`", id, prd)
+	case hadFailed:
+		c.screen.Printf("  %s had failed, and is green now; record that with `tenaz run %s --retry %[1]s`", id, prd)
+	}
+	for _, finding := range r.Findings {
+		c.screen.Printf("  %s has an open finding: %s", id, finding.Text)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/report"
 )
 
 // Code is a process's exit status. Scripts depend on the numbers.
@@ -25,6 +26,7 @@ const (
 	Unreadable  Code = 8
 	GateFailed  Code = 9
 	Paused      Code = 10
+	Doubted     Code = 11
 	Interrupted Code = 130
 )
 
@@ -70,11 +72,24 @@ func Of(err error) Code {
 	return Unexpected
 }
 
-// For returns the code for the way that a run ended.
-func For(o workflow.Outcome) Code {
+// For returns the code for a run that has ended. A regression counts for more than a cap.
+func For(run *report.Run) Code {
+	code, regressions := forOutcome(run.Ended.Outcome), run.Regressions()
+	switch {
+	case code != Capped || regressions == 0:
+		return code
+	case run.Count(workflow.Failed) > regressions:
+		return Red
+	}
+	return GateFailed
+}
+
+func forOutcome(o workflow.Outcome) Code {
 	switch o {
 	case workflow.AllPassed:
 		return OK
+	case workflow.OpenFindings:
+		return Doubted
 	case workflow.TasksFailed:
 		return Red
 	case workflow.GateFailed:

@@ -54,7 +54,7 @@ func (m *model) body() []string {
 		return m.diff()
 	}
 	p, t := &page{model: m}, m.current()
-	if no := t.Rejection; no != nil && !t.Status.Green() {
+	if no := t.Rejection(); no != nil && !t.Status.Green() {
 		p.section("Rejected by "+no.By, no.Note)
 	}
 	p.criteria(t)
@@ -70,7 +70,7 @@ func (m *model) body() []string {
 			others = append(others, problem.What+": "+problem.Why)
 		}
 	}
-	if m.run().Regressed(t) {
+	if t.Regressed() {
 		others = append(others, "It is broken on the final tree.")
 	}
 	p.section("Problems", others...)
@@ -99,7 +99,7 @@ func (m *model) body() []string {
 func (p *page) criteria(t *report.Task) {
 	items := t.ReviewItems()
 	for i, criterion := range t.Criteria {
-		checks := slices.DeleteFunc(slices.Clone(t.Latest.Checks), func(c step.Check) bool { return c.Criterion != i })
+		checks := slices.DeleteFunc(t.Checks(), func(c step.Check) bool { return c.Criterion != i })
 		switch at := slices.IndexFunc(items, func(item report.ReviewItem) bool { return item.Number == i+1 }); {
 		case len(step.Red(checks)) > 0:
 			p.say(red, fmt.Sprintf("  ✗ %d. ", i+1), "%s", criterion.Text)

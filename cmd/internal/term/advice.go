@@ -29,16 +29,22 @@ func nextSteps(run Standing) []string {
 
 	switch run.Ended.Outcome {
 	case workflow.TasksFailed:
-		return afterFailure(run.Run, name)
+		return append(afterFailure(run.Run, name), afterRegression(run.Run, again)...)
 	case workflow.GateFailed:
-		return afterRedGate(run.Run, again)
+		if run.Regressions() > 0 {
+			return afterRegression(run.Run, again)
+		}
+		return []string{"mend what broke, then check again with `" + again + "`"}
 	case workflow.IterationCap:
 		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", Plural(run.Options.IterationCap(run.Settings), "attempt"), again)}
 	case workflow.CostCap:
 		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", run.Options.CostCap(run.Settings), again)}
 	case workflow.Interrupted:
 		return []string{"carry on with `" + again + "`"}
-	case workflow.AllPassed:
+	case workflow.AllPassed, workflow.OpenFindings:
+		if len(run.Unchecked) > 0 {
+			return append([]string{"check the tree as it is now with `" + again + "`"}, afterPass(run.Run, name)...)
+		}
 		return afterPass(run.Run, name)
 	}
 	fault := *run.Ended.Fault
@@ -65,9 +71,6 @@ func afterPass(run *report.Run, name string) []string {
 	if n := run.Count(workflow.PendingReview); n > 0 {
 		steps = append(steps, "sign off or reject what waits for you, in `tenaz review "+name+"`")
 	}
-	if run.Count(workflow.Failed) > 0 {
-		steps = append(steps, afterFailure(run, name)...)
-	}
 	if run.Count(workflow.Pending) > 0 {
 		steps = append(steps, "run the other tasks with `"+runAgain(run, name)+"`")
 	}
@@ -80,34 +83,27 @@ func afterPass(run *report.Run, name string) []string {
 	return steps
 }
 
-func afterRedGate(run *report.Run, again string) []string {
-	mend := "mend what broke, then check again with `" + again + "`"
-	i := slices.IndexFunc(run.Tasks, run.Regressed)
+func afterRegression(run *report.Run, again string) []string {
+	i := slices.IndexFunc(run.Tasks, (*report.Task).Regressed)
 	if i < 0 {
-		return []string{mend}
+		return nil
 	}
-	id := run.Tasks[i].ID
-	// A task that starts over must meet all its hints, so an agent would undo the
-	// later task. An amendment reopens the dependants too.
-	var superseded []string
-	for _, l := range run.Completed.Lapses {
-		if l.Kind == step.Superseded && !slices.Contains(superseded, string(l.Task)) {
-			superseded = append(superseded, string(l.Task))
+	t := run.Tasks[i]
+	criterion := 0
+	for _, l := range slices.Backward(t.Lapses) {
+		if l.Kind == step.Regressed {
+			criterion = l.Check.Criterion
 		}
 	}
-	takeOut := "take the superseded hints out of " + strings.Join(superseded, ", ")
-	if slices.Contains(superseded, string(id)) {
-		return []string{mend, fmt.Sprintf("or %s, and hand %s back to the agent with `%s --amend`", takeOut, id, again)}
+	return []string{
+		fmt.Sprintf("mend what broke %s, then check again with `%s`", t.ID, again),
+		fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, t.ID),
+		fmt.Sprintf("or, if a later task was meant to change that, give that task `**Supersedes**: %s:%d` and add --amend", t.ID, criterion+1),
 	}
-	amend := "or, if a later task was meant to change that, edit the hint and add --amend"
-	if len(superseded) > 0 {
-		amend += "; first " + takeOut
-	}
-	return []string{mend, fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, id), amend}
 }
 
 func afterFailure(run *report.Run, name string) []string {
-	t := run.Tasks[slices.IndexFunc(run.Tasks, func(t *report.Task) bool { return t.Status == workflow.Failed })]
+	t := run.Tasks[slices.IndexFunc(run.Tasks, func(t *report.Task) bool { return t.Status == workflow.Failed && !t.Regressed() })]
 	if t.Reason == plan.Rejected {
 		return []string{fmt.Sprintf("give %s back to the agent with `%s`", t.ID, runAgain(run, name))}
 	}

@@ -42,6 +42,8 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		p.say(yellow, "  ⚠ %s: stalled: %d attempts in a row failed the same way (%s)", s.Task, s.Repeats, report.ShortFingerprint(s.Fingerprint))
 	case e.Settled != nil:
 		p.settled(run.Task(e.Settled.Task))
+	case e.Doubted != nil && e.Doubted.Finding.Guard == step.FlakyCheck:
+		p.say(yellow, "  ⚠ %s: %s", e.Doubted.Task, e.Doubted.Finding)
 	case e.SignedOff != nil && e.SignedOff.Passes:
 		p.say(green, "  ✓ %s: signed off by %s", e.SignedOff.Task, e.SignedOff.By)
 	case e.Rejected != nil:
@@ -116,9 +118,12 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 	case h.Kind == step.Verify && p.together:
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
 		p.say(dim, "  checking the work so far")
+	case h.Kind == step.Recheck && h.Placement == step.InPlace:
+		p.print()
+		p.print(p.paint(dim, "─── "), p.paint(bold, "checking the passed tasks again"), p.paint(dim, " ───"))
 	case h.Kind == step.Recheck:
 		p.say(dim, "  checking the final tree again on a worker with %s", strings.Join(h.Labels, ", "))
-	case h.Kind == step.Complete && (run.Settings.Verification.Recheck || run.Settings.Verification.CompletionCommand != "" || len(run.Plan.Verification) > 0):
+	case h.Kind == step.Complete && (run.Settings.Verification.Recheck || run.HasGate()):
 		p.print()
 		p.print(p.paint(dim, "─── "), p.paint(bold, "completion gate"), p.paint(dim, " ───"))
 	}
@@ -160,8 +165,7 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.covered(*r.Covered)
 	case r.Guarded != nil:
 		p.guarded(*r.Guarded)
-	case h.Kind == step.Recheck:
-	case r.Completed != nil && run.Settings.Verification.Recheck:
+	case r.Completed != nil && h.Placement == step.InPlace && run.Settings.Verification.Recheck:
 		p.rechecked(*r.Completed)
 	case r.Merged != nil && len(r.Merged.Base.Conflicts) > 0:
 		p.say(yellow, "  ⚠ its work clashes with what has landed, in %s", Few(r.Merged.Base.Conflicts))
@@ -261,9 +265,6 @@ func (p *Progress) settled(t *report.Task) {
 	if t.Status.Green() {
 		if attempts = "in " + attempts; t.Free {
 			attempts = "at pre-flight, with no agent call"
-		}
-		for _, f := range t.Lapsed {
-			p.say(yellow, "  ⚠ %s: an unreviewed finding has lapsed, as the guards no longer see its edit: %s", t.ID, f)
 		}
 	}
 	switch t.Status {

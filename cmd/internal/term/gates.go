@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -45,6 +46,9 @@ func (p *Progress) covered(c step.Covered) {
 	for _, gap := range c.Gaps {
 		p.say(yellow, "    ⚠ coverage unmeasured: %s", gap)
 	}
+	for _, f := range c.Findings {
+		p.say(yellow, "    ⚠ %s: %s", f.Guard, f)
+	}
 }
 
 func (p *Progress) guarded(g step.Guarded) {
@@ -57,12 +61,19 @@ func (p *Progress) guarded(g step.Guarded) {
 }
 
 func (p *Progress) rechecked(c step.Completed) {
+	held := true
 	for _, l := range c.Lapses {
-		if l.Kind == step.Regressed {
+		switch l.Kind {
+		case step.Regressed:
+			held = false
 			p.print(p.paint(red, "    ✗ "), p.paint(normal, "%s no longer passes: %s", l.Task, l.Check.Hint))
+		case step.Flaky:
+			held = false
+			p.say(yellow, "    ⚠ %s: [%s] is %s", l.Task, l.Check.Hint, report.LapseWords(l))
+		case step.Superseded:
 		}
 	}
-	if len(c.Lapses) == 0 {
-		p.print(p.paint(green, "    ✓ "), "every task's criteria hold on the final tree")
+	if held {
+		p.print(p.paint(green, "    ✓ "), "every passed task's criteria hold on the final tree")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -26,6 +27,8 @@ type Standing struct {
 	PID  int
 	// Kept holds the files that each failed task left changed.
 	Kept map[*report.Task][]string
+	// Unchecked are the tasks that have passed, but not on the tree as it is now.
+	Unchecked []plan.TaskID
 }
 
 // Summary shows where a run stands, and ends with what to do next.
@@ -42,6 +45,10 @@ func (s *Screen) Summary(run Standing) {
 	s.unmeasured(run.Run)
 	s.reasoning(run.Run)
 	s.gate(run.Run)
+	if len(run.Unchecked) > 0 {
+		s.print()
+		s.say(yellow, "  passed, but not checked on the present tree: %s", FewTasks(run.Unchecked))
+	}
 	s.print()
 	for i, advice := range nextSteps(run) {
 		label := "      "
@@ -61,13 +68,10 @@ func (s *Screen) table(run *report.Run) {
 	}
 	idWidth, statusWidth := 0, 0
 	for _, t := range tasks {
-		idWidth, statusWidth = max(idWidth, len(t.ID)), max(statusWidth, len(statusWords(run, t)))
+		idWidth, statusWidth = max(idWidth, len(t.ID)), max(statusWidth, len(statusWords(t)))
 	}
 	for _, t := range tasks {
 		mark, st := statusMark(t.Status)
-		if run.Regressed(t) {
-			mark, st = statusMark(workflow.Failed)
-		}
 		figures := fmt.Sprintf("%d/%d attempts", len(t.Judged()), run.LastAttempt(t))
 		if t.Worked > 0 {
 			figures += fmt.Sprintf("  %6s", report.Elapsed(t.Worked))
@@ -76,16 +80,16 @@ func (s *Screen) table(run *report.Run) {
 			figures += "  " + spend.Cost()
 		}
 		s.print(s.paint(st, "  %s ", mark), s.paint(normal, "%-*s  ", idWidth, t.ID),
-			s.paint(st, "%-*s  ", statusWidth, statusWords(run, t)), s.paint(dim, "%s", figures))
+			s.paint(st, "%-*s  ", statusWidth, statusWords(t)), s.paint(dim, "%s", figures))
 	}
 	if hidden := len(run.Tasks) - len(tasks); hidden > 0 {
 		s.say(dim, "  %s not listed; the report has them all", Plural(hidden, "task"))
 	}
 }
 
-func statusWords(run *report.Run, t *report.Task) string {
-	if run.Regressed(t) {
-		return "regressed"
+func statusWords(t *report.Task) string {
+	if t.Regressed() {
+		return "failed (regressed)"
 	}
 	if t.Status == workflow.Passed && t.Free {
 		return "passed (pre-flight)"
@@ -145,8 +149,14 @@ func (s *Screen) totals(run *report.Run) {
 }
 
 func (s *Screen) details(t *report.Task, run Standing) {
-	switch t.Status {
-	case workflow.Failed:
+	switch {
+	case t.Regressed():
+		for _, c := range step.Red(t.Checks()) {
+			s.print()
+			s.say(red, "  %s passed, and has regressed since: %s", t.ID, c.Hint)
+			s.why(c)
+		}
+	case t.Status == workflow.Failed:
 		s.print()
 		s.say(red, "  %s failed:", t.ID)
 		problems := t.Problems()
@@ -158,11 +168,17 @@ func (s *Screen) details(t *report.Task, run Standing) {
 		} else if kept := run.Kept[t]; len(kept) > 0 {
 			s.say(dim, "    its edits are still in the tree: %s", Few(kept))
 		}
-	case workflow.PendingReview:
+	case t.Status == workflow.PendingReview:
 		s.print()
 		s.say(yellow, "  %s awaits your review:", t.ID)
 		for _, what := range t.ToReview() {
 			s.say(normal, "    %s", what)
+		}
+	case t.Doubted():
+		s.print()
+		s.say(yellow, "  %s has findings to review once it has passed:", t.ID)
+		for _, finding := range t.OpenFindings() {
+			s.say(normal, "    %s", finding.Text)
 		}
 	}
 }
@@ -201,21 +217,29 @@ func (s *Screen) unmeasured(run *report.Run) {
 }
 
 func (s *Screen) gate(run *report.Run) {
+	for _, t := range run.Tasks {
+		for _, l := range t.Lapses {
+			if l.Kind == step.Superseded {
+				s.print()
+				s.say(dim, "  %s: [%s] is %s", l.Task, l.Check.Hint, report.LapseWords(l))
+			}
+		}
+	}
 	if run.Completed == nil {
 		return
-	}
-	for _, l := range run.Completed.Lapses {
-		s.print()
-		if l.Kind != step.Regressed {
-			s.say(yellow, "  %s: [%s] is %s", l.Task, l.Check.Hint, report.LapseWords(l))
-			continue
-		}
-		s.say(red, "  %s passed, and has regressed since: %s", l.Task, l.Check.Hint)
-		s.why(l.Check)
 	}
 	for _, c := range step.Red(run.Completed.Gates()) {
 		s.print()
 		s.say(red, "  the completion gate failed: %s", c.Hint)
 		s.why(c)
 	}
+}
+
+// FewTasks names the first few tasks, and counts the rest.
+func FewTasks(ids []plan.TaskID) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = string(id)
+	}
+	return Few(names)
 }

@@ -52,13 +52,12 @@ func (v *Views) Apply(e workflow.Event) []byte {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	before := len(v.log)
-	for _, fact := range v.run.Facts(e) {
+	for _, fact := range v.run.Apply(e) {
 		if line, err := json.Marshal(fact); err == nil {
 			v.log = append(append(v.log, line...), '\n')
 			v.ends = append(v.ends, len(v.log))
 		}
 	}
-	v.run.Apply(e)
 	if e.Finished != nil && e.Finished.Reconciled != nil {
 		v.rules = e.Finished.Reconciled.Rules
 	}
@@ -272,7 +271,7 @@ func publish(path string, content []byte) error {
 func (v *Views) Kept(ctx context.Context) map[*report.Task][]string {
 	kept := map[*report.Task][]string{}
 	for _, t := range v.run.Tasks {
-		if t.Status == workflow.Failed {
+		if t.Status == workflow.Failed && !t.Regressed() {
 			changes, _ := v.repo.Changes(ctx, t.Span.From, t.Span.To)
 			for _, c := range changes {
 				kept[t] = append(kept[t], c.Path)

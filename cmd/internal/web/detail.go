@@ -93,14 +93,10 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 	for _, a := range t.Attempts {
 		d.Attempts = append(d.Attempts, attemptOf(r, t, a))
 	}
-	if r.Completed != nil {
-		for _, l := range r.Completed.Lapses {
-			if l.Task == t.ID {
-				c := checkOf(l.Check)
-				c.Reason, c.Message = "", report.LapseWords(l)
-				d.Lapses = append(d.Lapses, c)
-			}
-		}
+	for _, l := range t.Lapses {
+		c := checkOf(l.Check)
+		c.Reason, c.Message = "", report.LapseWords(l)
+		d.Lapses = append(d.Lapses, c)
 	}
 	return d
 }
@@ -137,6 +133,7 @@ func checked(c report.Checks, span report.Span) attempt {
 	if v := c.Coverage; v != nil {
 		details := slices.Concat(each(v.Uncovered, func(f step.FileLines) string { return "no test runs " + f.String() }), each(v.Gaps, step.Gap.String))
 		out.Coverage = &coverage{v.Status, v.Red, v.String(), v.Uncovered, details}
+		out.Findings = append(out.Findings, each(v.Findings, finding)...)
 	}
 	return out
 }

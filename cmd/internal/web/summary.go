@@ -89,7 +89,7 @@ func summarise(record *app.Record) *runSummary {
 	s.Spend = spent(r.Spend())
 	s.Tasks = each(r.Tasks, func(t *report.Task) taskSummary {
 		return taskSummary{
-			ID: t.ID, Title: t.Title, Status: t.Status, Regressed: r.Regressed(t), DependsOn: t.DependsOn,
+			ID: t.ID, Title: t.Title, Status: t.Status, Regressed: t.Regressed(), DependsOn: t.DependsOn,
 			Attempts: len(t.Attempts), LastAttempt: r.LastAttempt(t), WorkedMS: t.Worked.Milliseconds(),
 			Reason: t.Reason, BlockedBy: t.BlockedBy, Waiting: t.Waiting, ToReview: each(t.ToReview(), report.ReviewItem.String),
 		}

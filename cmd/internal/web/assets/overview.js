@@ -3,7 +3,7 @@
 const maxListed = 30;
 const outcomes = {
   passed: ["passed", "Passed"], failed: ["failed", "Failed"], gate_failed: ["failed", "Failed on the final tree"],
-  iteration_cap: ["stopped", "Iteration cap reached"], cost_cap: ["stopped", "Cost cap reached"], paused: ["waiting", "Paused"],
+  open_findings: ["review", "Open findings"], iteration_cap: ["stopped", "Iteration cap reached"], cost_cap: ["stopped", "Cost cap reached"], paused: ["waiting", "Paused"],
   model_refused: ["failed", "Model refused"], cannot_start: ["failed", "Could not start"], interrupted: ["stopped", "Interrupted"],
 };
 
@@ -54,14 +54,14 @@ function overview() {
     having(look).slice(0, maxListed).map(task => h("button.item", { "data-key": task.id, "data-task": task.id },
       mark(look), h("b", task.title || task.id), h("small", dotted(task.id, standing(task))), more(task))),
     having(look).length > maxListed && h("button.chip", { "data-filter": look }, `Show all ${having(look).length}`));
-  const run = view.run, unfinished = !run.live && !["passed", "failed", "gate_failed"].includes(run.ended?.outcome);
+  const run = view.run, unfinished = !run.live && !["passed", "open_findings", "failed", "gate_failed"].includes(run.ended?.outcome);
   const sections = present([
     list("waiting", "Waiting for the provider", t => h("small", `${t.waiting.fault.message} Tries again at ${clock(Date.parse(t.waiting.until))}.`)),
     list("running", "Running"),
     list("stopped", "Stopped part-way"),
     unfinished && h("section", { "data-key": "resume" }, h("h2", "To carry on"), command("run")),
     list("failed", "Failed"),
-    list("regressed", "Broken by later work"),
+    list("regressed", "Failed: broken by later work"),
     list("review", "Waiting for review", t => t.toReview?.map(item => h("small.ask", item))),
     run.gates?.length > 0 && h("section", { "data-key": "gate" }, h("h2", "Completion gate"), run.gates.map((c, i) => drawCheck(c, i))),
   ]);

@@ -53,6 +53,7 @@ function standing(task) {
     case "waiting": return dotted(spaced(task.waiting.fault.kind), `${elapsed(Date.parse(task.waiting.until) - now())} left`);
     case "stopped": return dotted("stopped", attempt);
     case "failed": return spaced(task.reason ?? "failed");
+    case "regressed": return "failed: regressed";
     case "blocked": return `blocked by ${short(task.blockedBy ?? "")}`;
     case "review": return `${task.toReview?.length ?? 0} to review`;
     case "passed": return dotted(task.attempts ? plural(task.attempts, "attempt") : "no agent needed", elapsed(task.worked));

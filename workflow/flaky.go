@@ -1,0 +1,131 @@
+package workflow
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// A hint that is red and later green on one tree is a finding: either it is
+// flaky, or the pass rests on something that no commit will hold.
+
+// HintOnTree names one hint of a task, as checked on one tree. Task is empty for
+// the completion gate.
+type HintOnTree struct {
+	Tree      step.Tree   `json:"tree"`
+	Task      plan.TaskID `json:"task,omitempty"`
+	Criterion int         `json:"criterion"`
+	Hint      string      `json:"hint"`
+}
+
+func flakyFinding(hint string) step.Finding {
+	return step.Finding{
+		Guard:   step.FlakyCheck,
+		Message: "[" + hint + "] was red and then green on the same tree, so it is flaky or rests on something outside the tree",
+	}
+}
+
+// verdicts sorts the hints that a step checked.
+func (s *State) verdicts(h step.Header, r step.Result) (red, green []HintOnTree) {
+	add := func(task plan.TaskID, checks ...step.Check) {
+		for _, c := range checks {
+			hint := HintOnTree{Tree: r.Tree, Task: task, Criterion: c.Criterion, Hint: c.Hint}
+			if c.Passed {
+				green = append(green, hint)
+			} else if c.Reason != plan.NotRun {
+				red = append(red, hint)
+			}
+		}
+	}
+	switch {
+	case r.Interrupted:
+	case r.Checked != nil:
+		add(h.TaskID, r.Checked.Checks...)
+	case r.Completed != nil && h.Placement == step.InPlace:
+		add("", r.Completed.Gates()...)
+		lapses := lapsesByTask(r.Completed.Lapses)
+		for _, t := range s.toRecheck() {
+			add(t.ID, recheckVerdicts(s.asked(t), lapses[t.ID])...)
+		}
+	}
+	return red, green
+}
+
+// recheckVerdicts returns a check for each hint, which is green unless it has regressed.
+func recheckVerdicts(t plan.Task, lapses []step.Lapse) []step.Check {
+	var checks []step.Check
+	for i, c := range t.Criteria {
+		for _, h := range c.Hints {
+			check := step.Check{Criterion: i, Hint: h.Text, Passed: true}
+			for _, l := range lapses {
+				if l.Kind == step.Regressed && l.Check.Criterion == i && l.Check.Hint == h.Text {
+					check = l.Check
+				}
+			}
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
+// flips returns a finding for each hint that a result turns from red to green.
+func (s *State) flips(h step.Header, r step.Result) []Event {
+	var events []Event
+	red, green := s.verdicts(h, r)
+	for _, hint := range green {
+		// A criterion may hold one hint twice, with a command in between.
+		if !s.red[hint] || slices.Contains(red, hint) {
+			continue
+		}
+		task := hint.Task
+		if task == "" {
+			task = s.lastTask().ID
+		}
+		events = append(events, Event{Doubted: &Doubted{Task: task, Finding: flakyFinding(hint.Hint)}})
+	}
+	return events
+}
+
+func (s *State) noteVerdicts(h step.Header, r step.Result) {
+	red, green := s.verdicts(h, r)
+	for _, hint := range green {
+		delete(s.red, hint)
+	}
+	for _, hint := range red {
+		s.red[hint] = true
+	}
+}
+
+// checksAlike reports whether hints run in the same way under both settings. If
+// not, a change of verdict may be the settings' doing.
+func checksAlike(a, b config.Config) bool {
+	return a.Defaults.ParallelCriteria == b.Defaults.ParallelCriteria &&
+		a.Timeouts.CriterionSeconds == b.Timeouts.CriterionSeconds &&
+		a.Timeouts.CompletionSeconds == b.Timeouts.CompletionSeconds &&
+		slices.Equal(a.Verification.EnvPassthrough, b.Verification.EnvPassthrough) &&
+		a.Workspace.Setup == b.Workspace.Setup &&
+		slices.Equal(a.Workspace.Copy, b.Workspace.Copy) &&
+		slices.EqualFunc(a.Services, b.Services, func(x, y config.Service) bool { return reflect.DeepEqual(x, y) })
+}
+
+// redefinedBy returns a test for the hints of tasks whose hints a new plan
+// changes. One hint may be the set-up of the next.
+func redefinedBy(old, amended plan.Plan) func(HintOnTree, bool) bool {
+	before, after := hintsByTask(old), hintsByTask(amended)
+	return func(h HintOnTree, _ bool) bool { return !slices.Equal(before[h.Task], after[h.Task]) }
+}
+
+func hintsByTask(p plan.Plan) map[plan.TaskID][]string {
+	hints := map[plan.TaskID][]string{}
+	for _, t := range append(slices.Clip(p.Tasks), plan.Task{Criteria: p.Verification}) {
+		for _, c := range t.Criteria {
+			for _, h := range c.Hints {
+				hints[t.ID] = append(hints[t.ID], h.Text)
+			}
+		}
+	}
+	return hints
+}

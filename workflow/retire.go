@@ -1,0 +1,37 @@
+package workflow
+
+import (
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// retired returns the hints that the task is no longer asked for: those that a
+// task which has passed retires. The first time round it is asked for all of
+// them, so that the order in which tasks finish cannot excuse its work.
+func (s *State) retired(t *task) []plan.Retirement {
+	if !t.hasSettled {
+		return nil
+	}
+	var retired []plan.Retirement
+	seen := map[[2]int]bool{}
+	for _, r := range t.retirements {
+		if hint := [2]int{r.Criterion, r.Hint}; s.tasks[r.By].hasPassed && !seen[hint] {
+			retired, seen[hint] = append(retired, r), true
+		}
+	}
+	return retired
+}
+
+// asked returns the task without its retired hints.
+func (s *State) asked(t *task) plan.Task { return t.Without(s.retired(t)) }
+
+// supersededLapses reports the task's retired hints, which are not run.
+func (s *State) supersededLapses(t *task) []step.Lapse {
+	var lapses []step.Lapse
+	for _, r := range s.retired(t) {
+		h := t.Criteria[r.Criterion].Hints[r.Hint]
+		check := step.Check{Criterion: r.Criterion, Kind: h.Kind, Hint: h.Text, Reason: plan.NotRun, Message: string(r.By) + " retires it"}
+		lapses = append(lapses, step.Lapse{Kind: step.Superseded, Task: t.ID, Check: check, By: r.By})
+	}
+	return lapses
+}
