@@ -221,7 +221,7 @@ func TestARealRun(t *testing.T) {
 	}
 	p.exits(9, p.tenaz("run", "prd.md"))
 	p.exits(0, p.mirror("prd.md", "--apply", "--follow"), "reopen  #1")
-	p.shows(`[tenaz:regressed] "" 2`, `[tenaz:passed] "completed" 0`, `[tenaz:failed] "" 0`)
+	p.shows(`[tenaz:failed tenaz:regressed] "" 2`, `[tenaz:passed] "completed" 0`, `[tenaz:failed] "" 0`)
 
 	p.exits(0, p.tenaz("review", "prd.md", "--reject", "task-b", "--note", "Too dark"))
 	p.exits(0, p.mirror("prd.md", "--apply"), "reopen  #2", "the rejection")

@@ -37,6 +37,7 @@ var errAnswered = errors.New("answered")
 type options struct {
 	prd, root, tenaz string
 	apply, follow    bool
+	postOutput       bool
 	api              *url.URL
 	owner, name      string
 	token            string
@@ -60,6 +61,7 @@ func parseOptions(ctx context.Context, args []string, getenv func(string) string
 	api := flags.String("api-url", "", "the `URL` of the REST API (default: GITHUB_API_URL, or "+publicAPI+")")
 	flags.BoolVar(&o.apply, "apply", false, "make the changes")
 	flags.BoolVar(&o.follow, "follow", false, "keep up until the run has finished")
+	flags.BoolVar(&o.postOutput, "post-output", false, "also post messages, matched lines, notes and what an agent said")
 	flags.StringVar(&o.root, "repo-root", "", "work in the repository around `DIR`")
 	flags.StringVar(&o.tenaz, "tenaz", "", "the tenaz program's `PATH` (default: beside this one, or on PATH)")
 	flags.StringSliceVar(&o.authors, "author", nil, "also trust what `LOGIN` mirrored; may be repeated")

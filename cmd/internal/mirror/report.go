@@ -11,7 +11,8 @@ const (
 	pendingReview status = "passed-pending-review"
 	failed        status = "failed"
 	blocked       status = "blocked-by-dependency"
-	// The report has no such statuses: they are the mirror's own.
+	// The report has no such statuses: they are the mirror's own. A task that
+	// has regressed is labelled so beside failed.
 	regressed status = "regressed"
 	removed   status = "removed"
 )
@@ -26,9 +27,10 @@ func (s status) green() bool { return s == passed || s == pendingReview }
 type outcome string
 
 const (
-	allPassed   outcome = "passed"
-	tasksFailed outcome = "failed"
-	gateFailed  outcome = "gate_failed"
+	allPassed    outcome = "passed"
+	tasksFailed  outcome = "failed"
+	gateFailed   outcome = "gate_failed"
+	openFindings outcome = "open_findings"
 )
 
 type report struct {
@@ -63,10 +65,15 @@ type attempt struct {
 type problem struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
+	// Hint is set if a check is red.
+	Hint         string   `json:"hint"`
+	Reason       string   `json:"reason"`
+	FailingTests []string `json:"failing_tests"`
 }
 
 type reviewItem struct {
 	Text      string     `json:"text"`
+	Finding   bool       `json:"finding"`
 	SignedOff *signature `json:"signed_off"`
 }
 
@@ -74,43 +81,36 @@ type signature struct {
 	By   string `json:"by"`
 	At   string `json:"at"`
 	Note string `json:"note"`
+	// unsaid keeps the name and the note from being posted. They still tell one rejection from another.
+	unsaid bool
 }
 
 type gate struct {
 	Passed       bool    `json:"passed"`
 	Command      *check  `json:"command"`
 	Verification []check `json:"verification"`
-	Lapses       []lapse `json:"lapses"`
 }
 
 type check struct {
 	Hint    string `json:"hint"`
 	Passed  bool   `json:"passed"`
+	Reason  string `json:"failure_reason"`
 	Message string `json:"message"`
 }
 
-type lapse struct {
-	check
-	Kind string `json:"kind"`
-	Task string `json:"task_id"`
-}
-
-func (t task) status() status {
-	if t.Regressed && t.Status.green() {
-		return regressed
-	}
-	return t.Status
-}
+func (t task) regressed() bool { return t.Regressed && t.Status == failed }
 
 // status is the PRD's own. It has passed only once its final tree has.
 func (r *report) status() status {
 	count := map[status]int{}
 	for _, t := range r.Tasks {
-		count[t.status()]++
+		count[t.Status]++
 	}
 	switch {
 	case r.Outcome == tasksFailed, r.Outcome == gateFailed, count[failed] > 0 && count[inProgress]+count[pending] == 0:
 		return failed
+	case r.Outcome == openFindings:
+		return pendingReview
 	case count[passed]+count[pendingReview] < len(r.Tasks), r.Outcome != allPassed && (r.Gate == nil || !r.Gate.Passed):
 		return inProgress
 	case count[pendingReview] > 0:

@@ -45,6 +45,9 @@ func (m *mirror) repo() string { return m.owner + "/" + m.name }
 
 // sync brings the issues into line with the report.
 func (m *mirror) sync(ctx context.Context, r *report) error {
+	if !m.postOutput {
+		r = r.withoutOutput()
+	}
 	m.prd, m.doubted = keyOf(r.Path), false // the whole path, since slugs can collide
 	if err := m.pass(ctx, r); err != nil || !m.doubted {
 		return err
@@ -145,7 +148,7 @@ func (m *mirror) create(ctx context.Context, w want) (*issue, error) {
 	var made *github.Issue
 	err := m.change(ctx, "create", i, w, string(w.status), func() (resp *github.Response, err error) {
 		made, resp, err = m.gh.Issues.Create(ctx, m.owner, m.name,
-			github.CreateIssueRequest{Title: w.title, Body: new(i.body(w.lines)), Labels: []string{w.status.label()}})
+			github.CreateIssueRequest{Title: w.title, Body: new(i.body(w.lines)), Labels: w.labels()})
 		if err == nil && !i.take(made) {
 			err = errors.New("the answer is not the new issue")
 		}
@@ -183,7 +186,7 @@ func (m *mirror) update(ctx context.Context, i *issue, w want) error {
 	if to.marker = i.target(w); to.marker == i.marker {
 		return nil
 	}
-	verb, edit := "update", github.UpdateIssueRequest{Body: new(to.body(w.lines)), Labels: relabel(i.labels, w.status)}
+	verb, edit := "update", github.UpdateIssueRequest{Body: new(to.body(w.lines)), Labels: relabel(i.labels, w.labels())}
 	if to.title != i.title {
 		edit.Title = &w.title
 	}
@@ -221,14 +224,11 @@ func (m *mirror) refresh(ctx context.Context, i *issue) error {
 }
 
 // relabel never returns nil, which would mean no change.
-func relabel(labels []string, to status) []string {
+func relabel(labels, to []string) []string {
 	kept := slices.DeleteFunc(append([]string{}, labels...), func(label string) bool {
 		return slices.ContainsFunc(statuses, func(s status) bool { return strings.EqualFold(label, s.label()) })
 	})
-	if to != "" {
-		kept = append(kept, to.label())
-	}
-	return kept
+	return append(kept, to...)
 }
 
 func (m *mirror) comment(ctx context.Context, i *issue, w want) error {

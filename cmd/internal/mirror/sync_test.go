@@ -13,6 +13,7 @@ import (
 func TestIssuesFollowARun(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	w.flags = append(w.flags, "--post-output")
 	w.mirror(reportOf(taskOf("a", inProgress, 1), taskOf("b", pending, 0)))
 	w.shows("a: A [tenaz:in-progress] open 1", "b: B [tenaz:pending] open 0", "PRD: Shop [tenaz:in-progress] open 0")
 	mustContain(t, w.Issues()[0].Comments[0].Body, "Attempt 1 failed: `criteria_failed`", "- `shell: make`: `non_zero_exit: exit 2`")
@@ -24,17 +25,21 @@ func TestIssuesFollowARun(t *testing.T) {
 	mustContain(t, w.Issues()[1].Body, "Waiting for review\n- `looks right`")
 	mustContain(t, w.Issues()[2].Body, "- [x] #1 `a`\n- [ ] #2 `b`")
 
+	w.mirror(finished(openFindings, a, b))
+	w.shows("a: A [tenaz:passed] completed 2", "b: B [tenaz:passed-pending-review] open 0", "PRD: Shop [tenaz:passed-pending-review] open 0")
+
 	b.Status = passed
 	w.mirror(reportOf(a, b)) // the final tree is not judged yet
 	w.shows("a: A [tenaz:passed] completed 2", "b: B [tenaz:passed] completed 0", "PRD: Shop [tenaz:in-progress] open 0")
 	w.mirror(finished("passed", a, b))
 	w.shows("a: A [tenaz:passed] completed 2", "b: B [tenaz:passed] completed 0", "PRD: Shop [tenaz:passed] completed 0")
 
-	a.Regressed, b.Status, b.Rejection = true, failed, &signature{"Tests <tests@tenaz.invalid>", "noon", "Too dark"}
+	a.Status, a.Regressed, a.Problems = failed, true, []problem{{What: "file-exists: a"}}
+	b.Status, b.Rejection = failed, &signature{By: "Tests <tests@tenaz.invalid>", At: "noon", Note: "Too dark"}
 	r := finished("gate_failed", a, b)
-	r.Gate = &gate{Command: &check{Hint: "make all"}, Lapses: []lapse{{check{Hint: "file-exists: a"}, "regressed", "a"}}}
+	r.Gate = &gate{Command: &check{Hint: "make all"}}
 	w.mirror(r)
-	w.shows("a: A [tenaz:regressed] open 3", "b: B [tenaz:failed] open 1", "PRD: Shop [tenaz:failed] open 1")
+	w.shows("a: A [tenaz:failed tenaz:regressed] open 3", "b: B [tenaz:failed] open 1", "PRD: Shop [tenaz:failed] open 1")
 	mustContain(t, w.Issues()[0].Comments[2].Body, "final tree", "file-exists: a")
 	mustContain(t, w.Issues()[1].Comments[0].Body, "- `Tests`: `Too dark`")
 	mustContain(t, w.Issues()[2].Comments[0].Body, "make all")
@@ -49,6 +54,37 @@ func TestIssuesFollowARun(t *testing.T) {
 	r.RunID = "after a reset"
 	w.mirror(r)
 	w.shows("a: A [tenaz:in-progress] open 4", "b: B [tenaz:pending] open 1", "PRD: Shop [tenaz:in-progress] open 1", "c: C [tenaz:blocked-by-dependency] open 1")
+}
+
+func TestOutputIsPostedOnlyOnRequest(t *testing.T) {
+	t.Parallel()
+	a, b, c, d := taskOf("a", failed, 1), taskOf("b", pendingReview, 0), taskOf("c", failed, 0), taskOf("d", failed, 0)
+	a.Problems = []problem{
+		{What: "the agent gave up", Why: "said 1", Reason: "agent_blocked"},
+		{What: "shell: make", Why: "said 2", Hint: "shell: make", Reason: "non_zero_exit", FailingTests: []string{"TestA", "TestB"}},
+		{What: "said 3", Why: "a problem of a kind that has no code"},
+	}
+	b.Review = []reviewItem{{Text: "looks right"}, {Text: "test_weakened: said 4", Finding: true}, {Text: "it was rejected by Ann: said 5", Finding: true}}
+	c.Rejection = &signature{By: "Ann", Note: "said 6"}
+	d.Regressed, d.Problems = true, []problem{{What: "no-grep: x in y", Why: "said 7", Hint: "no-grep: x in y", Reason: "pattern_found"}}
+	r := finished(gateFailed, a, b, c, d)
+	r.Gate = &gate{Command: &check{Hint: "all", Reason: "timed_out", Message: "said 8"}, Verification: []check{{Hint: "list", Message: "said 9"}}}
+
+	w := newWorld(t)
+	w.mirror(r)
+	posted := fmt.Sprint(w.Issues())
+	mustContain(t, posted, "- `agent_blocked`", "- `shell: make`: `non_zero_exit; failing: TestA, TestB`",
+		"- `looks right`\n- `test_weakened`\n- `a finding`", "Rejected in review", "- `no-grep: x in y`: `pattern_found`", "- `all`: `timed_out`")
+	if strings.Contains(posted, "said") || strings.Contains(posted, "Ann") {
+		t.Errorf("the issues are %s", posted)
+	}
+
+	w = newWorld(t)
+	w.flags = append(w.flags, "--post-output")
+	w.mirror(r)
+	for n := range 9 {
+		mustContain(t, fmt.Sprint(w.Issues()), fmt.Sprint("said ", n+1))
+	}
 }
 
 func TestThePlanIsWhatApplyDoes(t *testing.T) {
@@ -166,10 +202,11 @@ func TestALockedIssueHoldsUpNoOther(t *testing.T) {
 func TestLongTextIsCutToGitHubsLimits(t *testing.T) {
 	t.Parallel()
 	w, a := newWorld(t), taskOf("a", failed, 1)
+	w.flags = append(w.flags, "--post-output")
 	a.Title = strings.Repeat("long ", 1000)
 	a.Criteria = slices.Repeat([]string{a.Title}, 40)
 	for n := range 40 {
-		a.Problems = append(a.Problems, problem{fmt.Sprint(n), a.Title})
+		a.Problems = append(a.Problems, problem{What: fmt.Sprint(n), Why: a.Title})
 	}
 	w.mirror(reportOf(a))
 	mustContain(t, w.Issues()[0].Comments[0].Body, "…`\n\n… and 8 more lines.")

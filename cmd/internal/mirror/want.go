@@ -15,9 +15,11 @@ type want struct {
 	// title is empty to leave it alone, and status to have no label.
 	title  string
 	status status
-	state  state
-	lines  []string
-	notes  []note
+	// regressed adds that label.
+	regressed bool
+	state     state
+	lines     []string
+	notes     []note
 }
 
 // note is a comment that is posted once.
@@ -35,6 +37,17 @@ func (w want) marker(prd key) marker {
 	return marker{prd, w.item, keyOf(w.title), keyOf(w.lines...), w.state}
 }
 
+// labels are the mirror's own.
+func (w want) labels() []string {
+	switch {
+	case w.status == "":
+		return nil
+	case w.regressed:
+		return []string{w.status.label(), regressed.label()}
+	}
+	return []string{w.status.label()}
+}
+
 func stateFor(s status) state {
 	if s == passed {
 		return completed
@@ -43,9 +56,12 @@ func stateFor(s status) state {
 }
 
 func wantTask(r *report, t task) want {
-	s := t.status()
-	w := want{item: taskItem(t.ID), name: t.ID, title: inert(t.ID+": "+t.Title, maxTitle), status: s, state: stateFor(s), notes: taskNotes(r, t)}
+	s := t.Status
+	w := want{item: taskItem(t.ID), name: t.ID, title: inert(t.ID+": "+t.Title, maxTitle), status: s, regressed: t.regressed(), state: stateFor(s), notes: taskNotes(r, t)}
 	w.lines = []string{fmt.Sprintf("Task %s of %s. Status: **%s**.", quote(t.ID), quote(r.Path), s)}
+	if w.regressed {
+		w.lines[0] += " It has regressed."
+	}
 	var waiting []string
 	for _, item := range t.Review {
 		if item.SignedOff == nil && s == pendingReview {
@@ -63,7 +79,7 @@ func wantPRD(r *report, number func(key) int) want {
 	w.lines = []string{fmt.Sprintf("The tasks of %s. Status: **%s**.", quote(r.Path), s), ""}
 	for _, t := range r.Tasks {
 		box := " "
-		if t.status() == passed {
+		if t.Status == passed {
 			box = "x"
 		}
 		if n := number(taskItem(t.ID)); n != 0 {
@@ -75,7 +91,13 @@ func wantPRD(r *report, number func(key) int) want {
 		if g.Command != nil {
 			checks = append(checks, *g.Command)
 		}
-		w.notes = redNote(r, "the completion gate", "The completion gate failed.", checks)
+		var problems []problem
+		for _, c := range checks {
+			if !c.Passed {
+				problems = append(problems, problem{What: c.Hint, Why: c.Message})
+			}
+		}
+		w.notes = redNote(r, "the completion gate", "The completion gate failed.", problems)
 	}
 	return w
 }
@@ -111,7 +133,7 @@ func taskNotes(r *report, t task) []note {
 			continue
 		}
 		var problems []problem
-		if i == len(t.Attempts)-1 && !t.Status.green() {
+		if i == len(t.Attempts)-1 && !t.Status.green() && !t.regressed() {
 			problems, told = slices.Clone(t.Problems), true
 		}
 		for _, hint := range a.FailedHints {
@@ -123,34 +145,29 @@ func taskNotes(r *report, t task) []note {
 		notes = append(notes, newNote(keyOf(r.RunID, about), about, fmt.Sprintf("Attempt %d failed: %s.", a.Number, quote(a.Reason)), problems))
 	}
 	if by := t.Rejection; by != nil {
-		name, _, _ := strings.Cut(by.By, " <") // the address is not for publishing
-		notes = append(notes, newNote(keyOf(r.RunID, "rejected", by.At, by.Note), "the rejection", "Rejected in review.", []problem{{name, by.Note}}))
-	} else if t.Status == failed && !told {
+		var said []problem
+		if !by.unsaid {
+			name, _, _ := strings.Cut(by.By, " <") // the address is not for publishing
+			said = []problem{{What: name, Why: by.Note}}
+		}
+		notes = append(notes, newNote(keyOf(r.RunID, "rejected", by.At, by.Note), "the rejection", "Rejected in review.", said))
+	} else if t.Status == failed && !told && !t.regressed() {
 		notes = append(notes, newNote(keyOf(r.RunID, fmt.Sprint("failed ", latest)), "the failure", "The task failed.", t.Problems))
 	}
-	if t.Regressed && r.Gate != nil {
-		var checks []check
-		for _, l := range r.Gate.Lapses {
-			if l.Task == t.ID && l.Kind == "regressed" {
-				checks = append(checks, l.check)
-			}
-		}
-		notes = append(notes, redNote(r, fmt.Sprint("the regression after attempt ", latest), "The task had passed, but fails on the final tree.", checks)...)
+	if t.regressed() {
+		notes = append(notes, redNote(r, fmt.Sprint("the regression after attempt ", latest), "The task had passed, but fails on the final tree.", t.Problems)...)
 	}
 	return notes
 }
 
 // redNote tells of the checks that failed, if any did. The same ones failing again are no news.
-func redNote(r *report, about, headline string, checks []check) []note {
-	var problems []problem
-	occasion := []string{r.RunID, about}
-	for _, c := range checks {
-		if !c.Passed {
-			problems, occasion = append(problems, problem{c.Hint, c.Message}), append(occasion, c.Hint)
-		}
-	}
-	if problems == nil {
+func redNote(r *report, about, headline string, problems []problem) []note {
+	if len(problems) == 0 {
 		return nil
+	}
+	occasion := []string{r.RunID, about}
+	for _, p := range problems {
+		occasion = append(occasion, p.What)
 	}
 	return []note{newNote(keyOf(occasion...), about, headline, problems)}
 }

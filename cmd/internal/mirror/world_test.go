@@ -112,7 +112,7 @@ func taskOf(id string, s status, failures int) task {
 	if s.green() {
 		t.Attempts = append(t.Attempts, attempt{Number: failures + 1})
 	} else if failures > 0 {
-		t.Problems = []problem{{"shell: make", "non_zero_exit: exit 2"}}
+		t.Problems = []problem{{"shell: make", "non_zero_exit: exit 2", "shell: make", "non_zero_exit", nil}}
 	}
 	return t
 }

@@ -1,0 +1,67 @@
+package mirror
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// withoutOutput returns a copy of the report that holds nothing that a check, an
+// agent, a reasoner or a reviewer said. Reason codes and test names take its place.
+func (r report) withoutOutput() *report {
+	r.Tasks = each(r.Tasks, task.withoutOutput)
+	if r.Gate != nil {
+		g := *r.Gate
+		if g.Verification = each(g.Verification, check.withoutOutput); g.Command != nil {
+			g.Command = new(g.Command.withoutOutput())
+		}
+		r.Gate = &g
+	}
+	return &r
+}
+
+func (t task) withoutOutput() task {
+	t.Problems = slices.CompactFunc(each(t.Problems, problem.withoutOutput), func(a, b problem) bool { return a.What == b.What && a.Why == b.Why })
+	t.Problems = slices.DeleteFunc(t.Problems, func(p problem) bool { return p.What == "" })
+	t.Review = each(t.Review, reviewItem.withoutOutput)
+	if t.Rejection != nil {
+		t.Rejection = new(*t.Rejection)
+		t.Rejection.unsaid = true
+	}
+	return t
+}
+
+func (p problem) withoutOutput() problem {
+	switch {
+	case p.Hint == "":
+		return problem{What: p.Reason}
+	case len(p.FailingTests) == 0:
+		return problem{What: p.Hint, Why: p.Reason}
+	}
+	return problem{What: p.Hint, Why: p.Reason + "; failing: " + strings.Join(p.FailingTests, ", ")}
+}
+
+func (c check) withoutOutput() check {
+	c.Message = c.Reason
+	return c
+}
+
+// findingCode matches the code with which a finding's text begins.
+var findingCode = regexp.MustCompile(`^[a-z_]+:`)
+
+// withoutOutput leaves a manual criterion whole, since it is the PRD's own text.
+func (item reviewItem) withoutOutput() reviewItem {
+	if item.Finding {
+		item.Text = cmp.Or(strings.TrimSuffix(findingCode.FindString(item.Text), ":"), "a finding")
+	}
+	return item
+}
+
+func each[T any](items []T, change func(T) T) []T {
+	var changed []T
+	for _, item := range items {
+		changed = append(changed, change(item))
+	}
+	return changed
+}
