@@ -117,7 +117,7 @@ func (j job) start(ctx context.Context, c provider.Call, req request, reader *pr
 	}()
 	j.progress.Doing(j.Header, filepath.Base(argv[0])+" is working")
 	live := secret.NewWriter(rawOutput{j})
-	defer live.Flush() //nolint:errcheck // rawOutput never fails
+	defer live.Flush()
 	spec := proc.Spec{
 		Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Timeout: req.timeout,
 		Stdout: io.MultiWriter(reader, live), Spool: c.Scratch, GitDir: j.checkout.GitDir,

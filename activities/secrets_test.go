@@ -1,0 +1,29 @@
+package activities
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+func TestAResultIsMaskedAndItsBaselineIsNot(t *testing.T) {
+	t.Parallel()
+	token := "ghp_" + strings.Repeat("Z", 36)
+	names, output := []string{"TestLogin/" + token}, step.Output{Text: token}
+	red := step.Check{Message: token, RedirectedTo: token, FailingTests: names, Stdout: output, Stderr: output}
+	r := step.Result{
+		Checked:   &step.Checked{Checks: []step.Check{red}, Base: step.Base{Baselines: []step.Baseline{{FailingTests: names}}}},
+		Called:    &step.Called{Fault: &step.Fault{Message: token}, Outside: []string{token}},
+		Covered:   &step.Covered{Gaps: []step.Gap{{Why: token}}, Findings: []step.Finding{{Message: token}}},
+		Guarded:   &step.Guarded{Failures: []step.Finding{{Message: token}}, Findings: []step.Finding{{Message: token}}, Skipped: []step.Skip{{Why: token}}},
+		Reasoned:  &step.Reasoned{Discarded: token},
+		Completed: &step.Completed{Lapses: []step.Lapse{{Check: red}}, Verification: []step.Check{red}, Gate: new(red)},
+	}
+	maskResult(&r)
+	// The guards look for a baseline's tests by name.
+	if text, _ := json.Marshal(r); strings.Count(string(text), token) != 1 || r.Checked.Base.Baselines[0].FailingTests[0] != "TestLogin/"+token {
+		t.Errorf("got %s", text)
+	}
+}
