@@ -11,40 +11,44 @@ import (
 type Problem struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
+	// Reason is its code, if it has one. Hint and FailingTests are set for a red check.
+	Reason       plan.Reason `json:"reason,omitempty"`
+	Hint         string      `json:"hint,omitempty"`
+	FailingTests []string    `json:"failing_tests,omitempty"`
 }
 
 // Problems returns what was wrong when the task was last checked.
 func (t *Task) Problems() []Problem {
 	var problems []Problem
 	if judged := t.Judged(); t.Reason == plan.AgentBlocked {
-		problems = append(problems, Problem{"the agent gave up", judged[len(judged)-1].Last().Blocked})
+		problems = append(problems, Problem{What: "the agent gave up", Why: judged[len(judged)-1].Last().Blocked, Reason: plan.AgentBlocked})
 	}
 	if t.Reason == plan.Rejected {
-		problems = append(problems, Problem{"rejected by " + t.Objection.By, t.Objection.Note})
+		problems = append(problems, Problem{What: "rejected by " + t.Objection.By, Why: t.Objection.Note, Reason: plan.Rejected})
 	}
 	if t.halted != nil {
-		problems = append(problems, Problem{"the reasoner halted it", t.halted.Hypothesis})
+		problems = append(problems, Problem{What: "the reasoner halted it", Why: t.halted.Hypothesis})
 	}
 	for _, path := range t.Latest.Violations {
-		problems = append(problems, Problem{path, "a frozen path was changed"})
+		problems = append(problems, Problem{What: path, Why: "a frozen path was changed", Reason: plan.FrozenPathModified})
 	}
 	for _, path := range t.Latest.Unresolved {
-		problems = append(problems, Problem{path, "it clashes with other work"})
+		problems = append(problems, Problem{What: path, Why: "it clashes with other work", Reason: plan.MergeConflict})
 	}
 	for _, c := range step.Red(t.Checks()) {
-		problems = append(problems, Problem{c.Hint, verdict(c)})
+		problems = append(problems, Problem{What: c.Hint, Why: verdict(c), Reason: c.Reason, Hint: c.Hint, FailingTests: c.FailingTests})
 	}
 	if c := t.Latest.Coverage; c != nil && c.Red {
-		problems = append(problems, Problem{"coverage", c.String()})
+		problems = append(problems, Problem{What: "coverage", Why: c.String(), Reason: plan.CoverageBelowThreshold})
 		for _, file := range c.Uncovered {
-			problems = append(problems, Problem{file.String(), "no test runs these lines"})
+			problems = append(problems, Problem{What: file.String(), Why: "no test runs these lines"})
 		}
 		for _, gap := range c.Gaps {
-			problems = append(problems, Problem{"not measured", gap.String()})
+			problems = append(problems, Problem{What: "not measured", Why: gap.String()})
 		}
 	}
 	for _, f := range t.Latest.Guarded().Failures {
-		problems = append(problems, Problem{string(f.Guard), f.String()})
+		problems = append(problems, Problem{What: string(f.Guard), Why: f.String(), Reason: plan.Reason(f.Guard)})
 	}
 	return problems
 }
