@@ -34,7 +34,7 @@ type Executor struct {
 // New returns an executor that works in the checkout, and in workspaces of it.
 func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress step.Progress) *Executor {
 	return &Executor{
-		name: step.Local, home: checkout, heldAt: checkout, homeRepo: repo, blobs: blobs, progress: progress,
+		name: step.Local, home: checkout, heldAt: checkout, homeRepo: repo, blobs: blobs, progress: maskedProgress{progress},
 		runner: proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock"), Spare: &proc.Spare{}},
 	}
 }

@@ -18,7 +18,7 @@ func CheckOnce(ctx context.Context, root string, settings config.Config, criteri
 	checks, err := check.Checker{
 		Dir: root, Settings: settings, Environ: os.Environ(),
 		OnStart: func(h plan.Hint) { progress.Doing(step.Header{}, h.Text) },
-		OnCheck: tellChecked(progress, step.Header{}),
+		OnCheck: func(c step.Check) { maskedProgress{progress}.Checked(step.Header{}, c) },
 	}.Criteria(ctx, criteria)
 	maskChecks(checks)
 	return checks, maskError(err)

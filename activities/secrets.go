@@ -154,10 +154,10 @@ func maskError(err error) error {
 	return maskedError{err}
 }
 
-// tellChecked returns what reports each check as it ends.
-func tellChecked(progress step.Progress, h step.Header) func(step.Check) {
-	return func(c step.Check) {
-		maskCheck(&c)
-		progress.Checked(h, c)
-	}
+// maskedProgress masks checks. An agent's actions and output come masked already.
+type maskedProgress struct{ step.Progress }
+
+func (p maskedProgress) Checked(h step.Header, c step.Check) {
+	maskCheck(&c)
+	p.Progress.Checked(h, c)
 }

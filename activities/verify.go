@@ -39,7 +39,7 @@ func (j job) checker() check.Checker {
 		Index:   j.home.IndexDir(),
 		SHA256:  len(j.Input) == 64,
 		OnStart: func(h plan.Hint) { j.progress.Doing(j.Header, h.Text) },
-		OnCheck: tellChecked(j.progress, j.Header),
+		OnCheck: func(c step.Check) { j.progress.Checked(j.Header, c) },
 	}
 }
 
