@@ -96,6 +96,43 @@ func TestEveryFormatVersionOpens(t *testing.T) {
 	}
 }
 
+// v1-lapses.tar.gz is a finished run of format 1, with its files and what it
+// printed. Its last task broke one task, superseded a hint, and made one flaky.
+func TestLapsesOfFormat1OpenWhole(t *testing.T) {
+	t.Parallel()
+	fixture, _ := filepath.Abs("testdata/formats/v1-lapses.tar.gz")
+	p := newProject(t, "")
+	p.sh("tar -xzf " + fixture + " && mv recorded.* agent.sh ..")
+
+	var was, now struct {
+		Gate  any `json:"completion_gate"`
+		Tasks map[string]struct {
+			Status     workflow.Status
+			Regressed  bool
+			Iterations any
+		}
+	}
+	if err := errors.Join(json.Unmarshal([]byte(p.read("../recorded.json")), &was), json.Unmarshal([]byte(p.view("prd.json")), &now)); err != nil || !holds(now.Gate, was.Gate) {
+		t.Errorf("the gate reads as (%v):\n%s", err, p.view("prd.json"))
+	}
+	for id, want := range map[string]workflow.Status{
+		"task-broken": workflow.Failed, "task-shim": workflow.Passed, "task-flaky": workflow.PendingReview, "task-last": workflow.Passed,
+	} {
+		if got := now.Tasks[id]; got.Status != want || got.Regressed != was.Tasks[id].Regressed || !holds(got.Iterations, was.Tasks[id].Iterations) {
+			t.Errorf("%s reads as %+v", id, got)
+		}
+	}
+	if got := p.tenaz(0, "events", "prd.md"); got != p.read("../recorded.events") {
+		t.Errorf("the events have changed:\n%s", got)
+	}
+
+	p.tenaz(9, "run", "prd.md")
+	mustContain(t, p.tenaz(11, "run", "prd.md", "--retry", "task-broken"), "superseded by task-last")
+	p.tenaz(0, "review", "prd.md", "--sign-off", "task-flaky")
+	p.tenaz(0, "run", "prd.md")
+	p.wantCalls("task-broken", "2")
+}
+
 // holds reports whether a JSON value has all that an older one had. Keys may be added.
 func holds(now, was any) bool {
 	switch was := was.(type) {

@@ -111,7 +111,7 @@ func checkVerdict(t *testing.T, p *project, claims map[plan.TaskID][]claim, code
 	}
 	verify := p.start("verify", "prd.md")
 	switch got := verify.wait(); {
-	case code == 0 && got != 0, code == 11 && got == 0, code == 9 && got == 0 && !writes:
+	case code == 0 && got != 0, code == 11 && got == 0, code == 5 && got == 0, code == 9 && got == 0 && !writes:
 		fail("run exited %d and verify %d:\n%s", code, got, verify.output())
 	}
 }

@@ -44,11 +44,13 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 		return err
 	}
 	result := verification{Checked: len(v.Tasks), Changes: []statusChange{}, Doubted: []plan.TaskID{}, GateFailed: len(step.Red(v.Gates)) > 0}
-	reds := 0
+	reds, unrecorded := 0, false
 	for _, r := range v.Tasks {
 		if r.Status == workflow.Failed {
 			reds++
 		}
+		// Work that failed has yet to get past the gates, which only a retry runs.
+		unrecorded = unrecorded || r.Task.Status == workflow.Failed && !r.Task.Regressed()
 		if len(r.Findings) > 0 {
 			result.Doubted = append(result.Doubted, r.Task.ID)
 		}
@@ -62,7 +64,7 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 	}
 	code := exit.OK
 	switch {
-	case reds > 0, result.GateFailed:
+	case reds > 0, unrecorded, result.GateFailed:
 		code = exit.Red
 	case len(result.Doubted) > 0:
 		code = exit.Doubted
@@ -92,7 +94,7 @@ func (c *cli) printRecheck(r app.Recheck, prd string) {
 	case r.Task.Regressed():
 		c.screen.Printf("  %s had regressed, and is green now; record that with `tenaz run %s`", id, prd)
 	case hadFailed:
-		c.screen.Printf("  %s had failed, and is green now; record that with `tenaz run %s --retry %[1]s`", id, prd)
+		c.screen.Printf("  %s had failed, and its checks are green now; it passes only through `tenaz run %s --retry %[1]s`", id, prd)
 	}
 	for _, finding := range r.Findings {
 		c.screen.Printf("  %s has an open finding: %s", id, finding.Text)
