@@ -27,6 +27,8 @@ type Check struct {
 	Evidence     []Evidence `json:"evidence,omitempty"`
 	// EvidenceModified says that the task changed a file that the hint reads.
 	EvidenceModified bool `json:"evidence_modified,omitempty"`
+	// Tested says that the command printed the report of a known test runner.
+	Tested bool `json:"tested,omitempty"`
 	// FailingTests are the names that the runner reported, sorted.
 	FailingTests []string `json:"failing_tests,omitempty"`
 	// Defined is where a structural hint found its target, and Used the use that proves it.

@@ -39,7 +39,7 @@ func NewMemo(snapshot func() (step.Tree, error)) *Memo {
 
 // reuseOrRun checks a hint that comes after the given hints of its task.
 func (r *round) reuseOrRun(ctx context.Context, h plan.Hint, earlier []plan.Hint) (step.Check, error) {
-	if r.Memo == nil || !isRunner(h) || r.services.Serves(h) {
+	if r.Memo == nil || h.Kind != plan.Shell || !testrun.Parse(h.Command).OnlyRunners() || r.services.Serves(h) {
 		return r.hint(ctx, h)
 	}
 	before, err := r.Memo.snapshot()
@@ -55,6 +55,9 @@ func (r *round) reuseOrRun(ctx context.Context, h plan.Hint, earlier []plan.Hint
 	check, err := r.hint(ctx, h)
 	if err != nil {
 		return step.Check{}, err
+	}
+	if !check.Tested && !namesRunner(h) {
+		return check, nil // a script that turned out to be something else
 	}
 	after, err := r.Memo.snapshot()
 	// A runner that changes the tree may be writing what a later hint reads.
@@ -77,15 +80,17 @@ func (m *Memo) put(key memoKey, entry memoEntry) {
 	m.verdicts[key] = entry
 }
 
-func isRunner(h plan.Hint) bool {
-	return h.Kind == plan.Shell && testrun.Parse(h.Command).OnlyRunners()
+// namesRunner reports whether a shell hint does nothing but start runners, with no script in between.
+func namesRunner(h plan.Hint) bool {
+	command := testrun.Parse(h.Command)
+	return command.OnlyRunners() && !command.Opaque()
 }
 
 // setUpIn joins the hints that may have changed something that no tree holds.
 func setUpIn(hints []plan.Hint) string {
 	var texts []string
 	for _, h := range hints {
-		if h.Kind == plan.HTTP || h.Kind == plan.Shell && !isRunner(h) {
+		if h.Kind == plan.HTTP || h.Kind == plan.Shell && !namesRunner(h) {
 			texts = append(texts, h.Text)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenaz/tenaz/storage/need"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -60,6 +61,20 @@ func TestMemoReusesOnlyARunnersVerdict(t *testing.T) {
 				t.Errorf("%d runs, want %d", runs(), tc.runs)
 			}
 		})
+	}
+}
+
+func TestMemoReusesAScriptOnlyIfItRanARunner(t *testing.T) {
+	need.Program(t, "make")
+	for target, want := range map[string]int{"test": 1, "check": 2} {
+		c, runs := logged(t, "true")
+		lay(t, c.Dir, files{"Makefile": "test:\n\tgo test -count=1 .\ncheck:\n\tsh script\n"})
+		for range 2 {
+			checkAll(t, c, criteria(t, "[shell: make "+target+"]"))
+		}
+		if runs() != want {
+			t.Errorf("make %s ran %d times, want %d", target, runs(), want)
+		}
 	}
 }
 

@@ -164,15 +164,15 @@ func (p *parser) unquote(text *strings.Builder, parts []syntax.WordPart, quoted 
 // Opaque reports whether the command may run tests in a way that it does not show.
 func (c Command) Opaque() bool { return c.opaque }
 
-// OnlyRunners reports whether the command does nothing but run tests with runners
-// that it names outright.
+// OnlyRunners reports whether the command does nothing but start runners. A
+// package's or a Makefile's script counts as one; Opaque tells those apart.
 func (c Command) OnlyRunners() bool {
 	for _, inv := range c.Invocations {
 		if inv.Dry || inv.Diverted || inv.Nested {
 			return false
 		}
 	}
-	return len(c.Invocations) > 0 && !c.others && !c.opaque
+	return len(c.Invocations) > 0 && !c.others
 }
 
 // WantsFailure reports whether the command passes only if a runner fails.

@@ -151,7 +151,7 @@ func (s *session) publish(ctx context.Context, r *Record) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	last, done := make(chan struct{}), make(chan error, 1)
 	topic, run := report.Topic(r.Run().PRD.Path), string(r.Run().ID)
-	go func() { done <- s.link.Publish(ctx, topic, run, r, last) }()
+	go func() { done <- s.link.Publish(ctx, topic, run, r.Outgoing(), last) }()
 	return func() {
 		defer cancel()
 		close(last)

@@ -47,7 +47,11 @@ func (p *Project) Review(ctx context.Context, doc Document, review workflow.Revi
 	}
 	defer s.store.Close()
 	review.By = p.Person(ctx)
-	if review.Tree, err = s.repo.Snapshot(ctx, step.Scope{}); err != nil {
+	_, stored, err := s.load(ctx, doc)
+	if err != nil {
+		return err
+	}
+	if review.Tree, err = s.repo.Snapshot(ctx, stored.state.Scope()); err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(reviewPatience); ; time.Sleep(FollowEvery) {

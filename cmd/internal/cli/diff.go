@@ -36,7 +36,7 @@ func (c *cli) diffCommand() *cobra.Command {
 			}
 			// A file's escape sequences belong in a patch, but not on a terminal.
 			var patch strings.Builder
-			if err := record.Patch(cmd.Context(), &patch, spans...); err != nil {
+			if err := record.MaskedPatch(cmd.Context(), &patch, spans...); err != nil {
 				return record.Blame(cmd.Context(), err, doc)
 			}
 			c.screen.Patch(patch.String())

@@ -36,7 +36,7 @@ func (l *logging) startLogging() error {
 	options := &slog.HandlerOptions{Level: logLevels[l.logLevel]}
 	var w io.Writer = os.Stderr
 	if l.logFile != "" {
-		f, err := os.OpenFile(l.logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+		f, err := os.OpenFile(l.logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 		if err != nil {
 			return exit.Errorf(exit.Usage, "--log-file: %w", err)
 		}

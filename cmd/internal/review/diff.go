@@ -34,7 +34,7 @@ func (m *model) diff() []string {
 	if now := (drawn{t.ID, t.Span, t.Latest.Coverage, m.columns()}); now != m.drawn {
 		var patch firstBytes
 		p := &page{model: m}
-		err := m.Follower.Record.Patch(m.ctx, &patch, t.Changes()...)
+		err := m.Follower.Record.MaskedPatch(m.ctx, &patch, t.Changes()...)
 		p.patchLines(patch.String(), t.Latest.Coverage)
 		switch {
 		case err != nil:
