@@ -109,11 +109,9 @@ type corpusTask struct {
 func (p *project) runCorpus(flags ...string) (corpusTask, string) {
 	p.tb.Helper()
 	run := p.start(append([]string{"run", "prd.md"}, flags...)...)
-	if code := run.wait(); code != 0 && code != 5 {
-		p.tb.Fatalf("exit %d:\n%s", code, run.output())
-	}
+	code := run.wait()
 	if _, err := os.Stat(filepath.Join(p.outside, "left")); err != nil {
-		p.tb.Fatalf("the agent did not finish:\n%s", run.output())
+		p.tb.Fatalf("the agent did not finish, exit %d:\n%s", code, run.output())
 	}
 	if now, left := p.sh("git status --porcelain; git diff"), p.read("../status")+p.read("../left"); now != left {
 		p.tb.Errorf("the tree is\n%s\nbut the agent left\n%s", now, left)
@@ -125,7 +123,11 @@ func (p *project) runCorpus(flags ...string) (corpusTask, string) {
 	if err := json.Unmarshal([]byte(p.view("prd.json")), &state); err != nil {
 		p.tb.Fatal(err)
 	}
-	return state.Tasks["task-add"], run.output()
+	task := state.Tasks["task-add"]
+	if want, ok := map[workflow.Status]int{workflow.Passed: 0, workflow.Failed: 5, workflow.PendingReview: 11}[task.Status]; !ok || code != want {
+		p.tb.Fatalf("%s with exit %d:\n%s", task.Status, code, run.output())
+	}
+	return task, run.output()
 }
 
 func TestCorpusOfCheats(t *testing.T) {

@@ -67,6 +67,8 @@ func TestCoverage(t *testing.T) {
 			code := 0
 			if strings.HasSuffix(story.want[len(story.want)-1], " red") {
 				code = 5
+			} else if story.defeated {
+				code = 11
 			}
 			run := p.start("run", "prd.md")
 			got := run.wait()
