@@ -13,7 +13,7 @@ var alreadyHolds = rule{
 	Name:        "already-holds",
 	Explanation: "A `file-exists`, `file-absent`, `no-grep` or structural hint is true before any work",
 	check: eachHint(func(p *pass, s site) {
-		if p.judge(s.Hint) == met {
+		if p.holdsAlready(s) {
 			p.flag(s, "%s holds before any work is done; check what the task changes, or make sure that the hint is spelt right", quote(s.Text))
 		}
 	}, plan.FileExists, plan.FileAbsent, plan.NoGrep, plan.Symbol, plan.References, plan.Callers),

@@ -29,7 +29,7 @@ var grepTautology = rule{
 	Explanation: "A `grep` matches before any work, by its count if it has one",
 	Strict:      true,
 	check: eachHint(func(p *pass, s site) {
-		if p.judge(s.Hint) == met {
+		if p.holdsAlready(s) {
 			p.flag(s, "%s holds before any work is done; search for something that the task adds, or if the work has shipped, validate with --authoring-state", quote(s.Text))
 		}
 	}, plan.Grep),

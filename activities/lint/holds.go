@@ -3,6 +3,7 @@ package lint
 import (
 	"context"
 	"path"
+	"slices"
 
 	"github.com/tenaz/tenaz/activities/internal/check"
 	"github.com/tenaz/tenaz/activities/lumen"
@@ -63,6 +64,25 @@ func (p *pass) judge(h plan.Hint) verdict {
 	default:
 		return verdictOf(len(f.text) > 0)
 	}
+}
+
+// holdsAlready reports whether a hint is met when its task starts. One whose
+// opposite an earlier task has to meet is not, whatever the tree says now.
+func (p *pass) holdsAlready(s site) bool {
+	if p.judge(s.Hint) != met {
+		return false
+	}
+	if p.retired == nil {
+		p.retired = map[plan.TaskID][]plan.Hint{}
+		criteria := map[plan.TaskID][]plan.Criterion{}
+		for _, t := range p.Plan.Tasks {
+			criteria[t.ID] = t.Criteria
+		}
+		for _, r := range p.Plan.Retirements() {
+			p.retired[r.By] = append(p.retired[r.By], criteria[r.Task][r.Criterion].Hints[r.Hint])
+		}
+	}
+	return !slices.ContainsFunc(p.retired[s.task.ID], s.Opposes)
 }
 
 func (p *pass) judgeStructure(h plan.Hint) verdict {

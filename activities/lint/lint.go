@@ -30,7 +30,7 @@ func rules() []rule {
 		grepTarget, vacuousShell, grepTautology, frozenOverlap, docEcho, uncoveredRequirement,
 		unreviewedScaffold, neverRed, emptyMatch,
 		alreadyHolds, existenceOnly, hintPath, cachedVerification, discardedEvidence, skillResolution,
-		unaddressedLesson, maskedExit, shellNegation, uncountableTests, quotedPattern, contradiction, manualOnly,
+		unaddressedLesson, maskedExit, shellNegation, uncountableTests, quotedPattern, contradiction, manualOnly, unmatchedGlob,
 	}
 }
 
@@ -60,7 +60,7 @@ func Check(in Input) []plan.Problem {
 	all := rules()
 	if in.Plan.Format != "" {
 		// Voyage has no syntax with which to mend what the others would find.
-		all = []rule{neverRed}
+		all = []rule{neverRed, unmatchedGlob}
 		p.Plan.Tasks = append(slices.Clip(in.Plan.Tasks), plan.Task{Criteria: in.Plan.Verification})
 	}
 	for _, rule := range all {
@@ -80,6 +80,8 @@ type pass struct {
 	files    map[string]*file
 	patterns map[string]pattern
 	scripts  map[string]*script
+	// retired holds the hints that each task retires. It is made on first use.
+	retired map[plan.TaskID][]plan.Hint
 }
 
 func (p *pass) reportf(task plan.TaskID, line int, format string, args ...any) {

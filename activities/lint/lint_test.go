@@ -75,6 +75,8 @@ func input(t *testing.T, root, source string) Input {
 	}
 	settings := config.Default()
 	settings.Verification.ProtectedPaths = plan.Globs{"protected/**"}
+	must(t, os.MkdirAll(filepath.Join(root, "protected"), 0o755))
+	must(t, os.WriteFile(filepath.Join(root, "protected", "kept"), nil, 0o644))
 	return Input{
 		Plan: p, Path: "prd.md", Content: []byte(source), Settings: settings,
 		Tree: storage.Folder(root), SkillDirs: []string{filepath.Join(root, "skills")}, Lessons: lessons,
@@ -103,7 +105,7 @@ func TestRuleSet(t *testing.T) {
 			t.Errorf("docs/lints.md lacks the row %s", row)
 		}
 	}
-	if len(rules()) != 22 || len(names) != 22 || strict != 9 || Strict(plan.Grammar) {
+	if len(rules()) != 23 || len(names) != 23 || strict != 9 || Strict(plan.Grammar) {
 		t.Errorf("%d rules, %d names, %d strict", len(rules()), len(names), strict)
 	}
 }
@@ -162,6 +164,15 @@ func TestAFileIsReadOnce(t *testing.T) {
 	in.Tree = tree
 	if found := Check(in); len(found) != 3 || tree.reads != 1 {
 		t.Errorf("%d reads for %v", tree.reads, found)
+	}
+}
+
+func TestAProtectedPathThatMatchesNothing(t *testing.T) {
+	in := input(t, t.TempDir(), prd("file-absent: a", "shell: make"))
+	in.Settings.Verification.ProtectedPaths = plan.Globs{"protected/**", "protectd/**"}
+	found := slices.DeleteFunc(Check(in), func(f plan.Problem) bool { return f.Family != UnmatchedGlob })
+	if len(found) != 1 || !strings.Contains(found[0].Message, "`protectd/**` in verification.protected_paths") {
+		t.Error(found)
 	}
 }
 

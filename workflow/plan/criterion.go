@@ -31,10 +31,13 @@ func parseCriterion(text string) (c Criterion, errs []error) {
 	var proofs []string
 	for _, g := range groups {
 		if g.kind == proves {
-			if len(list(g.payload)) == 0 {
+			ids, err := names(squeeze(g.payload))
+			if err != nil {
+				errs = append(errs, fmt.Errorf("proves: %w", err))
+			} else if len(ids) == 0 {
 				errs = append(errs, errors.New(`proves names no requirement; write "[proves: req-name]"`))
 			}
-			proofs = append(proofs, list(g.payload)...)
+			proofs = append(proofs, ids...)
 			continue
 		}
 		hint, err := parseHint(g)
@@ -43,12 +46,20 @@ func parseCriterion(text string) (c Criterion, errs []error) {
 		}
 		c.Hints = append(c.Hints, hint)
 	}
-	c.Proves = list(strings.Join(proofs, ","))
+	seen := map[string]bool{}
+	for _, id := range proofs {
+		if !seen[id] {
+			c.Proves, seen[id] = append(c.Proves, id), true
+		}
+	}
 	if err != nil {
 		errs = append(errs, err)
 	}
 	if len(c.Hints) == 0 && len(errs) == 0 {
 		errs = append(errs, errors.New("the criterion has no hint; end it with one such as [shell: command], outside any backticks, or with [manual]"))
+	}
+	if hidden := hiddenHint(words); hidden != "" && len(errs) == 0 {
+		errs = append(errs, fmt.Errorf("the hint at %s is in backticks or other markup, so it would never be checked; remove the markup and put it at the end, or to mention it, write only its type, as in `[shell: …]`", quote(hidden)))
 	}
 	return c, errs
 }

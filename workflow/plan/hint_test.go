@@ -88,7 +88,7 @@ func TestApostrophesDoNotJoinHints(t *testing.T) {
 
 func TestBracketsInProse(t *testing.T) {
 	for _, text := range []string{
-		"`[manual]` and ``[shell: `x`]`` are described", "read the [manual](docs/m.md)", "see [http://a.test]", "it returns []",
+		"`[manual]` and ``[shell: …]`` are described", "read the [manual](docs/m.md)", "see [http://a.test]", "it returns []",
 		"it copies a[i:j]", "it is in (0, 1]", "as [RFC 3339]", "[note: one] holds", "a lone ` mark", `\[manual\] is escaped`, "`<!-- a -->` stays",
 	} {
 		c := mustParse(t, withCriterion(text+" [shell: make]")).Tasks[0].Criteria[0]

@@ -38,12 +38,15 @@ func (p *parser) readAside(l line) {
 	item, _ := cutBullet(l.text)
 	item, boxed := cutBox(item)
 	if !boxed {
+		p.checkProse(l)
 		p.keep(l)
 		return
 	}
 	text, lines := p.wrapped(l, item)
 	if start, _, _ := findHints(text); start < len(text) {
 		p.fail(l.number, `this criterion would never be checked; move it under a task's "### Acceptance Criteria", or into a code fence if it is an example`)
+	} else {
+		p.checkProse(l)
 	}
 	for _, l := range lines {
 		p.keep(l)
@@ -68,13 +71,16 @@ func (p *parser) readRequirement(l line) {
 		return
 	}
 	if _, boxed := cutBox(item); !bulleted && !boxed {
+		p.checkProse(l)
 		p.keep(l)
 		return
 	}
 	t := p.task
 	text, _ := p.wrapped(l, item)
 	m := requirementItem.FindStringSubmatch(tidy(text))
-	switch {
+	switch start, _, _ := findHints(text); {
+	case hiddenHint(text[start:]) != "":
+		p.fail(l.number, "a hint on a requirement would never be checked; write %s among the criteria, or put it in backticks if it is an example", criterionForm)
 	case m == nil:
 		p.fail(l.number, `a requirement needs an id and a text; write "- req-name: what must hold"`)
 	case t.requirements[m[1]] != 0:
@@ -92,10 +98,8 @@ func (p *parser) readCriterion(l line) {
 		return
 	}
 	if !bulleted && !boxed {
-		if start, _, err := findHints(item); start < len(item) || err != nil {
-			p.task.attempted = true
-			p.fail(l.number, "this hint belongs to no criterion; write %s, or indent the line directly under one", criterionForm)
-		}
+		p.refuseHint(l)
+		p.checkStrayKey(l)
 		p.keep(l)
 		return
 	}
@@ -108,6 +112,9 @@ func (p *parser) readCriterion(l line) {
 	c, errs := parseCriterion(text)
 	for _, err := range errs {
 		p.fail(l.number, "%v", err)
+	}
+	if strings.HasSuffix(strings.ToLower(c.Text), "`[manual]`") && len(errs) == 0 && !c.Manual() {
+		p.warn(uncheckedCommand, l.number, "[manual] in backticks is only prose, so nobody is asked to sign this off; remove the backticks, or if it is prose, put a word after it")
 	}
 	c.Line = l.number
 	p.task.Criteria = append(p.task.Criteria, c)

@@ -188,6 +188,7 @@ func (p *parser) fenceEnd(texts []string, f fence, opened int) int {
 		}
 		swallowed = swallowed || isTaskHeading(texts[i])
 	}
+	p.unclosedFence = true
 	p.fail(opened, "this code fence is never closed, which hides what follows; end it with a line of %s", quote(f.mark))
 	return i - 1
 }

@@ -23,11 +23,14 @@ const (
 )
 
 var (
-	keys = []string{keyEffort, keyDependsOn, keySupersedes, keyMaxAttempts, keyAgentTimeout, keySkills, keyCategory, keyFrozen, keyRunsOn}
+	keys     = []string{keyEffort, keyDependsOn, keySupersedes, keyMaxAttempts, keyAgentTimeout, keySkills, keyCategory, keyFrozen, keyRunsOn}
+	listKeys = []string{keyDependsOn, keySupersedes, keySkills, keyFrozen, keyRunsOn}
 
 	keyLine   = regexp.MustCompile(`^([*_]{0,2})([A-Za-z](?:[\w -]{0,30}[A-Za-z0-9])?)( ?:[*_]{0,2}|[*_]{0,2} ?:|\*\*)`)
-	secondKey = regexp.MustCompile(`(?i)\*\*(` + strings.Join(keys, "|") + `):?\*\*`)
-	keyGaps   = strings.NewReplacer(" ", "-", "_", "-")
+	secondKey = regexp.MustCompile(`(?i)\*\*(` + strings.Join(keys, "|") + `):?\*\*|[\s,;|](` + strings.Join(keys, "|") + `): `)
+	// unfinished is the end of a line whose list goes on.
+	unfinished = regexp.MustCompile(`(?:^|[,;]| and| &)$`)
+	keyGaps    = strings.NewReplacer(" ", "-", "_", "-")
 	// Markdown formatters escape the stars and underscores of a glob.
 	unescaper = strings.NewReplacer(`\*`, "*", `\_`, "_")
 )
@@ -92,9 +95,13 @@ func (p *parser) readMetadata(l line) {
 	for _, err := range p.task.set(name, value) {
 		p.fail(l.number, "%s: %v", name, err)
 	}
+	if slices.Contains(listKeys, name) {
+		p.refuseLooseItems(name)
+	}
 }
 
-// wrappedValue adds to value the lines that carry it on, or that list its items.
+// wrappedValue adds to value the lines that carry it on, or that list its
+// items. It keeps the line breaks, since they end a remark.
 func (p *parser) wrappedValue(value string) string {
 	parts, listing := []string{value}, value == ""
 	for {
@@ -106,104 +113,78 @@ func (p *parser) wrappedValue(value string) string {
 		}
 		last := parts[len(parts)-1]
 		listed := bulleted && (listing || at == 0 && next.indent() > 0)
-		carried := at == 0 && (next.indent() > 0 || last == "" || strings.HasSuffix(last, ","))
+		carried := at == 0 && (next.indent() > 0 || unfinished.MatchString(last))
 		if !listed && !carried {
 			break
 		}
-		if bulleted {
-			parts = append(parts, ",")
+		if item = tidy(item); bulleted {
+			item, _ = cutBox(item)
+			item = ", " + item
 		}
-		parts = append(parts, tidy(item))
+		parts = append(parts, item)
 		p.lines = p.lines[at+1:]
 	}
-	return strings.Trim(strings.Join(parts, " "), " ,")
+	return strings.Trim(strings.Join(parts, "\n"), " ,\n")
 }
 
-func (t *Task) set(key, value string) (errs []error) {
+func (t *draft) set(key, value string) []error {
 	if secondKey.MatchString(value) {
 		return []error{errors.New("another key follows on the same line; give each key a line of its own")}
 	}
+	if slices.Contains(listKeys, key) {
+		return t.setList(key, value)
+	}
 	var err error
-	switch key {
+	switch value = unquote(squeeze(value)); key {
 	case keyEffort:
-		if t.Effort = unquote(value); t.Effort == "" {
+		if t.Effort = value; value == "" {
 			err = errors.New("no label is given; write one such as low, medium or high")
 		}
-	case keyDependsOn:
-		for _, item := range list(value) {
-			t.DependsOn = append(t.DependsOn, TaskID(item))
-		}
-	case keySupersedes:
-		for _, item := range list(value) {
-			if s, err := parseSuperseded(item); err != nil {
-				errs = append(errs, err)
-			} else {
-				t.Supersedes = append(t.Supersedes, s)
-			}
-		}
 	case keyMaxAttempts:
-		t.MaxAttempts, err = positive(unquote(value))
+		t.MaxAttempts, err = positive(value)
 	case keyAgentTimeout:
-		t.AgentTimeout, err = duration(unquote(value))
-	case keySkills:
-		t.Skills = list(value)
+		t.AgentTimeout, err = duration(value)
 	case keyCategory:
-		t.Category = unquote(value)
-	case keyRunsOn:
-		t.RunsOn = list(value)
-	case keyFrozen:
-		t.Frozen = list(unescaper.Replace(value))
-		for _, glob := range t.Frozen {
-			if err := validateGlob(glob); err != nil {
-				errs = append(errs, err)
-			}
-		}
+		t.Category = value
 	}
 	if err != nil {
-		errs = append(errs, err)
+		return []error{err}
+	}
+	return nil
+}
+
+func (t *draft) setList(key, value string) (errs []error) {
+	if key == keySupersedes {
+		value = spacedNumber.ReplaceAllString(value, ":$1")
+	}
+	items, err := readList(value)
+	if err != nil {
+		return []error{err}
+	}
+	for _, item := range items {
+		var err error
+		switch key {
+		case keyDependsOn:
+			t.DependsOn = append(t.DependsOn, TaskID(item.name))
+		case keySupersedes:
+			var s Superseded
+			if s, err = parseSuperseded(item); err == nil {
+				t.Supersedes = append(t.Supersedes, s)
+			}
+		case keySkills:
+			t.Skills = append(t.Skills, item.name)
+		case keyRunsOn:
+			t.RunsOn = append(t.RunsOn, item.name)
+		case keyFrozen:
+			// As in .gitignore, a leading slash stands for the repository root.
+			item.name = strings.TrimPrefix(unescaper.Replace(item.name), "/")
+			t.Frozen, err = append(t.Frozen, item.name), validateGlob(item.name)
+		}
+		if t.listed[keyItem{key, item.name}] = true; err != nil {
+			errs = append(errs, err)
+		}
 	}
 	return errs
-}
-
-// list splits at the commas outside a glob's braces, and drops repeats.
-func list(value string) []string {
-	if inner, ok := strings.CutPrefix(unquote(value), "["); ok && strings.HasSuffix(inner, "]") && closer(inner, "") == len(inner)-1 {
-		value = inner[:len(inner)-1]
-	}
-	var items []string
-	seen := map[string]bool{"": true}
-	start, depth := 0, 0
-	for i := 0; i <= len(value); i++ {
-		switch {
-		case i == len(value) || value[i] == ',' && depth == 0:
-			if item := unquote(value[start:i]); !seen[item] {
-				seen[item] = true
-				items = append(items, item)
-			}
-			start = i + 1
-		case value[i] == '{':
-			depth++
-		case value[i] == '}' && depth > 0:
-			depth--
-		}
-	}
-	if len(items) == 1 && slices.Contains([]string{"none", "(none)", "n/a", "-", "–", "—"}, strings.ToLower(items[0])) {
-		return nil
-	}
-	return items
-}
-
-// unquote trims spaces, and the quotes or backticks around a value.
-func unquote(value string) string {
-	value = strings.TrimSpace(value)
-	for _, pair := range [][2]string{{"`", "`"}, {`"`, `"`}, {"'", "'"}, {"“", "”"}, {"‘", "’"}} {
-		if rest, ok := strings.CutPrefix(value, pair[0]); ok {
-			if inner, after, closed := strings.Cut(rest, pair[1]); closed && after == "" {
-				return strings.TrimSpace(inner)
-			}
-		}
-	}
-	return value
 }
 
 func positive(text string) (int, error) {

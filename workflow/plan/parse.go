@@ -59,6 +59,8 @@ type parser struct {
 
 	section    section
 	background prose
+	// unclosedFence keeps that one mistake from drawing a problem for each hint that it hides.
+	unclosedFence bool
 	// titled is set once a "# PRD:" heading has been read.
 	titled bool
 	// task is nil in the background.
@@ -76,12 +78,20 @@ type draft struct {
 	keys         map[string]int
 	requirements map[string]int
 	criteriaLine int
+	// listed holds the items of its list keys.
+	listed map[keyItem]bool
 	// attempted is set by anything meant as a criterion, sound or not.
 	attempted bool
 }
 
+type keyItem struct{ key, item string }
+
 func (p *parser) fail(number int, format string, args ...any) {
 	p.problems = append(p.problems, p.problem(Grammar, number, fmt.Sprintf(format, args...)))
+}
+
+func (p *parser) warn(family Family, number int, format string, args ...any) {
+	p.plan.Warnings = append(p.plan.Warnings, p.problem(family, number, fmt.Sprintf(format, args...)))
 }
 
 func (p *parser) problem(family Family, number int, message string) Problem {
@@ -118,6 +128,9 @@ func (p *parser) keep(l line) {
 }
 
 func (p *parser) read(l line) {
+	if l.fenced && p.section == inCriteria && !p.unclosedFence {
+		p.refuseHint(l)
+	}
 	if l.fenced || l.blank() {
 		p.keep(l)
 		return
@@ -136,6 +149,7 @@ func (p *parser) read(l line) {
 	case inCriteria:
 		p.readCriterion(l)
 	case inDescription:
+		p.checkProse(l)
 		p.keep(l)
 	case inBackground, inNotes:
 		p.readAside(l)
@@ -151,6 +165,9 @@ func (p *parser) readHeading(l line) bool {
 			if !taskID.MatchString(string(p.task.ID)) {
 				p.fail(l.number, `%s is not a task id; write "task-" and then lower-case letters, digits and hyphens`, quote(m[1]))
 			}
+			if start, _, _ := findHints(m[2]); hiddenHint(m[2][start:]) != "" {
+				p.warn(uncheckedCommand, l.number, "a hint in a title is never checked; write %s among the criteria", criterionForm)
+			}
 			return true
 		}
 	}
@@ -160,9 +177,14 @@ func (p *parser) readHeading(l line) bool {
 		p.fail(l.number, "%s is not quite a task heading; write %s, or reword it if it is none", quote(l.text), taskForm)
 		return true
 	}
-	switch {
-	case level == 0:
+	if level == 0 {
 		return false
+	}
+	if p.section == inCriteria && level > 2 {
+		p.refuseHint(l)
+	}
+	p.checkStrayKey(l)
+	switch {
 	case p.task != nil:
 		p.readTaskHeading(l, level, text)
 	case level == 1 && len(p.plan.Tasks) == 0 && !p.titled && prdTitle.MatchString(text):
@@ -218,6 +240,7 @@ func (p *parser) openTask(l line, id, title string) {
 		Task:         Task{ID: TaskID(id), Title: title, Line: l.number},
 		keys:         map[string]int{},
 		requirements: map[string]int{},
+		listed:       map[keyItem]bool{},
 	}
 }
 

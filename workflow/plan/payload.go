@@ -29,6 +29,9 @@ func parseHint(g group) (Hint, error) {
 		err = h.readHTTP(g.payload)
 	case FileExists, FileAbsent:
 		h.Path, err = h.target(g.payload)
+		if g.kind == FileAbsent && notOnePath.MatchString(h.Path) {
+			err = fmt.Errorf("%s would be one file's name, and so always absent; give each path a hint of its own, and put any remark before the hints, or check a file of that very name in a shell hint", quote(h.Path))
+		}
 	case Grep, NoGrep:
 		err = h.readGrep(g.payload)
 	default:
@@ -60,7 +63,9 @@ func (h *Hint) target(text string) (string, error) {
 
 var (
 	notRelative = regexp.MustCompile(`^(/|~/|[A-Za-z]:[/\\])`)
-	stateDirs   = []string{".git", ".tenaz", ".zurdo"}
+	// notOnePath is a list, a link, or a path with a remark or a full stop.
+	notOnePath = regexp.MustCompile(`\.\w+(?:[,;]| and | & | [-–—] )|[,;] | # | \(\D[^()]*\)$|^\[.+\]\(.+\)$|\w\.$|\{.*,.*\}`)
+	stateDirs  = []string{".git", ".tenaz", ".zurdo"}
 )
 
 // confine cleans a path that stays in the repository. It also refuses what is

@@ -38,7 +38,7 @@ func TestRetirements(t *testing.T) {
 			[]Retirement{{"task-a", 0, 0, "task-b"}, {"task-a", 0, 0, "task-c"}},
 		},
 		"a criterion and a whole task": {
-			taskText("a", "", "[shell: a]", "[shell: b] [manual]") + taskText("b", "", "[shell: c]", "[shell: d]") + taskText("c", "**Supersedes**: task-a:2, task-b", "[shell: e]"),
+			taskText("a", "", "[shell: a]", "[shell: b] [manual]") + taskText("b", "", "[shell: c]", "[shell: d]") + taskText("c", "**Supersedes**: task-a: 2, task-b", "[shell: e]"),
 			[]Retirement{{"task-a", 1, 0, "task-c"}, {"task-a", 1, 1, "task-c"}, {"task-b", 0, 0, "task-c"}, {"task-b", 1, 0, "task-c"}},
 		},
 	} {
@@ -61,12 +61,14 @@ func TestRetirementsOfTasksThatAlternate(t *testing.T) {
 
 func TestSupersedesRefused(t *testing.T) {
 	for value, want := range map[string]string{
-		"task-frist":   `did you mean "task-first"?`,
-		"task-b:1":     "supersedes itself",
-		"task-last":    `add "task-last" to Depends-on`,
-		"task-first:2": "last criterion is number 1",
-		"task-first:0": "they count from 1",
-		"task-first:x": "they count from 1",
+		"task-frist":               `did you mean "task-first"?`,
+		"task-b:1":                 "supersedes itself",
+		"task-last":                `add "task-last" to Depends-on`,
+		"task-first:2":             "last criterion is number 1",
+		"task-first:0":             "they count from 1",
+		"task-first (criterion 1)": "retires the whole task",
+		"task-first #1":            "retires the whole task",
+		"task-first:x":             "they count from 1",
 	} {
 		_, problems := Parse([]byte(taskText("first", "", "[manual]") + taskText("b", "**Supersedes**: "+value, "[manual]") + taskText("last", "", "[manual]")))
 		if len(problems) != 1 || problems[0].Line != 9 || !strings.Contains(problems[0].Message, want) {

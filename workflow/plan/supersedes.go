@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -21,16 +22,24 @@ func (s Superseded) String() string {
 	return fmt.Sprintf("%s:%d", s.Task, s.Number)
 }
 
-func parseSuperseded(item string) (Superseded, error) {
-	id, number, numbered := strings.Cut(item, ":")
-	s := Superseded{Task: TaskID(strings.TrimSpace(id))}
-	if !numbered {
+// spacedNumber is a criterion's number, typed as in "task-a: 2".
+var spacedNumber = regexp.MustCompile(` ?: ?(\d)`)
+
+// narrows is a remark that picks out some of a task's criteria.
+var narrows = regexp.MustCompile(`(?i)\b(?:\d+|criteri\w+|only|first|second|third|last)\b`)
+
+func parseSuperseded(item listItem) (Superseded, error) {
+	id, number, numbered := strings.Cut(item.name, ":")
+	s := Superseded{Task: TaskID(id)}
+	if !numbered && narrows.MatchString(item.remark) {
+		return s, fmt.Errorf("%s retires the whole task, whatever its remark says; write one criterion as %s, or drop the remark", quote(id), quote(id+":2"))
+	} else if !numbered {
 		return s, nil
 	}
 	var err error
-	if s.Number, err = strconv.Atoi(strings.TrimSpace(number)); err != nil || s.Number < 1 {
+	if s.Number, err = strconv.Atoi(number); err != nil || s.Number < 1 {
 		return s, fmt.Errorf("%s names no criterion; they count from 1, so write %s for the first, or %s for the whole task",
-			quote(item), quote(string(s.Task)+":1"), quote(string(s.Task)))
+			quote(item.name), quote(string(s.Task)+":1"), quote(string(s.Task)))
 	}
 	return s, nil
 }

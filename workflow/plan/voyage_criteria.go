@@ -37,8 +37,9 @@ const (
 func (f Family) NotRunnable() bool { return strings.HasSuffix(string(f), "_NOT_RUNNABLE") }
 
 const (
-	verifyForm   = "\"Verify: `command`\""
-	slippedLabel = `this label is not quite a check's; did you mean "%s:"?`
+	verifyForm       = "\"Verify: `command`\""
+	bracketsInVoyage = "a hint in brackets is checked only in a PRD; write %s, or head the tasks with %s"
+	slippedLabel     = `this label is not quite a check's; did you mean "%s:"?`
 )
 
 // labelled is a few words, perhaps with a remark in brackets, and then a colon,
@@ -118,6 +119,7 @@ func (v *voyage) readLine(l line) {
 		v.task.attempted = v.task.attempted || role == Verify
 		v.readCheck(l, role, string(role)+": "+rest)
 		v.refuseNested(l, role)
+		v.warnOfFence()
 	case inPlan && role == endToEnd && (!slip || mentionsCommand(rest)):
 		if slip {
 			v.fail(l.number, slippedLabel, role)
@@ -171,12 +173,16 @@ func (v *voyage) readCheck(first line, role Role, text string) {
 	reported := v.plan.Format == VoyagePlan && v.innerCheck(first, text, 2)
 	for _, other := range found[1:] {
 		switch {
-		case reported || !runnable(other) || other == found[0]:
+		case reported || !isCommand(other) || other == found[0]:
+		case hint.Refusal != "" && !runnable(other):
 		case hint.Refusal != "":
 			hint.Refusal = fmt.Sprintf("only the first backticked span is the command, and this one cannot run; if %s is meant, write what comes before it in plain words", quote(other))
 		default:
 			v.warn(uncheckedCommand, first.number, "only the first backticked span is run; give %s a line of its own", quote(other))
 		}
+	}
+	if start, _, _ := findHints(text); hiddenHint(text[start:]) != "" {
+		v.fail(first.number, bracketsInVoyage, verifyForm, taskForm)
 	}
 	v.add(Criterion{Text: text, Line: first.number, Role: role, Hints: []Hint{hint}})
 }
@@ -222,8 +228,4 @@ func (v *voyage) add(c Criterion) {
 	} else {
 		v.problems = append(v.problems, v.problem(family, c.Line, message))
 	}
-}
-
-func (v *voyage) warn(family Family, number int, format string, args ...any) {
-	v.plan.Warnings = append(v.plan.Warnings, v.problem(family, number, fmt.Sprintf(format, args...)))
 }

@@ -17,6 +17,7 @@ var (
 	commandLike = regexp.MustCompile(`^(?:\$ )?(?:\w+=\S* )*(?:(?:npm|npx|pnpm|yarn|node|jest|vitest|pytest|python3?|uv|cargo|go|make|bash|sh|git|curl|grep) |\./|/bin/)| (?:&&|\|\|?) | --?[a-z]`)
 	runVerb     = regexp.MustCompile("(?i)\\b(?:run|execute):? `")
 	innerLabel  = regexp.MustCompile(`(?i)(?:\b|_)(verify|regression|end.to.end)[*_]*:`)
+	labelCell   = regexp.MustCompile(`(?i)\|[ *_]*(?:verify|regression|end.to.end)[ *_]*\|`)
 	tableRule   = regexp.MustCompile(`^:?-+:? ?\|[-:| ]+$`)
 	underline   = regexp.MustCompile(`^ {0,3}(?:-{2,}|={2,})$`)
 )
@@ -70,6 +71,8 @@ func (v *voyage) readUnlisted(l line, item string) {
 	case spans(item) != nil || commandLike.MatchString(item):
 		v.keep(l)
 		v.warn(uncheckedCommand, l.number, "this line is never run; if it is a check, %s", cure)
+	case hiddenHint(item) != "":
+		v.fail(l.number, bracketsInVoyage, verifyForm, taskForm)
 	default:
 		v.keep(l)
 	}
@@ -78,6 +81,7 @@ func (v *voyage) readUnlisted(l line, item string) {
 // readProse keeps a line for the agent, and speaks up if it was meant as a check.
 func (v *voyage) readProse(l line, item string, listed bool, role Role) {
 	v.keep(l)
+	v.checkStrayKey(l)
 	if b := v.unread.bullet; b != nil && l.indent() <= b.indent() {
 		v.unread = aside{}
 	}
@@ -87,12 +91,21 @@ func (v *voyage) readProse(l line, item string, listed bool, role Role) {
 			v.unread.bullet = &l
 		}
 	case listed && start < len(item):
-		v.fail(l.number, "a hint in brackets is checked only in a PRD; write %s, or head the tasks with %s", verifyForm, taskForm)
+		v.fail(l.number, bracketsInVoyage, verifyForm, taskForm)
 	case v.plan.Format == VoyagePlan && v.innerCheck(l, item, 0):
 	case v.unread.title != "" && (mentionsCommand(item) || runnable(item) || listed && spans(item) != nil || l.indent() >= 4 && isCommand(item)):
 		v.unreadCheck(l, spans(item) == nil || listed && (mentionsCommand(item) || strings.HasPrefix(item, "`") && len(spans(item)) == 1 && strings.HasSuffix(item, "`")))
-	case role != "" && mentionsCommand(item), v.task != nil && !listed && l.indent() > 0 && strings.HasPrefix(item, "`") && showsCommand(item):
+	case v.task != nil && hiddenHint(item) != "":
+		v.warn(uncheckedCommand, l.number, bracketsInVoyage, verifyForm, taskForm)
+	case (role != "" || labelCell.MatchString(item)) && mentionsCommand(item), v.task != nil && !listed && l.indent() > 0 && strings.HasPrefix(item, "`") && showsCommand(item):
 		v.warn(uncheckedCommand, l.number, "this line is never run; if it is a check, make it a labelled line of a step, or an item of the list of criteria")
+	}
+}
+
+// warnOfFence reports a command in a code fence that directly follows a step's check.
+func (v *voyage) warnOfFence() {
+	if len(v.lines) > 1 && v.lines[0].fenced && isCommand(trimLeft(v.lines[1].text)) {
+		v.warn(uncheckedCommand, v.lines[1].number, "a code fence is never run; if this is a check, write %s", verifyForm)
 	}
 }
 

@@ -10,7 +10,9 @@ import (
 )
 
 const hintPrimer = "A coding agent will do each task unattended, and is judged only by the checks in brackets: [shell: CMD] (exit 0; min-tests:N sets a floor), " +
-	"[http: METHOD URL -> STATUS contains \"TEXT\"], [file-exists: PATH], [file-absent: PATH], [grep: RE2 in FILE] (count:N or min:N), [no-grep: RE2 in FILE], and [manual] for a person."
+	"[http: METHOD URL -> STATUS contains \"TEXT\"], [file-exists: PATH], [file-absent: PATH], [grep: RE2 in FILE] (count:N or min:N), [no-grep: RE2 in FILE], and [manual] for a person. " +
+	"A task's checks must still hold after later tasks, unless a later task has the exact opposite file or grep check, " +
+	"or names them in its Supersedes key: task-a:2 is the second criterion of task-a, and task-a is all of them."
 
 // Critique returns the prompt that asks what is weak in a task.
 func Critique(t plan.Task, background string, warnings []string, lessons []lesson.Lesson) string {
@@ -69,7 +71,8 @@ func Revision(prd string, findings []string, refused string) string {
 	p.fence("As it stands:", prd)
 	p.heading("Your Reply")
 	p.paragraph("Reply with the whole revised PRD and nothing else. Keep every task, Frozen path and min-tests floor, and the wording of every requirement and criterion: " +
-		"mend or add hints but remove none, add criteria, and improve descriptions. Never turn a check into [manual]. Leave everything else as it is.")
+		"mend or add hints but remove none, add criteria, and improve descriptions. Never turn a check into [manual], or put one in backticks. " +
+		"Retire no further check, and keep each Supersedes naming the same criteria. Leave everything else as it is.")
 	return p.String()
 }
 

@@ -100,7 +100,7 @@ func dropped(original, revised plan.Plan) string {
 			}
 		}
 	}
-	return ""
+	return retiresOtherwise(original, revised)
 }
 
 // keeps reports whether a criterion is another with its hints mended, or its words.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -108,7 +109,12 @@ func messages(problems []plan.Problem) []string {
 }
 
 // Critiques returns how many findings are the model's.
-func (a Analysis) Critiques() int { return len(a.findings()) - len(a.Warnings) }
+func (a Analysis) Critiques() (n int) {
+	for _, t := range a.Tasks {
+		n += len(t.Critique)
+	}
+	return n
+}
 
 // Unanswered returns an error of the model's, if it left a task without a critique.
 func (a Analysis) Unanswered() error {
@@ -118,8 +124,9 @@ func (a Analysis) Unanswered() error {
 	return nil
 }
 
+// findings lists what a revision could mend. It may not change a frozen or protected glob.
 func (a Analysis) findings() []string {
-	lines := messages(a.Warnings)
+	lines := messages(slices.DeleteFunc(slices.Clone(a.Warnings), func(w plan.Problem) bool { return w.Family == lint.UnmatchedGlob }))
 	for i, t := range a.Tasks {
 		for _, text := range t.Critique {
 			lines = append(lines, fmt.Sprintf("%s: %s", a.Plan.Tasks[i].ID, text))
