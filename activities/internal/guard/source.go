@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/secret"
 )
 
 // source is a file of code, read just well enough to find its functions and tests.
@@ -89,7 +90,9 @@ func (s *source) pastComments(at int) int {
 // quoteLine returns the start of a line, for a message.
 func (s *source) quoteLine(n int) string {
 	lines := change.Split([]byte(s.text))
-	return fmt.Sprintf("`%.80s`", strings.ToValidUTF8(strings.TrimSpace(lines[min(n, len(lines))-1]), "?"))
+	line := strings.TrimSpace(lines[min(n, len(lines))-1])
+	// Mask before cutting, since half of a secret is not recognised.
+	return fmt.Sprintf("`%.80s`", strings.ToValidUTF8(secret.Mask(line), "?"))
 }
 
 // at returns the text of a token, or nothing beyond either end.
