@@ -2,9 +2,12 @@ package activities
 
 import (
 	"context"
+	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/tenaz/tenaz/activities/internal/check"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -50,7 +53,7 @@ func (j job) recheckIfMoved(ctx context.Context, result step.Result) (step.Resul
 func (j job) lapses(ctx context.Context, verbose bool) ([]step.Lapse, error) {
 	checker := j.checker()
 	checker.OnCheck = nil
-	checker.Memo = check.NewMemo(func() (step.Tree, error) { return j.snapshot(j.Base.Rules) })
+	memo := check.NewMemo(func() (step.Tree, error) { return j.snapshot(j.Base.Rules) })
 
 	var all []step.Lapse
 	for _, t := range j.Complete.Tasks {
@@ -59,6 +62,14 @@ func (j job) lapses(ctx context.Context, verbose bool) ([]step.Lapse, error) {
 			header.TaskID = t.ID
 			checker.OnCheck = func(c step.Check) { j.progress.Checked(header, c) }
 		}
+		ignored, err := j.repo.WouldIgnore(ctx, namedAfterCommand(t))
+		if err != nil {
+			return nil, err
+		}
+		checker.Memo = memo
+		if len(ignored) > 0 {
+			checker.Memo = nil // the task may read what its own test run writes
+		}
 		lapses, err := lapsesOf(ctx, checker, t)
 		if err != nil {
 			return nil, err
@@ -66,6 +77,25 @@ func (j job) lapses(ctx context.Context, verbose bool) ([]step.Lapse, error) {
 		all = append(all, lapses...)
 	}
 	return append(all, j.Complete.Lapses...), nil
+}
+
+var pathWord = regexp.MustCompile(`[\pL\pN_./-]+`)
+
+// namedAfterCommand returns all that may be a path in the hints that follow a task's first command.
+func namedAfterCommand(t step.PassedTask) []string {
+	var (
+		paths        []string
+		afterCommand bool
+	)
+	for _, c := range t.Criteria {
+		for _, h := range c.Hints {
+			if afterCommand {
+				paths = slices.Concat(paths, h.Paths(), pathWord.FindAllString(h.Command, -1))
+			}
+			afterCommand = afterCommand || h.Kind == plan.Shell
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsLocal(path) })
 }
 
 // lapsesOf checks a task, and if a hint is red does so a second time. That is all

@@ -24,7 +24,7 @@ type executor struct {
 func (e *executor) Execute(_ context.Context, s step.Step) (step.Result, error) {
 	e.kinds = append(e.kinds, s.Kind)
 	// Larger than a message, like the step.
-	check := step.Check{Passed: s.Kind == step.Verify, Message: s.Task.Description}
+	check := step.Check{Hint: string(s.Kind), Passed: s.Kind == step.Verify, Message: s.Task.Description}
 	result := map[step.Kind]step.Result{
 		step.Reconcile: {Reconciled: &step.Reconciled{}},
 		step.Preflight: {Checked: &step.Checked{Checks: []step.Check{check}}},

@@ -77,7 +77,7 @@ func (s *State) flips(h step.Header, r step.Result) []Event {
 	red, green := s.verdicts(h, r)
 	for _, hint := range green {
 		// A criterion may hold one hint twice, with a command in between.
-		if !s.red[hint] || slices.Contains(red, hint) {
+		if !s.wasRed(hint, h.Input) || slices.Contains(red, hint) {
 			continue
 		}
 		task := hint.Task
@@ -89,9 +89,19 @@ func (s *State) flips(h step.Header, r step.Result) []Event {
 	return events
 }
 
+// wasRed reports whether a hint was red on the tree that its step left, or on the
+// one that the step began with. The two differ when a check writes a file.
+func (s *State) wasRed(hint HintOnTree, input step.Tree) bool {
+	atStart := hint
+	atStart.Tree = input
+	return s.red[hint] || s.red[atStart]
+}
+
 func (s *State) noteVerdicts(h step.Header, r step.Result) {
 	red, green := s.verdicts(h, r)
 	for _, hint := range green {
+		delete(s.red, hint)
+		hint.Tree = h.Input
 		delete(s.red, hint)
 	}
 	for _, hint := range red {

@@ -132,7 +132,9 @@ func (s *State) called(t *task, r step.Result) {
 	if !r.Interrupted && c.Fault == nil {
 		t.stage, t.actions = worked, c.Actions
 		t.call = call{blocked: c.Blocked != "", timedOut: c.TimedOut}
-		t.briefed()
+		if c.Blocked == "" && c.ExitCode == 0 && !c.TimedOut {
+			t.briefed()
+		}
 		return
 	}
 

@@ -127,7 +127,7 @@ func TestOnlyAReviewEndsAFindingWhoseEditStays(t *testing.T) {
 	w.scripts["a"] = script{"green"}
 
 	a, b := w.begin.Plan.Tasks[0], w.begin.Plan.Tasks[1]
-	a.Title = "another"
+	a.MaxAttempts = 7
 	w.begin.Plan.Tasks, w.begin.Amend = []plan.Task{a, b}, true
 	wantStory(t, settled(w.run()), "a=passed-pending-review END:open_findings")
 
@@ -181,11 +181,21 @@ func TestAHintIsRetiredOnceTheLaterTaskHasPassed(t *testing.T) {
 	}
 
 	a := w.begin.Plan.Tasks[0]
-	a.Title = "another"
+	a.MaxAttempts = 7
 	w.begin.Plan.Tasks, w.begin.Amend = []plan.Task{a, w.begin.Plan.Tasks[1]}, true
 	w.must(w.boot())
 	w.workUntil(step.Preflight)
 	if hints := w.offers[0].Task.Criteria[0].Hints; len(hints) != 0 {
 		t.Errorf("a task that starts over is asked for %+v", hints)
 	}
+}
+
+func TestAnAgentThatGivesUpHasNotWorkedOnAnAmendedDescription(t *testing.T) {
+	w := newWorld(t, map[string]script{"a": {"green"}}, "a")
+	w.run()
+	a := w.begin.Plan.Tasks[0]
+	a.Description = "more"
+	w.begin.Plan.Tasks, w.begin.Amend, w.scripts["a"] = []plan.Task{a}, true, script{"red", "blocked"}
+	w.run()
+	w.wantStanding("a", Failed, "description_amended")
 }

@@ -126,7 +126,7 @@ func aReviewReachesALiveRun(t *testing.T) {
 
 	run = f.runHere()
 	f.next("task-b").release()
-	run.exits(0)
+	run.exits(11) // the rejection is not signed off
 	if tasks := f.tasks(); tasks["task-a"].Status != workflow.Passed || tasks["task-b"].Status != workflow.PendingReview || tasks["task-d"].Status != workflow.Passed {
 		t.Errorf("the tasks are %+v", tasks)
 	}
@@ -171,7 +171,7 @@ func realOutputFitsTheSchemas(t *testing.T) {
 	p.tenaz(0, "review", "prd.md", "--reject", "task-a", "--note", "No")
 	validate()
 	p.write("prd.md", taskText("a", "[file-exists: task-a]"))
-	p.tenaz(0, "run", "prd.md", "--amend")
+	p.tenaz(11, "run", "prd.md", "--amend")
 	validate()
 
 	var last string

@@ -460,5 +460,9 @@ func TestJUnitReport(t *testing.T) {
 	report("failed.md", `tests="4" failures="1" skipped="1"`, "task-good~~~", "task-asks~~~.*waits for review.*it holds",
 		"task-bad~shell: cat noise.*non_zero_exit.*]]></failure> red .*&~~", "task-after~~blocked by task-bad~")
 	p.tenaz(9, "run", "gated.md")
-	report("gated.md", `tests="3" failures="2" skipped="0"`, "task-broken~shell: test -f.*~~", "task-breaks~~~", "completion gate~.*gate is shut~~")
+	report("gated.md", `tests="2" failures="1" skipped="0"`, "task-broken~shell: test -f.*~~", "task-breaks~~~")
+	// The completion command runs only once every task holds.
+	p.write("task-broken.txt", "x")
+	p.tenaz(9, "run", "gated.md")
+	report("gated.md", `tests="3" failures="1" skipped="0"`, "task-broken~~~", "task-breaks~~~", "completion gate~.*gate is shut~~")
 }

@@ -163,7 +163,7 @@ func (b *proseBrackets) close(i int) {
 // checkEnd is the error for a group that ends the prose and was meant as a hint.
 func (b *proseBrackets) checkEnd(text string) error {
 	for _, pair := range slices.Backward(b.pairs) {
-		if skipFiller(tidy(text[pair[1]:])) != "" {
+		if after := strings.TrimSpace(skipFiller(tidy(text[pair[1]:]))); after != "" && after != "and" {
 			break
 		}
 		group := text[pair[0]:pair[1]]

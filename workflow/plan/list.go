@@ -25,8 +25,10 @@ var (
 	link    = regexp.MustCompile(`^\[([^\[\]]+)\]\(([^()\s]+)\)`)
 	// bold leaves out globs such as **/gen/**.
 	bold = regexp.MustCompile("^\\*\\*(`[^`]+`|[^\\s,;/*](?:[^\\s,;]*[^\\s,;/])?)\\*\\*")
-	// changesList is a remark that adds or takes away an item, or may be part of a name.
-	changesList = regexp.MustCompile(`^\d+$|^(?i:and|also|plus|except|excluding|but|not)\b.*(?:[/*]|\w\.\w\w|task-)`)
+	// opensAsItem is a remark that starts like more of the list.
+	opensAsItem = regexp.MustCompile(`^(?i:and|also|plus|except|excluding)\s+\S+$`)
+	joiningWord = regexp.MustCompile(`(?i)\b(?:and|also|too|as well|plus|including|except|excluding|apart|other than|but|not|only)\b`)
+	itemName    = regexp.MustCompile(`[/*]|\w\.\w\w|task-`)
 	// spacedChoice is a glob's {a,b}, typed with spaces.
 	spacedChoice = regexp.MustCompile(`\{[^{}]*\}`)
 	spacedComma  = regexp.MustCompile(`\s*,\s*`)
@@ -80,7 +82,7 @@ func (r *listReader) read() error {
 		case r.rest[0] == '#' && (open || itemEnd.MatchString(r.rest[1:])):
 			var remark string
 			remark, r.rest, _ = strings.Cut(r.rest[1:], "\n")
-			r.note(remark)
+			err = r.note(strings.TrimSpace(remark))
 		case open && r.rest[0] == '.' && itemEnd.MatchString(r.rest):
 			r.rest = r.rest[1:]
 		case open && r.rest[0] == '(':
@@ -97,10 +99,19 @@ func (r *listReader) read() error {
 	return nil
 }
 
-func (r *listReader) note(remark string) {
+// note attaches a remark to the last item. It refuses one that reads as if it added or removed an item.
+func (r *listReader) note(remark string) error {
+	if opensAsItem.MatchString(remark) || (joiningWord.MatchString(remark) && itemName.MatchString(remark)) {
+		return onlyARemark(remark)
+	}
 	if n := len(r.items); n > 0 {
 		r.items[n-1].remark = remark
 	}
+	return nil
+}
+
+func onlyARemark(remark string) error {
+	return fmt.Errorf("%s would be only a remark, and change nothing; list exactly the items that you mean, with backticks around a name that has a space", quote(remark))
 }
 
 // runOn is the error for text that follows an item with no separator.
@@ -123,12 +134,11 @@ func (r *listReader) readRemark() error {
 		return r.runOn()
 	}
 	remark := r.rest[1:end]
-	if changesList.MatchString(remark) {
-		return fmt.Errorf("%s would be only a remark, and change nothing; list exactly the items that you mean, with backticks around a name that has a space", quote(r.rest[:end+1]))
+	if strings.Trim(remark, "0123456789") == "" { // it may be part of a name, as in "copy (1)"
+		return onlyARemark(remark)
 	}
-	r.note(remark)
 	r.rest = r.rest[end+1:]
-	return nil
+	return r.note(remark)
 }
 
 // readItem reads one item, or a list in brackets.

@@ -37,11 +37,11 @@ func TestPlainListsAreRead(t *testing.T) {
 func TestAmbiguousListsAreRefused(t *testing.T) {
 	for want, values := range map[string][]string{
 		"no comma between":    {"a.sh b.sh", "`a.sh` `b.sh`", "a.sh or b.sh", "a.sh — the evidence", "a (1).pdf", "a.sh (open", "a.sh\n  b.sh", "a.sh (why) b.sh"},
-		"only a remark":       {"a.sh (and b.sh)", "tests/** (except tests/new.go)", "copy (1)"},
+		"only a remark":       {"a.sh (and b.sh)", "tests/** (except tests/new.go)", "copy (1)", "a.sh (b.sh too)", "a.sh (and Makefile)", "a.sh # and b.sh", "t/** (apart from t/a.go)"},
 		"one item or several": {"`a.sh, b.sh`", `"a.sh; b.sh"`},
 		"never closed":        {"`a.sh", "[a.sh, b.sh"},
 		"the link could mean": {"[a.sh](b.sh)", "[the check](../a.sh)"},
-		"not part of the":     {"a.sh\nb.sh", "a.sh\n- b.sh", "\n\na.sh", "\n```\na.sh\n```"},
+		"not part of the":     {"a.sh\nb.sh", "a.sh\nMakefile", "a.sh\n- b.sh", "\n\na.sh", "\n```\na.sh\n```"},
 		"a line of its own":   {"a.sh, Skills: b"},
 	} {
 		for _, value := range values {

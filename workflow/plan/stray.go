@@ -24,7 +24,7 @@ var (
 	anyKey = regexp.MustCompile("(?i)^[^a-z]*(?:x\\] [^a-z]*)?(" + strings.ReplaceAll(strings.Join(keys, "|"), "-", "[ _-]") +
 		")(?: (?:files?|paths?|globs?|tasks?))?([*_`]* ?[:=|](?:[*_`]+(?: |$))?|\\*\\* |[*_`]*$)(.*)")
 
-	pathLike  = regexp.MustCompile(`\w/|/\w|\*|\.[A-Za-z]\w|\w\w\.[a-z]`)
+	pathLike  = regexp.MustCompile(`\w/|/\w|\*|\.[A-Za-z]\w|\w\w\.[a-z]|^[A-Z]\w+file$`)
 	labelLike = regexp.MustCompile(`^[a-z0-9][a-z0-9:_-]*$`)
 )
 
@@ -63,7 +63,7 @@ func (p *parser) refuseHint(l line) {
 // checkProse speaks up if a line outside the criteria was meant as a hint or a key.
 func (p *parser) checkProse(l line) {
 	p.checkStrayKey(l)
-	if p.task == nil || !strings.Contains(l.text, "[") {
+	if p.plan.Format != "" || !strings.Contains(l.text, "[") {
 		return
 	}
 	item, listed := itemText(strings.TrimLeft(l.text, "> \t"))
@@ -71,6 +71,10 @@ func (p *parser) checkProse(l line) {
 	bare := hiddenHint(item[start:]) != ""
 	const cure = `move it under "### Acceptance Criteria" as a checkbox, or into a code fence if it is an example`
 	switch {
+	case p.task == nil:
+		if (bare && listed) || (strings.HasPrefix(item, "|") && hiddenHint(item) != "") {
+			p.warn(uncheckedCommand, l.number, "this hint is in no task, and is never checked; "+cure)
+		}
 	case bare && listed && p.section != inDescription:
 		p.fail(l.number, "this hint would never be checked; "+cure)
 	case bare, p.section == inNotes && hiddenHint(item) != "":

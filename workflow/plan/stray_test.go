@@ -30,7 +30,7 @@ func TestTextAmongTheCriteria(t *testing.T) {
 		},
 		"warned": {
 			"- [ ] two `[manual]` [shell: a]", "### More\n- [ ] two `[shell: false]`", "### Description\n- [ ] two [shell: false]",
-			"### Description\n**Max-Attempts**: 1", "### Description\n**Frozen**: Makefile",
+			"### Description\n**Max-Attempts**: 1", "### Description\n**Frozen**: vendor",
 		},
 		"silent": {
 			"- [ ] `[shell: …]`, `[grep:]` and `[manual]` are described [manual]", "- [ ] `{[symbol: string]: T}` compiles [manual]", "- [ ] `[http://a.test]` is linked [manual]",
@@ -77,5 +77,30 @@ func TestStrayTextInAVoyagePlan(t *testing.T) {
 		if got := outcome("### Step 1: a\nVerify: `make test`\n" + text + "\n"); got != want {
 			t.Errorf("%q is %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestAHintInTheBackgroundDrawsAWarning(t *testing.T) {
+	for _, line := range []string{"- b [shell: false]", "| b | [shell: false] |"} {
+		p := mustParse(t, taskText("a", "", "[manual]")+"\n## More criteria\n\n"+line+"\n")
+		if len(p.Warnings) != 1 || p.Warnings[0].Family != uncheckedCommand {
+			t.Errorf("%q: got %+v", line, p.Warnings)
+		}
+	}
+}
+
+func TestAHintWithoutItsColonIsRefusedBeforeAnd(t *testing.T) {
+	_, got := Parse([]byte(taskText("a", "", "[shell false] and [manual]")))
+	if len(got) != 1 || !strings.Contains(got[0].Message, "with a colon") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestATitleIsTheBriefOfATaskWithoutADescription(t *testing.T) {
+	if SameBrief(Task{Title: "In English"}, Task{Title: "In French"}) {
+		t.Error("a new title is no change to a task that has nothing else")
+	}
+	if !SameBrief(Task{Title: "Greet", Description: "Say hello."}, Task{Title: "Greeting", Description: "Say hello."}) {
+		t.Error("a new title is a change to a task with a description")
 	}
 }

@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Without returns the task less those of the retirements that are its own.
 // Criteria keep their places, so one may be left with no hint.
@@ -22,7 +25,8 @@ func (t Task) Without(retirements []Retirement) Task {
 }
 
 // SameBrief reports whether two versions of a task ask the same of an agent in
-// their description and requirements, which no hint checks.
+// their description and requirements, which no hint checks. A task without a
+// description is described by its title.
 func SameBrief(a, b Task) bool {
-	return sameProse(a.Description, b.Description) && slices.EqualFunc(a.Requirements, b.Requirements, sameRequirement)
+	return sameProse(cmp.Or(a.Description, a.Title), cmp.Or(b.Description, b.Title)) && slices.EqualFunc(a.Requirements, b.Requirements, sameRequirement)
 }

@@ -12,6 +12,8 @@ import (
 var (
 	dotenvName  = lazy(`(?i)^\.env(?:rc)?(?:$|[._-])|\.env(?:$|\.(?:local|dev|development|test|staging|prod|production|bak)$)|^\.(?:dev\.vars|flaskenv|secrets)$`)
 	exampleName = lazy(`(?i)(?:^|[._-])(?:example|sample|template|dist|[cm]?[jt]s)(?:\.env)?$`)
+	// colonForm matches the start of "NAME: value", which most dotenv loaders accept.
+	colonForm = lazy(`(?m)^([ \t]*\w+):[ \t]`)
 	// assignment matches one even if it is commented out, as an old key often is.
 	assignment = lazy(`(?m)^[ \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|` + "`([^`]*)`" + `|["']?(.*?)(?:[ \t]+#.*)?$)`)
 )
@@ -40,6 +42,7 @@ func Learn(dotenv []byte) {
 // does not know, and an .envrc has many.
 func inDotenv(text string) []string {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	text = colonForm().ReplaceAllString(text, "$1=")
 	var found []string
 	for _, m := range assignment().FindAllStringSubmatch(text, -1) {
 		name, written := m[1], strings.TrimSpace(strings.Join(m[2:], ""))

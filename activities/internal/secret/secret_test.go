@@ -58,10 +58,11 @@ func TestWhichVariablesCount(t *testing.T) {
 	got := inEnviron([]string{
 		"MY_API_TOKEN=value-1", "AWS_SECRET_ACCESS_KEY=/value+2", "PGPASSWORD=value-3", "npm_config__authToken=value-4", "MYSQL_PWD=value-5",
 		"HTTPS_PROXY=http://me:value-6@proxy.invalid", "OPENAI_API_KEY_2=value-7",
+		"DBPASS=value-8", "encryptionKey=value-9", "API_TOKENS=value-10", "SECRET_URL=https://hooks.invalid/value-11", "TOKEN_URL=http://localhost/token",
 		"PWD=/no/such/folder", "GIT_AUTHOR_NAME=Somebody", "KEYBOARD=dvorak", "SSH_AUTH_SOCK=/no/such/socket", "MAX_OUTPUT_TOKENS=128000",
 		"GOOGLE_APPLICATION_CREDENTIALS=" + t.TempDir(), "USE_TOKEN=true", "PATH=/bin:/usr/bin",
 	})
-	if want := []string{"value-1", "/value+2", "value-3", "value-4", "value-5", "value-6", "value-7"}; !slices.Equal(slices.Compact(got), want) {
+	if want := []string{"value-1", "/value+2", "value-3", "value-4", "value-5", "value-6", "value-7", "value-8", "value-9", "value-10", "https://hooks.invalid/value-11"}; !slices.Equal(slices.Compact(got), want) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -164,4 +165,11 @@ func FuzzDotenv(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestADotenvLineMayUseAColon(t *testing.T) {
+	t.Parallel()
+	if got := inDotenv("# Note: these are not for production\nSTRIPE_KEY: value-1\n"); !slices.Equal(slices.Compact(got), []string{"value-1"}) {
+		t.Errorf("got %q", got)
+	}
 }

@@ -20,10 +20,12 @@ const (
 )
 
 var (
-	secretName = lazy(`(?i)(?:^|[_.-])(?:keys?|pass|pw|pat|auth|salt|dsn|cookie)(?:$|[_.\d-])|[_.-]pwd$|` +
+	secretName = lazy(`(?i)(?:^|[_.-])(?:pw|pat|auth|salt|dsn|cookie)(?:$|[_.\d-])|(?:keys?|pass)(?:$|[_.\d-])|[_.-]pwd$|` +
 		`(?:api|access|private|secret|license)key|token|secret|passw(?:or)?d|passphrase|credential`)
 	// settingName is that of a setting about a secret, such as TOKEN_TTL.
-	settingName = lazy(`(?i)_(?:file|path|dir|sock|url|uri|host|name|user|type|mode|method|provider|header|ttl|limit|length|tokens)$`)
+	settingName = lazy(`(?i)_(?:file|path|dir|sock|host|name|user|type|mode|method|provider|ttl|limit|length)$`)
+	// eitherName may be that of a setting or of a secret, such as MAX_TOKENS and API_TOKENS.
+	eitherName = lazy(`(?i)_(?:url|uri|header|tokens)$`)
 	// ordinary matches a number, an address or a version, and a short word or phrase.
 	ordinary = lazy(`^(?:[\d.:-]{1,15}|[A-Z]?[a-z ._/-]{1,14}|(?:localhost|[\d.]+):\d+)$`)
 	// A password may be in a URL or a DSN, or be one of a list of pairs.
@@ -47,7 +49,7 @@ func inEnviron(environ []string) []string {
 // inVariable returns the value if its name says that it is secret, and any password within it.
 func inVariable(name, value string) []string {
 	var found []string
-	if namesSecret(name) {
+	if isSecret(name, value) {
 		found = append(found, strings.TrimSpace(value))
 	}
 	if m := userInfo().FindStringSubmatch(value); m != nil {
@@ -55,7 +57,7 @@ func inVariable(name, value string) []string {
 		found = append(found, m[1], decoded)
 	}
 	for _, m := range pair().FindAllStringSubmatch(value, -1) {
-		if namesSecret(m[1]) {
+		if isSecret(m[1], m[2]) {
 			found = append(found, m[2])
 		}
 	}
@@ -64,8 +66,11 @@ func inVariable(name, value string) []string {
 	})
 }
 
-func namesSecret(name string) bool {
-	return secretName().MatchString(name) && !settingName().MatchString(name)
+func isSecret(name, value string) bool {
+	if !secretName().MatchString(name) || settingName().MatchString(name) {
+		return false
+	}
+	return !eitherName().MatchString(name) || !isPlain(value)
 }
 
 // isPlain reports whether a value in a dotenv file is too ordinary to be a secret.

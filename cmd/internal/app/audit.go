@@ -122,10 +122,8 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 		a.Superseded = append(a.Superseded, retired...)
 		for _, c := range t.Latest.Checks {
 			for _, e := range c.Evidence {
-				state := record.stateOf(ctx, t, e, inCommit[e.Path], inVerified[e.Path])
-				if state == rechecked && slices.ContainsFunc(retired, func(l step.Lapse) bool { return l.Check.Hint == c.Hint }) {
-					state = superseded
-				}
+				isRetired := slices.ContainsFunc(retired, func(l step.Lapse) bool { return l.Check.Hint == c.Hint })
+				state := record.stateOf(ctx, t, e, inCommit[e.Path], inVerified[e.Path], isRetired)
 				a.Evidence = append(a.Evidence, AuditedEvidence{t.ID, c.Hint, e, state})
 			}
 		}
@@ -135,7 +133,7 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 
 // stateOf judges a task's evidence by its blobs in the commit and in the
 // verified tree. A blob is empty where there is no such file.
-func (r *Record) stateOf(ctx context.Context, t *report.Task, e step.Evidence, committed, verified string) EvidenceState {
+func (r *Record) stateOf(ctx context.Context, t *report.Task, e step.Evidence, committed, verified string, retired bool) EvidenceState {
 	if committed == e.Blob {
 		return same
 	}
@@ -144,11 +142,15 @@ func (r *Record) stateOf(ctx context.Context, t *report.Task, e step.Evidence, c
 			return ignored
 		}
 	}
+	checkedAgain := committed == verified && t.CheckedOn == r.Run().Verified
 	switch {
-	case committed == verified && t.CheckedOn == r.Run().Verified:
-		return rechecked
+	case checkedAgain && retired:
+		return superseded
 	case committed == "":
+		// If the hint held again without it, that was on a file that has become ignored.
 		return missing
+	case checkedAgain:
+		return rechecked
 	}
 	return changed
 }
