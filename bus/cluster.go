@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+
+	"github.com/tenaz/tenaz/storage"
 )
 
 // PrepareCluster writes to dir the roles' credentials, and the secrets that the
@@ -32,8 +34,8 @@ func PrepareCluster(dir string, hosts []string) error {
 		return err
 	}
 	return errors.Join(
-		writeSecret(filepath.Join(dir, "passwords.conf"), []byte(s.config())),
-		writeSecret(filepath.Join(dir, "node.pem"), certificate),
-		writeSecret(filepath.Join(dir, "node.key"), key),
+		storage.WritePrivate(filepath.Join(dir, "passwords.conf"), []byte(s.config())),
+		storage.WritePrivate(filepath.Join(dir, "node.pem"), certificate),
+		storage.WritePrivate(filepath.Join(dir, "node.key"), key),
 	)
 }

@@ -128,7 +128,7 @@ func newSecrets(dir string) (secrets, error) {
 		return secrets{}, err
 	}
 	for _, role := range roles {
-		if err := writeSecret(role.CredsFile(dir), credentials{role, s.passwords[role], s.authority.certificate}.text()); err != nil {
+		if err := storage.WritePrivate(role.CredsFile(dir), credentials{role, s.passwords[role], s.authority.certificate}.text()); err != nil {
 			return secrets{}, err
 		}
 	}
@@ -162,18 +162,4 @@ func (s secrets) config() string {
 		fmt.Fprintf(&b, "%s_PASSWORD = %q\n", strings.ToUpper(string(role)), s.passwords[role])
 	}
 	return b.String()
-}
-
-// writeSecret replaces a file with one that nobody else can read at any moment.
-func writeSecret(path string, data []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".secret-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }

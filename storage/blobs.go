@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -35,14 +37,23 @@ func (c Checkout) Blobs() *Blobs { return NewBlobs(filepath.Join(c.Store, "blobs
 // there already, which mends a damaged one.
 func (b *Blobs) Put(ctx context.Context, content io.Reader) (step.Blob, error) {
 	var id step.Blob
-	err := place(b.dir, true, private, func(temp *os.File) (string, error) {
+	// The file's final name is known only once all of it has been read.
+	err := withTempFile(filepath.Join(b.dir, "new"), private, makeSyncedDir, func(temp *renameio.PendingFile) error {
 		r := &hashingReader{ctx: ctx, from: content, hash: sha256.New()}
-		_, err := io.Copy(temp, r)
+		if _, err := io.Copy(temp, r); err != nil {
+			return err
+		}
+		if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
+			return err
+		}
 		id = r.sum()
-		return filepath.Join(b.dir, string(id)), err
+		if err := os.Rename(temp.Name(), filepath.Join(b.dir, string(id))); err != nil {
+			return err
+		}
+		return SyncDir(b.dir)
 	})
 	if err != nil {
-		return "", fmt.Errorf("store a blob in %s: %w", b.dir, err)
+		return "", fmt.Errorf("store a blob in %s: %w", b.dir, errors.Unwrap(err))
 	}
 	return id, nil
 }

@@ -31,7 +31,7 @@ func Find(ctx context.Context, dir string) (Checkout, error) {
 	if !isDir(dir) {
 		return Checkout{}, fmt.Errorf("find the checkout: %s is not a folder", dir)
 	}
-	root, err := askGit(ctx, dir, "--show-toplevel")
+	root, err := revParsePath(ctx, dir, "--show-toplevel")
 	if errors.Is(err, errOutsideGit) {
 		root, ok := nearest(dir, "/", ".tenaz", ".zurdo")
 		if !ok {
@@ -42,7 +42,7 @@ func Find(ctx context.Context, dir string) (Checkout, error) {
 	if err != nil {
 		return Checkout{}, err
 	}
-	gitDir, err := askGit(ctx, dir, "--absolute-git-dir")
+	gitDir, err := revParsePath(ctx, dir, "--absolute-git-dir")
 	if err != nil {
 		return Checkout{}, err
 	}

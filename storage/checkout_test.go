@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tenaz/tenaz/storage/git"
 )
 
 func ok(t *testing.T, err error) {
@@ -31,7 +33,7 @@ func sandbox(t *testing.T, script string) string {
 func sh(t *testing.T, dir, script string) string {
 	t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, GitEnv()
+	cmd.Dir, cmd.Env = dir, git.Env()
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, out)

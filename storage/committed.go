@@ -2,19 +2,20 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tenaz/tenaz/storage/git"
 )
 
 // Committed is the files of a commit or tree, read straight from git.
 type Committed struct {
 	files map[string]committedFile
-	blob  func(id string, limit int64) ([]byte, error)
+	git   git.Runner
+	ctx   context.Context
 	err   error
 }
 
@@ -26,7 +27,7 @@ type committedFile struct {
 // Committed lists the files of the commit or tree with the id. Reading them is
 // bound to ctx too.
 func (c Checkout) Committed(ctx context.Context, id string) (*Committed, error) {
-	out, err := c.git(ctx, "ls-tree", "-r", "-t", "-z", "--full-tree", id)
+	out, err := c.git().Line(ctx, "ls-tree", "-r", "-t", "-z", "--full-tree", id)
 	if err != nil {
 		return nil, err
 	}
@@ -38,21 +39,19 @@ func (c Checkout) Committed(ctx context.Context, id string) (*Committed, error) 
 			files[name] = committedFile{modes[fields[0]], fields[2]}
 		}
 	}
-	return &Committed{files: files, blob: func(id string, limit int64) ([]byte, error) { return c.blob(ctx, id, limit) }}, nil
+	return &Committed{files: files, git: c.git(), ctx: ctx}, nil
 }
 
-func (c Checkout) blob(ctx context.Context, id string, limit int64) ([]byte, error) {
-	cmd := c.gitCommand(ctx, "cat-file", "blob", id)
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	content, err := io.ReadAll(io.LimitReader(out, limit))
-	_, rest := io.Copy(io.Discard, out)
-	return content, errors.Join(err, rest, cmd.Wait())
+// prefixWriter keeps the first bytes that are written to it, up to limit, and drops the rest.
+type prefixWriter struct {
+	kept  []byte
+	limit int64
+}
+
+func (w *prefixWriter) Write(p []byte) (int, error) {
+	room := w.limit - int64(len(w.kept))
+	w.kept = append(w.kept, p[:min(room, int64(len(p)))]...)
+	return len(p), nil
 }
 
 // Type returns a file's type bits. A submodule is irregular.
@@ -70,12 +69,12 @@ func (t *Committed) Read(name string, limit int64) ([]byte, error) {
 	if !ok {
 		return nil, fs.ErrNotExist
 	}
-	content, err := t.blob(f.id, limit)
-	if err != nil {
+	content := prefixWriter{limit: limit}
+	if err := t.git.Run(t.ctx, nil, &content, "cat-file", "blob", f.id); err != nil {
 		t.err = fmt.Errorf("git cannot give the committed %s; the clone may be partial or damaged (%w)", name, err)
 		return nil, t.err
 	}
-	return content, nil
+	return content.kept, nil
 }
 
 // List returns the names in a folder, sorted.

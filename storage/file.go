@@ -2,7 +2,6 @@ package storage
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -10,96 +9,83 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 )
 
-// WriteFile replaces the file at path with data, making its folders. Even
-// after a power cut the file is whole, and it is the new one once WriteFile has
-// returned. A file that was there keeps its permissions.
-func WriteFile(path string, data []byte) error {
-	return replace(path, true, shared, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
-}
-
-// Publish replaces the file at path with what write produces, making its
-// folders. Readers see the old file or the new, but nothing is synced, so it
-// suits only what can be rebuilt. If write fails the old file stays.
-func Publish(path string, write func(io.Writer) error) error {
-	return replace(path, false, shared, write)
-}
-
-// PublishPrivate is Publish for a file, and any new folders, that only their owner may read.
-func PublishPrivate(path string, write func(io.Writer) error) error {
-	return replace(path, false, private, write)
-}
-
-// The most that the umask may allow of a new file or folder.
+// The permissions of new folders, before the umask. New files get the same, less the execute bits.
 const (
 	shared  fs.FileMode = 0o777
 	private fs.FileMode = 0o700
 )
 
-func replace(path string, durable bool, perm fs.FileMode, write func(io.Writer) error) error {
-	err := place(filepath.Dir(path), durable, perm, func(temp *os.File) (string, error) {
-		if old, err := os.Lstat(path); err == nil && old.Mode().IsRegular() {
-			if err := temp.Chmod(old.Mode() & perm); err != nil {
-				return "", err
-			}
+// WriteFile replaces the file at path with data, making its folders. A power cut
+// leaves either the old file or the new, and the new one once WriteFile has
+// returned. A file that is replaced keeps its permissions.
+func WriteFile(path string, data []byte) error { return writeSynced(path, data, shared) }
+
+// WritePrivate is WriteFile for a file that only its owner may read, at any moment.
+func WritePrivate(path string, data []byte) error { return writeSynced(path, data, private) }
+
+// Publish replaces the file at path with what write produces, making its
+// folders. Readers see the old file or the new, but nothing is synced, so it
+// suits only what can be rebuilt. If write fails the old file stays.
+func Publish(path string, write func(io.Writer) error) error { return publish(path, shared, write) }
+
+// PublishPrivate is Publish for a file, and any new folders, that only their owner may read.
+func PublishPrivate(path string, write func(io.Writer) error) error {
+	return publish(path, private, write)
+}
+
+func writeSynced(path string, data []byte, perm fs.FileMode) error {
+	return withTempFile(path, perm, makeSyncedDir, func(temp *renameio.PendingFile) error {
+		if _, err := temp.Write(data); err != nil {
+			return err
 		}
+		if err := temp.CloseAtomicallyReplace(); err != nil {
+			return err
+		}
+		return SyncDir(filepath.Dir(path))
+	})
+}
+
+func publish(path string, perm fs.FileMode, write func(io.Writer) error) error {
+	return withTempFile(path, perm, os.MkdirAll, func(temp *renameio.PendingFile) error {
 		w := bufio.NewWriter(temp)
 		if err := write(w); err != nil {
-			return "", err
+			return err
 		}
-		return path, w.Flush()
+		if err := errors.Join(w.Flush(), temp.Close()); err != nil {
+			return err
+		}
+		// CloseAtomicallyReplace would sync the file, which is too slow for a cache or a view.
+		return os.Rename(temp.Name(), path)
 	})
+}
+
+// withTempFile calls use with a temporary file beside path, and afterwards removes
+// that file unless use has renamed it.
+func withTempFile(path string, perm fs.FileMode, makeDir func(string, fs.FileMode) error, use func(*renameio.PendingFile) error) error {
+	dir := filepath.Dir(path)
+	options := []renameio.Option{renameio.WithTempDir(dir), renameio.WithPermissions(perm &^ 0o111)}
+	if perm == shared {
+		options = append(options, renameio.WithExistingPermissions())
+	}
+	if err := makeDir(dir, perm); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	temp, err := renameio.NewPendingFile(path, options...)
+	if err == nil {
+		err = use(temp)
+		_ = temp.Cleanup()
+	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil
 }
 
-// place has fill write a temporary file in dir, then renames it to the path
-// that fill returns.
-func place(dir string, durable bool, perm fs.FileMode, fill func(*os.File) (string, error)) (err error) {
-	makeDir := os.MkdirAll
-	if durable {
-		makeDir = makeSyncedDir
-	}
-	if err := makeDir(dir, perm); err != nil {
-		return err
-	}
-	// Unlike os.CreateTemp, this leaves the permissions to the umask.
-	temp, err := os.OpenFile(filepath.Join(dir, ".tmp-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm&0o666)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			temp.Close()
-			os.Remove(temp.Name())
-		}
-	}()
-	path, err := fill(temp)
-	if err != nil {
-		return err
-	}
-	if durable {
-		if err := temp.Sync(); err != nil {
-			return err
-		}
-	}
-	if err := temp.Close(); err != nil {
-		return err
-	}
-	if err := os.Rename(temp.Name(), path); err != nil || !durable {
-		return err
-	}
-	return syncDir(dir)
-}
-
-// makeSyncedDir is os.MkdirAll for folders that must outlive a power cut.
+// makeSyncedDir is os.MkdirAll for folders that must survive a power cut.
 func makeSyncedDir(dir string, perm fs.FileMode) error {
 	parent := filepath.Dir(dir)
 	if isDir(dir) || parent == dir {
@@ -111,16 +97,17 @@ func makeSyncedDir(dir string, perm fs.FileMode) error {
 	if err := os.Mkdir(dir, perm); err != nil && !isDir(dir) {
 		return err
 	}
-	return syncDir(parent)
+	return SyncDir(parent)
 }
 
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
+// SyncDir makes the names in a folder survive a power cut. Some network and
+// shared file systems cannot sync a folder, which is not an error.
+func SyncDir(dir string) error {
+	f, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	// Some network and shared file systems cannot sync a folder.
 	if err := f.Sync(); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}

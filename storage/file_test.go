@@ -95,3 +95,13 @@ func TestBlobs(t *testing.T) {
 	}
 	wantOnly(t, dir+"/"+abc, "abcd")
 }
+
+func TestWritePrivateHidesAFileThatWasPublic(t *testing.T) {
+	path := t.TempDir() + "/key"
+	ok(t, os.WriteFile(path, nil, 0o644))
+	ok(t, WritePrivate(path, []byte("secret")))
+	wantOnly(t, path, "secret")
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}

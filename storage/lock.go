@@ -1,28 +1,26 @@
 package storage
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 
-	"golang.org/x/sys/unix"
+	"github.com/gofrs/flock"
 )
 
-// Lock is held until it is released or its process dies. Children do not
-// inherit it.
+// Lock is an exclusive file lock that can name its holder. It lasts until it is
+// released or its process dies, and child processes do not inherit it.
 //
-// The holder's process id is the length of the lock file, which is all hole
-// and so can be set on a full disk. Taking the lock and asking who has it both
-// happen behind a second, momentary lock on path + ".gate". So nobody sees a
-// holder that has not yet signed, or takes an asker for a holder.
-type Lock struct {
-	release func() error
-}
+// The holder's process id is stored as the length of the lock file. Setting a
+// length needs no free space, so a full disk does not prevent it.
+type Lock struct{ file *flock.Flock }
 
-// HeldError says that somebody else has the lock.
+// openLocks keeps every held Lock reachable. Otherwise the garbage collector
+// could close the lock's file, which would release it.
+var openLocks sync.Map
+
+// HeldError means that another process, or another Lock in this one, holds the lock.
 type HeldError struct {
 	// PID is the holder's process id, or 0 if it could not be recorded.
 	PID int
@@ -40,81 +38,61 @@ func TryLock(path string) (*Lock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	gate, err := flock(path+".gate", unix.O_CREAT, unix.LOCK_EX)
-	if err != nil {
-		return nil, err
+	mutex := mutexFor(path)
+	if err := mutex.Lock(); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	defer gate.unlock() //nolint:errcheck // closing drops the lock whatever it returns
+	defer mutex.Close()
 
-	fd, err := flock(path, unix.O_CREAT, unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		return nil, &HeldError{PID: signer(path)}
+	lock := &Lock{flock.New(path)}
+	switch taken, err := lock.file.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	case !taken:
+		return nil, &HeldError{PID: recordedPID(path)}
 	}
-	if err != nil {
-		return nil, err
+	if os.Truncate(path, int64(os.Getpid())) != nil {
+		_ = os.Truncate(path, 0) // do not leave the previous holder's id
 	}
-	if unix.Ftruncate(int(fd), int64(os.Getpid())) != nil {
-		// Better no name than the last holder's.
-		_ = unix.Ftruncate(int(fd), 0)
-	}
-	return &Lock{release: sync.OnceValue(fd.unlock)}, nil
+	openLocks.Store(lock, nil)
+	return lock, nil
 }
 
-// Release gives the lock up. Calling it again does nothing. The file stays:
-// removing it would let two processes lock two different files.
-func (l *Lock) Release() error { return l.release() }
+// Release gives the lock up. Calling it again does nothing. The file stays,
+// because removing it would let two processes lock two different files.
+func (l *Lock) Release() error {
+	openLocks.Delete(l)
+	return l.file.Unlock()
+}
 
 // Holder reports whether the lock at path is held, and by which process.
 func Holder(path string) (pid int, held bool) {
 	if _, err := os.Stat(path); err != nil {
 		return 0, false
 	}
-	gate, err := flock(path+".gate", unix.O_CREAT, unix.LOCK_EX)
-	if err != nil {
+	mutex := mutexFor(path)
+	if mutex.Lock() != nil {
 		return 0, false
 	}
-	defer gate.unlock() //nolint:errcheck // closing drops the lock whatever it returns
+	defer mutex.Close()
 
-	fd, err := flock(path, 0, unix.LOCK_SH|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		return signer(path), true
+	probe := flock.New(path)
+	defer probe.Close()
+	if free, err := probe.TryRLock(); free || err != nil {
+		return 0, false
 	}
-	if err == nil {
-		_ = fd.unlock()
-	}
-	return 0, false
+	return recordedPID(path), true
 }
 
-func signer(path string) int {
+// mutexFor returns a second lock, which TryLock and Holder hold while they run.
+// Without it, Holder could read the process id before TryLock has stored it, and
+// TryLock could mistake Holder's brief probe for a real holder.
+func mutexFor(path string) *flock.Flock { return flock.New(path + ".gate") }
+
+func recordedPID(path string) int {
 	info, err := os.Stat(path)
 	if err != nil {
 		return 0
 	}
 	return int(info.Size())
-}
-
-// lockedFD is no os.File, which the garbage collector would close.
-type lockedFD int
-
-func flock(path string, flags, how int) (lockedFD, error) {
-	fd, err := unix.Open(path, flags|unix.O_RDWR|unix.O_CLOEXEC, 0o600)
-	if err != nil {
-		return 0, &fs.PathError{Op: "lock", Path: path, Err: err}
-	}
-	for {
-		err := unix.Flock(fd, how)
-		if err == nil {
-			return lockedFD(fd), nil
-		}
-		if !errors.Is(err, unix.EINTR) {
-			_ = unix.Close(fd)
-			return 0, &fs.PathError{Op: "lock", Path: path, Err: err}
-		}
-	}
-}
-
-// unlock does not rely on closing, since a child shares the descriptor between
-// its fork and its exec.
-func (fd lockedFD) unlock() error {
-	return errors.Join(unix.Flock(int(fd), unix.LOCK_UN), unix.Close(int(fd)))
 }

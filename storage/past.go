@@ -44,12 +44,12 @@ func (c Checkout) VersionAt(ctx context.Context, rev, path string) (Version, err
 		return Version{}, err
 	}
 	// A revision such as ":/text" would take a suffix for part of itself.
-	commit, err := c.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	commit, err := c.git().Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
 	if err == nil {
-		commit, err = c.git(ctx, "rev-parse", "--verify", "--quiet", commit+"^{commit}")
+		commit, err = c.git().Line(ctx, "rev-parse", "--verify", "--quiet", commit+"^{commit}")
 	}
 	if err != nil || strings.HasPrefix(commit, "^") {
-		if shallow, _ := c.git(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+		if shallow, _ := c.git().Line(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
 			return Version{}, fmt.Errorf("%q names no commit here; %w", rev, errShallow)
 		}
 		return Version{}, fmt.Errorf("%q names no commit; give a branch, a tag or a commit's id", rev)
@@ -78,7 +78,7 @@ func (c Checkout) hasHistory(path string) error {
 }
 
 func (c Checkout) holds(ctx context.Context, commit, path string) bool {
-	entry, err := c.git(ctx, "ls-tree", commit, "--", path)
+	entry, err := c.git().Line(ctx, "ls-tree", commit, "--", path)
 	return err == nil && entry != ""
 }
 
@@ -86,7 +86,7 @@ func (c Checkout) holds(ctx context.Context, commit, path string) bool {
 // first. `git log --follow` would not do: it takes a copy for the same file.
 func (c Checkout) lineage(ctx context.Context, path string) (versions []Version, err error) {
 	for from := "HEAD"; ; {
-		out, err := c.git(ctx, "rev-list", "--topo-order", "--remove-empty", from, "--", path)
+		out, err := c.git().Line(ctx, "rev-list", "--topo-order", "--remove-empty", from, "--", path)
 		commits := strings.Fields(out)
 		if err != nil || len(commits) == 0 {
 			return versions, errors.Join(err, fmt.Errorf("cannot find the commit that added %s", path))
@@ -96,7 +96,7 @@ func (c Checkout) lineage(ctx context.Context, path string) (versions []Version,
 			return versions, err
 		}
 		versions = append(versions, v)
-		out, err = c.git(ctx, "diff-tree", "-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R", v.Baseline, string(v.Commit))
+		out, err = c.git().Line(ctx, "diff-tree", "-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R", v.Baseline, string(v.Commit))
 		if err != nil {
 			return versions, err
 		}
@@ -114,14 +114,14 @@ func (c Checkout) lineage(ctx context.Context, path string) (versions []Version,
 func (c Checkout) version(ctx context.Context, commit, path string) (Version, error) {
 	v := Version{Commit: step.Commit(commit), Path: path}
 	// The commit itself still names a parent that a shallow clone has cut off.
-	object, err := c.git(ctx, "cat-file", "commit", commit)
+	object, err := c.git().Line(ctx, "cat-file", "commit", commit)
 	if err != nil {
 		return v, err
 	}
 	_, second, _ := strings.Cut(object, "\n")
 	if !strings.HasPrefix(second, "parent ") {
-		v.Baseline, err = c.git(ctx, "hash-object", "-t", "tree", "--stdin")
-	} else if v.Baseline, err = c.git(ctx, "rev-parse", "--verify", "--quiet", commit+"^"); err != nil {
+		v.Baseline, err = c.git().Line(ctx, "hash-object", "-t", "tree", "--stdin")
+	} else if v.Baseline, err = c.git().Line(ctx, "rev-parse", "--verify", "--quiet", commit+"^"); err != nil {
 		err = errShallow
 	}
 	return v, err

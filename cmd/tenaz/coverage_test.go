@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tenaz/tenaz/storage/need"
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/bus"
-	"github.com/tenaz/tenaz/storage/need"
 )
 
 // clusterNode says where one server of a cluster runs.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tenaz/tenaz/storage/need"
+	"github.com/tenaz/tenaz/activities/testdata/need"
 )
 
 // network is a bridge in a namespace of its own, with machines plugged in.

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/cmd/internal/mockmodel"
-	"github.com/tenaz/tenaz/storage/need"
 	"github.com/tenaz/tenaz/workflow"
 )
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/bus"
-	"github.com/tenaz/tenaz/storage/need"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/step"
 )

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/storage"
+	gitcmd "github.com/tenaz/tenaz/storage/git"
 )
 
 // git runs the git program on one repository.
@@ -53,7 +54,7 @@ func userGit(dir string, options ...string) git {
 			"--no-replace-objects", "--no-optional-locks",
 			"-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "protocol.allow=never",
 		),
-		env: append(storage.GitEnv(), "GIT_NO_LAZY_FETCH=1", "LC_ALL=C"),
+		env: append(gitcmd.Env(), "GIT_NO_LAZY_FETCH=1", "LC_ALL=C"),
 	}
 }
 

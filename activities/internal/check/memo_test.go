@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenaz/tenaz/storage/need"
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tenaz/tenaz/activities/internal/service"
-	"github.com/tenaz/tenaz/storage/need"
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"

@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/git"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
@@ -19,7 +19,7 @@ func TestAStructuralHintRestsOnNoIgnoredFileThatItDoesNotName(t *testing.T) {
 	c.Index = t.TempDir()
 	git := func(args ...string) {
 		cmd := exec.Command("git", args...)
-		cmd.Dir, cmd.Env = c.Dir, storage.GitEnv()
+		cmd.Dir, cmd.Env = c.Dir, git.Env()
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatal(err, string(out))
 		}

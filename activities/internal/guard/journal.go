@@ -2,17 +2,18 @@ package guard
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/git"
 )
 
 // edit is a passing change to one file.
@@ -194,8 +195,6 @@ func (e edit) without(now []byte, store string) ([]byte, bool) {
 		}
 		merge = append(merge, name)
 	}
-	cmd := exec.Command("git", merge...)
-	cmd.Env = storage.GitEnv()
-	merged, err := cmd.Output()
-	return merged, err == nil
+	merged, err := git.User("").Output(context.Background(), nil, merge...)
+	return []byte(merged), err == nil
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/storage"
-	"github.com/tenaz/tenaz/storage/need"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tenaz/tenaz/storage/need"
+	"github.com/tenaz/tenaz/activities/testdata/need"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/tenaz/tenaz/cmd/internal/exit"
-	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/git"
 )
 
 // PRD is the demo's PRD, from its root.
@@ -40,16 +40,15 @@ func Create(ctx context.Context) (string, error) {
 	if err := os.CopyFS(dir, files); err != nil {
 		return "", err
 	}
+	// The user's hooks, templates and signing keys must not apply to the demo.
+	repo := git.Isolated(dir).WithOptions("-c", "user.name=Tenaz demo", "-c", "user.email=demo@tenaz.invalid")
 	for _, args := range [][]string{
 		{"init", "--quiet"},
 		{"add", "--all"},
-		{"-c", "user.name=Tenaz demo", "-c", "user.email=demo@tenaz.invalid", "commit", "--quiet", "--message=Start the invoice package"},
+		{"commit", "--quiet", "--message=Start the invoice package"},
 	} {
-		git := exec.CommandContext(ctx, "git", args...)
-		// The user's hooks, templates and signing keys have no business here.
-		git.Dir, git.Env = dir, append(storage.GitEnv(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		if out, err := git.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("make the demo's repository: %w: %s", err, out)
+		if _, err := repo.Line(ctx, args...); err != nil {
+			return "", fmt.Errorf("make the demo's repository: %w", err)
 		}
 	}
 	return dir, nil

@@ -6,14 +6,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
-	"strings"
 
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/git"
 	"github.com/tenaz/tenaz/workflow/config"
 )
 
@@ -43,7 +42,7 @@ func found(name string, status Status, format string, args ...any) Finding {
 
 // Examine makes every check that costs nothing.
 func Examine(ctx context.Context, p *app.Project) []Finding {
-	findings := []Finding{git(ctx), checkout(p), disk(p)}
+	findings := []Finding{gitVersion(ctx), checkout(p), disk(p)}
 	settings, from, err := p.Settings()
 	if err != nil {
 		return append(findings, found("settings", Failed, "%v", err))
@@ -52,16 +51,16 @@ func Examine(ctx context.Context, p *app.Project) []Finding {
 	return slices.Concat(findings, agents(p, settings), store(ctx, p))
 }
 
-func git(ctx context.Context) Finding {
-	out, err := exec.CommandContext(ctx, "git", "version").Output()
+func gitVersion(ctx context.Context) Finding {
+	out, err := git.User("").Line(ctx, "version")
 	var major, minor int
-	if _, scanErr := fmt.Sscanf(string(out), "git version %d.%d", &major, &minor); err != nil || scanErr != nil {
+	if _, scanErr := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil || scanErr != nil {
 		return found("git", Failed, "cannot tell git's version; install git 2.39 or later")
 	}
 	if major == 2 && minor < 39 {
-		return found("git", Warning, "%s; Tenaz is tested with 2.39 and later", strings.TrimSpace(string(out)))
+		return found("git", Warning, "%s; Tenaz is tested with 2.39 and later", out)
 	}
-	return found("git", OK, "%s", strings.TrimSpace(string(out)))
+	return found("git", OK, "%s", out)
 }
 
 func checkout(p *app.Project) Finding {
