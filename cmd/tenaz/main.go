@@ -4,7 +4,11 @@ package main
 import (
 	"os"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	activities.SuperviseIfAsked()
+	os.Exit(cli.Main(os.Args[1:]))
+}

@@ -89,7 +89,7 @@ func (r *round) response(ctx context.Context, h plan.Hint, res *http.Response) s
 			check = green()
 		}
 	}
-	check.Stdout = step.Output(excerpt.Output())
+	check.Stdout = excerpt.Output()
 	return check
 }
 

@@ -48,7 +48,7 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 		}
 		check.Passed, check.ExitCode = check.Reason == "", &exit.Code
 	}
-	check.Stdout, check.Stderr = step.Output(stdout.Output()), step.Output(stderr.Output())
+	check.Stdout, check.Stderr = stdout.Output(), stderr.Output()
 	check.Tested = len(report.Suites) > 0
 	if !check.Passed {
 		check.FailingTests = shorten(report.Failing())

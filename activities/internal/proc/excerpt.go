@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenaz/tenaz/activities/internal/secret"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 const (
@@ -16,7 +17,8 @@ const (
 // Excerpt is a writer that keeps the first 1 KB and the last 3 KB of a stream, with
 // its secrets masked. Its zero value is ready to use.
 type Excerpt struct {
-	// head and tail reach further than is shown, to find a secret that a cut divides.
+	// head and tail keep secret.Reach more bytes than Output shows, so that a secret
+	// which spans the cut is still recognised.
 	head  []byte
 	tail  tail
 	total int64
@@ -31,18 +33,11 @@ func (e *Excerpt) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Output converts to a step.Output. Importing that package would have each
-// supervisor wait for the plan's patterns to compile.
-type Output struct {
-	Text  string
-	Bytes int64
-}
-
 // Output returns what was kept as valid UTF-8, with any cut marked.
-func (e *Excerpt) Output() Output {
+func (e *Excerpt) Output() step.Output {
 	raw := string(e.head) + string(e.tail.bytes())
 	if e.total <= excerptHead+excerptTail {
-		return Output{Text: strings.ToValidUTF8(secret.Mask(raw), "\uFFFD"), Bytes: e.total}
+		return step.Output{Text: strings.ToValidUTF8(secret.Mask(raw), "\uFFFD"), Bytes: e.total}
 	}
 	// Leave out the halves of characters that the cut went through.
 	headEnd, tailStart := excerptHead, len(raw)-excerptTail
@@ -52,8 +47,9 @@ func (e *Excerpt) Output() Output {
 	for i := 1; i < utf8.UTFMax && !utf8.RuneStart(raw[tailStart]); i++ {
 		tailStart++
 	}
-	text := secret.MaskRange(raw, 0, headEnd) + cutMark(e.total-int64(headEnd+len(raw)-tailStart)) + secret.MaskRange(raw, tailStart, len(raw))
-	return Output{Text: strings.ToValidUTF8(text, "\uFFFD"), Bytes: e.total}
+	cut := e.total - int64(headEnd+len(raw)-tailStart)
+	text := secret.MaskRange(raw, 0, headEnd) + cutMark(cut) + secret.MaskRange(raw, tailStart, len(raw))
+	return step.Output{Text: strings.ToValidUTF8(text, "\uFFFD"), Bytes: e.total}
 }
 
 func cutMark(bytes int64) string { return fmt.Sprintf("\n[... %d bytes cut ...]\n", bytes) }

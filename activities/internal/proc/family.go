@@ -12,23 +12,27 @@ import (
 )
 
 const (
-	// grace is the time between SIGTERM and SIGKILL.
-	grace = time.Second
-	// patience ends the wait for a process that SIGKILL does not reach, such
+	// gracePeriod is the time between SIGTERM and SIGKILL.
+	gracePeriod = time.Second
+	// killTimeout ends the wait for a process that SIGKILL does not reach, such
 	// as another user's or one stuck on a dead disk.
-	patience     = 10 * time.Second
+	killTimeout  = 10 * time.Second
 	pollInterval = 10 * time.Millisecond
 )
 
 // family is a command and everything that descends from it.
 type family struct {
-	leader  int
+	// leader is the process id of the command itself.
+	leader int
+	// changed receives SIGCHLD.
 	changed chan os.Signal
-	exited  bool
-	code    int
-	// sentry is zero once it has been reaped. It acts when tripwire closes.
-	sentry   int
-	tripwire *os.File
+	// exited and code say whether and how the leader has ended.
+	exited bool
+	code   int
+	// watchdog is the process id of the shell from startWatchdog, or zero if none is running.
+	watchdog int
+	// watchdogInput is the write end of the pipe that the watchdog reads.
+	watchdogInput *os.File
 }
 
 func startFamily(cmd *exec.Cmd, lock *os.File) (*family, error) {
@@ -39,31 +43,31 @@ func startFamily(cmd *exec.Cmd, lock *os.File) (*family, error) {
 		return nil, err
 	}
 	f.leader = cmd.Process.Pid
-	f.postSentry(lock)
+	f.startWatchdog(lock)
 	return f, nil
 }
 
-// postSentry puts a shell in the command's group that kills the group if the
-// supervisor dies. That works when Tenaz is dead too, and as the shell signals
-// only its own group it can never hit a reused id. It holds the lock, so Await
-// outlasts it. Without a sentry the command still runs.
-func (f *family) postSentry(lock *os.File) {
-	wire, tripwire, err := os.Pipe()
+// startWatchdog starts a shell in the command's process group. When the supervisor
+// dies, the shell's input closes and it kills the group, even if Tenaz is dead too.
+// It signals only its own group, so it cannot hit a reused process id. It inherits
+// the lock, so that Await waits for it. If it cannot start, the command still runs.
+func (f *family) startWatchdog(lock *os.File) {
+	readEnd, writeEnd, err := os.Pipe()
 	if err != nil {
 		return
 	}
-	defer wire.Close()
-	f.tripwire = tripwire
+	defer readEnd.Close()
+	f.watchdogInput = writeEnd
 	cmd := &exec.Cmd{
 		Path:        "/bin/sh",
 		Args:        []string{"sh", "-c", "trap '' HUP INT QUIT TERM USR1 USR2; read _; kill -s KILL 0"},
 		Env:         []string{},
-		Stdin:       wire,
+		Stdin:       readEnd,
 		ExtraFiles:  []*os.File{lock},
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true, Pgid: f.leader},
 	}
 	if cmd.Start() == nil {
-		f.sentry = cmd.Process.Pid
+		f.watchdog = cmd.Process.Pid
 	}
 }
 
@@ -75,8 +79,8 @@ func (f *family) reap() {
 		switch {
 		case pid <= 0:
 			return
-		case pid == f.sentry:
-			f.sentry = 0
+		case pid == f.watchdog:
+			f.watchdog = 0
 		case pid == f.leader && !f.exited:
 			f.exited, f.code = true, status.ExitStatus()
 			if status.Signaled() {
@@ -86,21 +90,21 @@ func (f *family) reap() {
 	}
 }
 
-// end returns when the whole family is dead, at once if it already is.
-func (f *family) end() {
-	warned := map[int]bool{}
-	for began := time.Now(); time.Since(began) < patience; {
+// terminate sends the family SIGTERM, and SIGKILL after gracePeriod. It returns when all are dead.
+func (f *family) terminate() {
+	signalled := map[int]bool{}
+	for began := time.Now(); time.Since(began) < killTimeout; {
 		f.reap()
-		left := slices.DeleteFunc(wards(), func(pid int) bool { return pid == f.sentry })
+		left := slices.DeleteFunc(supervisedPIDs(), func(pid int) bool { return pid == f.watchdog })
 		if f.exited && len(left) == 0 {
 			break
 		}
 		for _, pid := range left {
 			switch target := groupOf(pid); {
-			case time.Since(began) >= grace:
+			case time.Since(began) >= gracePeriod:
 				_ = syscall.Kill(target, syscall.SIGKILL)
-			case !warned[target]:
-				warned[target] = true
+			case !signalled[target]:
+				signalled[target] = true
 				_ = syscall.Kill(target, syscall.SIGTERM)
 				_ = syscall.Kill(target, syscall.SIGCONT)
 			}
@@ -110,11 +114,11 @@ func (f *family) end() {
 		case <-time.After(pollInterval): // no signal tells of a newly adopted orphan
 		}
 	}
-	if f.sentry != 0 {
-		_ = syscall.Kill(f.sentry, syscall.SIGKILL)
-		_, _ = syscall.Wait4(f.sentry, nil, 0, nil)
+	if f.watchdog != 0 {
+		_ = syscall.Kill(f.watchdog, syscall.SIGKILL)
+		_, _ = syscall.Wait4(f.watchdog, nil, 0, nil)
 	}
-	closeAll(f.tripwire)
+	closeAll(f.watchdogInput)
 	signal.Stop(f.changed)
 }
 
@@ -128,9 +132,9 @@ func groupOf(pid int) int {
 	return -group
 }
 
-// endSession kills what is left in the session of a dead supervisor.
-func endSession(id int) {
-	for began := time.Now(); time.Since(began) < patience; time.Sleep(pollInterval) {
+// killSession kills what is left in the session of a dead supervisor.
+func killSession(id int) {
+	for began := time.Now(); time.Since(began) < killTimeout; time.Sleep(pollInterval) {
 		left := session(id)
 		if len(left) == 0 {
 			return

@@ -174,7 +174,7 @@ func TestDeathOfTenazEndsTheFamily(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		t.Run(sig.String(), func(t *testing.T) {
 			t.Parallel()
-			tenaz, pids := startStandIn(t, "echo "+someCommit+" >HEAD; "+brood(t)+"wait")
+			tenaz, pids := startStandIn(t, "mkdir objects refs; echo "+someCommit+" >HEAD; "+brood(t)+"wait")
 			kill(t, -tenaz.Process.Pid, sig)
 			exit, err := awaitReceipt(t, tenaz.Dir)
 			wantDead(t, pids)

@@ -10,16 +10,18 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/tenaz/tenaz/activities/internal/environ"
 )
 
 // job is one command, as its supervisor runs it.
 type job struct {
-	argv, env      []string
-	dir, stdin     string
-	timeout        time.Duration
+	request
 	stdout, stderr io.Writer
-	lock           *os.File         // optional
-	stop           <-chan os.Signal // optional
+	// lock is the file of Runner.Lock, or nil.
+	lock *os.File
+	// stop receives when the command must be ended early.
+	stop <-chan os.Signal
 }
 
 // spawnError is why a job's command could not be started.
@@ -42,8 +44,8 @@ func (j job) run() (Exit, error) {
 	}
 
 	var expired <-chan time.Time
-	if j.timeout > 0 {
-		expired = time.After(j.timeout)
+	if j.Timeout > 0 {
+		expired = time.After(j.Timeout)
 	}
 	// Reaping comes first, so that a command that has just ended by itself is
 	// neither cut nor timed out.
@@ -59,30 +61,30 @@ func (j job) run() (Exit, error) {
 			exit.TimedOut = !f.exited
 		}
 	}
-	f.end()
+	f.terminate()
 	exit.Code, exit.Ended = f.code, time.Now()
 	exit.StdoutBytes, exit.StderrBytes = stdout.finish(), stderr.finish()
 	return exit, nil
 }
 
 func (j job) start(stdout, stderr *os.File) (*family, error) {
-	dir, err := filepath.Abs(j.dir)
+	dir, err := filepath.Abs(j.Dir)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf("its folder: %w", err)
 	}
-	path, err := lookPath(j.argv[0], dir, j.env)
+	path, err := lookPath(j.Argv[0], dir, j.Env)
 	if err != nil {
 		return nil, err
 	}
 	cmd := &exec.Cmd{
-		Path: path, Args: j.argv, Dir: dir, Stdout: stdout, Stderr: stderr,
-		Env: append([]string{}, j.env...), // nil would mean the supervisor's own
+		Path: path, Args: j.Argv, Dir: dir, Stdout: stdout, Stderr: stderr,
+		Env: append([]string{}, j.Env...), // nil would mean the supervisor's own
 	}
-	if j.stdin != "" {
-		stdin, err := os.Open(j.stdin)
+	if j.Stdin != "" {
+		stdin, err := os.Open(j.Stdin)
 		if err != nil {
 			return nil, fmt.Errorf("its input: %w", err)
 		}
@@ -94,30 +96,24 @@ func (j job) start(stdout, stderr *os.File) (*family, error) {
 
 // lookPath finds a program as a shell with that folder and environment would.
 func lookPath(name, dir string, env []string) (string, error) {
-	from := func(path string) string {
+	absolute := func(path string) string {
 		if filepath.IsAbs(path) {
 			return path
 		}
 		return dir + "/" + path
 	}
 	if strings.Contains(name, "/") {
-		return from(name), nil
+		return absolute(name), nil
 	}
-	var search string
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
-			search = value
-		}
-	}
-	for _, folder := range filepath.SplitList(search) {
-		if path, err := exec.LookPath(from(filepath.Join(folder, name))); err == nil {
+	for _, folder := range filepath.SplitList(environ.Get(env, "PATH")) {
+		if path, err := exec.LookPath(absolute(filepath.Join(folder, name))); err == nil {
 			return path, nil
 		}
 	}
 	return "", fmt.Errorf("%q is not on PATH", name)
 }
 
-// pump copies what is written to in, until finish.
+// pump is a pipe whose content is copied to a writer. The command writes to in.
 type pump struct {
 	in, out *os.File
 	copied  chan int64
@@ -135,7 +131,7 @@ func newPump(to io.Writer) (*pump, error) {
 	go func() {
 		n, err := io.Copy(to, out)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			rest, _ := io.CopyN(to, unwaiting{out}, pipeCapacity)
+			rest, _ := io.CopyN(to, drainReader{out}, pipeCapacity)
 			n += rest
 		}
 		p.copied <- n
@@ -144,17 +140,17 @@ func newPump(to io.Writer) (*pump, error) {
 }
 
 // finish copies what is left in the pipe and returns the size of the stream.
-// It does not wait for the end, since a process out of reach may hold the pipe.
+// It does not wait for EOF, since a process that could not be killed may still have the pipe open.
 func (p *pump) finish() int64 {
 	defer p.out.Close()
 	_ = p.out.SetReadDeadline(time.Now())
 	return <-p.copied
 }
 
-// unwaiting reads a pipe that ends as soon as it is empty.
-type unwaiting struct{ pipe *os.File }
+// drainReader reads a pipe without blocking, and gives EOF as soon as the pipe is empty.
+type drainReader struct{ pipe *os.File }
 
-func (u unwaiting) Read(p []byte) (int, error) {
+func (u drainReader) Read(p []byte) (int, error) {
 	conn, err := u.pipe.SyscallConn()
 	if err != nil {
 		return 0, err

@@ -8,42 +8,31 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // Await returns when no supervisor holds the lock, so that whatever an earlier
 // process started is dead and its receipts are written. It waits for this
 // process's commands too: call it before running any under the same lock.
 func (r Runner) Await(ctx context.Context) error {
-	if r.Lock == "" {
+	if _, err := os.Stat(r.Lock); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	f, err := os.Open(r.Lock)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	lock := flock.New(r.Lock)
+	free, err := lock.TryLock() // succeeds even if ctx is already cancelled
+	if err == nil && !free {
+		_, err = lock.TryLockContext(ctx, pollInterval)
 	}
 	if err != nil {
 		return fmt.Errorf("wait for earlier commands: %w", err)
 	}
-	defer f.Close()
-	for {
-		err := flock(f, syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return flock(f, syscall.LOCK_UN)
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pollInterval):
-		}
-	}
+	return lock.Unlock()
 }
 
-// openLock returns the lock for a supervisor, not yet taken. It belongs to the
-// open file, so it lasts until the last process that inherited that has closed it.
+// openLock opens the lock file for a supervisor to inherit, without locking it.
+// A lock on this open file lasts until every process that inherited it has exited.
+// Package flock cannot be used here, because it does not give out its file.
 func (r Runner) openLock() (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(r.Lock), 0o700); err != nil {
 		return nil, err
@@ -51,8 +40,9 @@ func (r Runner) openLock() (*os.File, error) {
 	return os.OpenFile(r.Lock, os.O_RDWR|os.O_CREATE, 0o600)
 }
 
-// share takes an open lock, if it is still the file that Await would look at.
-func (r Runner) share(lock *os.File) error {
+// lockShared locks a file from openLock. It fails if r.Lock has since been removed
+// or replaced, because Await would then not see the lock.
+func (r Runner) lockShared(lock *os.File) error {
 	opened, err := lock.Stat()
 	if err != nil {
 		return err
@@ -60,17 +50,5 @@ func (r Runner) share(lock *os.File) error {
 	if now, err := os.Stat(r.Lock); err != nil || !os.SameFile(opened, now) {
 		return fmt.Errorf("%s has been removed", r.Lock)
 	}
-	return flock(lock, syscall.LOCK_SH)
-}
-
-func flock(f *os.File, how int) error {
-	for {
-		err := syscall.Flock(int(f.Fd()), how)
-		if err == nil {
-			return nil
-		}
-		if !errors.Is(err, syscall.EINTR) {
-			return &fs.PathError{Op: "lock", Path: f.Name(), Err: err}
-		}
-	}
+	return os.NewSyscallError("flock", syscall.Flock(int(lock.Fd()), syscall.LOCK_SH))
 }

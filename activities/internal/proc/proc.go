@@ -1,9 +1,10 @@
 // Package proc runs commands so that none of their processes is left behind.
 //
-// Each command gets a supervisor: this same executable, started again in a
-// session of its own and taken over by this package's init. The supervisor
-// ends the command's whole family when the command exits, when its time is up,
-// and when the pipe from Tenaz closes, which even SIGKILL brings about.
+// Each command runs under a supervisor, which is this same executable started
+// again in a session of its own (see SuperviseIfAsked). The supervisor ends the
+// command and all its descendants when the command exits, when its time is up,
+// or when the lifeline closes. The lifeline is a pipe from Tenaz, so it closes
+// even if Tenaz dies of SIGKILL.
 package proc
 
 import (
@@ -23,10 +24,10 @@ var ErrSpawn = errors.New("cannot start the command")
 
 // Runner runs commands. Its zero value is ready to use.
 type Runner struct {
-	// Lock is an optional file that each supervisor holds, shared, until its
-	// last child is dead and its receipt is written.
+	// Lock is the path of an optional lock file for Await. Each supervisor holds a shared
+	// lock on it until the command's processes are dead and the receipt is written.
 	Lock string
-	// Spare, if set, spares each command after the first the wait for a supervisor.
+	// Spare, if set, keeps a supervisor started ahead of the next command.
 	Spare *Spare
 }
 
@@ -41,15 +42,14 @@ type Spec struct {
 	// Stdin is the path of a file. Empty means no input.
 	Stdin string
 	// Stdout and Stderr get the whole streams, live, and may be nil. They are
-	// never called at the same time. One that fails is not called again.
+	// never called at the same time. A writer that fails is not called again.
 	Stdout, Stderr io.Writer
 	// Timeout is zero for none.
 	Timeout time.Duration
-	// Spool is an optional folder in which the supervisor keeps both streams
-	// and a receipt, replacing those of any earlier command.
+	// Spool is an optional folder in which the supervisor saves both streams and a
+	// receipt, which records the Exit. They replace those of any earlier command.
 	Spool string
-	// GitDir, given a Spool, has the receipt name the commit that is checked out
-	// once all children are dead, even if Tenaz is too.
+	// GitDir, together with Spool, asks for Exit.Witness to be recorded for this repository.
 	GitDir string
 }
 
@@ -59,19 +59,20 @@ type Exit struct {
 	Code     int  `json:"code"`
 	TimedOut bool `json:"timed_out"`
 	// Cut means that the command was ended from outside, as by cancellation or
-	// Tenaz's death, so Code is no verdict on it.
+	// Tenaz's death, so Code does not say whether it succeeded.
 	Cut         bool      `json:"cut"`
 	Started     time.Time `json:"started"`
 	Ended       time.Time `json:"ended"`
 	StdoutBytes int64     `json:"stdout_bytes"`
 	StderrBytes int64     `json:"stderr_bytes"`
-	// Witness is that commit, as in Spec.GitDir.
+	// Witness is the commit that was checked out in Spec.GitDir when the command's last
+	// process ended. It is recorded even if Tenaz has died by then.
 	Witness string `json:"witness,omitempty"`
 	// SpoolError says why the spool is incomplete, as on a full disk.
 	SpoolError string `json:"spool_error,omitempty"`
 }
 
-// request goes down the lifeline to the supervisor.
+// request is the part of a Spec that is sent to the supervisor, over the lifeline.
 type request struct {
 	Argv, Env                 []string
 	Dir, Stdin, Spool, GitDir string
@@ -79,17 +80,18 @@ type request struct {
 	Locked                    bool
 }
 
-// reply is the supervisor's last word.
+// reply is what the supervisor sends back just before it exits.
 type reply struct {
 	Exit Exit
-	// Unstarted is why the command could not start; Broken, why the supervisor
-	// could not try.
-	Unstarted, Broken string
+	// SpawnError is why the command could not start.
+	SpawnError string
+	// SetupError is why the supervisor could not prepare to run it.
+	SetupError string
 }
 
 // Run returns once the command and all that it started are dead. Cancelling
 // ctx ends them and gives an Exit that is Cut, with no error. If the supervisor
-// is killed, Run ends them too, and gives both a Cut and an error.
+// is killed, Run ends them too, and returns both a Cut exit and an error.
 func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	started := time.Now()
 	select {
@@ -100,7 +102,7 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	if len(s.Argv) == 0 {
 		return Exit{}, fmt.Errorf("%w: it is empty", ErrSpawn)
 	}
-	sup, err := r.engage(request{
+	sup, err := r.dispatch(request{
 		Argv: s.Argv, Env: s.Env, GitDir: s.GitDir,
 		Dir: s.Dir, Stdin: s.Stdin, Spool: s.Spool,
 		Timeout: s.Timeout, Locked: r.Lock != "",
@@ -111,48 +113,48 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	defer sup.close()
 
 	var copies sync.WaitGroup
-	var turn sync.Mutex
-	copies.Go(func() { _, _ = io.Copy(&lenient{to: s.Stdout, turn: &turn}, sup.stdout) })
-	copies.Go(func() { _, _ = io.Copy(&lenient{to: s.Stderr, turn: &turn}, sup.stderr) })
+	var writing sync.Mutex
+	copies.Go(func() { _, _ = io.Copy(&lenientWriter{to: s.Stdout, mu: &writing}, sup.stdout) })
+	copies.Go(func() { _, _ = io.Copy(&lenientWriter{to: s.Stderr, mu: &writing}, sup.stderr) })
 
 	defer context.AfterFunc(ctx, func() { closeAll(sup.lifeline) })()
 
 	var answer reply
-	lost := gob.NewDecoder(sup.replies).Decode(&answer)
-	if lost != nil {
+	replyErr := gob.NewDecoder(sup.replies).Decode(&answer)
+	if replyErr != nil {
 		// Until Wait reaps the supervisor, nothing else can take its id, so
 		// every process in the session with that id is the command's.
-		endSession(sup.cmd.Process.Pid)
+		killSession(sup.cmd.Process.Pid)
 	}
 	_ = sup.cmd.Wait()
 	copies.Wait()
 
 	switch {
-	case lost != nil:
+	case replyErr != nil:
 		return Exit{Code: 128 + int(syscall.SIGKILL), Cut: true, Started: started, Ended: time.Now()},
 			fmt.Errorf("the supervisor of %s died (%s), so the command was ended", s.Argv[0], sup.cmd.ProcessState)
-	case answer.Unstarted != "":
-		return Exit{}, fmt.Errorf("%w: %s", ErrSpawn, answer.Unstarted)
-	case answer.Broken != "":
-		return Exit{}, fmt.Errorf("supervise %s: %s", s.Argv[0], answer.Broken)
+	case answer.SpawnError != "":
+		return Exit{}, fmt.Errorf("%w: %s", ErrSpawn, answer.SpawnError)
+	case answer.SetupError != "":
+		return Exit{}, fmt.Errorf("supervise %s: %s", s.Argv[0], answer.SetupError)
 	}
 	return answer.Exit, nil
 }
 
-// lenient never fails, so that a broken reader of a stream cannot stall the
-// command that writes it.
-type lenient struct {
-	to   io.Writer
-	turn *sync.Mutex // optional
+// lenientWriter discards its input once the underlying writer has failed, so that
+// a broken consumer of a stream cannot stall the command.
+type lenientWriter struct {
+	to io.Writer
+	mu *sync.Mutex // optional
 }
 
-func (l *lenient) Write(p []byte) (int, error) {
+func (l *lenientWriter) Write(p []byte) (int, error) {
 	if l.to == nil {
 		return len(p), nil
 	}
-	if l.turn != nil {
-		l.turn.Lock()
-		defer l.turn.Unlock()
+	if l.mu != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
 	}
 	if _, err := l.to.Write(p); err != nil {
 		l.to = nil

@@ -20,6 +20,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	SuperviseIfAsked()
 	if script := os.Getenv(standInScript); script != "" {
 		standIn(script)
 	}

@@ -15,12 +15,12 @@ import (
 var (
 	// ErrNeverStarted means that no command was started in a spool.
 	ErrNeverStarted = errors.New("no command was started")
-	// ErrNoReceipt means that one was, but how it ended is not on record.
+	// ErrNoReceipt means that a command was started, but how it ended was not recorded.
 	ErrNoReceipt = errors.New("the command left no receipt")
 )
 
-// Receipt reads how the command in a spool ended. With ErrNoReceipt comes what
-// can still be told: the Exit is Cut, and Ended is the last sign of life.
+// Receipt reads how the command in a spool ended. With ErrNoReceipt the Exit is
+// still partly filled in: it is Cut, and Ended is when the spool was last written to.
 func Receipt(spool string) (Exit, error) {
 	content, err := os.ReadFile(filepath.Join(spool, receiptFile))
 	missing := errors.Is(err, fs.ErrNotExist)
@@ -36,6 +36,7 @@ func Receipt(spool string) (Exit, error) {
 		return Exit{}, ErrNeverStarted
 	}
 	exit := Exit{Cut: true}
+	// size also advances exit.Ended to the time of the file.
 	size := func(name string) int64 {
 		info, err := os.Stat(filepath.Join(spool, name))
 		if err != nil {
@@ -48,7 +49,8 @@ func Receipt(spool string) (Exit, error) {
 	}
 	size(startedFile)
 	exit.StdoutBytes, exit.StderrBytes = size(StdoutFile), size(StderrFile)
-	if exit.Started, err = time.Parse(time.RFC3339Nano, string(note)); err != nil {
+	exit.Started, err = time.Parse(time.RFC3339Nano, string(note))
+	if err != nil {
 		exit.Started = exit.Ended
 	}
 	if exit.Ended.Before(exit.Started) { // file times come from a coarser clock

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/tenaz/tenaz/storage"
 )
 
 // The files in a spool that hold the streams.
@@ -15,19 +17,22 @@ const (
 )
 
 const (
-	// startedFile holds the starting time, and is touched as a sign of life.
+	// startedFile holds the starting time, and its modification time is the heartbeat.
 	startedFile = "started"
 	receiptFile = "receipt"
+	// reservedFile holds disk space for the receipt.
+	reservedFile = ".receipt"
 
-	receiptRoom = 4 << 10
-	spoolLimit  = 256 << 20
-	spoolTail   = 4 << 20
+	reservedBytes = 4 << 10
+	// A stream longer than spoolLimit keeps its start and its last spoolTail bytes.
+	spoolLimit = 256 << 20
+	spoolTail  = 4 << 20
 )
 
 // spool is the folder in which a supervisor records a command.
 type spool struct {
 	dir            string
-	stdout, stderr *keptStream
+	stdout, stderr *cappedFile
 }
 
 // openSpool notes on disk that a command is about to start. Noting it first
@@ -41,17 +46,19 @@ func openSpool(dir string) (*spool, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if s.stdout, err = keepStream(s.path(StdoutFile), spoolLimit, spoolTail); err != nil {
+	s.stdout, err = createCapped(s.path(StdoutFile), spoolLimit, spoolTail)
+	if err != nil {
 		return nil, err
 	}
-	if s.stderr, err = keepStream(s.path(StderrFile), spoolLimit, spoolTail); err != nil {
+	s.stderr, err = createCapped(s.path(StderrFile), spoolLimit, spoolTail)
+	if err != nil {
 		return nil, err
 	}
 	// Room for the receipt is taken now, in case the disk is full by then.
-	if err := os.WriteFile(s.path("."+receiptFile), make([]byte, receiptRoom), 0o600); err != nil {
+	if err := os.WriteFile(s.path(reservedFile), make([]byte, reservedBytes), 0o600); err != nil {
 		return nil, err
 	}
-	if err := s.publish(startedFile, []byte(time.Now().Format(time.RFC3339Nano))); err != nil {
+	if err := storage.WritePrivate(s.path(startedFile), []byte(time.Now().Format(time.RFC3339Nano))); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -59,58 +66,53 @@ func openSpool(dir string) (*spool, error) {
 
 func (s *spool) path(name string) string { return filepath.Join(s.dir, name) }
 
-// showLife runs for as long as the supervisor does.
-func (s *spool) showLife() {
+// heartbeat touches startedFile every second until the supervisor exits. If no
+// receipt is written, that tells roughly when the command ended.
+func (s *spool) heartbeat() {
 	for now := range time.Tick(time.Second) {
 		_ = os.Chtimes(s.path(startedFile), now, now)
 	}
 }
 
-// disown takes back the note that a command started.
-func (s *spool) disown() error { return os.Remove(s.path(startedFile)) }
+// markNotStarted removes startedFile, for a command that could not be started.
+func (s *spool) markNotStarted() error { return os.Remove(s.path(startedFile)) }
 
-// seal syncs the streams and then writes the receipt. A failure is noted in
-// the exit and nothing more, since the command's own result still stands.
-func (s *spool) seal(exit Exit) Exit {
+// finish syncs the streams and then writes the receipt. A failure only sets
+// Exit.SpoolError, since the command's own result is still valid.
+func (s *spool) finish(exit Exit) Exit {
 	if err := errors.Join(s.stdout.close(), s.stderr.close()); err != nil {
 		exit.SpoolError = err.Error()
 	}
-	receipt, err := encodeReceipt(exit)
-	if err == nil {
-		err = s.publish(receiptFile, receipt)
-	}
-	if err != nil {
+	if err := s.writeReceipt(exit); err != nil {
 		exit.SpoolError = err.Error()
 	}
 	return exit
 }
 
-// publish makes a file appear whole and durable, or not at all.
-func (s *spool) publish(name string, content []byte) error {
-	f, err := os.OpenFile(s.path("."+name), os.O_WRONLY|os.O_CREATE, 0o600)
+// writeReceipt overwrites the reserved file and renames it into place. Unlike
+// storage.WriteFile this needs no new space, so it works on a full disk.
+func (s *spool) writeReceipt(exit Exit) error {
+	content, err := encodeReceipt(exit)
+	if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(s.path(reservedFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(content)
-	if err = errors.Join(err, f.Truncate(int64(len(content))), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), s.path(name))
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
+	if err := errors.Join(err, f.Truncate(int64(len(content))), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	dir, err := os.Open(s.dir)
-	if err != nil {
+	if err := os.Rename(f.Name(), s.path(receiptFile)); err != nil {
 		return err
 	}
-	defer dir.Close()
-	_ = dir.Sync() // some file systems cannot sync a folder
-	return nil
+	return storage.SyncDir(s.dir)
 }
 
-// keptStream keeps a stream in a file of at most limit bytes. It never fails a
-// write: after a disk error it only counts.
-type keptStream struct {
+// cappedFile saves a stream in a file of at most limit bytes. Write never fails:
+// after a disk error it only counts the bytes, and close returns the error.
+type cappedFile struct {
 	file  *os.File
 	limit int64
 	total int64
@@ -118,15 +120,15 @@ type keptStream struct {
 	err   error
 }
 
-func keepStream(path string, limit int64, tailSize int) (*keptStream, error) {
+func createCapped(path string, limit int64, tailSize int) (*cappedFile, error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	return &keptStream{file: f, limit: limit, tail: tail{size: tailSize}}, nil
+	return &cappedFile{file: f, limit: limit, tail: tail{size: tailSize}}, nil
 }
 
-func (k *keptStream) Write(p []byte) (int, error) {
+func (k *cappedFile) Write(p []byte) (int, error) {
 	if room := k.limit - k.total; room > 0 && k.err == nil {
 		_, k.err = k.file.Write(p[:min(room, int64(len(p)))])
 	}
@@ -137,18 +139,20 @@ func (k *keptStream) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// close puts the end of an overlong stream over the end of the file.
-func (k *keptStream) close() error {
+// close syncs the file. If the stream was longer than the limit, it first overwrites
+// the end of the file with a cut mark and the stream's tail.
+func (k *cappedFile) close() error {
 	if k.total > k.limit && k.err == nil {
 		end := k.tail.bytes()
-		// The mark for the whole stream is at least as long as the real one.
+		// Leave room for the longest possible mark, since the real count depends on head.
 		head := k.limit - int64(len(end)+len(cutMark(k.total)))
 		end = append([]byte(cutMark(k.total-head-int64(len(end)))), end...)
-		if _, k.err = k.file.WriteAt(end, head); k.err == nil {
+		_, k.err = k.file.WriteAt(end, head)
+		if k.err == nil {
 			k.err = k.file.Truncate(head + int64(len(end)))
 		}
 	}
-	if k.total == 0 { // a file that is lost reads as empty too
+	if k.total == 0 { // no sync is needed, since a missing file also reads as empty
 		return k.file.Close()
 	}
 	return errors.Join(k.err, k.file.Sync(), k.file.Close())

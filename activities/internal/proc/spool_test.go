@@ -13,7 +13,7 @@ import (
 )
 
 func TestSpoolKeepsStreamsAndReceipt(t *testing.T) {
-	s := shell(t, "echo out; echo error >&2; echo "+someCommit+" >HEAD; exit 2")
+	s := shell(t, "echo out; echo error >&2; mkdir objects refs; echo "+someCommit+" >HEAD; exit 2")
 	s.Spool, s.GitDir = filepath.Join(t.TempDir(), "new"), s.Dir
 	exit, _ := run(t, s)
 	receipt, err := Receipt(s.Spool)
@@ -92,7 +92,7 @@ func TestKeptStreamHoldsHeadAndTail(t *testing.T) {
 			}
 			stream = stream[:size]
 			path := filepath.Join(t.TempDir(), "kept")
-			k, err := keepStream(path, limit, tailSize)
+			k, err := createCapped(path, limit, tailSize)
 			if err != nil {
 				t.Fatal(err)
 			}

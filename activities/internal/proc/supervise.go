@@ -1,17 +1,22 @@
 package proc
 
 import (
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
+	"time"
+
+	"github.com/tenaz/tenaz/storage/git"
 )
 
 // supervisorName, as the whole command line, turns this executable into a
-// supervisor. Unlike a variable, no child inherits it.
+// supervisor. An environment variable would not do, since children inherit those.
 const supervisorName = "tenaz-supervisor"
 
 // The files that a supervisor inherits.
@@ -23,11 +28,21 @@ const (
 	lockFD
 )
 
-func init() {
+// canSupervise is set once SuperviseIfAsked has returned. A program that never
+// calls it would, when started as a supervisor, run its own main or tests again.
+var canSupervise bool
+
+// SuperviseIfAsked runs this process as a supervisor and exits, if a Runner
+// started it as one. Otherwise it returns at once. Every program that uses a
+// Runner must call it first in main or TestMain.
+func SuperviseIfAsked() {
 	if len(os.Args) == 1 && os.Args[0] == supervisorName {
-		// os.Exit would run the hooks of race and coverage builds.
+		// On Linux the command is killed when the thread that started it exits.
+		runtime.LockOSThread()
+		// os.Exit would run the exit hooks of race and coverage builds.
 		syscall.Exit(supervise())
 	}
+	canSupervise = true
 }
 
 func supervise() int {
@@ -51,11 +66,11 @@ func supervise() int {
 	}()
 
 	var answer reply
-	exit, err := serve(req, job{lock: lock, stop: stop, stdout: &lenient{to: stdout}, stderr: &lenient{to: stderr}})
+	exit, err := serve(job{request: req, lock: lock, stop: stop, stdout: &lenientWriter{to: stdout}, stderr: &lenientWriter{to: stderr}})
 	if cause, ok := errors.AsType[spawnError](err); ok {
-		answer.Unstarted = cause.Error()
+		answer.SpawnError = cause.Error()
 	} else if err != nil {
-		answer.Broken = err.Error()
+		answer.SetupError = err.Error()
 	}
 	answer.Exit = exit
 	if gob.NewEncoder(replies).Encode(answer) != nil {
@@ -70,29 +85,37 @@ func inherit(fd int) *os.File {
 }
 
 // serve runs the requested command, with its spool if it has one.
-func serve(req request, j job) (Exit, error) {
+func serve(j job) (Exit, error) {
 	if err := adoptOrphans(); err != nil {
 		return Exit{}, fmt.Errorf("adopt orphans: %w", err)
 	}
-	j.argv, j.env, j.dir, j.stdin, j.timeout = req.Argv, req.Env, req.Dir, req.Stdin, req.Timeout
-	if req.Spool == "" {
+	if j.Spool == "" {
 		return j.run()
 	}
 
-	sp, err := openSpool(req.Spool)
+	sp, err := openSpool(j.Spool)
 	if err != nil {
 		return Exit{}, fmt.Errorf("keep its output: %w", err)
 	}
 	j.stdout, j.stderr = io.MultiWriter(sp.stdout, j.stdout), io.MultiWriter(sp.stderr, j.stderr)
-	go sp.showLife()
+	go sp.heartbeat()
 	exit, err := j.run()
 	if err != nil {
-		return Exit{}, errors.Join(err, sp.disown())
+		return Exit{}, errors.Join(err, sp.markNotStarted())
 	}
-	if req.GitDir != "" {
-		exit.Witness = witness(req, j.lock)
+	if j.GitDir != "" {
+		exit.Witness = headCommit(j.Dir, j.GitDir)
 	}
-	return sp.seal(exit), nil
+	return sp.finish(exit), nil
+}
+
+// headCommit returns the commit that is checked out, or "" if git cannot tell. It is
+// not cancelled when the lifeline closes, since the answer matters most after Tenaz has died.
+func headCommit(dir, gitDir string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	head, _ := git.User(dir).WithOptions("--git-dir="+gitDir).Line(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+	return head
 }
 
 // Supervised reports whether this process descends from a supervisor.

@@ -3,6 +3,7 @@ package proc
 import (
 	"cmp"
 	"encoding/gob"
+	"errors"
 	"os"
 	"os/exec"
 	"sync"
@@ -14,23 +15,23 @@ import (
 type supervisor struct {
 	cmd                               *exec.Cmd
 	lifeline, replies, stdout, stderr *os.File
-	// lock is the open file that it inherited, if any, until it has its command.
+	// lock is Tenaz's copy of the lock file that the supervisor inherited, or nil. send closes it.
 	lock *os.File
 }
 
-// Spare holds a supervisor that was started ahead of its command, since loading
-// takes one longer than many a check runs. It holds no lock while it waits, and
-// exits when it has waited long or this process does. A Spare serves Runners of one Lock, and its zero
-// value is ready to use.
+// Spare holds a supervisor that was started ahead of its command, because starting
+// one takes longer than many checks do. The idle supervisor holds no lock, and exits
+// after spareLifetime or with this process. Share a Spare only among Runners with the
+// same Lock. Its zero value is ready to use.
 type Spare struct {
 	mu   sync.Mutex
 	idle *supervisor
-	// keep, if set, takes the place of keepSpare.
-	keep time.Duration
+	// lifetime, if set, overrides spareLifetime.
+	lifetime time.Duration
 }
 
-// keepSpare keeps a worker from gathering a process for each checkout that it has served.
-const keepSpare = 30 * time.Second
+// spareLifetime stops a worker from accumulating an idle supervisor for each checkout that it has served.
+const spareLifetime = 30 * time.Second
 
 func (s *Spare) take() *supervisor {
 	if s == nil {
@@ -43,7 +44,8 @@ func (s *Spare) take() *supervisor {
 	return sup
 }
 
-// refill may fail: the next command then starts its own, and reports why not.
+// refill starts an idle supervisor if there is none. It ignores a failure, because the
+// next command then starts its own supervisor and reports the error.
 func (s *Spare) refill(r Runner) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -55,7 +57,7 @@ func (s *Spare) refill(r Runner) {
 		return
 	}
 	s.idle = sup
-	time.AfterFunc(cmp.Or(s.keep, keepSpare), func() {
+	time.AfterFunc(cmp.Or(s.lifetime, spareLifetime), func() {
 		s.mu.Lock()
 		unused := s.idle == sup
 		if unused {
@@ -63,43 +65,46 @@ func (s *Spare) refill(r Runner) {
 		}
 		s.mu.Unlock()
 		if unused {
-			sup.dismiss()
+			sup.stop()
 		}
 	})
 }
 
-// engage returns a supervisor that has the request.
-func (r Runner) engage(req request) (*supervisor, error) {
+// dispatch sends the request to the spare supervisor, or else to a new one, and returns that supervisor.
+func (r Runner) dispatch(req request) (*supervisor, error) {
 	if r.Spare != nil {
 		defer func() { go r.Spare.refill(r) }()
 	}
-	// Whatever has befallen a spare, it has not begun the command.
-	if sup := r.Spare.take(); sup != nil && r.instruct(sup, req) == nil {
+	// If sending to the spare fails, the command has not started, so it is safe to try again.
+	if sup := r.Spare.take(); sup != nil && r.send(sup, req) == nil {
 		return sup, nil
 	}
 	sup, err := r.startSupervisor()
 	if err != nil {
 		return nil, err
 	}
-	return sup, r.instruct(sup, req)
+	return sup, r.send(sup, req)
 }
 
-// instruct takes a supervisor's lock and hands it the request, or else ends it.
-func (r Runner) instruct(sup *supervisor, req request) (err error) {
+// send takes the lock on the supervisor's behalf and sends it the request. On an error it stops the supervisor.
+func (r Runner) send(sup *supervisor, req request) (err error) {
 	if sup.lock != nil {
-		err = r.share(sup.lock)
+		err = r.lockShared(sup.lock)
 		closeAll(sup.lock)
 	}
 	if err == nil {
 		err = gob.NewEncoder(sup.lifeline).Encode(req)
 	}
 	if err != nil {
-		sup.dismiss()
+		sup.stop()
 	}
 	return err
 }
 
 func (r Runner) startSupervisor() (*supervisor, error) {
+	if !canSupervise {
+		return nil, errors.New("this program did not call proc.SuperviseIfAsked at the start of main or TestMain")
+	}
 	path, err := executable()
 	if err != nil {
 		return nil, err
@@ -139,8 +144,8 @@ func (r Runner) startSupervisor() (*supervisor, error) {
 
 func (s *supervisor) close() { closeAll(s.lifeline, s.replies, s.stdout, s.stderr, s.lock) }
 
-// dismiss ends a supervisor that has no command.
-func (s *supervisor) dismiss() {
+// stop ends a supervisor that has no command.
+func (s *supervisor) stop() {
 	s.close()
 	_ = s.cmd.Wait()
 }

@@ -21,7 +21,7 @@ func withSpare(t *testing.T) (Runner, int) {
 	t.Cleanup(func() {
 		var last *supervisor
 		eventually(t, "there is a new spare", func() bool { last = r.Spare.take(); return last != nil })
-		last.dismiss()
+		last.stop()
 	})
 	return r, r.Spare.idle.cmd.Process.Pid
 }
@@ -90,7 +90,7 @@ func TestASpareThatCannotServeIsReplaced(t *testing.T) {
 }
 
 func TestASpareThatIsNotNeededIsEndedAndReaped(t *testing.T) {
-	r := Runner{Spare: &Spare{keep: time.Millisecond}}
+	r := Runner{Spare: &Spare{lifetime: time.Millisecond}}
 	r.Spare.refill(r)
 	eventually(t, "this process has no child", func() bool {
 		return !slices.ContainsFunc(processes(), func(p process) bool { return p.parent == os.Getpid() })

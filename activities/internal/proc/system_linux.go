@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,30 +18,30 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 // own, so that neither setsid nor a double fork gets away.
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// Pdeathsig follows the starting thread, which is safe here because init runs
-// locked to the main one.
+// leaderAttributes gives the command a process group of its own, and has the kernel
+// kill it if the supervisor dies.
 func leaderAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// wards lists the processes that the supervisor has to end: its children.
-// Every other descendant becomes one as its ancestors die. Both the children
-// that it starts and those that it adopts belong to its main thread.
-func wards() []int {
+// supervisedPIDs lists the processes that the supervisor has to end: its children.
+// Every other descendant becomes a child as its ancestors die.
+func supervisedPIDs() []int {
 	var pids []int
-	self := os.Getpid()
-	list, err := os.ReadFile("/proc/self/task/" + strconv.Itoa(self) + "/children")
-	if err != nil { // not every kernel is built with that file
+	lists, _ := filepath.Glob("/proc/self/task/*/children")
+	if len(lists) == 0 { // not every kernel is built with that file
 		for _, p := range processes() {
-			if p.parent == self {
+			if p.parent == os.Getpid() {
 				pids = append(pids, p.pid)
 			}
 		}
-		return pids
 	}
-	for word := range strings.FieldsSeq(string(list)) {
-		if pid, err := strconv.Atoi(word); err == nil {
-			pids = append(pids, pid)
+	for _, path := range lists {
+		list, _ := os.ReadFile(path)
+		for word := range strings.FieldsSeq(string(list)) {
+			if pid, err := strconv.Atoi(word); err == nil {
+				pids = append(pids, pid)
+			}
 		}
 	}
 	return pids
@@ -55,7 +56,7 @@ func processes() []process {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// The state and the parent follow the name, which may hold anything.
+		// The state and the parent follow the name, which is in brackets and may itself contain any character.
 		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 		if len(fields) < 2 {
 			continue

@@ -175,5 +175,5 @@ func (l *log) Write(p []byte) (int, error) {
 func (l *log) output() step.Output {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return step.Output(l.kept.Output())
+	return l.kept.Output()
 }
