@@ -149,9 +149,18 @@ func failure(ctx context.Context, args []string, stderr *bytes.Buffer, err error
 	return &Error{subcommand: args[0], Stderr: strings.TrimSpace(stderr.String()), Err: err}
 }
 
-// ExitedOne reports whether git exited with code 1. Many subcommands use that
-// code for an answer, such as "not found" or "conflicts", and 128 for a failure.
-func ExitedOne(err error) bool {
-	exit, ok := errors.AsType[*exec.ExitError](err)
-	return ok && exit.ExitCode() == 1
+// Git's exit codes.
+const (
+	// No is an answer from many subcommands, such as "not found" or "there are conflicts".
+	No = 1
+	// Fatal means that git gave up.
+	Fatal = 128
+)
+
+// ExitCode returns the code with which git exited, or -1 if err is about anything else.
+func ExitCode(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	return -1
 }

@@ -21,11 +21,11 @@ func newRepo(t *testing.T) Runner {
 
 func TestErrorsCarryGitsMessageAndExitCode(t *testing.T) {
 	g := newRepo(t)
-	if _, err := g.Line(t.Context(), "config", "no.such"); !ExitedOne(err) {
+	if _, err := g.Line(t.Context(), "config", "no.such"); ExitCode(err) != No {
 		t.Errorf("an unset key: %v", err)
 	}
 	_, err := g.Line(t.Context(), "cat-file", "-p", "nonsense")
-	if err == nil || ExitedOne(err) || !strings.HasPrefix(err.Error(), "git cat-file: fatal: ") {
+	if ExitCode(err) != Fatal || !strings.HasPrefix(err.Error(), "git cat-file: fatal: ") {
 		t.Errorf("a bad name: %v", err)
 	}
 }

@@ -13,14 +13,15 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // Apply makes the change between two trees in the work tree. Each file is
 // renamed into place whole, so after a kill the same call finishes the job.
 //
-// A file that is already as it is in to is done. One that is as in neither tree,
-// or whose way is blocked by a symlink or another file, is left untouched and
+// A file that already matches the new tree is skipped. A file that matches neither
+// tree, or whose path goes through a symlink or another file, is left untouched and
 // returned, sorted, as a conflict. The other files are still applied.
 func (r *Repo) Apply(ctx context.Context, from, to step.Tree) (conflicts []string, err error) {
 	return r.apply(ctx, from, to, syncEach)
@@ -30,9 +31,10 @@ func (r *Repo) Apply(ctx context.Context, from, to step.Tree) (conflicts []strin
 type syncing int
 
 const (
-	// syncEach has even a power cut leave each file old or new.
+	// syncEach syncs each file before renaming it, so a power cut leaves it either old or new.
 	syncEach syncing = iota
-	// syncByTheEnd is much quicker, and suits what is written afresh if cut short.
+	// syncByTheEnd syncs in the background, which is much faster. It suits a workspace,
+	// which is written again after a crash.
 	syncByTheEnd
 )
 
@@ -43,7 +45,7 @@ func (r *Repo) apply(ctx context.Context, from, to step.Tree, when syncing) (con
 	}
 	a := &applier{repo: r, when: when, arriving: pathSet{}, touched: map[string]bool{}}
 	for _, d := range deltas {
-		if !r.holdable(d.path) || d.to.Mode == submodule {
+		if !r.canContain(d.path) || d.to.Mode == submodule {
 			return nil, fmt.Errorf("apply %s: %q is no place for a file of the work tree; nothing was changed", to, d.path)
 		}
 		if d.to.exists() {
@@ -55,7 +57,8 @@ func (r *Repo) apply(ctx context.Context, from, to step.Tree, when syncing) (con
 		return nil, err
 	}
 	defer unlock()
-	if a.root, err = os.OpenRoot(r.checkout.Root); err != nil {
+	a.root, err = os.OpenRoot(r.checkout.Root)
+	if err != nil {
 		return nil, err
 	}
 	defer a.root.Close()
@@ -99,7 +102,7 @@ func (a *applier) apply(ctx context.Context, deltas []delta) error {
 			return err
 		}
 	}
-	err := a.repo.eachBlob(ctx, blobs, func(i int, content io.Reader) error {
+	err := a.repo.objects.read(ctx, blobType, blobs, func(i int, content io.Reader) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -111,7 +114,7 @@ func (a *applier) apply(ctx context.Context, deltas []delta) error {
 	a.touched["."] = true
 	for dir := range a.touched {
 		if info, err := a.root.Lstat(dir); err == nil && info.IsDir() && a.obstacle(dir) == "" {
-			if err := syncClose(a.root.Open(dir)); err != nil {
+			if err := storage.SyncDir(a.repo.abs(dir)); err != nil {
 				return err
 			}
 		}
@@ -121,14 +124,14 @@ func (a *applier) apply(ctx context.Context, deltas []delta) error {
 
 func (a *applier) remove(d delta) error {
 	if obstacle := a.obstacle(d.path); obstacle != "" {
-		// The folder is gone, and the file with it, unless a symlink that this
-		// change did not make still leads to one.
+		// A file or symlink has replaced a folder above the path, so there is nothing to remove.
+		// It is a conflict only if someone else's symlink still leads to a file of that name.
 		if _, err := os.Lstat(a.repo.abs(d.path)); err == nil && a.arriving[obstacle]&asFile == 0 {
 			a.conflicts = append(a.conflicts, d.path)
 		}
 		return nil
 	}
-	info, have, err := a.look(d.path)
+	info, have, err := a.inspect(d.path)
 	switch {
 	case err != nil:
 		return err
@@ -143,7 +146,8 @@ func (a *applier) remove(d delta) error {
 		a.conflicts = append(a.conflicts, d.path)
 		return nil
 	}
-	// Also when the file was gone already: a kill may have come just after that.
+	// Remove the folders that are now empty. Do so even if the file was gone already,
+	// since an earlier call may have been killed between the two steps.
 	for dir := dirOf(d.path); dir != "" && a.arriving[dir]&asFolder == 0; dir = dirOf(dir) {
 		if err := a.root.Remove(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			break
@@ -161,11 +165,11 @@ func (a *applier) write(d delta, content io.Reader) error {
 	if err := a.root.Remove(temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	info, have, err := a.look(d.path)
+	info, have, err := a.inspect(d.path)
 	if err != nil || have == d.to {
 		return err
 	}
-	// An empty folder is nobody's work.
+	// An empty folder in the file's place can be removed without losing anything.
 	if info != nil && info.IsDir() && !d.from.exists() && a.root.Remove(d.path) == nil {
 		info = nil
 	}
@@ -187,7 +191,8 @@ func (a *applier) write(d delta, content io.Reader) error {
 	return err
 }
 
-// tempFor is always the same for a path, so that a repeat finds what a kill left.
+// tempFor returns the temporary name for a path. The name is fixed, so that a repeated
+// Apply removes the file that a killed one left.
 func tempFor(path string) string {
 	sum := sha256.Sum256([]byte(path))
 	return join(dirOf(path), fmt.Sprintf(".tenaz-%x.tmp", sum[:8]))
@@ -251,9 +256,9 @@ func (a *applier) obstacle(path string) string {
 	return ""
 }
 
-// look returns what is at path. The info is nil if nothing is, and the entry is
+// inspect returns what is at path. The info is nil if nothing is, and the entry is
 // zero for anything but a readable file or a symlink.
-func (a *applier) look(path string) (fs.FileInfo, entry, error) {
+func (a *applier) inspect(path string) (fs.FileInfo, entry, error) {
 	info, err := a.root.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
 		return nil, entry{}, nil

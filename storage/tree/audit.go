@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -12,23 +13,23 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// errUnsafe means that a tree holds what no snapshot does, and that laying it
-// out could write outside the work tree or into git's or Tenaz's own files.
+// errUnsafe means that a tree has an entry that no snapshot has, and that applying
+// it could write outside the work tree or into git's or Tenaz's own files.
 var errUnsafe = errors.New("the tree is not safe to lay out")
 
-// maxDepth is more folders than any path that a system accepts goes through.
+// maxDepth bounds the recursion. No system accepts a path with this many folders.
 const maxDepth = 2048
 
-// audit finds out whether trees are whole and safe. It passes over whatever an
-// earlier one has found sound, so that it costs as much as the change does.
+// audit checks that trees are complete and safe to apply. It skips the entries that
+// an earlier audit verified, so its cost follows the size of the change.
 type audit struct {
-	repo  *Repo
-	ctx   context.Context
-	from  *objects
-	sound map[entry]bool
+	repo     *Repo
+	ctx      context.Context
+	from     *objectReader
+	verified map[entry]bool
 }
 
-func (r *Repo) newAudit(ctx context.Context, from *objects) *audit {
+func (r *Repo) newAudit(ctx context.Context, from *objectReader) *audit {
 	return &audit{r, ctx, from, map[entry]bool{}}
 }
 
@@ -36,11 +37,11 @@ func (a *audit) tree(t step.Tree) error {
 	if len(t) != 2*a.repo.newHash().Size() || checkIDs("tree", t) != nil {
 		return fmt.Errorf("%q is %w, nor an id of their format", t, errMissing)
 	}
-	if err := a.visit("", entry{subtree, string(t)}, 0); err != nil {
+	if err := a.verify("", []item{{"", entry{subtree, string(t)}}}, 0); err != nil {
 		return err
 	}
-	// These are unsafe in one place only, so a folder that is sound may hold them.
-	for _, path := range append([]string{".tenaz"}, a.repo.private...) {
+	// These names are unsafe only at one path, so verify, whose results are cached by id, cannot check them.
+	for _, path := range append([]string{".tenaz"}, a.repo.reservedDirs...) {
 		if err := a.forbid("", string(t), strings.Split(path, "/")); err != nil {
 			return err
 		}
@@ -48,42 +49,50 @@ func (a *audit) tree(t step.Tree) error {
 	return nil
 }
 
-func (a *audit) visit(path string, e entry, depth int) error {
-	if a.sound[e] || a.repo.objects.isSound(e) {
-		return nil
-	}
-	var err error
-	switch e.Mode {
-	case subtree:
-		err = a.folder(path, e.ID, depth)
-	case regular, executable, symlink:
-		var ok bool
-		if ok, err = a.from.has(e.ID, blobKind); err == nil && !ok {
-			err = fmt.Errorf("the content of %q is %w", path, errMissing)
+// verify checks that the items of dir are stored and have valid modes, and then checks each folder among them.
+func (a *audit) verify(dir string, items []item, depth int) error {
+	items = slices.DeleteFunc(slices.Clone(items), func(it item) bool { return a.isVerified(it.entry) })
+	var ids []string
+	for _, it := range items {
+		if it.Mode != subtree && it.Mode != symlink && !it.Mode.isFile() {
+			return unsafeAt(join(dir, it.name), fmt.Sprintf("has the mode %q, which is no file, folder or symlink", it.Mode))
 		}
-	default:
-		err = unsafeAt(path, fmt.Sprintf("has the mode %q, which is no file, folder or symlink", e.Mode))
+		ids = append(ids, it.ID)
 	}
-	if err == nil {
-		a.sound[e] = true
+	types := make([]objectType, len(ids))
+	err := a.from.ask(a.ctx, "info", ids, func(i int, h objectHeader, _ io.Reader) error {
+		types[i] = h.objectType
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	for i, it := range items {
+		switch path := join(dir, it.name); {
+		case it.Mode == subtree && types[i] != treeType:
+			return fmt.Errorf("the folder %q is %w", path+"/", errMissing)
+		case it.Mode == subtree && !a.verified[it.entry]:
+			if err := a.folder(path, it.ID, depth); err != nil {
+				return err
+			}
+		case it.Mode != subtree && types[i] != blobType:
+			return fmt.Errorf("the content of %q is %w", path, errMissing)
+		}
+		a.verified[it.entry] = true
+	}
+	return nil
 }
 
 func (a *audit) folder(dir, id string, depth int) error {
 	if depth > maxDepth {
 		return unsafeAt(dir, "is too deep")
 	}
-	if err := a.ctx.Err(); err != nil {
-		return err
-	}
-	items, err := a.from.items(id)
+	items, err := a.from.items(a.ctx, id)
 	if err != nil {
 		return fmt.Errorf("the folder %q: %w", dir+"/", err)
 	}
 	for i, it := range items {
-		path := join(dir, it.name)
-		switch {
+		switch path := join(dir, it.name); {
 		case it.name == "" || it.name == "." || it.name == ".." || strings.Contains(it.name, "/"):
 			return unsafeAt(path, "is no plain name")
 		case sameName(it.name, ".git"):
@@ -93,24 +102,13 @@ func (a *audit) folder(dir, id string, depth int) error {
 		case it.Mode == subtree && find(items, it.name, regular).exists():
 			return unsafeAt(path, "is listed twice")
 		}
-		if err := a.visit(path, it.entry, depth+1); err != nil {
-			return err
-		}
 	}
-	return nil
-}
-
-// find returns the folder of this name if like is subtree, or else the file or symlink.
-func find(items []item, name string, like mode) entry {
-	if i, ok := slices.BinarySearchFunc(items, item{name, entry{Mode: like}}, compareItems); ok {
-		return items[i].entry
-	}
-	return entry{}
+	return a.verify(dir, items, depth+1)
 }
 
 // forbid fails if the folder has anything at the path made of these names.
 func (a *audit) forbid(dir, id string, names []string) error {
-	items, err := a.from.items(id)
+	items, err := a.from.items(a.ctx, id)
 	for _, it := range items {
 		switch {
 		case !sameName(it.name, names[0]):
@@ -127,33 +125,35 @@ func (a *audit) forbid(dir, id string, names []string) error {
 
 func unsafeAt(path, why string) error { return fmt.Errorf("%w: %q %s", errUnsafe, path, why) }
 
-// remember spares later audits what this one found, once that is in the store.
-func (a *audit) remember() {
+func (a *audit) isVerified(e entry) bool {
 	o := a.repo.objects
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.sound == nil || len(o.sound) > maxRemembered {
-		o.sound = map[entry]bool{}
-	}
-	maps.Copy(o.sound, a.sound)
+	return a.verified[e] || o.verified[e]
 }
 
-func (o *objects) isSound(e entry) bool {
+// cacheResults lets later audits skip what this one verified. Call it only once those objects are in the store.
+func (a *audit) cacheResults() {
+	o := a.repo.objects
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.sound[e]
+	if o.verified == nil || len(o.verified) > maxCached {
+		o.verified = map[entry]bool{}
+	}
+	maps.Copy(o.verified, a.verified)
 }
 
 // sameName reports whether macOS may take one name for the other: it folds case,
 // and HFS+ skips some invisible characters.
 func sameName(name, other string) bool {
-	// Most names are told apart by their first letter.
+	// Fast path: two names that start with different ASCII characters, ignoring case, differ.
 	if name != "" && other != "" && name[0]|other[0] < utf8.RuneSelf && name[0]|0x20 != other[0]|0x20 {
 		return false
 	}
 	if name == other {
 		return true
 	}
+	// In UTF-8, every character that HFS+ skips starts with one of these two bytes.
 	if strings.IndexByte(name, 0xe2) >= 0 || strings.IndexByte(name, 0xef) >= 0 {
 		name = strings.Map(func(c rune) rune {
 			if (c >= 0x200c && c <= 0x200f) || (c >= 0x202a && c <= 0x202e) || (c >= 0x206a && c <= 0x206f) || c == 0xfeff {

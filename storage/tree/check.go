@@ -13,7 +13,7 @@ import (
 )
 
 // Check reads all that is stored, and returns storage.ErrDamaged unless it is
-// whole and holds the given snapshots and rules. It is too slow for every run.
+// intact and holds the given snapshots and rules. It is too slow for every run.
 func (r *Repo) Check(ctx context.Context, trees []step.Tree, rules []step.Rules) error {
 	err := r.check(ctx, trees, rules)
 	if err == nil || ctx.Err() != nil {
@@ -23,23 +23,23 @@ func (r *Repo) Check(ctx context.Context, trees []step.Tree, rules []step.Rules)
 }
 
 func (r *Repo) check(ctx context.Context, trees []step.Tree, rules []step.Rules) error {
-	if _, err := r.store.line(ctx, "count-objects"); err != nil {
+	if _, err := r.git.Line(ctx, "count-objects"); err != nil {
 		return err
 	}
-	packs, err := os.ReadDir(filepath.Join(r.dir, "objects", "pack"))
+	packs, err := os.ReadDir(r.packDir())
 	if err != nil {
 		return err
 	}
 	for _, pack := range packs {
 		if filepath.Ext(pack.Name()) == ".idx" {
-			if _, err := r.store.line(ctx, "verify-pack", filepath.Join(r.dir, "objects", "pack", pack.Name())); err != nil {
+			if _, err := r.git.Line(ctx, "verify-pack", filepath.Join(r.packDir(), pack.Name())); err != nil {
 				return err
 			}
 		}
 	}
 	for _, t := range slices.Compact(slices.Sorted(slices.Values(trees))) {
 		if t != "" {
-			if _, err := r.store.line(ctx, "rev-list", "--objects", "--quiet", string(t)); err != nil {
+			if _, err := r.git.Line(ctx, "rev-list", "--objects", "--quiet", string(t)); err != nil {
 				return err
 			}
 		}

@@ -9,13 +9,12 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Adopt returns base with every path that differs between two commits set to
-// its content in head, as a snapshot would see it. So a file that the user
-// committed or pulled, and has not touched since, is as it is in now.
+// Adopt returns base with the changes from commit since to commit head applied, in the
+// form that the work tree has them. now is a snapshot of the work tree. So a file that
+// the user committed or pulled, and has not touched since, is the same in the result as in now.
 //
-// An empty since means that head is all new. If since has been pruned, nothing
-// tells what head changed, so Adopt takes those of its files that differ between
-// base and now, and no deletions.
+// If since is "", all of head is new. If since has been pruned, head's changes are unknown,
+// so Adopt takes head's version of each file that differs between base and now, and deletes nothing.
 func (r *Repo) Adopt(ctx context.Context, base, now step.Tree, since, head step.Commit) (step.Tree, error) {
 	user, inGit := r.user()
 	if since == head || head == "" || !inGit {
@@ -27,25 +26,15 @@ func (r *Repo) Adopt(ctx context.Context, base, now step.Tree, since, head step.
 	if err := checkIDs("commit", since); err != nil && since != "" {
 		return "", err
 	}
-	was, err := r.list(ctx, base)
-	if err != nil {
-		return "", err
-	}
-	t, err := r.convert(ctx, now, func(c *converter) (step.Tree, error) {
-		if err := c.adopt(user, was, since, head); err != nil {
-			return "", err
-		}
-		maps.DeleteFunc(c.got, func(path string, e entry) bool { return e == was[path] })
-		return c.writer.tree(base, c.got)
-	})
+	t, err := r.convert(ctx, base, now, func(c *converter, base listing) error { return c.addChanged(user, base, since, head) })
 	if err != nil {
 		return "", fmt.Errorf("take in commit %s: %w", head, err)
 	}
 	return t, nil
 }
 
-// CommitTree returns a commit's content as a snapshot would see it, so that it
-// differs from like only where the code does. Line endings, filters, submodules,
+// CommitTree returns a commit's content as a snapshot would see it, so that it differs
+// from the snapshot like only where the code does. Line endings, filters, submodules,
 // a sparse checkout and .tenaz/ make no difference of their own.
 func (r *Repo) CommitTree(ctx context.Context, commit step.Commit, like step.Tree) (step.Tree, error) {
 	if err := checkIDs("commit", commit); err != nil {
@@ -55,17 +44,11 @@ func (r *Repo) CommitTree(ctx context.Context, commit step.Commit, like step.Tre
 	if !inGit {
 		return "", fmt.Errorf("cannot read commit %s: %s is not a git repository", commit, r.checkout.Root)
 	}
-	t, err := r.convert(ctx, like, func(c *converter) (step.Tree, error) {
-		if err := c.whole(user, commit); err != nil {
-			return "", err
+	t, err := r.convert(ctx, like, like, func(c *converter, base listing) error {
+		for path := range base {
+			c.result[path] = entry{} // removed, unless the commit has it
 		}
-		for path := range c.like {
-			if _, ok := c.got[path]; !ok {
-				c.got[path] = entry{}
-			}
-		}
-		maps.DeleteFunc(c.got, func(path string, e entry) bool { return e == c.like[path] })
-		return c.writer.tree(like, c.got)
+		return c.addCommit(user, commit)
 	})
 	if err != nil {
 		return "", fmt.Errorf("read commit %s: %w", commit, err)
@@ -73,8 +56,8 @@ func (r *Repo) CommitTree(ctx context.Context, commit step.Commit, like step.Tre
 	return t, nil
 }
 
-// whole gets all of a commit's files, and its submodules'.
-func (c *converter) whole(u userRepo, commit step.Commit) error {
+// addCommit converts all the files of a commit and of its submodules.
+func (c *converter) addCommit(u userRepo, commit step.Commit) error {
 	files, err := c.committed(u, commit)
 	if err != nil {
 		return err
@@ -86,23 +69,23 @@ func (c *converter) whole(u userRepo, commit step.Commit) error {
 		delete(files, name)
 		path := join(u.path, name)
 		if sub, ok := c.repo.nested(path); ok && sub.has(c.ctx, step.Commit(e.ID)) {
-			if err := c.whole(sub, step.Commit(e.ID)); err != nil {
+			if err := c.addCommit(sub, step.Commit(e.ID)); err != nil {
 				return err
 			}
 			continue
 		}
-		// Its content is not to be had, so no difference can be claimed.
-		for held, e := range c.like {
-			if strings.HasPrefix(held, path+"/") {
-				c.got[held] = e
+		// The submodule's commit is not available, so assume that its files have not changed.
+		for file, e := range c.reference {
+			if strings.HasPrefix(file, path+"/") {
+				c.result[file] = e
 			}
 		}
 	}
-	return c.get(u, commit, files)
+	return c.addFiles(u, commit, files)
 }
 
-// adopt gets the files that differ between two commits.
-func (c *converter) adopt(u userRepo, base listing, since, head step.Commit) error {
+// addChanged converts the files that differ between two commits.
+func (c *converter) addChanged(u userRepo, base listing, since, head step.Commit) error {
 	after, err := c.committed(u, head)
 	if err != nil {
 		return err
@@ -119,13 +102,13 @@ func (c *converter) adopt(u userRepo, base listing, since, head step.Commit) err
 		switch {
 		case old.Mode == submodule && after[name].Mode != submodule:
 			// Git may leave a removed submodule's files where they are.
-			for held := range base {
-				if strings.HasPrefix(held, path+"/") && !c.like[held].exists() {
-					c.got[held] = entry{}
+			for file := range base {
+				if strings.HasPrefix(file, path+"/") && !c.reference[file].exists() {
+					c.result[file] = entry{}
 				}
 			}
 		case old != after[name]:
-			c.got[path] = entry{}
+			c.result[path] = entry{}
 		}
 	}
 	changed := listing{}
@@ -134,19 +117,19 @@ func (c *converter) adopt(u userRepo, base listing, since, head step.Commit) err
 		switch {
 		case e == before[name]:
 		case e.Mode == submodule:
-			if err := c.adoptSubmodule(path, base, before[name], pruned); err != nil {
+			if err := c.addChangedSubmodule(path, base, before[name], pruned); err != nil {
 				return err
 			}
-		case !pruned || base[path] != c.like[path]:
+		case !pruned || base[path] != c.reference[path]:
 			changed[name] = e
 		}
 	}
-	return c.get(u, head, changed)
+	return c.addFiles(u, head, changed)
 }
 
-// adoptSubmodule goes by the submodule's own HEAD, since a pull moves the commit
-// that the parent names and leaves the files as they were.
-func (c *converter) adoptSubmodule(path string, base listing, old entry, pruned bool) error {
+// addChangedSubmodule uses the submodule's own HEAD, not the commit that the parent names.
+// A pull changes the latter without updating the submodule's files.
+func (c *converter) addChangedSubmodule(path string, base listing, old entry, pruned bool) error {
 	sub, ok := c.repo.nested(path)
 	if !ok {
 		return nil
@@ -160,15 +143,15 @@ func (c *converter) adoptSubmodule(path string, base listing, old entry, pruned 
 	case old.Mode == submodule:
 		since = step.Commit(old.ID)
 	case pruned:
-		since = step.Commit(strings.Repeat("0", len(head))) // as lost as its parent's
+		since = step.Commit(strings.Repeat("0", len(head))) // an id that does not exist, so it counts as pruned too
 	}
-	return c.adopt(sub, base, since, head)
+	return c.addChanged(sub, base, since, head)
 }
 
 // committed lists those of a commit's files that a snapshot could hold.
 func (c *converter) committed(u userRepo, commit step.Commit) (listing, error) {
 	files, err := u.list(c.ctx, string(commit))
-	maps.DeleteFunc(files, func(name string, _ entry) bool { return !c.repo.holdable(join(u.path, name)) })
+	maps.DeleteFunc(files, func(name string, _ entry) bool { return !c.repo.canContain(join(u.path, name)) })
 	return files, err
 }
 

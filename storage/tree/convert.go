@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,20 +15,23 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// converter turns committed files into the bytes that a work tree has for them.
-// Several forms may commit as the same blob; it prefers the one in like.
+// converter turns committed files into the bytes that a work tree has for them. Because of
+// line endings and filters, several forms of a file may commit as the same blob. The
+// converter picks the form that the reference snapshot has, if that is one of them.
 type converter struct {
-	repo   *Repo
-	ctx    context.Context
-	writer *writer
-	like   listing
-	// got is the result, by path from the root.
-	got listing
+	repo      *Repo
+	ctx       context.Context
+	writer    *writer
+	reference listing
+	// result is by path from the root. A zero entry is a file to remove.
+	result listing
 }
 
-func (r *Repo) convert(ctx context.Context, like step.Tree, do func(*converter) (step.Tree, error)) (step.Tree, error) {
-	files, err := r.list(ctx, like)
-	if err != nil {
+// convert has fill run a converter, and returns base with the converter's result applied.
+func (r *Repo) convert(ctx context.Context, base, reference step.Tree, fill func(c *converter, base listing) error) (step.Tree, error) {
+	baseFiles, baseErr := r.list(ctx, base)
+	referenceFiles, referenceErr := r.list(ctx, reference)
+	if err := cmp.Or(baseErr, referenceErr); err != nil {
 		return "", err
 	}
 	unlock, err := r.lock(ctx)
@@ -35,13 +39,16 @@ func (r *Repo) convert(ctx context.Context, like step.Tree, do func(*converter) 
 		return "", err
 	}
 	defer unlock()
-	w := r.newWriter(ctx)
-	defer w.close()
-	return do(&converter{repo: r, ctx: ctx, writer: w, like: files, got: listing{}})
+	return r.writeTree(ctx, base, func(w *writer) (listing, error) {
+		c := &converter{repo: r, ctx: ctx, writer: w, reference: referenceFiles, result: listing{}}
+		err := fill(c, baseFiles)
+		maps.DeleteFunc(c.result, func(path string, e entry) bool { return e == baseFiles[path] })
+		return c.result, err
+	})
 }
 
-// get converts some of a commit's files, named from its repository's top.
-func (c *converter) get(u userRepo, commit step.Commit, files listing) error {
+// addFiles converts some of a commit's files, whose names are relative to the top of u.
+func (c *converter) addFiles(u userRepo, commit step.Commit, files listing) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -58,12 +65,12 @@ func (c *converter) get(u userRepo, commit step.Commit, files listing) error {
 	var differing []string
 	for name, e := range files {
 		path := join(u.path, name)
-		like := c.like[path]
+		like := c.reference[path]
 		if !like.exists() && within(name, outside) {
-			c.got[path] = entry{}
+			c.result[path] = entry{}
 			continue
 		}
-		c.got[path] = entry{config.modeOnDisk(e.Mode, like.Mode), like.ID}
+		c.result[path] = entry{config.modeOnDisk(e.Mode, like.Mode), like.ID}
 		if e.ID != like.ID {
 			differing = append(differing, name)
 		}
@@ -75,13 +82,13 @@ func (c *converter) get(u userRepo, commit step.Commit, files listing) error {
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(ids, func(name, id string) bool { return id == c.like[join(u.path, name)].ID })
+	maps.DeleteFunc(ids, func(name, id string) bool { return id == c.reference[join(u.path, name)].ID })
 	if err := c.dropEquivalent(u, files, ids); err != nil {
 		return err
 	}
 	for name, id := range ids {
 		path := join(u.path, name)
-		c.got[path] = entry{c.got[path].Mode, id}
+		c.result[path] = entry{c.result[path].Mode, id}
 	}
 	return nil
 }
@@ -99,7 +106,7 @@ func (s settings) modeOnDisk(committed, seen mode) mode {
 
 // sparselyOmitted returns the files and folders that a sparse checkout leaves out.
 func (u userRepo) sparselyOmitted(ctx context.Context) (map[string]bool, error) {
-	records, err := u.records(ctx, nil, "ls-files", "-z", "-t", "--sparse")
+	records, err := u.Records(ctx, nil, "ls-files", "-z", "-t", "--sparse")
 	omitted := map[string]bool{}
 	for _, record := range records {
 		if name, ok := strings.CutPrefix(record, "S "); ok {
@@ -112,7 +119,7 @@ func (u userRepo) sparselyOmitted(ctx context.Context) (map[string]bool, error) 
 // checkOut has git write a commit's files in a scratch folder, with the user's
 // line endings and filters, then stores them and returns their blobs by name.
 func (c *converter) checkOut(u userRepo, commit step.Commit, names []string) (map[string]string, error) {
-	scratch := filepath.Join(c.repo.own, "scratch")
+	scratch := filepath.Join(c.repo.stateDir, "scratch")
 	// This also clears the index lock of a git that was killed here.
 	if err := os.RemoveAll(scratch); err != nil {
 		return nil, err
@@ -122,20 +129,18 @@ func (c *converter) checkOut(u userRepo, commit step.Commit, names []string) (ma
 	}
 	defer os.RemoveAll(scratch)
 
-	g := u.git
-	g.env = append(slices.Clip(g.env), "GIT_INDEX_FILE="+scratch+"/index")
-	g.options = append(slices.Clip(g.options),
-		"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "index.sparse=false")
-	if _, err := g.line(c.ctx, "read-tree", "--no-recurse-submodules", string(commit)); err != nil {
+	g := u.WithEnv("GIT_INDEX_FILE="+scratch+"/index").
+		WithOptions("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "index.sparse=false")
+	if _, err := g.Line(c.ctx, "read-tree", "--no-recurse-submodules", string(commit)); err != nil {
 		return nil, err
 	}
 	prefix := scratch + "/files/"
-	if _, err := g.output(c.ctx, nulEnded(names), "checkout-index", "--force", "--prefix="+prefix, "-z", "--stdin"); err != nil {
+	if _, err := g.Output(c.ctx, nulEnded(names), "checkout-index", "--force", "--prefix="+prefix, "-z", "--stdin"); err != nil {
 		return nil, err
 	}
 	ids := map[string]string{}
 	for _, name := range names {
-		e, err := c.repo.reread(c.writer, prefix+name, c.like[join(u.path, name)])
+		e, err := c.writer.addFile(prefix+name, c.reference[join(u.path, name)])
 		if err != nil {
 			return nil, err
 		}
@@ -147,19 +152,19 @@ func (c *converter) checkOut(u userRepo, commit step.Commit, names []string) (ma
 	return ids, nil
 }
 
-// dropEquivalent removes from ids each file whose form in like would commit as
-// what was committed, such as one with CRLF endings under core.autocrlf=input.
+// dropEquivalent removes from ids each file whose form in the reference would commit as
+// the same blob, such as one with CRLF endings under core.autocrlf=input.
 func (c *converter) dropEquivalent(u userRepo, committed listing, ids map[string]string) error {
 	var names, blobs []string
 	for name := range ids {
-		if like := c.like[join(u.path, name)]; like.Mode.isFile() && committed[name].Mode.isFile() {
+		if like := c.reference[join(u.path, name)]; like.Mode.isFile() && committed[name].Mode.isFile() {
 			names, blobs = append(names, name), append(blobs, like.ID)
 		}
 	}
 	if len(names) == 0 {
 		return nil
 	}
-	attrs, err := u.records(c.ctx, nulEnded(names), "check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding")
+	attrs, err := u.Records(c.ctx, nulEnded(names), "check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding")
 	if err != nil {
 		return err
 	}
@@ -169,9 +174,9 @@ func (c *converter) dropEquivalent(u userRepo, committed listing, ids map[string
 			filtered[attr[0]] = true
 		}
 	}
-	return c.repo.eachBlob(c.ctx, blobs, func(i int, content io.Reader) error {
+	return c.repo.objects.read(c.ctx, blobType, blobs, func(i int, content io.Reader) error {
 		name := names[i]
-		// Asking git takes a process a file, so ask only where it could matter.
+		// Asking git takes one process for each file, so skip files with no filter and no CRLF.
 		if !filtered[name] {
 			data, err := io.ReadAll(content)
 			if err != nil || !bytes.Contains(data, []byte("\r\n")) {
@@ -179,10 +184,14 @@ func (c *converter) dropEquivalent(u userRepo, committed listing, ids map[string
 			}
 			content = bytes.NewReader(data)
 		}
-		id, err := u.output(c.ctx, content, "hash-object", "--stdin", "--path="+name)
+		id, err := u.Output(c.ctx, content, "hash-object", "--stdin", "--path="+name)
 		if strings.TrimSpace(id) == committed[name].ID {
 			delete(ids, name)
 		}
 		return err
 	})
+}
+
+func nulEnded(records []string) io.Reader {
+	return strings.NewReader(strings.Join(records, "\x00") + "\x00")
 }

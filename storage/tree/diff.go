@@ -63,13 +63,11 @@ func (r *Repo) Patch(ctx context.Context, w io.Writer, from, to step.Tree, paths
 	if err := checkIDs("tree", from, to); err != nil {
 		return err
 	}
-	p := r.store.command(ctx, "diff-tree", "-r", "--patch", "--binary", "--no-renames", string(from), string(to), "--")
-	p.Stdout = w
-	return p.explain(p.Run())
+	return r.git.Run(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--no-renames", string(from), string(to), "--")
 }
 
-// Take returns onto with the named files and folders as they are in from. What
-// from lacks is removed, as is a file that stands where a folder must go.
+// Take returns onto with the named files and folders as they are in from. A path
+// that from lacks is removed, and so is a file of onto that is in the way of a new folder.
 func (r *Repo) Take(ctx context.Context, onto, from step.Tree, paths []string) (step.Tree, error) {
 	if len(paths) == 0 {
 		return onto, nil
@@ -107,6 +105,7 @@ func within(path string, set map[string]bool) bool {
 	return false
 }
 
+// delta is one path that differs between two trees.
 type delta struct {
 	path     string
 	from, to entry
@@ -126,21 +125,22 @@ func (r *Repo) diff(ctx context.Context, from, to step.Tree) ([]delta, error) {
 	return deltas, nil
 }
 
-// compare appends the files that differ between two folders, either of which may
-// be "". Git's order of items puts them in order of path.
-func (o *objects) compare(ctx context.Context, deltas []delta, dir, from, to string) ([]delta, error) {
-	old, oldErr := o.items(from)
-	now, nowErr := o.items(to)
+// compare appends the files that differ between two folders, in order of path. Either
+// id may be "", for an empty folder.
+func (o *objectReader) compare(ctx context.Context, deltas []delta, dir, from, to string) ([]delta, error) {
+	old, oldErr := o.items(ctx, from)
+	now, nowErr := o.items(ctx, to)
 	err := cmp.Or(ctx.Err(), oldErr, nowErr)
 	for err == nil && len(old)+len(now) > 0 {
 		var a, b item
 		switch {
-		case len(now) == 0 || len(old) > 0 && compareItems(old[0], now[0]) < 0:
+		case len(now) == 0 || (len(old) > 0 && compareItems(old[0], now[0]) < 0):
 			a, old = old[0], old[1:]
 		case len(old) == 0 || compareItems(old[0], now[0]) > 0:
 			b, now = now[0], now[1:]
 		default:
-			a, b, old, now = old[0], now[0], old[1:], now[1:]
+			a, old = old[0], old[1:]
+			b, now = now[0], now[1:]
 		}
 		switch {
 		case a == b:

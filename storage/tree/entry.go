@@ -3,7 +3,6 @@ package tree
 import (
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
 	"io"
 	"io/fs"
@@ -27,7 +26,7 @@ const (
 
 func (m mode) isFile() bool { return m == regular || m == executable }
 
-// entry is what a tree has at a path. The zero entry is nothing.
+// entry is what a tree has at a path. The zero entry means that the path does not exist.
 type entry struct {
 	Mode mode
 	ID   string
@@ -96,12 +95,11 @@ func orNoFile(err error) error {
 	return err
 }
 
-// copyTo writes the content to w and returns the entry for what it wrote. That
-// is always s.size bytes: if the file has shrunk, zeros fill the gap and whole
+// copyTo writes the content to w and returns the entry for what it wrote. It
+// always writes s.size bytes: if the file has shrunk, zeros fill the gap and whole
 // is false.
 func (s *source) copyTo(w io.Writer, h hash.Hash) (e entry, whole bool, err error) {
-	fmt.Fprintf(h, "blob %d\x00", s.size)
-	w = io.MultiWriter(w, h)
+	w = io.MultiWriter(w, startObjectHash(h, blobType, s.size))
 	n, err := io.CopyN(w, io.NewSectionReader(s, 0, s.size), s.size)
 	if errors.Is(err, io.EOF) {
 		_, err = io.CopyN(w, zeros{}, s.size-n)

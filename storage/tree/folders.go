@@ -37,10 +37,10 @@ func isCacheFolder(name string) bool {
 	return false
 }
 
-// isBulky reports whether a folder of this name is one that tools fill. An
-// everyday word may as well name source code, so it counts only if the folder
-// had no files of the user's when the rules were recorded.
-func isBulky(name string, hadFiles bool) bool {
+// isToolFolder reports whether tools fill a folder of this name with dependencies, build
+// output or caches. A common name such as "build" may also hold source code, so it counts
+// only if the folder had no files when the ignore rules were recorded.
+func isToolFolder(name string, hadFiles bool) bool {
 	switch name {
 	case "node_modules", "bower_components", ".pnpm-store", ".yarn", ".next", ".nuxt", ".svelte-kit", ".angular",
 		".venv", ".tox", ".nox", ".eggs", "site-packages", "htmlcov",
@@ -52,10 +52,10 @@ func isBulky(name string, hadFiles bool) bool {
 	return isCacheFolder(name) || strings.HasSuffix(name, ".egg-info")
 }
 
-// inBulky reports whether any folder above path could be bulky.
-func inBulky(path string) bool {
+// inToolFolder reports whether any folder above path could be a tool folder.
+func inToolFolder(path string) bool {
 	for dir := dirOf(path); dir != ""; dir = dirOf(dir) {
-		if isBulky(baseOf(dir), false) {
+		if isToolFolder(baseOf(dir), false) {
 			return true
 		}
 	}

@@ -17,12 +17,3 @@ func FuzzIgnore(f *testing.F) {
 		}
 	})
 }
-
-func FuzzDelta(f *testing.F) {
-	f.Add([]byte("abcdef"), []byte{6, 5, 0x91, 1, 3, 2, 'x', 'y'})
-	f.Fuzz(func(t *testing.T, base, delta []byte) {
-		if out, err := applyDelta(base, delta, 1<<16); err == nil && len(out) > 1<<16 {
-			t.Errorf("%d bytes came out", len(out))
-		}
-	})
-}

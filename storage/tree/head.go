@@ -1,14 +1,14 @@
 package tree
 
 import (
+	"bufio"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tenaz/tenaz/storage/git"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -19,41 +19,17 @@ func (r *Repo) Head(ctx context.Context) (step.Commit, error) {
 	if !inGit {
 		return "", nil
 	}
-	files := user.headFiles()
-	if last := r.lastHead.Load(); last.holds(files) {
-		return last.value, nil
+	// Every step asks, so git is kept running. It reads the refs again for each request.
+	lookup, _ := r.headLookups.LoadOrStore(user.gitDir, user.Batch("cat-file", "--batch-check=%(objectname)"))
+	var line string
+	err := lookup.(*git.Batch).Ask(ctx, "HEAD^{commit}\n", func(reply *bufio.Reader) (err error) {
+		line, err = reply.ReadString('\n')
+		return err
+	})
+	if err != nil || strings.HasSuffix(line, " missing\n") {
+		return "", err
 	}
-	head, err := user.find(ctx, "HEAD^{commit}")
-	if err == nil && user.headFiles() == files {
-		r.lastHead.Store(&answer[step.Commit]{files, head})
-	}
-	return head, err
-}
-
-// headFiles returns a text that differs once HEAD has moved, or "" if HEAD is
-// anything but a commit or a plain branch.
-func (u userRepo) headFiles() string {
-	head := strings.TrimSpace(readText(filepath.Join(u.gitDir, "HEAD"), 0))
-	if checkIDs("commit", head) == nil {
-		return head
-	}
-	branch, ok := strings.CutPrefix(head, "ref: refs/heads/")
-	if !ok || branch == ".invalid" { // as it reads where refs are kept in tables
-		return ""
-	}
-	common := u.commonDir()
-	path := filepath.Join(common, "refs", "heads", branch)
-	if id := strings.TrimSpace(readText(path, 0)); checkIDs("commit", id) == nil {
-		return id
-	}
-	if _, err := os.Lstat(path); !vanished(err) {
-		return ""
-	}
-	packed, err := stampOf(filepath.Join(common, "packed-refs"))
-	if err != nil && !vanished(err) || time.Since(time.Unix(0, packed.Ctime)) < coarsestTick {
-		return ""
-	}
-	return fmt.Sprint(path, packed)
+	return step.Commit(strings.TrimSpace(line)), nil
 }
 
 // HeadAt returns the commit that was checked out at t, if the reflog reaches
@@ -64,7 +40,8 @@ func (r *Repo) HeadAt(ctx context.Context, t time.Time) (step.Commit, bool) {
 	if !inGit {
 		return "", false
 	}
-	log, err := user.line(ctx, "log", "--walk-reflogs", "--no-show-signature", "--encoding=UTF-8", "--date=unix", "--format=%H %gd", "HEAD", "--")
+	log, err := user.Line(ctx,
+		"log", "--walk-reflogs", "--no-show-signature", "--encoding=UTF-8", "--date=unix", "--format=%H %gd", "HEAD", "--")
 	if err != nil {
 		return "", false
 	}
@@ -97,11 +74,11 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (step.Commit, error) {
 	return id, nil
 }
 
-// find returns the object that rev names, or nothing.
+// find returns the object that rev names, or "" if there is none.
 func (u userRepo) find(ctx context.Context, rev string) (step.Commit, error) {
-	id, err := u.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
-	// Git also verifies "^HEAD", which is no object.
-	if saidNo(err) || strings.HasPrefix(id, "^") {
+	id, err := u.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
+	// Git accepts an exclusion such as "^HEAD", and prints it with its caret.
+	if git.ExitCode(err) == git.No || strings.HasPrefix(id, "^") {
 		return "", nil
 	}
 	if err != nil {

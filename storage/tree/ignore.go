@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// ignorer answers as git check-ignore does, but from any set of ignore files:
-// git can only read the ones on disk, and stops at a nested repository.
+// ignorer answers as `git check-ignore` does, but from any set of ignore files, recorded
+// or on disk. Asking git about each path would make a snapshot several times slower.
 type ignorer struct {
 	// global is the text of core.excludesFile and then info/exclude.
 	global   string
@@ -78,8 +78,8 @@ func (g *ignorer) fold(s string) string {
 // pattern is one line of an ignore file.
 type pattern struct {
 	negated, dirOnly bool
-	// anchored patterns match from their file's folder, which is depth names
-	// down. The others have one part, and match a last name anywhere.
+	// An anchored pattern matches the path below its ignore file's folder, which is depth
+	// levels below the root. Any other has one part, and matches a base name at any level.
 	anchored bool
 	depth    int
 	parts    []string
@@ -98,7 +98,7 @@ func parsePatterns(text string, depth int) []pattern {
 		p.anchored = strings.Contains(line, "/")
 		p.parts = splitGlob(strings.TrimPrefix(line, "/"))
 		if p.anchored && crossesFolders(p.parts[len(p.parts)-1]) {
-			// "a/**" is what is in a, and not a itself.
+			// "a/**" matches what is inside a, but not a itself.
 			p.parts = append(p.parts, "*")
 		}
 		patterns = append(patterns, p)
@@ -116,7 +116,7 @@ func trimSpaces(line string) string {
 	return trimmed
 }
 
-// splitGlob cuts at each slash, escaped or not, that is outside a set.
+// splitGlob cuts at each slash, escaped or not, that is outside a [...] set.
 func splitGlob(glob string) []string {
 	parts := []string{""}
 	for glob != "" {
@@ -157,13 +157,14 @@ func (p pattern) matches(names []string) bool {
 	return true
 }
 
-// matchName is not path.Match, which goes by runes rather than bytes and knows
-// neither "[!a]" nor "[[:digit:]]".
+// matchName matches one name against a glob, as git does. path.Match would not do: it
+// compares runes rather than bytes, and knows neither "[!a]" nor "[[:digit:]]".
 func matchName(glob, name string) bool {
 	var retryGlob, retryName string
 	for glob != "" || name != "" {
 		if rest, ok := strings.CutPrefix(glob, "*"); ok {
-			glob, retryGlob, retryName = rest, rest, name
+			glob = rest
+			retryGlob, retryName = rest, name
 			continue
 		}
 		if glob != "" && name != "" {
@@ -200,7 +201,7 @@ func literal(glob string) (c byte, rest string, ok bool) {
 	return glob[0], glob[1:], true
 }
 
-// matchSet is given what follows a "[". A malformed set matches nothing.
+// matchSet is matchByte for a [...] set, where glob starts after the "[". A malformed set matches nothing.
 func matchSet(glob string, c byte) (rest string, ok bool) {
 	negated := strings.HasPrefix(glob, "!") || strings.HasPrefix(glob, "^")
 	if negated {
@@ -208,7 +209,8 @@ func matchSet(glob string, c byte) (rest string, ok bool) {
 	}
 	found := false
 	for first := true; first || !strings.HasPrefix(glob, "]"); first = false {
-		if class, rest, ok := strings.Cut(glob, "]"); ok && len(class) > 2 && strings.HasPrefix(class, "[:") && strings.HasSuffix(class, ":") {
+		class, afterClass, closed := strings.Cut(glob, "]")
+		if closed && len(class) > 2 && strings.HasPrefix(class, "[:") && strings.HasSuffix(class, ":") {
 			ranges, known := classes[class[2:len(class)-1]]
 			if !known {
 				return "", false
@@ -216,7 +218,7 @@ func matchSet(glob string, c byte) (rest string, ok bool) {
 			for i := 0; i < len(ranges); i += 2 {
 				found = found || (ranges[i] <= c && c <= ranges[i+1])
 			}
-			glob = rest
+			glob = afterClass
 			continue
 		}
 		low, rest, ok := literal(glob)

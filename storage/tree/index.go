@@ -24,19 +24,20 @@ type index struct {
 	Tree  step.Tree
 	Files map[string]indexed
 
-	// saved is the index file that this was read from or written to.
+	// saved is the stamp of the index file when it was last read or written.
 	saved stamp
-	// unsaved is about how many small files' worth of reading that file lags by.
+	// unsaved estimates the work that a new process would repeat because the index file
+	// is out of date: one for each changed file, and one more for each 16 KB.
 	unsaved int64
 }
 
 type indexed struct {
 	Entry entry
-	// Stamp is zero if the file was too fresh for it to prove anything.
+	// Stamp is zero if the file had changed so recently that another write could leave the same stamp.
 	Stamp stamp
 }
 
-// stamp differs after any write to a file, since nobody can set Ctime.
+// stamp is a file's metadata. It differs after any write, since no program can set Ctime.
 type stamp struct {
 	Ctime, Mtime, Size int64
 	Device, Inode      uint64
@@ -71,7 +72,7 @@ func (s stamp) before(now stamp) bool {
 	return s.Ctime < now.Ctime
 }
 
-// fileTime reads the clock that the file system stamps files by.
+// fileTime reads the file system's clock, by touching the lock file and returning its stamp.
 func (r *Repo) fileTime() (stamp, error) {
 	path := r.lockPath()
 	if err := os.Chmod(path, 0o600); err != nil {
@@ -80,7 +81,7 @@ func (r *Repo) fileTime() (stamp, error) {
 	return stampOf(path)
 }
 
-func (r *Repo) indexPath() string { return filepath.Join(r.own, "stamps") }
+func (r *Repo) indexPath() string { return filepath.Join(r.stateDir, "stamps") }
 
 // loadIndex returns an empty index in place of a missing or damaged one.
 func (r *Repo) loadIndex() *index {
@@ -104,8 +105,8 @@ func (r *Repo) loadIndex() *index {
 	return loaded
 }
 
-// saveIndex does not sync: an older index is as true as this one, only slower. For
-// the same reason it waits until writing costs less than catching up would.
+// saveIndex writes the index file once enough has changed to be worth the time. It does
+// not sync. An out-of-date index file is still correct, and only makes a snapshot slower.
 func (r *Repo) saveIndex(x *index) error {
 	if x == r.index && x.unsaved <= 16+int64(len(x.Files))/100 {
 		return nil

@@ -5,16 +5,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/git"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Merge returns ours with the change from base to theirs made to it, and the
-// files in which the two clash. Those that are text hold conflict markers. For
-// any other, the side that lost is beside it, under a name with a "~", and is listed too.
+// Merge returns ours with the change from base to theirs applied, and the paths that
+// conflict. A text file that conflicts holds conflict markers. For any other conflict,
+// such as a binary or deleted file, a copy of one side is added under the same name
+// plus a suffix that starts with "~", and that copy is listed too.
 func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged step.Tree, conflicts []string, err error) {
 	if ours == base {
 		return theirs, nil, nil
@@ -24,7 +30,7 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged 
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return "", nil, err
 	}
-	if !touch(ourPaths, theirPaths) && !touch(theirPaths, ourPaths) {
+	if !overlaps(ourPaths, theirPaths) && !overlaps(theirPaths, ourPaths) {
 		merged, err = r.Take(ctx, ours, theirs, theirPaths)
 		return merged, nil, err
 	}
@@ -34,6 +40,7 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged 
 	return r.keepOtherSides(ctx, merged, conflicts, ours, theirs)
 }
 
+// keepOtherSides adds the "~" copies that Merge describes.
 func (r *Repo) keepOtherSides(ctx context.Context, merged step.Tree, conflicts []string, ours, theirs step.Tree) (step.Tree, []string, error) {
 	deltas, err := r.diff(ctx, ours, theirs)
 	if err != nil {
@@ -68,8 +75,8 @@ func (r *Repo) paths(ctx context.Context, from, to step.Tree) ([]string, error) 
 	return paths, err
 }
 
-// touch reports whether one of the paths, or a folder above it, is among the sorted others.
-func touch(paths, others []string) bool {
+// overlaps reports whether one of the paths, or a folder above it, is among the sorted others.
+func overlaps(paths, others []string) bool {
 	for _, path := range paths {
 		for ; path != ""; path = dirOf(path) {
 			if _, found := slices.BinarySearch(others, path); found {
@@ -80,46 +87,50 @@ func touch(paths, others []string) bool {
 	return false
 }
 
-// mergeContent goes through throw-away commits, which is all that git 2.39 merges.
+// mergeContent has git merge the trees. It wraps them in commits, since git 2.39 cannot merge bare trees.
 func (r *Repo) mergeContent(ctx context.Context, base, ours, theirs step.Tree) (step.Tree, []string, error) {
 	root, err := r.commit(ctx, base)
 	if err != nil {
 		return "", nil, err
 	}
-	left, leftErr := r.commit(ctx, ours, root)
-	right, rightErr := r.commit(ctx, theirs, root)
+	left, leftErr := r.commit(ctx, ours, "-p", root)
+	right, rightErr := r.commit(ctx, theirs, "-p", root)
 	if err := errors.Join(leftErr, rightErr); err != nil {
 		return "", nil, err
 	}
-	var out strings.Builder
-	merge := r.store.command(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
-	merge.Stdout = &out
-	if err := merge.Run(); err != nil && (!saidNo(err) || out.Len() == 0) {
-		return "", nil, merge.explain(err)
+	out, err := r.git.Output(ctx, nil, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", left, right)
+	hasConflicts := git.ExitCode(err) == git.No && out != ""
+	if err != nil && !hasConflicts {
+		return "", nil, err
 	}
-	records := strings.Split(strings.TrimRight(out.String(), "\x00"), "\x00")
+	// Git has synced the merge's loose objects, but not the folders that name them.
+	fanOut, _ := fs.Glob(os.DirFS(r.dir), "objects/??")
+	for _, dir := range append(fanOut, "objects") {
+		if err := storage.SyncDir(filepath.Join(r.dir, dir)); err != nil {
+			return "", nil, err
+		}
+	}
+	records := strings.Split(strings.TrimRight(out, "\x00"), "\x00")
 	return step.Tree(records[0]), slices.Compact(records[1:]), nil
 }
 
-// commit wraps a tree in a commit that no ref holds. Its id depends on nothing else.
-func (r *Repo) commit(ctx context.Context, t step.Tree, parents ...string) (string, error) {
+// Every commit in the store has this author and message, no email address and the date 0.
+const (
+	commitAuthor  = "Tenaz"
+	commitMessage = "The code as the task found it"
+)
+
+// commit wraps a tree in a commit that no ref points to. The same arguments always give the same id.
+func (r *Repo) commit(ctx context.Context, t step.Tree, parentFlags ...string) (string, error) {
 	if err := checkIDs("snapshot", t); err != nil {
 		return "", err
 	}
-	// Git would refuse a commit of nothing only later, and less clearly.
-	if _, err := r.objects.items(string(t)); err != nil {
+	// If the tree is missing, this gives storage.ErrDamaged, which git's error would not.
+	if _, err := r.objects.items(ctx, string(t)); err != nil {
 		return "", err
 	}
-	data := fmt.Appendf(nil, "tree %s\n", t)
-	for _, parent := range parents {
-		data = fmt.Appendf(data, "parent %s\n", parent)
-	}
-	data = append(data, "author Tenaz <> 0 +0000\ncommitter Tenaz <> 0 +0000\n\nThe code as the task found it\n"...)
-	id := r.objects.idOf(commitKind, data)
-	w := r.newWriter(ctx)
-	defer w.close()
-	if err := w.put(id, commitKind, data); err != nil || w.pack == nil {
-		return id, err
-	}
-	return id, w.finish()
+	return r.git.WithEnv(
+		"GIT_AUTHOR_NAME="+commitAuthor, "GIT_AUTHOR_EMAIL=", "GIT_AUTHOR_DATE=@0 +0000",
+		"GIT_COMMITTER_NAME="+commitAuthor, "GIT_COMMITTER_EMAIL=", "GIT_COMMITTER_DATE=@0 +0000",
+	).Line(ctx, append([]string{"commit-tree", "-m", commitMessage, string(t)}, parentFlags...)...)
 }

@@ -2,201 +2,203 @@ package tree
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/git"
 )
 
-// objects reads a folder of git objects. A step reads a handful, which costs a
-// small part of what starting git would.
-type objects struct {
-	dir     string
+// objectReader reads objects through a `git cat-file` that is kept running.
+type objectReader struct {
+	catFile *git.Batch
 	newHash func() hash.Hash
-	// behind, if set, has the objects that dir does not.
-	behind *objects
-	// inMemory, if set, takes the place of dir.
-	inMemory map[string]object
 
 	mu sync.Mutex
-	// packs is replaced, never changed, so a copy can be used without mu.
-	packs []*packFile
-	named map[string]*packFile
-	// folders are the trees read lately, and held counts their items.
-	folders map[string][]item
-	held    int
-	// sound are the entries found whole and safe, with all that is under them.
-	sound map[entry]bool
+	// folders caches tree objects by id, and cachedItems counts the items in it.
+	folders     map[string][]item
+	cachedItems int
+	// verified are the entries that an audit found complete and safe, with all that is under them.
+	verified map[entry]bool
+	// packs are the names of the pack indexes that listPacks last saw.
+	packs []string
 }
 
-// maxRemembered bounds the items and entries that objects keeps in memory.
-const maxRemembered = 1 << 19
+// maxCached bounds the sizes of objectReader's caches.
+const maxCached = 1 << 19
 
 var errMissing = errors.New("not among the snapshots")
 
-func (o *objects) packDir() string { return filepath.Join(o.dir, "pack") }
+type objectType string
 
-// scan catches up with the packs on disk, and returns the names in their folder.
-// A damaged pack counts as none, so that what it held is stored again.
-func (o *objects) scan() ([]string, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	dir, err := os.Open(o.packDir())
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	names, err := dir.Readdirnames(-1)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(names)
-	named, kept := make(map[string]*packFile, len(o.named)), 0
-	for _, file := range names {
-		name, ok := strings.CutSuffix(file, ".pack")
-		if _, indexed := slices.BinarySearch(names, name+".idx"); !ok || !indexed || !strings.HasPrefix(name, "pack-") {
-			continue
-		}
-		if p := o.named[name]; p != nil {
-			named[name] = p
-			kept++
-		} else if p, err := openPack(filepath.Join(o.packDir(), name), o.newHash()); err == nil {
-			named[name] = p
-		} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, storage.ErrDamaged) {
-			return nil, err
-		}
-	}
-	if kept < len(o.named) {
-		// What was read from a pack that has gone may have gone with it.
-		o.folders, o.held, o.sound = nil, 0, nil
-	}
-	o.named = named
-	o.packs = slices.SortedFunc(maps.Values(named), func(a, b *packFile) int { return b.count - a.count })
-	return names, nil
+const (
+	blobType objectType = "blob"
+	treeType objectType = "tree"
+)
+
+// objectHeader starts each of cat-file's replies. The type of an object that does not exist is "missing".
+type objectHeader struct {
+	objectType objectType
+	size       int64
 }
 
-// packed finds an object in the packs as last scanned.
-func (o *objects) packed(id string) (*packFile, int64) {
-	raw, _ := hex.DecodeString(id)
-	o.mu.Lock()
-	packs := o.packs
-	o.mu.Unlock()
-	for _, p := range packs {
-		if offset, ok := p.find(raw); ok {
-			return p, offset
-		}
-	}
-	if o.behind != nil {
-		return o.behind.packed(id)
-	}
-	return nil, 0
+func newObjectReader(repo git.Runner, newHash func() hash.Hash) *objectReader {
+	return &objectReader{catFile: repo.Batch("cat-file", "--batch-command"), newHash: newHash}
 }
 
-// read returns an object of the given kind, checked against its id, or
-// errTooLarge if it has more than limit bytes.
-func (o *objects) read(id string, want kind, limit int64) ([]byte, error) {
-	data, err := o.load(id, want, limit)
-	if err == nil && o.idOf(want, data) != id {
-		err = storage.ErrDamaged
+// ask sends cat-file one command for each id, and calls use with each id's index, the
+// header of its reply, and the rest of the output.
+func (o *objectReader) ask(ctx context.Context, command string, ids []string, use func(int, objectHeader, io.Reader) error) error {
+	if len(ids) == 0 {
+		return nil
 	}
-	if errors.Is(err, errMissing) {
-		// Nothing is asked for that a tree or a run's history does not name.
-		err = fmt.Errorf("%w: %w", err, storage.ErrDamaged)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", kindNames[want], id, err)
-	}
-	return data, nil
-}
-
-// has reports whether there is an object of this id and kind, without reading it.
-func (o *objects) has(id string, want kind) (bool, error) {
-	switch _, err := o.load(id, want, -1); {
-	case err == nil, errors.Is(err, errTooLarge):
-		return true, nil
-	case errors.Is(err, errMissing):
-		return false, nil
-	default:
-		return false, err
-	}
-}
-
-func (o *objects) load(id string, want kind, limit int64) ([]byte, error) {
-	if sent, ok := o.inMemory[id]; ok && sent.kind == want {
-		return sent.data, nil
-	} else if o.inMemory != nil {
-		return o.behind.load(id, want, limit)
-	}
-	// A repack may move the object while one scan is looking.
-	for range 3 {
-		if p, offset := o.packed(id); p != nil {
-			chain, err := p.chain(offset)
+	request := command + " " + strings.Join(ids, "\n"+command+" ") + "\n"
+	err := o.catFile.Ask(ctx, request, func(reply *bufio.Reader) error {
+		for i, id := range ids {
+			header, err := reply.ReadString('\n')
 			if err != nil {
-				return nil, err
+				return fmt.Errorf("git cat-file: %w", io.ErrUnexpectedEOF)
 			}
-			if chain[len(chain)-1].kind != want {
-				return nil, errMissing
-			}
-			return p.content(chain, limit)
-		}
-		for in := o; in != nil; in = in.behind {
-			if data, err := in.loose(id, want, limit); !errors.Is(err, fs.ErrNotExist) {
-				return data, err
-			}
-			if _, err := in.scan(); err != nil {
-				return nil, fmt.Errorf("%w (%v)", storage.ErrDamaged, err) //nolint:errorlint // it must not pass for a file that a tree lacks
+			name, length, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(header, id)), " ")
+			size, _ := strconv.ParseInt(length, 10, 64)
+			if err := use(i, objectHeader{objectType(name), size}, reply); err != nil {
+				return err
 			}
 		}
+		return nil
+	})
+	if git.ExitCode(err) == git.Fatal {
+		return fmt.Errorf("%w: %w", storage.ErrDamaged, err)
 	}
-	// Git takes the empty tree for granted, and may not have stored it.
-	if want == treeKind && id == o.idOf(treeKind, nil) {
-		return nil, nil
-	}
-	return nil, errMissing
+	return err
 }
 
-// loose reads an object that has a file to itself, as those of git's merges do.
-func (o *objects) loose(id string, want kind, limit int64) (data []byte, err error) {
-	f, err := os.Open(filepath.Join(o.dir, id[:2], id[2:]))
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	var name string
-	var size int64
-	err = inflate(f, func(r io.Reader) error {
-		in := bufio.NewReader(r)
-		if _, err := fmt.Fscanf(in, "%s %d\x00", &name, &size); err != nil || size < 0 || size > limit {
+// read calls use with the content of each object in turn. The content ends with
+// storage.ErrDamaged, not io.EOF, if it does not match its id.
+func (o *objectReader) read(ctx context.Context, want objectType, ids []string, use func(i int, content io.Reader) error) error {
+	return o.ask(ctx, "contents", ids, func(i int, h objectHeader, rest io.Reader) error {
+		if h.objectType != want {
+			// Every id comes from a tree or a run's history, so a missing object is damage.
+			return fmt.Errorf("%s %s: %w: %w", want, ids[i], errMissing, storage.ErrDamaged)
+		}
+		content := &verifyingReader{io.LimitedReader{R: rest, N: h.size}, ids[i], startObjectHash(o.newHash(), want, h.size)}
+		if err := use(i, content); err != nil {
 			return err
 		}
-		data = make([]byte, size)
-		_, err := io.ReadFull(in, data)
+		// Skip what use left unread, and the newline that follows the content.
+		_, err := io.CopyN(io.Discard, rest, content.from.N+1)
 		return err
 	})
-	switch {
-	case err != nil:
-		return nil, err
-	case name != kindNames[want]:
-		return nil, errMissing
-	case size > limit:
-		return nil, errTooLarge
-	}
-	return data, nil
 }
 
-func (o *objects) idOf(k kind, data []byte) string {
-	h := o.newHash()
-	fmt.Fprintf(h, "%s %d\x00", kindNames[k], len(data))
-	h.Write(data)
-	return hex.EncodeToString(h.Sum(nil))
+func (o *objectReader) readAll(ctx context.Context, want objectType, id string) (data []byte, err error) {
+	err = o.read(ctx, want, []string{id}, func(_ int, content io.Reader) error {
+		data, err = io.ReadAll(content)
+		return err
+	})
+	return data, err
+}
+
+// verifyingReader checks an object's content against its id, which cat-file does not do.
+type verifyingReader struct {
+	from io.LimitedReader
+	id   string
+	hash hash.Hash
+}
+
+func (r *verifyingReader) Read(p []byte) (int, error) {
+	n, err := r.from.Read(p)
+	r.hash.Write(p[:n])
+	switch {
+	case !errors.Is(err, io.EOF):
+	case r.from.N > 0:
+		err = fmt.Errorf("git cat-file: %w", io.ErrUnexpectedEOF)
+	case hex.EncodeToString(r.hash.Sum(nil)) != r.id:
+		err = fmt.Errorf("object %s: %w", r.id, storage.ErrDamaged)
+	}
+	return n, err
+}
+
+// startObjectHash prepares h so that hashing an object's content gives the object's id.
+func startObjectHash(h hash.Hash, t objectType, size int64) hash.Hash {
+	fmt.Fprintf(h, "%s %d\x00", t, size)
+	return h
+}
+
+// item is a file or folder in one git tree object.
+type item struct {
+	name string
+	entry
+}
+
+// items returns what a tree object lists, or nothing for the id "". The caller must
+// not change the result. `git ls-tree` would not do, because it corrects the invalid
+// modes that an audit has to see.
+func (o *objectReader) items(ctx context.Context, id string) ([]item, error) {
+	o.mu.Lock()
+	items, ok := o.folders[id]
+	o.mu.Unlock()
+	if ok || id == "" {
+		return items, nil
+	}
+	data, err := o.readAll(ctx, treeType, id)
+	if err != nil {
+		return nil, err
+	}
+	// Each item is its mode, a space, its name, a NUL, and its id in binary.
+	idSize := len(id) / 2
+	for rest := string(data); rest != ""; {
+		header, after, _ := strings.Cut(rest, "\x00")
+		m, name, ok := strings.Cut(header, " ")
+		if !ok || len(after) < idSize {
+			return nil, fmt.Errorf("tree %s: %w", id, storage.ErrDamaged)
+		}
+		items = append(items, item{name, entry{mode(m), hex.EncodeToString([]byte(after[:idSize]))}})
+		rest = after[idSize:]
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.folders == nil || o.cachedItems > maxCached {
+		o.folders, o.cachedItems = map[string][]item{}, 0
+	}
+	o.folders[id] = items
+	o.cachedItems += len(items) + 1
+	return items, nil
+}
+
+// find returns the folder of this name if like is subtree, or else the file or symlink.
+func find(items []item, name string, like mode) entry {
+	if i, ok := slices.BinarySearchFunc(items, item{name, entry{Mode: like}}, compareItems); ok {
+		return items[i].entry
+	}
+	return entry{}
+}
+
+// compareItems is git's order, in which a folder's name ends with a slash.
+func compareItems(a, b item) int { return cmp.Compare(a.sortKey(), b.sortKey()) }
+
+func (it item) sortKey() string {
+	if it.Mode == subtree {
+		return it.name + "/"
+	}
+	return it.name
+}
+
+// checkIDs keeps anything but a full object id from reaching git.
+func checkIDs[ID ~string](what string, ids ...ID) error {
+	for _, id := range ids {
+		if (len(id) != 40 && len(id) != 64) || strings.Trim(string(id), "0123456789abcdef") != "" {
+			return fmt.Errorf("%q is not a %s id", string(id), what)
+		}
+	}
+	return nil
 }

@@ -2,97 +2,80 @@ package tree
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sys/unix"
 )
 
-// maxPacks is how many packs may gather, one a new tree, before the small ones
-// are joined.
+// maxPacks is how many packs may accumulate, one for each new tree, before the small ones are joined.
 const maxPacks = 48
 
-func (r *Repo) packs() string { return r.objects.packDir() }
+func (r *Repo) packDir() string { return filepath.Join(r.dir, "objects", "pack") }
 
-// lockToAdd lets its caller, beside any others, write in the folder of packs.
-// First it tidies that, if there is need and nobody is writing there.
-func (r *Repo) lockToAdd(ctx context.Context) (unlock func(), err error) {
-	path := filepath.Join(r.dir, "packs.lock")
-	names, err := r.objects.scan()
+// lockPacks takes the shared lock that every writer holds while it adds a pack.
+// First it runs compact, under the exclusive lock, if there is need and nobody is writing.
+func (r *Repo) lockPacks(ctx context.Context) (unlock func(), err error) {
+	packs, temporary, err := r.listPacks()
 	if err != nil {
 		return nil, err
 	}
-	if litter, packs := survey(names); len(litter) > 0 || packs >= maxPacks {
-		sole := flock.New(path)
-		free, _ := sole.TryLock()
-		if !free && packs >= 2*maxPacks {
-			// Writers that keep overlapping must not put it off for ever.
-			free, _ = sole.TryLockContext(ctx, lockRetry)
+	lock := flock.New(filepath.Join(r.dir, "packs.lock"))
+	if len(temporary) > 0 || len(packs) >= maxPacks {
+		alone, _ := lock.TryLock()
+		if !alone && len(packs) >= 2*maxPacks {
+			// Wait for the other writers, which could otherwise postpone compacting for ever.
+			alone, _ = lock.TryLockContext(ctx, lockRetry)
 		}
-		if free {
-			r.tidy(ctx)
-			_ = sole.Unlock()
+		if alone {
+			r.compact(ctx)
+			_ = lock.Unlock()
 		}
 	}
-	shared := flock.New(path)
-	if _, err := shared.TryRLockContext(ctx, lockRetry); err != nil {
+	if _, err := lock.TryRLockContext(ctx, lockRetry); err != nil {
 		return nil, fmt.Errorf("lock the snapshots: %w", err)
 	}
-	return func() { _ = shared.Unlock() }, nil
+	return func() { _ = lock.Unlock() }, nil
 }
 
-// survey picks out the files of unfinished writes, and counts the packs.
-func survey(names []string) (litter []string, packs int) {
-	for _, name := range names {
-		switch {
-		// A stale .keep file would keep its pack from being joined.
+// listPacks returns the names of the pack indexes, and of the files of unfinished writes.
+// If a pack has gone since the last call, it drops the caches, which may name lost objects.
+func (r *Repo) listPacks() (packs, temporary []string, err error) {
+	o := r.objects
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	entries, err := os.ReadDir(r.packDir())
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, e := range entries {
+		switch name := e.Name(); {
+		// A killed fast-import leaves a .keep file, which stops its pack from being joined.
 		case strings.HasPrefix(name, "tmp_"), strings.HasPrefix(name, ".tmp-"), strings.HasSuffix(name, ".keep"):
-			litter = append(litter, name)
+			temporary = append(temporary, name)
 		case strings.HasSuffix(name, ".idx"):
-			packs++
+			packs = append(packs, name)
 		}
 	}
-	return litter, packs
+	if slices.ContainsFunc(o.packs, func(name string) bool { return !slices.Contains(packs, name) }) {
+		o.folders, o.verified = nil, nil
+		o.catFile.Reset()
+	}
+	o.packs = packs
+	return packs, temporary, nil
 }
 
-// tidy clears what a killed writer left, and joins small packs. It drops no object.
-// A failure here costs only space or speed, so it fails no snapshot.
-func (r *Repo) tidy(ctx context.Context) {
-	names, _ := r.objects.scan()
-	litter, packs := survey(names)
-	for _, name := range litter {
-		os.Remove(filepath.Join(r.packs(), name))
+// compact removes what killed writers left, and joins small packs. It drops no object.
+// Errors are ignored, since a failure here costs only space or speed.
+func (r *Repo) compact(ctx context.Context) {
+	packs, temporary, _ := r.listPacks()
+	for _, name := range temporary {
+		os.RemoveAll(filepath.Join(r.packDir(), name))
 	}
-	if packs >= maxPacks {
-		_, _ = r.store.line(ctx, "repack", "--geometric=2", "-d", "-n", "-q", "--window=0", "--no-write-bitmap-index")
-		_, _ = r.objects.scan()
+	if len(packs) >= maxPacks {
+		_, _ = r.git.Line(ctx, "repack", "--geometric=2", "-d", "-n", "-q", "--window=0", "--no-write-bitmap-index")
 	}
-}
-
-// addPack moves a synced pack into the store. Its index makes it count, so that goes last.
-func (r *Repo) addPack(name, pack, index string) error {
-	if err := os.Rename(pack, filepath.Join(r.packs(), name+".pack")); err != nil {
-		return err
-	}
-	if err := os.Rename(index, filepath.Join(r.packs(), name+".idx")); err != nil {
-		return err
-	}
-	_, err := r.objects.scan()
-	return err
-}
-
-// syncClose syncs a folder that was just opened, where the file system can.
-func syncClose(dir *os.File, err error) error {
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if err := dir.Sync(); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
 }

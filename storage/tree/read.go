@@ -1,11 +1,8 @@
 package tree
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -38,6 +35,7 @@ func (r *Repo) Files(ctx context.Context, t step.Tree) ([]File, error) {
 			file.Mode = 0o755
 		case symlink:
 			file.Mode = fs.ModeSymlink
+		case regular, subtree, submodule:
 		}
 		files = append(files, file)
 	}
@@ -48,55 +46,32 @@ func (r *Repo) Files(ctx context.Context, t step.Tree) ([]File, error) {
 // is fs.ErrNotExist only if the tree is there and has no such file.
 func (r *Repo) ReadFile(ctx context.Context, t step.Tree, name string) ([]byte, error) {
 	absent := &fs.PathError{Op: "read from a snapshot", Path: name, Err: fs.ErrNotExist}
-	if name = path.Clean(name); !r.holdable(name) || strings.Contains(name, "\x00") {
+	if name = path.Clean(name); !r.canContain(name) || strings.Contains(name, "\x00") {
 		return nil, absent
 	}
-	e, err := r.entryAt(t, name)
+	e, err := r.entryAt(ctx, t, name)
 	if err != nil {
 		return nil, fmt.Errorf("read snapshot %s: %w", t, err)
 	}
 	if !e.exists() {
 		return nil, absent
 	}
-	var data []byte
-	err = r.eachBlob(ctx, []string{e.ID}, func(_ int, content io.Reader) (err error) {
-		data, err = io.ReadAll(content)
-		return err
-	})
-	return data, err
+	return r.objects.readAll(ctx, blobType, e.ID)
 }
 
-// entryAt returns a tree's file or symlink at path, or nothing.
-func (r *Repo) entryAt(t step.Tree, path string) (entry, error) {
+// entryAt returns a tree's file or symlink at path, or the zero entry.
+func (r *Repo) entryAt(ctx context.Context, t step.Tree, path string) (entry, error) {
 	if err := checkIDs("tree", t); err != nil {
 		return entry{}, err
 	}
 	for id := string(t); ; {
-		items, err := r.objects.items(id)
+		items, err := r.objects.items(ctx, id)
 		name, rest, deeper := strings.Cut(path, "/")
 		if err != nil || !deeper {
 			return find(items, name, regular), err
 		}
 		id, path = find(items, name, subtree).ID, rest
 	}
-}
-
-// eachBlob calls use with the content of each blob in turn. From the first large
-// one on, git streams them.
-func (r *Repo) eachBlob(ctx context.Context, ids []string, use func(i int, content io.Reader) error) error {
-	for i, id := range ids {
-		data, err := r.objects.read(id, blobKind, maxInMemory)
-		if errors.Is(err, errTooLarge) {
-			return r.store.eachBlob(ctx, ids[i:], func(j int, content io.Reader) error { return use(i+j, content) })
-		}
-		if err == nil {
-			err = use(i, bytes.NewReader(data))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (r *Repo) list(ctx context.Context, t step.Tree) (listing, error) {
@@ -115,8 +90,8 @@ func (r *Repo) list(ctx context.Context, t step.Tree) (listing, error) {
 }
 
 // list returns the files of a tree or a commit.
-func (g git) list(ctx context.Context, id string) (listing, error) {
-	records, err := g.records(ctx, nil, "ls-tree", "-r", "-z", "--full-tree", id)
+func (u userRepo) list(ctx context.Context, id string) (listing, error) {
+	records, err := u.Records(ctx, nil, "ls-tree", "-r", "-z", "--full-tree", id)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,10 @@
 // Package tree takes snapshots of a checkout as git trees, compares them, and
-// lays their differences back out as files.
+// applies their differences to the files.
 //
-// The trees live in a private repository in the store. It borrows no object and
-// reads no setting of the user's, whose repository is only ever asked questions.
-// A snapshot holds each file's bytes as they are on disk, so no filter,
-// attribute, index flag or setting can hide a change from it.
+// The trees live in a private repository in the store. It shares no objects or
+// settings with the user's repository, which is only ever read. A snapshot holds
+// each file's bytes as they are on disk, so no filter, attribute, index flag or
+// setting can hide a change from it.
 package tree
 
 import (
@@ -26,6 +26,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/git"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -33,28 +34,30 @@ import (
 // several processes may open the same checkout.
 type Repo struct {
 	checkout storage.Checkout
-	// dir is the private repository.
-	dir string
-	// own is the folder of this work tree's index and lock.
-	own     string
-	store   git
-	objects *objects
+	// dir is the private repository, and git runs in it.
+	dir     string
+	git     git.Runner
+	objects *objectReader
 	newHash func() hash.Hash
 	rules   *storage.Blobs
-	// private are the git folder and the store, if they lie in the work tree.
-	private []string
+	// stateDir holds this work tree's index and lock.
+	stateDir string
+	// reservedDirs are the git folder and the store, if they lie in the work tree.
+	reservedDirs []string
+	isWorkspace  bool
+	// workspaces maps a workspace's root to its *Repo.
+	workspaces sync.Map
+
 	// tracked maps a repository's path to its *trackedFiles.
 	tracked sync.Map
-	// config and lastHead are what git last said of the user's settings and HEAD.
-	config   atomic.Pointer[answer[settings]]
-	lastHead atomic.Pointer[answer[step.Commit]]
-	// lastWalk is what the last listing of the work tree found of private files.
-	lastWalk atomic.Pointer[leftOut]
-	// lastRules are those that Rules last stored.
-	lastRules   atomic.Pointer[answer[step.Rules]]
-	isWorkspace bool
-	// workspaces maps a root to its *Repo.
-	workspaces sync.Map
+	// headLookups maps a git folder to the *git.Batch that Head uses.
+	headLookups sync.Map
+	// lastSettings are the user's git settings as last read.
+	lastSettings atomic.Pointer[settings]
+	// lastWalk is what the last walk of the work tree found that a commit would not have.
+	lastWalk atomic.Pointer[uncommitted]
+	// lastRules are the ignore rules that were last saved.
+	lastRules atomic.Pointer[savedRules]
 
 	// mu is taken after the file lock, and guards index.
 	mu    sync.Mutex
@@ -66,9 +69,9 @@ func Open(ctx context.Context, c storage.Checkout) (*Repo, error) {
 	return open(ctx, c, false)
 }
 
-// OpenEmpty is Open for a worker's store, which has no checkout of its own and is
-// worked in only through In. Its objects are named by SHA-256 or by SHA-1, as
-// those of the repository that it serves are.
+// OpenEmpty is Open for a worker's store, which has no files of its own: all work
+// happens in the workspaces that In returns. The sha256 flag must match the object
+// format of the repository that the worker serves.
 func OpenEmpty(ctx context.Context, c storage.Checkout, sha256 bool) (*Repo, error) {
 	r, err := open(ctx, c, sha256)
 	if err == nil && r.SHA256() != sha256 {
@@ -77,7 +80,7 @@ func OpenEmpty(ctx context.Context, c storage.Checkout, sha256 bool) (*Repo, err
 	return r, err
 }
 
-func open(ctx context.Context, c storage.Checkout, wide bool) (*Repo, error) {
+func open(ctx context.Context, c storage.Checkout, useSHA256 bool) (*Repo, error) {
 	if !filepath.IsAbs(c.Root) || !filepath.IsAbs(c.Store) {
 		return nil, fmt.Errorf("open the snapshots: the root %q and the store %q must be absolute paths", c.Root, c.Store)
 	}
@@ -85,15 +88,15 @@ func open(ctx context.Context, c storage.Checkout, wide bool) (*Repo, error) {
 		return nil, err
 	}
 	dir := filepath.Join(c.Store, "trees")
-	r := &Repo{checkout: c, dir: dir, own: dir, store: privateGit(dir), rules: storage.NewBlobs(filepath.Join(dir, "rules"))}
+	r := &Repo{checkout: c, dir: dir, stateDir: dir, git: privateGit(dir), rules: storage.NewBlobs(filepath.Join(dir, "rules"))}
 	for _, path := range []string{c.GitDir, c.Store} {
 		if rel, ok := strings.CutPrefix(path, c.Root+"/"); ok {
-			r.private = append(r.private, rel)
+			r.reservedDirs = append(r.reservedDirs, rel)
 		}
 	}
 	config, err := os.ReadFile(filepath.Join(dir, "config"))
 	if errors.Is(err, fs.ErrNotExist) {
-		config, err = r.create(ctx, wide)
+		config, err = r.create(ctx, useSHA256)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the snapshots: %w", err)
@@ -102,29 +105,41 @@ func open(ctx context.Context, c storage.Checkout, wide bool) (*Repo, error) {
 	if strings.Contains(string(config), "sha256") {
 		r.newHash = sha256.New
 	}
-	r.objects = &objects{dir: filepath.Join(dir, "objects"), newHash: r.newHash}
+	r.objects = newObjectReader(r.git, r.newHash)
 	return r, nil
+}
+
+func privateGit(dir string) git.Runner {
+	return git.Isolated(dir).WithOptions(
+		"--git-dir="+dir, "--no-replace-objects", "--literal-pathspecs",
+		"-c", "core.fsync=objects,pack-metadata",
+		"-c", "core.compression=1",
+		// One pack takes fewer syncs than a file for each object.
+		"-c", "fastimport.unpackLimit=0",
+		// Names that only other systems forbid must not fail a snapshot.
+		"-c", "core.protectNTFS=false", "-c", "core.protectHFS=false",
+	)
 }
 
 // SHA256 reports whether trees are named by SHA-256 rather than SHA-1.
 func (r *Repo) SHA256() bool { return r.newHash().Size() == sha256.Size }
 
-// RuleBlobs returns the store in which a step.Rules is a step.Blob.
+// RuleBlobs returns the store of recorded ignore rules. A step.Rules is the id of a blob in it.
 func (r *Repo) RuleBlobs() step.Blobs { return r.rules }
 
 // create makes the private repository and returns its config. Unlike git init
 // it can be killed and repeated, and it syncs what it writes.
-func (r *Repo) create(ctx context.Context, wide bool) ([]byte, error) {
+func (r *Repo) create(ctx context.Context, useSHA256 bool) ([]byte, error) {
 	config := "[core]\n\trepositoryformatversion = 1\n\tbare = true\n"
-	// Git applies a binary patch only if it names blobs as the repository does.
+	// Use the user's object format, or `git apply` would reject our binary patches.
 	if user, ok := r.user(); ok {
-		format, err := user.line(ctx, "rev-parse", "--show-object-format")
+		format, err := user.Line(ctx, "rev-parse", "--show-object-format")
 		if err != nil {
 			return nil, err
 		}
-		wide = format == "sha256"
+		useSHA256 = format == "sha256"
 	}
-	if wide {
+	if useSHA256 {
 		config += "[extensions]\n\tobjectformat = sha256\n"
 	}
 	if err := storage.WriteFile(filepath.Join(r.dir, "HEAD"), []byte("ref: refs/heads/none\n")); err != nil {
@@ -135,7 +150,7 @@ func (r *Repo) create(ctx context.Context, wide bool) ([]byte, error) {
 		return nil, err
 	}
 	defer unlock()
-	// The config comes last, since it marks the repository as whole.
+	// The config comes last, since it marks the repository as complete.
 	for _, file := range []struct{ name, content string }{
 		{"objects/pack/.keep-folder", ""},
 		{"refs/.keep-folder", ""},
@@ -151,38 +166,30 @@ func (r *Repo) create(ctx context.Context, wide bool) ([]byte, error) {
 // lockRetry is how often a lock that is taken is tried again.
 const lockRetry = 2 * time.Millisecond
 
-func (r *Repo) lockPath() string { return filepath.Join(r.own, "work-tree.lock") }
+func (r *Repo) lockPath() string { return filepath.Join(r.stateDir, "work-tree.lock") }
 
-// lock admits one user of the work tree at a time, of this process or any other.
+// lock gives exclusive use of the work tree, against this process and any other.
 func (r *Repo) lock(ctx context.Context) (unlock func(), err error) {
-	release, err := lockFile(ctx, r.lockPath())
-	if err != nil {
-		return nil, err
+	file := flock.New(r.lockPath())
+	if _, err := file.TryLockContext(ctx, lockRetry); err != nil {
+		return nil, fmt.Errorf("lock the snapshots: %w", err)
 	}
 	r.mu.Lock()
 	return func() {
 		r.mu.Unlock()
-		release()
+		_ = file.Unlock()
 	}, nil
 }
 
-func lockFile(ctx context.Context, path string) (unlock func(), err error) {
-	file := flock.New(path)
-	if _, err := file.TryLockContext(ctx, lockRetry); err != nil {
-		return nil, fmt.Errorf("lock the snapshots: %w", err)
-	}
-	return func() { _ = file.Unlock() }, nil
-}
-
 // reserved reports whether a name in the work tree belongs to git or Tenaz.
-// The folders above it are the caller's to check.
+// It does not check the folders above path.
 func (r *Repo) reserved(path string) bool {
 	return sameName(path, ".tenaz") || sameName(baseOf(path), ".git") ||
-		slices.ContainsFunc(r.private, func(private string) bool { return sameName(path, private) })
+		slices.ContainsFunc(r.reservedDirs, func(dir string) bool { return sameName(path, dir) })
 }
 
-// holdable reports whether a snapshot could hold a file at path.
-func (r *Repo) holdable(path string) bool {
+// canContain reports whether a snapshot could hold a file at path.
+func (r *Repo) canContain(path string) bool {
 	if strings.HasPrefix(path, "/") || path == "" {
 		return false
 	}
@@ -194,7 +201,7 @@ func (r *Repo) holdable(path string) bool {
 	return true
 }
 
-// Paths in a tree run from the root, which is "", with no leading slash.
+// The helpers below work on paths in a tree. Those are relative to the root, whose own path is "".
 
 func dirOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 

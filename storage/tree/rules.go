@@ -16,14 +16,14 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// recordedRules is what a step.Rules names. Paths are bytes, as a JSON string
-// would spoil one that is not UTF-8.
+// recordedRules is the JSON content of a step.Rules blob. Paths are bytes, because
+// a JSON string cannot hold one that is not UTF-8.
 type recordedRules struct {
 	FoldCase bool         `json:"fold_case"`
 	Global   []byte       `json:"global"`
 	Files    []ignoreFile `json:"files"`
-	// Kept are the files held at the time that untracking them, or ignoring
-	// their folder, would otherwise drop from a later snapshot.
+	// Kept are files that must stay in later snapshots, even if git stops tracking them
+	// or their folder becomes ignored. They are ignored but tracked, or in a tool folder.
 	Kept [][]byte `json:"kept"`
 	withheld
 }
@@ -34,7 +34,7 @@ type ignoreFile struct {
 }
 
 // Rules records the ignore rules in force now, and returns once they are safe
-// on disk. They go on withholding what the earlier rules, if any, withhold.
+// on disk. The list of withheld files is copied from earlier, which may be "".
 func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error) {
 	withheld, err := r.withheldBy(ctx, earlier)
 	if err != nil {
@@ -44,7 +44,7 @@ func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error
 	if err != nil {
 		return "", fmt.Errorf("read the ignore rules: %w", err)
 	}
-	live := found.now
+	live := found.live
 	rules := recordedRules{FoldCase: live.foldCase, Global: []byte(live.global), withheld: withheld}
 	for _, dir := range slices.Sorted(slices.Values(found.folders)) {
 		if text := live.folder(dir).text; text != "" {
@@ -52,11 +52,16 @@ func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error
 		}
 	}
 	for _, path := range slices.Sorted(slices.Values(found.files)) {
-		if inBulky(path) || live.ignores(path, false) {
+		if inToolFolder(path) || live.ignores(path, false) {
 			rules.Kept = append(rules.Kept, []byte(path))
 		}
 	}
 	return r.saveRules(ctx, rules)
+}
+
+type savedRules struct {
+	json string
+	id   step.Rules
 }
 
 func (r *Repo) saveRules(ctx context.Context, rules recordedRules) (step.Rules, error) {
@@ -64,17 +69,17 @@ func (r *Repo) saveRules(ctx context.Context, rules recordedRules) (step.Rules, 
 	if err != nil {
 		return "", err
 	}
-	// Reading them back shows that they are still whole, and costs no sync.
-	if last := r.lastRules.Load(); last.holds(string(data)) {
-		if _, err := r.readRules(ctx, last.value); err == nil {
-			return last.value, nil
+	// If the rules have not changed and their blob is intact, save the cost of syncing it again.
+	if last := r.lastRules.Load(); last != nil && last.json == string(data) {
+		if _, err := r.readRules(ctx, last.id); err == nil {
+			return last.id, nil
 		}
 	}
 	id, err := r.rules.Put(ctx, bytes.NewReader(data))
 	if err != nil {
 		return "", err
 	}
-	r.lastRules.Store(&answer[step.Rules]{string(data), step.Rules(id)})
+	r.lastRules.Store(&savedRules{string(data), step.Rules(id)})
 	return step.Rules(id), nil
 }
 
@@ -101,7 +106,7 @@ func (r *Repo) WouldIgnore(ctx context.Context, paths []string) ([]string, error
 	for _, given := range paths {
 		path := filepath.Clean(given)
 		info, err := os.Lstat(r.abs(path))
-		if filepath.IsLocal(path) && found.now.ignores(path, err == nil && info.IsDir()) && !slices.Contains(found.files, path) {
+		if filepath.IsLocal(path) && found.live.ignores(path, err == nil && info.IsDir()) && !slices.Contains(found.files, path) {
 			ignored = append(ignored, given)
 		}
 	}
@@ -140,18 +145,20 @@ func (r *Repo) readRules(ctx context.Context, id step.Rules) (rules recordedRule
 	return rules, nil
 }
 
-// liveIgnorer follows the rules in force now. Beside recorded rules it only
-// spares bulky folders, for which git's settings as last read will do.
-func (r *Repo) liveIgnorer(ctx context.Context, besideRecorded bool) (*ignorer, error) {
+// liveIgnorer follows the ignore rules that are in force now. With reuseSettings it
+// skips asking git for its settings again, if they have been read before.
+func (r *Repo) liveIgnorer(ctx context.Context, reuseSettings bool) (*ignorer, error) {
 	user, inGit := r.user()
-	var config settings
-	var err error
-	if last := r.config.Load(); besideRecorded && last != nil {
-		config = last.value
-	} else if config, err = r.settings(ctx, user); err != nil {
-		return nil, err
+	config := r.lastSettings.Load()
+	if config == nil || !reuseSettings {
+		fresh, err := user.settings(ctx)
+		if err != nil {
+			return nil, err
+		}
+		config = &fresh
+		r.lastSettings.Store(config)
 	}
-	global := readText(user.excludesFile(config), 0)
+	global := readText(config.excludesPath(r.checkout.Root), 0)
 	if inGit {
 		global += "\n" + readText(filepath.Join(user.commonDir(), "info", "exclude"), 0)
 	}
@@ -160,7 +167,7 @@ func (r *Repo) liveIgnorer(ctx context.Context, besideRecorded bool) (*ignorer, 
 	}), nil
 }
 
-// readText, like git, takes a file that it cannot read for an empty one.
+// readText returns "" for a file that cannot be read, which is how git treats an ignore file.
 func readText(path string, flags int) string {
 	f, err := os.OpenFile(path, flags|os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {

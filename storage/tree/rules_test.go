@@ -49,7 +49,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			extra[path]++
 		}
 		user, _ := p.user()
-		for _, path := range must(user.records(t.Context(), nil, "ls-files", "-z", "--others", "--exclude-standard")) {
+		for _, path := range must(user.Records(t.Context(), nil, "ls-files", "-z", "--others", "--exclude-standard")) {
 			extra[path]--
 		}
 		if maps.DeleteFunc(extra, func(_ string, n int) bool { return n == 0 }); len(extra) > 0 {

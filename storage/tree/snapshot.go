@@ -17,12 +17,14 @@ import (
 
 // Snapshot stores the work tree as it is, and returns once that is safe on disk.
 //
-// It holds every file and symlink that scope.Rules do not ignore, that the user
-// tracks or tracked when the rules were recorded, or that scope.Frozen names
-// literally, those in nested repositories included. A newer rule leaves a file
-// out only in a well-known folder of dependencies, build output or caches.
-// A file that the rules withhold is left out unless scope.Frozen names it.
-// A file that cannot be read counts as absent.
+// The snapshot holds each file and symlink, in nested repositories too, that
+//   - scope.Rules do not ignore, or
+//   - git tracks now, or tracked when the rules were recorded, or
+//   - scope.Frozen names without a wildcard.
+//
+// An ignore rule that is newer than scope.Rules counts only in a well-known folder of
+// dependencies, build output or caches. A withheld file (see Withhold) is left out
+// unless scope.Frozen names it. A file that cannot be read counts as absent.
 func (r *Repo) Snapshot(ctx context.Context, scope step.Scope) (step.Tree, error) {
 	t, err := r.snapshot(ctx, scope)
 	if err != nil {
@@ -40,7 +42,7 @@ func (r *Repo) snapshot(ctx context.Context, scope step.Scope) (step.Tree, error
 	x := r.loadIndex()
 	err = r.refresh(ctx, x, scope)
 	if err != nil && x.Tree != "" && ctx.Err() == nil {
-		// The index may rest on objects that have been lost.
+		// The index may name objects that have been lost, so try again without it.
 		x = &index{}
 		err = r.refresh(ctx, x, scope)
 	}
@@ -50,8 +52,8 @@ func (r *Repo) snapshot(ctx context.Context, scope step.Scope) (step.Tree, error
 	return x.Tree, r.saveIndex(x)
 }
 
-// refresh makes x the index of exactly the files in scope, storing what it lacks. If it
-// fails, x is as it was.
+// refresh stores the files in scope that have changed, and updates x to match the work
+// tree. If it fails, x is unchanged.
 func (r *Repo) refresh(ctx context.Context, x *index, scope step.Scope) error {
 	now, err := r.fileTime()
 	if err != nil {
@@ -61,40 +63,29 @@ func (r *Repo) refresh(ctx context.Context, x *index, scope step.Scope) error {
 	if err != nil {
 		return err
 	}
-	w := r.newWriter(ctx)
-	defer w.close()
-	updates, edits := make(map[string]indexed, len(touched)), listing{}
-	known, work := len(paths), int64(0)
-	for _, t := range touched {
-		was := x.Files[t.path].Entry
-		if !was.exists() {
-			known--
-		}
-		e, err := r.reread(w, r.abs(t.path), was)
-		if err != nil {
-			return err
-		}
-		if e != was {
-			edits[t.path] = e
-		}
-		file := indexed{Entry: e}
-		if t.stamp.before(now) {
-			file.Stamp = t.stamp
-		}
-		updates[t.path] = file
-		work += 1 + t.stamp.Size>>14
-	}
-	if known < len(x.Files) {
-		gone := maps.Clone(x.Files)
-		for _, path := range paths {
-			delete(gone, path)
-		}
-		for path := range gone {
+	updates := make(map[string]indexed, len(touched))
+	tree, err := r.writeTree(ctx, x.Tree, func(w *writer) (listing, error) {
+		edits := listing{}
+		for _, path := range x.removedFiles(paths, touched) {
 			updates[path], edits[path] = indexed{}, entry{}
-			work++
 		}
-	}
-	tree, err := w.tree(x.Tree, edits)
+		for _, t := range touched {
+			was := x.Files[t.path].Entry
+			e, err := w.addFile(r.abs(t.path), was)
+			if err != nil {
+				return nil, err
+			}
+			if e != was {
+				edits[t.path] = e
+			}
+			file := indexed{Entry: e}
+			if t.stamp.before(now) {
+				file.Stamp = t.stamp
+			}
+			updates[t.path] = file
+		}
+		return edits, nil
+	})
 	if err != nil {
 		return err
 	}
@@ -108,21 +99,30 @@ func (r *Repo) refresh(ctx context.Context, x *index, scope step.Scope) error {
 			delete(x.Files, path)
 		}
 	}
-	x.Tree, x.unsaved = tree, x.unsaved+work
+	x.Tree = tree
+	x.unsaved += int64(len(updates))
+	for _, t := range touched {
+		x.unsaved += t.stamp.Size >> 14
+	}
 	return nil
 }
 
-// reread stores the file at the absolute path, unless it is as it was.
-func (r *Repo) reread(w *writer, path string, was entry) (entry, error) {
-	if err := w.ctx.Err(); err != nil {
-		return entry{}, err
-	}
-	if was.exists() {
-		if e, err := r.hashFile(path); err != nil || e == was {
-			return e, err
+// removedFiles returns the files of x that are not among paths. The touched files must include every new path.
+func (x *index) removedFiles(paths []string, touched []stamped) []string {
+	stillIndexed := len(paths)
+	for _, t := range touched {
+		if !x.Files[t.path].Entry.exists() {
+			stillIndexed--
 		}
 	}
-	return w.file(path)
+	if stillIndexed == len(x.Files) {
+		return nil // the usual case, which saves copying the map
+	}
+	removed := maps.Clone(x.Files)
+	for _, path := range paths {
+		delete(removed, path)
+	}
+	return slices.Collect(maps.Keys(removed))
 }
 
 type stamped struct {
@@ -130,8 +130,8 @@ type stamped struct {
 	stamp stamp
 }
 
-// touched returns the files in scope, and those of them that x cannot vouch for,
-// with their present stamps. It stamps them while the walk goes on.
+// touched returns the files in scope, and those of them whose stamp differs from the one
+// in x. It reads the stamps in parallel with the walk.
 func (r *Repo) touched(ctx context.Context, x *index, scope step.Scope) (paths []string, touched []stamped, err error) {
 	var (
 		wg     sync.WaitGroup
@@ -165,8 +165,8 @@ func (r *Repo) touched(ctx context.Context, x *index, scope step.Scope) (paths [
 	return found.files, touched, failed
 }
 
-// openFolder keeps the last file's folder open, which spares the system from
-// following the whole path again for the next.
+// openFolder reads stamps relative to the last file's folder, which it keeps open.
+// That saves the kernel from resolving the whole path for each file.
 type openFolder struct {
 	repo *Repo
 	dir  string
@@ -181,7 +181,7 @@ func (f *openFolder) stampOf(path string) (stamp, error) {
 		if err != nil {
 			return stampOf(f.repo.abs(path))
 		}
-		f.dir, f.fd, f.open = dir, fd, true
+		*f = openFolder{repo: f.repo, dir: dir, fd: fd, open: true}
 	}
 	return stampAt(f.fd, baseOf(path))
 }

@@ -207,7 +207,7 @@ func TestSnapshotRecovers(t *testing.T) {
 			p.wantChanges(must(p.CommitTree(t.Context(), p.head(), p.snap())), after, "added c")
 			p.sh("put a three")
 			p.wantText(must(p.CommitTree(t.Context(), p.head(), p.snap())), "a", "one")
-			same(t, must(filepath.Glob(p.packs()+"/tmp_*")))
+			same(t, must(filepath.Glob(p.packDir()+"/tmp_*")))
 		})
 	}
 }
@@ -220,7 +220,7 @@ func TestJoiningPacksKeepsEveryTree(t *testing.T) {
 		ok(t, os.WriteFile(p.abs("a"), fmt.Append(nil, i), 0o644))
 		trees = append(trees, p.snap())
 	}
-	if packs := must(filepath.Glob(p.packs() + "/*.pack")); len(packs) > 5 {
+	if packs := must(filepath.Glob(p.packDir() + "/*.pack")); len(packs) > 5 {
 		t.Errorf("%d packs are left", len(packs))
 	}
 	for i, tree := range trees {

@@ -2,15 +2,12 @@ package tree
 
 import (
 	"bytes"
-	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -80,7 +77,7 @@ func TestTreesTravelBothWays(t *testing.T) {
 				t.Error("opened in the other format")
 			}
 
-			p.sh("rm -f " + "'" + store.packs() + "'/pack-*")
+			p.sh("rm -f " + "'" + store.packDir() + "'/pack-*")
 			if !lacks(t, store, merged) {
 				t.Error("a tree outlived its packs")
 			}
@@ -121,7 +118,7 @@ func (p *project) forge(fields ...string) string {
 	for ; len(fields) > 0; fields = fields[3:] {
 		data = fmt.Appendf(data, "%s %s\x00%s", fields[0], fields[1], must(hex.DecodeString(fields[2])))
 	}
-	return strings.TrimSpace(must(p.store.output(p.t.Context(), bytes.NewReader(data), "hash-object", "-w", "--literally", "-t", "tree", "--stdin")))
+	return strings.TrimSpace(must(p.git.Output(p.t.Context(), bytes.NewReader(data), "hash-object", "-w", "--literally", "-t", "tree", "--stdin")))
 }
 
 func TestUnsafeTreesAreRefused(t *testing.T) {
@@ -131,7 +128,7 @@ func TestUnsafeTreesAreRefused(t *testing.T) {
 	blob := p.sh("git hash-object x")
 	from := newProject(t, "put x")
 	from.snap()
-	before := must(p.objects.scan())
+	before := must(filepath.Glob(p.packDir() + "/*"))
 	for path, fields := range map[string][]string{
 		"..":             {"40000", "..", dir},
 		".":              {"40000", ".", dir},
@@ -154,20 +151,16 @@ func TestUnsafeTreesAreRefused(t *testing.T) {
 		for i := 2; i < len(fields); i += 3 {
 			list += fields[i] + "\n"
 		}
-		pack := must(from.store.output(t.Context(), strings.NewReader(list), "pack-objects", "--stdout", "-q"))
+		pack := must(from.git.Output(t.Context(), strings.NewReader(list), "pack-objects", "--stdout", "-q"))
 		want := []step.Tree{step.Tree(id)}
 		if err := p.Unpack(t.Context(), strings.NewReader(pack), want); !errors.Is(err, errUnsafe) || !strings.Contains(err.Error(), fmt.Sprintf("%q", path)) {
 			t.Errorf("%q: %v", path, err)
-		}
-		if err := p.unpackWithGit(t.Context(), strings.NewReader(pack), want); !errors.Is(err, errUnsafe) {
-			t.Errorf("%q, as a large pack: %v", path, err)
 		}
 		if err := from.Unpack(t.Context(), strings.NewReader(pack), want); path != "meta" && (!errors.Is(err, errUnsafe) || !lacks(t, from.Repo, want[0])) {
 			t.Errorf("%q, already stored: %v", path, err)
 		}
 	}
-	same(t, must(p.objects.scan()), before...)
-	same(t, must(filepath.Glob(p.dir+"/incoming/*")))
+	same(t, must(filepath.Glob(p.packDir()+"/*")), before...)
 }
 
 func TestIncompletePacksAreRefused(t *testing.T) {
@@ -179,26 +172,24 @@ func TestIncompletePacksAreRefused(t *testing.T) {
 	whole := packOf(t, p.Repo, second)
 	store, _ := p.worker()
 	for name, pack := range map[string][]byte{"no base": packOf(t, p.Repo, second, first), "another tree": packOf(t, p.Repo, first), "cut": whole[:len(whole)-9], "nothing": nil} {
-		for _, unpack := range []func(context.Context, io.Reader, []step.Tree) error{store.Unpack, store.unpackWithGit} {
-			if err := unpack(t.Context(), bytes.NewReader(pack), []step.Tree{second}); err == nil || errors.Is(err, storage.ErrDamaged) || !lacks(t, store, first) || !lacks(t, store, second) {
-				t.Errorf("%s: %v", name, err)
-			}
+		if err := store.Unpack(t.Context(), bytes.NewReader(pack), []step.Tree{second}); err == nil || errors.Is(err, storage.ErrDamaged) || !lacks(t, store, first) || !lacks(t, store, second) {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 	if !lacks(t, p.Repo, step.Tree(p.forge("100644", "a-folder-as-a-file", string(first)))) {
 		t.Error("a tree passed for a file's content")
 	}
 
-	ok(t, storage.WriteFile(store.dir+"/incoming/killed/pack/tmp_pack_x", nil))
+	ok(t, storage.WriteFile(store.packDir()+"/tmp_incoming_killed/pack/tmp_pack_x", nil))
 	var all sync.WaitGroup
-	for _, unpack := range slices.Repeat([]func(context.Context, io.Reader, []step.Tree) error{store.Unpack, store.unpackWithGit}, 3) {
+	for range 6 {
 		all.Go(func() {
-			if err := unpack(t.Context(), bytes.NewReader(whole), []step.Tree{second}); err != nil {
+			if err := store.Unpack(t.Context(), bytes.NewReader(whole), []step.Tree{second}); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	all.Wait()
 	ok(t, store.Check(t.Context(), []step.Tree{second}, nil))
-	same(t, must(filepath.Glob(store.dir+"/incoming/*")))
+	same(t, must(filepath.Glob(store.packDir()+"/tmp_*")))
 }

@@ -21,25 +21,29 @@ type walker struct {
 	repo   *Repo
 	ctx    context.Context
 	frozen plan.Globs
-	// then follows the scope's rules and now today's. They may be the same.
-	then, now *ignorer
-	// kept are the files that the scope's rules hold on to.
+	// recorded follows the scope's ignore rules, and live those on disk now. They are
+	// the same if the scope has no rules.
+	recorded, live *ignorer
+	// kept are the files that the scope's rules keep in every snapshot (see recordedRules.Kept).
 	kept pathSet
-	// withheld are left out unless they are among the literals, the frozen paths spelt out in full.
+	// withheld paths are left out, unless they are in literals.
 	withheld map[string]bool
+	// literals are the frozen paths that have no wildcard.
 	literals pathSet
 
 	files, folders []string
-	leftOut
-	// use has been given the first so many of files.
+	uncommitted
+	// use receives files in batches. It has had files[:given] so far.
 	use   func(batch []string)
 	given int
 }
 
-// leftOut is what a commit would not have.
-type leftOut struct {
-	// private are the files that are untracked or withheld, and skipped the folders that were not entered.
-	private, skipped []string
+// uncommitted is what a walk found that a commit would not have.
+type uncommitted struct {
+	// private are the files that are untracked or withheld.
+	private []string
+	// skipped are the folders that the walk did not enter.
+	skipped []string
 }
 
 const batchSize = 512
@@ -50,29 +54,31 @@ func (r *Repo) walk(ctx context.Context, scope step.Scope) (*walker, error) {
 
 // walkInBatches is walk that also hands the files to use, as it finds them.
 func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(batch []string)) (*walker, error) {
-	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, use: use}
-	var err error
-	if w.now, err = r.liveIgnorer(ctx, scope.Rules != ""); err != nil {
+	// Beside recorded rules, the live ones matter only in tool folders, so slightly old settings will do.
+	live, err := r.liveIgnorer(ctx, scope.Rules != "")
+	if err != nil {
 		return nil, err
 	}
-	w.then = w.now
+	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, recorded: live, live: live, use: use}
 	if scope.Rules != "" {
 		rules, err := r.readRules(ctx, scope.Rules)
 		if err != nil {
 			return nil, err
 		}
-		w.then, w.kept, w.withheld = rules.ignorer(), rules.kept(), rules.set()
+		w.recorded = rules.ignorer()
+		w.kept = rules.kept()
+		w.withheld = rules.set()
 	}
 	return w, w.run()
 }
 
-// walkNow is walk under today's rules, less the files that are withheld.
+// walkNow is walk under the live ignore rules, without the withheld files.
 func (r *Repo) walkNow(ctx context.Context, without withheld) (*walker, error) {
 	live, err := r.liveIgnorer(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	w := &walker{repo: r, ctx: ctx, then: live, now: live, withheld: without.set(), use: func([]string) {}}
+	w := &walker{repo: r, ctx: ctx, recorded: live, live: live, withheld: without.set(), use: func([]string) {}}
 	return w, w.run()
 }
 
@@ -85,7 +91,7 @@ func (w *walker) run() error {
 		return err
 	}
 	w.flush()
-	w.repo.lastWalk.Store(new(w.leftOut))
+	w.repo.lastWalk.Store(new(w.uncommitted))
 	return nil
 }
 
@@ -94,9 +100,9 @@ func (w *walker) flush() {
 	w.given = len(w.files)
 }
 
-// visit lists a folder. Tracked files are held whatever ignores them. In a bulky
-// folder, today's rules count as well.
-func (w *walker) visit(dir string, tracked pathSets, bulky bool) error {
+// visit lists a folder. Tracked files are included even if they are ignored. inTool says
+// that dir is in a tool folder (see isToolFolder), where the live ignore rules count as well.
+func (w *walker) visit(dir string, tracked pathSets, inTool bool) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
@@ -106,7 +112,7 @@ func (w *walker) visit(dir string, tracked pathSets, bulky bool) error {
 	}
 	w.folders = append(w.folders, dir)
 	isRepo := dir == "" || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" })
-	if isRepo && (dir == "" || tracked.has(dir, asSubmodule) || !w.ignores(dir, true, bulky)) {
+	if isRepo && (dir == "" || tracked.has(dir, asSubmodule) || !w.ignores(dir, true, inTool)) {
 		own, err := w.repo.trackedIn(w.ctx, dir)
 		if err != nil {
 			return err
@@ -116,23 +122,24 @@ func (w *walker) visit(dir string, tracked pathSets, bulky bool) error {
 	for _, e := range entries {
 		path := join(dir, e.Name())
 		withheld := len(w.withheld) > 0 && within(path, w.withheld)
-		pinned := func(as role) bool { return w.kept[path]&as != 0 || tracked.has(path, as) }
+		pinned := func(as pathKind) bool { return w.kept[path]&as != 0 || tracked.has(path, as) }
 		switch {
 		case w.repo.reserved(path):
 		case e.IsDir():
-			bulky := bulky || isBulky(e.Name(), w.kept[path]&asFolder != 0)
-			enters := w.literals[path]&asFolder != 0 || !withheld && (pinned(asFolder|asSubmodule) || w.enters(path, bulky))
+			inTool := inTool || isToolFolder(e.Name(), w.kept[path]&asFolder != 0)
+			enters := w.literals[path]&asFolder != 0 || (!withheld && (pinned(asFolder|asSubmodule) || w.enters(path, inTool)))
 			if !enters {
 				w.skipped = append(w.skipped, path)
-			} else if err := w.visit(path, tracked, bulky); err != nil {
+			} else if err := w.visit(path, tracked, inTool); err != nil {
 				return err
 			}
-		case e.Type().IsRegular(), e.Type() == fs.ModeSymlink && !nearGitmodules(path):
+		case e.Type().IsRegular(), e.Type() == fs.ModeSymlink && !inGitmodules(path):
 			if withheld || !tracked.has(path, asFile) {
 				w.private = append(w.private, path)
 			}
-			if w.literals[path]&asFile != 0 || !withheld && (pinned(asFile) || w.holds(path, bulky)) {
-				if w.files = append(w.files, path); len(w.files) == w.given+batchSize {
+			if w.literals[path]&asFile != 0 || (!withheld && (pinned(asFile) || w.includes(path, inTool))) {
+				w.files = append(w.files, path)
+				if len(w.files) == w.given+batchSize {
 					w.flush()
 				}
 			}
@@ -141,20 +148,25 @@ func (w *walker) visit(dir string, tracked pathSets, bulky bool) error {
 	return nil
 }
 
-func (w *walker) ignores(path string, isDir, bulky bool) bool {
-	// What a task in a workspace stops ignoring has to be held, or it would not land.
-	return w.then.ignores(path, isDir) && (!w.repo.isWorkspace || w.now.ignores(path, isDir)) || (bulky && w.now.ignores(path, isDir))
+func (w *walker) ignores(path string, isDir, inTool bool) bool {
+	if inTool && w.live.ignores(path, isDir) {
+		return true
+	}
+	// A file that a task in a workspace stops ignoring must be in the snapshot, or it would never reach the checkout.
+	return w.recorded.ignores(path, isDir) && (!w.repo.isWorkspace || w.live.ignores(path, isDir))
 }
 
-func (w *walker) holds(file string, bulky bool) bool {
-	return !w.ignores(file, false, bulky && (IsCache(file) || !w.frozen.Match(file)))
+// includes and enters apply the ignore rules. A frozen path in a tool folder is exempt
+// from the live rules, unless it is a cache.
+func (w *walker) includes(file string, inTool bool) bool {
+	return !w.ignores(file, false, inTool && (IsCache(file) || !w.frozen.Match(file)))
 }
 
-func (w *walker) enters(dir string, bulky bool) bool {
-	return !w.ignores(dir, true, bulky && (IsCache(dir+"/") || !mayMatchUnder(w.frozen, dir)))
+func (w *walker) enters(dir string, inTool bool) bool {
+	return !w.ignores(dir, true, inTool && (IsCache(dir+"/") || !mayMatchUnder(w.frozen, dir)))
 }
 
-// With O_NONBLOCK, os.OpenFile makes four fewer system calls.
+// folderFlags open a folder for listing. With O_NONBLOCK, os.OpenFile makes four fewer system calls.
 const folderFlags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC | unix.O_NONBLOCK
 
 func (w *walker) read(dir string) ([]fs.DirEntry, error) {
@@ -173,8 +185,8 @@ func (w *walker) read(dir string) ([]fs.DirEntry, error) {
 	case vanished(err):
 		return nil, nil
 	case errors.Is(err, fs.ErrPermission):
-		// What no check can reach does not matter. But files in a folder that
-		// can be entered and not listed could be used without being seen.
+		// A folder that cannot be entered is skipped, since no check can read its files.
+		// One that can be entered but not listed could hide files that a check uses.
 		if _, err := os.Lstat(abs + "/."); err != nil {
 			return nil, nil
 		}
@@ -183,12 +195,12 @@ func (w *walker) read(dir string) ([]fs.DirEntry, error) {
 	return nil, err
 }
 
-// nearGitmodules reports whether git would refuse a symlink at path.
-func nearGitmodules(path string) bool {
+// inGitmodules reports whether a name in path is .gitmodules. Git refuses a symlink at such a path.
+func inGitmodules(path string) bool {
 	return strings.Contains("/"+strings.ToLower(path)+"/", "/.gitmodules/")
 }
 
-// mayMatchUnder errs towards yes. It only saves listing a folder in vain.
+// mayMatchUnder reports whether a glob could match a path in dir. A wrong yes only costs listing the folder.
 func mayMatchUnder(globs plan.Globs, dir string) bool {
 	dir += "/"
 	return slices.ContainsFunc(globs, func(glob string) bool {
@@ -201,17 +213,18 @@ func mayMatchUnder(globs plan.Globs, dir string) bool {
 }
 
 // pathSet is a set of paths and of the folders that lead to them.
-type pathSet map[string]role
+type pathSet map[string]pathKind
 
-type role uint8
+// pathKind is a set of bits that says what a path in a pathSet is.
+type pathKind uint8
 
 const (
-	asFile role = 1 << iota
+	asFile pathKind = 1 << iota
 	asFolder
 	asSubmodule
 )
 
-func (s pathSet) add(path string, as role) {
+func (s pathSet) add(path string, as pathKind) {
 	s[path] |= as
 	for dir := dirOf(path); dir != "" && s[dir]&asFolder == 0; dir = dirOf(dir) {
 		s[dir] |= asFolder
@@ -220,7 +233,7 @@ func (s pathSet) add(path string, as role) {
 
 type pathSets []pathSet
 
-func (sets pathSets) has(path string, as role) bool {
+func (sets pathSets) has(path string, as pathKind) bool {
 	for _, s := range sets {
 		if s[path]&as != 0 {
 			return true

@@ -15,10 +15,11 @@ import (
 
 // A withheld file is one that was ignored when a run began or was resumed. It may
 // hold the user's secrets, so neither a later ignore rule nor `git add` brings it
-// into a snapshot. Only being frozen by name does, and then it is in no patch.
+// into a snapshot. A file that a task freezes by name is snapshotted, but Conceal keeps it out of patches.
 
-// withheld is the part of recorded rules that a run hands from each to the next.
+// withheld is the part of recorded rules that is copied whenever a run records new rules.
 type withheld struct {
+	// Run is the id of the run that last updated Paths.
 	Run string `json:"withheld_in,omitempty"`
 	// Paths are files, and folders that were too large to list.
 	Paths [][]byte `json:"withheld,omitempty"`
@@ -41,7 +42,7 @@ func (r *Repo) withheldBy(ctx context.Context, id step.Rules) (withheld, error) 
 }
 
 // Withhold returns the rules with the files that are ignored now withheld as well.
-// If the rules come from another run, it lets go of what has been committed since.
+// If the rules come from another run, it stops withholding files that have since been committed or deleted.
 func (r *Repo) Withhold(ctx context.Context, id step.Rules, run string) (step.Rules, error) {
 	rules, err := r.readRules(ctx, id)
 	if err != nil {
@@ -58,9 +59,10 @@ func (r *Repo) Withhold(ctx context.Context, id step.Rules, run string) (step.Ru
 		}
 		rules.Run = run
 	}
-	// Both must agree, or a rule that an agent has added would hide its files.
+	// The recorded and the live rules must both ignore a path. Otherwise an agent could
+	// hide its own files by adding a rule.
 	ignored := func(path string, isDir bool) bool {
-		return found.then.ignores(path, isDir) && found.now.ignores(path, isDir) && !within(path, found.withheld)
+		return found.recorded.ignores(path, isDir) && found.live.ignores(path, isDir) && !within(path, found.withheld)
 	}
 	for _, file := range found.private {
 		if ignored(file, false) && found.kept[file] == 0 {
@@ -72,7 +74,7 @@ func (r *Repo) Withhold(ctx context.Context, id step.Rules, run string) (step.Ru
 		if !ignored(dir, true) {
 			continue
 		}
-		// Where the files can be listed, a task may still add its own beside them.
+		// Withhold single files rather than their folder where possible, so that a task can add files to it.
 		files, whole := r.filesUnder(dir, room)
 		if !whole {
 			files = []string{dir}
@@ -103,7 +105,7 @@ func (r *Repo) release(ctx context.Context, paths map[string]bool) error {
 		return err
 	}
 	user, _ := r.user()
-	committed, err := user.records(ctx, nil, "ls-tree", "-r", "-t", "-z", "--name-only", string(head))
+	committed, err := user.Records(ctx, nil, "ls-tree", "-r", "-t", "-z", "--name-only", string(head))
 	for _, path := range committed {
 		delete(paths, path)
 	}
@@ -126,7 +128,7 @@ func (r *Repo) filesUnder(dir string, limit int) (files []string, whole bool) {
 			whole = false
 		case !e.IsDir():
 			files = append(files, strings.TrimPrefix(path, r.abs("")))
-		case isBulky(e.Name(), true) || e.Name() == ".git":
+		case isToolFolder(e.Name(), true) || e.Name() == ".git":
 			whole = false
 			return fs.SkipDir
 		}
@@ -135,7 +137,7 @@ func (r *Repo) filesUnder(dir string, limit int) (files []string, whole bool) {
 	return files, whole
 }
 
-// WithholdLike returns the rules with those files withheld that other rules withhold.
+// WithholdLike returns a copy of the rules id whose list of withheld files is that of other.
 func (r *Repo) WithholdLike(ctx context.Context, id, other step.Rules) (step.Rules, error) {
 	if id == "" || other == "" || id == other {
 		return id, nil
@@ -144,7 +146,8 @@ func (r *Repo) WithholdLike(ctx context.Context, id, other step.Rules) (step.Rul
 	if err != nil {
 		return "", err
 	}
-	if rules.withheld, err = r.withheldBy(ctx, other); err != nil {
+	rules.withheld, err = r.withheldBy(ctx, other)
+	if err != nil {
 		return "", err
 	}
 	return r.saveRules(ctx, rules)

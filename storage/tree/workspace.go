@@ -22,8 +22,8 @@ func (r *Repo) In(workspace storage.Checkout) (*Repo, error) {
 	if user, inGit := r.user(); inGit {
 		excluded = readText(filepath.Join(user.commonDir(), "info", "exclude"), 0)
 	}
-	// Agents and checks expect a repository. This one borrows the snapshots'
-	// objects, and is written out here because git init costs more than a task may.
+	// Agents and checks expect a repository. This one reads the snapshots' objects as
+	// alternates. Its files are written directly, which is much faster than git init.
 	for name, content := range map[string]string{
 		"config":                  string(config) + "[core]\n\tbare = false\n",
 		"objects/info/alternates": filepath.Join(r.dir, "objects") + "\n",
@@ -40,8 +40,8 @@ func (r *Repo) In(workspace storage.Checkout) (*Repo, error) {
 		}
 	}
 	in, _ := r.workspaces.LoadOrStore(workspace.Root, &Repo{
-		checkout: workspace, dir: r.dir, store: r.store, objects: r.objects, newHash: r.newHash, rules: r.rules, isWorkspace: true,
-		own: workspace.Store,
+		checkout: workspace, stateDir: workspace.Store, isWorkspace: true,
+		dir: r.dir, git: r.git, objects: r.objects, newHash: r.newHash, rules: r.rules,
 	})
 	return in.(*Repo), workspace.Create()
 }
@@ -93,30 +93,16 @@ func (r *Repo) CheckOut(ctx context.Context, t step.Tree) error {
 	if now, _ := os.ReadFile(head); string(now) == id+"\n" {
 		return nil
 	}
-	_ = os.Remove(filepath.Join(r.checkout.GitDir, "index.lock")) // a killed git's
+	_ = os.Remove(filepath.Join(r.checkout.GitDir, "index.lock")) // left if a git was killed
 	user, _ := r.user()
-	if _, err := user.line(ctx, "read-tree", id); err != nil {
+	if _, err := user.Line(ctx, "read-tree", id); err != nil {
 		return err
 	}
-	// What git was just told, it need not be asked.
-	files, err := r.list(ctx, t)
-	if err != nil {
-		return err
-	}
-	tracked := &trackedFiles{paths: make(pathSet, len(files))}
-	for path := range files {
-		tracked.paths.add(path, asFile)
-	}
-	if tracked.index, err = stampOf(filepath.Join(r.checkout.GitDir, "index")); err != nil {
-		return err
-	}
-	r.tracked.Store("", tracked)
-	r.lastHead.Store(&answer[step.Commit]{id, step.Commit(id)})
 	return os.WriteFile(head, []byte(id+"\n"), 0o644)
 }
 
-// Exclude gives a workspace on another machine the recorded ignore rules that
-// are in no tree: the user's info/exclude and their global file.
+// Exclude writes the recorded rules from the user's info/exclude and global ignore file
+// to the workspace's info/exclude. A workspace on another machine has no other source for them.
 func (r *Repo) Exclude(ctx context.Context, id step.Rules) error {
 	rules, err := r.readRules(ctx, id)
 	if err != nil {

@@ -1,81 +1,101 @@
 package tree
 
 import (
-	"bytes"
+	"bufio"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// writer stores files and then one tree, as a single synced pack of what the
-// store lacks. Many may work at once. Its user defers close.
+// writer stores files and then one tree through `git fast-import`, which writes
+// whatever the store lacks as one synced pack. Git is started only once there is
+// something to store. Many writers may work at once.
 type writer struct {
 	repo *Repo
 	ctx  context.Context
-	// unlock is set once there is something to store, and pack once that is new.
-	unlock func()
-	pack   *packWriter
+	// stream is fast-import's input, or nil before start. It keeps the first error
+	// and returns it from every later call.
+	stream *bufio.Writer
+	// wait ends the input, and returns git's output once git has exited.
+	wait func() (string, error)
+	// close kills git if it is still running, and releases the lock on the packs.
+	close func()
 }
 
-// maxInMemory is the size above which a file is streamed.
-const maxInMemory = 4 << 20
-
-func (r *Repo) newWriter(ctx context.Context) *writer { return &writer{repo: r, ctx: ctx} }
-
-func (w *writer) start() (err error) {
-	if w.unlock == nil {
-		w.unlock, err = w.repo.lockToAdd(w.ctx)
+// writeTree calls addFiles, which may store files with the writer, and returns base
+// with the edits that addFiles returns, once all of it is safe on disk.
+func (r *Repo) writeTree(ctx context.Context, base step.Tree, addFiles func(*writer) (listing, error)) (step.Tree, error) {
+	w := &writer{repo: r, ctx: ctx, close: func() {}}
+	defer func() { w.close() }()
+	edits, err := addFiles(w)
+	if err != nil {
+		return "", err
 	}
-	return err
+	if base != "" && len(edits) == 0 {
+		return base, nil
+	}
+	return w.finish(base, edits)
 }
 
-func (w *writer) close() {
-	if w.pack != nil {
-		w.pack.close()
-	}
-	if w.unlock != nil {
-		w.unlock()
-	}
-	w.pack, w.unlock = nil, nil
+// edit is writeTree for entries that are stored already.
+func (r *Repo) edit(ctx context.Context, base step.Tree, edits listing) (step.Tree, error) {
+	return r.writeTree(ctx, base, func(*writer) (listing, error) { return edits, nil })
 }
 
-func (w *writer) has(id string) bool {
-	if w.pack != nil && w.pack.objects[id] != (placed{}) {
-		return true
+func (w *writer) start() error {
+	if w.stream != nil {
+		return nil
 	}
-	p, _ := w.repo.objects.packed(id)
-	return p != nil
-}
-
-func (w *writer) add(k kind, size int64, fill func(io.Writer) (string, error)) (err error) {
-	if w.pack == nil {
-		if w.pack, err = newPackWriter(w.repo.packs()); err != nil {
-			return err
-		}
-	}
-	return w.pack.add(k, size, fill)
-}
-
-// put stores an object under its id, unless it is there already.
-func (w *writer) put(id string, k kind, data []byte) error {
-	if err := w.start(); err != nil || w.has(id) {
+	unlock, err := w.repo.lockPacks(w.ctx)
+	if err != nil {
 		return err
 	}
-	return w.add(k, int64(len(data)), func(to io.Writer) (string, error) {
-		_, err := to.Write(data)
-		return id, err
-	})
+	ctx, kill := context.WithCancel(w.ctx)
+	stdin, input := io.Pipe()
+	var output string
+	var gitErr error
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		// With these limits git streams a large file, and does not look for deltas.
+		output, gitErr = w.repo.git.Output(ctx, stdin, "fast-import", "--quiet", "--done", "--depth=0", "--big-file-threshold=4m")
+		stdin.CloseWithError(gitErr)
+	}()
+	w.stream = bufio.NewWriterSize(input, 64<<10)
+	w.wait = func() (string, error) {
+		input.Close()
+		<-exited
+		return output, gitErr
+	}
+	w.close = func() {
+		kill()
+		_, _ = w.wait()
+		unlock()
+	}
+	return nil
 }
 
-// file stores the file at the absolute path. The entry is zero if there is none.
-func (w *writer) file(path string) (entry, error) {
+// addFile stores the file at the absolute path and returns its entry, which is zero
+// if there is no readable file. A file that still matches known is only hashed.
+func (w *writer) addFile(path string, known entry) (entry, error) {
+	if err := w.ctx.Err(); err != nil {
+		return entry{}, err
+	}
+	if known.exists() {
+		if e, err := w.repo.hashFile(path); err != nil || e == known {
+			return e, err
+		}
+	}
+	if err := w.start(); err != nil {
+		return entry{}, err
+	}
 	for range 10 {
 		s, err := openSource(path)
 		if errors.Is(err, errNoFile) {
@@ -84,7 +104,8 @@ func (w *writer) file(path string) (entry, error) {
 		if err != nil {
 			return entry{}, err
 		}
-		e, whole, err := w.blob(s)
+		fmt.Fprintf(w.stream, "blob\ndata %d\n", s.size)
+		e, whole, err := s.copyTo(w.stream, w.repo.newHash())
 		_ = s.close()
 		if whole || err != nil {
 			return e, err
@@ -93,125 +114,39 @@ func (w *writer) file(path string) (entry, error) {
 	return entry{}, fmt.Errorf("%s keeps shrinking as it is read: stop what writes it, or have git ignore it", path)
 }
 
-func (w *writer) blob(s *source) (e entry, whole bool, err error) {
-	if s.size <= maxInMemory {
-		data := bytes.NewBuffer(make([]byte, 0, s.size))
-		if e, whole, err = s.copyTo(data, w.repo.newHash()); whole && err == nil {
-			err = w.put(e.ID, blobKind, data.Bytes())
-		}
-		return e, whole, err
-	}
-	if err := w.start(); err != nil {
-		return entry{}, false, err
-	}
-	err = w.add(blobKind, s.size, func(to io.Writer) (id string, err error) {
-		if e, whole, err = s.copyTo(to, w.repo.newHash()); whole && !w.has(e.ID) {
-			id = e.ID
-		}
-		return id, err
-	})
-	return e, whole, err
-}
+var pathEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
-// tree returns base, which may be empty, with the edits made, once all that was
-// stored is safe on disk. A zero entry removes a file, and any other displaces
-// whatever is in its way.
-func (w *writer) tree(base step.Tree, edits listing) (step.Tree, error) {
-	defer w.close()
-	if base != "" && len(edits) == 0 {
-		return base, nil
-	}
+// finish stores base, which may be "", with the edits made. A zero entry removes a
+// file, and any other replaces whatever file or folder is in its way.
+func (w *writer) finish(base step.Tree, edits listing) (step.Tree, error) {
 	if err := w.start(); err != nil {
 		return "", err
 	}
-	id, err := w.folder(string(base), edits)
-	if err == nil && id == "" {
-		id = w.repo.objects.idOf(treeKind, nil)
-		err = w.put(id, treeKind, nil)
+	// Fast-import builds a tree only as part of a commit.
+	fmt.Fprintf(w.stream, "commit refs/import\ncommitter %s <> 0 +0000\ndata <<END\n%s\nEND\n", commitAuthor, commitMessage)
+	if base != "" {
+		fmt.Fprintf(w.stream, "M 040000 %s \"\"\n", base)
 	}
-	if err == nil {
-		err = w.finish()
+	// In sorted order the file "a" is removed before "a/b" is added, and never after.
+	for _, path := range slices.Sorted(maps.Keys(edits)) {
+		if e := edits[path]; e.exists() {
+			fmt.Fprintf(w.stream, "M %s %s \"%s\"\n", e.Mode, e.ID, pathEscaper.Replace(path))
+		} else {
+			fmt.Fprintf(w.stream, "D \"%s\"\n", pathEscaper.Replace(path))
+		}
 	}
+	// The ls prints "040000 tree ID", and the reset keeps git from writing the ref.
+	fmt.Fprint(w.stream, "ls \"\"\n\nreset refs/import\n\ndone\n")
+	_ = w.stream.Flush() // if this fails, git's own error says why
+	output, err := w.wait()
 	if err != nil {
 		return "", err
 	}
-	return step.Tree(id), nil
-}
-
-// folder stores a tree object with edits made under it. An empty one has the id "".
-func (w *writer) folder(base string, edits listing) (string, error) {
-	old, err := w.repo.objects.items(base)
-	if err != nil {
-		return "", err
+	id := step.Tree(strings.TrimSpace(strings.TrimPrefix(output, "040000 tree ")))
+	if err := checkIDs("tree", id); err != nil {
+		return "", fmt.Errorf("git fast-import: %w", err)
 	}
-	var fresh []item
-	below := map[string]listing{}
-	for path, e := range edits {
-		name, rest, deeper := strings.Cut(path, "/")
-		switch {
-		case deeper && below[name] == nil:
-			below[name] = listing{rest: e}
-		case deeper:
-			below[name][rest] = e
-		case e.exists():
-			fresh = append(fresh, item{name, e})
-		}
-	}
-	filled := map[string]bool{}
-	for name, inside := range below {
-		if edits[name].exists() {
-			continue
-		}
-		id, err := w.folder(find(old, name, subtree).ID, inside)
-		if err != nil {
-			return "", err
-		}
-		if id != "" {
-			fresh, filled[name] = append(fresh, item{name, entry{subtree, id}}), true
-		}
-	}
-	slices.SortFunc(fresh, compareItems)
-
-	var data []byte
-	write := func(it item) {
-		data = append(append(append(append(data, it.Mode...), ' '), it.name...), 0)
-		data, _ = hex.AppendDecode(data, []byte(it.ID))
-	}
-	for _, it := range old {
-		for ; len(fresh) > 0 && compareItems(fresh[0], it) < 0; fresh = fresh[1:] {
-			write(fresh[0])
-		}
-		e, edited := edits[it.name]
-		if it.Mode == subtree && !e.exists() && below[it.name] == nil || it.Mode != subtree && !edited && !filled[it.name] {
-			write(it)
-		}
-	}
-	for _, it := range fresh {
-		write(it)
-	}
-	if len(data) == 0 {
-		return "", nil
-	}
-	id := w.repo.objects.idOf(treeKind, data)
-	return id, w.put(id, treeKind, data)
-}
-
-// finish returns once all that was stored is safe on disk.
-func (w *writer) finish() error {
-	if w.pack != nil && len(w.pack.objects) > 0 {
-		name, err := w.pack.finish(w.repo.newHash())
-		if err != nil {
-			return err
-		}
-		if err := w.repo.addPack(name, w.pack.file.Name(), w.pack.index.Name()); err != nil {
-			return err
-		}
-	}
-	// Also with nothing new, since whoever stored it may not have come this far.
-	return syncClose(os.Open(w.repo.packs()))
-}
-
-// edit is writer.tree for entries that are stored already.
-func (r *Repo) edit(ctx context.Context, base step.Tree, edits listing) (step.Tree, error) {
-	return r.newWriter(ctx).tree(base, edits)
+	// Git syncs the pack but not its folder. Sync even if nothing was new, since
+	// another writer may have stored the same objects and not synced yet.
+	return id, storage.SyncDir(w.repo.packDir())
 }

@@ -19,13 +19,13 @@ func TestGitAcceptsThePacksAndAgreesOnEveryDiff(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, "git init -q --object-format="+format)
 			trees := []step.Tree{p.snap()}
-			// The second copy of a streamed file is written and then taken back.
+			// Git streams the large file, and has to drop its second copy.
 			for _, script := range []string{oldFiles, newFiles, "put to-dir.c; put to-dir0; head -c 4200000 /dev/zero >big; cp big big2; put z", "rm -r to-dir kept"} {
 				p.sh(script)
 				trees = append(trees, p.snap())
 			}
-			commit := must(p.commit(t.Context(), trees[1], must(p.commit(t.Context(), trees[0]))))
-			must(p.store.line(t.Context(), "fsck", "--strict", "--no-dangling", commit))
+			commit := must(p.commit(t.Context(), trees[1], "-p", must(p.commit(t.Context(), trees[0]))))
+			must(p.git.Line(t.Context(), "fsck", "--strict", "--no-dangling", commit))
 			ok(t, p.Check(t.Context(), trees, nil))
 			for i, from := range trees {
 				to := trees[(i+2)%len(trees)]
@@ -33,7 +33,7 @@ func TestGitAcceptsThePacksAndAgreesOnEveryDiff(t *testing.T) {
 				for _, c := range must(p.Changes(t.Context(), from, to)) {
 					got = append(got, strings.ToUpper(string(c.Kind[:1])), c.Path)
 				}
-				want := must(p.store.records(t.Context(), nil, "diff-tree", "-r", "-z", "--name-status", string(from), string(to)))
+				want := must(p.git.Records(t.Context(), nil, "diff-tree", "-r", "-z", "--name-status", string(from), string(to)))
 				for j := 0; j < len(want); j += 2 {
 					want[j] = strings.Replace(want[j], "T", "M", 1)
 				}
@@ -44,22 +44,25 @@ func TestGitAcceptsThePacksAndAgreesOnEveryDiff(t *testing.T) {
 	}
 }
 
-func TestEverydayWorkStartsNoGit(t *testing.T) {
+func TestAnUnchangedSnapshotStartsNoGit(t *testing.T) {
 	p := newProject(t, "git init -q; put a; put d/b; save")
-	scope, head := p.scope(), p.head()
-	p.scope()
+	scope := p.scope()
+	first := p.snapIn(scope)
 	t.Setenv("PATH", "")
-	base := p.snapIn(scope)
-	ok(t, os.WriteFile(p.abs("d/b"), []byte("theirs"), 0o644))
-	theirs := p.snapIn(scope)
+	same(t, []string{string(p.snapIn(scope))}, string(first))
+}
+
+func TestMergeOfSeparateFiles(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "put a; put d/b")
+	base := p.snap()
+	p.sh("put d/b theirs")
+	theirs := p.snap()
 	same(t, must(p.Apply(t.Context(), theirs, base)))
-	ok(t, os.WriteFile(p.abs("d/c"), nil, 0o644))
-	merged, _, err := p.Merge(t.Context(), base, p.snapIn(scope), theirs)
+	p.sh("put d/c")
+	merged, _, err := p.Merge(t.Context(), base, p.snap(), theirs)
 	ok(t, err)
 	p.wantChanges(base, merged, "modified d/b", "added d/c")
-	if p.head() != head || p.scope().Rules != scope.Rules || lacks(t, p.Repo, merged) {
-		t.Error("HEAD, the rules or the store changed")
-	}
 }
 
 func TestACheckedOutWorkspaceKnowsWhatGitDoes(t *testing.T) {
@@ -117,9 +120,11 @@ func TestRulesFollowEveryChangeOfSettings(t *testing.T) {
 
 func TestDamagedContentIsNeverHandedOut(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "put a 'some content'")
+	// Long enough to outweigh the pack's commit, which nothing reads.
+	const content = "The quick brown fox jumps over the lazy dog, 0123456789 times: WHY? (Nobody knows.)"
+	p := newProject(t, "put a '"+content+"'")
 	tree := p.snap()
-	pack := must(filepath.Glob(p.packs() + "/*.pack"))[0]
+	pack := must(filepath.Glob(p.packDir() + "/*.pack"))[0]
 	whole := must(os.ReadFile(pack))
 	ok(t, os.Chmod(pack, 0o600))
 	noticed := 0
@@ -127,10 +132,12 @@ func TestDamagedContentIsNeverHandedOut(t *testing.T) {
 		whole[i] ^= 0x55
 		ok(t, os.WriteFile(pack, whole, 0o600))
 		whole[i] ^= 0x55
-		data, err := must(Open(t.Context(), p.checkout)).ReadFile(t.Context(), tree, "a")
+		r := must(Open(t.Context(), p.checkout))
+		data, err := r.ReadFile(t.Context(), tree, "a")
+		r.objects.catFile.Reset()
 		if errors.Is(err, storage.ErrDamaged) {
 			noticed++
-		} else if string(data) != "some content" {
+		} else if string(data) != content {
 			t.Errorf("byte %d: read %q, %v", i, data, err)
 		}
 	}
