@@ -30,11 +30,11 @@ var _ step.Blobs = (*Blobs)(nil)
 // NewBlobs returns the blobs in dir, which the first Put makes.
 func NewBlobs(dir string) *Blobs { return &Blobs{dir: dir} }
 
-// Blobs returns those of the checkout's runs.
+// Blobs returns the blob store of the checkout's runs.
 func (c Checkout) Blobs() *Blobs { return NewBlobs(filepath.Join(c.Store, "blobs")) }
 
 // Put returns once the content is safe on disk. It replaces any copy that is
-// there already, which mends a damaged one.
+// there already, which repairs a damaged one.
 func (b *Blobs) Put(ctx context.Context, content io.Reader) (step.Blob, error) {
 	var id step.Blob
 	// The file's final name is known only once all of it has been read.

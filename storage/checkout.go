@@ -18,7 +18,7 @@ type Checkout struct {
 	GitDir string
 	// Store holds the runs. It exists only after Create.
 	Store string
-	// Workspaces holds those of its runs, unless they are in the user's cache folder.
+	// Workspaces is the folder for the runs' workspaces. If it is empty, they go in the user's cache folder.
 	Workspaces string
 }
 
@@ -47,12 +47,11 @@ func Find(ctx context.Context, dir string) (Checkout, error) {
 		return Checkout{}, err
 	}
 	c := Checkout{Root: root, GitDir: gitDir, Store: filepath.Join(gitDir, "tenaz")}
-	// A store in the git folder comes first, so that one forged in the work
-	// tree cannot take its place.
+	// Prefer a store in the git folder, so that an agent cannot substitute a forged one in the work tree.
 	if isDir(c.Store) {
 		return c, nil
 	}
-	// The runs may have begun before somebody ran git init, here or above.
+	// A store outside the git folder may date from before `git init` was run, in its folder or a parent.
 	if older, ok := nearest(dir, root, plainStore("")); ok {
 		if older != root {
 			c = Checkout{Root: older}
@@ -62,7 +61,7 @@ func Find(ctx context.Context, dir string) (Checkout, error) {
 	return c, nil
 }
 
-// Create makes the store, for the user's eyes only.
+// Create makes the store's folder, which only the user may read.
 func (c Checkout) Create() error {
 	if err := c.create(); err != nil {
 		return fmt.Errorf("create the store: %w", err)
@@ -100,8 +99,8 @@ func (c Checkout) Views(slug string) string {
 func (c Checkout) IndexDir() string { return filepath.Join(c.Store, "lumen") }
 
 // nearest returns the first folder from dir up to top that holds one of the
-// named folders. Home and / count only if dir is that very folder: what they
-// hold belongs to no project below them.
+// named folders. The home folder and / count only if dir is that very folder,
+// because a .tenaz there does not belong to the projects below it.
 func nearest(dir, top string, names ...string) (string, bool) {
 	home, err := os.UserHomeDir()
 	if err == nil {
@@ -121,6 +120,7 @@ func nearest(dir, top string, names ...string) (string, bool) {
 	}
 }
 
+// plainStore returns the store of a checkout that is not a git repository.
 func plainStore(root string) string { return filepath.Join(root, ".tenaz", "store") }
 
 func realPath(path string) (string, error) {

@@ -24,8 +24,7 @@ type committedFile struct {
 	id   string
 }
 
-// Committed lists the files of the commit or tree with the id. Reading them is
-// bound to ctx too.
+// Committed lists the files of the commit or tree with the id. Later calls of Read also use ctx.
 func (c Checkout) Committed(ctx context.Context, id string) (*Committed, error) {
 	out, err := c.git().Line(ctx, "ls-tree", "-r", "-t", "-z", "--full-tree", id)
 	if err != nil {
@@ -89,5 +88,5 @@ func (t *Committed) List(dir string) ([]string, error) {
 	return names, nil
 }
 
-// Err returns the last failure of git to give a file that the tree lists.
+// Err returns the last error from Read for a file that exists but that git could not read.
 func (t *Committed) Err() error { return t.err }

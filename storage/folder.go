@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// Folder is a directory on disk, read without ever leaving it.
+// Folder is a directory on disk, whose methods refuse any path or symlink that leads outside it.
 type Folder string
 
 // Type returns the type bits of a file, or of a symlink itself.

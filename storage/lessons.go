@@ -13,11 +13,11 @@ import (
 	"github.com/tenaz/tenaz/workflow/lesson"
 )
 
-// Lessons returns the checkout's lessons, those still held in the store among
-// them, and an error that names each file it skipped.
+// Lessons returns the lessons in the work tree and the unpublished ones in the store.
+// It also returns an error for each file that it skipped.
 func (c Checkout) Lessons() (library []lesson.Lesson, skipped []error) {
 	for _, top := range []string{c.Root, c.Store} {
-		// No folder is no lesson, and so is a file of that name.
+		// If the folder is missing, or is a file, there are no lessons in it.
 		entries, _ := os.ReadDir(filepath.Join(top, lesson.Dir))
 		for _, e := range entries {
 			if path.Ext(e.Name()) != ".md" || e.IsDir() {
@@ -42,7 +42,7 @@ func readLesson(top, name string) (lesson.Lesson, error) {
 	return lesson.Parse(name, content)
 }
 
-// HoldLesson adds a lesson to the library, and keeps it in the store.
+// HoldLesson saves a lesson in the store, where Lessons finds it. The work tree gets it only at PublishLessons.
 func (c Checkout) HoldLesson(l lesson.Lesson) error {
 	content, err := l.Render()
 	if err != nil {
@@ -51,7 +51,7 @@ func (c Checkout) HoldLesson(l lesson.Lesson) error {
 	return WriteFile(filepath.Join(c.Store, l.Path), content)
 }
 
-// PublishLessons moves the held lessons into the tree, over no file that is there.
+// PublishLessons moves the lessons from the store into the work tree. It overwrites no file.
 func (c Checkout) PublishLessons() error {
 	from, to := filepath.Join(c.Store, lesson.Dir), filepath.Join(c.Root, lesson.Dir)
 	if info, err := os.Lstat(to); err == nil && !info.IsDir() {
@@ -60,7 +60,8 @@ func (c Checkout) PublishLessons() error {
 	entries, _ := os.ReadDir(from)
 	for _, e := range entries {
 		content, err := os.ReadFile(filepath.Join(from, e.Name()))
-		if _, absent := os.Lstat(filepath.Join(to, e.Name())); err == nil && absent != nil && path.Ext(e.Name()) == ".md" {
+		_, statErr := os.Lstat(filepath.Join(to, e.Name()))
+		if err == nil && statErr != nil && path.Ext(e.Name()) == ".md" {
 			err = WriteFile(filepath.Join(to, e.Name()), content)
 		}
 		if err != nil {
@@ -70,11 +71,11 @@ func (c Checkout) PublishLessons() error {
 	return os.RemoveAll(from)
 }
 
-// The counts are in the store, so that using a lesson does not change the tree.
+// usagePath returns the file of usage counts. It is in the store, so that using a lesson does not change the work tree.
 func (c Checkout) usagePath() string { return filepath.Join(c.Store, "lesson-usage.json") }
 
 // LessonUsage returns how many prompts each lesson has been in, by path. The
-// counts only order eviction, so damaged ones start again.
+// counts only decide which lesson is evicted first, so a damaged file counts as empty.
 func (c Checkout) LessonUsage() map[string]int {
 	var usage map[string]int
 	if content, err := os.ReadFile(c.usagePath()); err != nil || json.Unmarshal(content, &usage) != nil || usage == nil {
@@ -83,13 +84,13 @@ func (c Checkout) LessonUsage() map[string]int {
 	return usage
 }
 
-// counting is enough of a lock, since a checkout has one run at a time.
-var counting sync.Mutex
+// usageMu guards the file of usage counts. No file lock is needed, since a checkout has one run at a time.
+var usageMu sync.Mutex
 
 // CountLessons notes that the lessons went into a prompt.
 func (c Checkout) CountLessons(paths []string) error {
-	counting.Lock()
-	defer counting.Unlock()
+	usageMu.Lock()
+	defer usageMu.Unlock()
 	usage := c.LessonUsage()
 	for _, p := range paths {
 		usage[p]++
@@ -101,7 +102,7 @@ func (c Checkout) CountLessons(paths []string) error {
 	return WriteFile(c.usagePath(), content)
 }
 
-// ClearLessonUsage forgets the counts, and no lesson.
+// ClearLessonUsage deletes the usage counts. The lessons themselves stay.
 func (c Checkout) ClearLessonUsage() error {
 	if err := os.Remove(c.usagePath()); !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -28,10 +28,10 @@ func (c Checkout) FirstVersion(ctx context.Context, path string) (Version, error
 	if err := c.hasHistory(path); err != nil {
 		return Version{}, err
 	}
-	if !c.holds(ctx, "HEAD", path) {
+	if !c.commitHas(ctx, "HEAD", path) {
 		return Version{}, fmt.Errorf("%s has not been committed; commit it, or judge it against the work tree", path)
 	}
-	versions, err := c.lineage(ctx, path)
+	versions, err := c.renames(ctx, path)
 	if err != nil {
 		return Version{}, err
 	}
@@ -43,7 +43,7 @@ func (c Checkout) VersionAt(ctx context.Context, rev, path string) (Version, err
 	if err := c.hasHistory(path); err != nil {
 		return Version{}, err
 	}
-	// A revision such as ":/text" would take a suffix for part of itself.
+	// In two steps, because a revision such as ":/text" would swallow the suffix ^{commit}.
 	commit, err := c.git().Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
 	if err == nil {
 		commit, err = c.git().Line(ctx, "rev-parse", "--verify", "--quiet", commit+"^{commit}")
@@ -54,13 +54,13 @@ func (c Checkout) VersionAt(ctx context.Context, rev, path string) (Version, err
 		}
 		return Version{}, fmt.Errorf("%q names no commit; give a branch, a tag or a commit's id", rev)
 	}
-	if c.holds(ctx, commit, path) {
+	if c.commitHas(ctx, commit, path) {
 		return c.version(ctx, commit, path)
 	}
-	// As much of the lineage as can be traced may still give the name.
-	earlier, _ := c.lineage(ctx, path)
+	// The file may have had another name then. Even a partial list of its names may include that one.
+	earlier, _ := c.renames(ctx, path)
 	for _, v := range earlier {
-		if c.holds(ctx, commit, v.Path) {
+		if c.commitHas(ctx, commit, v.Path) {
 			return c.version(ctx, commit, v.Path)
 		}
 	}
@@ -77,14 +77,14 @@ func (c Checkout) hasHistory(path string) error {
 	return nil
 }
 
-func (c Checkout) holds(ctx context.Context, commit, path string) bool {
+func (c Checkout) commitHas(ctx context.Context, commit, path string) bool {
 	entry, err := c.git().Line(ctx, "ls-tree", commit, "--", path)
 	return err == nil && entry != ""
 }
 
-// lineage returns the commit that brought in each of a file's names, newest
+// renames returns the commit that brought in each of a file's names, newest
 // first. `git log --follow` would not do: it takes a copy for the same file.
-func (c Checkout) lineage(ctx context.Context, path string) (versions []Version, err error) {
+func (c Checkout) renames(ctx context.Context, path string) (versions []Version, err error) {
 	for from := "HEAD"; ; {
 		out, err := c.git().Line(ctx, "rev-list", "--topo-order", "--remove-empty", from, "--", path)
 		commits := strings.Fields(out)
@@ -96,7 +96,8 @@ func (c Checkout) lineage(ctx context.Context, path string) (versions []Version,
 			return versions, err
 		}
 		versions = append(versions, v)
-		out, err = c.git().Line(ctx, "diff-tree", "-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R", v.Baseline, string(v.Commit))
+		out, err = c.git().Line(ctx,
+			"diff-tree", "-r", "-z", "-M", "-l0", "--name-status", "--diff-filter=R", v.Baseline, string(v.Commit))
 		if err != nil {
 			return versions, err
 		}
@@ -113,7 +114,7 @@ func (c Checkout) lineage(ctx context.Context, path string) (versions []Version,
 
 func (c Checkout) version(ctx context.Context, commit, path string) (Version, error) {
 	v := Version{Commit: step.Commit(commit), Path: path}
-	// The commit itself still names a parent that a shallow clone has cut off.
+	// Read the raw commit, which names its parent even if a shallow clone lacks that parent.
 	object, err := c.git().Line(ctx, "cat-file", "commit", commit)
 	if err != nil {
 		return v, err
@@ -121,8 +122,11 @@ func (c Checkout) version(ctx context.Context, commit, path string) (Version, er
 	_, second, _ := strings.Cut(object, "\n")
 	if !strings.HasPrefix(second, "parent ") {
 		v.Baseline, err = c.git().Line(ctx, "hash-object", "-t", "tree", "--stdin")
-	} else if v.Baseline, err = c.git().Line(ctx, "rev-parse", "--verify", "--quiet", commit+"^"); err != nil {
-		err = errShallow
+		return v, err
 	}
-	return v, err
+	v.Baseline, err = c.git().Line(ctx, "rev-parse", "--verify", "--quiet", commit+"^")
+	if err != nil {
+		return v, errShallow
+	}
+	return v, nil
 }

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ReadAtMost returns the start of a regular file, so that its reader can refuse
-// one that is too long. It never blocks on a pipe or a device.
+// ReadAtMost returns up to limit bytes of a regular file. To detect a file that is too long,
+// ask for one byte more than is allowed. It never blocks on a pipe or a device.
 func ReadAtMost(path string, limit int64) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func ReadAtMost(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, limit))
 }
 
-// ChangedAt returns when a file last changed, by the time that no program can set.
+// ChangedAt returns a file's ctime. Unlike the modification time, no program can set it.
 func ChangedAt(path string) (time.Time, error) {
 	var stat unix.Stat_t
 	err := unix.Lstat(path, &stat)

@@ -12,13 +12,14 @@ import (
 // ErrDiskFull means that there is no room to record anything more.
 var ErrDiskFull = errors.New("the disk is full")
 
-// minRoom is enough for one record, so that a write is not begun and cut off.
+// minRoom is enough free space for one record of a run's history, so that no record is half written.
 const minRoom = 1 << 20
 
-// CheckRoom returns ErrDiskFull, with the cure, if dir's disk is nearly so.
+// CheckRoom returns ErrDiskFull, with advice for the user, if dir's disk is nearly full.
 func CheckRoom(dir string) error {
 	if free, err := FreeBytes(dir); err == nil && free < minRoom {
-		return fmt.Errorf("%w: %s has %d KB left. Nothing is lost; free some space and give the same command again", ErrDiskFull, dir, free>>10)
+		return fmt.Errorf("%w: %s has %d KB left. Nothing is lost; free some space and give the same command again",
+			ErrDiskFull, dir, free>>10)
 	}
 	return nil
 }

@@ -10,8 +10,8 @@ import (
 	"strconv"
 )
 
-// Workspaces are in the user's cache folder. Inside the checkout or its git
-// folder, test runners would find them or refuse them.
+// workspaces returns the folder of all workspaces. It is outside the checkout, because test
+// runners would collect tests from a workspace inside it, or refuse to run in its git folder.
 func (c Checkout) workspaces() string {
 	return cmp.Or(c.Workspaces, filepath.Join(Cache(), "workspaces"))
 }
@@ -25,7 +25,7 @@ func Cache() string {
 	return filepath.Join(cache, "tenaz")
 }
 
-// ownerFile names the store that a run's workspaces belong to.
+// ownerFile, in the folder of a run's workspaces, contains the path of that run's store.
 const ownerFile = "owner"
 
 // Workspace makes, if need be, the folder of a run's nth workspace.
@@ -50,15 +50,16 @@ func (c Checkout) EmptyWorkspace(run string, n int) error {
 	return RemoveTree(filepath.Join(c.workspaces(), run, strconv.Itoa(n)))
 }
 
-// RemoveWorkspaces removes a run's, and those of every run whose store has gone.
+// RemoveWorkspaces removes a run's workspaces, and those of every run whose store has been deleted.
 func (c Checkout) RemoveWorkspaces(run string) error {
 	entries, _ := os.ReadDir(c.workspaces())
 	var err error
 	for _, e := range entries {
 		dir := filepath.Join(c.workspaces(), e.Name())
-		owner, unowned := os.ReadFile(filepath.Join(dir, ownerFile))
-		_, gone := os.Stat(string(owner))
-		if e.Name() == run || unowned == nil && errors.Is(gone, fs.ErrNotExist) {
+		store, readErr := os.ReadFile(filepath.Join(dir, ownerFile))
+		_, statErr := os.Stat(string(store))
+		orphaned := readErr == nil && errors.Is(statErr, fs.ErrNotExist)
+		if e.Name() == run || orphaned {
 			err = errors.Join(err, RemoveTree(dir))
 		}
 	}

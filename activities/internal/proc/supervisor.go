@@ -123,8 +123,10 @@ func (r Runner) startSupervisor() (*supervisor, error) {
 		ours, theirs = append(ours, our), append(theirs, their)
 	}
 	sup := &supervisor{lifeline: ours[0], replies: ours[1], stdout: ours[2], stderr: ours[3], cmd: &exec.Cmd{
-		Path:        path,
-		Args:        []string{supervisorName},
+		Path: path,
+		Args: []string{supervisorName},
+		// Avoid a garbage collection during start-up, which costs a fifth of the supervisor's time.
+		Env:         append(os.Environ(), "GOGC=400"),
 		ExtraFiles:  theirs,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}}

@@ -1,8 +1,8 @@
 // Package secret masks secrets in text that is about to be kept or shown.
-// Verdicts are always reached on the raw bytes, before any of this.
+// Checks always judge the raw output, before it is masked.
 //
-// What is known belongs to the whole process and only grows. So no capture of
-// output can be left without it, and a value stays masked once its file is gone.
+// The set of known secrets is global to the process and only grows. So no caller can
+// forget to pass it, and a value stays masked after the file that held it is deleted.
 package secret
 
 import (
@@ -24,7 +24,7 @@ const (
 
 var known struct {
 	sync.Mutex
-	// spellings is replaced and never changed, so a reader needs no lock.
+	// spellings is copied on write, so a reader may use the map after unlocking.
 	spellings map[string]bool
 	environ   sync.Once
 }
@@ -56,7 +56,8 @@ func Mask(text string) string { return MaskRange(text, 0, len(text)) }
 // either end cuts through.
 func MaskRange(text string, from, to int) string {
 	start := max(0, from-Reach)
-	text, from, to = text[start:min(len(text), to+Reach)], from-start, to-start
+	text = text[start:min(len(text), to+Reach)]
+	from, to = from-start, to-start
 	var out strings.Builder
 	for _, s := range find(text) {
 		if s.to > from && s.from < to {

@@ -141,7 +141,7 @@ func TestNoCutOrWriteDividesASecret(t *testing.T) {
 			t.Fatalf("cut at %d: %s", at, halves)
 		}
 	}
-	long := strings.Repeat(" ", maxHeld-5) + text
+	long := strings.Repeat(" ", maxBuffered-5) + text
 	for size, text := range map[int]string{1: text, 7: text, 4096: long} {
 		var out strings.Builder
 		w := NewWriter(&out)

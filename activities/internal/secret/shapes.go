@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// tokens are the shapes that are secret wherever they come from. Each begins with
-// literal text, which keeps the search fast. If one has a group, only that is masked.
+// tokens are the patterns of well-known credentials, which are masked even if no variable has them.
+// Each begins with literal text, which keeps the search fast. If one has a group, only the group is masked.
 var tokens = sync.OnceValue(func() (all []*regexp.Regexp) {
 	for _, shape := range []string{
 		`sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}`, `sk-[A-Za-z0-9]{20,}`, // model providers
@@ -29,14 +29,14 @@ var tokens = sync.OnceValue(func() (all []*regexp.Regexp) {
 })
 
 var (
-	// escapeAtEnd matches a JSON, URL or colour escape, whose last letter is no part of a word.
+	// escapeAtEnd matches a JSON, URL or colour escape at the end of a text. A token may follow one directly.
 	escapeAtEnd = lazy(`(?:\\[nrt]|\\u[[:xdigit:]]{4}|%[[:xdigit:]]{2}|\[[\d;]*[mK])$`)
 	keyStart    = lazy(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----`)
 	// keyLine matches a full line of a key, and the short last one if that follows.
 	keyLine = lazy(`(?:\\+[rn])*([A-Za-z0-9/][A-Za-z0-9+/]{15,}=*)(?:(?:\\+[rn]|\r?\n)+[ +-]*([A-Za-z0-9+/]{2,15}=*)(?:[\r\n]|\\+[rn]|$))?`)
 )
 
-// lazy spares a supervisor, which masks nothing, the time that compiling takes.
+// lazy compiles a pattern on first use, to keep the start-up of every Tenaz process short.
 func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -59,11 +59,11 @@ func findTokens(text string) []span {
 
 // insideWord keeps the end of "task-…" from being taken for "sk-…".
 func insideWord(text string, at int) bool {
-	letter := func(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+	letter := func(c byte) bool { return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') }
 	return at > 0 && letter(text[at-1]) && letter(text[at]) && !escapeAtEnd().MatchString(text[max(0, at-32):at])
 }
 
-// maxKeyGap leaves room between the lines of a key for its headers, or a log's prefix.
+// maxKeyGap is the most bytes between two lines of a private key. It allows for PEM headers or a log's prefix.
 const maxKeyGap = 160
 
 // findPrivateKeys finds each line of a key by itself, so that a patch or a JSON
@@ -76,7 +76,7 @@ func findPrivateKeys(text string) []span {
 		end := 0
 		for _, m := range keyLine().FindAllStringSubmatchIndex(body, -1) {
 			if m[0] > end+maxKeyGap {
-				break // this is code that only names the first line
+				break // no key follows: the text only mentions the BEGIN line
 			}
 			end = m[1]
 			spans = append(spans, span{at + m[2], at + m[3]})

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// The shortest values that are masked: those whose name says that they are
-// secret, and others. Anything shorter turns up in output by chance.
+// The shortest values that are masked, since shorter ones turn up in output by chance.
+// minNamed applies if the variable's name suggests a secret, and minUnnamed otherwise.
 const (
 	minNamed   = 6
 	minUnnamed = 8
@@ -22,19 +22,22 @@ const (
 var (
 	secretName = lazy(`(?i)(?:^|[_.-])(?:pw|pat|auth|salt|dsn|cookie)(?:$|[_.\d-])|(?:keys?|pass)(?:$|[_.\d-])|[_.-]pwd$|` +
 		`(?:api|access|private|secret|license)key|token|secret|passw(?:or)?d|passphrase|credential`)
-	// settingName is that of a setting about a secret, such as TOKEN_TTL.
+	// settingName matches a name that only configures a secret, such as TOKEN_TTL.
 	settingName = lazy(`(?i)_(?:file|path|dir|sock|host|name|user|type|mode|method|provider|ttl|limit|length)$`)
-	// eitherName may be that of a setting or of a secret, such as MAX_TOKENS and API_TOKENS.
+	// eitherName matches a name that may hold a setting or a secret, such as MAX_TOKENS and
+	// API_TOKENS.
 	eitherName = lazy(`(?i)_(?:url|uri|header|tokens)$`)
 	// ordinary matches a number, an address or a version, and a short word or phrase.
 	ordinary = lazy(`^(?:[\d.:-]{1,15}|[A-Z]?[a-z ._/-]{1,14}|(?:localhost|[\d.]+):\d+)$`)
-	// A password may be in a URL or a DSN, or be one of a list of pairs.
+	// userInfo finds the password in a URL or DSN, and pair finds each name=value in a connection string.
 	userInfo = lazy(`^(?:[\w+.:-]+://)?[^\s:/@]*:([^\s/]\S*)@`)
 	pair     = lazy(`(\w+)=([^\s&;]+)`)
 )
 
-// defaults are everyday words that stand in for a secret, and hide nothing.
-var defaults = []string{"password", "secret", "changeme", "example", "postgres", "default", "disabled", "enabled", "required", "development", "testing"}
+// placeholders are common dummy values. Masking them would only garble ordinary output.
+var placeholders = []string{
+	"password", "secret", "changeme", "example", "postgres", "default", "disabled", "enabled", "required", "development", "testing",
+}
 
 // inEnviron returns the secrets among NAME=value entries.
 func inEnviron(environ []string) []string {
@@ -62,7 +65,7 @@ func inVariable(name, value string) []string {
 		}
 	}
 	return slices.DeleteFunc(found, func(s string) bool {
-		return len(s) < minNamed || slices.Contains(defaults, strings.ToLower(s)) || isPath(s)
+		return len(s) < minNamed || slices.Contains(placeholders, strings.ToLower(s)) || isPath(s)
 	})
 }
 

@@ -5,14 +5,14 @@ import (
 	"io"
 )
 
-// maxHeld is how much of one line a Writer holds back.
-const maxHeld = 1 << 20
+// maxBuffered is how much of an unfinished line a Writer keeps before passing it on.
+const maxBuffered = 1 << 20
 
-// Writer masks a stream, however its writes divide a secret. It passes on whole
+// Writer masks a stream, even if a secret is split between two writes. It passes on whole
 // lines, so call Flush at the end.
 type Writer struct {
 	to io.Writer
-	// text is the end of what has been passed on, and from sent onward what has not.
+	// text[sent:] is waiting to be written. text[:sent] has been written, and is kept as context for matching.
 	text []byte
 	sent int
 }
@@ -25,7 +25,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 	end := w.sent
 	if i := bytes.LastIndexByte(p, '\n'); i >= 0 {
 		end = len(w.text) - len(p) + i + 1
-	} else if len(w.text) > maxHeld {
+	} else if len(w.text) > maxBuffered {
 		end = len(w.text) - Reach
 	}
 	return len(p), w.send(end)

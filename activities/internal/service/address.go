@@ -13,7 +13,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// address is a host and port, with one spelling for this machine.
+// address is a host and port, in which every name for this machine is written as "localhost".
 type address struct{ host, port string }
 
 const thisMachine = "localhost"
@@ -46,8 +46,8 @@ func addressOf(rawURL string) address {
 // the port may be a "$" that stands for an expansion.
 var mention = regexp.MustCompile(`(?:(\w+)://(?:[^/@\s]*@)?)?(\[[0-9A-Fa-f:]+\]|[\w.-]+)(?::(\d+|\$))?`)
 
-// named returns the addresses that a hint may be naming.
-func named(h plan.Hint) []address {
+// addressesIn returns every address that a hint might connect to. Most are false matches that no service has.
+func addressesIn(h plan.Hint) []address {
 	if h.Kind == plan.HTTP {
 		return []address{addressOf(h.URL)}
 	}

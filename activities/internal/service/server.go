@@ -26,17 +26,18 @@ type server struct {
 	at  address
 	log log
 
-	once    sync.Once
-	started error
-	cancel  context.CancelFunc
+	once     sync.Once
+	startErr error
+	cancel   context.CancelFunc
 	// ended is closed once the command is dead, and after that exit says why.
 	ended chan struct{}
 	exit  error
 }
 
 func (s *server) ensure(ctx context.Context, l Launcher) error {
-	if s.once.Do(func() { s.started = s.start(ctx, l) }); s.started != nil {
-		return s.started
+	s.once.Do(func() { s.startErr = s.start(ctx, l) })
+	if s.startErr != nil {
+		return s.startErr
 	}
 	select {
 	case <-s.ended:
@@ -48,9 +49,10 @@ func (s *server) ensure(ctx context.Context, l Launcher) error {
 
 func (s *server) start(ctx context.Context, l Launcher) error {
 	if s.portTaken(ctx) {
-		return s.failure("was not started: something already listens on %s, and it is not running this tree's code; stop it, or give the service another port", s.at)
+		return s.failure("was not started: something already listens on %s, and it is not running this tree's code; "+
+			"stop it, or give the service another port", s.at)
 	}
-	// Only stop ends the command, however short-lived the ctx of its first hint.
+	// The service outlives ctx, which belongs to the first hint that needed it. Only stop ends it.
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	s.cancel, s.ended = cancel, make(chan struct{})
 	wait, giveUp := context.WithTimeout(ctx, l.Timeout)
@@ -76,7 +78,7 @@ func (s *server) start(ctx context.Context, l Launcher) error {
 	return nil
 }
 
-// run returns why the command is no longer running.
+// run runs the service's command, and returns an error that says why it ended.
 func (s *server) run(ctx context.Context, l Launcher) error {
 	exit, err := l.Runner.Run(ctx, proc.Spec{
 		Argv: []string{"/bin/sh", "-c", s.Command}, Dir: l.Dir, Env: l.Env, Stdout: &s.log, Stderr: &s.log,
@@ -113,8 +115,8 @@ func (s *server) await(ctx context.Context) error {
 	}
 }
 
-// probe takes any status for an answer but those that mean "not yet". Whether
-// it is the right one is for the hints to say.
+// probe requests the Ready URL once. Any status but 502, 503 and 504 counts as ready,
+// since judging the response is the hints' job.
 func (s *server) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -160,7 +162,7 @@ func (s *server) failure(format string, args ...any) error {
 	return &Failure{Service: s.Name, Cause: fmt.Sprintf(format, args...), Log: s.log.output()}
 }
 
-// log is both of a service's streams, which can be read while it runs.
+// log collects a service's stdout and stderr. It can be read while the service runs.
 type log struct {
 	mu   sync.Mutex
 	kept proc.Excerpt

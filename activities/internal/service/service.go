@@ -29,8 +29,8 @@ type Launcher struct {
 	Timeout time.Duration
 }
 
-// Failure is the error for a service that is not there to be checked. It is
-// the tree's fault or the machine's, where any other error is Tenaz's.
+// Failure is the error for a service that did not start, did not answer or has exited.
+// It fails the hints that need the service. Any other error is a fault in Tenaz.
 type Failure struct {
 	Service string
 	Cause   string
@@ -44,18 +44,18 @@ type Pool struct {
 	launcher Launcher
 	servers  []*server
 
-	reserve  sync.Once
-	reserved error
-	locks    []*flock.Flock
+	reserveOnce sync.Once
+	reserveErr  error
+	locks       []*flock.Flock
 }
 
-// Pool returns a pool of the services that the hints name. None starts until a
-// hint needs it, since an earlier hint may be what builds it.
+// Pool returns a pool of the services that the hints name. A service starts only
+// when a hint needs it, since an earlier hint may have to build it first.
 func (l Launcher) Pool(hints []plan.Hint) *Pool {
 	p := &Pool{launcher: l}
 	for _, s := range l.Services {
 		at := addressOf(s.Ready)
-		if slices.ContainsFunc(hints, func(h plan.Hint) bool { return slices.Contains(named(h), at) }) {
+		if slices.ContainsFunc(hints, func(h plan.Hint) bool { return slices.Contains(addressesIn(h), at) }) {
 			p.servers = append(p.servers, &server{Service: s, at: at})
 		}
 	}
@@ -66,7 +66,7 @@ func (p *Pool) serving(h plan.Hint) []*server {
 	if len(p.servers) == 0 {
 		return nil
 	}
-	addresses := named(h)
+	addresses := addressesIn(h)
 	return slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return !slices.Contains(addresses, s.at) })
 }
 
@@ -77,8 +77,9 @@ func (p *Pool) Serves(h plan.Hint) bool { return len(p.serving(h)) > 0 }
 // one try: if it fails or later exits, each hint that needs it gets a *Failure.
 func (p *Pool) Need(ctx context.Context, h plan.Hint) error {
 	for _, s := range p.serving(h) {
-		if p.reserve.Do(func() { p.reserved = p.reservePorts(ctx) }); p.reserved != nil {
-			return p.reserved
+		p.reserveOnce.Do(func() { p.reserveErr = p.reservePorts(ctx) })
+		if p.reserveErr != nil {
+			return p.reserveErr
 		}
 		if err := s.ensure(ctx, p.launcher); err != nil {
 			return err
@@ -108,14 +109,15 @@ func (p *Pool) Stop() {
 	}
 }
 
-// reservePorts makes pools that share a port take turns, in any process. Two
-// that both found it free would both be answered by one tree's server. Taking
-// all the ports at once, in order, rules out a deadlock.
+// reservePorts makes pools that share a port take turns, across processes. Otherwise
+// two pools could both find the port free, and one would check the other's server.
+// Locking all the ports at once, in order, rules out a deadlock.
 func (p *Pool) reservePorts(ctx context.Context) error {
 	names := map[string]string{}
 	var ports []string
 	for _, s := range p.servers {
-		names[s.at.port], ports = s.Name, append(ports, s.at.port)
+		names[s.at.port] = s.Name
+		ports = append(ports, s.at.port)
 	}
 	slices.Sort(ports)
 	wait, cancel := context.WithTimeout(ctx, p.launcher.Timeout)
@@ -123,13 +125,14 @@ func (p *Pool) reservePorts(ctx context.Context) error {
 	for _, port := range slices.Compact(ports) {
 		lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("tenaz-%d-port-%s.lock", os.Getuid(), port)))
 		p.locks = append(p.locks, lock)
-		// A lock that cannot be made at all is no reason to fail a check.
+		// Other errors, such as an unwritable temporary folder, are ignored: the check can run without the lock.
 		_, err := lock.TryLockContext(wait, pollInterval)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
-			return &Failure{Service: names[port], Cause: fmt.Sprintf("was not started: another tree's checks have held port %s for over %s", port, p.launcher.Timeout)}
+			cause := fmt.Sprintf("was not started: another tree's checks have held port %s for over %s", port, p.launcher.Timeout)
+			return &Failure{Service: names[port], Cause: cause}
 		}
 	}
 	return nil

@@ -58,7 +58,7 @@ func TestWhichHintsNameAService(t *testing.T) {
 			if url, ok := strings.CutPrefix(text, "GET "); ok {
 				h = plan.Hint{Kind: plan.HTTP, URL: url}
 			}
-			if got := slices.Contains(named(h), addressOf(c.ready)); got != slices.Contains(c.named, text) {
+			if got := slices.Contains(addressesIn(h), addressOf(c.ready)); got != slices.Contains(c.named, text) {
 				t.Errorf("%s names %s: %v", text, c.ready, got)
 			}
 		}
