@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Check judges a structural hint. If ctx ends, the result is no verdict.
+// Check judges a structural hint. If ctx is cancelled, the result is meaningless and must be discarded.
 func (x Index) Check(ctx context.Context, h plan.Hint) step.Check {
 	r := x.read(ctx)
 	return code.Answer(r.tree, fmt.Sprintf("%s %#v %#v %#v", h.Kind, h.Target, h.Within, x.Settings), func() step.Check { return r.check(h) })
@@ -58,7 +58,7 @@ func (r *reading) check(h plan.Hint) step.Check {
 	return check
 }
 
-// nearestMiss says why the likeliest of the uses proves nothing.
+// nearestMiss picks the use that came closest to proving the hint, and says why it does not.
 func nearestMiss(uses []code.Use, target code.Symbol, file string) string {
 	likelihood := []code.Binding{code.Ambiguous, code.Unknown, code.Bound, code.Other}
 	rank := func(u code.Use) int {

@@ -42,7 +42,7 @@ func (r *reading) find(d plan.Definition) (code.Symbol, code.Outline, error) {
 	if source, _ := r.tree.Read(file); bytes.HasPrefix(source, []byte("\xff\xfe")) || bytes.HasPrefix(source, []byte("\xfe\xff")) {
 		return code.Symbol{}, outline, fmt.Errorf("%s %s is not found in %s, which is in UTF-16; save it as UTF-8", d.Kind, d.Name, file)
 	}
-	// The file's module often shares a name with what is being asked for.
+	// Leave out the file's module, which often has the same name as the symbol that is asked for.
 	others := slices.DeleteFunc(slices.Concat(exact, loose), outline.Symbols[0].Is)
 	if len(others) > 0 {
 		return code.Symbol{}, outline, fmt.Errorf("%s %s is of the wrong kind: %s has %s", d.Kind, d.Name, file, list(others))
@@ -52,14 +52,14 @@ func (r *reading) find(d plan.Definition) (code.Symbol, code.Outline, error) {
 
 func (r *reading) flaw(s code.Symbol) string {
 	l, _ := r.language(s.Path)
-	if v, ok := l.(code.Vetter); ok {
+	if v, ok := l.(code.FlawChecker); ok {
 		return v.Flaw(s)
 	}
 	return s.Flaw
 }
 
-// named returns the symbols with just that name, and those whose name ends in it.
-// Of those, the nested ones need more of their name.
+// named returns the symbols whose name equals name (exact) and those whose name ends in it (loose). A symbol
+// inside a function or test module goes in nested instead, since a hint must give more of its name.
 func named(o code.Outline, name string) (exact, loose, nested []code.Symbol) {
 	for i, s := range o.Symbols {
 		switch {
@@ -75,7 +75,8 @@ func named(o code.Outline, name string) (exact, loose, nested []code.Symbol) {
 	return exact, loose, nested
 }
 
-// dropsTooMuch reports whether an ending of a symbol's name leaves out a function, or what it is Under.
+// dropsTooMuch reports whether name, a suffix of the symbol's full name, omits
+// an enclosing function or the symbol's Under prefix.
 func dropsTooMuch(o code.Outline, s code.Symbol, name string) bool {
 	dropped, ok := strings.CutSuffix(s.Name, "::"+name)
 	if !ok {
@@ -130,8 +131,8 @@ func list(symbols []code.Symbol) string {
 	return strings.Join(names, " or ")
 }
 
-// owner returns the innermost symbol that holds a place. What initialises a
-// variable or a constant is part of the code around it.
+// owner returns the innermost symbol that contains a position. The initialiser of a
+// variable or constant counts as part of the code around it.
 func owner(o code.Outline, at code.Pos) code.Symbol {
 	best := o.Symbols[0]
 	for _, s := range o.Symbols[1:] {
@@ -142,7 +143,7 @@ func owner(o code.Outline, at code.Pos) code.Symbol {
 	return best
 }
 
-// inside reports whether a place is within a symbol. A module has only its top-level code.
+// inside reports whether a position is within a symbol. For a module, only its top-level code counts.
 func inside(o code.Outline, s code.Symbol, at code.Pos) bool {
 	if s.Kind == code.Module {
 		return owner(o, at).Is(s)

@@ -1,7 +1,6 @@
-// Package lumen answers questions about the structure of code: what a file
-// defines, and what a name in it binds to. It parses only the files that a
-// question needs, and keeps what it finds by their content, so it always
-// answers for the tree as it is.
+// Package lumen answers questions about the structure of code: what a file defines, and what
+// a name in it refers to. It parses only the files that a question needs. Results are cached
+// by file content, so an answer is never out of date.
 package lumen
 
 import (
@@ -20,23 +19,23 @@ import (
 	"github.com/tenaz/tenaz/workflow/config"
 )
 
-// Files is a tree of code, such as a storage.Folder, whose methods Type, Read and
-// List it has. Names are from its root, and never lead through a symlink.
+// Files is a tree of code with the methods Type, Read and List, such as a storage.Folder.
+// Names are relative to its root, and never lead through a symlink.
 type Files = code.Files
 
-// Index is over one tree. It is safe for concurrent use.
+// Index answers questions about one tree. It is safe for concurrent use.
 type Index struct {
 	Files Files
-	// Dir keeps the index. Without one, nothing is kept.
+	// Dir is the folder of the cache. If it is "", nothing is cached.
 	Dir      string
 	Settings config.Lumen
 }
 
-// language is one that this package knows.
+// language is a language that lumen can parse.
 type language struct {
 	name       string
 	extensions []string
-	// open is nil in a build that cannot parse it.
+	// open is nil in a build that cannot parse the language.
 	open func(*code.Tree) code.Language
 	// family is shared by languages whose files import one another.
 	family string
@@ -75,14 +74,15 @@ func (l language) wanted(settings config.Lumen) bool {
 	return len(settings.Languages) == 0 || slices.ContainsFunc(settings.Languages, func(name string) bool { return strings.EqualFold(name, l.name) })
 }
 
-// Readable returns why no tree could make a hint on the file hold, if none could.
+// Readable returns an error if structural hints on the file can never pass, whatever
+// it contains: its language is unsupported or turned off.
 func Readable(settings config.Lumen, file string) error {
 	_, err := languageOf(settings, file)
 	return err
 }
 
-// Unread says why some of the source files cannot be parsed, as the end of a
-// message that nothing was found. It is empty if all can.
+// Unread returns a note to append to a "not found" message if some of the
+// source files cannot be parsed, and otherwise "".
 func Unread(settings config.Lumen, files []string) string {
 	for _, file := range files {
 		known := slices.ContainsFunc(languages, func(l language) bool { return slices.Contains(l.extensions, path.Ext(file)) })
@@ -93,7 +93,7 @@ func Unread(settings config.Lumen, files []string) string {
 	return ""
 }
 
-// Languages returns those that can be read with the settings.
+// Languages returns the names of the languages that this build can parse and that the settings enable.
 func Languages(settings config.Lumen) []string {
 	var names []string
 	for _, l := range languages {
@@ -104,7 +104,7 @@ func Languages(settings config.Lumen) []string {
 	return names
 }
 
-// reading is one look at the tree, by one goroutine.
+// reading holds the state of one query. Only one goroutine may use it.
 type reading struct {
 	settings config.Lumen
 	tree     *code.Tree
@@ -134,7 +134,7 @@ func (r *reading) outline(file string) (code.Outline, error) {
 	return l.Outline(file)
 }
 
-// uses finds none across languages, which no static import joins.
+// uses returns the uses of target in a file. There are none if the two are in different language families.
 func (r *reading) uses(file string, target code.Symbol) ([]code.Use, error) {
 	l, err := r.language(file)
 	if theirs, _ := r.language(target.Path); err != nil || l != theirs {

@@ -50,7 +50,8 @@ func (x Index) Outline(ctx context.Context, file string) ([]Symbol, error) {
 	return symbols, err
 }
 
-// each gathers what look finds in those of the files that can be read, in their order.
+// each calls look, in parallel, for each file that is in a supported language.
+// It returns the results in the order of the files.
 func each[T any](ctx context.Context, x Index, files []string, look func(r *reading, file string) []T) ([]T, error) {
 	if !x.Settings.Enabled {
 		return nil, ErrOff
@@ -70,19 +71,19 @@ func each[T any](ctx context.Context, x Index, files []string, look func(r *read
 	return append([]T{}, slices.Concat(found...)...), ctx.Err()
 }
 
-// definition is a symbol as the languages know it and as people do.
+// definition is a resolver's symbol, together with the form of it that users are shown.
 type definition struct {
 	code.Symbol
 	shown Symbol
-	// full is its name after that of its file's module.
+	// full is the symbol's name, prefixed with its file's module if the search text contains "::".
 	full string
 }
 
-// definitions returns those whose name holds the text, in any letter case.
+// definitions returns the definitions whose name contains the text, in any letter case.
 func (x Index) definitions(ctx context.Context, files []string, text string) ([]definition, error) {
 	text = strings.ToLower(text)
 	return each(ctx, x, files, func(r *reading, file string) []definition {
-		// A file that does not spell the name out need not be parsed.
+		// Skip parsing a file unless its content or path contains the name.
 		if source, _ := r.tree.Read(file); !bytes.Contains(bytes.ToLower(append(source, file...)), []byte(code.LastPart(text))) {
 			return nil
 		}
@@ -101,7 +102,7 @@ func (x Index) definitions(ctx context.Context, files []string, text string) ([]
 	})
 }
 
-// closeness is 0 for a symbol of just that name, 1 if its name ends so, and otherwise 2.
+// closeness is 0 if the symbol's name equals name, 1 if it ends in "::" and name, and otherwise 2.
 func (d definition) closeness(name string) int {
 	switch {
 	case d.Name == name, d.Alias == name, d.full == name:
@@ -112,7 +113,7 @@ func (d definition) closeness(name string) int {
 	return 2
 }
 
-// Search returns the definitions in the files whose name holds the text, the closest first.
+// Search returns the definitions in the files whose name contains the text, the closest first.
 func (x Index) Search(ctx context.Context, files []string, text string) ([]Symbol, error) {
 	found, err := x.definitions(ctx, files, text)
 	if len(found) == 0 && err == nil && strings.Contains(text, ".") {
@@ -132,7 +133,7 @@ func (x Index) Search(ctx context.Context, files []string, text string) ([]Symbo
 	return symbols, err
 }
 
-// ErrUndefined means that a question is about a name that nothing has.
+// ErrUndefined means that no definition has the name that was asked about.
 var ErrUndefined = errors.New("no definition has the name")
 
 // Uses returns the places in the files that certainly bind to a definition of the name.
@@ -142,7 +143,7 @@ func (x Index) Uses(ctx context.Context, files []string, name string, onlyCalls 
 		return nil, cmp.Or(err, fmt.Errorf("%w %s; join its parts with \"::\", or search for part of it%s", ErrUndefined, name, Unread(x.Settings, files)))
 	}
 	return each(ctx, x, files, func(r *reading, file string) []Use {
-		// Only in Go does every use spell the name out.
+		// Skip a Go file that does not contain the name. In other languages, a use may go by an alias from another file.
 		if source, _ := r.tree.Read(file); path.Ext(file) == ".go" && !bytes.Contains(source, []byte(code.LastPart(name))) {
 			return nil
 		}
@@ -189,12 +190,12 @@ func (x Index) Rebuild(ctx context.Context, files []string) (Built, error) {
 	return all, err
 }
 
-// Clear empties the index, which changes no answer.
+// Clear deletes the cache. Later answers are the same, only slower.
 func (x Index) Clear() error { return os.RemoveAll(x.Dir) }
 
 // Size returns how many parsed files and answers the index holds, and in how many bytes.
 func (x Index) Size() (files, answers int, bytes int64) {
-	files, fileBytes := code.Cache(x.Dir).Size(code.FileShelf)
-	answers, answerBytes := code.Cache(x.Dir).Size(code.AnswerShelf)
+	files, fileBytes := code.Cache(x.Dir).Size(code.FileSection)
+	answers, answerBytes := code.Cache(x.Dir).Size(code.AnswerSection)
 	return files, answers, fileBytes + answerBytes
 }

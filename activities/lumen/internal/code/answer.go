@@ -14,48 +14,47 @@ func Facts[T any](t *Tree, name, purpose string, parse func(source []byte) (T, e
 		return facts, err
 	}
 	key := id + "." + purpose + path.Ext(name)
-	if t.cache.Get(FileShelf, key, &facts) {
+	if t.cache.Get(FileSection, key, &facts) {
 		return facts, nil
 	}
 	if facts, err = parse(source); err == nil && t.ctx.Err() == nil {
-		t.cache.Put(FileShelf, key, facts)
+		t.cache.Put(FileSection, key, facts)
 	}
 	return facts, err
 }
 
-// kept is an answer, and all that it rests on.
-type kept[T any] struct {
+// cachedAnswer is an answer with the lookups that produced it. Saw[i] is the result of Looks[i].
+type cachedAnswer[T any] struct {
 	Answer T        `json:"answer"`
 	Looks  []look   `json:"looks"`
 	Saw    []string `json:"saw"`
 }
 
-// Answer returns what work gave for the question before, if everything that it
-// looked at is as it was. The tree must be new.
+// Answer returns the cached answer to the question if every lookup behind it still gives the same result.
+// Otherwise it calls work and caches the result. t must not have been used yet.
 func Answer[T any](t *Tree, question string, work func() T) T {
 	key := blobID([]byte(question))
-	var k kept[T]
-	if t.cache.Get(AnswerShelf, key, &k) && NewTree(t.ctx, t.files, t.cache, t.maxBytes).sees(k.Looks, k.Saw) {
+	var k cachedAnswer[T]
+	if t.cache.Get(AnswerSection, key, &k) && NewTree(t.ctx, t.files, t.cache, t.maxBytes).sees(k.Looks, k.Saw) {
 		return k.Answer
 	}
-	k = kept[T]{Answer: work()}
+	k = cachedAnswer[T]{Answer: work()}
 	for l, saw := range t.looked {
 		k.Looks, k.Saw = append(k.Looks, l), append(k.Saw, saw)
 	}
 	if t.ctx.Err() == nil && !t.unrepeatable {
-		t.cache.Put(AnswerShelf, key, k)
+		t.cache.Put(AnswerSection, key, k)
 	}
 	return k.Answer
 }
 
-// LookedOutside says that the answer rests on something outside the tree that
-// may change, and so is not to be kept.
+// LookedOutside prevents the current answer from being cached, because it depends on something outside the tree.
 func (t *Tree) LookedOutside() { t.unrepeatable = true }
 
-// Lacks says that the answer holds only until a folder outside the tree is Installed.
+// Lacks makes the current answer valid only while dir, a folder outside the tree, does not exist.
 func (t *Tree) Lacks(dir string) { t.looked[look{lookLacks, dir}] = "" }
 
-// Installed reports whether a folder outside the tree is there.
+// Installed reports whether a folder outside the tree exists.
 func Installed(dir string) bool {
 	_, err := os.Stat(dir)
 	return err == nil

@@ -14,20 +14,20 @@ import (
 	"github.com/tenaz/tenaz/storage"
 )
 
-// Cache is the folder of the index, or empty to keep nothing. An entry that is
-// lost or damaged is only worked out again.
+// Cache is the folder of the index, or "" to cache nothing. An entry that
+// is lost or damaged is simply computed again.
 type Cache string
 
-// Shelf is a part of the index.
-type Shelf string
+// Section is a subfolder of the cache, for one kind of entry.
+type Section string
 
-// The shelves.
+// The sections: one for parsed files, and one for answers to hints.
 const (
-	FileShelf   Shelf = "files"
-	AnswerShelf Shelf = "answers"
+	FileSection   Section = "files"
+	AnswerSection Section = "answers"
 )
 
-// build tells this program from any other, whose parsers may differ.
+// build identifies this executable. Each build has its own cache, since its parsers may differ.
 var build = sync.OnceValue(func() string {
 	path, _ := os.Executable()
 	if info, err := os.Stat(path); err == nil {
@@ -36,21 +36,21 @@ var build = sync.OnceValue(func() string {
 	return fmt.Sprint("process-", os.Getpid())
 })
 
-func (c Cache) path(shelf Shelf, key string) string {
-	return filepath.Join(string(c), build(), string(shelf), key[:2], key[2:])
+func (c Cache) path(section Section, key string) string {
+	return filepath.Join(string(c), build(), string(section), key[:2], key[2:])
 }
 
-// Get reports whether it found the entry.
-func (c Cache) Get(shelf Shelf, key string, into any) bool {
+// Get decodes an entry into the value that into points to, and reports whether it found an intact one.
+func (c Cache) Get(section Section, key string, into any) bool {
 	if c == "" {
 		return false
 	}
-	data, err := os.ReadFile(c.path(shelf, key))
+	data, err := os.ReadFile(c.path(section, key))
 	return err == nil && len(data) > 4 && binary.BigEndian.Uint32(data) == crc32.ChecksumIEEE(data[4:]) && json.Unmarshal(data[4:], into) == nil
 }
 
-// Put keeps an entry if it can.
-func (c Cache) Put(shelf Shelf, key string, value any) {
+// Put stores an entry. It ignores errors, since the entry can be computed again.
+func (c Cache) Put(section Section, key string, value any) {
 	if c == "" {
 		return
 	}
@@ -61,7 +61,7 @@ func (c Cache) Put(shelf Shelf, key string, value any) {
 	if _, err := os.Stat(filepath.Join(string(c), build())); err != nil {
 		c.dropOtherBuilds()
 	}
-	_ = storage.Publish(c.path(shelf, key), func(w io.Writer) error {
+	_ = storage.Publish(c.path(section, key), func(w io.Writer) error {
 		_, err := w.Write(append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)), data...))
 		return err
 	})
@@ -76,9 +76,9 @@ func (c Cache) dropOtherBuilds() {
 	}
 }
 
-// Size counts a shelf's entries and their bytes.
-func (c Cache) Size(shelf Shelf) (entries int, bytes int64) {
-	_ = filepath.WalkDir(filepath.Join(string(c), build(), string(shelf)), func(_ string, d fs.DirEntry, err error) error {
+// Size counts a section's entries and their bytes.
+func (c Cache) Size(section Section) (entries int, bytes int64) {
+	_ = filepath.WalkDir(filepath.Join(string(c), build(), string(section)), func(_ string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err
 		}

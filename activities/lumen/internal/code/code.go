@@ -1,5 +1,5 @@
-// Package code is what the index asks of each language, and the tree that it
-// gives them to answer from.
+// Package code defines the interface that each language's resolver implements,
+// and the Tree through which a resolver reads the code.
 package code
 
 import (
@@ -25,7 +25,7 @@ const (
 	Variable  plan.SymbolKind = "variable"
 )
 
-// Pos is a place in a file. Both count from 1, and Col counts bytes.
+// Pos is a position in a file. Line and Col count from 1, and Col counts bytes.
 type Pos struct {
 	Line int `json:"line"`
 	Col  int `json:"col"`
@@ -37,20 +37,20 @@ func (p Pos) Compare(q Pos) int { return cmp.Or(p.Line-q.Line, p.Col-q.Col) }
 // Symbol is a definition. Its Path, Pos and Name together identify it.
 type Symbol struct {
 	Kind plan.SymbolKind `json:"kind"`
-	// Also is another kind that a hint may give it, as a Python enum is a class too.
+	// Also is a second kind that a hint may use for the symbol. A Python enum is also a class, for example.
 	Also plan.SymbolKind `json:"also,omitempty"`
-	// Name is qualified with "::" by what encloses it, but not by the file's module.
+	// Name includes the enclosing definitions, joined by "::", but not the file's module.
 	Name string `json:"name"`
-	// Alias is a longer name for it, where Name can be that of several.
+	// Alias is a longer name that tells apart symbols with the same Name.
 	Alias string `json:"alias,omitempty"`
 	Path  string `json:"path"`
-	// Under is a start of Name, ending in "::", whose last part a hint may not
-	// leave out, as with Rust's test modules. A function around it is such a part anyway.
+	// Under is a prefix of Name, ending in "::", whose last part a hint may not omit. Rust's test modules
+	// use it. Enclosing functions need no Under, since they may never be omitted.
 	Under string `json:"under,omitempty"`
-	// Flaw, if set, keeps any hint on it from holding. It ends the sentence
-	// "KIND NAME in FILE …", as "is only declared, with no body" does.
+	// Flaw, if set, is why every hint on the symbol fails. It completes the sentence "KIND NAME
+	// in FILE …", for example with "is only declared, with no body".
 	Flaw string `json:"flaw,omitempty"`
-	// Pos is that of its name. Start and End span the whole definition.
+	// Pos is where the name is. Start and End span the whole definition.
 	Pos   Pos `json:"pos"`
 	Start Pos `json:"start"`
 	End   Pos `json:"end"`
@@ -62,10 +62,10 @@ func FileModule(name, path string) Symbol {
 	return Symbol{Kind: Module, Name: name, Path: path, Pos: top, Start: top, End: Pos{Line: math.MaxInt32}}
 }
 
-// LastPart returns a qualified name without what qualifies it.
+// LastPart returns what follows the last "::" of a name.
 func LastPart(name string) string { return name[strings.LastIndex(name, ":")+1:] }
 
-// Holds reports whether a place in the symbol's file is within its definition.
+// Holds reports whether a position in the symbol's file is within its definition.
 func (s Symbol) Holds(p Pos) bool { return s.Start.Compare(p) <= 0 && p.Compare(s.End) < 0 }
 
 // Is reports whether two symbols are the same definition.
@@ -81,48 +81,47 @@ type Outline struct {
 	Broken Pos `json:"broken,omitzero"`
 }
 
-// Binding says what a name means, as far as the target is concerned.
+// Binding says whether a name in code refers to the target, the symbol that is being searched for.
 type Binding int
 
 // The bindings. Only Bound is certain to be the target.
 const (
-	// Unknown cannot be worked out from the source.
+	// Unknown means that the source does not show what the name refers to.
 	Unknown Binding = iota
-	// Ambiguous may be the target or something else.
+	// Ambiguous means that the name may refer to the target or to something else.
 	Ambiguous
-	// Other is certainly something else.
+	// Other means that the name certainly refers to something else.
 	Other
 	Bound
 )
 
-// Use is a name in code. An import, a comment, a string and the name in a
-// definition are none.
+// Use is an occurrence of a name in code. Imports, comments, strings and the name in a definition are not uses.
 type Use struct {
 	Pos     Pos
 	Binding Binding
-	// Call says that it is the thing being called or constructed.
+	// Call says that the name is being called or constructed.
 	Call bool
-	// Why, unless it is Bound, ends the sentence "NAME at FILE:LINE …": with what
-	// it means instead, the candidates, or what cannot be followed.
+	// Why explains a Binding other than Bound. It completes the sentence "NAME at FILE:LINE …" with what
+	// the name means instead, the candidates, or what could not be resolved.
 	Why string
 }
 
-// Language answers for its files in one tree. It is not used concurrently.
+// Language answers questions about one language's files in one tree. It need not be safe for concurrent use.
 type Language interface {
-	// Outline reads no other file.
+	// Outline returns what a file defines. It must not read any other file.
 	Outline(path string) (Outline, error)
 	// Uses returns, in source order, the uses in a file that bind to the target
 	// under any name, and those that only share the last part of its name.
 	Uses(path string, target Symbol) ([]Use, error)
 }
 
-// Vetter is a Language in which a definition's flaw can depend on other files.
-type Vetter interface {
-	// Flaw returns what stands in place of the symbol's own.
+// FlawChecker is a Language in which a symbol's Flaw can depend on other files.
+type FlawChecker interface {
+	// Flaw returns the value to use in place of the symbol's Flaw field.
 	Flaw(Symbol) string
 }
 
-// Blank overwrites source with spaces. It keeps the lines, so that nothing else moves.
+// Blank overwrites text with spaces but keeps its newlines, so that all positions stay the same.
 func Blank(text []byte) {
 	for i, b := range text {
 		if b != '\n' {

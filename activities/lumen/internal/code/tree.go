@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Files is a tree of code. Names are from its root.
+// Files is a tree of code. Names are relative to its root.
 type Files interface {
 	// Type returns a file's type bits, or fs.ErrNotExist. It follows no link.
 	Type(name string) (fs.FileMode, error)
@@ -20,9 +20,8 @@ type Files interface {
 	List(dir string) ([]string, error)
 }
 
-// Tree is the only way in which a language may look at the code under test. It
-// notes what was looked at, so that an answer can be kept for as long as that is
-// the same. It sees no symlink, and nothing outside the project's own files.
+// Tree is the only way in which a language may read the code under test. It records every lookup, so that Answer
+// can tell when a cached answer is out of date. It hides symlinks, and the folders of git and Tenaz.
 type Tree struct {
 	ctx      context.Context
 	files    Files
@@ -34,13 +33,13 @@ type Tree struct {
 	unrepeatable bool
 }
 
-// look is one question that was put to a Tree.
+// look is one lookup that was made through a Tree.
 type look struct {
 	Of   aspect `json:"of"`
 	Path string `json:"path"`
 }
 
-// aspect is what a look asks of its path.
+// aspect is what a lookup asked about its path.
 type aspect string
 
 const (
@@ -55,10 +54,10 @@ func NewTree(ctx context.Context, files Files, cache Cache, maxBytes int64) *Tre
 	return &Tree{ctx: ctx, files: files, cache: cache, maxBytes: maxBytes, types: map[string]fs.FileMode{".": fs.ModeDir}, looked: map[look]string{}}
 }
 
-// Context ends when the question is given up. From then on every Read fails.
+// Context is cancelled when the caller gives up. From then on every Read fails.
 func (t *Tree) Context() context.Context { return t.ctx }
 
-// typeOf is fs.ModeIrregular for what is not there.
+// typeOf returns a path's type bits, or fs.ModeIrregular if the path is missing or hidden.
 func (t *Tree) typeOf(name string) fs.FileMode {
 	name = path.Clean(name)
 	mode, known := t.types[name]
@@ -76,10 +75,10 @@ func (t *Tree) typeOf(name string) fs.FileMode {
 	return mode
 }
 
-// IsFile reports whether there is a regular file.
+// IsFile reports whether name is a regular file.
 func (t *Tree) IsFile(name string) bool { return t.typeOf(name).IsRegular() }
 
-// IsDir reports whether there is a folder. The root is ".".
+// IsDir reports whether name is a folder. The root is ".".
 func (t *Tree) IsDir(name string) bool { return t.typeOf(name).IsDir() }
 
 // List returns the names in a folder, sorted, or none if it is no folder.

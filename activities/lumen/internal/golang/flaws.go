@@ -16,7 +16,7 @@ const (
 	unbuilt  = "is never compiled, as the file's //go:build line leaves it out of every build"
 )
 
-// Flaw implements code.Vetter.
+// Flaw implements code.FlawChecker.
 func (l *language) Flaw(s code.Symbol) string {
 	if base := path.Base(s.Path); base[0] == '_' || base[0] == '.' {
 		return "is never compiled, as Go ignores a file whose name starts with " + base[:1]
@@ -28,14 +28,14 @@ func (l *language) Flaw(s code.Symbol) string {
 	return s.Flaw
 }
 
-// linked reports whether a directive gives a function its body.
+// linked reports whether a go:linkname or go:wasmimport directive supplies the named function's body.
 func linked(source []byte, name string) bool {
 	name = regexp.QuoteMeta(name)
 	return regexp.MustCompile(`(?m)^//go:(linkname ` + name + `\s|wasmimport .*\n(//.*\n)*func ` + name + `\()`).Match(source)
 }
 
-// neverBuilt reports whether no tags select a file, but for those that by custom nobody sets.
-// A program that is run by its file's name needs none.
+// neverBuilt reports whether a file's //go:build line excludes it under every set of tags, assuming that nobody
+// sets "ignore", "never" or "false". A main program is exempt, since `go run FILE` ignores the line.
 func neverBuilt(header []byte, file *ast.File) bool {
 	expr, err := constraint.Parse(strings.TrimSpace(string(buildLine.Find(header))))
 	if err != nil || file.Name.Name == "main" && slices.ContainsFunc(file.Decls, func(d ast.Decl) bool {

@@ -10,16 +10,16 @@ import (
 	"strings"
 )
 
-// reach is how much is loaded. What is not has no type, which leaves a name
-// unbound but, embedding aside, never binds it wrongly. So most questions are
-// settled by the two files that they name.
+// reach is how much code a loader type-checks. Uses starts with the least, which settles most
+// questions, and widens it while any name is unresolved. Loading too little can leave a name
+// unresolved, but binds one wrongly only through embedding.
 type reach int
 
 const (
 	twoFiles reach = iota
 	twoPackages
 	wholeTree
-	// ownImports adds those packages from outside that the asking file imports.
+	// ownImports adds the external packages that the file being searched imports.
 	ownImports
 	dependencies
 )
@@ -27,11 +27,12 @@ const (
 type loaderKey struct {
 	reach    reach
 	platform platform
-	// target is the file that has the definition, and module the folder of the asking file's go.mod.
+	// target is the file that has the definition, and module the folder of the searched file's go.mod.
 	target, module string
-	// tested is the folder whose own test files are loaded with it, for an external test.
+	// tested is set when the searched file is an external test. That folder's
+	// package is then loaded with its test files.
 	tested string
-	// asker matters only to ownImports.
+	// asker is the file being searched. It is set only when reach is ownImports.
 	asker *ast.File
 }
 
@@ -42,7 +43,7 @@ type loader struct {
 	modules  modules
 	packages map[string]*types.Package
 	library  *library
-	// bound has the files whose bodies are checked, and asked the packages that have one.
+	// bound has the results for each file whose function bodies were checked, and asked the packages of those files.
 	bound map[string]*types.Info
 	asked map[string]bool
 }
@@ -76,7 +77,7 @@ func (l *language) file(name string) (*ast.File, error) {
 
 var errNotLoaded = errors.New("not loaded")
 
-// Import implements types.Importer. A package's path is its folder.
+// Import implements types.Importer. The package that it returns has its folder as its path.
 func (l *loader) Import(importPath string) (*types.Package, error) {
 	if importPath == "unsafe" {
 		return types.Unsafe, nil
@@ -105,7 +106,7 @@ func (l *loader) Import(importPath string) (*types.Package, error) {
 	return pkg, nil
 }
 
-// filesOf returns those of a folder's files that are within reach and are built.
+// filesOf returns the Go files of a folder that the loader's reach and platform include.
 func (l *loader) filesOf(dir string, tests bool, except string) []*ast.File {
 	names := []string{path.Base(l.target)}
 	if l.reach > twoFiles {
@@ -136,15 +137,15 @@ func importable(f *ast.File) bool {
 	return f.Name.Name != "main" && !strings.HasSuffix(f.Name.Name, "_test")
 }
 
-// check takes no notice of errors, which may be in code that has no bearing on the question.
+// check type-checks a package. It ignores errors, which may be in code that is irrelevant to the question.
 func check(from types.Importer, fset *token.FileSet, dir string, files []*ast.File, info *types.Info) *types.Package {
 	config := types.Config{Importer: from, FakeImportC: true, IgnoreFuncBodies: info == nil, Error: func(error) {}}
 	pkg, _ := config.Check(dir, fset, files, info)
 	return pkg
 }
 
-// bind returns what the names in a file mean. A hint asks about one file, so only
-// its bodies are checked. Once a second is asked about, all of the package's are.
+// bind returns what the names in a file refer to. A hint asks about one file, so at first only that file's
+// function bodies are checked. When a second file of the package is asked about, all are checked at once.
 func (l *loader) bind(name string, file *ast.File) *types.Info {
 	if info := l.bound[name]; info != nil {
 		return info
@@ -156,7 +157,7 @@ func (l *loader) bind(name string, file *ast.File) *types.Info {
 		dir += "_test"
 	}
 	for i, f := range others {
-		// A file that is no test must not see what the tests declare.
+		// Share the result only among tests or among non-tests, since a non-test file must not see what the tests declare.
 		if other := l.fset.File(f.FileStart).Name(); l.asked[dir] && l.reach > twoFiles && isTest(other) == isTest(name) {
 			l.bound[other] = info
 		} else {

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/mod/module"
 )
 
-// modules says where the imports of the files in one module lead.
+// modules has what is needed to resolve the imports of one module's files.
 type modules struct {
-	// dirs holds each module's folder by its path. Those from the cache have only a version.
+	// dirs maps the path of each module in the tree to its folder, and cached maps any other module to its version.
 	dirs   map[string]string
 	cached map[string]module.Version
 	vendor string
@@ -79,7 +79,7 @@ func (l *language) locate(m modules, importPath string) (string, bool) {
 	prefix := m.owner(importPath)
 	if root, ok := m.dirs[prefix]; ok && prefix != "" {
 		dir := path.Join(root, importPath[len(prefix):])
-		// A folder with a go.mod of its own is another module's.
+		// A folder with its own go.mod belongs to another module.
 		owner, _ := l.nearest(dir, "go.mod")
 		return dir, owner == root && l.tree.IsDir(dir)
 	}
@@ -87,7 +87,7 @@ func (l *language) locate(m modules, importPath string) (string, bool) {
 	return vendored, prefix != "" && l.tree.IsDir(vendored)
 }
 
-// owner returns the path of the module that has an import, if one does.
+// owner returns the path of the module that provides an import, or "".
 func (m modules) owner(importPath string) string {
 	for prefix := importPath; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
 		_, here := m.dirs[prefix]
@@ -109,13 +109,15 @@ func (m modules) outside(importPath string) (string, bool) {
 		dir := filepath.Join(toolchain().cache, name+"@"+version.Version, importPath[len(prefix):])
 		return dir, err == nil && filepath.IsAbs(dir)
 	}
-	// These are most of the standard library's bulk, and hand no type of the tree's back.
+	// Skip runtime and internal/. They are much of the standard library's size,
+	// and never return one of the project's types.
 	return filepath.Join(toolchain().root, "src", importPath), importPath != "runtime" && !strings.HasPrefix(importPath, "internal/")
 }
 
 type folders struct{ root, cache string }
 
-// toolchain is asked away from any go.mod, which could have it fetch another.
+// toolchain returns GOROOT and GOMODCACHE. It runs go in /, because a
+// go.mod could make it download another toolchain.
 var toolchain = sync.OnceValue(func() folders {
 	cmd := exec.Command("go", "env", "GOROOT", "GOMODCACHE")
 	cmd.Dir, cmd.Env = "/", append(os.Environ(), "GOTOOLCHAIN=local")
@@ -124,10 +126,10 @@ var toolchain = sync.OnceValue(func() folders {
 	return folders{root, cache}
 })
 
-// platform is what a build is for.
+// platform is the target of a build.
 type platform struct {
 	os, arch string
-	// tags has spaces between them.
+	// tags are build tags, separated by spaces.
 	tags string
 	cgo  bool
 }
@@ -150,7 +152,7 @@ func (p platform) builds(file string, content []byte) bool {
 	ctx := build.Default
 	ctx.GOOS, ctx.GOARCH, ctx.CgoEnabled, ctx.BuildTags = p.os, p.arch, p.cgo, strings.Fields(p.tags)
 	ctx.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
-	// The error is for a broken import or the like, which leaves no file out.
+	// An error means a broken import or the like, which does not exclude the file from the build.
 	match, err := ctx.MatchFile(path.Dir(file), path.Base(file))
 	return match || err != nil
 }
@@ -160,7 +162,7 @@ var (
 	buildTag  = regexp.MustCompile(`!?[\w.]+`)
 )
 
-// platformOf returns this machine's, or failing that one for which the file is built.
+// platformOf returns a platform on which the file is built, preferring this machine's.
 func (l *language) platformOf(file string) platform {
 	host := platform{os: build.Default.GOOS, arch: build.Default.GOARCH, cgo: true}
 	content, _ := l.tree.Read(file)

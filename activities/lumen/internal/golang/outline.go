@@ -16,11 +16,11 @@ type language struct {
 	files   map[string]*ast.File
 	loaders map[loaderKey]*loader
 	built   map[builtKey]bool
-	// askers are the files that needed more than the tree.
+	// askers are the searched files for which external packages had to be loaded.
 	askers map[string]bool
 }
 
-// Open returns the language for a tree.
+// Open returns the Go resolver for a tree.
 func Open(tree *code.Tree) code.Language {
 	return &language{tree: tree, fset: token.NewFileSet(), files: map[string]*ast.File{}, loaders: map[loaderKey]*loader{}, built: map[builtKey]bool{}, askers: map[string]bool{}}
 }
@@ -77,7 +77,7 @@ func declare(keyword token.Token, spec ast.Spec, add func(plan.SymbolKind, strin
 			kind = code.Constant
 		}
 		for i, name := range s.Names {
-			// In `a, b = f(), g()`, only f() is a's.
+			// In `a, b = f(), g()`, the definition of a spans only f().
 			if len(s.Names) > 1 && len(s.Values) == len(s.Names) {
 				add(kind, "", name, s.Values[i])
 			} else {
@@ -113,7 +113,7 @@ func typeName(receiver ast.Expr) (name string) {
 	return name
 }
 
-// place takes no notice of //line directives.
+// place converts a position, ignoring //line directives.
 func place(fset *token.FileSet, pos token.Pos) code.Pos {
 	at := fset.PositionFor(pos, false)
 	return code.Pos{Line: at.Line, Col: at.Column}

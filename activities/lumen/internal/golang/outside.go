@@ -16,14 +16,14 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// library holds checked packages from the toolchain and the module cache. Those
-// never change, and take seconds to check, so every question shares them.
+// library caches type-checked packages from the toolchain and the module cache. They never
+// change and take seconds to check, so all questions share them.
 type library struct {
 	mu       sync.Mutex
 	platform platform
 	modules  modules
 	fset     *token.FileSet
-	// packages go by their folder. missing has the folders that were not there.
+	// packages is keyed by folder. missing has the folders that did not exist.
 	packages map[string]*types.Package
 	missing  map[string]bool
 }
@@ -56,7 +56,8 @@ func (lib *library) outdated() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(lib.missing)), code.Installed)
 }
 
-// load notes in the tree what the package may lack.
+// load returns an external package. It tells the tree which folders were missing, so
+// that a cached answer expires once they are downloaded.
 func (lib *library) load(tree *code.Tree, importPath string) (*types.Package, error) {
 	if !filepath.IsAbs(toolchain().root) {
 		tree.LookedOutside() // Go may yet be installed
@@ -76,7 +77,7 @@ type libraryImporter struct {
 	ctx context.Context
 }
 
-// Import implements types.Importer. A package's path is its absolute folder.
+// Import implements types.Importer. The package that it returns has its absolute folder as its path.
 func (lib libraryImporter) Import(importPath string) (*types.Package, error) {
 	if importPath == "unsafe" {
 		return types.Unsafe, nil
@@ -122,7 +123,7 @@ func (lib libraryImporter) check(dir string) *types.Package {
 	return check(lib, lib.fset, dir, files, nil)
 }
 
-// isOutside reports whether an object is a library's, and so has no place in the tree's files.
+// isOutside reports whether an object comes from an external package, and so has no position in the tree's files.
 func isOutside(object types.Object) bool {
 	return object.Pkg() != nil && filepath.IsAbs(object.Pkg().Path())
 }

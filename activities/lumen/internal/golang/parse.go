@@ -20,7 +20,8 @@ func parse(fset *token.FileSet, name string, source []byte) (*ast.File, code.Pos
 	if !broken {
 		return file, code.Pos{}
 	}
-	// The parser's own recovery lets one missing brace swallow the rest of the file.
+	// Blank each declaration that does not parse by itself. The parser's own recovery
+	// lets one missing brace swallow the rest of the file.
 	source = slices.Clone(source)
 	starts := append(declarationStarts(source), len(source))
 	for i := range len(starts) - 1 {
@@ -33,9 +34,8 @@ func parse(fset *token.FileSet, name string, source []byte) (*ast.File, code.Pos
 	return file, code.Pos{Line: list[0].Pos.Line, Col: list[0].Pos.Column}
 }
 
-// declarationStarts returns the offsets of the declaring keywords that open a
-// line, and of what follows each closing bracket that does. A comment that is
-// never closed starts one too.
+// declarationStarts returns the offsets at which a top-level declaration may start: a declaring keyword in column
+// 1, the end of a closing bracket that is alone on its line, and an unclosed comment.
 func declarationStarts(source []byte) []int {
 	var s scanner.Scanner
 	file := token.NewFileSet().AddFile("", -1, len(source))
@@ -57,7 +57,7 @@ func declarationStarts(source []byte) []int {
 	return starts
 }
 
-// withoutBodies returns a copy of a file whose functions need no checking.
+// withoutBodies returns a copy of a file without its function bodies, which makes type-checking faster.
 func withoutBodies(file *ast.File) *ast.File {
 	bare := *file
 	bare.Decls = slices.Clone(file.Decls)

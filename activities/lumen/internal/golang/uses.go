@@ -26,7 +26,7 @@ func (l *language) Uses(name string, target code.Symbol) ([]code.Use, error) {
 	}
 	foreign := path.Dir(name) != path.Dir(target.Path) || file.Name.Name != home.Name.Name
 	for ; ; key.reach++ {
-		// Each file needs a loader of its own for this, which for many costs more than it saves.
+		// ownImports needs a separate loader for each file. After two files, loading all dependencies once is cheaper.
 		if key.reach == ownImports {
 			if l.askers[name] = true; len(l.askers) > 2 {
 				continue
@@ -46,11 +46,11 @@ type binder struct {
 	target code.Symbol
 	info   *types.Info
 	reach  reach
-	// foreign says that the target is another package's.
+	// foreign says that the target is in another package than the searched file.
 	foreign bool
-	// unbuilt says that the target's file is not built together with this one.
+	// unbuilt says that build constraints exclude the target's file whenever the searched file is built.
 	unbuilt bool
-	// settled is false once a name is met that loading more could bind otherwise.
+	// settled becomes false if a wider reach could change what some name refers to.
 	settled bool
 }
 
@@ -58,7 +58,7 @@ func (b *binder) uses(file *ast.File) []code.Use {
 	var uses []code.Use
 	name := code.LastPart(b.target.Name)
 	called, selected := map[*ast.Ident]bool{}, map[*ast.Ident]*types.Selection{}
-	// members are names that can only be those of fields or methods.
+	// members are the identifiers that can only name a field or method.
 	members := map[*ast.Ident]bool{}
 	ast.Inspect(file, func(n ast.Node) bool {
 		switch n := n.(type) {
@@ -72,7 +72,7 @@ func (b *binder) uses(file *ast.File) []code.Use {
 			}
 		case *ast.SelectorExpr:
 			selected[n.Sel] = b.info.Selections[n]
-			// What another package exports is not the target, whatever it turns out to be.
+			// A name selected from some other package cannot be the target, even if that package is not loaded.
 			qualifier, _ := n.X.(*ast.Ident)
 			_, isValue := b.info.Uses[qualifier].(*types.Var)
 			members[n.Sel] = b.target.Kind != code.Method && (qualifier == nil || isValue)
@@ -105,7 +105,7 @@ func (b *binder) uses(file *ast.File) []code.Use {
 	return uses
 }
 
-// callee returns the name that a call's first part comes down to, if any.
+// callee returns the identifier that names the called function, or nil if there is none.
 func (b *binder) callee(fun ast.Expr) *ast.Ident {
 	var generic ast.Expr
 	switch f := ast.Unparen(fun).(type) {
@@ -120,7 +120,7 @@ func (b *binder) callee(fun ast.Expr) *ast.Ident {
 	default:
 		return nil
 	}
-	// handlers[0]() calls an element, and not handlers.
+	// f[T]() calls f, but handlers[0]() calls an element and not handlers.
 	id := b.callee(generic)
 	if _, isFunc := b.info.Uses[id].(*types.Func); !isFunc {
 		return nil
@@ -140,7 +140,7 @@ func (b *binder) meaning(object types.Object, selection *types.Selection) code.U
 	if object == nil && b.unbuilt {
 		return code.Use{Binding: code.Other, Why: "cannot mean it, as build constraints leave " + b.target.Path + " out"}
 	}
-	// A type that is not loaded may hold a nearer method of the same name.
+	// An embedded type that is not loaded could have a method of the same name that takes precedence.
 	if embedded := selection != nil && len(selection.Index()) > 1; object == nil || embedded && hidesSomething(selection.Recv(), len(selection.Index())) {
 		b.settled = false
 		return code.Use{Binding: code.Unknown, Why: "has no type that can be worked out: it is undefined, ambiguous, or comes through a package that is not on this machine"}
@@ -162,7 +162,7 @@ func (b *binder) meaning(object types.Object, selection *types.Selection) code.U
 	return code.Use{Binding: code.Other, Why: "means the one from " + where}
 }
 
-// hidesSomething reports whether a type embeds one that is not known, at less than the depth.
+// hidesSomething reports whether t embeds a type that was not loaded, fewer than depth levels down.
 func hidesSomething(t types.Type, depth int) bool {
 	if pointer, ok := t.Underlying().(*types.Pointer); ok {
 		t = pointer.Elem()

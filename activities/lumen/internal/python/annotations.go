@@ -12,8 +12,8 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// annotation returns the expression for a value that has the annotation. It
-// goes by the text, as any part may be in quotes, and makes no uses.
+// annotation returns an expression for a value whose type annotation is n. It parses the text rather than
+// the syntax tree, since any part may be a quoted string. It records no uses.
 func (w *walker) annotation(n *sitter.Node) int {
 	const longest = 500
 	if n == nil || n.EndByte()-n.StartByte() > longest {
@@ -55,7 +55,7 @@ func (w *walker) typed(text string, at code.Pos) int {
 	return w.typed(choices[0], at)
 }
 
-// class returns the expression for the class of an instance.
+// class returns the expression for an instance's class, or 0 if e is not an instance.
 func (e expr) class() int {
 	if e.Kind != instanceExpr {
 		return 0

@@ -8,7 +8,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// attribute looks a name up on a value that is used in a file.
+// attribute resolves of.name, as it is used in the file f.
 func (l *language) attribute(f *file, of meaning, name string) meaning {
 	var m meaning
 	switch {
@@ -19,20 +19,20 @@ func (l *language) attribute(f *file, of meaning, name string) meaning {
 			return unknown("%s", m.why)
 		}
 	case of.class.file != nil:
-		m = l.inherited(of.holds, name)
+		m = l.inherited(of.valueInfo, name)
 	default:
 		return unknown("is an attribute of a value whose class is not certain; annotate that value, or construct it in the same function")
 	}
 	if m.symbol == nil || m.symbol.Kind == code.Variable || m.symbol.Kind == code.Constant || m.isProperty() {
-		if l.patched(f, name, of.holds) != 0 {
-			m.holds = holds{}
+		if l.patched(f, name, of.valueInfo) != 0 {
+			m.valueInfo = valueInfo{}
 		} else if m.isProperty() && of.instance && !m.function.Async {
-			m.holds = l.returned(m.holds, of.holds)
+			m.valueInfo = l.returned(m.valueInfo, of.valueInfo)
 		}
 		return m
 	}
 	for _, in := range []*file{f, l.file(m.symbol.Path)} {
-		if line := l.patched(in, name, of.holds); line != 0 {
+		if line := l.patched(in, name, of.valueInfo); line != 0 {
 			return replaced(m, in, line)
 		}
 	}
@@ -41,8 +41,8 @@ func (l *language) attribute(f *file, of meaning, name string) meaning {
 
 func (m meaning) isProperty() bool { return m.function != nil && m.function.Property }
 
-// key is the same for a class and its instances.
-func (h holds) key() string {
+// key identifies a module or class. An instance has the key of its class.
+func (h valueInfo) key() string {
 	if h.module != nil {
 		return h.module.String()
 	} else if h.class.file != nil {
@@ -51,14 +51,14 @@ func (h holds) key() string {
 	return ""
 }
 
-// patch is an assignment to an attribute. It has made if it is on an instance that is constructed there.
+// patch is an assignment to an attribute. made is the call that constructed the instance, if that is known.
 type patch struct {
 	line int
 	made *expr
 }
 
-// patched returns the line at which a file may assign an attribute of a value, if there is one.
-func (l *language) patched(f *file, name string, of holds) int {
+// patched returns a line of f that may assign to the attribute name of the given value, or 0 if there is none.
+func (l *language) patched(f *file, name string, of valueInfo) int {
 	if f.patches[name] == nil && f.Stores[name] != nil {
 		f.patches[name] = map[string][]patch{}
 		for _, store := range f.Stores[name] {

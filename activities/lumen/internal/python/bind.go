@@ -9,34 +9,34 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// meaning is what a name or an expression comes to.
+// meaning is the result of resolving a name or an expression.
 type meaning struct {
-	// why is set if that is not known, and binding then says how to report it.
+	// why is set if resolving failed, and binding then says how to report the failure.
 	why     string
 	binding code.Binding
 	// absent says that there is no such name.
 	absent bool
-	// typing says that only a type checker has the name.
+	// typing says that the name is bound only under TYPE_CHECKING, and so does not exist at run time.
 	typing bool
 
-	// symbol is the definition that is named. What has none is told by what.
+	// symbol is the definition that the name refers to. If there is no symbol, what describes the thing for messages.
 	symbol *code.Symbol
 	what   string
-	holds
+	valueInfo
 }
 
-// holds is what is known of a value, for looking up its attributes.
-type holds struct {
+// valueInfo is what is known about a value, for looking up its attributes.
+type valueInfo struct {
 	module *module
-	// class is the value or, for an instance, its type.
+	// class is the value itself if it is a class, or the value's class if it is an instance.
 	class           class
 	instance, super bool
 	none            bool
 	// made is the call that constructed an instance, if that is known.
 	made *expr
-	// items is the class of what a collection holds.
+	// items is the class of a collection's elements.
 	items class
-	// function is the body of a def, in a file.
+	// function is the scope of a def's body, and in is the file that has the def.
 	function *scope
 	in       *file
 }
@@ -65,7 +65,7 @@ func (m meaning) String() string {
 // maxChain is how many names, imports and bases are followed in a row.
 const maxChain = 500
 
-// once works a thing out one time, and stops at a cycle or a very long chain.
+// once memoises work under key. It gives an unknown meaning for a cycle, or for a chain longer than maxChain.
 func once[K comparable](l *language, known map[K]meaning, key K, work func() meaning) meaning {
 	if m, ok := known[key]; ok {
 		return m
@@ -91,7 +91,7 @@ func (l *language) value(f *file, i int) meaning {
 		case attributeExpr:
 			m = l.attribute(f, l.value(f, e.Of), e.Name)
 		default:
-			if m.holds = l.result(f, e); e.Kind == instanceExpr && f.Exprs[e.Of].Called && l.value(f, e.Of).typing {
+			if m.valueInfo = l.result(f, e); e.Kind == instanceExpr && f.Exprs[e.Of].Called && l.value(f, e.Of).typing {
 				return l.value(f, e.Of)
 			}
 		}
@@ -102,33 +102,33 @@ func (l *language) value(f *file, i int) meaning {
 	})
 }
 
-// result returns what is known of an expression that names nothing.
-func (l *language) result(f *file, e *expr) holds {
+// result returns what is known about the value of an expression other than a name or an attribute.
+func (l *language) result(f *file, e *expr) valueInfo {
 	switch e.Kind {
 	case noneExpr, otherExpr:
-		return holds{none: e.Kind == noneExpr}
+		return valueInfo{none: e.Kind == noneExpr}
 	case classExpr:
-		return holds{class: class{f, e.Scope}}
+		return valueInfo{class: class{f, e.Scope}}
 	}
-	of := l.value(f, e.Of).holds
+	of := l.value(f, e.Of).valueInfo
 	isClass := of.class.file != nil && !of.instance
 	switch {
 	case e.Kind == eitherExpr:
-		return either(of, l.value(f, e.Or).holds)
+		return either(of, l.value(f, e.Or).valueInfo)
 	case e.Kind == instanceExpr && isClass && f.Exprs[e.Of].Called:
-		return holds{class: of.class, instance: true, made: e}
+		return valueInfo{class: of.class, instance: true, made: e}
 	case e.Kind == instanceExpr && isClass:
-		return holds{class: of.class, instance: true}
+		return valueInfo{class: of.class, instance: true}
 	case e.Kind == instanceExpr:
 		return l.call(f, e.Of, false)
 	case e.Kind == awaitExpr && f.Exprs[e.Of].Kind == instanceExpr:
 		return l.call(f, f.Exprs[e.Of].Of, true)
 	case e.Kind == manyExpr && of.instance:
-		return holds{items: of.class}
+		return valueInfo{items: of.class}
 	case e.Kind == eachExpr && of.items.file != nil:
-		return holds{class: of.items, instance: true}
+		return valueInfo{class: of.items, instance: true}
 	case e.Kind == superExpr && isClass && l.value(f, e.Or).absent:
-		return holds{class: of.class, instance: true, super: true}
+		return valueInfo{class: of.class, instance: true, super: true}
 	case e.Kind == itemExpr && isClass:
 		return of
 	case e.Kind == enteredExpr && of.instance:
@@ -140,35 +140,36 @@ func (l *language) result(f *file, e *expr) holds {
 			return of
 		}
 	}
-	return holds{}
+	return valueInfo{}
 }
 
-// call returns what calling an expression gives, by its function's annotation.
-func (l *language) call(f *file, callee int, awaited bool) holds {
-	e, def := f.Exprs[callee], l.value(f, callee).holds
+// call returns what is known about a call's result, from the function's return annotation.
+func (l *language) call(f *file, callee int, awaited bool) valueInfo {
+	e, def := f.Exprs[callee], l.value(f, callee).valueInfo
 	if !e.Called || def.function == nil || def.function.Property {
-		return holds{}
+		return valueInfo{}
 	}
-	var receiver holds
+	var receiver valueInfo
 	if e.Kind == attributeExpr {
-		receiver = l.value(f, e.Of).holds
+		receiver = l.value(f, e.Of).valueInfo
 	}
-	// An async generator is looped over, and not awaited.
+	// An async function gives its result only when awaited, except an async generator, which is looped over.
 	if result := l.returned(def, receiver); def.function.Async == awaited || !awaited && result.items.file != nil {
 		return result
 	}
-	return holds{}
+	return valueInfo{}
 }
 
-func (l *language) returned(def, receiver holds) holds {
+func (l *language) returned(def, receiver valueInfo) valueInfo {
 	if def.function.Self && receiver.class.file != nil {
-		return holds{class: receiver.class, instance: true}
+		return valueInfo{class: receiver.class, instance: true}
 	}
-	return l.value(def.in, def.function.Returns).holds
+	return l.value(def.in, def.function.Returns).valueInfo
 }
 
-// either passes over None, which has no attribute to be mistaken for another.
-func either(a, b holds) holds {
+// either returns what is known about a value that is a or b. It ignores a None, since
+// None has no attributes that could be confused with the other's.
+func either(a, b valueInfo) valueInfo {
 	if !a.none && !b.none && a.made != b.made {
 		a.made, b.made = nil, nil
 	}
@@ -178,12 +179,12 @@ func either(a, b holds) holds {
 	case b.none, a == b:
 		return a
 	}
-	return holds{}
+	return valueInfo{}
 }
 
-// lookup finds a name by Python's rules of scope.
+// lookup resolves a name by Python's scoping rules.
 func (l *language) lookup(f *file, e expr) meaning {
-	// direct says that the use runs as part of the scope's own code, in order.
+	// direct says that no function lies between the use and scope i. Only then are a class body's names visible.
 	direct := true
 	for i := e.Scope; i != 0 && !f.Scopes[i].Globals[e.Name]; i = f.Scopes[i].Parent {
 		s := f.Scopes[i]
@@ -197,7 +198,7 @@ func (l *language) lookup(f *file, e expr) meaning {
 		case slices.ContainsFunc(bindings, func(b binding) bool { return b.Branch != span{} || e.Late && f.Scopes[b.Body].Kind == classScope }):
 			return ambiguous("is bound later in its class, at %s:%d", f.path, bindings[0].At.Line)
 		default:
-			// A class's name that is not yet bound is the module's, and never a function's.
+			// In a class body, a name that is bound only later is looked up in the module, skipping enclosing functions.
 			return l.global(f, e)
 		}
 		direct = direct && s.Kind == genericScope
@@ -222,7 +223,8 @@ func (l *language) global(f *file, e expr) meaning {
 	return m
 }
 
-// certain withholds the meaning of a name whose definition may not have run.
+// certain returns m, or an ambiguous meaning if the name's only definition is
+// in a branch that may not have run by position at.
 func certain(f *file, bindings []binding, at code.Pos, m meaning) meaning {
 	if m.why == "" && len(bindings) == 1 && bindings[0].Kind == defined && !bindings[0].Branch.covers(at) {
 		return ambiguous("is defined only under a condition, at %s:%d", f.path, f.Symbols[bindings[0].Symbol].Pos.Line)
@@ -251,10 +253,10 @@ func (l *language) meanings(f *file, bindings []binding, local bool) []meaning {
 	if local {
 		what = "the local name"
 	}
-	// An annotation speaks for every assignment whose value is not known.
-	var annotated holds
+	// A bare annotation gives the type for every assignment whose value is unknown.
+	var annotated valueInfo
 	if i := slices.IndexFunc(bindings, func(b binding) bool { return b.Kind == declared }); i >= 0 {
-		annotated = l.value(f, bindings[i].Type).holds
+		annotated = l.value(f, bindings[i].Type).valueInfo
 	}
 	for _, b := range bindings {
 		m := meaning{what: fmt.Sprintf("%s bound at %s:%d", what, f.path, b.At.Line)}
@@ -275,12 +277,13 @@ func (l *language) meanings(f *file, bindings []binding, local bool) []meaning {
 		default:
 			declared := annotated
 			if b.Type != 0 {
-				declared = l.value(f, b.Type).holds
+				declared = l.value(f, b.Type).valueInfo
 			}
-			m.holds = l.value(f, b.Value).holds
-			// Other code may put any subclass of the declared one in what is not a local.
-			if m.holds == (holds{}) || m.none && b.Type != 0 || !local && m.class.file != nil && slices.Contains(l.order(m.class), declared.class) {
-				m.holds = declared
+			m.valueInfo = l.value(f, b.Value).valueInfo
+			// Use the declared type if the value is unknown or None. Also use it outside a
+			// function, where other code may assign any subclass of that type.
+			if m.valueInfo == (valueInfo{}) || m.none && b.Type != 0 || !local && m.class.file != nil && slices.Contains(l.order(m.class), declared.class) {
+				m.valueInfo = declared
 			}
 		}
 		m.typing = m.typing || b.Typing
@@ -289,7 +292,8 @@ func (l *language) meanings(f *file, bindings []binding, local bool) []meaning {
 	return meanings
 }
 
-// agree returns the one meaning of a name that is bound in several places.
+// agree merges the meanings of a name that is bound in several places. The
+// result is ambiguous if they name different symbols.
 func agree(meanings []meaning) meaning {
 	m := meanings[0]
 	for _, next := range meanings[1:] {
@@ -299,7 +303,7 @@ func agree(meanings []meaning) meaning {
 		case next.why != "":
 			m = next
 		case m.why == "":
-			m.holds, m.typing = either(m.holds, next.holds), m.typing && next.typing
+			m.valueInfo, m.typing = either(m.valueInfo, next.valueInfo), m.typing && next.typing
 		}
 	}
 	return m

@@ -8,15 +8,15 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// class is the scope of one. With a negative scope it stands for a base, in that
-// file, that cannot be followed.
+// class identifies a class by its file and the scope of its body. A negative scope
+// stands for a base class that could not be resolved.
 type class struct {
 	file  *file
 	scope int
 }
 
 // inherited looks an attribute up on a class or an instance.
-func (l *language) inherited(of holds, name string) meaning {
+func (l *language) inherited(of valueInfo, name string) meaning {
 	order := l.order(of.class)
 	var fields []meaning
 	for _, c := range order {
@@ -41,7 +41,7 @@ func (l *language) inherited(of holds, name string) meaning {
 			continue
 		}
 		m := certain(c.file, bindings, code.Pos{}, l.named(c.file, c.scope, name))
-		switch line := l.patched(c.file, name, holds{class: c, made: of.made}); {
+		switch line := l.patched(c.file, name, valueInfo{class: c, made: of.made}); {
 		case m.why != "", m.isProperty():
 		case line != 0 && m.function != nil:
 			return replaced(m, c.file, line)
@@ -49,9 +49,9 @@ func (l *language) inherited(of holds, name string) meaning {
 		case bindings[0].Kind == defined:
 			return ambiguous("could be %s or %s", m, fields[0])
 		default:
-			// A class's variable is also the field that it declares or gives a default to.
-			if field := agree(fields).holds; bindings[0].Type == 0 || field != (holds{}) {
-				m.holds = either(m.holds, field)
+			// A class variable and an instance field of the same name are one attribute, which may hold either value.
+			if field := agree(fields).valueInfo; bindings[0].Type == 0 || field != (valueInfo{}) {
+				m.valueInfo = either(m.valueInfo, field)
 			}
 		}
 		return m
@@ -62,7 +62,7 @@ func (l *language) inherited(of holds, name string) meaning {
 	return meaning{absent: true, why: "is not an attribute that its class in " + of.class.file.path + " defines"}
 }
 
-// order returns a class and its bases as Python searches them (C3).
+// order returns a class and its bases in Python's method resolution order (C3).
 func (l *language) order(c class) []class {
 	const most = 100
 	f := c.file

@@ -20,7 +20,7 @@ var (
 	enumBase    = regexp.MustCompile(`^enum\.(Int|Str|Repr)?(Enum|Flag)$`)
 	builtinType = regexp.MustCompile(`^(int|float|complex|bool|str|bytes|list|tuple|dict|set|frozenset|type|None)$`)
 	collection  = regexp.MustCompile(`^(list|set|frozenset|collections\.deque|(typing|collections\.abc)\.(List|Deque|Collection|(Frozen|Abstract|Mutable)?Set|(Mutable)?Sequence|(Async)?(Iterable|Iterator|Generator)))$`)
-	// harmless are the decorators that leave what a function returns as it is.
+	// harmless matches the decorators that do not change what a function returns.
 	harmless = regexp.MustCompile(`^(staticmethod|classmethod|property|abc\.abstractmethod|typing\.(override|final)|functools\.(lru_)?cache)$`)
 )
 
@@ -36,8 +36,8 @@ func (w *walker) symbol(kind, also plan.SymbolKind, name, whole *sitter.Node) in
 	return len(w.Symbols) - 1
 }
 
-// origin spells out what an expression starts with by the file's imports, so
-// that "t.Final[int]" is "typing.Final".
+// origin returns the dotted name that an expression starts with, with the file's imports
+// expanded. After "import typing as t", "t.Final[int]" gives "typing.Final".
 func (w *walker) origin(n *sitter.Node) string {
 	if n == nil {
 		return ""
@@ -58,7 +58,7 @@ func (w *walker) spelled(text string) string {
 	return strings.Replace(text, "typing_extensions.", "typing.", 1)
 }
 
-// definition walks a def or a class. The whole of it includes its decorators.
+// definition walks the def or class n. whole is the node that also includes its decorators.
 func (w *walker) definition(n, whole *sitter.Node, decorators []*sitter.Node) {
 	name := field(n, "name")
 	if len(parts(field(n, "body"))) == 0 {
@@ -120,8 +120,8 @@ func (w *walker) definition(n, whole *sitter.Node, decorators []*sitter.Node) {
 	w.within(b.Body, func() { w.walk(field(n, "body")) })
 }
 
-// continues makes one symbol of overloads and their implementation, or of a
-// property's parts. Its span takes in no other code that lies between them.
+// continues extends the symbol of first with a later definition: another overload, the implementation, or a
+// property's setter or deleter. The symbol's span never includes other code that lies between them.
 func (w *walker) continues(first *binding, next binding, name, whole *sitter.Node) {
 	s := &w.Symbols[first.Symbol]
 	adjacent := nothing.Match(w.source[first.endByte:whole.StartByte()])
@@ -130,7 +130,7 @@ func (w *walker) continues(first *binding, next binding, name, whole *sitter.Nod
 	}
 	if first.overload {
 		s.Pos, first.Body, first.Branch, first.overload = syntax.Start(name), next.Body, w.branch, next.overload
-		// Overloads may be kept under TYPE_CHECKING, with what they describe outside it.
+		// The overloads may be under TYPE_CHECKING while the implementation is not. The symbol is then a real one.
 		if !next.overload && !w.typing {
 			s.Flaw, first.Typing = "", false
 		}
@@ -152,7 +152,7 @@ func (w *walker) bases(list *sitter.Node, class *scope) (kind, also plan.SymbolK
 		case enumBase.MatchString(origin), len(local) == 1 && w.Scopes[local[0].Body].enum:
 			kind, also, class.enum = code.Enum, code.Class, true
 			fallthrough
-		// Those left out have no methods of their own to hide another base's.
+		// Skip the listed bases, which have no methods that could hide those of another base.
 		case n.Type() != "keyword_argument" && !slices.Contains([]string{"object", "abc.ABC", "typing.Generic"}, origin):
 			class.Bases = append(class.Bases, base)
 		}
@@ -160,7 +160,7 @@ func (w *walker) bases(list *sitter.Node, class *scope) (kind, also plan.SymbolK
 	return kind, also
 }
 
-// typeParameters returns the scope that has them, or else the present one.
+// typeParameters binds type parameters in a new scope and returns it. With none, it returns the current scope.
 func (w *walker) typeParameters(list *sitter.Node) int {
 	if list == nil {
 		return w.in
@@ -175,7 +175,8 @@ func (w *walker) typeParameters(list *sitter.Node) int {
 	return generic
 }
 
-// parameters binds them in the body. Defaults and annotations are of the scope around it.
+// parameters binds a function's parameters in the scope body. Defaults and
+// annotations are resolved in the enclosing scope.
 func (w *walker) parameters(list *sitter.Node, body, receiver int) {
 	for i, p := range parts(list) {
 		w.walk(field(p, "type"))
@@ -185,7 +186,7 @@ func (w *walker) parameters(list *sitter.Node, body, receiver int) {
 			name = parts(p)[0]
 		}
 		if name.Type() != "identifier" {
-			// The annotation of *args is that of its items.
+			// The annotation of *args or **kwargs describes the items, so it is not used for the name itself.
 			w.within(body, func() {
 				for _, n := range parts(name) {
 					w.target(n, p, binding{})
@@ -206,7 +207,7 @@ func (w *walker) typeAlias(n, left, right *sitter.Node) {
 		name, list = p[0], p[1]
 	}
 	if name.Type() != "identifier" {
-		// The grammar takes "type(x).y = z" for an alias.
+		// The grammar misreads "type(x).y = z" as a type alias.
 		w.each(parts(n))
 		return
 	}
@@ -237,7 +238,7 @@ func (w *walker) variableKind(name, assignment *sitter.Node) (kind, also plan.Sy
 	return code.Variable, ""
 }
 
-// spellsType reports whether a value can only be a type, as list[int] or Cart | None.
+// spellsType reports whether an expression can only be a type, such as list[int] or Cart | None.
 func (w *walker) spellsType(n *sitter.Node) bool {
 	switch origin := w.origin(n); n.Type() {
 	case "binary_operator":

@@ -8,23 +8,23 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// facts are all that is kept of a file. They refer to one another by index.
-// Symbol 0 and scope 0 are the module's, and expression 0 is one not followed.
+// facts are the cached result of parsing a file. Symbols, scopes and expressions refer to one another by index.
+// Symbol 0 and scope 0 are the module's, and expression 0 stands for any that cannot be resolved.
 type facts struct {
 	Symbols []code.Symbol
 	Scopes  []*scope
 	Exprs   []expr
 	Broken  code.Pos `json:",omitzero"`
-	// Stars are the "from … import *".
+	// Stars are the file's "from … import *" statements.
 	Stars []binding `json:",omitempty"`
 	All   *exports  `json:",omitempty"`
-	// Stores are, by attribute, the expressions that assign it, but for those on self.
+	// Stores maps an attribute name to the expressions that are assigned to, except those on self.
 	Stores map[string][]int `json:",omitempty"`
-	// Script has a test of __name__, and Relative a relative import.
+	// Script says that the file compares __name__ with "__main__", and Relative that it has a relative import.
 	Script, Relative bool
 }
 
-// exports is what __all__ holds. If it is Open it may hold more.
+// exports is the content of __all__. Open says that it may have more names than could be read.
 type exports struct {
 	Names []string
 	Open  bool
@@ -37,7 +37,7 @@ const (
 	classScope
 	functionScope
 	comprehensionScope
-	// genericScope holds type parameters, and does not hide the class around it.
+	// genericScope holds type parameters. Unlike a function's scope, it leaves the enclosing class's names visible.
 	genericScope
 )
 
@@ -47,13 +47,13 @@ type scope struct {
 	Names  map[string][]binding `json:",omitempty"`
 	// Globals are the names declared global.
 	Globals map[string]bool `json:",omitempty"`
-	// Bases and Fields are a class's. Fields are what its methods assign to self.
+	// Bases and Fields are set for a class. Fields are the attributes that its methods assign on self.
 	Bases  []int                `json:",omitempty"`
 	Fields map[string][]binding `json:",omitempty"`
-	// ReturnsSelf says that a method has a return, and that each is of self.
+	// ReturnsSelf says that a method has at least one return statement, and that all of them return self.
 	ReturnsSelf bool `json:",omitempty"`
 	Property    bool `json:",omitempty"`
-	// Returns is what a function is annotated to return, unless that is Self.
+	// Returns is the expression for a function's return annotation. Self says that the annotation is typing.Self.
 	Returns int  `json:",omitempty"`
 	Self    bool `json:",omitempty"`
 	Async   bool `json:",omitempty"`
@@ -70,34 +70,34 @@ type scope struct {
 type bindingKind int
 
 const (
-	// opaque is a binding of which nothing is known, as a loop's variable.
+	// opaque is a binding whose value is unknown, such as a loop variable.
 	opaque bindingKind = iota
 	assigned
-	// declared has an annotation and no value.
+	// declared is an annotation without a value.
 	declared
 	defined
 	imported
-	// unparsed may be bound by text that has a syntax error.
+	// unparsed is a name that a statement with a syntax error may bind.
 	unparsed
 )
 
-// binding is one thing that gives a name a meaning.
+// binding is one place that binds a name: an assignment, a definition, an import or the like.
 type binding struct {
 	Kind bindingKind
-	// At is where it takes effect.
+	// At is the position from which the name is bound.
 	At code.Pos
-	// Branch spans the block that it is in, if that may not run.
+	// Branch is the span of the enclosing block if that block may not run, and otherwise zero.
 	Branch span `json:",omitzero"`
 	Symbol int  `json:",omitempty"`
-	// Body is a definition's scope.
+	// Body is the scope of the def or class that is bound.
 	Body int `json:",omitempty"`
-	// Value and Type are the expressions for what is assigned and annotated.
+	// Value and Type are the expressions for the assigned value and the annotation.
 	Value int `json:",omitempty"`
 	Type  int `json:",omitempty"`
-	// Module, with its leading dots, and Member are what is imported.
+	// Module and Member are set for "from Module import Member". Module keeps its leading dots.
 	Module string `json:",omitempty"`
 	Member string `json:",omitempty"`
-	// Typing says that it is under "if TYPE_CHECKING", and so never runs.
+	// Typing says that the binding is under "if TYPE_CHECKING", and so never runs.
 	Typing bool `json:",omitempty"`
 
 	overload bool
@@ -106,7 +106,7 @@ type binding struct {
 
 type span struct{ Start, End code.Pos }
 
-// covers reports whether the branch has been taken by the time that a place is reached.
+// covers reports whether a binding in the branch s has certainly run when position p is reached.
 func (s span) covers(p code.Pos) bool {
 	return s == span{} || s.Start.Compare(p) <= 0 && p.Compare(s.End) < 0
 }
@@ -119,13 +119,14 @@ const (
 	nameExpr
 	// attributeExpr is Of.Name.
 	attributeExpr
-	// instanceExpr is what calling Of makes, or what has Of as its annotation.
+	// instanceExpr is the result of calling Of, or a value that is annotated with Of.
 	instanceExpr
 	// classExpr is the class whose scope is Scope.
 	classExpr
-	// superExpr is super() in the class Of. Or is the name super.
+	// superExpr is super() in the class Of. Its Or field is the expression
+	// for the name "super", which may be shadowed.
 	superExpr
-	// eitherExpr is Of or Or.
+	// eitherExpr is a value that is one of the two expressions Of and Or.
 	eitherExpr
 	// enteredExpr is the x of "with Of as x".
 	enteredExpr
@@ -144,16 +145,17 @@ type expr struct {
 	Scope int      `json:"s,omitempty"`
 	Of    int      `json:"o,omitempty"`
 	Or    int      `json:"r,omitempty"`
-	// Pos is set if it is a use.
+	// Pos is set if the expression is a use of a name in the source.
 	Pos code.Pos `json:"p,omitzero"`
-	// At is where a name is looked up. It is Late in an annotation, which may look ahead.
+	// At is the position from which a name is looked up. Late is set in an
+	// annotation, which may name something defined later.
 	At         code.Pos `json:"a,omitzero"`
 	Late       bool     `json:"l,omitempty"`
 	Called     bool     `json:"c,omitempty"`
 	ItemCalled bool     `json:"i,omitempty"`
 }
 
-// private reports whether Python mangles the name inside a class.
+// private reports whether Python mangles the name inside a class, as it does __name.
 func private(name string) bool {
 	return strings.HasPrefix(name, "__") && !strings.HasSuffix(name, "__")
 }

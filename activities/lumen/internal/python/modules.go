@@ -21,7 +21,7 @@ type module struct {
 
 func (m *module) String() string { return cmp.Or(m.file, strings.Join(m.dirs, " and ")) }
 
-// source returns the file for a path without its extension. A stub counts only on its own.
+// source returns the file for a path without its extension: the .py file, or failing that the .pyi stub.
 func (l *language) source(stem string) string {
 	for _, ext := range []string{".py", ".pyi"} {
 		if l.tree.IsFile(stem + ext) {
@@ -63,7 +63,7 @@ func missing(name string) meaning {
 }
 
 func (l *language) loaded(m module) meaning {
-	found := meaning{what: "the package " + m.String(), holds: holds{module: &m}}
+	found := meaning{what: "the package " + m.String(), valueInfo: valueInfo{module: &m}}
 	if m.file != "" {
 		f := l.file(m.file)
 		if f.err != nil {
@@ -74,7 +74,7 @@ func (l *language) loaded(m module) meaning {
 	return found
 }
 
-// module returns what a dotted name in one of a file's imports means.
+// module resolves a dotted module name from one of f's imports.
 func (l *language) module(f *file, dotted string) meaning {
 	return once(l, f.imports, dotted, func() meaning {
 		rest := strings.TrimLeft(dotted, ".")
@@ -111,7 +111,7 @@ func (l *language) absolute(f *file, name string) meaning {
 	if m.symbol == nil || slices.Contains(preloadedModules, name) {
 		return meaning{binding: code.Other, why: "comes from " + name + " in the standard library"}
 	}
-	// Only the folder that Python is started in comes before the standard library.
+	// A project file shadows a standard module only if it is in the folder that Python is started in.
 	first := "."
 	if f.Script {
 		first = path.Dir(f.path)
@@ -145,7 +145,8 @@ func (l *language) roots(f *file, name string) []string {
 	return slices.Compact(roots)
 }
 
-// ancestors returns the folders above a file's own that Python may be started in: those that are in no package.
+// ancestors returns the folders above f's own that are outside every
+// package. Python may be started in any of them.
 func (l *language) ancestors(f *file) []string {
 	var dirs []string
 	for dir := path.Dir(path.Dir(f.path)); dir != "."; dir = path.Dir(dir) {
@@ -162,7 +163,7 @@ func (l *language) configuredRoots(dir string) []string {
 	if err != nil {
 		return nil
 	}
-	// Each is read alone, as another may have a shape that is not expected here.
+	// Decode each tool's table separately, so that an unexpected shape in one does not spoil the other.
 	var pytest struct {
 		Tool struct {
 			Pytest struct {
@@ -200,14 +201,14 @@ func (l *language) imported(f *file, b binding) meaning {
 	return m
 }
 
-// member returns what a module binds to a name, or else its submodule.
+// member returns what a module binds to a name, or else its submodule of that name.
 func (l *language) member(m *module, name string) meaning {
 	found := meaning{absent: true, why: "is not in the package " + m.String()}
 	if m.file != "" {
 		f := l.file(m.file)
 		found = certain(f, f.Scopes[0].Names[name], code.Pos{}, l.named(f, 0, name))
 	}
-	// A package that is still being imported gives its submodule, too.
+	// Python also falls back on the submodule during a circular import.
 	if found.absent || found.why == circular.why {
 		if sub := l.find(m.dirs, name); !sub.absent {
 			return sub
@@ -216,8 +217,8 @@ func (l *language) member(m *module, name string) meaning {
 	return found
 }
 
-// starred returns what a file's star imports may bind to a name, leaving out
-// those that a later binding is sure to replace.
+// starred returns the meanings that a file's star imports may give a name. It skips
+// the imports that a later, unconditional binding overrides.
 func (l *language) starred(f *file, name string) []meaning {
 	var meanings []meaning
 	provided := false
@@ -243,7 +244,7 @@ func (l *language) starred(f *file, name string) []meaning {
 	return meanings
 }
 
-// exported returns what "import *" takes from a module under a name.
+// exported returns the meaning that "from m import *" gives a name.
 func (l *language) exported(m *module, name string) meaning {
 	if m.file == "" {
 		return meaning{absent: true}

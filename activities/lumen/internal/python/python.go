@@ -13,11 +13,11 @@ import (
 type language struct {
 	tree  *code.Tree
 	files map[string]*file
-	// depth is how many questions wait on the one being answered.
+	// depth counts the nested lookups in progress, which maxChain limits.
 	depth int
 }
 
-// file is a file's facts, and what has been worked out from them.
+// file is a file's facts, with memoised results of resolving them.
 type file struct {
 	facts
 	path string

@@ -14,14 +14,14 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// The parser's own recovery swallows definitions and moves them between scopes.
-// So each statement that it cannot parse is cut out, going by indentation, and
-// a "0" left in its place. Everything else stays where it was.
+// repairer makes a file with syntax errors parseable. It finds statements by indentation, and
+// replaces each one that does not parse with "0", keeping all other positions. Tree-sitter's own
+// recovery would lose definitions or move them between scopes.
 type repairer struct {
 	source []byte
-	// bare is the source without its strings and comments.
+	// bare is the source with its strings and comments blanked.
 	bare []byte
-	// holes are, by offset, the names that each statement cut out may bind.
+	// holes maps the offset of each replaced statement to the names that it may have bound.
 	holes map[uint32][]string
 }
 
@@ -44,7 +44,8 @@ func repair(source []byte) ([]byte, map[uint32][]string) {
 	return r.source, r.holes
 }
 
-// lines joins lines only within brackets that are closed.
+// lines splits the source into logical lines. It joins lines inside
+// brackets only if the brackets are later closed.
 func (r *repairer) lines() []line {
 	var lines []line
 	var open []int // for each open bracket, how many lines had begun
@@ -156,7 +157,7 @@ func (r *repairer) parses(statement []line) (ok bool) {
 	return syntax.Read(grammar.GetLanguage(), text, func(root *sitter.Node) { ok = !root.HasError() }) == nil && ok
 }
 
-// mayBind errs towards too many names. It gives "*" for a star import.
+// mayBind returns the names that a statement may bind, erring towards too many. A star import gives "*".
 func (r *repairer) mayBind(statement []line) []string {
 	names := []string{}
 	for i := 0; i < len(statement); i++ {

@@ -4,7 +4,7 @@ package python
 
 import "strings"
 
-// preloadedModules are built in or loaded at the start, so that no file can stand in for them.
+// preloadedModules are built in or loaded when Python starts, so no project file can shadow them.
 var preloadedModules = strings.Fields(`abc builtins codecs encodings errno gc io itertools marshal os posix site stat sys time`)
 
 // standardModules are the rest of the standard library of Python 3.13.

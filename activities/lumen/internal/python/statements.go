@@ -11,7 +11,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// statement walks any node that has no value to follow.
+// statement walks a node that is not an expression with a value to track.
 func (w *walker) statement(n *sitter.Node) {
 	p := parts(n)
 	switch kind := n.Type(); kind {
@@ -71,7 +71,7 @@ func (w *walker) statement(n *sitter.Node) {
 // branches walks a statement or clause whose block may not run.
 func (w *walker) branches(n *sitter.Node, p []*sitter.Node) {
 	outer, late, typing := w.branch, w.late, w.typing
-	// unrun is the part that only a type checker takes.
+	// unrun is the block that only a type checker enters, such as the body of "if TYPE_CHECKING".
 	var unrun *sitter.Node
 	switch n.Type() {
 	case "if_statement", "elif_clause":
@@ -104,7 +104,7 @@ func (w *walker) checksTypes(test *sitter.Node) bool {
 	return text == "TYPE_CHECKING" || w.spelled(text) == "typing.TYPE_CHECKING"
 }
 
-// pattern binds what a case captures.
+// pattern binds the names that a match statement's case pattern captures.
 func (w *walker) pattern(n *sitter.Node) {
 	if !w.descend() {
 		return
@@ -168,7 +168,7 @@ func (w *walker) imports(n *sitter.Node, p []*sitter.Node) {
 	}
 }
 
-// export notes that __all__ is set to a list, or grows by it.
+// export records that __all__ is set to a list, or with grows, extended by it.
 func (w *walker) export(list *sitter.Node, grows bool) {
 	sure := w.branch == span{} && w.in == 0
 	if w.All == nil || !grows {
@@ -195,7 +195,7 @@ func (w *walker) assignment(n *sitter.Node) int {
 		b.Kind = declared
 	}
 	value := b.Value
-	// "x = x or Default()" brings in only the default.
+	// In "x = x or Default()", the only new value for x is the default.
 	if e := w.Exprs[value]; e.Kind == eitherExpr && w.Exprs[e.Of].Kind == nameExpr && w.Exprs[e.Of].Name == w.text(left) && w.scope().Kind == functionScope {
 		b.Value = e.Or
 	}
@@ -206,7 +206,7 @@ func (w *walker) assignment(n *sitter.Node) int {
 	return value
 }
 
-// target binds the names that are assigned by a statement.
+// target binds the names in n, which a statement assigns to.
 func (w *walker) target(n, statement *sitter.Node, b binding) {
 	if !w.descend() {
 		return
@@ -247,7 +247,7 @@ func (w *walker) target(n, statement *sitter.Node, b binding) {
 	}
 }
 
-// variable returns the symbol that earlier assignments to a name made, if any.
+// variable returns the symbol that an earlier assignment to the name created, or 0.
 func variable(s *scope, name string) int {
 	for _, b := range s.Names[name] {
 		if b.Kind != defined && b.Symbol != 0 {

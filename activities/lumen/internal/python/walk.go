@@ -15,7 +15,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// maxNesting is far more than Python itself accepts of brackets or blocks.
+// maxNesting bounds the recursion. It is far deeper than Python itself lets brackets or blocks nest.
 const maxNesting = 5000
 
 // walker turns a syntax tree into facts.
@@ -51,7 +51,7 @@ func parse(source []byte, stub bool) (facts, error) {
 
 func (w *walker) module(root *sitter.Node) {
 	for n := range syntax.Children(root) {
-		// After an error that could not be cut out, nothing is sure to be where it seems.
+		// After an error that repair could not remove, the rest of the tree is unreliable and may bind any name.
 		if n.HasError() || root.IsError() {
 			w.hole(n, []string{"*"})
 			break
@@ -74,7 +74,7 @@ func (w *walker) hole(n *sitter.Node, names []string) {
 	}
 }
 
-// moveOutward gives what is bound under global and nonlocal to the scope that owns the name.
+// moveOutward moves the bindings of global and nonlocal names to the scopes that own those names.
 func (w *walker) moveOutward() {
 	for _, s := range slices.Backward(w.Scopes[1:]) {
 		for name, bindings := range s.Names {
@@ -89,7 +89,7 @@ func (w *walker) moveOutward() {
 				if b.Kind == assigned {
 					b.Symbol = variable(owner, name)
 				}
-				// It happens only if the function is called.
+				// Mark the binding as conditional, since it happens only if the function is called.
 				b.Branch = span{b.At, b.At}
 				add(&owner.Names, name, b)
 			}
@@ -112,7 +112,7 @@ func (w *walker) text(n *sitter.Node) string { return n.Content(w.source) }
 
 func (w *walker) scope() *scope { return w.Scopes[w.in] }
 
-// key returns a name as Python looks it up.
+// key returns a name as Python looks it up: normalised to NFKC, and mangled if it is private to a class.
 func (w *walker) key(name string) string {
 	name = norm.NFKC.String(name)
 	if class := w.Scopes[w.scope().class]; class.Kind == classScope && private(name) {
@@ -123,7 +123,7 @@ func (w *walker) key(name string) string {
 
 func (w *walker) name(n *sitter.Node) string { return w.key(w.text(n)) }
 
-// bind binds a name from the end of a node on.
+// bind binds a name in the current scope, taking effect at the end of the node after.
 func (w *walker) bind(name string, after *sitter.Node, b binding) {
 	b.At, b.Branch, b.Typing = syntax.End(after), w.branch, w.typing && b.Kind != declared && !w.scope().shape
 	add(&w.scope().Names, name, b)
@@ -154,7 +154,7 @@ func (w *walker) attribute(of int, n *sitter.Node) int {
 	return w.expr(expr{Kind: attributeExpr, Name: w.name(n), Of: of, Pos: syntax.Start(n), Late: w.late})
 }
 
-// descend reports whether there is room to go a level down. If so, the caller comes back up.
+// descend increments w.depth, or returns false at the limit. After true, the caller must decrement w.depth.
 func (w *walker) descend() bool {
 	if w.depth == maxNesting {
 		w.err = errors.New("the Python is nested too deeply to be read")
@@ -164,7 +164,7 @@ func (w *walker) descend() bool {
 	return true
 }
 
-// walk notes all that is in a node, and returns the expression that it is.
+// walk records the definitions and uses in a node, and returns the index of its expression, or 0.
 func (w *walker) walk(n *sitter.Node) int {
 	if n == nil || !w.descend() {
 		return 0
@@ -195,7 +195,7 @@ func (w *walker) walk(n *sitter.Node) int {
 		of := w.walk(p[0])
 		w.each(p[1:])
 		return w.expr(expr{Kind: itemExpr, Of: of})
-	// The grammar can take "*f()" for a call of "*f".
+	// The grammar can misread "*f()" as a call of "*f", so look through a splat as through brackets.
 	case "parenthesized_expression", "list_splat":
 		return w.walk(parts(n)[0])
 	case "boolean_operator":
@@ -214,7 +214,7 @@ func (w *walker) walk(n *sitter.Node) int {
 	case "named_expression":
 		value, owner := w.walk(field(n, "value")), w.in
 		if n.Parent().Type() == "conditional_expression" {
-			// The grammar ends "x := a if b else c" after a.
+			// The grammar wrongly ends "x := a if b else c" after a, so the value is unknown.
 			value = 0
 		}
 		for w.Scopes[owner].Kind == comprehensionScope {
@@ -236,7 +236,7 @@ func (w *walker) walk(n *sitter.Node) int {
 	return 0
 }
 
-// each walks some nodes, and returns the expression that they are if there is only one.
+// each walks the nodes. If there is exactly one, it returns that node's expression.
 func (w *walker) each(nodes []*sitter.Node) (only int) {
 	for _, n := range nodes {
 		if e := w.walk(n); len(nodes) == 1 {

@@ -16,7 +16,7 @@ var (
 	anyWord       = regexp.MustCompile(`[\pL\pN_]+`)
 )
 
-// attribute adds what one says to the definition that follows it.
+// attribute records the attribute n on d, the definition that follows it.
 func (r *reader) attribute(n *sitter.Node, d *def) {
 	attribute := child(n, "attribute")
 	text, name := r.text(attribute), r.text(child(attribute, "identifier"))
@@ -32,7 +32,7 @@ func (r *reader) attribute(n *sitter.Node, d *def) {
 	}
 }
 
-// disables reports whether an attribute is a cfg that never holds.
+// disables reports whether an attribute is a cfg that is always false, such as #[cfg(any())].
 func (r *reader) disables(n *sitter.Node) bool {
 	return n != nil && neverTrue.MatchString(r.text(child(n, "attribute")))
 }

@@ -10,7 +10,7 @@ import (
 	sitter "github.com/smacker/go-tree-sitter"
 )
 
-// value reads an expression.
+// value records the uses in an expression, in the scope at, and returns the index of its expr, or 0.
 func (r *reader) value(n *sitter.Node, at int) int {
 	if n == nil || r.depth > maxDepth {
 		return 0
@@ -49,7 +49,7 @@ func (r *reader) value(n *sitter.Node, at int) int {
 		r.value(part(n, "value"), at)
 		return r.add(expr{Op: opTyped, Of: r.typ(part(n, "type"), at)})
 	case "block":
-		// A break may leave a labelled block with another value.
+		// The value of a labelled block is unknown, since a break may give it another.
 		if last := r.list(n, r.open(at)); child(n, "label") == nil {
 			return last
 		}
@@ -102,7 +102,7 @@ func (r *reader) callee(n *sitter.Node, at int) int {
 	return 0
 }
 
-// condition returns the scope in which what it binds is seen.
+// condition reads an if or while condition, and returns the scope in which its let bindings are visible.
 func (r *reader) condition(n *sitter.Node, at int) int {
 	switch kind(n) {
 	case "let_condition":
@@ -139,7 +139,7 @@ func capital(name string) bool {
 	return unicode.IsUpper(first)
 }
 
-// pattern binds its names, given the value that it is matched with.
+// pattern binds a pattern's names in the scope at. value is the expression that the pattern is matched with.
 func (r *reader) pattern(n *sitter.Node, at, value int) {
 	if n == nil || r.depth > maxDepth {
 		return
@@ -173,7 +173,7 @@ func (r *reader) pattern(n *sitter.Node, at, value int) {
 		r.typ(inner[0], at)
 		inner, value = inner[1:], 0
 	case "tuple_pattern":
-		// A wildcard is no named node, so places are counted by commas.
+		// The grammar has no named node for "_", so count commas to find each element's index.
 		for i, place := 0, 0; i < int(n.ChildCount()); i++ {
 			switch c := n.Child(i); c.Type() {
 			case ",":

@@ -11,7 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// cargo is a package. Without a Cargo.toml, it is a folder that has a lib.rs or a main.rs.
+// cargo is a Cargo package: its folder and its parsed Cargo.toml.
 type cargo struct {
 	dir string
 	manifest
@@ -43,7 +43,7 @@ type dependency struct {
 	renamed, inherited bool
 }
 
-// UnmarshalTOML takes a table, or a bare version.
+// UnmarshalTOML accepts a dependency table or a bare version string.
 func (d *dependency) UnmarshalTOML(value any) error {
 	table, _ := value.(map[string]any)
 	d.path, _ = table["path"].(string)
@@ -52,10 +52,10 @@ func (d *dependency) UnmarshalTOML(value any) error {
 	return nil
 }
 
-// edition is whether paths are as they have been since 2018.
+// edition is true for Rust 2018 and later, which resolve paths differently from Rust 2015.
 type edition bool
 
-// UnmarshalTOML takes a year, or a table that inherits one.
+// UnmarshalTOML accepts a year, or a table that inherits the workspace's edition.
 func (e *edition) UnmarshalTOML(value any) error {
 	*e = value != "2015"
 	return nil
@@ -64,7 +64,7 @@ func (e *edition) UnmarshalTOML(value any) error {
 // script is the path of a build script, if one is given.
 type script string
 
-// UnmarshalTOML takes a path, or false.
+// UnmarshalTOML accepts a path, or false for no build script.
 func (s *script) UnmarshalTOML(value any) error {
 	file, _ := value.(string)
 	*s = script(file)
@@ -77,7 +77,7 @@ func (r *resolver) cargoAt(dir string) *cargo {
 	if !known {
 		if text, err := r.tree.Read(path.Join(dir, "Cargo.toml")); err == nil {
 			c = &cargo{dir: dir}
-			// One that is broken still marks a package with the usual layout.
+			// A manifest that does not parse still marks a package, which is assumed to have the default layout.
 			_ = toml.Unmarshal(text, &c.manifest)
 		}
 		r.packages[dir] = c
@@ -112,7 +112,7 @@ func (c *cargo) libraryName() string {
 	return identifier(c.Package.Name)
 }
 
-// rootFiles returns the first file of each of a package's crates.
+// rootFiles returns the root file of each of a package's crates.
 func (r *resolver) rootFiles(c *cargo) []string {
 	files := []string{c.library(), path.Join(c.dir, "src/main.rs"), path.Join(c.dir, "build.rs"), path.Join(c.dir, string(c.Package.Build))}
 	for _, t := range slices.Concat(c.Bin, c.Test, c.Example, c.Bench) {
@@ -127,7 +127,8 @@ func (r *resolver) rootFiles(c *cargo) []string {
 	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return path.Ext(file) != ".rs" || !r.tree.IsFile(file) })
 }
 
-// crate returns the library that a unit knows by a name. It is nil if it is not in the tree.
+// crate returns the root of the library that from refers to by name, or nil if its source is not in
+// the tree. declared says that a crate of that name is available at all.
 func (r *resolver) crate(from *unit, name string) (root *unit, declared bool) {
 	c := from.cargo
 	if c == nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// facts are what one file says. Its parts refer to one another by index: scope 0
-// is the file's module, and expression 0 is one that cannot be followed.
+// facts are the cached result of parsing a file. Their parts refer to one another by index: scope 0 is
+// the file's module, and expression 0 stands for any that cannot be resolved.
 type facts struct {
 	Symbols []code.Symbol
 	Broken  code.Pos
@@ -20,19 +20,19 @@ type facts struct {
 	Mods    []*def
 	// Macros are the names that macro_rules defines.
 	Macros []string
-	// Mentions are the words in text that is not read, and that may declare a module.
+	// Mentions are the words in macros and unparsed text. Such text may declare a module of that name.
 	Mentions []string
 }
 
-// scope holds names. Each let opens one, which lasts to the end of its block.
+// scope holds names. Each let statement opens a new scope, which lasts to the end of its block.
 type scope struct {
 	Parent int
 	Module bool              `json:",omitempty"`
 	Names  map[string][]*def `json:",omitempty"`
 	Globs  []*def            `json:",omitempty"`
-	// Dir is an inline module's folder, from that of the module around it.
+	// Dir is an inline module's folder, relative to the folder of the enclosing module.
 	Dir string `json:",omitempty"`
-	// Trait is that which this scope declares or implements.
+	// Trait is the expression for the trait that this scope declares or implements.
 	Trait int `json:",omitempty"`
 }
 
@@ -49,11 +49,11 @@ const (
 type role uint8
 
 const (
-	// hidden may be defined, by a macro or by text that cannot be parsed.
+	// hidden is a name that a macro or unparsed text may define.
 	hidden role = iota
 	imported
 	local
-	// pattern is a local, unless a constant or a unit struct has its name.
+	// pattern is a capitalised name in a pattern. It binds a local unless a constant, struct or variant has that name.
 	pattern
 	parameter
 	selfType
@@ -78,31 +78,31 @@ const (
 	public
 )
 
-// def is whatever gives a name its meaning.
+// def is anything that binds a name: an item, an import, a local, a field or a generic parameter.
 type def struct {
 	Role  role
 	Name  string
 	Space space
 	Scope int
-	// Symbol is its place among the symbols, from 1.
+	// Symbol is its index in facts.Symbols plus one, or 0 if it has no symbol.
 	Symbol int        `json:",omitempty"`
 	Vis    visibility `json:",omitempty"`
 	Cfg    bool       `json:",omitempty"`
-	// Expr is an import's path, a local's value, or the type that it has, returns or stands for.
+	// Expr depends on Role: an import's path, a local's value, a function's return type, or else the declared type.
 	Expr int `json:",omitempty"`
-	// Body is the scope of its items, fields or variants, and Generics that of its parameters.
+	// Body is the scope of its items, fields or variants, and Generics the scope of its generic parameters.
 	Body     int `json:",omitempty"`
 	Generics int `json:",omitempty"`
-	// Index is a parameter's place in its list.
+	// Index is a generic parameter's position in its list.
 	Index  int   `json:",omitempty"`
 	Bounds []int `json:",omitempty"`
-	// Receiver is how a method takes self.
+	// Receiver is how a method takes self: "&", "&mut", byValue or an explicit type. It is "" if there is no self.
 	Receiver string `json:",omitempty"`
 	Async    bool   `json:",omitempty"`
-	// Path is that of a module's path attribute.
+	// Path is the value of a module's #[path] attribute.
 	Path     string `json:",omitempty"`
 	MacroUse bool   `json:",omitempty"`
-	// These are from its attributes, and matter only while the file is read.
+	// These flags come from attributes. They are used only during parsing, and are not cached.
 	testOnly, isTest, never bool
 }
 
@@ -151,9 +151,9 @@ type use struct {
 	Expr  int
 	Space space
 	Call  bool `json:",omitempty"`
-	// Unread is the macro that it is only a word in.
+	// Unread is set if the use is only a word among the arguments of a macro that is not parsed. It names that macro.
 	Unread string `json:",omitempty"`
-	// Macros are the known ones in whose arguments it is.
+	// Macros are the known macros, such as println, whose arguments contain the use.
 	Macros []string `json:",omitempty"`
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// Flaw implements code.Vetter.
+// Flaw implements code.FlawChecker.
 func (r *resolver) Flaw(s code.Symbol) string {
 	if _, err := r.facts(s.Path); err != nil || s.Flaw != "" {
 		return s.Flaw
@@ -33,7 +33,8 @@ func (r *resolver) Flaw(s code.Symbol) string {
 	return ""
 }
 
-// mayDeclare reports whether text that is not read, in any of a package's crates, names the file or a folder above it.
+// mayDeclare reports whether a macro or unparsed text in any of a package's crates mentions the
+// file or a folder above it, and so may declare the file as a module.
 func (r *resolver) mayDeclare(c *cargo, file string) bool {
 	names := anyWord.FindAllString(strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(file, c.dir+"/"), ".rs"), "/mod"), -1)
 	seen := map[string]bool{}

@@ -8,7 +8,7 @@ import (
 	sitter "github.com/smacker/go-tree-sitter"
 )
 
-// imports reads a use tree under a prefix.
+// imports reads a use tree. prefix is the expression for the path before it, or 0.
 func (r *reader) imports(n *sitter.Node, prefix, in int, d def, depth int) {
 	if depth > maxDepth {
 		return
@@ -41,7 +41,8 @@ func (r *reader) imports(n *sitter.Node, prefix, in int, d def, depth int) {
 	}
 }
 
-// renamed goes before the first name of what is imported under another, as a trait's methods come along.
+// renamed is a prefix for a second entry that "use Trait as Other" defines. The entry shows that
+// the trait's methods are in scope, though its original name is not.
 const renamed = "as "
 
 func (r *reader) importPath(n *sitter.Node, prefix, in int) int {

@@ -41,7 +41,8 @@ func (r *resolver) typ(u *unit, i int) meaning {
 
 var untyped = unsure("is reached through a value or a type that is not declared or constructed where it can be seen")
 
-// fill puts arguments for the parameters of a definition. Any other parameter, and what is nested deeply, is forgotten.
+// fill substitutes args for the generic parameters of the definition of, within the type m.
+// Other parameters, and deeply nested arguments, become unknown.
 func fill(m, of meaning, args []meaning, depth int) meaning {
 	if m.is(parameter) {
 		if i := m.def.Index; m.unit == of.unit && m.def.Scope == of.def.Generics && i >= 0 && i < len(args) {
@@ -61,7 +62,7 @@ func fill(m, of meaning, args []meaning, depth int) meaning {
 
 var (
 	pointers = set("Box Rc Arc MutexGuard RwLockReadGuard RwLockWriteGuard Ref RefMut")
-	// A loop over one of these gives its first argument, and so does one over what those make of it.
+	// A loop over one of the collections, or over the result of a method in iterates, gives its first type argument.
 	collections = set("Vec VecDeque HashSet BTreeSet")
 	iterates    = set("iter iter_mut into_iter")
 	guards      = map[string]string{
@@ -69,7 +70,8 @@ var (
 		"RefCell::borrow": "Ref", "RefCell::borrow_mut": "RefMut",
 	}
 	cells = set("Mutex RwLock RefCell")
-	// These give what a Result or an Option holds, and those give one that holds the same.
+	// The methods in unwraps return the content of a Result or Option. Those in
+	// rewraps return another with the same content.
 	unwraps = set("unwrap expect unwrap_or unwrap_or_else unwrap_or_default")
 	rewraps = set("map_err ok ok_or ok_or_else as_ref as_mut context with_context")
 )
@@ -84,7 +86,7 @@ func (m meaning) iterable() bool {
 	return m.state == outside && (m.path == sequence || collections[m.name()] && (standardCrates[crate] || m.path == "Vec"))
 }
 
-// locked returns what a method gives that locks or borrows a cell.
+// locked returns the result type of a method that locks or borrows m, which is a Mutex, RwLock or RefCell.
 func (m meaning) locked(method string) meaning {
 	guard := meaning{state: outside, path: "std::" + guards[m.name()+"::"+method], args: m.args}
 	switch crate, _, _ := strings.Cut(m.path, "::"); {
@@ -201,7 +203,7 @@ func (r *resolver) result(u *unit, call expr) meaning {
 	case method && owner.pointee().state == outside && guards[owner.pointee().name()+"::"+e.Name] != "":
 		return owner.pointee().locked(e.Name)
 	case !method && (owner.pointer() || owner.state == outside && cells[owner.name()]) && len(call.Args) > 0 && e.Name == "new":
-		// With a turbofish, it holds what that says.
+		// The content has the type of the argument, unless a turbofish has given it.
 		if owner.args == nil {
 			owner.args = []meaning{r.typeOf(u, call.Args[0])}
 		}
@@ -221,7 +223,7 @@ func (r *resolver) result(u *unit, call expr) meaning {
 	case m.is(variant):
 		return r.enumOf(u, call.Of)
 	case m.state == absent && owner.is(data) && (e.Name == "default" || e.Name == "clone"):
-		// It is derived.
+		// The type has no impl of this method, so assume that it is derived and returns Self.
 		return owner
 	}
 	return untyped

@@ -12,7 +12,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// list reads items and statements, whose names go in the given scope. It returns the last one's value.
+// list reads items and statements, and defines their names in the scope
+// home. It returns the expression of the last one.
 func (r *reader) list(n *sitter.Node, home int) (value int) {
 	at := home
 	if r.inType {
@@ -73,7 +74,7 @@ var items = map[string]struct {
 	"mod_item":                {code.Module, module, types},
 }
 
-// item reads a node if it is an item. What its attributes say is in d.
+// item reads n if it is an item, and reports whether it is. d has the item's attributes already.
 func (r *reader) item(n *sitter.Node, home, at int, d def) bool {
 	if r.depth++; r.depth > maxDepth {
 		r.depth--
@@ -83,7 +84,7 @@ func (r *reader) item(n *sitter.Node, home, at int, d def) bool {
 		r.name, r.alias, r.under, r.inType, r.depth = name, alias, under, inType, r.depth-1
 	}(r.name, r.alias, r.under, r.inType)
 	if d.testOnly && r.under == "" && !d.isTest && n.Type() != "mod_item" {
-		// It is named as if it were in a test module.
+		// A #[cfg(test)] item outside a test module is named as if it were in a module called tests.
 		r.name, r.alias, r.under = "tests::"+r.name, "tests::"+r.alias, "tests::"
 	}
 	switch strings.Join(strings.Fields(r.text(child(n, "visibility_modifier"))), "") {

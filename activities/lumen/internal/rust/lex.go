@@ -9,11 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// token is a word, a literal or one mark.
+// token is a word, a literal or one punctuation character.
 type token struct {
 	text       string
 	start, end int
-	// indent is that of its line, and first says that it begins the line.
+	// indent is the indentation of the token's line, and first says that the token begins that line.
 	indent int
 	first  bool
 }
@@ -87,7 +87,7 @@ func tokenLength(text []byte) int {
 	return max(1, n)
 }
 
-// closers maps each opening bracket that is closed to where.
+// closers maps the index of each opening bracket to the index of its closing bracket, if it has one.
 func closers(tokens []token) map[int]int {
 	pairs := map[int]int{}
 	open := map[string][]int{}

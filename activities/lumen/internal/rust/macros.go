@@ -26,13 +26,14 @@ var (
 	standardMacros = set(`print println eprint eprintln format format_args write writeln panic todo unimplemented unreachable
 		assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne dbg vec matches`)
 	standardCrates = set("std core alloc")
-	// A name between these is an argument by itself.
+	// A name between a token of beforeName and one of afterName is a whole macro argument.
 	beforeName, afterName = set("( [ { , ; >"), set(") ] } , ; = :")
-	// These are read too. They take fields and options as well as a format.
+	// libraryMacros are common third-party macros whose arguments are parsed too. They
+	// take fields and options as well as a format string.
 	libraryMacros = set(`trace debug info warn error log event span trace_span debug_span info_span warn_span error_span
 		anyhow bail ensure format_err`)
 	libraryCrates = set("log tracing anyhow")
-	// These have no format, and those have so many arguments before theirs.
+	// formatless macros have no format string. beforeFormat counts the arguments that come before the format string.
 	formatless   = set("dbg vec matches span trace_span debug_span info_span warn_span error_span")
 	beforeFormat = map[string]int{"write": 1, "writeln": 1, "assert": 1, "debug_assert": 1, "ensure": 1,
 		"assert_eq": 2, "assert_ne": 2, "debug_assert_eq": 2, "debug_assert_ne": 2}
@@ -43,7 +44,7 @@ func bindsNothing(name string) bool {
 	return standardMacros[name] || libraryMacros[name] || name == "stringify"
 }
 
-// known returns the name of the macro that is invoked, if its arguments can be read.
+// known returns the name of the invoked macro if it is one whose arguments can be parsed, and otherwise "".
 func (r *reader) known(n *sitter.Node) string {
 	crate, name, qualified := strings.Cut(strings.TrimPrefix(r.text(part(n, "macro")), "::"), "::")
 	if !qualified {
@@ -55,7 +56,8 @@ func (r *reader) known(n *sitter.Node) string {
 	return ""
 }
 
-// unread notes the words in a macro's arguments, so that a hint can say why it does not see them.
+// unread records each word in the arguments of an unknown macro, so that a
+// failed hint can name the macro as the cause.
 func (r *reader) unread(n *sitter.Node) {
 	tree, name := child(n, "token_tree"), r.shortName(part(n, "macro"))
 	if name == "include" {
@@ -89,7 +91,7 @@ func plainFields(text []byte) {
 	}
 }
 
-// captures reads the names in the format among a macro's arguments.
+// captures records the names that a macro's format string captures, such as x in "{x}".
 func (r *reader) captures(name string, arguments []*sitter.Node, at int) {
 	arguments = arguments[min(beforeFormat[name], len(arguments)):]
 	i := slices.IndexFunc(arguments, func(n *sitter.Node) bool { return strings.HasSuffix(n.Type(), "string_literal") })
@@ -111,7 +113,8 @@ func (r *reader) captures(name string, arguments []*sitter.Node, at int) {
 	}
 }
 
-// arguments reads those of a known macro, which the grammar leaves as tokens, by parsing them again as an array.
+// arguments reads the arguments of a known macro. The grammar leaves them as
+// tokens, so they are parsed again as an array.
 func (r *reader) arguments(n *sitter.Node, at int) {
 	name, tree := r.known(n), child(n, "token_tree")
 	if name == "" || tree == nil || len(r.within) >= 16 {
@@ -155,7 +158,7 @@ func (r *reader) arguments(n *sitter.Node, at int) {
 	})
 }
 
-// invocation returns the macro that a statement consists of, if it does.
+// invocation returns the macro invocation that a statement consists of, or nil.
 func invocation(n *sitter.Node) *sitter.Node {
 	if n.Type() == "expression_statement" {
 		n = n.NamedChild(0)
@@ -166,7 +169,8 @@ func invocation(n *sitter.Node) *sitter.Node {
 	return n
 }
 
-// macroStatement hides the names that a macro may define, and returns the scope after it.
+// macroStatement defines, with the role hidden, the names that a macro may define.
+// It returns the scope for the statements that follow.
 func (r *reader) macroStatement(n *sitter.Node, home, at int, inBlock bool) int {
 	name := r.shortName(part(n, "macro"))
 	rules, known := r.rules[name]
@@ -180,7 +184,8 @@ func (r *reader) macroStatement(n *sitter.Node, home, at int, inBlock bool) int 
 		r.mention(text)
 	}
 	names := append(defined(tokens), defined(slices.DeleteFunc(slices.Clone(rules), func(t token) bool { return t.text == "let" }))...)
-	// It may define a name that it is handed, unless its rules are here and show otherwise.
+	// A macro in a block may define any name that is passed to it, unless its
+	// macro_rules are in this file and show otherwise.
 	takesName := inBlock && !known
 	for i, t := range rules {
 		handsOn := inBlock && i > 1 && t.text == "!" && rules[i-1].word() && !bindsNothing(rules[i-1].text)

@@ -10,17 +10,19 @@ import (
 )
 
 var (
-	// A Box, an Rc or an Arc may answer to these before what it holds does.
+	// pointerMethods are methods of Box, Rc and Arc themselves, which take precedence over those of the value inside.
 	pointerMethods = set(`clone clone_from as_ref as_mut borrow borrow_mut deref deref_mut into try_into to_owned to_string
 		fmt eq ne cmp partial_cmp lt le gt ge hash type_id drop downcast`)
-	// These standard methods take self by value, and so may come before one that borrows it.
+	// consuming lists standard trait methods that take self by value. They take
+	// precedence over an inherent method that borrows self.
 	consuming = map[string]map[string]bool{
 		"Iterator": set("count last min max sum product map filter fold take skip chain zip rev collect enumerate for_each into_iter"),
 		"Ord":      set("min max clamp"),
 	}
 )
 
-// associated finds a type's method, constant or variant: that of one trait, if one is given. With dot, it is called on a value.
+// associated finds a method, constant or variant of the type owner. If only is a trait, it looks
+// only in that trait. dot says that the name is called as value.name().
 func (r *resolver) associated(from place, owner, only meaning, name string, in space, dot bool) meaning {
 	outer := owner
 	if dot {
@@ -46,7 +48,8 @@ func (r *resolver) associated(from place, owner, only meaning, name string, in s
 		return m
 	}
 	s := search{resolver: r, from: from, outer: outer, owner: owner, only: only, name: name, in: in, dot: dot, seen: map[*unit]bool{}}
-	// What the type's own file defines for all of it has no rival but a trait that is in scope.
+	// If the type's own file has an unconditional inherent item, only an imported trait
+	// can compete with it, so the crate need not be searched.
 	if s.look(owner.unit); len(s.inherent) == 0 || s.partial {
 		s.lookEverywhere()
 	} else if dot {
@@ -79,11 +82,11 @@ func (r *resolver) ofTrait(m meaning, name string, in space, seen map[*def]bool)
 	return one(all)
 }
 
-// search gathers what the impls of a struct or an enum have by one name.
+// search collects the items of one name from the impls of a struct or enum.
 type search struct {
 	*resolver
 	from place
-	// outer is the receiver, which may be a pointer to the owner.
+	// outer is the receiver's type, which may be a pointer to owner. only, if set, is the one trait to look in.
 	outer, owner, only meaning
 	name               string
 	in                 space
@@ -91,11 +94,11 @@ type search struct {
 
 	seen     map[*unit]bool
 	inherent []meaning
-	// partial says that an inherent item is there only under a cfg, or for some type arguments.
+	// partial says that an inherent item exists only under a cfg, or only for some type arguments.
 	partial bool
-	// ofTraits are from impls for the type, and blanket from those that may cover it.
+	// ofTraits are items from trait impls for the type itself, and blanket from generic impls that may apply to it.
 	ofTraits, blanket []candidate
-	// early are from impls that a call may reach first.
+	// early are items that method lookup may find before the inherent one, such as those of an impl for the pointer.
 	early []meaning
 }
 
@@ -147,7 +150,7 @@ func (s *search) look(u *unit) {
 	}
 }
 
-// inScope reports whether a trait's methods can be called from the place.
+// inScope reports whether a trait is in scope at s.from, so that its methods can be called there.
 func (s *search) inScope(of meaning) bool {
 	if of.state == outside && preludeTypes[of.name()] {
 		return true
@@ -194,7 +197,8 @@ func (s *search) lookAtImports() {
 	}
 }
 
-// lookEverywhere looks in those files of the type's crate and of the user's that spell out either name.
+// lookEverywhere looks in every file, of the type's crate and the using crate,
+// whose text contains the item's or the type's name.
 func (s *search) lookEverywhere() {
 	s.lookAtImports()
 	for _, root := range []*unit{s.owner.unit.root, s.from.root} {
@@ -221,7 +225,7 @@ func (s *search) choose() meaning {
 		if own.def == nil || !s.dot && !s.partial {
 			return own
 		}
-		// An inherent method wins only against one that takes self in the same way.
+		// An inherent method takes precedence over a trait's only if it takes self in the same way, or by & against &mut.
 		all = []meaning{own}
 		for _, c := range slices.Concat(s.ofTraits, s.blanket) {
 			if s.partial || c.item.def != nil && c.item.def.Receiver != own.def.Receiver && (own.def.Receiver != "&" || c.item.def.Receiver != "&mut") {
@@ -258,7 +262,7 @@ type source struct {
 	text []byte
 }
 
-// withImpls returns the files under a folder that may have an impl, but for those of other packages.
+// withImpls returns the files under a folder that contain the word impl, except those of other packages.
 func (r *resolver) withImpls(dir string) []source {
 	files, known := r.sources[dir]
 	if known {

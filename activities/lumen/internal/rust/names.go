@@ -17,27 +17,28 @@ const (
 	absent state = iota
 	unknown
 	ambiguous
-	// outside is from a crate that is not in the tree, or the prelude.
+	// outside is something from the prelude, or from a crate whose source is not in the tree.
 	outside
 	found
 	// bounded is a type that is known only by its traits.
 	bounded
 )
 
-// meaning is what a path stands for, or the type of a value. A reference is taken for what it refers to.
+// meaning is what a path refers to, or the type of a value. A reference
+// type is treated as the type that it points to.
 type meaning struct {
 	state state
-	// why ends a sentence about what is unknown or ambiguous.
+	// why explains the states unknown and ambiguous. It completes the sentence "NAME at FILE:LINE …".
 	why string
-	// path is that of what is outside.
+	// path is the full path of something whose state is outside.
 	path string
 	unit *unit
 	def  *def
-	// inside is set for a module.
+	// inside is the scope of a module's items. It is set only for a module.
 	inside place
-	// args are a type's arguments, or the traits of one that is bounded.
+	// args are a type's generic arguments, or the traits of a bounded type.
 	args []meaning
-	// pending marks a question that is still being answered.
+	// pending marks a memo entry that is still being computed, to detect cycles.
 	pending bool
 }
 
@@ -77,7 +78,8 @@ func (m meaning) String() string {
 	return "a local binding"
 }
 
-// one returns what the candidates agree on.
+// one returns the meaning that all candidates share, ignoring absent
+// ones. If they differ, the result is ambiguous.
 func one(candidates []meaning) meaning {
 	var distinct []meaning
 	var names []string
@@ -98,13 +100,13 @@ func one(candidates []meaning) meaning {
 	return meaning{state: ambiguous, why: "could be " + strings.Join(names, " or ")}
 }
 
-// question is about an expression: its meaning in a namespace, or with none, its type.
+// question is a memo key. It asks for an expression's meaning in a namespace, or for its type if space is 0.
 type question struct {
 	expr  int
 	space space
 }
 
-// once works an answer out once. A question that leads back to itself finds nothing there.
+// once memoises work. A question that depends on itself gets an absent meaning at the point of the cycle.
 func (r *resolver) once(u *unit, q question, work func(e expr) meaning) meaning {
 	m, known := u.memo[q]
 	if known {
@@ -122,7 +124,7 @@ func (r *resolver) once(u *unit, q question, work func(e expr) meaning) meaning 
 	return m
 }
 
-// resolve returns what a path or a method's name stands for. An alias stands for itself.
+// resolve returns what a path or a method's name refers to. Unlike typ, it does not follow type aliases.
 func (r *resolver) resolve(u *unit, i int, in space) meaning {
 	return r.once(u, question{i, in}, func(e expr) meaning {
 		p := place{u, e.Scope}
@@ -181,7 +183,7 @@ func (r *resolver) head(p place, e expr, in space) meaning {
 		library, declared = r.crate(p.unit, e.Name)
 	}
 	if e.Op == opName || e.Op == opImported {
-		// In an import, a glob that hid a crate would be an error.
+		// An import ignores globs if a crate has the name, since rustc rejects a glob that shadows a crate there.
 		if m := r.lookup(p, e.Name, in, e.Op == opName || !declared); m.state != absent {
 			return m
 		}
@@ -232,7 +234,8 @@ func (r *resolver) lookup(from place, name string, in space, globs bool) meaning
 	}
 }
 
-// unseenGlob is unknown if a glob in a block may hide the name with something that cannot be seen.
+// unseenGlob returns an unknown meaning if a block has an unresolved glob import
+// that may shadow the name. Otherwise the result is absent.
 func (r *resolver) unseenGlob(p place, name string) meaning {
 	for _, g := range p.scope().Globs {
 		m := r.typ(p.unit, g.Expr)
@@ -260,7 +263,8 @@ func (r *resolver) declared(p place, name string, in space, visible func(*def) b
 		if !visible(d) {
 			m = meaning{}
 		}
-		// What cannot be followed must be in another namespace, or it would clash with what can.
+		// Prefer a resolved definition. An unresolved one of the same name must be in
+		// another namespace, or rustc would reject the pair.
 		if cfg = cfg && d.Cfg; m.state == found || m.state == ambiguous || d.Cfg {
 			sure = append(sure, m)
 		} else {
@@ -294,7 +298,7 @@ func (r *resolver) meaningOf(u *unit, d *def, in space) meaning {
 	return meaning{state: found, unit: u, def: d}
 }
 
-// member finds a name in a module. Through a glob, only what is visible comes along.
+// member finds a name in the module p. With viaGlob, it finds only the items that are visible to asker.
 func (r *resolver) member(p place, name string, in space, asker place, viaGlob bool, seen map[place]bool) meaning {
 	if seen[p] {
 		return meaning{}
@@ -311,8 +315,8 @@ func (r *resolver) member(p place, name string, in space, asker place, viaGlob b
 	return one([]meaning{m, r.globbed(p, name, in, asker, viaGlob, seen)})
 }
 
-// globbed finds a name through a scope's globs. One that cannot be followed is left
-// out: if it had the name too, that would be an error, unless a cfg chooses between them.
+// globbed finds a name through a scope's glob imports. It ignores an unresolved glob, since rustc would reject
+// two globs that give the same name. The exception is when a cfg chooses between them.
 func (r *resolver) globbed(p place, name string, in space, asker place, viaGlob bool, seen map[place]bool) meaning {
 	var all []meaning
 	unseen, always := false, false

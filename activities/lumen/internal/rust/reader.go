@@ -14,7 +14,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// maxDepth bounds both the nesting that is read and the steps that are followed.
+// maxDepth bounds the recursion, both in reading a syntax tree and in resolving a name.
 const maxDepth = 400
 
 // reader turns a file into facts.
@@ -23,16 +23,17 @@ type reader struct {
 	source []byte
 	lines  []int
 	gaps   []gap
-	// shift turns an offset in the tree being read, which may be of a macro's arguments, into one in the file.
+	// shift is added to a node's offset to get its offset in the file. It is not 0
+	// while a macro's arguments are parsed separately.
 	shift  int
 	within []string
-	// rules has the tokens of each macro_rules so far.
+	// rules has the tokens of each macro_rules definition that has been read so far.
 	rules map[string][]token
 	depth int
-	// name and alias qualify what is defined here.
+	// name and alias are the prefixes for the Name and Alias of a symbol that is defined at this point.
 	name, alias string
 	inType      bool
-	// under is the start of name that is compiled only for tests.
+	// under is the prefix of name that is compiled only for tests, or "".
 	under string
 }
 
@@ -47,7 +48,7 @@ func parse(source []byte) (*facts, error) {
 		code.Blank(r.source[:len(bom)])
 	}
 	tokens := lex(r.source)
-	backdate(r.source, tokens)
+	blankNewSyntax(r.source, tokens)
 	done := false
 	read := func(root *sitter.Node) {
 		if done = !root.HasError(); done {
@@ -58,8 +59,8 @@ func parse(source []byte) (*facts, error) {
 	}
 	err := syntax.Read(grammar.GetLanguage(), r.source, read)
 	if err == nil && !done {
-		m := mender{source: r.source}
-		m.mend(lex(r.source), false, 0)
+		m := repairer{source: r.source}
+		m.repair(lex(r.source), false, 0)
 		if r.gaps = m.gaps; len(m.gaps) > 0 {
 			r.Broken = r.pos(m.gaps[0].start)
 		}

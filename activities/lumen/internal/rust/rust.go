@@ -73,7 +73,7 @@ func (r *resolver) Uses(file string, target code.Symbol) ([]code.Use, error) {
 			}
 			continue
 		}
-		// Only an import gives another name, and what belongs to a type cannot be imported.
+		// A use with another name can be the target only through "use … as". That cannot rename a method.
 		if e.Name != name && (target.Kind == code.Method || e.Op == opMethod || u.Space&in == 0) {
 			continue
 		}
@@ -134,10 +134,10 @@ func (m meaning) means(target code.Symbol) bool {
 	return s.Is(target)
 }
 
-// redefined reports whether a known macro's name may stand for another at a place.
+// redefined reports whether a known macro's name, such as println, may refer to some other macro at p.
 func (r *resolver) redefined(p place, name string) bool {
 	if crate, _, qualified := strings.Cut(name, "::"); qualified {
-		// A module of the tree's own may be called log.
+		// A prefix such as log:: may name one of the project's own modules rather than the crate.
 		return crate != "" && r.head(p, expr{Op: opName, Name: crate}, types).state == found
 	}
 	for u := p.unit; u != nil; u = u.parent.unit {

@@ -16,7 +16,7 @@ func (r *reader) add(e expr) int {
 
 var keywords = set("self super crate")
 
-// note adds an expression, and the use of the name that it ends in.
+// note adds an expression that ends in a name, records the use of that name, and returns the expression's index.
 func (r *reader) note(name *sitter.Node, e expr, in space, call bool) int {
 	e.Name = r.text(name)
 	i := r.add(e)
@@ -81,7 +81,7 @@ func (r *reader) bounds(n *sitter.Node, at int) (all []int) {
 			continue
 		}
 		all = append(all, r.typ(c, at))
-		// A bare argument that names no type may name a constant.
+		// A bare generic argument may be a constant as well as a type.
 		if n.Type() == "type_arguments" && c.Type() == "type_identifier" && len(r.Uses) > 0 {
 			r.Uses[len(r.Uses)-1].Space = types | values
 		}
@@ -89,7 +89,7 @@ func (r *reader) bounds(n *sitter.Node, at int) (all []int) {
 	return all
 }
 
-// generics opens the scope of an item's parameters.
+// generics defines an item's generic parameters in a new scope, and returns that scope.
 func (r *reader) generics(item *sitter.Node, outer int) int {
 	at, index := r.open(outer), 0
 	for _, n := range parts(part(item, "type_parameters")) {
@@ -139,7 +139,7 @@ func (r *reader) fields(body *sitter.Node, home, at int) {
 	}
 }
 
-// parameters binds those of a function or a closure, and returns how it takes self.
+// parameters binds the parameters of a function or closure in the scope home, and returns how it takes self.
 func (r *reader) parameters(list *sitter.Node, at, home int) (receiver string) {
 	for _, n := range parts(list) {
 		switch n.Type() {

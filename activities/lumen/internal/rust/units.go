@@ -14,12 +14,13 @@ type unit struct {
 	path  string
 	cargo *cargo
 	root  *unit
-	// parent is where it is declared, and dir where its own modules are.
+	// parent is where the file's mod declaration is, and dir is the folder of the file's own submodules.
 	parent place
 	dir    string
-	// stray says that no crate declares it.
+	// stray says that no crate declares the file as a module.
 	stray bool
-	// children go by their symbol, as facts from the index hold two copies of a module's def.
+	// children is keyed by def.Symbol. A *def would not do, since facts loaded
+	// from the cache hold two copies of each module's def.
 	children map[int]*unit
 	memo     map[question]meaning
 }
@@ -40,7 +41,7 @@ func (p place) module() place {
 	return p
 }
 
-// super returns the module around the one that a place is in. At the root, it has no unit.
+// super returns the parent of the module that a place is in. For the crate's root it returns the zero place.
 func (p place) super() place {
 	if p = p.module(); p.at != 0 {
 		return place{p.unit, p.scope().Parent}.module()
@@ -51,7 +52,7 @@ func (p place) super() place {
 	return p.parent.module()
 }
 
-// sees reports whether what a place defines is visible from p.
+// sees reports whether an item that is defined at home with visibility v is visible from p.
 func (p place) sees(home place, v visibility) bool {
 	switch home = home.module(); v {
 	case public:
@@ -88,7 +89,8 @@ func (r *resolver) root(file string, c *cargo) *unit {
 	return r.roots[key]
 }
 
-// moduleFile returns the file of a "mod x;", and the folder of its own modules.
+// moduleFile returns the file that "mod x;" refers to, and the folder of that
+// file's submodules. Both are "" if the file is uncertain.
 func (r *resolver) moduleFile(u *unit, d *def) (file, dir string) {
 	inline := ""
 	for at := d.Scope; at != 0; at = u.Scopes[at].Parent {
@@ -115,7 +117,7 @@ func (r *resolver) moduleFile(u *unit, d *def) (file, dir string) {
 	}
 }
 
-// enter returns the inside of a module. It has no unit if its file cannot be had.
+// enter returns the scope of a module's items, or the zero place if the module's file cannot be read.
 func (r *resolver) enter(u *unit, d *def) place {
 	if d.Body != 0 {
 		return place{u, d.Body}
@@ -136,7 +138,8 @@ func (r *resolver) enter(u *unit, d *def) place {
 	return place{inner, 0}
 }
 
-// units returns a readable file at each of its places in a module tree.
+// units returns a unit for each place at which a file is declared as a
+// module, or one stray unit. The file must be readable.
 func (r *resolver) units(file string) []*unit {
 	if r.placed[file] == nil {
 		r.placed[file] = r.locate(file)
@@ -162,7 +165,7 @@ func (r *resolver) locate(file string) []*unit {
 	if slices.Contains(roots, file) {
 		return []*unit{r.root(file, c)}
 	}
-	// The whole tree is parsed only if the file is not where its path says.
+	// First follow only the modules that match the file's path. Parse the whole module tree only if that fails.
 	for _, everywhere := range []bool{false, true} {
 		var found []*unit
 		for _, root := range roots {

@@ -12,16 +12,17 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// binding is what a pattern's names are declared as.
+// binding says how to declare the names in a destructuring pattern.
 type binding struct {
 	in           scopeID
 	value, typed exprID
-	// kind, if they are symbols, goes with the node that they span.
+	// kind is set if the names are symbols, and span is then the node that each symbol spans.
 	kind plan.SymbolKind
 	span *sitter.Node
 }
 
-// leaves visits what a pattern binds or assigns to, with its share of the value.
+// leaves calls leaf for each name or target in a pattern, with b narrowed
+// to the part of the value that it receives.
 func (w *walker) leaves(n *sitter.Node, p place, b binding, leaf func(*sitter.Node, binding)) {
 	if n == nil || w.depth > maxNesting {
 		return
@@ -71,7 +72,7 @@ func (w *walker) bind(pattern *sitter.Node, p place, b binding) {
 	})
 }
 
-// imported reports whether an expression is only a module, or a member of one.
+// imported reports whether an expression is a require() or import() call, or a member of one.
 func (w *walker) imported(n *sitter.Node) bool {
 	for n = bare(n); kindOf(n) == "member_expression" || kindOf(n) == "await_expression"; {
 		n = bare(first(n))
@@ -138,7 +139,7 @@ func (w *walker) assignment(n *sitter.Node, p place) exprID {
 	case has(n, "using"):
 		w.bind(left, p, binding{in: p.scope, value: value})
 	case kindOf(right) == "call_expression" && w.text(field(right, "function")) == w.text(left)+".bind":
-		// A method that is bound in place is still that method.
+		// Ignore "this.f = this.f.bind(this)", after which f is still the same method.
 	case n.Type() == "assignment_expression":
 		w.assign(left, value, p)
 		return value
@@ -148,7 +149,8 @@ func (w *walker) assignment(n *sitter.Node, p place) exprID {
 	return 0
 }
 
-// give notes an assignment. The only one to a name without a value says what it holds.
+// give records an assignment. The first one to a name declared without a
+// value sets Value, and any other sets Rebound.
 func (d *decl) give(value exprID) {
 	if d.empty {
 		d.Value, d.empty = value, false

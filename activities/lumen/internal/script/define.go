@@ -22,7 +22,8 @@ func (w *walker) set(in scopeID, key string, d *decl) {
 	w.Scopes[in].Names[key] = d
 }
 
-// declare adds a name to a scope. If it was there, it may be either.
+// declare adds a name to a scope. A name that is declared twice is marked
+// Rebound, and keeps both declarations' symbols.
 func (w *walker) declare(in scopeID, key string, d *decl) {
 	if old := w.Scopes[in].Names[key]; old != nil {
 		d.Rebound, d.Type, d.empty, d.Symbols = true, 0, false, append(old.Symbols, d.Symbols...)
@@ -37,7 +38,7 @@ func join(owner, name string) string {
 	return owner + "::" + name
 }
 
-// symbol adds a definition that spans a node.
+// symbol adds a symbol whose name is at the node at and whose definition spans n. It returns the symbol's index.
 func (w *walker) symbol(kind plan.SymbolKind, name string, at, n *sitter.Node, p place) int {
 	if p.local && p.owner == "" {
 		p.owner = "(anonymous)"
@@ -46,7 +47,7 @@ func (w *walker) symbol(kind plan.SymbolKind, name string, at, n *sitter.Node, p
 	return len(w.Symbols) - 1
 }
 
-// flaw says why a node that should define a value only promises one, if it does.
+// flaw returns the Symbol.Flaw for a declaration that has no implementation, or "".
 func flaw(kind plan.SymbolKind, n *sitter.Node, p place) string {
 	bodiless := n.Type() == "function_signature" || n.Type() == "method_signature" && kindOf(n.Parent()) == "class_body"
 	switch {
@@ -79,7 +80,7 @@ func (w *walker) define(kind plan.SymbolKind, at, n *sitter.Node, p place, space
 	if symbol == 0 {
 		symbol = w.symbol(kind, name, at, n, p)
 	} else if s := &w.Symbols[symbol]; s.End.Compare(w.Symbols[len(w.Symbols)-1].Pos) > 0 && (len(w.Uses) == 0 || w.Uses[len(w.Uses)-1].Pos.Compare(s.End) < 0) {
-		// A symbol has one span, which must not take in another's code.
+		// Extend the merged symbol's span only if no other symbol or use lies between its declarations.
 		s.End = w.end(n)
 	}
 	if flaw(kind, n, p) == "" {
@@ -99,7 +100,7 @@ func (w *walker) define(kind plan.SymbolKind, at, n *sitter.Node, p place, space
 	return members, w.Symbols[symbol].Name
 }
 
-// statement notes a declaration, import or export, and reports whether the node is one.
+// statement reads n if it is a declaration, import or export, and reports whether it is.
 func (w *walker) statement(n *sitter.Node, kind string, p place) bool {
 	inner := p
 	inner.top, inner.exported, inner.start = false, false, code.Pos{}
@@ -120,7 +121,7 @@ func (w *walker) statement(n *sitter.Node, kind string, p place) bool {
 		members, full := w.define(code.Function, name(), n, p, values)
 		w.function(n, inner, full, 0, members)
 		if text, line := w.text(name()), w.start(n).Line; p.scope != p.hoist {
-			// Outside a module, a function in a block is also a var.
+			// Outside an ES module, a function declared in a block is also hoisted like a var.
 			w.later = append(w.later, func() {
 				if !w.ES {
 					w.declare(p.hoist, text, &decl{Line: line, Alias: true, Rebound: true})
@@ -180,7 +181,7 @@ func (w *walker) namespace(n *sitter.Node, p place) {
 	}
 	for _, at := range slices.Backward(parts) {
 		if at.Type() == "string" {
-			// Another module's declarations, which no name here reaches.
+			// `declare module "x"` describes another module, so put its names in a scope that this file cannot see.
 			p.scope, p.exported = w.open(p.scope), false
 		}
 		members, full := w.define(code.Module, at, n, p, values, types)
@@ -200,7 +201,8 @@ func bare(n *sitter.Node) *sitter.Node {
 	return n
 }
 
-// valueKind returns the kind of a name that is bound to a function or class, or else the other.
+// valueKind returns the kind function if n is a function expression,
+// code.Class if it is a class, and otherwise the kind other.
 func valueKind(n *sitter.Node, function, other plan.SymbolKind) plan.SymbolKind {
 	switch kindOf(bare(n)) {
 	case "arrow_function", "function_expression", "generator_function":
@@ -211,12 +213,13 @@ func valueKind(n *sitter.Node, function, other plan.SymbolKind) plan.SymbolKind 
 	return other
 }
 
-// value is visit for an expression that is the symbol with the full name, if there is one.
+// value is visit for an expression that may be the value of a symbol. full is that symbol's name, or "".
 func (w *walker) value(n *sitter.Node, p place, full string) exprID {
 	return w.valueOf(n, p, full, 0, nil)
 }
 
-// valueOf also takes a plain function's this, and what its own name means inside it.
+// valueOf is value with two more inputs: what "this" means in a non-arrow function, and the
+// symbols that a named function or class expression's own name refers to.
 func (w *walker) valueOf(n *sitter.Node, p place, full string, this exprID, symbols []int) exprID {
 	b, kind := bare(n), valueKind(n, code.Function, "")
 	if b == nil || w.depth > maxNesting {
@@ -254,7 +257,7 @@ func (w *walker) valueOf(n *sitter.Node, p place, full string, this exprID, symb
 	return self
 }
 
-// named returns the declaration of a name that is given a value, and is a symbol if it has a kind.
+// named walks a value and returns a declaration that gives it a name. It also adds a symbol, unless kind is "".
 func (w *walker) named(kind plan.SymbolKind, name string, at, n, value *sitter.Node, p place, this exprID) *decl {
 	d, full := &decl{Line: w.start(at).Line, empty: value == nil}, ""
 	if kind != "" {

@@ -1,4 +1,3 @@
-// Package script reads JavaScript and TypeScript, with JSX. One pass turns a
-// file into facts, and a resolver binds a name by following them through the
-// files that its imports lead to.
+// Package script resolves names in JavaScript and TypeScript, with JSX. One pass turns a file into facts,
+// and a resolver then follows a name through the facts of the imported files.
 package script

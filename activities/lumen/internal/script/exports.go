@@ -12,8 +12,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// definingAssignment notes a top-level assignment that exports something, or
-// that gives a function or object a method, and reports whether the node is one.
+// definingAssignment reads n if it is a top-level assignment that exports something or adds
+// a method to a function or object. It reports whether n is one.
 func (w *walker) definingAssignment(n *sitter.Node, p place) bool {
 	if kindOf(n) != "assignment_expression" || n.HasError() {
 		return false
@@ -36,7 +36,7 @@ func (w *walker) definingAssignment(n *sitter.Node, p place) bool {
 		return false
 	}
 	if object == "module.exports" && top["module"] == nil || object == "exports" && top["exports"] == nil {
-		// Compilers first set every export to void 0.
+		// Skip "exports.x = void 0", which compilers emit before the real assignment.
 		if !strings.HasSuffix(w.text(right), "void 0") {
 			d := w.exportedValue(w.text(at), at, n, right, p, code.Variable, w.add(expr{Op: opName, Name: "exports", Scope: topScope}))
 			if object != "exports" || !w.detached {
@@ -59,8 +59,9 @@ func (w *walker) definingAssignment(n *sitter.Node, p place) bool {
 	return true
 }
 
-// exportedValue declares an expression that is exported under a name. Unless it
-// is a function, a class or the name of something else, it is of the other kind.
+// exportedValue returns the declaration for an expression that is exported under a name. A
+// reference to something else becomes an alias. A function or class becomes a symbol of that
+// kind, and any other value a symbol of the kind other.
 func (w *walker) exportedValue(name string, at, n, value *sitter.Node, p place, other plan.SymbolKind, this exprID) *decl {
 	if kind := kindOf(bare(value)); kind == "identifier" || kind == "member_expression" || w.imported(value) {
 		return &decl{Line: w.start(n).Line, Alias: true, Value: w.visit(value, p)}
@@ -72,7 +73,8 @@ func (w *walker) exportedValue(name string, at, n, value *sitter.Node, p place, 
 	return d
 }
 
-// defaultValue declares what a module exports under no name, which is called by its own or "default".
+// defaultValue returns the declaration for a module's default export. Its symbol has
+// the function's or class's own name, or else "default".
 func (w *walker) defaultValue(n, value *sitter.Node, p place) *decl {
 	if kindOf(bare(value)) == "object" {
 		return &decl{Line: w.start(n).Line, Value: w.value(value, p, "default")}

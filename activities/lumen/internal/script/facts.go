@@ -4,15 +4,16 @@ package script
 
 import "github.com/tenaz/tenaz/activities/lumen/internal/code"
 
-// facts are all that is kept of a file. The first of each list stands for none.
+// facts are the cached result of parsing a file. Index 0 of Scopes and Exprs
+// means none or unknown, and Symbols[0] is the module.
 type facts struct {
 	Symbols []code.Symbol
 	Scopes  []scope
 	Exprs   []expr
 	Uses    []use
-	// Writes are the members that are assigned to, by name.
+	// Writes are the assignments to members, by the member's name.
 	Writes map[string][]write
-	// Whole is what "module.exports =" or "export =" puts in the module's place.
+	// Whole is the value that "module.exports =" or "export =" exports in place of the module, or nil.
 	Whole *decl
 	// ES says that the file has an import or export statement.
 	ES     bool
@@ -36,7 +37,7 @@ const (
 	exportScope
 )
 
-// space keeps apart what may share a name. A scope's keys begin with it.
+// space is a namespace, such as that of values or of types. It is the prefix of a key in scope.Names.
 type space string
 
 const (
@@ -51,37 +52,37 @@ func (s space) key(name string) string { return string(s) + name }
 type scope struct {
 	Parent scopeID          `json:",omitempty"`
 	Names  map[string]*decl `json:",omitempty"`
-	// Shares has the members that a namespace's or enum's body sees by bare name.
+	// Shares is the scope of a namespace's or enum's members, which its body can use without a qualifier.
 	Shares scopeID `json:",omitempty"`
-	// Opaque says that "with" or "eval" may bring any name in.
+	// Opaque says that "with" or "eval" may add any name to the scope.
 	Opaque bool `json:",omitempty"`
-	// Members also come from what is extended, from "export *", and from "...x".
+	// Bases, Stars and Spreads give further members: from "extends", from "export *" and from "...x".
 	Bases, Stars, Spreads []exprID `json:",omitempty"`
-	// Returns has, for a function, the result that each of its signatures declares.
+	// Returns has, for a function, the declared return type of each of its signatures.
 	Returns []result `json:",omitempty"`
 }
 
-// result is an instance of a return type, or a promise of one.
+// result is a declared return type. Promised says that it is wrapped in a Promise.
 type result struct {
 	Type     exprID `json:",omitempty"`
 	Promised bool   `json:",omitempty"`
 }
 
-// decl is what a name in a scope stands for.
+// decl is the declaration of a name in a scope.
 type decl struct {
 	Line    int
 	Symbols []int `json:",omitempty"`
-	// Value is what it is given, and Type an instance of the type that it is declared with.
+	// Value is the assigned expression, and Type is an instance of the declared type.
 	Value, Type exprID `json:",omitempty"`
-	// Alias says that it is only another name for Value, as an import is.
+	// Alias says that the name is only another name for Value, as an import is.
 	Alias    bool `json:",omitempty"`
 	TypeOnly bool `json:",omitempty"`
-	// Rebound says that it may hold something other than Value.
+	// Rebound says that the name is declared or assigned again, and so may hold something other than Value.
 	Rebound bool `json:",omitempty"`
-	// After counts the spreads before it, which cannot replace it.
+	// After is how many of the scope's Spreads come before this member. Only later ones can override it.
 	After int `json:",omitempty"`
 
-	// empty has no value yet, and signature no body.
+	// empty says that the name was declared without a value, and signature that it was declared without a body.
 	empty, signature bool
 }
 
@@ -101,14 +102,14 @@ const (
 	opAwait       // the same, awaited
 )
 
-// expr is an expression or a type, as far as it can be followed.
+// expr is an expression or a type, reduced to what is needed to resolve names.
 type expr struct {
 	Op     op      `json:",omitempty"`
 	Name   string  `json:",omitempty"`
 	Space  space   `json:",omitempty"`
 	Scope  scopeID `json:",omitempty"`
 	Of, As exprID  `json:",omitempty"`
-	// New says that an instance is constructed here.
+	// New marks an opInstance that comes from a "new" expression.
 	New bool `json:",omitempty"`
 }
 
@@ -116,11 +117,12 @@ type use struct {
 	Pos  code.Pos
 	Expr exprID
 	Call bool `json:",omitempty"`
-	// Applied says that its call or apply is called.
+	// Applied says that the name is called through .call or .apply.
 	Applied bool `json:",omitempty"`
 }
 
-// lookup returns what a key means in a scope, if the file declares it.
+// lookup returns the declaration of a key in s or an enclosing scope, or nil.
+// opaque says that the search passed through an Opaque scope.
 func (f *facts) lookup(s scopeID, key string) (d *decl, opaque bool) {
 	for ; s != 0; s = f.Scopes[s].Parent {
 		for _, in := range []scopeID{s, f.Scopes[s].Shares} {

@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-// finding is the declaration of a member, or why it cannot be told. It has neither if there is none.
+// finding is the result of looking up a member: its declaration, or why the
+// lookup failed. Both are unset if there is no such member.
 type finding struct {
 	file   *file
 	decl   *decl
@@ -46,7 +47,7 @@ func (r *resolver) member(f *file, of value, e expr) value {
 	return v
 }
 
-// written returns the place at which a file may assign to a member, if there is one.
+// written returns the "file:line" at which f may assign to the member that x found, or "".
 func (r *resolver) written(f *file, of value, x finding, e expr) string {
 	for _, w := range f.Writes[e.Name] {
 		to := r.eval(f, w.Of)
@@ -106,7 +107,8 @@ func (r *resolver) findIn(h holder, of value, e expr, seen map[holder]bool) find
 	if e.Name == "default" {
 		return finding{}
 	}
-	// Two stars cannot both give a name, so one that cannot be followed does not matter.
+	// A valid module never gets one name from two "export *" statements, so
+	// a resolved one wins over an unresolved one.
 	var found finding
 	for _, id := range s.Stars {
 		switch x := r.find(r.eval(h.file, id), e, seen); {

@@ -12,7 +12,8 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// function walks anything that has parameters. Its own members' scope, if it has one, is told what it returns.
+// function walks anything that has parameters. If members is not 0, the
+// declared return type is recorded in that scope.
 func (w *walker) function(n *sitter.Node, p place, full string, this exprID, members scopeID) {
 	p.scope = w.open(p.scope)
 	p.hoist, p.local, p.owner = p.scope, true, cmp.Or(full, p.owner)
@@ -71,12 +72,13 @@ func (w *walker) result(annotation *sitter.Node, p place) result {
 }
 
 var (
-	// Most methods that take a function, as map and then do, give back something else.
+	// wrappingMethod matches the methods that return a wrapped function. Most methods
+	// that take a function, such as map and then, do not.
 	wrappingMethod = regexp.MustCompile(`^(memo|forwardRef|lazy|debounce|throttle|memoize|once)$`)
 	notWrapper     = regexp.MustCompile(`^(set(Timeout|Interval|Immediate)|request\w+(Frame|Callback)|queueMicrotask|useMemo|useState|computed|createServer|String|Boolean|Number)$`)
 )
 
-// wraps reports whether an expression has the form of a wrapped function, as memo(() => …) has.
+// wraps reports whether an expression looks like a wrapped function, such as memo(() => …).
 func (w *walker) wraps(n *sitter.Node) bool {
 	for n = bare(n); kindOf(n) == "call_expression"; {
 		callee := field(n, "function")

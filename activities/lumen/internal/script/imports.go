@@ -10,7 +10,8 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// alias declares a name for both the value and the type that from gives.
+// alias declares a name as both a value and a type. from returns the
+// expression that it refers to in each namespace.
 func (w *walker) alias(in scopeID, name string, n *sitter.Node, typeOnly bool, from func(space) exprID) {
 	for _, s := range []space{values, types} {
 		w.declare(in, s.key(name), &decl{Line: w.start(n).Line, Alias: true, TypeOnly: typeOnly, Value: from(s)})
@@ -25,7 +26,7 @@ func (w *walker) memberOf(of exprID, name string) func(space) exprID {
 	return func(s space) exprID { return w.member(of, s, name) }
 }
 
-// export passes on a name that has just been declared, if its statement says so.
+// export adds a name that has just been declared to the exports, if its declaration is exported.
 func (w *walker) export(s space, name string, p place) {
 	if p.exported {
 		w.set(p.exports, s.key(name), &decl{Alias: true, Value: w.local(name, p)(s)})
@@ -76,7 +77,7 @@ func (w *walker) exports(n *sitter.Node, p place) {
 			name := w.text(first(declaration))
 			w.alias(p.exports, name, n, false, w.local(name, p))
 		} else if !inner.exported {
-			// Each overload says so again.
+			// Each overload repeats "export default", which must not count as a second declaration.
 			delete(w.Scopes[p.exports].Names, "default")
 			delete(w.Scopes[p.exports].Names, types.key("default"))
 			w.alias(p.exports, "default", n, false, w.local(w.text(field(declaration, "name")), p))
@@ -92,7 +93,7 @@ func (w *walker) exports(n *sitter.Node, p place) {
 	case has(n, "=") && p.exports == exportScope:
 		w.replaceModule(n, first(n), p)
 	default:
-		// The grammar is older than "export type *".
+		// The grammar predates "export type *", and parses its "type" as an ERROR node.
 		module, typeOnly := w.add(expr{Op: opImport, Name: w.name(source)}), has(n, "type", "ERROR")
 		if has(n, "*") {
 			w.Scopes[p.exports].Stars = append(w.Scopes[p.exports].Stars, module)

@@ -16,7 +16,7 @@ import (
 var (
 	typed   = []string{".ts", ".tsx", ".mts", ".cts"}
 	untyped = []string{".js", ".jsx", ".mjs", ".cjs"}
-	// sources has what each extension is compiled from.
+	// sources maps a JavaScript extension to the TypeScript extensions that compile to it.
 	sources = map[string][]string{".js": {".ts", ".tsx"}, ".jsx": {".tsx"}, ".mjs": {".mts"}, ".cjs": {".cts"}}
 )
 
@@ -31,7 +31,7 @@ func (r *resolver) locate(from, specifier string) string {
 	return r.inWorkspace(from, specifier)
 }
 
-// firstOf returns the source file at the first of the paths that a specifier may mean.
+// firstOf returns the source file for the first of the candidate paths that leads to a file, or "".
 func (r *resolver) firstOf(from, specifier string, candidates ...string) string {
 	typedFirst := slices.Contains(typed, path.Ext(from))
 	for _, name := range candidates {
@@ -78,12 +78,12 @@ func spellings(name string, typedFirst bool) []string {
 	return slices.Concat(ours, theirs, []string{name + ".mjs", strings.TrimSuffix(name, ".js") + ".d.ts"})
 }
 
-// mapping is what a tsconfig.json says of specifiers that are not relative.
+// mapping is the part of a tsconfig.json that resolves non-relative import specifiers.
 type mapping struct {
-	// baseURL, and pathsDir that paths were set in, are from the root.
+	// baseURL and pathsDir are relative to the tree's root. pathsDir is the folder of the config that set paths.
 	baseURL, pathsDir string
 	paths             map[string][]string
-	// dir, which it is in, and the patterns of its files are from the root too.
+	// dir is the config's folder. It and the file patterns are relative to the tree's root.
 	dir                     string
 	files, include, exclude []string
 	references              []mapping
@@ -113,7 +113,7 @@ func (m mapping) candidates(specifier string) []string {
 	return names
 }
 
-// covers reports whether the configuration takes in a file.
+// covers reports whether the config's files, include and exclude settings select a file.
 func (m mapping) covers(file string) bool {
 	return (matches(m.files, file) || matches(m.include, file) || m.files == nil && m.include == nil && matches([]string{m.dir}, file)) && !matches(m.exclude, file)
 }
@@ -127,7 +127,8 @@ func matches(patterns []string, name string) bool {
 
 func (m mapping) empty() bool { return m.paths == nil && m.baseURL == "" }
 
-// mappingOf returns that of the nearest configuration above a file, or of the one it refers to that has the file.
+// mappingOf returns the mapping for a file: that of the nearest config above it,
+// or of a config in its references that covers the file.
 func (r *resolver) mappingOf(file string) mapping {
 	m := r.nearest(path.Dir(file))
 	if m.empty() || !m.covers(file) {
@@ -164,7 +165,7 @@ func (r *resolver) nearest(dir string) mapping {
 	return m
 }
 
-// under returns paths from the root, or what is inherited if there is no list of them.
+// under joins dir to each of the names. If names is nil, it returns inherited.
 func under(dir string, names, inherited []string) []string {
 	if names == nil {
 		return inherited
@@ -215,7 +216,8 @@ func (r *resolver) config(name string, seen map[string]bool) (m mapping) {
 	return m
 }
 
-// Both keep strings, in their first group.
+// These patterns strip what tsconfig.json allows and JSON does not. Group
+// 1 matches a string, so that strings are kept.
 var (
 	comments       = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|//.*|/\*(?s:.*?)\*/|^\x{FEFF}`)
 	trailingCommas = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|,(\s*[}\]])`)

@@ -50,7 +50,8 @@ func (w *walker) key(m *sitter.Node, p place) *sitter.Node {
 	return at
 }
 
-// method declares one in the scope of its owner's members. Without an owner it is no symbol.
+// method declares the method m in the scope members, and walks it. It adds a symbol only
+// if owned, which says that the class or object has a name.
 func (w *walker) method(kind plan.SymbolKind, m *sitter.Node, p place, members scopeID, s space, owned bool, this exprID) {
 	full, own := "", scopeID(0)
 	if at := w.key(m, p); at != nil && owned {
@@ -77,7 +78,7 @@ func (w *walker) members(body *sitter.Node, p place, members scopeID, full strin
 		}
 		switch kind := m.Type(); {
 		case w.beyond(m), m.IsError():
-			// What is lost may override what is inherited.
+			// An unparsed member may override an inherited one, so treat the base class as unknown.
 			w.Scopes[members].Bases = []exprID{0}
 		case kind == "comment":
 			continue
@@ -130,14 +131,15 @@ func (w *walker) property(m *sitter.Node, p place, members scopeID, s space, own
 	w.children(m, p, at, value, declared)
 }
 
-// literal walks an object. Its functions are symbols of the kind if it has a name or is the module.
+// literal walks an object literal. Its functions become symbols of the given
+// kind if the object has a name or is module.exports.
 func (w *walker) literal(n *sitter.Node, p place, members scopeID, kind plan.SymbolKind, full string) {
 	owned := full != "" || kind == code.Function
 	p.owner = cmp.Or(full, p.owner)
 	this := w.object(members)
 	for m := range syntax.Children(n) {
 		if at := field(m, "key", "name"); kindOf(at) == "computed_property_name" && !strings.HasPrefix(w.text(at), "[Symbol.") {
-			// Like a spread, it may replace any member before it.
+			// Treat a computed key as an unknown spread, since it may replace any earlier member.
 			w.Scopes[members].Spreads = append(w.Scopes[members].Spreads, 0)
 		}
 		switch what := m.Type(); {

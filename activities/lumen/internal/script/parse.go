@@ -27,8 +27,8 @@ func grammarOf(ext string) *sitter.Language {
 	return javascript.GetLanguage()
 }
 
-// parse reads a file with a syntax error one top-level statement at a time,
-// since the parser's own recovery moves definitions in and out of one another.
+// parse returns a file's facts. A file with a syntax error is parsed one top-level statement at a time,
+// since tree-sitter's own recovery moves definitions in and out of one another.
 func parse(grammar *sitter.Language, source []byte) (*facts, error) {
 	w := newWalker()
 	var cuts []int
@@ -48,7 +48,8 @@ func parse(grammar *sitter.Language, source []byte) (*facts, error) {
 	return w.finish(), err
 }
 
-// tokens visits the leaves under a node until told to stop, and takes what is whole as one.
+// tokens calls visit for each leaf under n, until visit returns false. A
+// node for which whole is true counts as one leaf.
 func tokens(n *sitter.Node, whole func(*sitter.Node) bool, visit func(*sitter.Node) bool) {
 	cursor := sitter.NewTreeCursor(n)
 	defer cursor.Close()
@@ -71,8 +72,8 @@ var (
 	wordStart = regexp.MustCompile(`^[\pL_$@]`)
 )
 
-// statements returns the offsets that part a broken file: its ends, and each word
-// at the margin that is in no pair of brackets. An unclosed template or comment ends it.
+// statements returns the offsets at which to split a file with syntax errors: its start, its end, and each word in
+// column 1 that is outside any pair of brackets. The file is taken to end at an unclosed template or comment.
 func statements(root *sitter.Node, source []byte) []int {
 	cuts, end := []int{0}, len(source)
 	open := map[string][]int{}
@@ -128,8 +129,8 @@ var (
 	memberHead = regexp.MustCompile(`^[^(=:<{\n]*?([\pL\d_$#]+)\s*[(=:<?]`)
 )
 
-// withoutOpenMembers returns a class in which each member with an unclosed
-// bracket is only a field of that name. Anything else stays as it is.
+// withoutOpenMembers repairs the source of a class: each member with an unclosed bracket becomes a
+// plain field of the same name. Any other source is returned unchanged.
 func withoutOpenMembers(grammar *sitter.Language, class []byte) []byte {
 	head, end := classHead.FindSubmatchIndex(class), bytes.LastIndex(class, []byte("\n}"))
 	if head == nil || end < head[2] || bytes.Count(class, []byte("\n}")) > 1 || !leavesOpen(grammar, class) {
@@ -138,7 +139,7 @@ func withoutOpenMembers(grammar *sitter.Language, class []byte) []byte {
 	var members [][]byte
 	for line := range bytes.Lines(class[head[2] : end+1]) {
 		rest, indented := bytes.CutPrefix(line, class[head[2]:head[3]])
-		// A line of a template or comment may look like a member.
+		// A line inside a template or comment may look like the start of a member, so check inText too.
 		if members == nil || indented && (wordStart.Match(rest) || bytes.HasPrefix(rest, []byte("#"))) && !inText(members[len(members)-1]) {
 			members = append(members, nil)
 		}
@@ -156,7 +157,8 @@ func inText(after []byte) bool {
 	return bytes.Count(after, []byte("`"))%2 == 1 || bytes.LastIndex(after, []byte(" /*")) > bytes.LastIndex(after, []byte("*/"))
 }
 
-// program walks a file or a piece of one. What follows an error there may really be nested.
+// program walks a file, or one piece of a broken file. It stops after a syntax error,
+// since later statements may really be nested in the broken one.
 func (w *walker) program(root *sitter.Node, source []byte) {
 	w.source, w.limit = source, code.Pos{}
 	if root.IsError() {
@@ -165,7 +167,7 @@ func (w *walker) program(root *sitter.Node, source []byte) {
 	if root.HasError() {
 		tokens(root, func(n *sitter.Node) bool { return n.IsError() || !n.HasError() }, func(n *sitter.Node) bool {
 			for line := w.start(n).Line; n.HasError() && line <= w.end(n).Line; line++ {
-				w.unsound[line] = true
+				w.brokenLines[line] = true
 			}
 			return true
 		})
@@ -185,8 +187,9 @@ func (w *walker) program(root *sitter.Node, source []byte) {
 	}
 }
 
-// doubt makes every name in text that cannot be parsed a possible declaration.
-func (w *walker) doubt(n *sitter.Node, p place) {
+// declareUnparsed declares every identifier in unparsed text as a possible
+// local, so that uses of those names become ambiguous.
+func (w *walker) declareUnparsed(n *sitter.Node, p place) {
 	if p.hoist == topScope {
 		p.hoist = p.scope
 	}

@@ -17,7 +17,7 @@ type resolver struct {
 	tree    *code.Tree
 	files   map[string]*file
 	configs map[string]mapping
-	// workspaces has, by folder, the folders of the packages that it may import by name.
+	// workspaces caches the results of the method packages, by folder.
 	workspaces map[string]map[string][]string
 	depth      int
 }
@@ -28,26 +28,26 @@ type file struct {
 	values map[exprID]value
 }
 
-// holder is a scope of members.
+// holder identifies the scope that has an object's or class's members.
 type holder struct {
 	file  *file
 	scope scopeID
 }
 
-// value is what an expression is known to be.
+// value is the result of resolving an expression.
 type value struct {
-	// is has the symbols that it names, and at says where it is declared.
+	// is has the symbols that the expression refers to, and at is the "file:line" of its declaration.
 	is []code.Symbol
 	at string
-	// module and then holder have its members.
+	// Members are looked up first in module's exports, and then in holder.
 	module *file
 	holder
 	instance, super bool
 	// made is the "new" that constructed an instance, if that is known.
 	made *expr
-	// imported says that it is a module or comes straight from one.
+	// imported says that the value is a module, or a direct member of one.
 	imported, typeOnly bool
-	// why, if it is set, is why it is not known.
+	// why is set if the value could not be resolved, and gives the reason.
 	why       string
 	ambiguous bool
 }
@@ -168,7 +168,7 @@ func (r *resolver) work(f *file, e expr) value {
 			return v
 		}
 	case opCast:
-		// A cast of a call narrows its return type.
+		// For a call, prefer the cast's type, which narrows the declared return type.
 		if op, as := f.Exprs[e.Of].Op, r.eval(f, e.As); (op == opCall || op == opAwait) && as.hasMembers() {
 			return as
 		}
@@ -193,7 +193,7 @@ func (r *resolver) work(f *file, e expr) value {
 	return unknown("is reached through a value whose type is neither declared nor constructed there")
 }
 
-// returned is what a function is declared to return, if all its signatures agree.
+// returned gives an instance of a function's declared return type, if all its signatures agree.
 func (r *resolver) returned(function value, awaited bool) (v value) {
 	if function.file == nil || function.instance || function.typeOnly {
 		return v
@@ -208,7 +208,7 @@ func (r *resolver) returned(function value, awaited bool) (v value) {
 	return v
 }
 
-// whole returns a module as those who import it see it.
+// whole returns the value that importing a module gives.
 func (r *resolver) whole(f *file) value {
 	v := value{at: f.path}
 	if f.Whole != nil {
@@ -223,7 +223,8 @@ func (r *resolver) whole(f *file) value {
 	return v
 }
 
-// declared returns what a name holds. A variable is itself whatever is assigned to it; a function is not.
+// declared returns the value of a declared name. written says that something else assigns to it. A reassigned
+// variable is still the same symbol, but a reassigned function or class becomes ambiguous.
 func (r *resolver) declared(f *file, d *decl, written bool) value {
 	var v value
 	own := make([]code.Symbol, len(d.Symbols))
@@ -239,7 +240,7 @@ func (r *resolver) declared(f *file, d *decl, written bool) value {
 	} else if d.Alias || slices.ContainsFunc(own, func(s code.Symbol) bool { return s.Kind != code.Variable && s.Kind != code.Constant }) {
 		return value{ambiguous: true, why: "may be the one from " + at + ", or another that is declared or assigned under that name"}
 	}
-	// To take something from a module is to import it; to copy any other name is not.
+	// "const f = mod.f" acts as an import, so f refers to the original symbol. "const g = f" does not.
 	taken := v.imported && (f.Exprs[d.Value].Op != opName || v.module != nil)
 	if taken && len(own) == 0 && (d.Type == 0 || v.at != "") || d.Type == 0 && len(own) == 0 && v.why != "" && f.required(d.Value) {
 		return v

@@ -8,7 +8,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// typeExpr is visit for types, and for all that only holds other nodes.
+// typeExpr is the part of visit that handles types, and any node that only contains other nodes.
 func (w *walker) typeExpr(n *sitter.Node, kind string, p place) exprID {
 	switch kind {
 	case "type_identifier":
@@ -42,7 +42,7 @@ func (w *walker) typeExpr(n *sitter.Node, kind string, p place) exprID {
 	case "function_type", "constructor_type", "call_signature", "construct_signature":
 		w.function(n, p, "", 0, 0)
 	case "index_signature", "required_parameter", "optional_parameter", "type_predicate":
-		// These names are only labels.
+		// The names in these nodes are only labels, and must not be recorded as uses.
 		p.scope = w.open(p.scope)
 		if label := field(n, "name"); kindOf(label) == "identifier" || kindOf(label) == "rest_pattern" {
 			w.children(n, p, label)
@@ -59,7 +59,8 @@ func (w *walker) typeExpr(n *sitter.Node, kind string, p place) exprID {
 	return 0
 }
 
-// qualified returns a dotted name of a type or namespace.
+// qualified returns the expression for a dotted name of a type or
+// namespace. With used, it records each part as a use.
 func (w *walker) qualified(n *sitter.Node, p place, used bool) exprID {
 	if n == nil {
 		return 0

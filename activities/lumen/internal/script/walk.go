@@ -18,40 +18,41 @@ const maxNesting = 2000
 type walker struct {
 	facts
 	source []byte
-	// line counts those before source. Nothing from limit on is believed, nor any use on an unsound line.
-	line    int
-	limit   code.Pos
-	unsound map[int]bool
-	depth   int
-	// later runs once every declaration is known.
+	// line is how many lines of the file come before source. After a syntax error, nodes from limit
+	// on are not trusted, and uses on the lines in brokenLines are dropped.
+	line        int
+	limit       code.Pos
+	brokenLines map[int]bool
+	depth       int
+	// later holds work to run at the end, once every declaration is known.
 	later []func()
-	// used finds an expression among Uses.
+	// used maps an expression to its index in Uses.
 	used map[exprID]int
-	// detached says that exports is no longer module.exports.
+	// detached says that the variable exports no longer refers to module.exports.
 	detached bool
 }
 
-// place is what surrounds a node.
+// place is the context in which a node is walked.
 type place struct {
-	// hoist takes its vars, and exports what it exports.
+	// scope receives let and const declarations, hoist receives var declarations, and exports receives exports.
 	scope, hoist, exports scopeID
 	this, base            exprID
-	// owner is the name of the symbol that it is in.
+	// owner is the name of the enclosing symbol.
 	owner string
-	// local is inside a function, and top is a statement of the file itself.
+	// local says that the node is inside a function, and top that it is a top-level statement.
 	local, top bool
-	// exported is the declaration of an export statement.
+	// exported says that the node is the declaration in an export statement.
 	exported bool
-	// ambient is under "declare".
+	// ambient says that the node is under the keyword "declare".
 	ambient bool
-	// start, if set, is where the next definition begins.
+	// start, if set, is where the next symbol's span begins, so that it includes "export" or decorators.
 	start code.Pos
 }
 
 func newWalker() *walker {
 	return &walker{
-		facts:   facts{Symbols: make([]code.Symbol, 1), Scopes: make([]scope, exportScope+1), Exprs: make([]expr, 1), Writes: map[string][]write{}},
-		unsound: map[int]bool{}, used: map[exprID]int{},
+		facts:       facts{Symbols: make([]code.Symbol, 1), Scopes: make([]scope, exportScope+1), Exprs: make([]expr, 1), Writes: map[string][]write{}},
+		brokenLines: map[int]bool{}, used: map[exprID]int{},
 	}
 }
 
@@ -59,7 +60,7 @@ func (w *walker) finish() *facts {
 	for _, do := range w.later {
 		do()
 	}
-	w.Uses = slices.DeleteFunc(w.Uses, func(u use) bool { return w.unsound[u.Pos.Line] })
+	w.Uses = slices.DeleteFunc(w.Uses, func(u use) bool { return w.brokenLines[u.Pos.Line] })
 	slices.SortStableFunc(w.Uses, func(a, b use) int { return a.Pos.Compare(b.Pos) })
 	return &w.facts
 }
@@ -154,7 +155,7 @@ func (w *walker) called(e exprID) exprID {
 	return e
 }
 
-// construct notes a call of a class, and of its constructor.
+// construct records "new class" as a call of the class and of its constructor, and returns the instance.
 func (w *walker) construct(class exprID) exprID {
 	made := w.add(expr{Op: opInstance, Of: w.called(class), New: true})
 	if i, ok := w.used[class]; ok {
@@ -163,7 +164,7 @@ func (w *walker) construct(class exprID) exprID {
 	return made
 }
 
-// children visits those that are not skipped, and returns what the last one is.
+// children visits the children of n that are not in skip, and returns the expression of the last one.
 func (w *walker) children(n *sitter.Node, p place, skip ...*sitter.Node) (last exprID) {
 	for child := range syntax.Children(n) {
 		if child.Type() != "comment" && !slices.ContainsFunc(skip, func(s *sitter.Node) bool { return s != nil && s.Equal(child) }) {
@@ -177,13 +178,13 @@ func (w *walker) beyond(n *sitter.Node) bool {
 	return w.limit.Line > 0 && w.start(n).Compare(w.limit) >= 0
 }
 
-// visit notes what is in a node, and returns what it stands for.
+// visit records the definitions and uses in a node, and returns its expression, or 0.
 func (w *walker) visit(n *sitter.Node, p place) exprID {
 	if n == nil || w.depth > maxNesting {
 		return 0
 	}
 	if n.IsError() || w.beyond(n) {
-		w.doubt(n, p)
+		w.declareUnparsed(n, p)
 		return 0
 	}
 	w.depth++
@@ -221,7 +222,7 @@ func (w *walker) visit(n *sitter.Node, p place) exprID {
 	case "decorator":
 		w.called(w.children(n, p))
 	case "jsx_opening_element", "jsx_self_closing_element":
-		// A tag in lower case is the platform's, whatever is in scope.
+		// A JSX tag in lower case is a built-in element such as div, and never a name in scope.
 		tag := field(n, "name")
 		if name := w.text(tag); kindOf(tag) == "member_expression" || kindOf(tag) == "identifier" && name != "" && (name[0] < 'a' || name[0] > 'z') {
 			w.called(w.visit(tag, p))

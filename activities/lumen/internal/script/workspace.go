@@ -35,7 +35,7 @@ func (r *resolver) inWorkspace(from, specifier string) string {
 			exports.paths[key] = targets(entry)
 		}
 	}
-	// Which condition holds is not known, so all that lead to code must agree.
+	// It is not known which export condition applies, so all that lead to source code must give the same file.
 	var found []string
 	for _, target := range exports.candidates(subpath) {
 		if name := r.firstOf(from, target, target); name != "" && !declarations(name) && !slices.Contains(found, name) {
@@ -94,7 +94,7 @@ func (r *resolver) packages(dir string) map[string][]string {
 	return found
 }
 
-// workspacePatterns reads them as pnpm, npm or Yarn writes them.
+// workspacePatterns returns the package globs of a pnpm, npm or Yarn workspace whose root is dir, or nil.
 func (r *resolver) workspacePatterns(dir string) []string {
 	var list struct{ Packages []string }
 	if text, err := r.tree.Read(path.Join(dir, "pnpm-workspace.yaml")); err == nil && yaml.Unmarshal(text, &list) == nil {
@@ -107,7 +107,7 @@ func (r *resolver) workspacePatterns(dir string) []string {
 	return list.Packages
 }
 
-// folders returns those under one that match the parts of a pattern.
+// folders returns the folders under dir that match a glob, which is given split at its slashes.
 func (r *resolver) folders(dir string, pattern []string) (found []string) {
 	if len(pattern) == 0 {
 		return []string{dir}

@@ -1,3 +1,2 @@
-// Package syntax is what the languages that tree-sitter parses have in common.
-// It is empty in a build without cgo.
+// Package syntax has the helpers that the tree-sitter languages share. It is empty in a build without cgo.
 package syntax

@@ -16,7 +16,7 @@ func Read(grammar *sitter.Language, source []byte, read func(root *sitter.Node))
 	parser := sitter.NewParser()
 	defer parser.Close()
 	parser.SetLanguage(grammar)
-	// The library's way of cancelling races with closing the parser.
+	// Do not pass a cancellable context: the library's cancellation races with closing the parser.
 	tree, err := parser.ParseCtx(context.Background(), nil, source)
 	if err != nil {
 		return err
@@ -26,7 +26,7 @@ func Read(grammar *sitter.Language, source []byte, read func(root *sitter.Node))
 	return nil
 }
 
-// Children returns a node's named children, in time that does not grow with their number.
+// Children returns a node's named children. Each step takes constant time, which NamedChild(i) does not.
 func Children(n *sitter.Node) iter.Seq[*sitter.Node] {
 	return func(yield func(*sitter.Node) bool) {
 		if n == nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// backdate blanks what the grammar does not know. None of it bears on a name.
-func backdate(source []byte, tokens []token) {
+// blankNewSyntax blanks keywords that are newer than the grammar. None of them affects what a name refers to.
+func blankNewSyntax(source []byte, tokens []token) {
 	at := func(i int) string {
 		if i < 0 || i >= len(tokens) {
 			return ""
@@ -34,15 +34,15 @@ func backdate(source []byte, tokens []token) {
 	}
 }
 
-// gap is text that was blanked, and the names that it may have defined.
+// gap is text that was blanked because it does not parse, with the names that it may have defined.
 type gap struct {
 	start int
 	names []string
 }
 
-// mender blanks each item or statement that cannot be parsed by itself. The
-// parser's own recovery is not used, as it moves code from one scope to another.
-type mender struct {
+// repairer blanks each item or statement that cannot be parsed by itself. Tree-sitter's own
+// recovery is not used, as it moves code from one scope to another.
+type repairer struct {
 	source []byte
 	gaps   []gap
 }
@@ -58,8 +58,9 @@ func parses(before string, text []byte, after string) (ok bool) {
 	return ok
 }
 
-// mend splits a list of items or statements. Where a bracket is left open, indentation says where the next begins.
-func (m *mender) mend(tokens []token, inFunction bool, depth int) {
+// repair splits tokens into items or statements, and repairs each. After an unclosed
+// bracket, indentation decides where the next one begins.
+func (m *repairer) repair(tokens []token, inFunction bool, depth int) {
 	pairs := closers(tokens)
 	for from, i, attribute := 0, 0, false; i < len(tokens); {
 		if tokens[i].first || i == from {
@@ -79,7 +80,7 @@ func (m *mender) mend(tokens []token, inFunction bool, depth int) {
 	}
 }
 
-func (m *mender) item(tokens []token, inFunction bool, depth int) {
+func (m *repairer) item(tokens []token, inFunction bool, depth int) {
 	start, last := tokens[0].start, tokens[len(tokens)-1]
 	before, after := "", "\n"
 	if inFunction {
@@ -94,7 +95,7 @@ func (m *mender) item(tokens []token, inFunction bool, depth int) {
 		isFunction := slices.ContainsFunc(header, func(t token) bool { return t.text == "fn" })
 		isList := !isFunction && slices.ContainsFunc(header, func(t token) bool { return hasItems[t.text] })
 		if closers(tokens)[open] == len(tokens)-1 && (isFunction || isList) || isList && last.first && last.indent == tokens[0].indent {
-			if m.mend(body, isFunction, depth+1); parses(before, m.source[start:last.end], after) {
+			if m.repair(body, isFunction, depth+1); parses(before, m.source[start:last.end], after) {
 				return
 			}
 		}
@@ -103,7 +104,7 @@ func (m *mender) item(tokens []token, inFunction bool, depth int) {
 	m.gaps = append(m.gaps, gap{start, defined(tokens)})
 }
 
-// defined returns the names that text which is not parsed looks like defining.
+// defined guesses which names some unparsed tokens define, from the keywords before them.
 func defined(tokens []token) (names []string) {
 	until := ""
 	for i, t := range tokens {
