@@ -20,6 +20,9 @@ func (p *project) change(script string) (from, to step.Tree) {
 }
 
 func TestApplyCanBeRepeatedFromAnyPoint(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	p := newProject(t, oldFiles)
 	from, to := p.change(newFiles)

@@ -9,6 +9,9 @@ import (
 )
 
 func TestCommittedFilesAsASnapshotSeesThem(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	// A file is written with the ending, and a checkout would give it checkedOut.
 	for name, c := range map[string]struct{ setup, ending, checkedOut string }{
 		"plain":          {"true", `\n`, "two\n"},
@@ -65,6 +68,9 @@ func TestAdoptWithoutAnEarlierCommit(t *testing.T) {
 }
 
 func TestCommitsWithSubmodules(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	p := newProject(t, `git init -q ../lib; (cd ../lib; put a; put b; save); git init -q; git submodule -q add ../lib lib; save`)
 	first, firstTree := p.head(), p.snap()

@@ -14,6 +14,9 @@ import (
 )
 
 func TestIgnoreRulesAgreeWithGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	p := newProject(t, "git init -q; git config core.excludesFile .git/global")
 	dirs := []string{"", "a", "b", "a/a", "a/b", "a/b/a", "[d]"}

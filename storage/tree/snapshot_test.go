@@ -19,6 +19,9 @@ import (
 )
 
 func TestSnapshotIsTheTreeThatGitWouldCommit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	for _, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
 			t.Parallel()
@@ -41,6 +44,9 @@ line'; put nl '\n'; mkfifo pipe; mkdir hollow`,
 }
 
 func TestAChangeCannotHide(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	const edit, add = "; put src/a.go 'two\\n'", "; put src/new.go"
 	const edited, added = "modified src/a.go", "added src/new.go"
 	for name, c := range map[string]struct {
@@ -187,6 +193,9 @@ func TestInheritedGitVariablesAreIgnored(t *testing.T) {
 }
 
 func TestSnapshotRecovers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	for name, damage := range map[string]string{
 		"missing index":   "rm stamps",
 		"empty index":     ": > stamps",
@@ -213,6 +222,9 @@ func TestSnapshotRecovers(t *testing.T) {
 }
 
 func TestJoiningPacksKeepsEveryTree(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	p := newProject(t, "")
 	var trees []step.Tree
@@ -261,6 +273,9 @@ func TestUnreadableFiles(t *testing.T) {
 }
 
 func TestConcurrentSnapshotsOfAChangingTree(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	p := newProject(t, "git init -q; put steady")
 	ctx, stop := context.WithCancel(t.Context())

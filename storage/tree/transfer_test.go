@@ -47,6 +47,9 @@ func lacks(t testing.TB, r *Repo, tree step.Tree) bool {
 }
 
 func TestTreesTravelBothWays(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	for _, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
 			t.Parallel()
@@ -86,6 +89,9 @@ func TestTreesTravelBothWays(t *testing.T) {
 }
 
 func TestASmallChangeMakesASmallPack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	p := newProject(t, "mkdir huge")
 	noise := make([]byte, 1<<20)
@@ -122,6 +128,9 @@ func (p *project) forge(fields ...string) string {
 }
 
 func TestUnsafeTreesAreRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	p := newProject(t, "git init -q --separate-git-dir=meta; put x")
 	dir := string(p.snap())

@@ -14,6 +14,9 @@ import (
 )
 
 func TestGitAcceptsThePacksAndAgreesOnEveryDiff(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	for _, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
 			t.Parallel()
@@ -119,6 +122,9 @@ func TestRulesFollowEveryChangeOfSettings(t *testing.T) {
 }
 
 func TestDamagedContentIsNeverHandedOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	// Long enough to outweigh the pack's commit, which nothing reads.
 	const content = "The quick brown fox jumps over the lazy dog, 0123456789 times: WHY? (Nobody knows.)"
@@ -147,6 +153,9 @@ func TestDamagedContentIsNeverHandedOut(t *testing.T) {
 }
 
 func TestWorkspacesSnapshotSideBySide(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
 	t.Parallel()
 	p := newProject(t, "")
 	defer must(p.lock(t.Context()))()

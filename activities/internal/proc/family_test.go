@@ -132,6 +132,9 @@ func brood(t *testing.T) string {
 }
 
 func TestExitEndsTheFamily(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits out the grace period")
+	}
 	t.Parallel()
 	exit, out := run(t, shell(t, brood(t)+"exit 4"))
 	wantDead(t, parsePids(t, out))
@@ -141,6 +144,9 @@ func TestExitEndsTheFamily(t *testing.T) {
 }
 
 func TestTimeoutEndsTheFamily(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits out the grace period")
+	}
 	t.Parallel()
 	s := shell(t, brood(t)+"kill -s STOP $$")
 	s.Timeout = time.Second
@@ -152,6 +158,9 @@ func TestTimeoutEndsTheFamily(t *testing.T) {
 }
 
 func TestCancellingEndsTheFamilyAfterAWarning(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits out the grace period")
+	}
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -219,6 +228,9 @@ func TestDeathOfTheSupervisorEndsTheGroup(t *testing.T) {
 }
 
 func TestDeathOfBothEndsTheGroup(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits out the grace period")
+	}
 	t.Parallel()
 	tenaz, pids := startStandIn(t, "trap '' TERM; sleep 600 & echo $PPID $$ $!; wait")
 	spool := filepath.Join(tenaz.Dir, "spool")

@@ -189,6 +189,9 @@ func TestCancelledBeforeTheStartRunsNothing(t *testing.T) {
 }
 
 func TestAGigabyteOfOutput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("copies a gigabyte")
+	}
 	const size = 1 << 30
 	var out Excerpt
 	s := shell(t, "echo first; dd if=/dev/zero bs=1048576 count=1024 2>/dev/null; echo last")
@@ -225,6 +228,9 @@ func TestAGigabyteOfOutput(t *testing.T) {
 }
 
 func TestTimeoutDoesNotCountTheGrace(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits out the grace period")
+	}
 	t.Parallel()
 	s := shell(t, "trap '' TERM; sleep 600 &")
 	s.Timeout = 900 * time.Millisecond
