@@ -43,7 +43,7 @@ func (j job) prompt() (string, error) {
 			return "", err
 		}
 	}
-	lessons := advice(j.home, j.Step)
+	lessons := advice(j.checkout, j.Step)
 	return prompt.Task(j.Step, prompt.Extras{Frozen: j.frozen(j.Base), Undo: undo, Lessons: lessons}), j.noteLessons(lessons)
 }
 
@@ -56,7 +56,7 @@ func FirstPrompt(checkout storage.Checkout, s step.Step) string {
 func advice(checkout storage.Checkout, s step.Step) []lesson.Lesson {
 	if s.Origin != nil {
 		var sent []lesson.Lesson
-		for _, a := range s.Origin.Advice {
+		for _, a := range s.Origin.Lessons {
 			sent = append(sent, lesson.Lesson{Path: a.Path, Body: a.Body})
 		}
 		return sent
@@ -84,7 +84,7 @@ func (j job) noteLessons(lessons []lesson.Lesson) error {
 	if err := storage.WriteFile(j.lessonsNote(), []byte(strings.Join(paths, "\x00"))); err != nil {
 		return err
 	}
-	return j.home.CountLessons(paths)
+	return j.checkout.CountLessons(paths)
 }
 
 func summary(reply string) string {

@@ -87,7 +87,7 @@ func (e *Executor) Probe(ctx context.Context, settings config.Config, model conf
 func (j job) ask(ctx context.Context, text string) (string, step.Usage, error) {
 	defer j.Forget(j.ID)
 	result, outcome, err := j.call(ctx, request{
-		role: j.Role, timeout: min(j.agentTimeout(), maxConsultation), prompt: func() (string, error) { return text, nil },
+		role: j.Purpose, timeout: min(j.agentTimeout(), maxConsultation), prompt: func() (string, error) { return text, nil },
 	})
 	if err == nil {
 		err = failure(result)
@@ -96,8 +96,8 @@ func (j job) ask(ctx context.Context, text string) (string, step.Usage, error) {
 }
 
 // aside returns a job for a call that is no step of a run.
-func (e *Executor) aside(ctx context.Context, settings config.Config, model config.Role, role step.Role) job {
-	s := step.Step{Header: step.Header{ID: step.ID("aside-" + rand.Text()), Model: model, Role: role}, Settings: settings}
+func (e *Executor) aside(ctx context.Context, settings config.Config, model config.Role, role step.Purpose) job {
+	s := step.Step{Header: step.Header{ID: step.ID("aside-" + rand.Text()), Model: model, Purpose: role}, Settings: settings}
 	// Without the lock, so that a run that starts meanwhile need not wait for it.
 	free := *e
 	free.runner = proc.Runner{}

@@ -27,7 +27,7 @@ const (
 )
 
 type request struct {
-	role    step.Role
+	role    step.Purpose
 	session step.Session
 	timeout time.Duration
 	prompt  func() (string, error)
@@ -70,7 +70,7 @@ func (j job) call(ctx context.Context, req request) (step.Result, provider.Outco
 func (j job) collect() (step.Result, error) {
 	stopped, stop := context.WithCancel(j.keep)
 	stop()
-	result, _, err := j.call(stopped, request{role: j.Role})
+	result, _, err := j.call(stopped, request{role: j.Purpose})
 	if result.Interrupted = true; err == nil {
 		result.Tree, err = j.snapshot(j.Base.Rules)
 	}

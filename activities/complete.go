@@ -19,7 +19,7 @@ func (j job) complete(ctx context.Context) (step.Result, error) {
 	}
 	out := result.Completed
 	if list := j.Complete.Verification; len(list) > 0 {
-		if out.Verification, err = j.checker().Criteria(ctx, Gate(list, j.Settings)); err != nil {
+		if out.Verification, err = j.checker().Criteria(ctx, WithCompletionTimeout(list, j.Settings)); err != nil {
 			return step.Result{}, err
 		}
 	}
@@ -27,20 +27,20 @@ func (j job) complete(ctx context.Context) (step.Result, error) {
 		checker := j.checker()
 		checker.Settings.Verification.Policy = config.AnyShell // the command is the user's own
 		hint := plan.Hint{Kind: plan.Shell, Text: "shell: " + command, Command: command}
-		checks, err := checker.Criteria(ctx, Gate([]plan.Criterion{{Hints: []plan.Hint{hint}}}, j.Settings))
+		checks, err := checker.Criteria(ctx, WithCompletionTimeout([]plan.Criterion{{Hints: []plan.Hint{hint}}}, j.Settings))
 		if err != nil {
 			return step.Result{}, err
 		}
-		out.Gate = &checks[0]
+		out.Command = &checks[0]
 	}
-	if len(out.Gates()) == 0 {
+	if len(out.GateChecks()) == 0 {
 		return result, nil
 	}
 	return j.recheckIfMoved(ctx, result)
 }
 
-// Gate returns a copy of criteria that has the completion gate's time limit.
-func Gate(criteria []plan.Criterion, settings config.Config) []plan.Criterion {
+// WithCompletionTimeout returns a copy of criteria that has the completion gate's time limit.
+func WithCompletionTimeout(criteria []plan.Criterion, settings config.Config) []plan.Criterion {
 	criteria = slices.Clone(criteria)
 	for i, c := range criteria {
 		criteria[i].Hints = slices.Clone(c.Hints)

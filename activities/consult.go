@@ -24,7 +24,7 @@ const maxConsultation = 10 * time.Minute
 // in the tree, and whatever changes there meanwhile is put back.
 func (j job) consult(ctx context.Context, ask func() (string, error)) (step.Result, string, error) {
 	began := time.Now()
-	result, outcome, err := j.call(ctx, request{role: j.Role, timeout: min(j.agentTimeout(), maxConsultation), prompt: ask})
+	result, outcome, err := j.call(ctx, request{role: j.Purpose, timeout: min(j.agentTimeout(), maxConsultation), prompt: ask})
 	if err != nil {
 		return result, "", err
 	}

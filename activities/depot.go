@@ -22,7 +22,7 @@ import (
 // each set of rules, each blob, and one git pack.
 
 // Pack implements step.Depot.
-func (e *Executor) Pack(ctx context.Context, w io.Writer, g step.Goods) error {
+func (e *Executor) Pack(ctx context.Context, w io.Writer, g step.Artifacts) error {
 	parts := multipart.NewWriter(w)
 	if _, err := fmt.Fprintln(w, parts.Boundary()); err != nil {
 		return err
@@ -46,7 +46,7 @@ func (e *Executor) Pack(ctx context.Context, w io.Writer, g step.Goods) error {
 		if err != nil {
 			return err
 		}
-		if err := e.homeRepo.Pack(ctx, part, g.Trees, g.Have); err != nil {
+		if err := e.repo.Pack(ctx, part, g.Trees, g.Have); err != nil {
 			return err
 		}
 	}
@@ -54,7 +54,7 @@ func (e *Executor) Pack(ctx context.Context, w io.Writer, g step.Goods) error {
 }
 
 // Unpack implements step.Depot.
-func (e *Executor) Unpack(ctx context.Context, r io.Reader, g step.Goods) error {
+func (e *Executor) Unpack(ctx context.Context, r io.Reader, g step.Artifacts) error {
 	stream := bufio.NewReaderSize(r, 64<<10)
 	boundary, err := stream.ReadSlice('\n')
 	if err != nil {
@@ -79,7 +79,7 @@ func (e *Executor) Unpack(ctx context.Context, r io.Reader, g step.Goods) error 
 	if err != nil {
 		return fmt.Errorf("no tree was sent: %w", err)
 	}
-	return e.homeRepo.Unpack(ctx, part, g.Trees)
+	return e.repo.Unpack(ctx, part, g.Trees)
 }
 
 type storedFile struct {
@@ -87,10 +87,10 @@ type storedFile struct {
 	id step.Blob
 }
 
-func (e *Executor) files(g step.Goods) []storedFile {
+func (e *Executor) files(g step.Artifacts) []storedFile {
 	var files []storedFile
 	for _, id := range g.Rules {
-		files = append(files, storedFile{e.homeRepo.RuleBlobs(), step.Blob(id)})
+		files = append(files, storedFile{e.repo.RuleBlobs(), step.Blob(id)})
 	}
 	for _, id := range g.Blobs {
 		files = append(files, storedFile{e.blobs, id})
@@ -100,19 +100,19 @@ func (e *Executor) files(g step.Goods) []storedFile {
 
 // Describe implements step.Home.
 func (e *Executor) Describe(ctx context.Context, s step.Step) (step.Origin, error) {
-	id, err := identity(filepath.Join(e.home.Store, "id"), rand.Text())
-	o := step.Origin{ID: id, Name: filepath.Base(e.home.Root), Root: e.home.Root, SHA256: e.homeRepo.SHA256()}
+	id, err := identity(filepath.Join(e.checkout.Store, "id"), rand.Text())
+	o := step.Origin{ID: id, Name: filepath.Base(e.checkout.Root), Root: e.checkout.Root, SHA256: e.repo.SHA256()}
 	switch {
 	case err != nil:
 	case s.Preflight != nil:
-		o.Rules, err = e.homeRepo.Rules(ctx, s.Base.Rules)
+		o.Rules, err = e.repo.Rules(ctx, s.Base.Rules)
 	case s.Agent != nil:
 		var paths []string
-		for _, l := range advice(e.home, s) {
-			o.Advice, paths = append(o.Advice, step.Advice{Path: l.Path, Body: l.Body}), append(paths, l.Path)
+		for _, l := range advice(e.checkout, s) {
+			o.Lessons, paths = append(o.Lessons, step.Lesson{Path: l.Path, Body: l.Body}), append(paths, l.Path)
 		}
 		if paths != nil {
-			err = e.home.CountLessons(paths)
+			err = e.checkout.CountLessons(paths)
 		}
 	}
 	return o, err

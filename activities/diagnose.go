@@ -17,7 +17,7 @@ func (j job) diagnose(ctx context.Context) (step.Result, error) {
 	if err != nil || result.Reasoned.Discarded != "" {
 		return result, err
 	}
-	if d, err := prompt.ReadDiagnosis(reply, j.Role, j.Settings.Reason.GuidanceMaxBytes); err != nil {
+	if d, err := prompt.ReadDiagnosis(reply, j.Purpose, j.Settings.Reason.GuidanceMaxBytes); err != nil {
 		result.Reasoned.Discarded = err.Error()
 	} else {
 		result.Reasoned.Diagnosis = &d

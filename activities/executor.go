@@ -22,8 +22,8 @@ import (
 type Executor struct {
 	// name is the worker's.
 	name     step.Worker
-	home     storage.Checkout
-	homeRepo *tree.Repo
+	checkout storage.Checkout
+	repo     *tree.Repo
 	blobs    step.Blobs
 	progress step.Progress
 	runner   proc.Runner
@@ -34,7 +34,7 @@ type Executor struct {
 // New returns an executor that works in the checkout, and in workspaces of it.
 func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress step.Progress) *Executor {
 	return &Executor{
-		name: step.Local, home: checkout, heldAt: checkout, homeRepo: repo, blobs: blobs, progress: maskedProgress{progress},
+		name: step.Local, checkout: checkout, heldAt: checkout, repo: repo, blobs: blobs, progress: maskedProgress{progress},
 		runner: proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock"), Spare: &proc.Spare{}},
 	}
 }
@@ -69,7 +69,7 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 	switch {
 	case errors.Is(err, errCold):
 		result, err = s.NotBegun(), nil
-		result.Cold = true
+		result.WorkspaceLost = true
 	case err != nil && ctx.Err() != nil && s.Placement == step.Isolated && !j.called():
 		result, err = s.NotBegun(), nil
 	case err != nil && ctx.Err() != nil && !s.Kind.Paid():
@@ -80,7 +80,7 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 		result.Head, err = j.repo.Head(j.keep)
 	}
 	if err == nil && !result.Interrupted {
-		result.Doubted, err = j.locateDoubted(result.Tree)
+		result.FindingEdits, err = j.locateDoubted(result.Tree)
 	}
 	// Checks that ran on a full disk are no verdict on anybody's work.
 	if full := storage.CheckRoom(j.checkout.Root); full != nil {
@@ -96,7 +96,7 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 }
 
 func (e *Executor) job(ctx context.Context, s step.Step) job {
-	return job{Executor: e, Step: s, checkout: e.home, repo: e.homeRepo, keep: context.WithoutCancel(ctx)}
+	return job{Executor: e, Step: s, checkout: e.checkout, repo: e.repo, keep: context.WithoutCancel(ctx)}
 }
 
 func (j job) run(ctx context.Context) (step.Result, error) {
@@ -145,7 +145,7 @@ func (e *Executor) Forget(id step.ID) {
 }
 
 func (e *Executor) spool(id step.ID) string {
-	return filepath.Join(e.home.Store, "calls", string(id))
+	return filepath.Join(e.checkout.Store, "calls", string(id))
 }
 
 // called reports whether the step's model call has been begun here.
@@ -159,7 +159,7 @@ func (j job) snapshot(rules step.Rules) (step.Tree, error) {
 }
 
 func (j job) scope(rules step.Rules) step.Scope {
-	return step.Scope{Rules: rules, Frozen: slices.Concat(j.frozen(j.Base), j.Pinned)}
+	return step.Scope{Rules: rules, Frozen: slices.Concat(j.frozen(j.Base), j.IgnoredFrozen)}
 }
 
 // changed returns the paths that differ between two trees.

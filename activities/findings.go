@@ -11,8 +11,8 @@ import (
 )
 
 // locateDoubted says of each of the step's doubted edits whether it is gone from a tree.
-func (j job) locateDoubted(now step.Tree) ([]step.DoubtedEdit, error) {
-	edits := slices.Clone(j.Doubted)
+func (j job) locateDoubted(now step.Tree) ([]step.FindingEdit, error) {
+	edits := slices.Clone(j.FindingEdits)
 	for i, e := range edits {
 		gone, err := j.isGone(e, now)
 		if err != nil {
@@ -26,7 +26,7 @@ func (j job) locateDoubted(now step.Tree) ([]step.DoubtedEdit, error) {
 // isGone reports whether an edit has left a tree. It leaves once undoing it would
 // change nothing, and is back once making it would change nothing. Either way it
 // is present while the tree has its lines, even in another file.
-func (j job) isGone(e step.DoubtedEdit, now step.Tree) (bool, error) {
+func (j job) isGone(e step.FindingEdit, now step.Tree) (bool, error) {
 	paths, err := j.changed(e.Base, e.Left)
 	if err != nil {
 		return false, err
@@ -55,7 +55,7 @@ func (j job) isGone(e step.DoubtedEdit, now step.Tree) (bool, error) {
 
 // hasLinesOf reports whether a tree has gained, in any file, all the lines that an
 // edit added to the paths, and lacks there all the lines that the edit removed.
-func (j job) hasLinesOf(e step.DoubtedEdit, paths []string, now step.Tree) (bool, error) {
+func (j job) hasLinesOf(e step.FindingEdit, paths []string, now step.Tree) (bool, error) {
 	changedSince, err := j.changed(e.Base, now)
 	if err != nil {
 		return false, err

@@ -55,7 +55,7 @@ func (j job) guard(ctx context.Context) (step.Result, error) {
 		return step.Result{}, err
 	}
 	left, err := j.snapshot(j.Base.Rules)
-	return step.Result{Tree: left, Guarded: &guarded}, err
+	return step.Result{Tree: left, Gated: &guarded}, err
 }
 
 // undoGuards puts back what a guard had edited when it was killed.

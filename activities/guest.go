@@ -20,24 +20,24 @@ import (
 // keptTrees is how many recent trees a worker offers as a base for the next.
 const keptTrees = 8
 
-// guest is an Executor whose home is only a store.
-type guest struct {
+// checkoutCopy is an Executor whose home is only a store.
+type checkoutCopy struct {
 	*Executor
-	held   step.Held
-	noting sync.Mutex
+	runnerSettings step.RunnerSettings
+	noting         sync.Mutex
 }
 
-func (g *guest) Execute(ctx context.Context, s step.Step) (step.Result, error) {
+func (g *checkoutCopy) Execute(ctx context.Context, s step.Step) (step.Result, error) {
 	now := time.Now()
-	for _, used := range []string{filepath.Dir(g.home.Store), filepath.Join(g.home.Workspaces, s.ID.Run())} {
+	for _, used := range []string{filepath.Dir(g.checkout.Store), filepath.Join(g.checkout.Workspaces, s.ID.Run())} {
 		_ = os.Chtimes(used, now, now)
 	}
 	// The run's own record is of another machine. This one outlasts a restart.
-	held, err := identity(filepath.Join(g.home.Store, "held", s.ID.Run()), string(g.held))
+	held, err := identity(filepath.Join(g.checkout.Store, "held", s.ID.Run()), string(g.runnerSettings))
 	if err != nil {
 		return step.Result{}, err
 	}
-	s.Held = step.Held(held)
+	s.RunnerSettings = step.RunnerSettings(held)
 	if s.Origin != nil && s.Origin.Root != "" {
 		// A checkout that cannot be read from here has no file that a check could print.
 		_ = learnSecretsAt(ctx, s.Origin.Root)
@@ -68,28 +68,28 @@ func (s spooled) Open(ctx context.Context, id step.Blob) (io.ReadCloser, error) 
 	return nil, fmt.Errorf("the transcript %s: %w", id, fs.ErrNotExist)
 }
 
-func (g *guest) Lacks(ctx context.Context, goods step.Goods) (step.Goods, error) {
-	var lacks step.Goods
+func (g *checkoutCopy) Lacks(ctx context.Context, goods step.Artifacts) (step.Artifacts, error) {
+	var lacks step.Artifacts
 	for _, id := range goods.Rules {
-		if rules, err := g.homeRepo.RuleBlobs().Open(ctx, step.Blob(id)); err != nil {
+		if rules, err := g.repo.RuleBlobs().Open(ctx, step.Blob(id)); err != nil {
 			lacks.Rules = append(lacks.Rules, id)
 		} else {
 			rules.Close()
 		}
 	}
 	var err error
-	if lacks.Trees, err = g.homeRepo.Lacks(ctx, goods.Trees); err != nil || lacks.Trees == nil {
+	if lacks.Trees, err = g.repo.Lacks(ctx, goods.Trees); err != nil || lacks.Trees == nil {
 		return lacks, err
 	}
 	known := slices.Concat(goods.Trees, g.recent())
-	gone, err := g.homeRepo.Lacks(ctx, known)
+	gone, err := g.repo.Lacks(ctx, known)
 	lacks.Have = slices.DeleteFunc(known, func(t step.Tree) bool { return slices.Contains(gone, t) })
 	return lacks, err
 }
 
-func (g *guest) recentPath() string { return filepath.Join(g.home.Store, "recent") }
+func (g *checkoutCopy) recentPath() string { return filepath.Join(g.checkout.Store, "recent") }
 
-func (g *guest) recent() []step.Tree {
+func (g *checkoutCopy) recent() []step.Tree {
 	text, _ := os.ReadFile(g.recentPath())
 	var trees []step.Tree
 	for id := range strings.FieldsSeq(string(text)) {
@@ -101,7 +101,7 @@ func (g *guest) recent() []step.Tree {
 }
 
 // note remembers trees. To lose them only makes the next transfer larger.
-func (g *guest) note(trees ...step.Tree) {
+func (g *checkoutCopy) note(trees ...step.Tree) {
 	g.noting.Lock()
 	defer g.noting.Unlock()
 	recent := g.recent()

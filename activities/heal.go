@@ -19,8 +19,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Patient is a red grep or no-grep hint that may be aimed wrongly.
-type Patient struct {
+// HealRequest is a red grep or no-grep hint that may be aimed wrongly.
+type HealRequest struct {
 	// PRD is the path of the task's PRD.
 	PRD  string
 	Task plan.Task
@@ -45,7 +45,7 @@ type Proposal struct {
 
 // Heal asks a model for a new aim, and refuses one that would prove nothing.
 // Once the model has answered, it returns the proposal even if ctx has ended.
-func (e *Executor) Heal(ctx context.Context, settings config.Config, model config.Role, p Patient) (Proposal, error) {
+func (e *Executor) Heal(ctx context.Context, settings config.Config, model config.Role, p HealRequest) (Proposal, error) {
 	j := e.aside(ctx, settings, model, step.Healing)
 	j.TaskID = p.Task.ID
 	// These keep the user's ignored files out of the prompt.
@@ -102,7 +102,7 @@ func spellsOut(re *syntax.Regexp) bool {
 }
 
 // vet returns the hint in a reply, and an error unless it tells the task's work from its absence.
-func (j job) vet(ctx context.Context, p Patient, reply string) (plan.Hint, error) {
+func (j job) vet(ctx context.Context, p HealRequest, reply string) (plan.Hint, error) {
 	pattern, file, err := prompt.ReadAim(reply)
 	if err != nil {
 		return plan.Hint{}, err
@@ -147,18 +147,18 @@ func (j job) vet(ctx context.Context, p Patient, reply string) (plan.Hint, error
 	return h, nil
 }
 
-func (j job) mendsATypo(p Patient, h plan.Hint) bool {
+func (j job) mendsATypo(p HealRequest, h plan.Hint) bool {
 	_, near := plan.Nearest(filepath.Base(p.Hint.Path), []string{filepath.Base(h.Path)})
 	return near && h.Pattern == p.Hint.Pattern && !j.exists(p, p.Hint.Path)
 }
 
-func (j job) exists(p Patient, path string) bool {
+func (j job) exists(p HealRequest, path string) bool {
 	_, err := j.repo.ReadFile(j.keep, p.Left, path)
 	return err == nil
 }
 
 // checkAfter checks a hint on the task's work, wherever that is.
-func (j job) checkAfter(ctx context.Context, p Patient, h plan.Hint) (step.Check, error) {
+func (j job) checkAfter(ctx context.Context, p HealRequest, h plan.Hint) (step.Check, error) {
 	if p.Shelved {
 		return j.checkOn(ctx, p.Left, h)
 	}

@@ -22,19 +22,19 @@ func placeOf(c storage.Checkout, settings config.Config) held.Place {
 }
 
 // hold returns j.Held, or records the settings if that is empty, and says which have changed since.
-func (j job) hold() (step.Held, []string, error) {
+func (j job) hold() (step.RunnerSettings, []string, error) {
 	var sentences []string
-	if j.Held != "" {
-		_, sentences, err := j.place().Overrule(j.Held)
+	if j.RunnerSettings != "" {
+		_, sentences, err := j.place().Overrule(j.RunnerSettings)
 		if !errors.Is(err, fs.ErrNotExist) {
-			return j.Held, sentences, err
+			return j.RunnerSettings, sentences, err
 		}
 	}
 	id, err := j.place().Record()
 	if err != nil {
 		return "", nil, fmt.Errorf("record the test runners' settings: %w", err)
 	}
-	if j.Held != "" && j.Held != id {
+	if j.RunnerSettings != "" && j.RunnerSettings != id {
 		sentences = []string{"the record of your Go, cargo and npm settings is gone and they have changed; checks now use them as they are"}
 	}
 	return id, sentences, nil
@@ -42,10 +42,10 @@ func (j job) hold() (step.Held, []string, error) {
 
 // heldEnv returns the variables that make runners see the settings of j.Held.
 func (j job) heldEnv() []string {
-	if j.Held == "" || !j.mayRunCommands() {
+	if j.RunnerSettings == "" || !j.mayRunCommands() {
 		return nil
 	}
-	env, _, err := j.place().Overrule(j.Held)
+	env, _, err := j.place().Overrule(j.RunnerSettings)
 	if err != nil {
 		// Nothing says which settings are the user's own, so Go and npm get none.
 		return []string{"GOENV=off", "NPM_CONFIG_USERCONFIG=" + os.DevNull}

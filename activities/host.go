@@ -21,20 +21,20 @@ import (
 // keepFor is how long a worker keeps what no run has used.
 const keepFor = 7 * 24 * time.Hour
 
-// Host implements step.Host in a folder that one worker has to itself.
-type Host struct {
+// WorkerDir implements step.Host in a folder that one worker has to itself.
+type WorkerDir struct {
 	dir  string
 	name step.Worker
 	lock *storage.Lock
-	// held is the test runners' settings as they were before any agent ran here.
-	held step.Held
+	// runnerSettings is the test runners' settings as they were before any agent ran here.
+	runnerSettings step.RunnerSettings
 
 	mu     sync.Mutex
-	guests map[string]*guest
+	copies map[string]*checkoutCopy
 }
 
-// OpenHost takes the folder, or returns a *storage.HeldError.
-func OpenHost(dir string) (*Host, error) {
+// OpenWorkerDir takes the folder, or returns a *storage.HeldError.
+func OpenWorkerDir(dir string) (*WorkerDir, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -52,8 +52,8 @@ func OpenHost(dir string) (*Host, error) {
 	if err != nil {
 		return nil, errors.Join(err, lock.Release())
 	}
-	h := &Host{dir: dir, name: step.Worker(name), lock: lock, guests: map[string]*guest{}}
-	if h.held, err = placeOf(h.heldAt(), config.Default()).Record(); err != nil {
+	h := &WorkerDir{dir: dir, name: step.Worker(name), lock: lock, copies: map[string]*checkoutCopy{}}
+	if h.runnerSettings, err = placeOf(h.heldAt(), config.Default()).Record(); err != nil {
 		return nil, errors.Join(err, lock.Release())
 	}
 	h.sweep()
@@ -61,30 +61,30 @@ func OpenHost(dir string) (*Host, error) {
 }
 
 // Name returns the worker's.
-func (h *Host) Name() step.Worker { return h.name }
+func (h *WorkerDir) Name() step.Worker { return h.name }
 
 // Close gives the folder up.
-func (h *Host) Close() { _ = h.lock.Release() }
+func (h *WorkerDir) Close() { _ = h.lock.Release() }
 
 // Has implements step.Host.
-func (*Host) Has(program string) bool {
+func (*WorkerDir) Has(program string) bool {
 	_, err := exec.LookPath(program)
 	return err == nil
 }
 
-func (h *Host) checkouts() string  { return filepath.Join(h.dir, "checkouts") }
-func (h *Host) workspaces() string { return filepath.Join(h.dir, "workspaces") }
+func (h *WorkerDir) checkouts() string  { return filepath.Join(h.dir, "checkouts") }
+func (h *WorkerDir) workspaces() string { return filepath.Join(h.dir, "workspaces") }
 
-func (h *Host) heldAt() storage.Checkout {
+func (h *WorkerDir) heldAt() storage.Checkout {
 	return storage.Checkout{Root: filepath.Join(h.workspaces(), "any"), Store: h.dir}
 }
 
-// Guest implements step.Host.
-func (h *Host) Guest(ctx context.Context, o step.Origin, progress step.Progress) (step.Guest, error) {
+// CopyOf implements step.Host.
+func (h *WorkerDir) CopyOf(ctx context.Context, o step.Origin, progress step.Progress) (step.CheckoutCopy, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	dir := filepath.Join(h.checkouts(), filepath.Base(o.ID))
-	if g := h.guests[dir]; g != nil {
+	if g := h.copies[dir]; g != nil {
 		return g, nil
 	}
 	c := storage.Checkout{Root: filepath.Join(dir, "empty", filepath.Base(o.Name)), Store: filepath.Join(dir, "store"), Workspaces: h.workspaces()}
@@ -95,17 +95,17 @@ func (h *Host) Guest(ctx context.Context, o step.Origin, progress step.Progress)
 	if err != nil {
 		return nil, err
 	}
-	g := &guest{Executor: New(c, repo, spooled{dir: filepath.Join(c.Store, "calls")}, progress), held: h.held}
+	g := &checkoutCopy{Executor: New(c, repo, spooled{dir: filepath.Join(c.Store, "calls")}, progress), runnerSettings: h.runnerSettings}
 	g.name, g.heldAt = h.name, h.heldAt()
 	if err := g.runner.Await(ctx); err != nil {
 		return nil, fmt.Errorf("wait for what this worker last started: %w", err)
 	}
-	h.guests[dir] = g
+	h.copies[dir] = g
 	return g, nil
 }
 
 // Clear implements step.Host. What cannot be removed now is swept up later.
-func (h *Host) Clear(run string) {
+func (h *WorkerDir) Clear(run string) {
 	run = filepath.Base(run)
 	_ = storage.RemoveTree(filepath.Join(h.workspaces(), run))
 	for _, parent := range h.perRun() {
@@ -119,7 +119,7 @@ func (h *Host) Clear(run string) {
 }
 
 // perRun returns the folders whose entries are named after a run or its steps.
-func (h *Host) perRun() []string {
+func (h *WorkerDir) perRun() []string {
 	var dirs []string
 	for _, name := range names(h.checkouts()) {
 		dirs = append(dirs, filepath.Join(h.checkouts(), name, "store", "calls"), filepath.Join(h.checkouts(), name, "store", "held"))
@@ -127,14 +127,14 @@ func (h *Host) perRun() []string {
 	return dirs
 }
 
-func (h *Host) sweep() {
+func (h *WorkerDir) sweep() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, parent := range append(h.perRun(), h.checkouts(), h.workspaces()) {
 		for _, name := range names(parent) {
 			path := filepath.Join(parent, name)
 			if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > keepFor {
-				delete(h.guests, path)
+				delete(h.copies, path)
 				_ = storage.RemoveTree(path)
 			}
 		}

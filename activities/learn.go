@@ -17,7 +17,7 @@ import (
 func (j job) learn(ctx context.Context) (step.Result, error) {
 	stalledOn := lesson.Failed(j.Task, j.Learn.Stalled)
 	result, reply, err := j.consult(ctx, func() (string, error) {
-		library, _ := j.home.Lessons()
+		library, _ := j.checkout.Lessons()
 		diff, err := j.diff(j.Base.Tree, j.Learn.Passed)
 		return prompt.Lesson(j.Step, diff, lesson.Advice(library, stalledOn)), err
 	})
@@ -35,8 +35,8 @@ func (j job) learn(ctx context.Context) (step.Result, error) {
 }
 
 func (j job) addLesson(l lesson.Lesson) (*step.Learned, error) {
-	library, _ := j.home.Lessons()
-	_, err := os.Lstat(filepath.Join(j.home.Root, l.Path))
+	library, _ := j.checkout.Lessons()
+	_, err := os.Lstat(filepath.Join(j.checkout.Root, l.Path))
 	inTree := err == nil
 	if i := slices.IndexFunc(library, l.Repeats); i >= 0 {
 		// Unless this very step added it, just before a crash. Two runs can share a
@@ -48,5 +48,5 @@ func (j job) addLesson(l lesson.Lesson) (*step.Learned, error) {
 		// It was this lesson once, and someone has reworded it.
 		return &step.Learned{Path: l.Path, Body: l.Body, Duplicate: true}, nil
 	}
-	return &step.Learned{Path: l.Path, Body: l.Body}, j.home.HoldLesson(l)
+	return &step.Learned{Path: l.Path, Body: l.Body}, j.checkout.HoldLesson(l)
 }

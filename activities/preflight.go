@@ -12,7 +12,7 @@ import (
 // that its change will be measured from.
 func (j job) preflight(ctx context.Context) (step.Result, error) {
 	leftovers := slices.DeleteFunc(slices.Clone(j.Preflight.Leftovers), func(e step.Edits) bool {
-		return e.Task != j.TaskID && (e.Doubted || e.Base == e.Left)
+		return e.Task != j.TaskID && (e.HasFinding || e.Base == e.Left)
 	})
 	rules, err := j.rulesNow()
 	if err != nil {
@@ -97,5 +97,5 @@ func (j job) rulesNow() (step.Rules, error) {
 	if j.Origin != nil {
 		return j.Origin.Rules, nil
 	}
-	return j.homeRepo.Rules(j.keep, j.Base.Rules)
+	return j.repo.Rules(j.keep, j.Base.Rules)
 }

@@ -22,10 +22,10 @@ func (j job) publish() (step.Result, error) {
 		}
 		out.Healed[heal.Task] = append(out.Healed[heal.Task], *learned)
 	}
-	if err := j.home.PublishLessons(); err != nil {
+	if err := j.checkout.PublishLessons(); err != nil {
 		out.Failed = err.Error()
 	} else {
-		library, _ := j.home.Lessons()
+		library, _ := j.checkout.Lessons()
 		out.Evicted = j.evict(library, len(library)-j.Settings.Reason.MaxLessons)
 	}
 	left, err := j.snapshot(j.Base.Rules)

@@ -17,7 +17,7 @@ func (j job) recheck(ctx context.Context) (step.Result, error) {
 	if err != nil {
 		return step.Result{}, err
 	}
-	result := step.Result{Tree: j.Input, Completed: &step.Completed{Lapses: lapses}}
+	result := step.Result{Tree: j.Input, Completed: &step.Completed{Unmet: lapses}}
 	if j.Placement == step.Isolated {
 		return result, nil
 	}
@@ -35,27 +35,27 @@ func (j job) recheckIfMoved(ctx context.Context, result step.Result) (step.Resul
 	if err != nil {
 		return step.Result{}, err
 	}
-	for _, old := range result.Completed.Lapses {
-		repeated := slices.ContainsFunc(lapses, func(l step.Lapse) bool {
+	for _, old := range result.Completed.Unmet {
+		repeated := slices.ContainsFunc(lapses, func(l step.UnmetHint) bool {
 			return l.Kind == old.Kind && l.Task == old.Task && l.Check.Hint == old.Check.Hint
 		})
 		if old.Kind == step.Flaky && !repeated {
 			lapses = append(lapses, old)
 		}
 	}
-	result.Completed.Lapses = lapses
+	result.Completed.Unmet = lapses
 	result.Tree, err = j.snapshot(j.Base.Rules)
 	return result, err
 }
 
 // lapses checks the tasks one by one, and each in the order of its hints, since
 // one hint may build what the next reads.
-func (j job) lapses(ctx context.Context, verbose bool) ([]step.Lapse, error) {
+func (j job) lapses(ctx context.Context, verbose bool) ([]step.UnmetHint, error) {
 	checker := j.checker()
 	checker.OnCheck = nil
 	memo := check.NewMemo(func() (step.Tree, error) { return j.snapshot(j.Base.Rules) })
 
-	var all []step.Lapse
+	var all []step.UnmetHint
 	for _, t := range j.Complete.Tasks {
 		if verbose {
 			header := j.Header
@@ -76,7 +76,7 @@ func (j job) lapses(ctx context.Context, verbose bool) ([]step.Lapse, error) {
 		}
 		all = append(all, lapses...)
 	}
-	return append(all, j.Complete.Lapses...), nil
+	return append(all, j.Complete.Unmet...), nil
 }
 
 var pathWord = regexp.MustCompile(`[\pL\pN_./-]+`)
@@ -100,7 +100,7 @@ func namedAfterCommand(t step.PassedTask) []string {
 
 // lapsesOf checks a task, and if a hint is red does so a second time. That is all
 // of it, since what builds comes before the hint and what cleans up comes after.
-func lapsesOf(ctx context.Context, checker check.Checker, t step.PassedTask) ([]step.Lapse, error) {
+func lapsesOf(ctx context.Context, checker check.Checker, t step.PassedTask) ([]step.UnmetHint, error) {
 	first, err := checker.Criteria(ctx, t.Criteria)
 	if err != nil || len(step.Red(first)) == 0 {
 		return nil, err
@@ -110,13 +110,13 @@ func lapsesOf(ctx context.Context, checker check.Checker, t step.PassedTask) ([]
 	if err != nil {
 		return nil, err
 	}
-	var lapses []step.Lapse
+	var lapses []step.UnmetHint
 	for i := range first {
 		switch red := step.Red([]step.Check{first[i], second[i]}); len(red) {
 		case 1:
-			lapses = append(lapses, step.Lapse{Task: t.ID, Kind: step.Flaky, Check: red[0]})
+			lapses = append(lapses, step.UnmetHint{Task: t.ID, Kind: step.Flaky, Check: red[0]})
 		case 2:
-			lapses = append(lapses, step.Lapse{Task: t.ID, Kind: step.Regressed, Check: red[0]})
+			lapses = append(lapses, step.UnmetHint{Task: t.ID, Kind: step.Regressed, Check: red[0]})
 		}
 	}
 	return lapses, nil

@@ -26,7 +26,7 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 
 	out := step.Reconciled{Rules: j.Base.Rules}
 	var err error
-	if out.Held, out.Overruled, err = j.hold(); err != nil {
+	if out.RunnerSettings, out.Overruled, err = j.hold(); err != nil {
 		return step.Result{}, err
 	}
 	if out.Rules == "" || len(in.Open)+len(in.Abandoned)+len(in.Leftovers) == 0 {
@@ -37,13 +37,13 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 	if out.Rules, err = j.repo.Withhold(j.keep, out.Rules, j.ID.Run()); err != nil {
 		return step.Result{}, err
 	}
-	if out.Pinned, err = j.leftOut(out.Rules, in.Literals, j.repo.Ignored); err != nil {
+	if out.IgnoredFrozen, err = j.leftOut(out.Rules, in.Literals, j.repo.Ignored); err != nil {
 		return step.Result{}, err
 	}
-	if out.Unseen, err = j.leftOut(out.Rules, in.Targets, j.repo.WouldIgnore); err != nil {
+	if out.IgnoredTargets, err = j.leftOut(out.Rules, in.Targets, j.repo.WouldIgnore); err != nil {
 		return step.Result{}, err
 	}
-	j.Pinned = out.Pinned
+	j.IgnoredFrozen = out.IgnoredFrozen
 	for _, e := range slices.Concat(in.Open, in.Abandoned, in.Leftovers) {
 		j.Base.Frozen = slices.Concat(j.Base.Frozen, e.Frozen)
 	}

@@ -20,7 +20,7 @@ const maxDotenv = 1 << 20
 // learnSecrets reads the dotenv files of the step's tree, and of the one that its
 // workspace was made from. A tree that cannot be listed fails the step's snapshot.
 func (j job) learnSecrets() {
-	for _, repo := range slices.Compact([]*tree.Repo{j.homeRepo, j.repo}) {
+	for _, repo := range slices.Compact([]*tree.Repo{j.repo, j.repo}) {
 		if repo != nil {
 			files, _ := repo.Private(j.keep, j.Base.Rules)
 			learnFrom(files)
@@ -88,7 +88,7 @@ func maskResult(r *step.Result) {
 		}
 		maskFindings(c.Findings)
 	}
-	if g := r.Guarded; g != nil {
+	if g := r.Gated; g != nil {
 		maskFindings(g.Failures)
 		maskFindings(g.Findings)
 		for i := range g.Skipped {
@@ -99,12 +99,12 @@ func maskResult(r *step.Result) {
 		mask(&r.Reasoned.Discarded)
 	}
 	if c := r.Completed; c != nil {
-		for i := range c.Lapses {
-			maskCheck(&c.Lapses[i].Check)
+		for i := range c.Unmet {
+			maskCheck(&c.Unmet[i].Check)
 		}
 		maskChecks(c.Verification)
-		if c.Gate != nil {
-			maskCheck(c.Gate)
+		if c.Command != nil {
+			maskCheck(c.Command)
 		}
 	}
 }

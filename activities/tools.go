@@ -8,7 +8,7 @@ import (
 )
 
 // tools returns the MCP server for an agent, which answers for the tree that it works in.
-func (j job) tools(role step.Role) provider.Tools {
+func (j job) tools(role step.Purpose) provider.Tools {
 	self, err := os.Executable()
 	if err != nil || role != step.Executing || !j.Settings.MCP.Injects(j.Model.Provider) {
 		return provider.Tools{}
@@ -25,5 +25,5 @@ func (j job) usersRoot() string {
 	if j.Origin != nil {
 		return j.Origin.Root
 	}
-	return j.home.Root
+	return j.checkout.Root
 }

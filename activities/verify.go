@@ -36,7 +36,7 @@ func (j job) checker() check.Checker {
 	return check.Checker{
 		Dir: j.checkout.Root, Settings: j.Settings, Runner: j.runner, Environ: os.Environ(),
 		Held:    j.heldEnv(),
-		Index:   j.home.IndexDir(),
+		Index:   j.checkout.IndexDir(),
 		SHA256:  len(j.Input) == 64,
 		OnStart: func(h plan.Hint) { j.progress.Doing(j.Header, h.Text) },
 		OnCheck: func(c step.Check) { j.progress.Checked(j.Header, c) },

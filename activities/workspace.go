@@ -25,15 +25,15 @@ var errCold = errors.New("the workspace is new")
 // enter moves an isolated step into its workspace, and makes that hold its input.
 func (j *job) enter(ctx context.Context) error {
 	var err error
-	if (j.Fresh || j.Warm != j.name) && !j.called() {
-		if err := j.home.EmptyWorkspace(j.ID.Run(), j.Workspace); err != nil {
+	if (j.EmptyFirst || j.LastWorker != j.name) && !j.called() {
+		if err := j.checkout.EmptyWorkspace(j.ID.Run(), j.Workspace); err != nil {
 			return err
 		}
 	}
-	if j.checkout, err = j.home.Workspace(j.ID.Run(), j.Workspace); err != nil {
+	if j.checkout, err = j.checkout.Workspace(j.ID.Run(), j.Workspace); err != nil {
 		return err
 	}
-	if j.repo, err = j.homeRepo.In(j.checkout); err != nil {
+	if j.repo, err = j.repo.In(j.checkout); err != nil {
 		return err
 	}
 	_, err = os.Stat(j.marker("laid-out"))

@@ -186,7 +186,7 @@ func (q *Queue) takeIn(via transit, s step.Step, req request) error {
 	case req.Input != s.Input:
 		return workflow.ErrNotYours
 	}
-	if err := via.receive(q.ctx, q.home, r.Goods(s), req.Parcel); err != nil {
+	if err := via.receive(q.ctx, q.home, r.Artifacts(s), req.Parcel); err != nil {
 		return fmt.Errorf("its result was refused: %w", err)
 	}
 	return q.submit(q.ctx, workflow.Finish(*r))

@@ -38,7 +38,7 @@ type errand struct {
 
 	step  step.Step
 	raw   bool
-	guest step.Guest
+	guest step.CheckoutCopy
 }
 
 // do returns the step's header, unless it never got the step.
@@ -60,10 +60,10 @@ func (e *errand) transit() transit { return transit{conn: e.shift.conn} }
 func (e *errand) Execute(ctx context.Context, s step.Step) (step.Result, error) {
 	keep := context.WithoutCancel(ctx)
 	var err error
-	if e.guest, err = e.shift.Host.Guest(keep, *s.Origin, relay{e.shift}); err != nil {
+	if e.guest, err = e.shift.Host.CopyOf(keep, *s.Origin, relay{e.shift}); err != nil {
 		return step.Result{}, err
 	}
-	lacks, err := e.guest.Lacks(keep, s.Goods())
+	lacks, err := e.guest.Lacks(keep, s.Artifacts())
 	if err == nil && !lacks.Empty() {
 		if err = e.fetch(ctx, lacks); err != nil && (ctx.Err() != nil || errors.Is(err, workflow.ErrNotYours)) {
 			return s.NotBegun(), nil
@@ -83,7 +83,7 @@ func (e *errand) Execute(ctx context.Context, s step.Step) (step.Result, error) 
 
 func (e *errand) Forget(id step.ID) { e.guest.Forget(id) }
 
-func (e *errand) fetch(ctx context.Context, goods step.Goods) error {
+func (e *errand) fetch(ctx context.Context, goods step.Artifacts) error {
 	return e.insist(ctx, func() error {
 		got, err := e.ask(ctx, request{Verb: fetch, Goods: goods})
 		if err != nil {
@@ -107,7 +107,7 @@ func (e *errand) submit(ctx context.Context, c workflow.Command) error {
 }
 
 func (e *errand) handIn(ctx context.Context, r step.Result) error {
-	parcel, err := e.transit().send(ctx, e.guest, r.Goods(e.step))
+	parcel, err := e.transit().send(ctx, e.guest, r.Artifacts(e.step))
 	if err == nil {
 		_, err = e.ask(ctx, request{Verb: finish, Result: &r, Input: e.step.Input, Parcel: parcel})
 	}

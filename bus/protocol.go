@@ -79,7 +79,7 @@ type request struct {
 	Worker  step.Worker `json:"worker"`
 	Process string      `json:"process"`
 	// Goods are what to fetch.
-	Goods step.Goods `json:"goods,omitzero"`
+	Goods step.Artifacts `json:"goods,omitzero"`
 	// Result is what came of Input, and Parcel holds the goods that it names.
 	Result *step.Result `json:"result,omitempty"`
 	Input  step.Tree    `json:"input,omitempty"`

@@ -33,7 +33,7 @@ type Watcher interface {
 // Queue takes one invocation's steps to workers: the one beside the engine,
 // those on the store's socket, and those on a hub.
 type Queue struct {
-	home    step.Home
+	home    step.Checkout
 	watcher Watcher
 	// lines are the store's connection, then the hub's if there is one.
 	lines []*nats.Conn
@@ -61,7 +61,7 @@ type placement struct {
 }
 
 // Queue returns an empty queue. The link may be nil.
-func (s *Store) Queue(link *Link, home step.Home, watcher Watcher) *Queue {
+func (s *Store) Queue(link *Link, home step.Checkout, watcher Watcher) *Queue {
 	q := &Queue{
 		home: home, watcher: watcher, lines: []*nats.Conn{s.conn},
 		roster: roster{workers: map[step.Worker]heard{}}, placed: map[step.ID]*placement{}, tickets: map[string]*ticket{},

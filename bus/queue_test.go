@@ -16,7 +16,7 @@ import (
 
 // executor passes its one task after an agent step, and calls during in each.
 type executor struct {
-	step.Depot
+	step.ArtifactStore
 	during func(step.Step) error
 	kinds  []step.Kind
 }
@@ -41,9 +41,11 @@ func (*executor) Forget(step.ID) {}
 func (*executor) Describe(context.Context, step.Step) (step.Origin, error) { return step.Origin{}, nil }
 func (*executor) Has(string) bool                                          { return true }
 func (*executor) Clear(string)                                             {}
-func (*executor) Lacks(context.Context, step.Goods) (step.Goods, error)    { return step.Goods{}, nil }
+func (*executor) Lacks(context.Context, step.Artifacts) (step.Artifacts, error) {
+	return step.Artifacts{}, nil
+}
 
-func (e *executor) Guest(context.Context, step.Origin, step.Progress) (step.Guest, error) {
+func (e *executor) CopyOf(context.Context, step.Origin, step.Progress) (step.CheckoutCopy, error) {
 	return e, nil
 }
 

@@ -86,7 +86,7 @@ func (s *seating) choose(p workflow.Posting, before []step.Worker) (to []step.Wo
 	}
 
 	roomiest := slices.SortedStableFunc(slices.Values(fit), func(a, b step.Worker) int { return s.room[b] - s.room[a] })
-	for _, name := range slices.Concat([]step.Worker{p.Warm}, before, roomiest) {
+	for _, name := range slices.Concat([]step.Worker{p.LastWorker}, before, roomiest) {
 		if (s.room[name] > 0 || p.Urgent) && slices.Contains(fit, name) {
 			s.room[name]--
 			return []step.Worker{name}, ""

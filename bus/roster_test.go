@@ -27,8 +27,8 @@ func TestWhoIsOfferedAStep(t *testing.T) {
 		want    string
 	}{
 		"the roomiest":                  {workers: []hello{small, big}, want: "[big]"},
-		"the warm one":                  {workers: []hello{small, big}, header: step.Header{Warm: "small"}, want: "[small]"},
-		"not the warm one if it's full": {workers: []hello{small, big}, header: step.Header{Warm: "small"}, seats: seats{2: "small"}, want: "[big]"},
+		"the warm one":                  {workers: []hello{small, big}, header: step.Header{LastWorker: "small"}, want: "[small]"},
+		"not the warm one if it's full": {workers: []hello{small, big}, header: step.Header{LastWorker: "small"}, seats: seats{2: "small"}, want: "[big]"},
 		"the one with the task's seat":  {workers: []hello{small, big}, seats: seats{1: "small"}, want: "[small]"},
 		"not one that has gone":         {workers: []hello{big}, seats: seats{1: "small"}, want: "[big]"},
 		"not one that is leaving":       {workers: []hello{{Name: "small", Programs: claude}, big}, seats: seats{1: "small"}, want: "[big]"},

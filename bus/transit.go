@@ -145,7 +145,7 @@ type parcel struct {
 
 const smallParcel = 32 << 10
 
-func (t transit) send(ctx context.Context, from step.Depot, goods step.Goods) (parcel, error) {
+func (t transit) send(ctx context.Context, from step.ArtifactStore, goods step.Artifacts) (parcel, error) {
 	if goods.Empty() {
 		return parcel{}, nil
 	}
@@ -160,7 +160,7 @@ func (t transit) send(ctx context.Context, from step.Depot, goods step.Goods) (p
 	return parcel{Object: name}, err
 }
 
-func (t transit) receive(ctx context.Context, to step.Depot, goods step.Goods, p parcel) error {
+func (t transit) receive(ctx context.Context, to step.ArtifactStore, goods step.Artifacts, p parcel) error {
 	switch {
 	case goods.Empty():
 		return nil

@@ -28,7 +28,7 @@ type Worker struct {
 	Jobs int
 	// PRD, if set, is the path of the only one that it works on.
 	PRD  string
-	Host step.Host
+	Host step.WorkerDir
 	// Began and Ended are told of each step. The error is why its result did not count.
 	Began func(step.Header)
 	Ended func(step.Header, error)

@@ -59,8 +59,8 @@ func Apply(s *State, e Event) error {
 		return s.onTask(e.Stalled.Task, func(t *task) { t.stallNoted, t.stall = true, new(t.feedback) })
 	case e.Settled != nil:
 		return s.onTask(e.Settled.Task, func(t *task) { s.settle(t, *e.Settled) })
-	case e.Doubted != nil:
-		return s.onTask(e.Doubted.Task, func(t *task) { t.findings = withFinding(t.findings, Finding{Finding: e.Doubted.Finding}) })
+	case e.FindingRaised != nil:
+		return s.onTask(e.FindingRaised.Task, func(t *task) { t.findings = withFinding(t.findings, Finding{Finding: e.FindingRaised.Finding}) })
 	case e.Proposed != nil:
 		s.spent = s.spent.Plus(e.Proposed.Usage)
 		if e.Proposed.Refused == "" {
@@ -100,12 +100,12 @@ func (s *State) onStep(id step.ID, do func(*openStep)) error {
 
 func (s *State) start(e Started, at time.Time) {
 	s.run, s.settings, s.options = e.Run, e.Settings, e.Options
-	s.prd, s.replaces, s.checkout.Legacy = e.PRD.Path, e.Replaces, e.Inherited
-	s.warm, s.rechecks, s.red = map[int]step.Worker{}, map[string]gate{}, map[HintOnTree]bool{}
+	s.prd, s.replaces, s.checkout.CarryOver = e.PRD.Path, e.Replaces, e.Inherited
+	s.lastWorker, s.labelRechecks, s.red = map[int]step.Worker{}, map[string]recheckResult{}, map[HintOnTree]bool{}
 	s.setPlan(e.Plan)
 	s.inherit(e.Inherited, at)
-	s.disownDoubts()
-	s.survey()
+	s.disownLeftovers()
+	s.rebuildLists()
 }
 
 func (s *State) resume(r Resumed) {
@@ -115,14 +115,14 @@ func (s *State) resume(r Resumed) {
 	s.settings, s.options = r.Settings, r.Options
 	s.Cut, s.Call = s.cutOff()
 	s.reconciled, s.stopping, s.ended = false, nil, nil
-	clear(s.rechecks)
-	if s.gate != nil {
-		s.gate.fresh = false
+	clear(s.labelRechecks)
+	if s.lastRecheck != nil {
+		s.lastRecheck.thisInvocation = false
 	}
 	for _, t := range s.active {
 		t.call.fault = nil
 	}
-	s.survey()
+	s.rebuildLists()
 }
 
 func (s *State) amend(a Amended) {
@@ -135,12 +135,12 @@ func (s *State) amend(a Amended) {
 			t.findings = nil
 		}
 	}
-	s.disownDoubts()
-	s.gate = nil
+	s.disownLeftovers()
+	s.lastRecheck = nil
 	for _, t := range s.active {
 		t.stale = true
 	}
-	s.survey()
+	s.rebuildLists()
 }
 
 // reopen leaves the lists of ready tasks to the survey that follows reconciling,
@@ -154,17 +154,17 @@ func (s *State) reopen(t *task, sameBudget bool) {
 		s.Abandoned = append(s.Abandoned, s.editsOf(t))
 	}
 	for _, o := range s.open {
-		o.moot = o.moot || o.TaskID == t.ID
+		o.obsolete = o.obsolete || o.TaskID == t.ID
 	}
 	if !sameBudget {
-		t.spentBefore = t.attempts
+		t.earlierAttempts = t.attempts
 	}
 	t.findings = t.unsignedFindings()
-	if !t.objection.Stands() {
-		t.objection = nil
+	if !t.rejection.Stands() {
+		t.rejection = nil
 	}
-	t.status, t.round, s.active = Pending, round{spentBefore: t.spentBefore}, without(s.active, t)
-	s.gate, s.recovered = nil, without(s.recovered, t)
+	t.status, t.round, s.active = Pending, round{earlierAttempts: t.earlierAttempts}, without(s.active, t)
+	s.lastRecheck, s.recovered = nil, without(s.recovered, t)
 }
 
 func (s *State) scheduled(h step.Header) error {
@@ -174,7 +174,7 @@ func (s *State) scheduled(h step.Header) error {
 		return nil
 	}
 	return s.onTask(h.TaskID, func(t *task) {
-		t.busy, s.gate = true, nil
+		t.busy, s.lastRecheck = true, nil
 		if t.status == Pending {
 			t.status, t.workspace, t.tree, t.origin = InProgress, h.Workspace, h.Input, h.Input
 			s.ready, s.active = without(s.ready, t), append(s.active, t)
@@ -184,8 +184,8 @@ func (s *State) scheduled(h step.Header) error {
 			s.callScheduled(t, h)
 		case h.Kind == step.Merge:
 			t.landing = !t.behind
-		case h.Kind == step.Apply && t.stage == checked:
-			t.stage, t.shelf = shelving, new(s.editsOf(t))
+		case h.Kind == step.Apply && t.phase == checked:
+			t.phase, t.shelf = shelving, new(s.editsOf(t))
 		}
 	})
 }
@@ -198,7 +198,7 @@ func (s *State) callScheduled(t *task, h step.Header) {
 	if t.call.model.Provider != h.Model.Provider {
 		t.call.session = step.Session{}
 	}
-	t.stage, t.call.model, t.call.wait, t.conflicted = calling, h.Model, nil, false
+	t.phase, t.call.model, t.call.wait, t.conflicted = calling, h.Model, nil, false
 }
 
 func (s *State) close(o *openStep) {
@@ -224,15 +224,15 @@ func (s *State) settle(t *task, e Settled) {
 		s.active = without(s.active, t)
 		s.leave(t, status)
 	} else {
-		s.doomed = without(s.doomed, t)
+		s.blocked = without(s.blocked, t)
 	}
 	t.status, t.passedOn = status, s.treeOf(t)
 	t.failure, t.blockedBy = e.Reason, e.By
 	t.hasSettled = t.hasSettled || status != Blocked
 	if status.Green() {
 		t.hasPassed, t.checkedOn = true, t.passedOn
-		if t.objection != nil {
-			t.objection.Answered = true
+		if t.rejection != nil {
+			t.rejection.Answered = true
 		}
 		// A pass that the guards doubt is nothing to learn from.
 		if t.stall != nil && len(t.presentFindings()) == 0 {
@@ -242,5 +242,5 @@ func (s *State) settle(t *task, e Settled) {
 	}
 	// What a settled task's checks printed is for the report, not for the rules.
 	t.feedback, t.actions = step.Feedback{}, nil
-	s.passOn(t)
+	s.notifyDependants(t)
 }

@@ -88,7 +88,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	if len(changes) > 0 {
 		events = append(events, Event{Amended: &Amended{Plan: c.Plan}})
 		for _, doubt := range s.redescribed(c.Plan) {
-			events = append(events, Event{Doubted: &doubt})
+			events = append(events, Event{FindingRaised: &doubt})
 		}
 	}
 	return append(events, lifted...), nil
@@ -124,7 +124,7 @@ func Changes(oldPlan, newPlan plan.Plan, oldSettings, newSettings config.Config)
 
 // onlyHealed reports whether all that has changed is hints that Tenaz proposed.
 func (s *State) onlyHealed(c Begin) bool {
-	taken := slices.DeleteFunc(slices.Clone(s.heals), func(h plan.Heal) bool { return !makes(c.Plan, h) })
+	taken := slices.DeleteFunc(slices.Clone(s.heals), func(h plan.Heal) bool { return !includesHeal(c.Plan, h) })
 	return len(Changes(s.plan.Healed(taken...), c.Plan, s.settings, c.Settings)) == 0
 }
 

@@ -36,8 +36,8 @@ type Posting struct {
 func (s *State) board() Board {
 	b := Board{Run: s.run, Replaces: s.replaces, PRD: s.prd, Remote: s.options.Remote, Seats: map[int]step.Worker{}, Over: s.ended != nil && s.ended.Outcome.Final()}
 	for _, t := range s.active {
-		if begun := t.stage != unchecked || t.brought != nil; t.workspace > 0 && begun {
-			b.Seats[t.workspace] = s.warm[t.workspace]
+		if begun := t.phase != notStarted || t.restored != nil; t.workspace > 0 && begun {
+			b.Seats[t.workspace] = s.lastWorker[t.workspace]
 		}
 	}
 	live := s.live()

@@ -22,11 +22,11 @@ func (s *State) attempt(t *task) []Event {
 	if s.overIterations() {
 		return s.stop(IterationCap, nil)
 	}
-	return s.pay(step.Agent, t)
+	return s.scheduleCall(step.Agent, t)
 }
 
-// pay schedules a model call, if the run goes on and can afford one.
-func (s *State) pay(kind step.Kind, t *task) []Event {
+// scheduleCall schedules a model call, if the run goes on and can afford one.
+func (s *State) scheduleCall(kind step.Kind, t *task) []Event {
 	if s.stopping != nil || s.overBudget() {
 		return s.stop(CostCap, nil)
 	}
@@ -78,7 +78,7 @@ func (s *State) callAgain(t *task, now time.Time) []Event {
 		}
 		return nil
 	}
-	return s.pay(step.Agent, t)
+	return s.scheduleCall(step.Agent, t)
 }
 
 func wait(t *task, now time.Time) []Event {

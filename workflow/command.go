@@ -67,7 +67,7 @@ func (c Finish) decide(s *State, _ time.Time) ([]Event, error) {
 		return nil, fmt.Errorf("the result of step %s is not that of a %s step", r.Step, o.Kind)
 	}
 	// Findings first, so that no task counts as passed in between.
-	return append(s.flips(o.Header, r), Event{Finished: &r}), nil
+	return append(s.flakyFindings(o.Header, r), Event{Finished: &r}), nil
 }
 
 // Abort says that a worker could not carry a step out. The engine stops and

@@ -52,19 +52,19 @@ func (s *State) leave(t *task, status Status) {
 	// Even none are kept, since what an agent did may be in no tree.
 	if status == Failed || len(t.found) > 0 {
 		edits := s.editsOf(t)
-		edits.Doubted = status != Failed
+		edits.HasFinding = status != Failed
 		s.Leftovers = append(s.Leftovers, edits)
 	}
 }
 
 // shelveIsolated keeps work that never reached the user's tree for the task's next start.
 func (s *State) shelveIsolated(t *task) {
-	s.soiled = append(s.soiled, t.workspace)
-	if t.base.Tree != "" || len(t.brought) > 0 {
+	s.dirtyWorkspaces = append(s.dirtyWorkspaces, t.workspace)
+	if t.base.Tree != "" || len(t.restored) > 0 {
 		t.shelf = new(s.editsOf(t))
 		t.shelf.Base = t.origin
 		if t.base.Tree == "" { // it got no further than bringing them back
-			t.shelf = &t.brought[0]
+			t.shelf = &t.restored[0]
 		}
 	}
 }

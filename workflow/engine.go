@@ -55,8 +55,8 @@ type request struct {
 
 const (
 	tickEvery = 250 * time.Millisecond
-	// patience is how long a run that is stopping at once waits for a silent worker.
-	patience = 3 * time.Second
+	// stopGrace is how long a run that is stopping at once waits for a silent worker.
+	stopGrace = 3 * time.Second
 )
 
 // NewEngine takes over the state. observe is told of events once they are on disk.
@@ -191,7 +191,7 @@ func (e *Engine) afterSilence() Command {
 		}
 		e.silent[o.ID]++
 		silence := time.Duration(e.silent[o.ID]) * tickEvery
-		if heard = heard || silence <= patience; silence > Lease && !stopping {
+		if heard = heard || silence <= stopGrace; silence > Lease && !stopping {
 			command = expire{Step: o.ID}
 		}
 	}

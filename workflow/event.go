@@ -16,25 +16,25 @@ type Event struct {
 	Version int       `json:"v"`
 	At      time.Time `json:"at"`
 
-	Started   *Started     `json:"started,omitempty"`
-	Resumed   *Resumed     `json:"resumed,omitempty"`
-	Amended   *Amended     `json:"amended,omitempty"`
-	Reopened  *Reopened    `json:"reopened,omitempty"`
-	Scheduled *step.Header `json:"scheduled,omitempty"`
-	Claimed   *Claimed     `json:"claimed,omitempty"`
-	Released  *Released    `json:"released,omitempty"`
-	Cancelled *Cancelled   `json:"cancelled,omitempty"`
-	Finished  *step.Result `json:"finished,omitempty"`
-	Waiting   *Waiting     `json:"waiting,omitempty"`
-	Judged    *Judged      `json:"judged,omitempty"`
-	Stalled   *Stalled     `json:"stalled,omitempty"`
-	Settled   *Settled     `json:"settled,omitempty"`
-	Doubted   *Doubted     `json:"doubted,omitempty"`
-	Proposed  *Proposed    `json:"proposed,omitempty"`
-	SignedOff *SignedOff   `json:"signed_off,omitempty"`
-	Rejected  *Rejected    `json:"rejected,omitempty"`
-	Stopping  *Stopping    `json:"stopping,omitempty"`
-	Ended     *Ended       `json:"ended,omitempty"`
+	Started       *Started       `json:"started,omitempty"`
+	Resumed       *Resumed       `json:"resumed,omitempty"`
+	Amended       *Amended       `json:"amended,omitempty"`
+	Reopened      *Reopened      `json:"reopened,omitempty"`
+	Scheduled     *step.Header   `json:"scheduled,omitempty"`
+	Claimed       *Claimed       `json:"claimed,omitempty"`
+	Released      *Released      `json:"released,omitempty"`
+	Cancelled     *Cancelled     `json:"cancelled,omitempty"`
+	Finished      *step.Result   `json:"finished,omitempty"`
+	Waiting       *Waiting       `json:"waiting,omitempty"`
+	Judged        *Judged        `json:"judged,omitempty"`
+	Stalled       *Stalled       `json:"stalled,omitempty"`
+	Settled       *Settled       `json:"settled,omitempty"`
+	FindingRaised *FindingRaised `json:"doubted,omitempty"`
+	Proposed      *Proposed      `json:"proposed,omitempty"`
+	SignedOff     *SignedOff     `json:"signed_off,omitempty"`
+	Rejected      *Rejected      `json:"rejected,omitempty"`
+	Stopping      *Stopping      `json:"stopping,omitempty"`
+	Ended         *Ended         `json:"ended,omitempty"`
 }
 
 // RunID is random, and made of letters and digits.
@@ -54,10 +54,10 @@ type Started struct {
 	Plan     plan.Plan     `json:"plan"`
 	Settings config.Config `json:"settings"`
 	// SettingsFile is where the settings came from, unless they are the defaults.
-	SettingsFile string  `json:"settings_file,omitempty"`
-	Options      Options `json:"options,omitzero"`
-	Inherited    Legacy  `json:"inherited,omitzero"`
-	Replaces     RunID   `json:"replaces,omitempty"`
+	SettingsFile string    `json:"settings_file,omitempty"`
+	Options      Options   `json:"options,omitzero"`
+	Inherited    CarryOver `json:"inherited,omitzero"`
+	Replaces     RunID     `json:"replaces,omitempty"`
 }
 
 // Resumed opens every later invocation.

@@ -14,13 +14,13 @@ type Finding struct {
 	step.Finding
 	// Edit is the change that it is about, if any. The finding does not count
 	// while that is out of the tree.
-	Edit step.DoubtedEdit `json:"edit,omitzero"`
+	Edit step.FindingEdit `json:"edit,omitzero"`
 
 	signedOff *SignOff
 }
 
-// Doubted gives a task a finding that no step reported.
-type Doubted struct {
+// FindingRaised gives a task a finding that no step reported.
+type FindingRaised struct {
 	Task    plan.TaskID  `json:"task"`
 	Finding step.Finding `json:"finding"`
 }
@@ -49,7 +49,7 @@ func (t *task) presentFindings() []*Finding {
 // keepFindings makes lasting findings of what the gates found in work that has passed.
 func (s *State) keepFindings(t *task) {
 	for _, f := range t.found {
-		edit := step.DoubtedEdit{Base: t.base.Tree, Left: s.treeOf(t), Path: f.Path}
+		edit := step.FindingEdit{Base: t.base.Tree, Left: s.treeOf(t), Path: f.Path}
 		t.findings = withFinding(t.findings, Finding{Finding: f, Edit: edit})
 	}
 	t.found = nil
@@ -70,9 +70,9 @@ func (s *State) adopt(from plan.TaskID, findings []*Finding) {
 
 func (s *State) lastTask() *task { return s.order[len(s.order)-1] }
 
-// doubtedEdits returns the edits that open findings are about.
-func (s *State) doubtedEdits() []step.DoubtedEdit {
-	var edits []step.DoubtedEdit
+// findingEdits returns the edits that open findings are about.
+func (s *State) findingEdits() []step.FindingEdit {
+	var edits []step.FindingEdit
 	for _, t := range s.order {
 		for _, f := range t.unsignedFindings() {
 			if f.Edit.Base != f.Edit.Left && !slices.Contains(edits, f.Edit) {
@@ -84,7 +84,7 @@ func (s *State) doubtedEdits() []step.DoubtedEdit {
 }
 
 // locateEdits takes in which doubted edits are out of the tree.
-func (s *State) locateEdits(edits []step.DoubtedEdit) {
+func (s *State) locateEdits(edits []step.FindingEdit) {
 	if len(edits) == 0 {
 		return
 	}
@@ -101,11 +101,11 @@ func (s *State) locateEdits(edits []step.DoubtedEdit) {
 
 // redescribed returns a finding for each task that has passed, and that a new
 // plan describes otherwise. Its checks may be green without the new text being met.
-func (s *State) redescribed(amended plan.Plan) []Doubted {
-	var doubts []Doubted
+func (s *State) redescribed(amended plan.Plan) []FindingRaised {
+	var doubts []FindingRaised
 	for _, now := range amended.Tasks {
 		if t := s.tasks[now.ID]; t != nil && t.hasPassed && !plan.SameBrief(t.Task, now) {
-			doubts = append(doubts, Doubted{Task: t.ID, Finding: step.Finding{
+			doubts = append(doubts, FindingRaised{Task: t.ID, Finding: step.Finding{
 				Guard:   step.DescriptionAmended,
 				Message: "its description or requirements changed after it passed, and no agent has worked on it since; if the work falls short of the new text, hand it back with review --reject",
 			}})
@@ -114,7 +114,7 @@ func (s *State) redescribed(amended plan.Plan) []Doubted {
 	return doubts
 }
 
-// briefed drops the finding about an amended description, once an agent has worked from it.
-func (t *task) briefed() {
+// dropAmendedFinding drops the finding about an amended description, once an agent has worked from it.
+func (t *task) dropAmendedFinding() {
 	t.findings = slices.DeleteFunc(t.findings, func(f *Finding) bool { return f.Guard == step.DescriptionAmended })
 }

@@ -21,7 +21,7 @@ func fingerprint(reason plan.Reason, f step.Feedback) string {
 			fmt.Fprintf(h, "uncovered %q %d\n", file.Path, len(file.Lines))
 		}
 	}
-	for _, g := range f.Guards {
+	for _, g := range f.GateFailures {
 		fmt.Fprintf(h, "guard %s %q\n", g.Guard, g.Path)
 	}
 	return fmt.Sprintf("sha256:%x", h.Sum(nil))

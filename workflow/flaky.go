@@ -45,17 +45,17 @@ func (s *State) verdicts(h step.Header, r step.Result) (red, green []HintOnTree)
 	case r.Checked != nil:
 		add(h.TaskID, r.Checked.Checks...)
 	case r.Completed != nil && h.Placement == step.InPlace:
-		add("", r.Completed.Gates()...)
-		lapses := lapsesByTask(r.Completed.Lapses)
+		add("", r.Completed.GateChecks()...)
+		lapses := unmetByTask(r.Completed.Unmet)
 		for _, t := range s.toRecheck() {
-			add(t.ID, recheckVerdicts(s.asked(t), lapses[t.ID])...)
+			add(t.ID, recheckVerdicts(s.withoutRetired(t), lapses[t.ID])...)
 		}
 	}
 	return red, green
 }
 
 // recheckVerdicts returns a check for each hint, which is green unless it has regressed.
-func recheckVerdicts(t plan.Task, lapses []step.Lapse) []step.Check {
+func recheckVerdicts(t plan.Task, lapses []step.UnmetHint) []step.Check {
 	var checks []step.Check
 	for i, c := range t.Criteria {
 		for _, h := range c.Hints {
@@ -71,8 +71,8 @@ func recheckVerdicts(t plan.Task, lapses []step.Lapse) []step.Check {
 	return checks
 }
 
-// flips returns a finding for each hint that a result turns from red to green.
-func (s *State) flips(h step.Header, r step.Result) []Event {
+// flakyFindings returns a finding for each hint that a result turns from red to green.
+func (s *State) flakyFindings(h step.Header, r step.Result) []Event {
 	var events []Event
 	red, green := s.verdicts(h, r)
 	for _, hint := range green {
@@ -84,7 +84,7 @@ func (s *State) flips(h step.Header, r step.Result) []Event {
 		if task == "" {
 			task = s.lastTask().ID
 		}
-		events = append(events, Event{Doubted: &Doubted{Task: task, Finding: flakyFinding(hint.Hint)}})
+		events = append(events, Event{FindingRaised: &FindingRaised{Task: task, Finding: flakyFinding(hint.Hint)}})
 	}
 	return events
 }

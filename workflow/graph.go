@@ -30,29 +30,29 @@ func (s *State) setPlan(p plan.Plan) {
 	}
 }
 
-// survey works out afresh which tasks are selected, ready and doomed.
-func (s *State) survey() {
-	s.ready, s.doomed = nil, nil
+// rebuildLists works out afresh which tasks are selected, ready and doomed.
+func (s *State) rebuildLists() {
+	s.ready, s.blocked = nil, nil
 	selected := s.options.selects(s.plan)
 	for rank, t := range s.order {
-		t.rank, t.selected, t.unmet = rank, selected(t.ID), 0
+		t.rank, t.selected, t.waitingFor = rank, selected(t.ID), 0
 		for _, dep := range t.DependsOn {
 			if !s.tasks[dep].status.Green() {
-				t.unmet++
+				t.waitingFor++
 			}
 		}
 		switch {
 		case t.status != Pending:
 		case s.blocker(t) != "":
-			s.doomed = append(s.doomed, t)
-		case t.unmet == 0 && t.selected:
+			s.blocked = append(s.blocked, t)
+		case t.waitingFor == 0 && t.selected:
 			s.ready = append(s.ready, t)
 		}
 	}
 	if s.options.JobCount(s.settings) > 1 {
 		s.rankByChain()
 		slices.SortFunc(s.ready, byRank)
-		slices.SortFunc(s.doomed, byRank)
+		slices.SortFunc(s.blocked, byRank)
 	}
 }
 
@@ -74,17 +74,17 @@ func (s *State) blocker(t *task) plan.TaskID {
 	return ""
 }
 
-// passOn tells the dependants of a task that it has settled.
-func (s *State) passOn(t *task) {
+// notifyDependants tells the dependants of a task that it has settled.
+func (s *State) notifyDependants(t *task) {
 	for _, d := range t.dependants {
 		if t.status.Green() {
-			d.unmet--
+			d.waitingFor--
 		}
 		switch {
 		case d.status != Pending:
 		case !t.status.Green():
-			s.doomed = with(s.doomed, d)
-		case d.unmet == 0 && d.selected:
+			s.blocked = with(s.blocked, d)
+		case d.waitingFor == 0 && d.selected:
 			s.ready = with(s.ready, d)
 		}
 	}

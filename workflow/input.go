@@ -9,14 +9,14 @@ import (
 
 // step fills a recorded header out into all that a worker needs.
 func (s *State) step(h step.Header) step.Step {
-	out := step.Step{Header: h, Settings: s.settings, Pinned: s.pinned, Held: s.Held, Base: step.Base{Rules: s.Rules}}
-	if o := s.findOpen(h.ID); o != nil && o.moot {
+	out := step.Step{Header: h, Settings: s.settings, IgnoredFrozen: s.ignoredFrozen, RunnerSettings: s.RunnerSettings, Base: step.Base{Rules: s.Rules}}
+	if o := s.findOpen(h.ID); o != nil && o.obsolete {
 		out.Collect = true
 		return out
 	}
 	t := s.tasks[h.TaskID]
 	if t != nil {
-		out.Task = s.asked(t)
+		out.Task = s.withoutRetired(t)
 		if s.settings.Verification.Policy == config.RunnersOnly {
 			// Coverage and the guards run the commands again, and must get the same words.
 			out.Task = out.Task.Direct()
@@ -27,18 +27,18 @@ func (s *State) step(h step.Header) step.Step {
 	}
 	switch h.Kind {
 	case step.Reconcile:
-		out.Reconcile, out.Doubted = s.reconcileInput(), s.doubtedEdits()
+		out.Reconcile, out.FindingEdits = s.reconcileInput(), s.findingEdits()
 	case step.Preflight:
-		out.Preflight = &step.PreflightInput{Leftovers: slices.Concat(s.Leftovers, t.brought)}
+		out.Preflight = &step.PreflightInput{Leftovers: slices.Concat(s.Leftovers, t.restored)}
 	case step.Agent:
 		out.Agent = &step.AgentInput{
-			Background:  s.plan.Background,
-			LastAttempt: s.lastAttempt(t),
-			Feedback:    t.feedback,
-			Objection:   t.note(),
-			Diagnosis:   t.guidance(),
-			Continues:   t.call.continues,
-			Session:     t.call.session,
+			Background:    s.plan.Background,
+			LastAttempt:   s.lastAttempt(t),
+			Feedback:      t.feedback,
+			RejectionNote: t.rejectionNote(),
+			Diagnosis:     t.guidance(),
+			Continues:     t.call.continues,
+			Session:       t.call.session,
 		}
 	case step.Diagnose:
 		out.Diagnose = &step.DiagnoseInput{Feedback: t.feedback, Repeats: t.repeats, Actions: t.actions, Followed: t.followed()}
@@ -48,7 +48,7 @@ func (s *State) step(h step.Header) step.Step {
 			out.Learn.Guidance = t.guide.Guidance
 		}
 	case step.Publish:
-		out.Publish = s.accepted
+		out.Publish = s.acceptedHeals
 	case step.Apply:
 		out.Apply = new(*t.shelf)
 		out.Apply.Base, out.Apply.Left = t.shelf.Left, t.shelf.Base
@@ -61,7 +61,7 @@ func (s *State) step(h step.Header) step.Step {
 	case step.Recheck, step.Complete:
 		out.Complete = s.completeInput(h)
 		if h.Placement == step.InPlace {
-			out.Doubted = s.doubtedEdits()
+			out.FindingEdits = s.findingEdits()
 		}
 	}
 	return out

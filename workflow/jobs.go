@@ -13,7 +13,7 @@ import (
 // isolates reports whether a task that starts now gets a workspace.
 func (s *State) isolates(t *task) bool {
 	return len(t.RunsOn) > 0 || s.prefersIsolation() && !callsUsersServer(t.Task, s.settings) &&
-		!slices.ContainsFunc(t.Paths(), func(path string) bool { return slices.Contains(s.unseen, path) })
+		!slices.ContainsFunc(t.Paths(), func(path string) bool { return slices.Contains(s.ignoredTargets, path) })
 }
 
 func (s *State) prefersIsolation() bool {
@@ -39,15 +39,15 @@ func (s *State) mayStart(t *task) bool {
 		return len(s.active) == 0 && len(s.open) == 0
 	}
 	return len(s.active) < s.options.JobCount(s.settings) && !s.inPlaceActive() &&
-		!slices.ContainsFunc(s.open, func(o *openStep) bool { return o.moot })
+		!slices.ContainsFunc(s.open, func(o *openStep) bool { return o.obsolete })
 }
 
 func (s *State) inPlaceActive() bool {
 	return slices.ContainsFunc(s.active, func(t *task) bool { return t.workspace == 0 })
 }
 
-// homeBusy reports whether something other than t has the user's tree.
-func (s *State) homeBusy(t *task) bool {
+// checkoutBusy reports whether something other than t has the user's tree.
+func (s *State) checkoutBusy(t *task) bool {
 	return slices.ContainsFunc(s.open, func(o *openStep) bool { return o.Placement == step.InPlace }) ||
 		slices.ContainsFunc(s.active, func(other *task) bool { return other != t && (other.workspace == 0 || other.landing) })
 }

@@ -13,8 +13,8 @@ type isolation struct {
 	workspace int
 	// tree is its work, and origin the user's tree that this was built on.
 	tree, origin step.Tree
-	// brought are its own edits from the shelf, which are in no tree of the user's.
-	brought []step.Edits
+	// restored are its own edits from the shelf, which are in no tree of the user's.
+	restored []step.Edits
 
 	// behind says that the user has changed their tree since, between invocations.
 	behind bool
@@ -31,7 +31,7 @@ type isolation struct {
 // fallBehind notes that the user's tree has moved, so that what they mended
 // there reaches the task before anything more is checked or paid for.
 func (t *task) fallBehind(home step.Tree) {
-	if t.stage == unchecked && t.brought == nil {
+	if t.phase == notStarted && t.restored == nil {
 		t.tree, t.origin = home, home
 	} else {
 		t.behind = !t.landing
@@ -46,7 +46,7 @@ func (t *task) mustLand() bool {
 
 func (s *State) land(t *task) []Event {
 	switch {
-	case s.homeBusy(t):
+	case s.checkoutBusy(t):
 		return nil
 	case t.merged:
 		return s.schedule(step.Land, t)
@@ -58,7 +58,7 @@ func (t *task) mergedOnto(home step.Tree, m step.Merged) {
 	t.stale = m.Work != t.tree
 	t.origin, t.tree, t.base, t.merged, t.behind = home, m.Work, m.Base, t.landing, false
 	if len(m.Base.Conflicts) > 0 {
-		t.stage, t.conflicts = checked, t.conflicts+1
+		t.phase, t.conflicts = checked, t.conflicts+1
 		t.stale, t.conflicted, t.reason, t.feedback.Conflicts = false, true, plan.MergeConflict, m.Base.Conflicts
 		t.leaveLanding()
 	}

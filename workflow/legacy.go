@@ -10,21 +10,21 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Legacy is what a run hands to the one that replaces it, so that starting
+// CarryOver is what a run hands to the one that replaces it, so that starting
 // over neither ends a doubt nor turns unaccepted edits into the user's own.
-type Legacy struct {
+type CarryOver struct {
 	// Tree, Rules, Held and Head are the last that a step reported.
-	Tree  step.Tree   `json:"tree,omitempty"`
-	Rules step.Rules  `json:"rules,omitempty"`
-	Held  step.Held   `json:"held,omitempty"`
-	Head  step.Commit `json:"head,omitempty"`
+	Tree           step.Tree           `json:"tree,omitempty"`
+	Rules          step.Rules          `json:"rules,omitempty"`
+	RunnerSettings step.RunnerSettings `json:"held,omitempty"`
+	Head           step.Commit         `json:"head,omitempty"`
 	// Cut and Call are as in step.ReconcileInput, and the edits as in step.Unaccepted.
 	Cut       bool         `json:"cut,omitempty"`
 	Call      step.ID      `json:"call,omitempty"`
 	Abandoned []step.Edits `json:"abandoned,omitempty"`
 	Leftovers []step.Edits `json:"leftovers,omitempty"`
-	// Objections and Findings are those that nobody has signed off.
-	Objections map[plan.TaskID]Objection  `json:"objections,omitempty"`
+	// Rejections and Findings are those that nobody has signed off.
+	Rejections map[plan.TaskID]Rejection  `json:"objections,omitempty"`
 	Findings   map[plan.TaskID][]*Finding `json:"findings,omitempty"`
 	// Red are the hints that were red when last checked.
 	Red []HintOnTree `json:"red,omitempty"`
@@ -32,19 +32,19 @@ type Legacy struct {
 	Unpublished bool `json:"unpublished,omitempty"`
 }
 
-// Legacy returns what the run that is about to replace this one has to know.
-func (s *State) Legacy(next Started) Legacy {
-	l := s.checkout.Legacy
+// CarryOverTo returns what the run that is about to replace this one has to know.
+func (s *State) CarryOverTo(next Started) CarryOver {
+	l := s.checkout.CarryOver
 	l.Cut, l.Call = s.cutOff()
 	l.Abandoned = slices.Concat(l.Abandoned, s.openEdits())
 	if len(l.Abandoned)+len(l.Leftovers) == 0 {
-		l.Held = "" // no agent is suspected of having changed them
+		l.RunnerSettings = "" // no agent is suspected of having changed them
 	}
 
-	l.Objections, l.Findings, l.Red = map[plan.TaskID]Objection{}, map[plan.TaskID][]*Finding{}, nil
+	l.Rejections, l.Findings, l.Red = map[plan.TaskID]Rejection{}, map[plan.TaskID][]*Finding{}, nil
 	for _, t := range s.order {
-		if t.objection.Stands() {
-			l.Objections[t.ID] = *t.objection
+		if t.rejection.Stands() {
+			l.Rejections[t.ID] = *t.rejection
 		}
 		if open := t.unsignedFindings(); len(open) > 0 {
 			l.Findings[t.ID] = open
@@ -67,8 +67,8 @@ func (s *State) Legacy(next Started) Legacy {
 
 // WithoutTrees returns the doubts alone, for when the run's snapshots are lost.
 // Only a review can end them then.
-func (l Legacy) WithoutTrees() Legacy {
-	out := Legacy{Objections: l.Objections, Findings: map[plan.TaskID][]*Finding{}}
+func (l CarryOver) WithoutTrees() CarryOver {
+	out := CarryOver{Rejections: l.Rejections, Findings: map[plan.TaskID][]*Finding{}}
 	for id, findings := range l.Findings {
 		for _, f := range findings {
 			if !f.Edit.Gone {
@@ -85,18 +85,18 @@ func (s *State) Snapshots() ([]step.Tree, []step.Rules) {
 	for _, e := range slices.Concat(s.Abandoned, s.openEdits(), s.Leftovers) {
 		trees, rules = append(trees, e.Base, e.Left), append(rules, e.Rules)
 	}
-	for _, e := range s.doubtedEdits() {
+	for _, e := range s.findingEdits() {
 		trees = append(trees, e.Base, e.Left)
 	}
 	return trees, rules
 }
 
 // inherit takes on the doubts of the run that this one replaces.
-func (s *State) inherit(l Legacy, at time.Time) {
-	for id, objection := range l.Objections {
+func (s *State) inherit(l CarryOver, at time.Time) {
+	for id, objection := range l.Rejections {
 		if t := s.tasks[id]; t != nil {
 			objection.At = cmp.Or(objection.At, at)
-			t.objection = &objection
+			t.rejection = &objection
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(l.Findings)) {

@@ -55,8 +55,8 @@ func (s *State) nextForRun(now time.Time) []Event {
 }
 
 func (s *State) nextForTasks(now time.Time) []Event {
-	if len(s.doomed) > 0 {
-		t := s.doomed[0]
+	if len(s.blocked) > 0 {
+		t := s.blocked[0]
 		return []Event{{Settled: &Settled{Task: t.ID, Status: Blocked, By: s.blocker(t)}}}
 	}
 	for _, t := range s.active {
@@ -67,8 +67,8 @@ func (s *State) nextForTasks(now time.Time) []Event {
 			return events
 		}
 	}
-	if learner := s.lessonDue(); learner != nil && !s.homeBusy(nil) {
-		return s.pay(step.Learn, learner)
+	if learner := s.lessonDue(); learner != nil && !s.checkoutBusy(nil) {
+		return s.scheduleCall(step.Learn, learner)
 	}
 	if len(s.ready) > 0 && s.mayStart(s.ready[0]) {
 		return s.advance(s.ready[0], now)
@@ -120,23 +120,23 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 		if h.Placement == step.Isolated {
 			h.Labels = t.RunsOn
 		}
-		h.Fresh = t.stage == unchecked && slices.Contains(s.soiled, h.Workspace)
+		h.EmptyFirst = t.phase == notStarted && slices.Contains(s.dirtyWorkspaces, h.Workspace)
 		if t.inAttempt {
 			h.Attempt = t.attempts + 1
 		}
 	}
 	switch kind {
 	case step.Agent:
-		h.Attempt, h.Model, h.Role = t.attempts+1, s.executor(t), step.Executing
+		h.Attempt, h.Model, h.Purpose = t.attempts+1, s.executor(t), step.Executing
 	case step.Diagnose:
-		h.Attempt, h.Model, h.Role = t.attempts, s.settings.Reasoner(), s.reasonerDue(t)
+		h.Attempt, h.Model, h.Purpose = t.attempts, s.settings.Reasoner(), s.diagnosisDue(t)
 	case step.Learn:
-		h.Attempt, h.Model, h.Role = t.attempts, s.settings.Reasoner(), step.Learning
+		h.Attempt, h.Model, h.Purpose = t.attempts, s.settings.Reasoner(), step.Learning
 	case step.Recheck:
 		if h.Labels = s.labelsDue(); h.Labels != nil {
-			h.Placement, h.Workspace, h.Fresh = step.Isolated, s.freeWorkspace(), true
+			h.Placement, h.Workspace, h.EmptyFirst = step.Isolated, s.freeWorkspace(), true
 		}
 	}
-	h.Warm = s.warm[h.Workspace]
+	h.LastWorker = s.lastWorker[h.Workspace]
 	return []Event{{Scheduled: &h}}
 }

@@ -24,7 +24,7 @@ func (s *State) Upcoming() []step.Step {
 
 // Scope says which files the run's snapshots of the user's tree hold.
 func (s *State) Scope() step.Scope {
-	return step.Scope{Rules: s.Rules, Frozen: slices.Concat(s.settings.Verification.ProtectedPaths, s.pinned)}
+	return step.Scope{Rules: s.Rules, Frozen: slices.Concat(s.settings.Verification.ProtectedPaths, s.ignoredFrozen)}
 }
 
 // Verify checks the settled tasks on the user's tree as it is now, with the steps
@@ -34,7 +34,7 @@ func (s *State) Scope() step.Scope {
 func (s *State) Verify(execute func(step.Step) (step.Result, error)) (gates []step.Check, failed map[plan.TaskID]step.Checked, err error) {
 	s.Cut, s.Call = s.cutOff()
 	s.settings.Verification.Recheck = true
-	clear(s.rechecks)
+	clear(s.labelRechecks)
 	for _, t := range s.order {
 		t.RunsOn = nil // there is no worker but this one
 	}
@@ -44,7 +44,7 @@ func (s *State) Verify(execute func(step.Step) (step.Result, error)) (gates []st
 		last = step.Complete
 	}
 	for _, kind := range []step.Kind{step.Reconcile, last} {
-		if err := s.suppose(step.Header{Kind: kind, Placement: step.InPlace, Input: s.Tree}, execute); err != nil {
+		if err := s.applyUnrecorded(step.Header{Kind: kind, Placement: step.InPlace, Input: s.Tree}, execute); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -62,11 +62,11 @@ func (s *State) Verify(execute func(step.Step) (step.Result, error)) (gates []st
 		}
 		failed[t.ID] = *result.Checked
 	}
-	return s.gate.Gates(), failed, nil
+	return s.lastRecheck.GateChecks(), failed, nil
 }
 
-// suppose carries a step out, and folds its result in as if it had been recorded.
-func (s *State) suppose(h step.Header, execute func(step.Step) (step.Result, error)) error {
+// applyUnrecorded carries a step out, and folds its result in as if it had been recorded.
+func (s *State) applyUnrecorded(h step.Header, execute func(step.Step) (step.Result, error)) error {
 	work := s.step(h)
 	if work.Complete != nil {
 		work.Complete.Verbose = true

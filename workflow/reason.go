@@ -25,9 +25,9 @@ type reasoning struct {
 	guide    *step.Diagnosis
 	guidedOn string
 	guidedAt int
-	// mourned are the failures that have had a post-mortem.
-	mourned []string
-	halted  bool
+	// postMortems are the failures that have had a post-mortem.
+	postMortems []string
+	halted      bool
 }
 
 func (s *State) mayReason() bool {
@@ -35,12 +35,12 @@ func (s *State) mayReason() bool {
 	return r.Enabled && s.reasonerCalls < r.MaxReasonerCallsPerRun && !s.overBudget()
 }
 
-// reasonerDue returns what the reasoner is to be asked about a red task, if anything.
-func (s *State) reasonerDue(t *task) step.Role {
+// diagnosisDue returns what the reasoner is to be asked about a red task, if anything.
+func (s *State) diagnosisDue(t *task) step.Purpose {
 	switch {
 	case !t.stallNoted || t.halted || !s.mayReason():
 		return ""
-	case t.followed() != nil && !slices.Contains(t.mourned, t.fingerprint):
+	case t.followed() != nil && !slices.Contains(t.postMortems, t.fingerprint):
 		return step.PostMortem
 	case s.mayRetry(t) && !s.overIterations() && t.diagnosedAt < t.attempts && t.diagnoses < s.settings.Reason.MaxDiagnosesPerTask:
 		return step.Diagnosing
@@ -79,19 +79,19 @@ func (s *State) noteAccepted(amended plan.Plan, at time.Time) {
 		return
 	}
 	for _, h := range s.heals {
-		if t := s.tasks[h.Task]; t != nil && t.HasHint(h.Old) && !t.HasHint(h.New.Text) && makes(amended, h) {
-			s.accepted, s.Unpublished = append(s.accepted, step.Accepted{Heal: h, PRD: s.prd, At: at}), true
+		if t := s.tasks[h.Task]; t != nil && t.HasHint(h.Old) && !t.HasHint(h.New.Text) && includesHeal(amended, h) {
+			s.acceptedHeals, s.Unpublished = append(s.acceptedHeals, step.AcceptedHeal{Heal: h, PRD: s.prd, At: at}), true
 		}
 	}
 }
 
-// makes reports whether a plan has a heal's new hint.
-func makes(p plan.Plan, h plan.Heal) bool {
+// includesHeal reports whether a plan has a heal's new hint.
+func includesHeal(p plan.Plan, h plan.Heal) bool {
 	return slices.ContainsFunc(p.Tasks, func(t plan.Task) bool { return t.ID == h.Task && t.HasHint(h.New.Text) })
 }
 
 // reasoned folds in the result of a call to the reasoner.
-func (s *State) reasoned(t *task, role step.Role, r step.Result) {
+func (s *State) reasoned(t *task, role step.Purpose, r step.Result) {
 	s.spent = s.spent.Plus(r.Called.Usage)
 	if r.Called.Prompt.Blob != "" || !r.Interrupted { // or else it never began
 		s.reasonerCalls++
@@ -102,7 +102,7 @@ func (s *State) reasoned(t *task, role step.Role, r step.Result) {
 		s.recovered = without(s.recovered, t)
 		s.Unpublished = s.Unpublished || r.Reasoned.Lesson != nil && !r.Reasoned.Lesson.Duplicate
 	case role == step.PostMortem:
-		t.mourned = append(t.mourned, t.fingerprint)
+		t.postMortems = append(t.postMortems, t.fingerprint)
 	default:
 		t.diagnoses, t.diagnosedAt = t.diagnoses+1, t.attempts
 		if d := r.Reasoned.Diagnosis; d != nil && d.Verdict == step.HaltTask {

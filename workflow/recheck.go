@@ -15,12 +15,12 @@ import (
 // only on a worker that has them, so an isolated recheck step for each set of
 // labels comes first.
 
-// gate is the result of one of those steps.
-type gate struct {
+// recheckResult is the result of one of those steps.
+type recheckResult struct {
 	step.Completed
 	tree step.Tree
-	// fresh says that this invocation ran it.
-	fresh bool
+	// thisInvocation says that this invocation ran it.
+	thisInvocation bool
 }
 
 // toRecheck returns the tasks that a re-check is about.
@@ -41,7 +41,7 @@ func (s *State) allPassed() bool {
 // recheckDue reports whether there has been work since the last re-check, or an
 // earlier invocation's was red or of another tree.
 func (s *State) recheckDue() bool {
-	if g := s.gate; g != nil && (g.fresh || g.Passed() && g.tree == s.Tree) {
+	if g := s.lastRecheck; g != nil && (g.thisInvocation || g.Passed() && g.tree == s.Tree) {
 		return false
 	}
 	return s.allPassed() || len(s.toRecheck()) > 0
@@ -62,7 +62,7 @@ func labelSet(labels []string) string {
 // labelsDue returns labels whose tasks have yet to be checked on the present tree.
 func (s *State) labelsDue() []string {
 	for _, t := range s.toRecheck() {
-		if len(t.RunsOn) > 0 && s.rechecks[labelSet(t.RunsOn)].tree != s.Tree {
+		if len(t.RunsOn) > 0 && s.labelRechecks[labelSet(t.RunsOn)].tree != s.Tree {
 			return t.RunsOn
 		}
 	}
@@ -78,13 +78,13 @@ func (s *State) completeInput(h step.Header) *step.CompleteInput {
 	}
 	for _, t := range s.toRecheck() {
 		if labelSet(t.RunsOn) == labelSet(h.Labels) {
-			in.Tasks = append(in.Tasks, step.PassedTask{ID: t.ID, Criteria: s.asked(t).Criteria})
-			in.Lapses = append(in.Lapses, s.supersededLapses(t)...)
+			in.Tasks = append(in.Tasks, step.PassedTask{ID: t.ID, Criteria: s.withoutRetired(t).Criteria})
+			in.Unmet = append(in.Unmet, s.retiredHints(t)...)
 		}
 	}
 	if h.Placement == step.InPlace {
-		for _, set := range slices.Sorted(maps.Keys(s.rechecks)) {
-			in.Lapses = append(in.Lapses, s.rechecks[set].Lapses...)
+		for _, set := range slices.Sorted(maps.Keys(s.labelRechecks)) {
+			in.Unmet = append(in.Unmet, s.labelRechecks[set].Unmet...)
 		}
 	}
 	return in
@@ -93,14 +93,14 @@ func (s *State) completeInput(h step.Header) *step.CompleteInput {
 // rechecked takes in the result of a recheck or complete step.
 func (s *State) rechecked(h step.Header, r step.Result) {
 	if h.Placement == step.Isolated {
-		s.rechecks[labelSet(h.Labels)] = gate{Completed: *r.Completed, tree: h.Input}
+		s.labelRechecks[labelSet(h.Labels)] = recheckResult{Completed: *r.Completed, tree: h.Input}
 		return
 	}
-	s.gate = &gate{Completed: *r.Completed, tree: r.Tree, fresh: true}
-	lapses := lapsesByTask(r.Completed.Lapses)
+	s.lastRecheck = &recheckResult{Completed: *r.Completed, tree: r.Tree, thisInvocation: true}
+	lapses := unmetByTask(r.Completed.Unmet)
 	for _, t := range s.toRecheck() {
-		t.checkedOn, t.lapses = r.Tree, lapses[t.ID]
-		for _, l := range t.lapses {
+		t.checkedOn, t.unmet = r.Tree, lapses[t.ID]
+		for _, l := range t.unmet {
 			if l.Kind == step.Flaky {
 				t.findings = withFinding(t.findings, Finding{Finding: flakyFinding(l.Check.Hint)})
 			}
@@ -108,8 +108,8 @@ func (s *State) rechecked(h step.Header, r step.Result) {
 	}
 }
 
-func lapsesByTask(lapses []step.Lapse) map[plan.TaskID][]step.Lapse {
-	byTask := map[plan.TaskID][]step.Lapse{}
+func unmetByTask(lapses []step.UnmetHint) map[plan.TaskID][]step.UnmetHint {
+	byTask := map[plan.TaskID][]step.UnmetHint{}
 	for _, l := range lapses {
 		byTask[l.Task] = append(byTask[l.Task], l)
 	}
@@ -118,9 +118,9 @@ func lapsesByTask(lapses []step.Lapse) map[plan.TaskID][]step.Lapse {
 
 // published takes in that lessons were written, which is no reason to check the tree again.
 func (s *State) published(before, after step.Tree) {
-	s.accepted, s.Unpublished = nil, false
-	if s.gate != nil && s.gate.tree == before {
-		s.gate.tree = after
+	s.acceptedHeals, s.Unpublished = nil, false
+	if s.lastRecheck != nil && s.lastRecheck.tree == before {
+		s.lastRecheck.tree = after
 	}
 	for _, t := range s.order {
 		if t.checkedOn == before {

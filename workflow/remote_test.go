@@ -59,7 +59,7 @@ func TestAGateInANewWorkspaceGoesBackToVerify(t *testing.T) {
 	w.workUntil(step.Guard)
 	s := w.take()
 	w.must(w.submit(Claim{s.ID, "far"}))
-	w.must(w.submit(Finish{Step: s.ID, Worker: "far", Tree: s.Input, Interrupted: true, Cold: true}))
+	w.must(w.submit(Finish{Step: s.ID, Worker: "far", Tree: s.Input, Interrupted: true, WorkspaceLost: true}))
 	w.finish()
 	wantStory(t, story(w.history), "a.preflight a.agent a.verify a.coverage a.guard", "a.verify a.coverage a.guard a.merge a.land a=passed complete END:passed")
 }
@@ -67,14 +67,14 @@ func TestAGateInANewWorkspaceGoesBackToVerify(t *testing.T) {
 func TestALabelledTaskIsCheckedAgainWhereItRuns(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"green"}, "b": {"green"}, "c": {"green"}}, "a", "b", "c")
 	w.begin.Plan.Tasks[0].RunsOn, w.begin.Plan.Tasks[2].RunsOn = []string{"gpu", "linux"}, []string{"linux", "gpu"}
-	w.gate.Lapses = []step.Lapse{{Kind: step.Regressed, Task: "a"}}
+	w.gate.Unmet = []step.UnmetHint{{Kind: step.Regressed, Task: "a"}}
 	w.must(w.boot())
 	w.workUntil(step.Recheck)
 	if s := w.offers[0]; s.Placement != step.Isolated || len(s.Labels) != 2 || len(s.Complete.Tasks) != 2 || s.Complete.Tasks[1].ID != "c" {
 		t.Errorf("the recheck is %+v of %+v", s.Header, s.Complete)
 	}
 	w.work()
-	if s := w.offers[0]; s.Kind != step.Complete || len(s.Complete.Lapses) != 1 || len(s.Complete.Tasks) != 1 || s.Complete.Tasks[0].ID != "b" {
+	if s := w.offers[0]; s.Kind != step.Complete || len(s.Complete.Unmet) != 1 || len(s.Complete.Tasks) != 1 || s.Complete.Tasks[0].ID != "b" {
 		t.Errorf("next is %+v of %+v", s.Header, s.Complete)
 	}
 }

@@ -16,7 +16,7 @@ func (s *State) finished(r step.Result) error {
 	}
 	s.close(o)
 	s.noteVerdicts(o.Header, r)
-	s.locateEdits(r.Doubted)
+	s.locateEdits(r.FindingEdits)
 	if o.Kind == step.Reconcile {
 		if !r.Interrupted {
 			s.reconcile(r)
@@ -27,15 +27,15 @@ func (s *State) finished(r step.Result) error {
 	t := s.tasks[o.TaskID]
 	moved := s.noteTree(o, t, r)
 	switch {
-	case o.moot:
+	case o.obsolete:
 		s.spent = s.spent.Plus(r.Called.Usage)
 	case o.Kind == step.Agent:
 		s.called(t, r)
 	case o.Kind.Paid():
-		s.reasoned(t, o.Role, r)
+		s.reasoned(t, o.Purpose, r)
 		t.stale = t.stale || moved
 	case r.Interrupted:
-		if t != nil && (moved || r.Cold) {
+		if t != nil && (moved || r.WorkspaceLost) {
 			t.stale = true
 		}
 	case o.Kind == step.Preflight, o.Kind == step.Verify:
@@ -47,9 +47,9 @@ func (s *State) finished(r step.Result) error {
 			t.reason, t.feedback.Coverage = plan.CoverageBelowThreshold, r.Covered
 		}
 	case o.Kind == step.Guard:
-		t.lastGate, t.found, t.feedback.Guards = o.Kind, slices.Concat(t.found, r.Guarded.Findings), r.Guarded.Failures
-		if len(r.Guarded.Failures) > 0 {
-			t.reason = plan.Reason(r.Guarded.Failures[0].Guard)
+		t.lastGate, t.found, t.feedback.GateFailures = o.Kind, slices.Concat(t.found, r.Gated.Findings), r.Gated.Failures
+		if len(r.Gated.Failures) > 0 {
+			t.reason = plan.Reason(r.Gated.Failures[0].Guard)
 		}
 	case o.Kind == step.Publish:
 		s.published(o.Input, r.Tree)
@@ -58,9 +58,9 @@ func (s *State) finished(r step.Result) error {
 	case o.Kind == step.Land:
 		t.landedIn(*r.Applied)
 	case o.Kind == step.Apply:
-		t.stage = shelved
+		t.phase = shelved
 	case o.Kind == step.Restore:
-		s.restored(t, *r.Applied)
+		s.unshelved(t, *r.Applied)
 	case o.Kind == step.Recheck, o.Kind == step.Complete:
 		s.rechecked(o.Header, r)
 	}
@@ -76,23 +76,23 @@ func (s *State) noteTree(o *openStep, t *task, r step.Result) bool {
 		moved = r.Tree != s.Tree && (t == nil || t.workspace == 0)
 		s.Tree, s.Head = r.Tree, r.Head
 	case t == nil:
-	case !o.moot:
+	case !o.obsolete:
 		t.tree = r.Tree
 	case t.shelf != nil:
 		t.shelf.Left = r.Tree // what the call did is the task's to come back to
 	}
 	if o.Placement == step.Isolated && (moved || !r.Interrupted) {
-		s.warm[o.Workspace] = r.Worker
+		s.lastWorker[o.Workspace] = r.Worker
 	}
-	if o.Fresh && !r.Interrupted {
-		s.soiled = slices.DeleteFunc(s.soiled, func(n int) bool { return n == o.Workspace })
+	if o.EmptyFirst && !r.Interrupted {
+		s.dirtyWorkspaces = slices.DeleteFunc(s.dirtyWorkspaces, func(n int) bool { return n == o.Workspace })
 	}
 	return moved
 }
 
 // checkedBy takes in the result of a pre-flight or a verify step.
 func (t *task) checkedBy(kind step.Kind, c step.Checked) {
-	t.stage, t.stale = checked, false
+	t.phase, t.stale = checked, false
 	// Merged work has been through the gates, and only its criteria are run again.
 	if !t.landing || c.Reason() != "" {
 		t.lastGate, t.suspect, t.found = kind, c.Suspect, nil
@@ -115,25 +115,25 @@ func (s *State) reconcile(r step.Result) {
 		}
 	}
 	s.checkout = checkout{
-		Legacy: Legacy{
-			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, Held: r.Reconciled.Held, Unpublished: s.Unpublished,
+		CarryOver: CarryOver{
+			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, RunnerSettings: r.Reconciled.RunnerSettings, Unpublished: s.Unpublished,
 			Leftovers: slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
 		},
-		pinned:     r.Reconciled.Pinned,
-		unseen:     r.Reconciled.Unseen,
-		reconciled: true,
+		ignoredFrozen:  r.Reconciled.IgnoredFrozen,
+		ignoredTargets: r.Reconciled.IgnoredTargets,
+		reconciled:     true,
 	}
-	s.survey()
+	s.rebuildLists()
 }
 
 func (s *State) called(t *task, r step.Result) {
 	c := r.Called
 	s.spent = s.spent.Plus(c.Usage)
 	if !r.Interrupted && c.Fault == nil {
-		t.stage, t.actions = worked, c.Actions
+		t.phase, t.actions = unverified, c.Actions
 		t.call = call{blocked: c.Blocked != "", timedOut: c.TimedOut}
 		if c.Blocked == "" && c.ExitCode == 0 && !c.TimedOut {
-			t.briefed()
+			t.dropAmendedFinding()
 		}
 		return
 	}
@@ -152,10 +152,10 @@ func (s *State) called(t *task, r step.Result) {
 	}
 }
 
-func (s *State) restored(t *task, a step.Applied) {
+func (s *State) unshelved(t *task, a step.Applied) {
 	// Back from the shelf, the edits are as unaccepted as when they left.
 	if t.shelf = nil; t.workspace > 0 {
-		t.brought = []step.Edits{a.Done}
+		t.restored = []step.Edits{a.Done}
 	} else {
 		s.Leftovers = append(slices.Clone(s.Leftovers), a.Done)
 	}

@@ -22,16 +22,16 @@ func (s *State) retired(t *task) []plan.Retirement {
 	return retired
 }
 
-// asked returns the task without its retired hints.
-func (s *State) asked(t *task) plan.Task { return t.Without(s.retired(t)) }
+// withoutRetired returns the task without its retired hints.
+func (s *State) withoutRetired(t *task) plan.Task { return t.Without(s.retired(t)) }
 
-// supersededLapses reports the task's retired hints, which are not run.
-func (s *State) supersededLapses(t *task) []step.Lapse {
-	var lapses []step.Lapse
+// retiredHints reports the task's retired hints, which are not run.
+func (s *State) retiredHints(t *task) []step.UnmetHint {
+	var lapses []step.UnmetHint
 	for _, r := range s.retired(t) {
 		h := t.Criteria[r.Criterion].Hints[r.Hint]
 		check := step.Check{Criterion: r.Criterion, Kind: h.Kind, Hint: h.Text, Reason: plan.NotRun, Message: string(r.By) + " retires it"}
-		lapses = append(lapses, step.Lapse{Kind: step.Superseded, Task: t.ID, Check: check, By: r.By})
+		lapses = append(lapses, step.UnmetHint{Kind: step.Superseded, Task: t.ID, Check: check, By: r.By})
 	}
 	return lapses
 }

@@ -45,10 +45,10 @@ type Rejected struct {
 	Signature
 }
 
-// Objection is a rejection that no person has withdrawn. It outlasts the task's
+// Rejection is a rejection that no person has withdrawn. It outlasts the task's
 // rounds and a reset, and is itself an item to sign off, since green checks
 // cannot show that it was met.
-type Objection struct {
+type Rejection struct {
 	Signature
 	At time.Time `json:"at,omitzero"`
 	// Answered says that the task has passed its checks again since.
@@ -58,7 +58,7 @@ type Objection struct {
 }
 
 // Stands reports whether there is an objection, and nobody has signed it off.
-func (o *Objection) Stands() bool { return o != nil && o.signedOff == nil }
+func (o *Rejection) Stands() bool { return o != nil && o.signedOff == nil }
 
 // SignOff is a person's acceptance of an item.
 type SignOff struct {
@@ -66,8 +66,8 @@ type SignOff struct {
 	At time.Time
 }
 
-// Item is a manual criterion, a finding, or a rejection that the task has started over from.
-type Item struct {
+// ReviewItem is a manual criterion, a finding, or a rejection that the task has started over from.
+type ReviewItem struct {
 	// Number is the N of `review --sign-off TASK:N`.
 	Number  int
 	Text    string
@@ -84,13 +84,13 @@ func (c Review) decide(s *State, _ time.Time) ([]Event, error) {
 	if t == nil || !slices.Contains(s.order, t) {
 		return refuse("%s", noSuchTask(s.prd, s.plan, c.Task))
 	}
-	standing := s.Standing(t.ID)
+	standing := s.View(t.ID)
 	left := unsigned(standing.Items)
-	signedAlready := slices.ContainsFunc(standing.Items, func(i Item) bool {
+	signedAlready := slices.ContainsFunc(standing.Items, func(i ReviewItem) bool {
 		return i.SignedOff != nil && (i.Number == c.Item || c.Item == 0 && len(left) == 0)
 	})
 	switch {
-	case c.Reject && t.rejected() && t.objection.Note == c.Note, !c.Reject && signedAlready && !t.regressed():
+	case c.Reject && t.rejected() && t.rejection.Note == c.Note, !c.Reject && signedAlready && !t.regressed():
 		return nil, nil // it is asked again, as when the first answer was lost
 	case !t.status.Green() && (!t.rejected() || !c.Reject):
 		return refuse("%s is %s; only a task that has passed its checks can be reviewed", t.ID, t.status)
@@ -124,25 +124,25 @@ func (s *State) PassedOn(id plan.TaskID) step.Tree {
 
 // items numbers what a person has to accept of a task: criteria by their places,
 // then findings, then any objection.
-func (s *State) items(t *task) []Item {
-	var items []Item
-	for i, c := range s.asked(t).Criteria {
+func (s *State) items(t *task) []ReviewItem {
+	var items []ReviewItem
+	for i, c := range s.withoutRetired(t).Criteria {
 		if c.Manual() {
-			items = append(items, Item{Number: i + 1, Text: c.Text, SignedOff: t.signed[i+1]})
+			items = append(items, ReviewItem{Number: i + 1, Text: c.Text, SignedOff: t.signed[i+1]})
 		}
 	}
 	n := len(t.Criteria)
 	for _, f := range t.presentFindings() {
 		n++
-		items = append(items, Item{Number: n, Text: fmt.Sprintf("%s: %s", f.Guard, f.Finding), Finding: true, SignedOff: f.signedOff})
+		items = append(items, ReviewItem{Number: n, Text: fmt.Sprintf("%s: %s", f.Guard, f.Finding), Finding: true, SignedOff: f.signedOff})
 	}
-	if no := t.objection; no != nil && !t.rejected() {
-		items = append(items, Item{Number: n + 1, Text: fmt.Sprintf("it was rejected by %s: %s", no.By, no.Note), Finding: true, SignedOff: no.signedOff})
+	if no := t.rejection; no != nil && !t.rejected() {
+		items = append(items, ReviewItem{Number: n + 1, Text: fmt.Sprintf("it was rejected by %s: %s", no.By, no.Note), Finding: true, SignedOff: no.signedOff})
 	}
 	return items
 }
 
-func unsigned(items []Item) []int {
+func unsigned(items []ReviewItem) []int {
 	var numbers []int
 	for _, item := range items {
 		if item.SignedOff == nil {
@@ -169,8 +169,8 @@ func (s *State) signedOff(t *task, e SignedOff, at time.Time) {
 			t.signed[n] = yes
 		case i < len(findings):
 			findings[i].signedOff = yes
-		case t.objection != nil:
-			t.objection.signedOff = yes
+		case t.rejection != nil:
+			t.rejection.signedOff = yes
 		}
 	}
 }
@@ -178,33 +178,33 @@ func (s *State) signedOff(t *task, e SignedOff, at time.Time) {
 func (t *task) rejected() bool { return t.failure == plan.Rejected }
 
 func (s *State) reject(t *task, by Signature, at time.Time) {
-	t.status, t.failure, t.objection = Failed, plan.Rejected, &Objection{Signature: by, At: at}
-	t.signed, t.lapses, s.recovered = nil, nil, without(s.recovered, t)
-	s.disownDoubts()
-	s.survey()
+	t.status, t.failure, t.rejection = Failed, plan.Rejected, &Rejection{Signature: by, At: at}
+	t.signed, t.unmet, s.recovered = nil, nil, without(s.recovered, t)
+	s.disownLeftovers()
+	s.rebuildLists()
 }
 
-// disownDoubts makes a failed task's edits of those that passed with a finding,
+// disownLeftovers makes a failed task's edits of those that passed with a finding,
 // once their task is rejected or has left the plan. No other task may pass on them.
-func (s *State) disownDoubts() {
+func (s *State) disownLeftovers() {
 	s.Leftovers = slices.Clone(s.Leftovers)
 	for i, e := range s.Leftovers {
-		if t := s.tasks[e.Task]; e.Doubted && (t == nil || t.rejected() || !slices.Contains(s.order, t)) {
-			s.Leftovers[i].Doubted = false
+		if t := s.tasks[e.Task]; e.HasFinding && (t == nil || t.rejected() || !slices.Contains(s.order, t)) {
+			s.Leftovers[i].HasFinding = false
 		}
 	}
 }
 
-// note returns what the task's agent has to mend, if a person has sent it back.
-func (t *task) note() string {
-	if t.objection == nil || t.objection.Answered {
+// rejectionNote returns what the task's agent has to mend, if a person has sent it back.
+func (t *task) rejectionNote() string {
+	if t.rejection == nil || t.rejection.Answered {
 		return ""
 	}
-	return t.objection.Note
+	return t.rejection.Note
 }
 
-// unanswered reports whether no agent has yet seen that note. The task's checks
+// noteUnseen reports whether no agent has yet seen that note. The task's checks
 // are green already, so they cannot be what sends it back.
-func (t *task) unanswered() bool {
-	return t.note() != "" && !t.inAttempt && t.attempts == t.spentBefore
+func (t *task) noteUnseen() bool {
+	return t.rejectionNote() != "" && !t.inAttempt && t.attempts == t.earlierAttempts
 }

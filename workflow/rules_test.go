@@ -149,17 +149,17 @@ func TestARetriedCheatGoesThroughTheGatesAgain(t *testing.T) {
 	w.begin.Options.Retry = []plan.TaskID{"a"}
 	wantStory(t, w.run(), "a.preflight", gates, tries, gates, "#2:test_lost a=failed END:failed")
 
-	w.begin.Options.Retry, w.begin.Run, w.begin.Inherited, w.history = nil, "second", w.engine.state.Legacy(w.begin.Started), nil
+	w.begin.Options.Retry, w.begin.Run, w.begin.Inherited, w.history = nil, "second", w.engine.state.CarryOverTo(w.begin.Started), nil
 	w.must(w.boot())
 	w.workUntil(step.Guard)
 }
 
 func TestAFinishedRunRepeatsItsGateOnlyIfRedOrMoved(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"green"}}, "a")
-	w.gate.Lapses = []step.Lapse{{Kind: step.Regressed, Task: "a"}}
+	w.gate.Unmet = []step.UnmetHint{{Kind: step.Regressed, Task: "a"}}
 	wantStory(t, w.run(), "a.preflight a=passed complete END:gate_failed")
 	wantStory(t, w.run(), "complete END:gate_failed")
-	w.gate.Lapses, w.begin.Options.Retry = nil, []plan.TaskID{"a"}
+	w.gate.Unmet, w.begin.Options.Retry = nil, []plan.TaskID{"a"}
 	w.edits++
 	wantStory(t, w.run(), "a.preflight a=passed complete END:passed")
 	wantStory(t, w.run(), "END:passed")

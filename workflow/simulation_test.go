@@ -45,7 +45,7 @@ func generate(tb testing.TB, seed uint64) *world {
 	w.begin.Settings.Defaults.MaxCostUSD = pick(r, 0.0, 0, 0, 6)
 	w.begin.Settings.Defaults.OnFailure = pick(r, config.Keep, config.Shelve)
 	if r.IntN(8) == 0 {
-		w.gate.Gate = &step.Check{}
+		w.gate.Command = &step.Check{}
 	}
 	return w
 }

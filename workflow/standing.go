@@ -7,38 +7,38 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Standing is the verdict on a task. Every output reads it.
-type Standing struct {
+// TaskView is the verdict on a task. Every output reads it.
+type TaskView struct {
 	Status Status
 	// Reason says why the task failed, and BlockedBy which dependency holds it up.
 	Reason    plan.Reason
 	BlockedBy plan.TaskID
 	// CheckedOn is the tree on which a task that passed was last checked.
 	CheckedOn step.Tree
-	// Lapses are its hints that were red or retired at the last re-check.
-	Lapses []step.Lapse
+	// Unmet are its hints that were red or retired at the last re-check.
+	Unmet []step.UnmetHint
 	// Findings leaves out those whose edit has left the tree.
 	Findings []step.Finding
 	// Items are what a person has to sign off, or has.
-	Items []Item
-	// Objection is the latest rejection, if it has had one since it last started over.
-	Objection *Objection
+	Items []ReviewItem
+	// Rejection is the latest rejection, if it has had one since it last started over.
+	Rejection *Rejection
 }
 
 // Regressed reports whether the task passed, and was red at the last re-check.
-func (s Standing) Regressed() bool { return s.Reason == plan.Regressed }
+func (s TaskView) Regressed() bool { return s.Reason == plan.Regressed }
 
-// Doubted reports whether the task has a finding or a rejection that nobody has signed off.
-func (s Standing) Doubted() bool {
-	return slices.ContainsFunc(s.Items, func(i Item) bool { return i.Finding && i.SignedOff == nil })
+// HasOpenFindings reports whether the task has a finding or a rejection that nobody has signed off.
+func (s TaskView) HasOpenFindings() bool {
+	return slices.ContainsFunc(s.Items, func(i ReviewItem) bool { return i.Finding && i.SignedOff == nil })
 }
 
-// Standing returns the verdict on a task that is or was in the plan.
-func (s *State) Standing(id plan.TaskID) Standing {
+// View returns the verdict on a task that is or was in the plan.
+func (s *State) View(id plan.TaskID) TaskView {
 	t := s.tasks[id]
-	out := Standing{
+	out := TaskView{
 		Status: t.status, Reason: t.failure, BlockedBy: t.blockedBy, CheckedOn: t.checkedOn,
-		Lapses: t.lapses, Items: s.items(t), Objection: t.objection,
+		Unmet: t.unmet, Items: s.items(t), Rejection: t.rejection,
 	}
 	for _, f := range t.presentFindings() {
 		out.Findings = append(out.Findings, f.Finding)
@@ -56,7 +56,7 @@ func (s *State) Standing(id plan.TaskID) Standing {
 }
 
 func (t *task) regressed() bool {
-	return slices.ContainsFunc(t.lapses, func(l step.Lapse) bool { return l.Kind == step.Regressed })
+	return slices.ContainsFunc(t.unmet, func(l step.UnmetHint) bool { return l.Kind == step.Regressed })
 }
 
 // Verdict returns the outcome of a run that has no task left to work on. Tasks
@@ -64,15 +64,15 @@ func (t *task) regressed() bool {
 func (s *State) Verdict() Outcome {
 	var failed, regressed, doubted bool
 	for _, t := range s.order {
-		standing := s.Standing(t.ID)
+		standing := s.View(t.ID)
 		failed = failed || t.status == Failed || t.status == Blocked
 		regressed = regressed || standing.Regressed()
-		doubted = doubted || standing.Doubted()
+		doubted = doubted || standing.HasOpenFindings()
 	}
 	switch {
 	case failed:
 		return TasksFailed
-	case regressed, s.gate != nil && len(step.Red(s.gate.Gates())) > 0:
+	case regressed, s.lastRecheck != nil && len(step.Red(s.lastRecheck.GateChecks())) > 0:
 		return GateFailed
 	case doubted:
 		return OpenFindings

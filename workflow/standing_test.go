@@ -9,14 +9,14 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-func regression(task plan.TaskID) []step.Lapse {
-	return []step.Lapse{{Kind: step.Regressed, Task: task, Check: step.Check{Hint: "shell: x", Reason: plan.NonZeroExit}}}
+func regression(task plan.TaskID) []step.UnmetHint {
+	return []step.UnmetHint{{Kind: step.Regressed, Task: task, Check: step.Check{Hint: "shell: x", Reason: plan.NonZeroExit}}}
 }
 
 // wantStanding checks a task's status, and the kinds of its findings.
 func (w *world) wantStanding(id plan.TaskID, status Status, kinds ...string) {
 	w.tb.Helper()
-	got := w.engine.state.Standing(id)
+	got := w.engine.state.View(id)
 	var gotKinds []string
 	for _, f := range got.Findings {
 		gotKinds = append(gotKinds, string(f.Guard))
@@ -29,7 +29,7 @@ func (w *world) wantStanding(id plan.TaskID, status Status, kinds ...string) {
 // reset starts a run that replaces the last.
 func (w *world) reset() {
 	w.begin.Run += "x"
-	w.begin.Inherited, w.history = w.engine.state.Legacy(w.begin.Started), nil
+	w.begin.Inherited, w.history = w.engine.state.CarryOverTo(w.begin.Started), nil
 }
 
 func TestEveryInvocationThatEndsByItselfRechecks(t *testing.T) {
@@ -45,11 +45,11 @@ func TestEveryInvocationThatEndsByItselfRechecks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, map[string]script{"a": {"green"}, "b": c.b}, "a", "b")
-			w.begin.Options, w.gate.Lapses = c.options, regression("a")
+			w.begin.Options, w.gate.Unmet = c.options, regression("a")
 			if got := w.run(); !strings.HasSuffix(got, c.want) {
 				t.Errorf("the story is %s", got)
 			}
-			if a := w.engine.state.Standing("a"); a.Status != Failed || a.Reason != plan.Regressed {
+			if a := w.engine.state.View("a"); a.Status != Failed || a.Reason != plan.Regressed {
 				t.Errorf("a is %+v", a)
 			}
 		})
@@ -58,9 +58,9 @@ func TestEveryInvocationThatEndsByItselfRechecks(t *testing.T) {
 
 func TestARegressionBlocksNothingAndEndsWithAGreenCheck(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"green"}, "b": {"red", "green"}}, "a", "b:a")
-	w.begin.Options.Only, w.gate.Lapses = []plan.TaskID{"a"}, regression("a")
+	w.begin.Options.Only, w.gate.Unmet = []plan.TaskID{"a"}, regression("a")
 	w.run()
-	w.begin.Options.Only, w.gate.Lapses = nil, nil
+	w.begin.Options.Only, w.gate.Unmet = nil, nil
 	wantStory(t, settled(w.run()), "b=passed END:passed")
 	w.wantStanding("a", Passed)
 }
@@ -104,18 +104,18 @@ func TestRedAndThenGreenOnOneTreeIsAFinding(t *testing.T) {
 
 func TestARegressionThatHealsByItselfIsAFinding(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"green"}}, "a")
-	w.gate.Lapses = regression("a")
+	w.gate.Unmet = regression("a")
 	w.run()
-	w.gate.Lapses = nil
+	w.gate.Unmet = nil
 	wantStory(t, w.run(), "complete END:open_findings")
 	w.wantStanding("a", PendingReview, "flaky")
 }
 
 func TestSoIsACompletionCommandThatDoes(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"green"}, "b": {"green"}}, "a", "b")
-	w.gate.Gate = &step.Check{Hint: "shell: all", Reason: plan.NonZeroExit}
+	w.gate.Command = &step.Check{Hint: "shell: all", Reason: plan.NonZeroExit}
 	w.run()
-	w.gate.Gate = &step.Check{Hint: "shell: all", Passed: true}
+	w.gate.Command = &step.Check{Hint: "shell: all", Passed: true}
 	wantStory(t, w.run(), "complete END:open_findings")
 	w.wantStanding("b", PendingReview, "flaky")
 }
@@ -171,7 +171,7 @@ func TestAHintIsRetiredOnceTheLaterTaskHasPassed(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"green"}, "b": {"red", "blocked", "green"}}, "a", "b")
 	w.begin.Plan.Tasks[0].Criteria[0].Hints = []plan.Hint{{Kind: plan.FileExists, Text: "file-exists: f", Path: "f"}}
 	w.begin.Plan.Tasks[1].Criteria[0].Hints = []plan.Hint{{Kind: plan.FileAbsent, Text: "file-absent: f", Path: "f"}}
-	asked := func() int { return len(w.engine.state.asked(w.engine.state.tasks["a"]).Criteria[0].Hints) }
+	asked := func() int { return len(w.engine.state.withoutRetired(w.engine.state.tasks["a"]).Criteria[0].Hints) }
 	if w.run(); asked() != 1 {
 		t.Error("a task that failed has retired the hint")
 	}

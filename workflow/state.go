@@ -26,20 +26,20 @@ type State struct {
 	tasks map[plan.TaskID]*task
 	order []*task
 	// These three lists keep next's cost apart from the size of the plan.
-	active []*task // in progress
-	ready  []*task // free to start, in order
-	doomed []*task // pending, with a dependency that will not pass
+	active  []*task // in progress
+	ready   []*task // free to start, in order
+	blocked []*task // pending, with a dependency that will not pass
 
 	// recovered tasks stalled and then passed, and no lesson has been asked for.
 	recovered []*task
 	heals     []plan.Heal
-	// accepted heals have yet to become lessons.
-	accepted []step.Accepted
+	// acceptedHeals heals have yet to become lessons.
+	acceptedHeals []step.AcceptedHeal
 
-	// soiled are the workspaces that a task has left without passing.
-	soiled []int
-	// warm is the worker that last worked in each workspace.
-	warm map[int]step.Worker
+	// dirtyWorkspaces are the workspaces that a task has left without passing.
+	dirtyWorkspaces []int
+	// lastWorker is the worker that last worked in each workspace.
+	lastWorker map[int]step.Worker
 
 	steps int // how many were ever scheduled
 	open  []*openStep
@@ -48,12 +48,12 @@ type State struct {
 	iterations    int
 	reasonerCalls int
 	spent         step.Usage
-	// gate is the last re-check in the user's tree, unless there has been work since.
-	gate *gate
+	// lastRecheck is the last re-check in the user's tree, unless there has been work since.
+	lastRecheck *recheckResult
 	// red holds the hints that were red, on each tree, when last checked on it.
 	red map[HintOnTree]bool
-	// rechecks are this invocation's, by their set of labels.
-	rechecks map[string]gate
+	// labelRechecks are this invocation's, by their set of labels.
+	labelRechecks map[string]recheckResult
 
 	stopping *Stopping
 	ended    *Ended
@@ -61,10 +61,10 @@ type State struct {
 
 // checkout is what the run knows of the user's tree.
 type checkout struct {
-	Legacy
-	// pinned and unseen are as in step.Step and step.Reconciled.
-	pinned []string
-	unseen []string
+	CarryOver
+	// ignoredFrozen and unseen are as in step.Step and step.Reconciled.
+	ignoredFrozen  []string
+	ignoredTargets []string
 	// reconciled is false from the start of an invocation until its first step
 	// has accounted for what happened since the last.
 	reconciled bool
@@ -76,28 +76,28 @@ type openStep struct {
 	// paidFor says that a model call may have begun. Such a step is never
 	// cancelled for want of a worker, since its answer may yet come.
 	paidFor bool
-	// moot says that its task has since been reopened or removed. What the call
+	// obsolete says that its task has since been reopened or removed. What the call
 	// spent is still to be collected, and nothing else of it counts.
-	moot bool
+	obsolete bool
 }
 
-// stage is what last happened to a task in progress.
-type stage int
+// phase is what last happened to a task in progress.
+type phase int
 
 const (
-	unchecked stage = iota // nothing yet
-	checked                // a pre-flight, verify or later gate finished
-	calling                // an attempt is open and its agent has not finished
-	worked                 // the agent finished
-	shelving               // it failed, and its edits are leaving the tree
-	shelved                // they have left
+	notStarted phase = iota // nothing yet
+	checked                 // a pre-flight, verify or later gate finished
+	calling                 // an attempt is open and its agent has not finished
+	unverified              // the agent finished
+	shelving                // it failed, and its edits are leaving the tree
+	shelved                 // they have left
 )
 
 type task struct {
 	plan.Task
 	rank       int
 	dependants []*task
-	unmet      int  // dependencies that have not passed
+	waitingFor int  // dependencies that have not passed
 	selected   bool // by Options.Only
 
 	// retirements are those of its hints, whether or not they are in force yet.
@@ -115,16 +115,16 @@ type task struct {
 	attempts  int // judged so far, over all budgets
 	passedOn  step.Tree
 	shelf     *step.Edits
-	objection *Objection
+	rejection *Rejection
 	round
 }
 
 // round is the part of a task that starts over when it is reopened.
 type round struct {
-	spentBefore int // attempts under earlier budgets
-	stage       stage
-	busy        bool // a step of its own is open
-	base        step.Base
+	earlierAttempts int // attempts under earlier budgets
+	phase           phase
+	busy            bool // a step of its own is open
+	base            step.Base
 
 	// What the latest checks found.
 	lastGate step.Kind
@@ -149,7 +149,7 @@ type round struct {
 	failure   plan.Reason
 	blockedBy plan.TaskID
 	checkedOn step.Tree
-	lapses    []step.Lapse
+	unmet     []step.UnmetHint
 
 	// signed holds the sign-offs of manual criteria, by their numbers.
 	signed map[int]*SignOff

@@ -11,14 +11,14 @@ import (
 // advance returns what happens next to a task that has no open step, or
 // nothing if it has to wait.
 func (s *State) advance(t *task, now time.Time) []Event {
-	if t.behind && (t.stage == worked || t.stage == checked) {
-		if s.homeBusy(t) {
+	if t.behind && (t.phase == unverified || t.phase == checked) {
+		if s.checkoutBusy(t) {
 			return nil
 		}
 		return s.schedule(step.Merge, t)
 	}
-	switch t.stage {
-	case unchecked:
+	switch t.phase {
+	case notStarted:
 		switch {
 		case s.stopping != nil:
 			return nil
@@ -28,7 +28,7 @@ func (s *State) advance(t *task, now time.Time) []Event {
 		return s.schedule(step.Preflight, t)
 	case calling:
 		return s.callAgain(t, now)
-	case worked:
+	case unverified:
 		return s.schedule(step.Verify, t)
 	case shelving:
 		return s.schedule(step.Apply, t)
@@ -42,22 +42,22 @@ func (s *State) afterChecks(t *task) []Event {
 	switch {
 	case t.stale:
 		return s.schedule(step.Verify, t)
-	case t.unanswered():
+	case t.noteUnseen():
 		return s.attempt(t)
 	case s.nextGate(t) != "":
 		return s.schedule(s.nextGate(t), t)
 	case t.mustLand():
 		return s.land(t)
 	case t.freeConflict():
-		return s.pay(step.Agent, t)
+		return s.scheduleCall(step.Agent, t)
 	case t.inAttempt:
 		return judge(t)
 	case t.reason == "":
 		return s.pass(t)
 	case t.repeats >= s.settings.Reason.StallAttempts && !t.stallNoted:
 		return []Event{{Stalled: &Stalled{Task: t.ID, Attempt: t.attempts, Fingerprint: t.fingerprint, Repeats: t.repeats}}}
-	case s.reasonerDue(t) != "":
-		return s.pay(step.Diagnose, t)
+	case s.diagnosisDue(t) != "":
+		return s.scheduleCall(step.Diagnose, t)
 	case s.mayRetry(t):
 		return s.attempt(t)
 	case s.settings.Defaults.OnFailure == config.Shelve && t.workspace == 0 && t.base.Tree != s.Tree:
@@ -85,7 +85,7 @@ func (s *State) nextGate(t *task) step.Kind {
 
 func judge(t *task) []Event {
 	j := Judged{Task: t.ID, Attempt: t.attempts + 1, Reason: t.reason}
-	if t.reason != "" || t.call.blocked && t.note() != "" {
+	if t.reason != "" || t.call.blocked && t.rejectionNote() != "" {
 		j.Fingerprint = fingerprint(t.reason, t.feedback)
 		if t.call.blocked {
 			j.Reason = plan.AgentBlocked
@@ -108,7 +108,7 @@ func fail(t *task) []Event {
 
 func (s *State) lastAttempt(t *task) int {
 	if t.MaxAttempts > 0 {
-		return t.spentBefore + t.MaxAttempts
+		return t.earlierAttempts + t.MaxAttempts
 	}
-	return t.spentBefore + s.settings.Defaults.MaxAttempts
+	return t.earlierAttempts + s.settings.Defaults.MaxAttempts
 }

@@ -250,7 +250,7 @@ func (w *world) outcome(s step.Step) step.Result {
 	case step.Recheck, step.Complete:
 		return step.Result{Completed: new(w.gate)}
 	case step.Diagnose, step.Learn:
-		key := fmt.Sprint(s.TaskID, s.Attempt, s.Role)
+		key := fmt.Sprint(s.TaskID, s.Attempt, s.Purpose)
 		if w.calls[key]++; w.calls[key] > 1 {
 			w.tb.Fatalf("%s was paid for twice: %s", key, story(w.history))
 		}
@@ -267,7 +267,7 @@ func (w *world) outcome(s step.Step) step.Result {
 		return step.Result{Covered: &step.Covered{Red: verdict == "uncovered"}}
 	case step.Guard:
 		found := []step.Finding{{Guard: config.TestLost}}
-		return step.Result{Guarded: map[string]*step.Guarded{"lost": {Failures: found}, "doubted": {Findings: found}, "green": {}}[verdict]}
+		return step.Result{Gated: map[string]*step.GateResult{"lost": {Failures: found}, "doubted": {Findings: found}, "green": {}}[verdict]}
 	}
 	c := &step.Checked{Base: s.Base, Checks: []step.Check{{Hint: "shell: x", Passed: true}}}
 	if s.Kind == step.Preflight {
@@ -321,7 +321,7 @@ func story(history []Event) string {
 	var words []string
 	for _, e := range history {
 		switch {
-		case e.Scheduled != nil && e.Scheduled.Role == step.PostMortem:
+		case e.Scheduled != nil && e.Scheduled.Purpose == step.PostMortem:
 			words = append(words, string(e.Scheduled.TaskID)+".post_mortem")
 		case e.Scheduled != nil && e.Scheduled.Kind != step.Reconcile:
 			words = append(words, strings.TrimPrefix(fmt.Sprintf("%s.%s", e.Scheduled.TaskID, e.Scheduled.Kind), "."))

@@ -16,18 +16,18 @@ import (
 
 // faultyHost is a worker whose every result names a tree with a file in folder.
 type faultyHost struct {
-	*activities.Host
+	*activities.WorkerDir
 	p      *project
 	folder string
 }
 
 type faultyGuest struct {
-	step.Guest
+	step.CheckoutCopy
 	faultyHost faultyHost
 }
 
-func (h faultyHost) Guest(ctx context.Context, o step.Origin, p step.Progress) (step.Guest, error) {
-	guest, err := h.Host.Guest(ctx, o, p)
+func (h faultyHost) CopyOf(ctx context.Context, o step.Origin, p step.Progress) (step.CheckoutCopy, error) {
+	guest, err := h.WorkerDir.CopyOf(ctx, o, p)
 	return faultyGuest{guest, h}, err
 }
 
@@ -45,7 +45,7 @@ func TestAResultThatWouldWriteOutsideTheTreeIsRefused(t *testing.T) {
 		run := p.start("run", "prd.md", "--remote")
 		run.await("pre-flight")
 
-		host, err := activities.OpenHost(filepath.Join(p.outside, "worker"))
+		host, err := activities.OpenWorkerDir(filepath.Join(p.outside, "worker"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -159,7 +159,7 @@ func New(body string, task Match, source Source, now time.Time) Lesson {
 }
 
 // OfHeal returns the lesson of an accepted heal, which needs no model to word it.
-func OfHeal(a step.Accepted) Lesson {
+func OfHeal(a step.AcceptedHeal) Lesson {
 	var m Match
 	m.add(a.New)
 	body := fmt.Sprintf("The hint [%s] was aimed wrongly, and the PRD's author changed it to [%s]. "+

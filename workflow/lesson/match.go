@@ -55,7 +55,7 @@ func Failed(t plan.Task, f step.Feedback) Match {
 	if f.Coverage != nil {
 		m.reasons = append(m.reasons, plan.CoverageBelowThreshold)
 	}
-	for _, g := range f.Guards {
+	for _, g := range f.GateFailures {
 		m.reasons = append(m.reasons, plan.Reason(g.Guard))
 	}
 	return m

@@ -39,7 +39,7 @@ func Topic(prdPath string) string {
 func NewCloudEvent(run workflow.RunID, prdPath string, sequence int, line []byte) (CloudEvent, error) {
 	var head struct {
 		Event string `json:"event"`
-		about
+		lineHeader
 	}
 	err := json.Unmarshal(line, &head)
 	return CloudEvent{

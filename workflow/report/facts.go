@@ -13,14 +13,14 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Fact is one line of progress.log: something that happened, in terms that do
+// LogLine is one line of progress.log: something that happened, in terms that do
 // not change with the history's format.
-type Fact struct {
-	about
+type LogLine struct {
+	lineHeader
 	data payload
 }
 
-type about struct {
+type lineHeader struct {
 	At      time.Time   `json:"ts"`
 	Task    plan.TaskID `json:"task_id,omitempty"`
 	Attempt int         `json:"attempt,omitempty"`
@@ -29,11 +29,11 @@ type about struct {
 type payload interface{ event() string }
 
 // MarshalJSON writes the fact as one flat object.
-func (f Fact) MarshalJSON() ([]byte, error) {
+func (f LogLine) MarshalJSON() ([]byte, error) {
 	head, err := json.Marshal(struct {
 		Event string `json:"event"`
-		about
-	}{f.data.event(), f.about})
+		lineHeader
+	}{f.data.event(), f.lineHeader})
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ type (
 		RepeatCount int    `json:"repeat_count"`
 	}
 	diagnosisOutcome struct {
-		Role       step.Role       `json:"kind"`
+		Role       step.Purpose    `json:"kind"`
 		Verdict    step.Verdict    `json:"verdict,omitempty"`
 		Confidence step.Confidence `json:"confidence,omitempty"`
 		Discarded  string          `json:"discarded,omitempty"`
@@ -144,25 +144,25 @@ func (taskRejected) event() string     { return "task_rejected" }
 func (completionGate) event() string   { return "completion_gate" }
 func (runComplete) event() string      { return "run_complete" }
 
-func statusFact(at time.Time, t *Task, status workflow.Status, reason plan.Reason) Fact {
-	return Fact{about{At: at, Task: t.ID}, taskStatus{status, len(t.Judged()), reason}}
+func statusLine(at time.Time, t *Task, status workflow.Status, reason plan.Reason) LogLine {
+	return LogLine{lineHeader{At: at, Task: t.ID}, taskStatus{status, len(t.Judged()), reason}}
 }
 
 // announces reports whether one of the facts gives the task's status.
-func announces(facts []Fact, task plan.TaskID) bool {
-	return slices.ContainsFunc(facts, func(f Fact) bool {
+func announces(facts []LogLine, task plan.TaskID) bool {
+	return slices.ContainsFunc(facts, func(f LogLine) bool {
 		_, ok := f.data.(taskStatus)
 		return ok && f.Task == task
 	})
 }
 
-// facts returns the log lines for an event that is about to be folded in.
-func (r *Run) facts(e workflow.Event) []Fact {
-	tell := func(task plan.TaskID, attempt int, payloads ...payload) []Fact {
-		return each(payloads, func(p payload) Fact { return Fact{about{e.At, task, attempt}, p} })
+// logLines returns the log lines for an event that is about to be folded in.
+func (r *Run) logLines(e workflow.Event) []LogLine {
+	tell := func(task plan.TaskID, attempt int, payloads ...payload) []LogLine {
+		return each(payloads, func(p payload) LogLine { return LogLine{lineHeader{e.At, task, attempt}, p} })
 	}
-	status := func(task plan.TaskID, s workflow.Status, reason plan.Reason) []Fact {
-		return []Fact{statusFact(e.At, r.byID[task], s, reason)}
+	status := func(task plan.TaskID, s workflow.Status, reason plan.Reason) []LogLine {
+		return []LogLine{statusLine(e.At, r.byID[task], s, reason)}
 	}
 	switch {
 	case e.Started != nil:
@@ -228,7 +228,7 @@ func resultPayloads(h step.Header, result step.Result, version int) []payload {
 		payloads = append(payloads, treeMoved{result.Reconciled.Moved})
 	case result.Reasoned != nil && h.Kind == step.Diagnose:
 		d := cmp.Or(result.Reasoned.Diagnosis, &step.Diagnosis{})
-		payloads = append(payloads, diagnosisOutcome{h.Role, d.Verdict, d.Confidence, result.Reasoned.Discarded})
+		payloads = append(payloads, diagnosisOutcome{h.Purpose, d.Verdict, d.Confidence, result.Reasoned.Discarded})
 	case result.Reasoned != nil && result.Reasoned.Lesson != nil:
 		l := result.Reasoned.Lesson
 		payloads = append(payloads, lessonExtracted{l.Path, l.Duplicate})

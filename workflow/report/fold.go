@@ -12,16 +12,16 @@ import (
 
 // Apply folds in an event that workflow.Apply has accepted, and returns its lines
 // of progress.log.
-func (r *Run) Apply(e workflow.Event) []Fact {
-	facts := r.facts(e)
+func (r *Run) Apply(e workflow.Event) []LogLine {
+	facts := r.logLines(e)
 	_ = workflow.Apply(&r.state, e) // it was accepted once
 	r.fold(e)
 	for _, t := range r.concerned(e) {
 		was := t.Status
-		t.Standing = r.state.Standing(t.ID)
+		t.TaskView = r.state.View(t.ID)
 		// Format 1 announced no such changes, and its events keep their numbers.
 		if t.Status != was && e.Version > 1 && !announces(facts, t.ID) {
-			facts = append(facts, statusFact(e.At, t, t.Status, t.Reason))
+			facts = append(facts, statusLine(e.At, t, t.Status, t.Reason))
 		}
 	}
 	// A review changes the verdict on a run that has finished.
@@ -47,8 +47,8 @@ func (r *Run) concerned(e workflow.Event) []*Task {
 		id = e.Scheduled.TaskID
 	case e.Settled != nil:
 		id = e.Settled.Task
-	case e.Doubted != nil:
-		id = e.Doubted.Task
+	case e.FindingRaised != nil:
+		id = e.FindingRaised.Task
 	case e.SignedOff != nil:
 		id = e.SignedOff.Task
 	case e.Rejected != nil:
@@ -75,7 +75,7 @@ func (r *Run) fold(e workflow.Event) {
 		return
 	case e.Rejected != nil:
 		t := r.byID[e.Rejected.Task]
-		r.UpdatedAt, t.rejected = e.At, t.Changes()
+		r.UpdatedAt, t.rejectedSpans = e.At, t.Changes()
 		return
 	}
 	r.track(e)
@@ -150,7 +150,7 @@ func (r *Run) setPlan(p plan.Plan) {
 	for _, pt := range p.Tasks {
 		t := old[pt.ID]
 		if t == nil {
-			t = &Task{Standing: workflow.Standing{Status: workflow.Pending}}
+			t = &Task{TaskView: workflow.TaskView{Status: workflow.Pending}}
 		}
 		t.Task, r.byID[pt.ID] = pt, t
 	}
@@ -218,17 +218,17 @@ func (r *Run) finished(result step.Result) {
 
 func (r *Run) proposed(p workflow.Proposed, at time.Time) {
 	call := Call{Called: step.Called{Usage: p.Usage}, Model: p.Model}
-	r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Role: step.Healing, Task: p.Heal.Task, at: at})
+	r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Purpose: step.Healing, Task: p.Heal.Task, at: at})
 	if p.Refused == "" {
 		r.Heals = append(r.Heals, p.Heal)
 	}
 }
 
 func (r *Run) reasoned(h step.Header, result step.Result) {
-	c := SideCall{Call: Call{*result.Called, h.Model}, Role: h.Role, Task: h.TaskID, Attempt: h.Attempt, at: result.Ended}
+	c := SideCall{Call: Call{*result.Called, h.Model}, Purpose: h.Purpose, Task: h.TaskID, Attempt: h.Attempt, at: result.Ended}
 	c.Reasoned = *cmp.Or(result.Reasoned, &step.Reasoned{Discarded: "the call was cut off"})
 	r.SideCalls = append(r.SideCalls, c)
-	if d := c.Diagnosis; d != nil && d.Verdict == step.HaltTask && h.Role == step.Diagnosing {
+	if d := c.Diagnosis; d != nil && d.Verdict == step.HaltTask && h.Purpose == step.Diagnosing {
 		r.byID[h.TaskID].halted = d
 	}
 }
@@ -255,7 +255,7 @@ func (t *Task) finished(h step.Header, result step.Result) {
 	default:
 		t.Unlanded = h.Placement == step.Isolated
 	}
-	t.Latest.Coverage, t.Latest.guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Guarded, t.Latest.guards)
+	t.Latest.Coverage, t.Latest.guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Gated, t.Latest.guards)
 	if c := result.Checked; c != nil {
 		if t.Latest.Checked = *c; !t.merged || c.Reason() != "" {
 			t.Latest.Coverage, t.Latest.guards = nil, nil
@@ -263,8 +263,8 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		if h.Kind == step.Preflight && len(t.Attempts) == 0 {
 			t.Preflight = c.Checks
 		}
-		if n := len(t.rejected); n > 0 && t.rejected[n-1] == t.Span && slices.Contains(c.Inherited, t.ID) {
-			t.rejected = t.rejected[:n-1] // its base reaches back past that change
+		if n := len(t.rejectedSpans); n > 0 && t.rejectedSpans[n-1] == t.Span && slices.Contains(c.Inherited, t.ID) {
+			t.rejectedSpans = t.rejectedSpans[:n-1] // its base reaches back past that change
 		}
 		// Passing a second pre-flight does not undo the work that was done.
 		if c.Base.Tree == result.Tree && len(t.Attempts) > 0 && h.Kind == step.Preflight {

@@ -54,7 +54,7 @@ type junitNote struct {
 // for the completion gate. The encoder replaces what XML cannot hold.
 func (r *Run) WriteJUnit(w io.Writer) error {
 	suite := junitSuite{Timestamp: r.StartedAt.UTC().Format("2006-01-02T15:04:05"), Cases: each(r.Tasks, r.taskCase)}
-	if r.Completed != nil && len(r.Completed.Gates()) > 0 {
+	if r.Completed != nil && len(r.Completed.GateChecks()) > 0 {
 		suite.Cases = append(suite.Cases, r.gateCase())
 	}
 	suite.junitCounts = junitCounts{Name: r.PRD.Path, Tests: len(suite.Cases), Time: seconds(r.Worked)}
@@ -78,7 +78,7 @@ func (r *Run) taskCase(t *Task) junitCase {
 	case t.Status == workflow.Failed:
 		problems := each(t.Problems(), func(p Problem) string { return p.What + ": " + p.Why })
 		c.Failure = failure(string(t.Reason), problems, step.Red(t.Checks()))
-	case t.Doubted():
+	case t.HasOpenFindings():
 		c.Failure = failure(string(workflow.OpenFindings), each(t.OpenFindings(), ReviewItem.String), nil)
 	case t.Status == workflow.Blocked:
 		c.Skipped = &junitNote{Message: "blocked by " + string(t.BlockedBy)}
@@ -92,11 +92,11 @@ func (r *Run) taskCase(t *Task) junitCase {
 
 func (r *Run) gateCase() junitCase {
 	var took time.Duration
-	for _, check := range r.Completed.Gates() {
+	for _, check := range r.Completed.GateChecks() {
 		took += check.Duration
 	}
 	c := junitCase{Name: "completion gate", Class: r.PRD.Path, Time: seconds(took)}
-	if red := step.Red(r.Completed.Gates()); len(red) > 0 {
+	if red := step.Red(r.Completed.GateChecks()); len(red) > 0 {
 		c.Failure = failure(string(workflow.GateFailed), each(red, hintAndVerdict), red)
 	}
 	return c

@@ -19,7 +19,7 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 	if r.Ended != nil {
 		outcome = strings.ReplaceAll(string(r.Ended.Outcome), "_", " ")
 	}
-	fmt.Fprintf(&p, "# Run report: %s\n\n", plain(r.PRD.Path))
+	fmt.Fprintf(&p, "# Run report: %s\n\n", escapeMarkdown(r.PRD.Path))
 	fmt.Fprintf(&p, "Outcome: **%s**. %d passed, %d pending review, %d failed, %d blocked, of %d tasks.\n\n",
 		outcome, file.Totals.Passed, file.Totals.PendingReview, file.Totals.Failed, file.Totals.Blocked, len(r.Tasks))
 	fmt.Fprintf(&p, "Started %s and worked for %s. Tokens: %s. Cost: %s.\n",
@@ -128,14 +128,14 @@ func (r *Run) skippedRows() []row {
 func (r *Run) gateRows() []row {
 	var rows []row
 	for _, t := range r.Tasks {
-		for _, l := range t.Lapses {
-			rows = append(rows, row{l.Task, l.Check.Hint, LapseWords(l)})
+		for _, l := range t.Unmet {
+			rows = append(rows, row{l.Task, l.Check.Hint, DescribeUnmet(l)})
 		}
 	}
 	if r.Completed == nil {
 		return rows
 	}
-	for _, c := range r.Completed.Gates() {
+	for _, c := range r.Completed.GateChecks() {
 		rows = append(rows, row{"all", c.Hint, verdict(c)})
 	}
 	return rows

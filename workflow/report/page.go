@@ -22,12 +22,12 @@ func (p *page) table(title, columns string, rows []row) {
 	fmt.Fprintf(p, "\n## %s\n\n| %s |\n%s|\n", title,
 		strings.ReplaceAll(columns, "|", " | "), strings.Repeat("|---", strings.Count(columns, "|")+1))
 	for _, r := range rows {
-		fmt.Fprintf(p, "| %s |\n", strings.Join(each(r, func(cell any) string { return plain(fmt.Sprint(cell)) }), " | "))
+		fmt.Fprintf(p, "| %s |\n", strings.Join(each(r, func(cell any) string { return escapeMarkdown(fmt.Sprint(cell)) }), " | "))
 	}
 }
 
-// plain keeps text from a PRD, an agent or a check from being read as markup.
-func plain(text string) string {
+// escapeMarkdown keeps text from a PRD, an agent or a check from being read as markup.
+func escapeMarkdown(text string) string {
 	var b strings.Builder
 	runes := []rune(text)
 	for i, r := range runes {

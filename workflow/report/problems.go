@@ -24,7 +24,7 @@ func (t *Task) Problems() []Problem {
 		problems = append(problems, Problem{What: "the agent gave up", Why: judged[len(judged)-1].Last().Blocked, Reason: plan.AgentBlocked})
 	}
 	if t.Reason == plan.Rejected {
-		problems = append(problems, Problem{What: "rejected by " + t.Objection.By, Why: t.Objection.Note, Reason: plan.Rejected})
+		problems = append(problems, Problem{What: "rejected by " + t.Rejection.By, Why: t.Rejection.Note, Reason: plan.Rejected})
 	}
 	if t.halted != nil {
 		problems = append(problems, Problem{What: "the reasoner halted it", Why: t.halted.Hypothesis})

@@ -14,8 +14,8 @@ import (
 type SideCall struct {
 	Call
 	step.Reasoned
-	Role step.Role
-	Task plan.TaskID
+	Purpose step.Purpose
+	Task    plan.TaskID
 	// Attempt is the one that it looked back on.
 	Attempt int
 	at      time.Time
@@ -26,7 +26,7 @@ func (r *Run) SideSpend() Spend { return spendOf(r.sideCalls()) }
 
 func (r *Run) sideCalls() []Call {
 	calls := each(r.SideCalls, func(c SideCall) Call { return c.Call })
-	for _, s := range r.openStints {
+	for _, s := range r.openStepRuns {
 		if s.Kind.Paid() && s.Kind != step.Agent && s.Worker != "" {
 			calls = append(calls, Call{Model: r.steps[s.Step].Model}) // what it uses is not known until it ends
 		}
@@ -35,10 +35,10 @@ func (r *Run) sideCalls() []Call {
 }
 
 // CountSideCalls returns how many were made in any of the roles.
-func (r *Run) CountSideCalls(roles ...step.Role) int {
+func (r *Run) CountSideCalls(roles ...step.Purpose) int {
 	n := 0
 	for _, c := range r.SideCalls {
-		if slices.Contains(roles, c.Role) {
+		if slices.Contains(roles, c.Purpose) {
 			n++
 		}
 	}
@@ -66,7 +66,7 @@ func (r *Run) unresolved(c SideCall) bool {
 // The types below are parts of prd.json and of the JSON report.
 
 type sideCallRow struct {
-	Role     step.Role       `json:"kind"`
+	Role     step.Purpose    `json:"kind"`
 	Task     plan.TaskID     `json:"task_id"`
 	Attempt  int             `json:"attempt"`
 	At       time.Time       `json:"ended_at"`
@@ -77,13 +77,13 @@ type sideCallRow struct {
 }
 
 func sideCallRowOf(c SideCall) sideCallRow {
-	return sideCallRow{c.Role, c.Task, c.Attempt, c.at, c.Model.Provider, c.Model.Model, c.Usage, orNull(c.Discarded)}
+	return sideCallRow{c.Purpose, c.Task, c.Attempt, c.at, c.Model.Provider, c.Model.Model, c.Usage, orNull(c.Discarded)}
 }
 
 type diagnosisRow struct {
 	ID         plan.TaskID      `json:"id"`
 	Attempt    int              `json:"attempt"`
-	Role       step.Role        `json:"kind"`
+	Role       step.Purpose     `json:"kind"`
 	Verdict    *step.Verdict    `json:"verdict"`
 	Confidence *step.Confidence `json:"confidence"`
 	Hypothesis string           `json:"hypothesis"`
@@ -92,7 +92,7 @@ type diagnosisRow struct {
 }
 
 func (c SideCall) row() diagnosisRow {
-	row := diagnosisRow{ID: c.Task, Attempt: c.Attempt, Role: c.Role, Discarded: orNull(c.Discarded)}
+	row := diagnosisRow{ID: c.Task, Attempt: c.Attempt, Role: c.Purpose, Discarded: orNull(c.Discarded)}
 	if d := c.Diagnosis; d != nil {
 		row.Verdict, row.Confidence, row.Hypothesis, row.Guidance = &d.Verdict, &d.Confidence, d.Hypothesis, d.Guidance
 	}
@@ -167,10 +167,10 @@ func (r *Run) reasoningSections() reasoningSections {
 		LessonsEvicted: list(r.Evicted),
 	}
 	for _, c := range r.SideCalls {
-		if c.Role == step.Diagnosing || c.Role == step.PostMortem {
+		if c.Purpose == step.Diagnosing || c.Purpose == step.PostMortem {
 			s.Diagnoses = append(s.Diagnoses, c.row())
 		}
-		if c.Role == step.Diagnosing && c.Diagnosis != nil && c.Diagnosis.Verdict == step.HaltTask && r.unresolved(c) {
+		if c.Purpose == step.Diagnosing && c.Diagnosis != nil && c.Diagnosis.Verdict == step.HaltTask && r.unresolved(c) {
 			s.HaltAttributions = append(s.HaltAttributions, c.row())
 		}
 	}

@@ -183,7 +183,7 @@ func (r *Run) reportTask(t *Task) reportTask {
 		Findings: list(t.Findings), GuardsSkipped: list(t.Latest.Guarded().Skipped),
 		ProvesNothing: list(t.ProvesNothing()), DependsOn: list(t.DependsOn),
 		Criteria: each(t.Criteria, func(c plan.Criterion) string { return c.Text }),
-		Problems: list(t.Problems()), Review: t.ReviewItems(), Rejection: t.Rejection(),
+		Problems: list(t.Problems()), Review: t.ReviewItems(), Rejection: t.RejectedBy(),
 	}
 	out.CriteriaPassed, out.CriteriaTotal = t.Score(t.Checks())
 	out.Iterations = each(t.Judged(), func(a *Attempt) reportIteration {

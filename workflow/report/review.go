@@ -29,7 +29,7 @@ type ReviewItem struct {
 
 // ReviewItems returns what a person has to accept of a task that has passed its checks.
 func (t *Task) ReviewItems() []ReviewItem {
-	return each(t.Items, func(i workflow.Item) ReviewItem {
+	return each(t.Items, func(i workflow.ReviewItem) ReviewItem {
 		item := ReviewItem{Number: i.Number, Text: i.Text, Finding: i.Finding}
 		if yes := i.SignedOff; yes != nil {
 			item.SignedOff = &Signature{yes.By, yes.At, yes.Tree, yes.Note}
@@ -38,9 +38,9 @@ func (t *Task) ReviewItems() []ReviewItem {
 	})
 }
 
-// Rejection returns the task's latest, or nil. It stands until it is signed off.
-func (t *Task) Rejection() *Signature {
-	no := t.Objection
+// RejectedBy returns the task's latest, or nil. It stands until it is signed off.
+func (t *Task) RejectedBy() *Signature {
+	no := t.Rejection
 	if no == nil {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (t *Task) OpenFindings() []ReviewItem {
 }
 
 // Changes returns what the task changed, in order: before each rejection, and since.
-func (t *Task) Changes() []Span { return slices.Compact(append(slices.Clip(t.rejected), t.Span)) }
+func (t *Task) Changes() []Span { return slices.Compact(append(slices.Clip(t.rejectedSpans), t.Span)) }
 
 // ToReview returns the items that keep a task from counting as passed.
 func (t *Task) ToReview() []ReviewItem {

@@ -61,7 +61,7 @@ type Run struct {
 	byID  map[plan.TaskID]*Task
 	steps map[step.ID]step.Header
 
-	stints, openStints []Stint
+	stepRuns, openStepRuns []StepRun
 }
 
 // Span is a change between two trees.
@@ -72,7 +72,7 @@ type Span struct {
 // Task is one task's part of a run.
 type Task struct {
 	plan.Task
-	workflow.Standing
+	workflow.TaskView
 	// halted is the diagnosis that ended it with attempts to spare.
 	halted   *step.Diagnosis
 	passedAt time.Time
@@ -97,9 +97,9 @@ type Task struct {
 	// Unlanded says that its change is only in a workspace so far.
 	Unlanded bool
 
-	// rejected are its changes from before each rejection.
-	rejected    []Span
-	spentBefore int
+	// rejectedSpans are its changes from before each rejection.
+	rejectedSpans []Span
+	spentBefore   int
 	// merged says that its next verify is of merged work, which keeps its gates' results.
 	merged bool
 	// calling is its agent's call while a worker has it, with a usage as yet unknown.
@@ -127,7 +127,7 @@ type Attempt struct {
 type Checks struct {
 	step.Checked
 	Coverage *step.Covered
-	guards   *step.Guarded
+	guards   *step.GateResult
 }
 
 // Call is one call to a model.
@@ -189,7 +189,7 @@ func (t *Task) Score(checks []step.Check) (passed, total int) {
 		holds[c.Criterion] = c.Passed && (sofar || !seen)
 	}
 	for i, c := range t.Criteria {
-		if _, checked := holds[i]; !checked && slices.ContainsFunc(t.Lapses, func(l step.Lapse) bool { return l.Check.Criterion == i }) {
+		if _, checked := holds[i]; !checked && slices.ContainsFunc(t.Unmet, func(l step.UnmetHint) bool { return l.Check.Criterion == i }) {
 			continue // it is retired
 		}
 		for _, h := range c.Hints {
@@ -206,9 +206,9 @@ func (t *Task) Score(checks []step.Check) (passed, total int) {
 }
 
 // Guarded returns what the guards said, which is nothing if they did not run.
-func (c Checks) Guarded() step.Guarded {
+func (c Checks) Guarded() step.GateResult {
 	if c.guards == nil {
-		return step.Guarded{}
+		return step.GateResult{}
 	}
 	return *c.guards
 }
@@ -216,7 +216,7 @@ func (c Checks) Guarded() step.Guarded {
 // Checks returns the latest verdict on each of the task's hints.
 func (t *Task) Checks() []step.Check {
 	checks := slices.Clone(t.Latest.Checks)
-	for _, l := range t.Lapses {
+	for _, l := range t.Unmet {
 		for i, c := range checks {
 			if l.Kind == step.Regressed && c.Criterion == l.Check.Criterion && c.Hint == l.Check.Hint {
 				checks[i] = l.Check

@@ -60,7 +60,7 @@ func eventSchema(t *testing.T) *jsonschema.Schema {
 	type properties = map[string]*jsonschema.Schema
 	s := schemaOf(t, CloudEvent{})
 	s.Properties["specversion"].Const, s.Properties["sequence"].Minimum = new(any("1.0")), new(1.0)
-	s.Properties["type"].Pattern, s.Properties["data"] = `^tenaz\.`, schemaOf(t, about{})
+	s.Properties["type"].Pattern, s.Properties["data"] = `^tenaz\.`, schemaOf(t, lineHeader{})
 	for _, p := range payloads {
 		s.AllOf = append(s.AllOf, &jsonschema.Schema{
 			If:   &jsonschema.Schema{Properties: properties{"type": {Const: new(any("tenaz." + p.event()))}}},

@@ -85,13 +85,13 @@ type stateGate struct {
 	Passed bool `json:"passed"`
 	// Command is null when no completion command is set.
 	Command *checkResult `json:"command"`
-	Lapses  []stateLapse `json:"lapses"`
+	Lapses  []stateUnmet `json:"lapses"`
 	// Verification is a Voyage plan's list.
 	Verification []checkResult `json:"verification"`
 }
 
-type stateLapse struct {
-	Kind step.LapseKind `json:"kind"`
+type stateUnmet struct {
+	Kind step.UnmetKind `json:"kind"`
 	Task plan.TaskID    `json:"task_id"`
 	By   *plan.TaskID   `json:"superseded_by"`
 	checkResult
@@ -116,11 +116,11 @@ func (r *Run) stateGate() *stateGate {
 	if r.Completed == nil {
 		return nil
 	}
-	gate := &stateGate{Passed: r.Completed.Passed(), Lapses: each(r.Completed.Lapses, func(l step.Lapse) stateLapse {
-		return stateLapse{l.Kind, l.Task, orNull(l.By), resultOf(l.Check)}
+	gate := &stateGate{Passed: r.Completed.Passed(), Lapses: each(r.Completed.Unmet, func(l step.UnmetHint) stateUnmet {
+		return stateUnmet{l.Kind, l.Task, orNull(l.By), resultOf(l.Check)}
 	})}
 	gate.Verification = each(r.Completed.Verification, resultOf)
-	if c := r.Completed.Gate; c != nil {
+	if c := r.Completed.Command; c != nil {
 		gate.Command = new(resultOf(*c))
 	}
 	return gate
@@ -130,7 +130,7 @@ func (r *Run) stateTask(t *Task) stateTask {
 	out := stateTask{
 		Status: t.Status, FailureReason: orNull(t.Reason),
 		Findings: list(t.Findings), Regressed: t.Regressed(),
-		Review: t.ReviewItems(), Rejection: t.Rejection(),
+		Review: t.ReviewItems(), Rejection: t.RejectedBy(),
 		Iterations: each(t.Judged(), func(a *Attempt) stateIteration { return r.stateIteration(t, a) }),
 		Preflight: each(t.Preflight, func(c step.Check) preflightResult {
 			result := preflightResult{Hint: c.Hint, Passed: c.Passed}

@@ -8,28 +8,28 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Stint is the time that one worker spent on one step, by the engine's clock.
-type Stint struct {
+// StepRun is the time that one worker spent on one step, by the engine's clock.
+type StepRun struct {
 	Kind    step.Kind
 	Step    step.ID
-	Outcome StintOutcome
+	Outcome StepOutcome
 	// Worker is empty while the step waits for one.
 	Worker step.Worker
 	// Ended is zero while it is open.
 	Started, Ended time.Time
 }
 
-// StintOutcome is how a stint came out.
-type StintOutcome string
+// StepOutcome is how a stint came out.
+type StepOutcome string
 
 // The outcomes of a stint.
 const (
-	StintOpen StintOutcome = "open"
-	stintDone StintOutcome = "done"
-	// stintRed found something wrong, or met a provider's fault.
-	stintRed StintOutcome = "red"
-	// stintCut ended without an answer.
-	stintCut StintOutcome = "cut"
+	StepOpen StepOutcome = "open"
+	stepDone StepOutcome = "done"
+	// stepRed found something wrong, or met a provider's fault.
+	stepRed StepOutcome = "red"
+	// stepCut ended without an answer.
+	stepCut StepOutcome = "cut"
 )
 
 // track keeps the timeline. It comes before the rest of the fold.
@@ -43,13 +43,13 @@ func (r *Run) track(e workflow.Event) {
 		}
 		r.begin(*e.Scheduled, worker, e.At)
 	case e.Claimed != nil:
-		r.end(e.Claimed.Step, stintCut, e.At, false)
+		r.end(e.Claimed.Step, stepCut, e.At, false)
 		r.begin(r.steps[e.Claimed.Step], e.Claimed.Worker, e.At)
 	case e.Released != nil:
-		r.end(e.Released.Step, stintCut, e.At, true)
+		r.end(e.Released.Step, stepCut, e.At, true)
 		r.begin(r.steps[e.Released.Step], "", e.At)
 	case e.Cancelled != nil:
-		r.end(e.Cancelled.Step, stintCut, e.At, false)
+		r.end(e.Cancelled.Step, stepCut, e.At, false)
 	case e.Finished != nil:
 		r.end(e.Finished.Step, outcomeOf(*e.Finished), e.At, true)
 	case e.Resumed != nil: // after a crash, the last event is the last sign of life
@@ -60,29 +60,29 @@ func (r *Run) track(e workflow.Event) {
 }
 
 func (r *Run) cutAll(at time.Time) {
-	for _, s := range slices.Clone(r.openStints) {
-		r.end(s.Step, stintCut, at, s.Worker != "")
+	for _, s := range slices.Clone(r.openStepRuns) {
+		r.end(s.Step, stepCut, at, s.Worker != "")
 	}
 }
 
 func (r *Run) begin(h step.Header, worker step.Worker, at time.Time) {
-	r.openStints = append(r.openStints, Stint{Kind: h.Kind, Step: h.ID, Outcome: StintOpen, Worker: worker, Started: at})
+	r.openStepRuns = append(r.openStepRuns, StepRun{Kind: h.Kind, Step: h.ID, Outcome: StepOpen, Worker: worker, Started: at})
 	if worker != "" {
 		r.noteCalling(h, &Call{Model: h.Model})
 	}
 }
 
 // end closes the step's open stint, and forgets it unless it was worked on.
-func (r *Run) end(id step.ID, outcome StintOutcome, at time.Time, worked bool) {
-	i := slices.IndexFunc(r.openStints, func(s Stint) bool { return s.Step == id })
+func (r *Run) end(id step.ID, outcome StepOutcome, at time.Time, worked bool) {
+	i := slices.IndexFunc(r.openStepRuns, func(s StepRun) bool { return s.Step == id })
 	if i < 0 {
 		return
 	}
-	if s := r.openStints[i]; worked {
+	if s := r.openStepRuns[i]; worked {
 		s.Outcome, s.Ended = outcome, at
-		r.stints = append(r.stints, s)
+		r.stepRuns = append(r.stepRuns, s)
 	}
-	r.openStints = slices.Delete(r.openStints, i, i+1)
+	r.openStepRuns = slices.Delete(r.openStepRuns, i, i+1)
 	r.noteCalling(r.steps[id], nil)
 }
 
@@ -92,19 +92,19 @@ func (r *Run) noteCalling(h step.Header, calling *Call) {
 	}
 }
 
-func outcomeOf(result step.Result) StintOutcome {
+func outcomeOf(result step.Result) StepOutcome {
 	switch {
 	case result.Interrupted:
-		return stintCut
+		return stepCut
 	case result.Checked != nil && result.Checked.Reason() != "",
 		result.Called != nil && (result.Called.Fault != nil || result.Called.TimedOut),
 		result.Covered != nil && result.Covered.Red,
-		result.Guarded != nil && len(result.Guarded.Failures) > 0,
+		result.Gated != nil && len(result.Gated.Failures) > 0,
 		result.Completed != nil && !result.Completed.Passed():
-		return stintRed
+		return stepRed
 	}
-	return stintDone
+	return stepDone
 }
 
 // Timeline returns the stints in the order in which they ended, then the open ones.
-func (r *Run) Timeline() []Stint { return slices.Concat(r.stints, r.openStints) }
+func (r *Run) Timeline() []StepRun { return slices.Concat(r.stepRuns, r.openStepRuns) }

@@ -29,7 +29,7 @@ func TestTimelineFollowsAStepFromWorkerToWorker(t *testing.T) {
 		e.At = time.Unix(int64(i), 0)
 		r.Apply(e)
 	}
-	got := each(r.Timeline(), func(s Stint) string {
+	got := each(r.Timeline(), func(s StepRun) string {
 		return fmt.Sprint(s.Step, " ", s.Worker, " ", s.Outcome, " ", s.Started.Unix(), max(s.Ended.Unix(), 0))
 	})
 	if want := []string{"r-1 lost cut 2 3", "r-1 crashed cut 4 5", "r-1 sound done 7 8", "r-3 local open 9 0"}; !slices.Equal(got, want) {

@@ -7,8 +7,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// LapseWords says what became of a hint that had passed.
-func LapseWords(l step.Lapse) string {
+// DescribeUnmet says what became of a hint that had passed.
+func DescribeUnmet(l step.UnmetHint) string {
 	switch l.Kind {
 	case step.Flaky:
 		return "flaky: both red and green on the final tree"

@@ -6,8 +6,8 @@ type AgentInput struct {
 	// LastAttempt is the number of the last attempt that the budget allows.
 	LastAttempt int      `json:"last_attempt"`
 	Feedback    Feedback `json:"feedback,omitzero"`
-	// Objection is why a person rejected the task after it had passed its checks.
-	Objection string `json:"objection,omitempty"`
+	// RejectionNote is why a person rejected the task after it had passed its checks.
+	RejectionNote string `json:"objection,omitempty"`
 	// Diagnosis is the reasoner's, of the attempt before.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 	// Continues says that an earlier call of this attempt was cut off, and
@@ -25,8 +25,8 @@ type Feedback struct {
 	// Conflicts are files whose merge has yet to be resolved.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Coverage and Guards are set when the criteria held and one of them did not.
-	Coverage *Covered  `json:"coverage,omitempty"`
-	Guards   []Finding `json:"guards,omitempty"`
+	Coverage     *Covered  `json:"coverage,omitempty"`
+	GateFailures []Finding `json:"guards,omitempty"`
 	// TimedOut says that the last agent ran out of time.
 	TimedOut bool `json:"timed_out,omitempty"`
 }

@@ -2,17 +2,17 @@ package step
 
 import "time"
 
-// Role is what a model is called for.
-type Role string
+// Purpose is what a model is called for.
+type Purpose string
 
 // The roles. Only Executing may edit files.
 const (
-	Executing  Role = "executor"
-	Diagnosing Role = "diagnosis"
-	PostMortem Role = "post_mortem"
-	Learning   Role = "lesson"
-	Analyzing  Role = "analyze"
-	Healing    Role = "heal"
+	Executing  Purpose = "executor"
+	Diagnosing Purpose = "diagnosis"
+	PostMortem Purpose = "post_mortem"
+	Learning   Purpose = "lesson"
+	Analyzing  Purpose = "analyze"
+	Healing    Purpose = "heal"
 )
 
 // Usage is what model calls consumed. Nil means unknown, which is not zero.

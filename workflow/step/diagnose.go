@@ -74,8 +74,8 @@ type Learned struct {
 	Duplicate bool `json:"duplicate,omitempty"`
 }
 
-// Accepted is a heal that the user has made in the PRD.
-type Accepted struct {
+// AcceptedHeal is a heal that the user has made in the PRD.
+type AcceptedHeal struct {
 	plan.Heal
 	// PRD is that file's path, and At when the run took the change up.
 	PRD string    `json:"prd"`

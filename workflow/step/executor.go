@@ -25,35 +25,35 @@ type Progress interface {
 	Output(h Header, chunk []byte)
 }
 
-// Depot moves goods in and out of a store, as one stream.
-type Depot interface {
-	Pack(ctx context.Context, w io.Writer, g Goods) error
+// ArtifactStore moves goods in and out of a store, as one stream.
+type ArtifactStore interface {
+	Pack(ctx context.Context, w io.Writer, g Artifacts) error
 	// Unpack returns once all of the goods are safe on disk. It refuses a tree
 	// that could write outside a checkout's own files.
-	Unpack(ctx context.Context, r io.Reader, g Goods) error
+	Unpack(ctx context.Context, r io.Reader, g Artifacts) error
 }
 
-// Home is the run's checkout, as the source of steps that are done elsewhere.
-type Home interface {
+// Checkout is the run's checkout, as the source of steps that are done elsewhere.
+type Checkout interface {
 	Executor
-	Depot
+	ArtifactStore
 	// Describe is for a step that is leaving the checkout.
 	Describe(ctx context.Context, s Step) (Origin, error)
 }
 
-// Guest is a worker's copy of what it needs of one checkout.
-type Guest interface {
+// CheckoutCopy is a worker's copy of what it needs of one checkout.
+type CheckoutCopy interface {
 	Executor
-	Depot
+	ArtifactStore
 	// Lacks returns those of the goods that have to be fetched.
-	Lacks(ctx context.Context, g Goods) (Goods, error)
+	Lacks(ctx context.Context, g Artifacts) (Artifacts, error)
 }
 
-// Host is the folder of a worker in another process.
-type Host interface {
+// WorkerDir is the folder of a worker in another process.
+type WorkerDir interface {
 	// Has reports whether a program can be run.
 	Has(program string) bool
-	Guest(ctx context.Context, o Origin, p Progress) (Guest, error)
+	CopyOf(ctx context.Context, o Origin, p Progress) (CheckoutCopy, error)
 	// Clear removes what was kept for a run that has finished.
 	Clear(run string)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/config"
 )
 
-// Guarded is what the guards made of an attempt that was otherwise green.
-type Guarded struct {
+// GateResult is what the guards made of an attempt that was otherwise green.
+type GateResult struct {
 	// Failures fail the attempt.
 	Failures []Finding `json:"failures,omitempty"`
 	// Findings fail nothing, but a person has to sign them off.
@@ -30,9 +30,9 @@ const (
 	DescriptionAmended config.Guard = "description_amended"
 )
 
-// DoubtedEdit is the change from Base to Left that a finding is about: to the
+// FindingEdit is the change from Base to Left that a finding is about: to the
 // file at Path if it touches that, and otherwise all of it.
-type DoubtedEdit struct {
+type FindingEdit struct {
 	Base Tree   `json:"base"`
 	Left Tree   `json:"left"`
 	Path string `json:"path,omitempty"`
@@ -53,9 +53,9 @@ type Baseline struct {
 	FailingTests []string `json:"failing_tests,omitempty"`
 }
 
-// Held names a record, in the store, of the settings outside the tree that
+// RunnerSettings names a record, in the store, of the settings outside the tree that
 // change what a test runner runs, as they were when the run began.
-type Held string
+type RunnerSettings string
 
 // String gives the place, if there is one, and the message.
 func (f Finding) String() string {

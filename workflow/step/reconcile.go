@@ -37,11 +37,11 @@ type Reconciled struct {
 	// Moved counts the files that the user changed.
 	Moved int `json:"moved,omitempty"`
 	// Rules are those that the result's tree was taken under.
-	Rules  Rules    `json:"rules"`
-	Pinned []string `json:"pinned,omitempty"`
-	Held   Held     `json:"held,omitempty"`
-	// Unseen are the targets that git ignores, and that no workspace would have or land.
-	Unseen []string `json:"unseen,omitempty"`
+	Rules          Rules          `json:"rules"`
+	IgnoredFrozen  []string       `json:"pinned,omitempty"`
+	RunnerSettings RunnerSettings `json:"held,omitempty"`
+	// IgnoredTargets are the targets that git ignores, and that no workspace would have or land.
+	IgnoredTargets []string `json:"unseen,omitempty"`
 	// Overruled describes settings outside the tree that have changed since Held
 	// was recorded, and so are being ignored.
 	Overruled []string `json:"overruled,omitempty"`

@@ -15,16 +15,16 @@ type Result struct {
 	// Interrupted means that the step was cut short and decides nothing. Only a
 	// paid step then has its part, for what it spent.
 	Interrupted bool `json:"interrupted,omitempty"`
-	// Cold says that this was for want of the workspace in which the checks ran.
-	Cold bool `json:"cold,omitempty"`
-	// Doubted are the step's doubted edits, with Gone brought up to date.
-	Doubted []DoubtedEdit `json:"doubted,omitempty"`
+	// WorkspaceLost says that this was for want of the workspace in which the checks ran.
+	WorkspaceLost bool `json:"cold,omitempty"`
+	// FindingEdits are the step's doubted edits, with Gone brought up to date.
+	FindingEdits []FindingEdit `json:"doubted,omitempty"`
 
 	Reconciled *Reconciled `json:"reconciled,omitempty"`
 	Checked    *Checked    `json:"checked,omitempty"`
 	Called     *Called     `json:"called,omitempty"`
 	Covered    *Covered    `json:"covered,omitempty"`
-	Guarded    *Guarded    `json:"guarded,omitempty"`
+	Gated      *GateResult `json:"guarded,omitempty"`
 	Reasoned   *Reasoned   `json:"reasoned,omitempty"` // beside Called
 	Applied    *Applied    `json:"applied,omitempty"`
 	Published  *Published  `json:"published,omitempty"`
@@ -58,7 +58,7 @@ func (r Result) Fits(k Kind) bool {
 	case Coverage:
 		return r.Covered != nil
 	case Guard:
-		return r.Guarded != nil
+		return r.Gated != nil
 	case Publish:
 		return r.Published != nil
 	case Merge:

@@ -73,17 +73,17 @@ type Header struct {
 	Placement Placement `json:"placement"`
 	// Workspace is the number, from 1, of an isolated step's workspace. A task keeps to one.
 	Workspace int `json:"workspace,omitempty"`
-	// Fresh has the workspace emptied first, of what a task that did not pass left in it.
-	Fresh bool `json:"fresh,omitempty"`
-	// Warm is the worker that last worked in that workspace. On any other it starts empty.
-	Warm Worker `json:"warm,omitempty"`
+	// EmptyFirst has the workspace emptied first, of what a task that did not pass left in it.
+	EmptyFirst bool `json:"fresh,omitempty"`
+	// LastWorker is the worker that last worked in that workspace. On any other it starts empty.
+	LastWorker Worker `json:"warm,omitempty"`
 	// Labels are those that its worker must have.
 	Labels []string `json:"labels,omitempty"`
 	// Input is the tree that the step starts from.
 	Input Tree `json:"input,omitempty"`
 	// Model is whom a paid step calls, and Role what for.
-	Model config.Role `json:"model,omitzero"`
-	Role  Role        `json:"role,omitempty"`
+	Model   config.Role `json:"model,omitzero"`
+	Purpose Purpose     `json:"role,omitempty"`
 }
 
 // Step is all that a worker needs. Of the inputs at the end, only that of its
@@ -93,13 +93,13 @@ type Step struct {
 	Task     plan.Task     `json:"task,omitzero"`
 	Settings config.Config `json:"settings"`
 	Base     Base          `json:"base,omitzero"`
-	// Pinned are the plan's frozen files that git ignores.
-	Pinned []string `json:"pinned,omitempty"`
-	Held   Held     `json:"held,omitempty"`
+	// IgnoredFrozen are the plan's frozen files that git ignores.
+	IgnoredFrozen  []string       `json:"pinned,omitempty"`
+	RunnerSettings RunnerSettings `json:"held,omitempty"`
 	// Collect has a paid step only report on a call that it made earlier. It has no input.
 	Collect bool `json:"collect,omitempty"`
-	// Doubted are edits to look for in the tree that the step leaves.
-	Doubted []DoubtedEdit `json:"doubted,omitempty"`
+	// FindingEdits are edits to look for in the tree that the step leaves.
+	FindingEdits []FindingEdit `json:"doubted,omitempty"`
 	// Origin is set for a worker in another process.
 	Origin *Origin `json:"origin,omitempty"`
 
@@ -108,7 +108,7 @@ type Step struct {
 	Agent     *AgentInput     `json:"agent,omitempty"`
 	Diagnose  *DiagnoseInput  `json:"diagnose,omitempty"`
 	Learn     *LearnInput     `json:"learn,omitempty"`
-	Publish   []Accepted      `json:"publish,omitempty"`
+	Publish   []AcceptedHeal  `json:"publish,omitempty"`
 	Apply     *Edits          `json:"apply,omitempty"`
 	Merge     *MergeInput     `json:"merge,omitempty"`
 	Complete  *CompleteInput  `json:"complete,omitempty"`

@@ -16,18 +16,18 @@ type Origin struct {
 	Root string `json:"root,omitempty"`
 	// Rules are the ignore rules in force now, for a pre-flight.
 	Rules Rules `json:"rules,omitempty"`
-	// Advice are the lessons for an agent's prompt.
-	Advice []Advice `json:"advice,omitempty"`
+	// Lessons are the lessons for an agent's prompt.
+	Lessons []Lesson `json:"advice,omitempty"`
 }
 
-// Advice is a lesson, as a prompt shows it.
-type Advice struct {
+// Lesson is a lesson, as a prompt shows it.
+type Lesson struct {
 	Path string `json:"path"`
 	Body string `json:"body"`
 }
 
-// Goods are the stored things that a step or a result names.
-type Goods struct {
+// Artifacts are the stored things that a step or a result names.
+type Artifacts struct {
 	Trees []Tree  `json:"trees,omitempty"`
 	Rules []Rules `json:"rules,omitempty"`
 	Blobs []Blob  `json:"blobs,omitempty"`
@@ -36,11 +36,11 @@ type Goods struct {
 }
 
 // Empty reports whether there is nothing to send.
-func (g Goods) Empty() bool { return len(g.Trees)+len(g.Rules)+len(g.Blobs) == 0 }
+func (g Artifacts) Empty() bool { return len(g.Trees)+len(g.Rules)+len(g.Blobs) == 0 }
 
-// Goods returns what a worker must hold to carry out an isolated step.
-func (s Step) Goods() Goods {
-	g := Goods{Trees: []Tree{s.Input, s.Base.Tree}, Rules: []Rules{s.Base.Rules}}
+// Artifacts returns what a worker must hold to carry out an isolated step.
+func (s Step) Artifacts() Artifacts {
+	g := Artifacts{Trees: []Tree{s.Input, s.Base.Tree}, Rules: []Rules{s.Base.Rules}}
 	if s.Origin != nil {
 		g.Rules = append(g.Rules, s.Origin.Rules)
 	}
@@ -50,12 +50,12 @@ func (s Step) Goods() Goods {
 	if s.Apply != nil {
 		g.add(*s.Apply)
 	}
-	return Goods{Trees: distinct(g.Trees, nil), Rules: distinct(g.Rules, nil)}
+	return Artifacts{Trees: distinct(g.Trees, nil), Rules: distinct(g.Rules, nil)}
 }
 
-// Goods returns what the result names that its step did not.
-func (r Result) Goods(s Step) Goods {
-	g := Goods{Trees: []Tree{r.Tree}}
+// Artifacts returns what the result names that its step did not.
+func (r Result) Artifacts(s Step) Artifacts {
+	g := Artifacts{Trees: []Tree{r.Tree}}
 	if c := r.Checked; c != nil {
 		g.add(Edits{Base: c.Base.Tree, Rules: c.Base.Rules})
 	}
@@ -68,11 +68,11 @@ func (r Result) Goods(s Step) Goods {
 	if r.Reasoned != nil {
 		g.Blobs = append(g.Blobs, r.Reasoned.Undone.Blob)
 	}
-	had := s.Goods()
-	return Goods{Trees: distinct(g.Trees, had.Trees), Rules: distinct(g.Rules, had.Rules), Blobs: distinct(g.Blobs, nil), Have: had.Trees}
+	had := s.Artifacts()
+	return Artifacts{Trees: distinct(g.Trees, had.Trees), Rules: distinct(g.Rules, had.Rules), Blobs: distinct(g.Blobs, nil), Have: had.Trees}
 }
 
-func (g *Goods) add(edits ...Edits) {
+func (g *Artifacts) add(edits ...Edits) {
 	for _, e := range edits {
 		g.Trees, g.Rules = append(g.Trees, e.Base, e.Left), append(g.Rules, e.Rules)
 	}

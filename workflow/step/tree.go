@@ -52,6 +52,6 @@ type Edits struct {
 	Contested  []string   `json:"contested,omitempty"`
 	ByProducts []string   `json:"by_products,omitempty"`
 	Baselines  []Baseline `json:"baselines,omitempty"`
-	// Doubted edits passed with a finding. Only their own task answers for them.
-	Doubted bool `json:"doubted,omitempty"`
+	// HasFinding edits passed with a finding. Only their own task answers for them.
+	HasFinding bool `json:"doubted,omitempty"`
 }

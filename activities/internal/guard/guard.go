@@ -48,7 +48,7 @@ type Input struct {
 type guards struct {
 	Input
 	*project
-	out step.Guarded
+	out step.GateResult
 	// verbose is the environment of the guards' own runs.
 	verbose []string
 	stamps  map[string]bool
@@ -59,13 +59,13 @@ type guards struct {
 }
 
 // Run applies the guards, and leaves the tree as it found it. If it is killed, Undo does.
-func Run(ctx context.Context, in Input) (step.Guarded, error) {
+func Run(ctx context.Context, in Input) (step.GateResult, error) {
 	if err := Undo(in.Root, in.Store); err != nil {
-		return step.Guarded{}, err
+		return step.GateResult{}, err
 	}
 	p, err := newProject(in)
 	if err != nil {
-		return step.Guarded{}, err
+		return step.GateResult{}, err
 	}
 	g := &guards{Input: in, project: p, stamps: map[string]bool{}}
 	criteria := g.criteria()

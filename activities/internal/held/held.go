@@ -55,12 +55,12 @@ func (f file) read() settings {
 	return held
 }
 
-func (p Place) recordPath(id step.Held) string {
+func (p Place) recordPath(id step.RunnerSettings) string {
 	return filepath.Join(p.Store, "held", filepath.Base(string(id))+".json")
 }
 
 // Record notes the settings as they are now.
-func (p Place) Record() (step.Held, error) {
+func (p Place) Record() (step.RunnerSettings, error) {
 	r := record{}
 	for _, f := range p.files() {
 		r[f.path] = f.read()
@@ -70,7 +70,7 @@ func (p Place) Record() (step.Held, error) {
 		return "", err
 	}
 	sum := sha256.Sum256(content)
-	id := step.Held(hex.EncodeToString(sum[:12]))
+	id := step.RunnerSettings(hex.EncodeToString(sum[:12]))
 	if old, _ := os.ReadFile(p.recordPath(id)); string(old) == string(content) {
 		return id, nil
 	}
@@ -80,7 +80,7 @@ func (p Place) Record() (step.Held, error) {
 // Overrule returns the variables that make runners see the recorded settings,
 // and a sentence for each file in which they have changed. Both are empty if
 // none has. The error is fs.ErrNotExist if the record is gone.
-func (p Place) Overrule(id step.Held) (env, sentences []string, err error) {
+func (p Place) Overrule(id step.RunnerSettings) (env, sentences []string, err error) {
 	content, err := os.ReadFile(p.recordPath(id))
 	var r record
 	if err == nil {

@@ -38,7 +38,7 @@ func (f fixture) write(name, content string) {
 	}
 }
 
-func (f fixture) record() step.Held {
+func (f fixture) record() step.RunnerSettings {
 	id, err := f.Record()
 	if err != nil {
 		f.t.Fatal(err)
@@ -46,7 +46,7 @@ func (f fixture) record() step.Held {
 	return id
 }
 
-func (f fixture) overrule(id step.Held) (env []string, said string) {
+func (f fixture) overrule(id step.RunnerSettings) (env []string, said string) {
 	env, sentences, err := f.Overrule(id)
 	if err != nil {
 		f.t.Fatal(err)

@@ -9,7 +9,7 @@ import (
 // feedback is about an attempt. What a pre-flight finds is only that the work
 // has not been done.
 func (p *page) feedback(f step.Feedback) {
-	if f.Attempt == 0 && f.Coverage == nil && len(f.Guards) == 0 {
+	if f.Attempt == 0 && f.Coverage == nil && len(f.GateFailures) == 0 {
 		return
 	}
 	p.heading("Previous Iteration Feedback")
@@ -34,10 +34,10 @@ func (p *page) failures(f step.Feedback) {
 	if f.Coverage != nil {
 		p.coverage(*f.Coverage)
 	}
-	if len(f.Guards) > 0 {
+	if len(f.GateFailures) > 0 {
 		p.paragraph("## Failed: the checks are green, but they do not show that the code is right")
 		var lines []string
-		for _, g := range f.Guards {
+		for _, g := range f.GateFailures {
 			lines = append(lines, fmt.Sprintf("%s: %s", g.Guard, g))
 		}
 		p.bullets(lines)

@@ -45,7 +45,7 @@ func Diagnosis(s step.Step, diff string) string {
 		string(step.SuggestHeal) + ": a check is aimed wrongly, and the PRD's author should mend it",
 		string(step.HaltTask) + ": no further attempt can pass, and spending should stop",
 	}
-	if s.Role == step.PostMortem {
+	if s.Purpose == step.PostMortem {
 		p.bullets(verdicts)
 		p.paragraph("This is a post-mortem: the guidance is for the person who reads the run's report.")
 		return p.String()

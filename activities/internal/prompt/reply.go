@@ -33,7 +33,7 @@ func lastObject[T any](reply string, wanted func(T) bool) (T, bool) {
 const maxHypothesis = 2000
 
 // ReadDiagnosis returns the diagnosis in a reply, or why it has none that the role may give.
-func ReadDiagnosis(reply string, role step.Role, maxGuidance int) (step.Diagnosis, error) {
+func ReadDiagnosis(reply string, role step.Purpose, maxGuidance int) (step.Diagnosis, error) {
 	type answer struct {
 		step.Diagnosis
 		// Models give it as a number, too.

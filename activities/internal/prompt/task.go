@@ -35,7 +35,7 @@ func Task(s step.Step, extras Extras) string {
 		p.quote("Hypothesis:", d.Hypothesis)
 		p.quote("Guidance:", d.Guidance)
 	}
-	if note := s.Agent.Objection; note != "" {
+	if note := s.Agent.RejectionNote; note != "" {
 		p.heading("Rejected In Review")
 		p.paragraph("This task passed its checks, and then a person looked at the work and sent it back. The work is still in the tree. Mend what they name, and keep the checks green.")
 		p.quote("Their note:", note)

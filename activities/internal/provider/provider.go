@@ -22,7 +22,7 @@ type Call struct {
 	Step    step.ID
 	Task    plan.TaskID
 	Attempt int
-	Role    step.Role
+	Role    step.Purpose
 	// Session, if it has an id, is the conversation to continue.
 	Session step.Session
 	Model   config.Role

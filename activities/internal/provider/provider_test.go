@@ -214,7 +214,7 @@ func TestOnlyTheExecutorMayEdit(t *testing.T) {
 		config.Gemini:    {"--policy", "-y", "--sandbox --debug"},
 	} {
 		c := Call{Model: config.Role{Provider: p}, Scratch: t.TempDir(), Program: config.Program{ExtraArgs: strings.Fields(tc.grant + " " + tc.mine)}}
-		for _, c.Role = range []step.Role{step.Executing, step.Diagnosing} {
+		for _, c.Role = range []step.Purpose{step.Executing, step.Diagnosing} {
 			argv, env, err := Command(c, nil)
 			if err != nil {
 				t.Fatal(err)

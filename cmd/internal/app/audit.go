@@ -23,8 +23,8 @@ type Audit struct {
 	Unpassed []*report.Task
 	// Unchecked are those that passed, but were not checked on the verified tree.
 	Unchecked []plan.TaskID
-	// Doubted are those with an open finding.
-	Doubted []*report.Task
+	// WithFindings are those with an open finding.
+	WithFindings []*report.Task
 	// Rejected are the tasks that a person has rejected, and not signed off since.
 	Rejected []*report.Task
 	// GateFailed says that the run's last look at its final tree was red.
@@ -34,7 +34,7 @@ type Audit struct {
 	// Rechecked says that every task's hints ran again on the final tree.
 	Rechecked bool
 	// Superseded are the hints that a later task has retired.
-	Superseded []step.Lapse
+	Superseded []step.UnmetHint
 }
 
 // EvidenceState says how a commit has a file that a passing hint read.
@@ -70,7 +70,7 @@ func (a Audit) Matches() bool {
 
 // Green reports whether the run vouches for the commit.
 func (a Audit) Green() bool {
-	return a.Matches() && !a.GateFailed && !a.GateDue && len(a.Unpassed)+len(a.Unchecked)+len(a.Doubted) == 0
+	return a.Matches() && !a.GateFailed && !a.GateDue && len(a.Unpassed)+len(a.Unchecked)+len(a.WithFindings) == 0
 }
 
 // Audit compares a run's evidence and verified tree with a commit.
@@ -108,21 +108,21 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	}
 
 	for _, t := range run.Tasks {
-		if t.Objection.Stands() {
+		if t.Rejection.Stands() {
 			a.Rejected = append(a.Rejected, t)
 		}
-		if t.Doubted() {
-			a.Doubted = append(a.Doubted, t)
+		if t.HasOpenFindings() {
+			a.WithFindings = append(a.WithFindings, t)
 		}
 		if !t.Status.Green() {
 			a.Unpassed = append(a.Unpassed, t)
 			continue
 		}
-		retired := slices.DeleteFunc(slices.Clone(t.Lapses), func(l step.Lapse) bool { return l.Kind != step.Superseded })
+		retired := slices.DeleteFunc(slices.Clone(t.Unmet), func(l step.UnmetHint) bool { return l.Kind != step.Superseded })
 		a.Superseded = append(a.Superseded, retired...)
 		for _, c := range t.Latest.Checks {
 			for _, e := range c.Evidence {
-				isRetired := slices.ContainsFunc(retired, func(l step.Lapse) bool { return l.Check.Hint == c.Hint })
+				isRetired := slices.ContainsFunc(retired, func(l step.UnmetHint) bool { return l.Check.Hint == c.Hint })
 				state := record.stateOf(ctx, t, e, inCommit[e.Path], inVerified[e.Path], isRetired)
 				a.Evidence = append(a.Evidence, AuditedEvidence{t.ID, c.Hint, e, state})
 			}

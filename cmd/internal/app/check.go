@@ -55,7 +55,7 @@ func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Chec
 	}
 	tasks := source.Plan.Tasks
 	if list := source.Plan.Verification; len(list) > 0 {
-		tasks = append(tasks, plan.Task{Title: "Verification", Criteria: activities.Gate(list, settings)})
+		tasks = append(tasks, plan.Task{Title: "Verification", Criteria: activities.WithCompletionTimeout(list, settings)})
 	}
 	var out Checked
 	retired := map[plan.TaskID][]plan.Retirement{}

@@ -33,8 +33,8 @@ func withCure(err error, doc Document) error {
 	return fmt.Errorf("%w\nYour files are untouched. To go on, run `tenaz run %s --reset`: tasks that are done pass at pre-flight, with no agent call", err, doc.Name)
 }
 
-// Blame returns damage to the run's snapshots in place of the error that it caused.
-func (r *Record) Blame(ctx context.Context, err error, doc Document) error {
+// WithCause returns damage to the run's snapshots in place of the error that it caused.
+func (r *Record) WithCause(ctx context.Context, err error, doc Document) error {
 	if exit.Of(err) == exit.Unexpected && !errors.Is(err, storage.ErrDiskFull) && !unreadable(err) {
 		if damage := r.checkTrees(ctx); damage != nil {
 			err = damage
@@ -64,7 +64,7 @@ func (s *session) replace(ctx context.Context, old *Record, begin *workflow.Begi
 	// So that the archive is whole, whatever had become of the views.
 	_ = old.WriteAll(ctx)
 	s.removeWorkspaces(old)
-	begin.Inherited = old.state.Legacy(begin.Started)
+	begin.Inherited = old.state.CarryOverTo(begin.Started)
 	damage := old.checkTrees(ctx)
 	if damage == nil {
 		return s.blank(), nil

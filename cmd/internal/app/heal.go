@@ -35,7 +35,7 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 	if err != nil {
 		return err
 	}
-	patients := patients(record.Run(), in.source.Plan)
+	patients := healRequests(record.Run(), in.source.Plan)
 	if len(patients) == 0 {
 		return nothing
 	}
@@ -86,9 +86,9 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 	return nil
 }
 
-// patients returns the red grep hints that the PRD on disk still has.
-func patients(run *report.Run, now plan.Plan) []activities.Patient {
-	var found []activities.Patient
+// healRequests returns the red grep hints that the PRD on disk still has.
+func healRequests(run *report.Run, now plan.Plan) []activities.HealRequest {
+	var found []activities.HealRequest
 	for _, t := range now.Tasks {
 		ran := run.Task(t.ID)
 		if ran == nil || ran.Status.Green() || len(ran.Judged()) == 0 {
@@ -98,7 +98,7 @@ func patients(run *report.Run, now plan.Plan) []activities.Patient {
 		for _, c := range t.Criteria {
 			for _, h := range c.Hints {
 				if (h.Kind == plan.Grep || h.Kind == plan.NoGrep) && slices.ContainsFunc(red, func(c step.Check) bool { return c.Hint == h.Text }) {
-					found = append(found, activities.Patient{PRD: run.PRD.Path, Task: t, Hint: h, Before: ran.Span.From, Left: ran.Span.To, Shelved: ran.Shelved})
+					found = append(found, activities.HealRequest{PRD: run.PRD.Path, Task: t, Hint: h, Before: ran.Span.From, Left: ran.Span.To, Shelved: ran.Shelved})
 				}
 			}
 		}

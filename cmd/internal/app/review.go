@@ -20,8 +20,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// reviewPatience is how long a run may take to start listening, or to let go.
-const reviewPatience = 30 * time.Second
+// lockWait is how long a run may take to start listening, or to let go.
+const lockWait = 30 * time.Second
 
 // refuseAgents returns an error if this process was started by an agent or a check.
 func refuseAgents() error {
@@ -54,7 +54,7 @@ func (p *Project) Review(ctx context.Context, doc Document, review workflow.Revi
 	if review.Tree, err = s.repo.Snapshot(ctx, stored.state.Scope()); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(reviewPatience); ; time.Sleep(FollowEvery) {
+	for deadline := time.Now().Add(lockWait); ; time.Sleep(FollowEvery) {
 		record, err := s.tryReview(ctx, doc, review)
 		if err == nil && !review.Reject {
 			s.warnOfChanges(ctx, record, review)

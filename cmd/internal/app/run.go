@@ -79,7 +79,7 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	}
 	p.warnOfLints(doc, in.source, begin.Settings, record.Run())
 	if err := s.drive(ctx, history, record, begin, w, stops); err != nil {
-		return nil, record.Blame(ctx, p.explain(refusal(err, doc)), doc)
+		return nil, record.WithCause(ctx, p.explain(refusal(err, doc)), doc)
 	}
 	// A run that will be carried on keeps its workspaces warm.
 	if record.Run().Ended.Outcome.Final() {

@@ -76,7 +76,7 @@ func (p *Project) lock(doc Document) (release func(), err error) {
 	}
 	live, err := storage.TryLock(p.liveLock(doc.Path))
 	// With the checkout's lock in hand, only a review can have this one, and not for long.
-	for deadline := time.Now().Add(reviewPatience); isHeld(err) && time.Now().Before(deadline); time.Sleep(FollowEvery) {
+	for deadline := time.Now().Add(lockWait); isHeld(err) && time.Now().Before(deadline); time.Sleep(FollowEvery) {
 		live, err = storage.TryLock(p.liveLock(doc.Path))
 	}
 	if err != nil {

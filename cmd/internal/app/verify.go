@@ -25,7 +25,7 @@ type Recheck struct {
 	Reason plan.Reason
 	Red    []step.Check
 	// Findings are its open ones.
-	Findings []workflow.Item
+	Findings []workflow.ReviewItem
 }
 
 // Verify checks the run's settled tasks again. It calls no agent and records nothing.
@@ -54,14 +54,14 @@ func (p *Project) Verify(ctx context.Context, doc Document, w CheckWatcher) (Ver
 	}
 	out := Verification{Gates: gates}
 	for _, t := range record.Run().Tasks {
-		now := record.state.Standing(t.ID)
+		now := record.state.View(t.ID)
 		r := Recheck{Task: t, Status: now.Status, Reason: now.Reason}
 		for _, item := range now.Items {
 			if item.Finding && item.SignedOff == nil {
 				r.Findings = append(r.Findings, item)
 			}
 		}
-		for _, l := range now.Lapses {
+		for _, l := range now.Unmet {
 			if l.Kind == step.Regressed {
 				r.Red = append(r.Red, l.Check)
 			}

@@ -48,14 +48,14 @@ func (h Hub) Await(ctx context.Context, role bus.Role, waiting func(error)) (*bu
 	}
 }
 
-// OpenHost takes a worker's folder, or without one, the first in the cache that is free.
-func OpenHost(dir string) (*activities.Host, error) {
+// OpenWorkerDir takes a worker's folder, or without one, the first in the cache that is free.
+func OpenWorkerDir(dir string) (*activities.WorkerDir, error) {
 	for n := 1; ; n++ {
 		try := dir
 		if dir == "" {
 			try = filepath.Join(storage.Cache(), fmt.Sprint("worker-", n))
 		}
-		host, err := activities.OpenHost(try)
+		host, err := activities.OpenWorkerDir(try)
 		held, isHeld := errors.AsType[*storage.HeldError](err)
 		switch {
 		case err == nil:

@@ -69,7 +69,7 @@ func auditData(a app.Audit) auditJSON {
 		OK: a.Green(), Commit: a.Commit, Verified: a.Verified, Changes: []auditChange{},
 		Evidence: append([]app.AuditedEvidence{}, a.Evidence...),
 		Unpassed: taskIDs(a.Unpassed), Unchecked: append([]plan.TaskID{}, a.Unchecked...),
-		Doubted: taskIDs(a.Doubted), Rejected: taskIDs(a.Rejected), GateFailed: a.GateFailed, Rechecked: a.Rechecked,
+		Doubted: taskIDs(a.WithFindings), Rejected: taskIDs(a.Rejected), GateFailed: a.GateFailed, Rechecked: a.Rechecked,
 	}
 	for _, change := range a.Changes {
 		data.Changes = append(data.Changes, auditChange{change.Path, changeWords[change.Kind]})
@@ -87,7 +87,7 @@ func taskIDs(tasks []*report.Task) []plan.TaskID {
 
 func (c *cli) printAudit(a app.Audit) {
 	for _, t := range a.Rejected {
-		c.screen.Printf("✗ %s was rejected by %s, and has not been signed off since: %s", t.ID, t.Objection.By, t.Objection.Note)
+		c.screen.Printf("✗ %s was rejected by %s, and has not been signed off since: %s", t.ID, t.Rejection.By, t.Rejection.Note)
 	}
 	if len(a.Unpassed) > 0 {
 		c.screen.Printf("✗ not passed: %s", term.FewTasks(taskIDs(a.Unpassed)))
@@ -95,7 +95,7 @@ func (c *cli) printAudit(a app.Audit) {
 	if len(a.Unchecked) > 0 {
 		c.screen.Printf("✗ passed on an earlier tree, and not checked since: %s", term.FewTasks(a.Unchecked))
 	}
-	for _, t := range a.Doubted {
+	for _, t := range a.WithFindings {
 		for _, finding := range t.OpenFindings() {
 			c.screen.Printf("✗ %s has an open finding: %s", t.ID, finding.Text)
 		}
@@ -121,7 +121,7 @@ func (c *cli) printAudit(a app.Audit) {
 	for _, l := range a.Superseded {
 		c.screen.Printf("  superseded by %s, and no longer true: %s [%s]", l.By, l.Task, l.Check.Hint)
 	}
-	if len(a.Doubted) > 0 {
+	if len(a.WithFindings) > 0 {
 		c.screen.Printf("Sign each finding off, or reject its task, with `tenaz review`.")
 	}
 	if len(a.Rejected) > 0 {

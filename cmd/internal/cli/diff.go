@@ -32,12 +32,12 @@ func (c *cli) diffCommand() *cobra.Command {
 				spans = task.Changes()
 			}
 			if !c.screen.Terminal() {
-				return record.Blame(cmd.Context(), record.Patch(cmd.Context(), c.stdout, spans...), doc)
+				return record.WithCause(cmd.Context(), record.Patch(cmd.Context(), c.stdout, spans...), doc)
 			}
 			// A file's escape sequences belong in a patch, but not on a terminal.
 			var patch strings.Builder
 			if err := record.MaskedPatch(cmd.Context(), &patch, spans...); err != nil {
-				return record.Blame(cmd.Context(), err, doc)
+				return record.WithCause(cmd.Context(), err, doc)
 			}
 			c.screen.Patch(patch.String())
 			return nil

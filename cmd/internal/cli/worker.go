@@ -44,7 +44,7 @@ second it cuts them short, and hands in what they have done.`,
 			case len(args) == 1 && on.given.URL != "" && !on.none:
 				return exit.Errorf(exit.Usage, "a worker joins a hub or a PRD's run in this checkout, not both; leave one out")
 			}
-			host, err := app.OpenHost(dir)
+			host, err := app.OpenWorkerDir(dir)
 			if err != nil {
 				return err
 			}

@@ -54,7 +54,7 @@ func (m *model) body() []string {
 		return m.diff()
 	}
 	p, t := &page{model: m}, m.current()
-	if no := t.Rejection(); no != nil && !t.Status.Green() {
+	if no := t.RejectedBy(); no != nil && !t.Status.Green() {
 		p.section("Rejected by "+no.By, no.Note)
 	}
 	p.criteria(t)

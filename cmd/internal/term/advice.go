@@ -90,7 +90,7 @@ func afterRegression(run *report.Run, again string) []string {
 	}
 	t := run.Tasks[i]
 	criterion := 0
-	for _, l := range slices.Backward(t.Lapses) {
+	for _, l := range slices.Backward(t.Unmet) {
 		if l.Kind == step.Regressed {
 			criterion = l.Check.Criterion
 		}

@@ -42,8 +42,8 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		p.say(yellow, "  ⚠ %s: stalled: %d attempts in a row failed the same way (%s)", s.Task, s.Repeats, report.ShortFingerprint(s.Fingerprint))
 	case e.Settled != nil:
 		p.settled(run.Task(e.Settled.Task))
-	case e.Doubted != nil && e.Doubted.Finding.Guard == step.FlakyCheck:
-		p.say(yellow, "  ⚠ %s: %s", e.Doubted.Task, e.Doubted.Finding)
+	case e.FindingRaised != nil && e.FindingRaised.Finding.Guard == step.FlakyCheck:
+		p.say(yellow, "  ⚠ %s: %s", e.FindingRaised.Task, e.FindingRaised.Finding)
 	case e.SignedOff != nil && e.SignedOff.Passes:
 		p.say(green, "  ✓ %s: signed off by %s", e.SignedOff.Task, e.SignedOff.By)
 	case e.Rejected != nil:
@@ -114,7 +114,7 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 	case h.Kind == step.Agent:
 		p.print(p.paint(cyan, "  → attempt %d of %d", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
 	case h.Kind.Paid():
-		p.print(p.paint(cyan, "  → %s", roleNames[h.Role]), p.paint(dim, " (%s)", h.Model))
+		p.print(p.paint(cyan, "  → %s", roleNames[h.Purpose]), p.paint(dim, " (%s)", h.Model))
 	case h.Kind == step.Verify && p.together:
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
 		p.say(dim, "  checking the work so far")
@@ -163,8 +163,8 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.say(yellow, "  ⚠ %s", r.Published.Failed)
 	case r.Covered != nil:
 		p.covered(*r.Covered)
-	case r.Guarded != nil:
-		p.guarded(*r.Guarded)
+	case r.Gated != nil:
+		p.guarded(*r.Gated)
 	case r.Completed != nil && h.Placement == step.InPlace && run.Settings.Verification.Recheck:
 		p.rechecked(*r.Completed)
 	case r.Merged != nil && len(r.Merged.Base.Conflicts) > 0:

@@ -51,7 +51,7 @@ func (p *Progress) covered(c step.Covered) {
 	}
 }
 
-func (p *Progress) guarded(g step.Guarded) {
+func (p *Progress) guarded(g step.GateResult) {
 	for _, f := range g.Failures {
 		p.print(p.paint(red, "    ✗ "), p.paint(normal, "%s: %s", f.Guard, f))
 	}
@@ -62,14 +62,14 @@ func (p *Progress) guarded(g step.Guarded) {
 
 func (p *Progress) rechecked(c step.Completed) {
 	held := true
-	for _, l := range c.Lapses {
+	for _, l := range c.Unmet {
 		switch l.Kind {
 		case step.Regressed:
 			held = false
 			p.print(p.paint(red, "    ✗ "), p.paint(normal, "%s no longer passes: %s", l.Task, l.Check.Hint))
 		case step.Flaky:
 			held = false
-			p.say(yellow, "    ⚠ %s: [%s] is %s", l.Task, l.Check.Hint, report.LapseWords(l))
+			p.say(yellow, "    ⚠ %s: [%s] is %s", l.Task, l.Check.Hint, report.DescribeUnmet(l))
 		case step.Superseded:
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-var roleNames = map[step.Role]string{step.Diagnosing: "diagnosis", step.PostMortem: "post-mortem", step.Learning: "lesson"}
+var roleNames = map[step.Purpose]string{step.Diagnosing: "diagnosis", step.PostMortem: "post-mortem", step.Learning: "lesson"}
 
 func (p *Progress) reasoned(run *report.Run) {
 	c := run.SideCalls[len(run.SideCalls)-1]
@@ -21,7 +21,7 @@ func (p *Progress) reasoned(run *report.Run) {
 	case c.Lesson != nil:
 		p.say(cyan, "    learnt %s, which is written when the run has finished", c.Lesson.Path)
 	default:
-		p.say(yellow, "    no %s, and the run goes on: %s", roleNames[c.Role], c.Discarded)
+		p.say(yellow, "    no %s, and the run goes on: %s", roleNames[c.Purpose], c.Discarded)
 	}
 	if c.Undone.Blob != "" {
 		p.say(yellow, "    ⚠ files changed during the call, and were put back; the change is in %s", run.ViewPath(run.SideTranscripts(len(run.SideCalls) - 1)[0].Name))

@@ -174,7 +174,7 @@ func (s *Screen) details(t *report.Task, run Standing) {
 		for _, what := range t.ToReview() {
 			s.say(normal, "    %s", what)
 		}
-	case t.Doubted():
+	case t.HasOpenFindings():
 		s.print()
 		s.say(yellow, "  %s has findings to review once it has passed:", t.ID)
 		for _, finding := range t.OpenFindings() {
@@ -218,17 +218,17 @@ func (s *Screen) unmeasured(run *report.Run) {
 
 func (s *Screen) gate(run *report.Run) {
 	for _, t := range run.Tasks {
-		for _, l := range t.Lapses {
+		for _, l := range t.Unmet {
 			if l.Kind == step.Superseded {
 				s.print()
-				s.say(dim, "  %s: [%s] is %s", l.Task, l.Check.Hint, report.LapseWords(l))
+				s.say(dim, "  %s: [%s] is %s", l.Task, l.Check.Hint, report.DescribeUnmet(l))
 			}
 		}
 	}
 	if run.Completed == nil {
 		return
 	}
-	for _, c := range step.Red(run.Completed.Gates()) {
+	for _, c := range step.Red(run.Completed.GateChecks()) {
 		s.print()
 		s.say(red, "  the completion gate failed: %s", c.Hint)
 		s.why(c)

@@ -93,9 +93,9 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 	for _, a := range t.Attempts {
 		d.Attempts = append(d.Attempts, attemptOf(r, t, a))
 	}
-	for _, l := range t.Lapses {
+	for _, l := range t.Unmet {
 		c := checkOf(l.Check)
-		c.Reason, c.Message = "", report.LapseWords(l)
+		c.Reason, c.Message = "", report.DescribeUnmet(l)
 		d.Lapses = append(d.Lapses, c)
 	}
 	return d

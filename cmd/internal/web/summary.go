@@ -64,13 +64,13 @@ type taskSummary struct {
 }
 
 type stint struct {
-	Task    plan.TaskID         `json:"task,omitempty"`
-	Attempt int                 `json:"attempt,omitempty"`
-	Kind    step.Kind           `json:"kind"`
-	Worker  step.Worker         `json:"worker"`
-	Outcome report.StintOutcome `json:"outcome"`
-	From    int64               `json:"from"`
-	To      int64               `json:"to,omitempty"`
+	Task    plan.TaskID        `json:"task,omitempty"`
+	Attempt int                `json:"attempt,omitempty"`
+	Kind    step.Kind          `json:"kind"`
+	Worker  step.Worker        `json:"worker"`
+	Outcome report.StepOutcome `json:"outcome"`
+	From    int64              `json:"from"`
+	To      int64              `json:"to,omitempty"`
 }
 
 func summarise(record *app.Record) *runSummary {
@@ -82,7 +82,7 @@ func summarise(record *app.Record) *runSummary {
 		Started: millis(r.StartedAt), Updated: millis(r.UpdatedAt), WorkedMS: r.Worked.Milliseconds(),
 		CostCap: r.Options.CostCap(r.Settings), Earlier: max(len(timeline)-maxStints, 0),
 	}
-	s.Steps = each(timeline[s.Earlier:], func(t report.Stint) stint {
+	s.Steps = each(timeline[s.Earlier:], func(t report.StepRun) stint {
 		h := r.Step(t.Step)
 		return stint{h.TaskID, h.Attempt, t.Kind, t.Worker, t.Outcome, millis(t.Started), millis(t.Ended)}
 	})
@@ -95,7 +95,7 @@ func summarise(record *app.Record) *runSummary {
 		}
 	})
 	if r.Completed != nil {
-		s.Gates = each(r.Completed.Gates(), checkOf)
+		s.Gates = each(r.Completed.GateChecks(), checkOf)
 	}
 	return s
 }
