@@ -1,7 +1,6 @@
 package lumen
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // find returns the one definition that a hint names, and the outline of its file.
@@ -39,7 +39,7 @@ func (r *reading) find(d plan.Definition) (code.Symbol, code.Outline, error) {
 	if len(nested) > 0 {
 		return code.Symbol{}, outline, fmt.Errorf("%s %s is not found in %s but inside a function or test code; if that is meant, give the full name of %s", d.Kind, d.Name, file, list(nested))
 	}
-	if source, _ := r.tree.Read(file); bytes.HasPrefix(source, []byte("\xff\xfe")) || bytes.HasPrefix(source, []byte("\xfe\xff")) {
+	if source, _ := r.tree.Read(file); text.IsUTF16(source) {
 		return code.Symbol{}, outline, fmt.Errorf("%s %s is not found in %s, which is in UTF-16; save it as UTF-8", d.Kind, d.Name, file)
 	}
 	// Leave out the file's module, which often has the same name as the symbol that is asked for.

@@ -9,11 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/tenaz/tenaz/workflow/step"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // recordedRules is the JSON content of a step.Rules blob. Paths are bytes, because
@@ -177,6 +177,6 @@ func readText(path string, flags int) string {
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	text, _ := io.ReadAll(f)
-	return strings.TrimPrefix(string(text), "\uFEFF")
+	content, _ := io.ReadAll(f)
+	return string(text.TrimBOM(content))
 }

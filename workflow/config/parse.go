@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,10 +10,9 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // MaxBytes is the size of the largest config file.
@@ -87,11 +85,11 @@ func (l *loader) decode(source []byte) (root toml.Primitive, _ *Problem) {
 	if len(source) > MaxBytes {
 		return root, &Problem{Line: 1, Message: "the config is over the limit of 1 MiB; shorten it"}
 	}
-	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
-	if err != nil || bytes.IndexByte(source, 0) >= 0 {
+	l.text = text.Normalize(source)
+	if strings.ContainsRune(l.text, 0) {
 		return root, &Problem{Line: 1, Message: "the config is not UTF-8 text; save the file as UTF-8"}
 	}
-	l.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source))
+	var err error
 	if l.meta, err = toml.Decode(l.text, &root); err != nil {
 		problem := &Problem{Line: 1, Message: err.Error()}
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {

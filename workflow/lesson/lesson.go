@@ -12,12 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 const (
@@ -111,11 +110,7 @@ func Parse(path string, source []byte) (Lesson, error) {
 	if len(source) > MaxBytes {
 		return Lesson{}, errors.New("it is over the limit of 64 KiB; shorten it")
 	}
-	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
-	if err != nil {
-		return Lesson{}, fmt.Errorf("it is not text (%w); save it as UTF-8", err)
-	}
-	parts := layout.FindStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(source)))
+	parts := layout.FindStringSubmatch(text.Normalize(source))
 	if parts == nil {
 		return Lesson{}, errors.New("it has no front matter; open it with YAML between two lines of ---")
 	}
@@ -131,6 +126,7 @@ func Parse(path string, source []byte) (Lesson, error) {
 	if words := strings.Fields(front.Match.CommandHead); len(words) > 0 {
 		l.Match.Commands = words[:1]
 	}
+	var err error
 	if l.Requires, err = front.Requires.compile(); err != nil {
 		return l, err
 	}

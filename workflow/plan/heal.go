@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // Heal gives one hint of a task a new aim.
@@ -71,8 +73,8 @@ func Rewrite(source []byte, heal Heal) ([]byte, error) {
 	if len(problems) > 0 || len(Compare(before, want)) == 0 {
 		return nil, fmt.Errorf("%s no longer has the hint [%s]", heal.Task, heal.Old)
 	}
-	codec := encodingOf(source)
-	text, err := codec.NewDecoder().Bytes(source)
+	codec := text.Encoding(source)
+	decoded, err := codec.NewDecoder().Bytes(source)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +85,8 @@ func Rewrite(source []byte, heal Heal) ([]byte, error) {
 		words[i] = regexp.QuoteMeta(word)
 	}
 	// The same words may stand in prose or in another task, and may be wrapped.
-	for _, at := range regexp.MustCompile(strings.Join(words, `[\s\pZ]+`)).FindAllIndex(text, -1) {
-		edited, err := codec.NewEncoder().Bytes(slices.Concat(text[:at[0]], []byte(newPayload), text[at[1]:]))
+	for _, at := range regexp.MustCompile(strings.Join(words, `[\s\pZ]+`)).FindAllIndex(decoded, -1) {
+		edited, err := codec.NewEncoder().Bytes(slices.Concat(decoded[:at[0]], []byte(newPayload), decoded[at[1]:]))
 		if err != nil {
 			return nil, err
 		}

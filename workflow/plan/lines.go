@@ -6,8 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // line is a line of the PRD that is neither front matter nor a comment.
@@ -35,21 +34,13 @@ func (l line) indent() int {
 	return width
 }
 
-var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // decode splits source into lines of UTF-8. Bytes that are not text are
 // refused: a guess at them would change what a hint looks for.
 func (p *parser) decode(source []byte) ([]string, bool) {
-	const cure = "save the file as UTF-8"
-	source, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), source)
-	if err != nil {
-		p.fail(1, "the file cannot be read as text (%v); %s", err, cure)
-		return nil, false
-	}
-	texts := strings.Split(newlines.Replace(string(source)), "\n")
+	texts := strings.Split(text.Normalize(source), "\n")
 	for i, text := range texts {
 		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			p.fail(i+1, "this line is not UTF-8 text; %s", cure)
+			p.fail(i+1, "this line is not UTF-8 text; save the file as UTF-8")
 			return nil, false
 		}
 	}

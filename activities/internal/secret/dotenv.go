@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/joho/godotenv"
+
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 var (
@@ -43,11 +45,11 @@ func Learn(dotenv []byte) {
 // inDotenv returns the secrets in a dotenv file, both as written and as a program would read them.
 // It parses one assignment at a time, since godotenv gives up at a line that it
 // does not know, and an .envrc has many.
-func inDotenv(text string) []string {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
-	text = colonForm().ReplaceAllString(text, "$1=")
+func inDotenv(content string) []string {
+	content = strings.ReplaceAll(string(text.TrimBOM([]byte(content))), "\r\n", "\n")
+	content = colonForm().ReplaceAllString(content, "$1=")
 	var found []string
-	for _, m := range assignment().FindAllStringSubmatch(text, -1) {
+	for _, m := range assignment().FindAllStringSubmatch(content, -1) {
 		name, written := m[1], strings.TrimSpace(strings.Join(m[2:], ""))
 		values := []string{written}
 		// Skip parsing a value that expands a $VARIABLE. That variable's own assignment gives its secret.

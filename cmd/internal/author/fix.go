@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // patience is how many rounds in a row may fail to improve a PRD.
@@ -31,17 +32,17 @@ type Round struct {
 func (a *Analyst) Fix(ctx context.Context, best Analysis, rounds int, tell func(Round) error) error {
 	original, refused, fruitless := best.Plan, "", 0
 	for n := 1; n <= rounds && len(best.findings()) > 0; n++ {
-		text, usage, err := a.Model.Revise(ctx, plan.Text(best.Source), best.findings(), refused)
+		revision, usage, err := a.Model.Revise(ctx, text.Decode(best.Source), best.findings(), refused)
 		if a.count(usage); err != nil {
 			return cmp.Or(ctx.Err(), fmt.Errorf("the analyzer did not answer: %w", err))
 		}
-		revised, problems := plan.Parse([]byte(text))
+		revised, problems := plan.Parse([]byte(revision))
 		if len(problems) > 0 {
 			return fmt.Errorf("%w: line %d: %s", ErrUnreadable, problems[0].Line, problems[0].Message)
 		}
 		round := Round{Number: n, Refused: dropped(original, revised)}
 		if round.Refused == "" {
-			if round.Analysis, err = a.analyze(ctx, []byte(text), revised, best); err != nil {
+			if round.Analysis, err = a.analyze(ctx, []byte(revision), revised, best); err != nil {
 				return err
 			}
 			round.Refused = cmp.Or(newlyStrict(round.Analysis, best), lostHint(best, revised), noBetter(round.Analysis, best))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // repairer makes a file with syntax errors parseable. It finds statements by indentation, and
@@ -49,10 +50,8 @@ func repair(source []byte) ([]byte, map[uint32][]string) {
 func (r *repairer) lines() []line {
 	var lines []line
 	var open []int // for each open bracket, how many lines had begun
-	s, margin, fresh := r.source, 0, true
-	if bytes.HasPrefix(s, []byte("\ufeff")) {
-		margin = 3
-	}
+	s, fresh := r.source, true
+	margin := len(s) - len(text.TrimBOM(s))
 	for i := margin; i < len(s); i++ {
 		c := s[i]
 		if fresh && !bytes.ContainsRune([]byte(" \t\f\r\n#"), rune(c)) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // maxDepth bounds the recursion, both in reading a syntax tree and in resolving a name.
@@ -44,9 +45,7 @@ func parse(source []byte) (*facts, error) {
 			r.lines = append(r.lines, i+1)
 		}
 	}
-	if bom := "\ufeff"; bytes.HasPrefix(source, []byte(bom)) {
-		code.Blank(r.source[:len(bom)])
-	}
+	code.Blank(r.source[:len(source)-len(text.TrimBOM(source))])
 	tokens := lex(r.source)
 	blankNewSyntax(r.source, tokens)
 	done := false

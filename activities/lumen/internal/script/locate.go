@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 var (
@@ -219,11 +221,13 @@ func (r *resolver) config(name string, seen map[string]bool) (m mapping) {
 // These patterns strip what tsconfig.json allows and JSON does not. Group
 // 1 matches a string, so that strings are kept.
 var (
-	comments       = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|//.*|/\*(?s:.*?)\*/|^\x{FEFF}`)
+	comments       = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|//.*|/\*(?s:.*?)\*/`)
 	trailingCommas = regexp.MustCompile(`("(?:[^"\\]|\\.)*")|,(\s*[}\]])`)
 )
 
 func (r *resolver) readJSON(name string, into any) bool {
-	text, err := r.tree.Read(name)
-	return err == nil && json.Unmarshal(trailingCommas.ReplaceAll(comments.ReplaceAll(text, []byte("$1")), []byte("$1$2")), into) == nil
+	content, err := r.tree.Read(name)
+	content = comments.ReplaceAll(text.TrimBOM(content), []byte("$1"))
+	content = trailingCommas.ReplaceAll(content, []byte("$1$2"))
+	return err == nil && json.Unmarshal(content, into) == nil
 }
