@@ -87,7 +87,7 @@ func scramble(r *rand.Rand, v reflect.Value) {
 	text := func() string { return pick("a", "gpt-5.4", "a \"b\" \\ #c", "é\n\t\x7f\x1b'''", "[a]", "low") }
 	switch v.Interface().(type) {
 	case Provider:
-		v.SetString(pick(texts(providers())...))
+		v.SetString(pick(texts(Providers())...))
 	case OnFailure:
 		v.SetString(string(Shelve))
 	case Policy:

@@ -218,7 +218,7 @@ func keysOf(key string, table reflect.Value) (names []string) {
 			names = append(names, f.name)
 		}
 	case table.Type().Key() == reflect.TypeFor[Provider]():
-		return texts(providers())
+		return texts(Providers())
 	}
 	return names
 }
@@ -246,8 +246,11 @@ func cure(table, name string, known []string) string {
 }
 
 func oneOf(word string, known []string) string {
-	if word == "claude" && slices.Contains(known, string(Anthropic)) {
-		word = string(Anthropic)
+	// People write the name of a CLI, such as claude, for its provider.
+	for _, p := range Detectable() {
+		if word == p.Profile().CLI && slices.Contains(known, string(p)) {
+			word = string(p)
+		}
 	}
 	if near, ok := plan.Nearest(word, known); ok {
 		return fmt.Sprintf("did you mean %q?", near)

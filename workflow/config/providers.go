@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,20 +18,81 @@ const (
 	Codex     Provider = "codex"
 	Copilot   Provider = "copilot"
 	Gemini    Provider = "gemini"
-	Command   Provider = "command"
+	// Command is a program of the user's own. Tenaz cannot turn its tools off.
+	Command Provider = "command"
 )
 
-// Detectable lists the providers to look for on PATH, in order of preference.
-func Detectable() []Provider { return []Provider{Anthropic, Codex, Copilot, Gemini} }
+// Profile is what Tenaz knows of a provider without running it. How its CLI is
+// started and read is in activities/internal/provider.
+type Profile struct {
+	Provider Provider
+	// CLI is the usual name of the program, if it has one.
+	CLI string
+	// Models is the default model for each effort label. Aliases are used, since
+	// they do not go out of date. An empty model is the CLI's own default.
+	Models map[string]string
+	// SkillDir is where the CLI looks for skills, under a repository or a home folder.
+	SkillDir string
+	// SkillPrefix goes before a skill's name to invoke it in a prompt.
+	SkillPrefix string
+	// MCPSetup is set if the CLI has no flag for an MCP server. It is the
+	// command with which the user adds Tenaz's server to the CLI's own settings.
+	MCPSetup string
+}
 
-func providers() []Provider { return append(Detectable(), Command) }
+// profiles has a row for each provider, in the order of preference for finding one on PATH.
+var profiles = []Profile{
+	{Provider: Anthropic, CLI: "claude", Models: efforts("haiku", "sonnet", "opus"), SkillDir: ".claude/skills", SkillPrefix: "/"},
+	{Provider: Codex, CLI: "codex", Models: efforts("", "", ""), SkillDir: ".agents/skills", SkillPrefix: "$"},
+	{Provider: Copilot, CLI: "copilot", Models: efforts("auto", "auto", "auto"), SkillDir: ".agents/skills", SkillPrefix: "/"},
+	{
+		Provider: Gemini, CLI: "gemini", Models: efforts("flash", "auto", "pro"), SkillDir: ".agents/skills", SkillPrefix: "/",
+		MCPSetup: "gemini mcp add --scope user tenaz tenaz mcp serve",
+	},
+	{Provider: Command, SkillDir: ".agents/skills", SkillPrefix: "/"},
+}
+
+func efforts(low, medium, high string) map[string]string {
+	return map[string]string{"low": low, "medium": medium, "high": high}
+}
+
+// Profile returns the provider's row, or the zero Profile if there is no such provider.
+func (p Provider) Profile() Profile {
+	for _, profile := range profiles {
+		if profile.Provider == p {
+			return profile
+		}
+	}
+	return Profile{}
+}
+
+// Providers lists every provider.
+func Providers() (all []Provider) {
+	for _, profile := range profiles {
+		all = append(all, profile.Provider)
+	}
+	return all
+}
+
+// Detectable lists the providers to look for on PATH, in order of preference.
+func Detectable() []Provider {
+	return slices.DeleteFunc(Providers(), func(p Provider) bool { return p.Profile().CLI == "" })
+}
+
+// SkillDirs lists each folder in which some provider looks for skills.
+func SkillDirs() (dirs []string) {
+	for _, profile := range profiles {
+		if !slices.Contains(dirs, profile.SkillDir) {
+			dirs = append(dirs, profile.SkillDir)
+		}
+	}
+	return dirs
+}
 
 // Program returns how p is started, with the usual name of its CLI filled in.
 func (c Config) Program(p Provider) Program {
 	program := c.Providers[p]
-	if program.CLI == "" {
-		program.CLI = map[Provider]string{Anthropic: "claude", Codex: "codex", Copilot: "copilot", Gemini: "gemini"}[p]
-	}
+	program.CLI = cmp.Or(program.CLI, p.Profile().CLI)
 	return program
 }
 
@@ -51,7 +113,7 @@ func (c Config) Model(effort string) (string, error) {
 		return "", errors.New("no agent is chosen; set roles.executor.provider in the config")
 	}
 	models := c.EffortMap[provider]
-	if model, ok := models[effort]; ok || provider == Command && len(models) == 0 {
+	if model, ok := models[effort]; ok || (provider == Command && len(models) == 0) {
 		return model, nil
 	}
 	labels := slices.Sorted(maps.Keys(models))
@@ -63,7 +125,8 @@ func (c Config) Model(effort string) (string, error) {
 	for i, label := range labels {
 		labels[i] = join("", label)
 	}
-	return "", fmt.Errorf("unknown effort %q; use one of %s, or add it to [effort_map.%s] in the config", effort, strings.Join(labels, ", "), provider)
+	return "", fmt.Errorf("unknown effort %q; use one of %s, or add it to [effort_map.%s] in the config",
+		effort, strings.Join(labels, ", "), provider)
 }
 
 // String names the provider, and the model if one is set.

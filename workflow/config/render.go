@@ -13,7 +13,7 @@ import (
 // notes explain the keys that a new config shows. Any other key appears only
 // if it is set.
 var notes = map[string]string{
-	"roles.executor.provider": "anthropic, codex, copilot, gemini or command; empty picks one on PATH",
+	"roles.executor.provider": strings.Join(texts(Detectable()), ", ") + " or command; empty picks one on PATH",
 	"roles.analyzer.provider": "who reviews a PRD and mends hints",
 	"roles.analyzer.model":    "empty is the CLI's own default",
 	"roles.reasoner.provider": "who diagnoses a stalled task; empty is the analyzer",
@@ -69,7 +69,7 @@ func Render(c Config) []byte {
 	r.table("roles.analyzer", c.Roles.Analyzer, Role{})
 	r.table("roles.reasoner", c.Roles.Reasoner, Role{})
 	shown := cmp.Or(c.Roles.Executor.Provider, Anthropic)
-	for _, p := range providers() {
+	for _, p := range Providers() {
 		if p == shown || !maps.Equal(c.EffortMap[p], d.EffortMap[p]) {
 			r.efforts(p, c.EffortMap[p], d.EffortMap[p])
 		}
@@ -86,7 +86,7 @@ func Render(c Config) []byte {
 			r.table(f.name, f.value.Interface(), usual[i].value.Interface())
 		}
 	}
-	for _, p := range providers() {
+	for _, p := range Providers() {
 		if a, set := c.MCP.Adapters[p]; set {
 			r.section("", "[mcp.adapters."+string(p)+"]", []entry{
 				{"enabled", show(a.Enabled == nil || *a.Enabled), "", a.Enabled != nil},

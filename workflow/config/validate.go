@@ -66,7 +66,7 @@ func (l *loader) validateRoles() {
 		case role.Provider == Command && strings.TrimSpace(c.Program(Command).CLI) == "":
 			l.fail(key, `is "command", which needs a program; set cli under [providers.command]`)
 		case role.Provider != "":
-			choice(l, key, role.Provider, providers()...)
+			choice(l, key, role.Provider, Providers()...)
 		}
 	}
 	if c.Reason.Enabled && c.Reasoner().Provider == "" {

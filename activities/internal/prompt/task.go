@@ -138,13 +138,9 @@ func (p *page) skills(names []string, provider config.Provider) {
 	if len(names) == 0 {
 		return
 	}
-	sigil := "/"
-	if provider == config.Codex {
-		sigil = "$"
-	}
 	var calls []string
 	for _, name := range names {
-		calls = append(calls, sigil+name)
+		calls = append(calls, provider.Profile().SkillPrefix+name)
 	}
 	p.heading("Available Skills")
 	p.bullets(calls)

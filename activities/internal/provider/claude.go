@@ -7,8 +7,27 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
+
+func init() {
+	adapters[config.Anthropic] = adapter{
+		args:      claudeArgs,
+		newParser: func() parser { return &claude{} },
+		grants:    map[string]bool{"--tools": true, "--permission-mode": true, "--dangerously-skip-permissions": false},
+		mcpArgs:   claudeMCPArgs,
+		billing:   reportedCost,
+	}
+}
+
+func claudeMCPArgs(server Tools, configFile string) []string {
+	args := []string{"--mcp-config=" + configFile, "--allowedTools=mcp__tenaz"}
+	if server.Settings.StrictClaudeConfig {
+		args = append(args, "--strict-mcp-config")
+	}
+	return args
+}
 
 type claude struct {
 	// lastError is the code on the message that comes just before a failed result.
@@ -17,15 +36,15 @@ type claude struct {
 	resetsAt  time.Time
 }
 
-func (*claude) args(c Call) ([]string, error) {
+func claudeArgs(c Call) ([]string, error) {
 	var access []string
 	switch {
 	case !c.edits():
-		// Without the last flag the repository's hooks run, even with no tools.
+		// Without --setting-sources, the repository's hooks run even when there are no tools.
 		access = []string{"--tools", "", "--strict-mcp-config", "--no-session-persistence", "--setting-sources", "user"}
 	case c.sets("--permission-mode", "--dangerously-skip-permissions"):
 	case os.Geteuid() == 0:
-		// It refuses the other flag as root.
+		// claude refuses --dangerously-skip-permissions when it runs as root.
 		access = []string{"--allowedTools", "Bash", "--permission-mode", "acceptEdits"}
 	default:
 		access = []string{"--dangerously-skip-permissions"}
@@ -80,7 +99,8 @@ type claudeLimit struct {
 }
 
 func (c *claude) limit(l claudeLimit) {
-	if c.limited = l.Status == "rejected"; c.limited && l.ResetsAt > 0 {
+	c.limited = l.Status == "rejected"
+	if c.limited && l.ResetsAt > 0 {
 		c.resetsAt = time.Unix(l.ResetsAt, 0).UTC()
 	}
 }
@@ -99,7 +119,8 @@ func (c *claude) event(line []byte, s *stream) {
 	if !parse(line, &e) {
 		return
 	}
-	// A limit that has just reset gets no event of its own.
+	// When a usage limit has only just reset, claude reports it inside the error and sends no
+	// rate_limit_event.
 	if l := e.ErrorParams.RateLimit; l.Status != "" {
 		c.limit(l)
 	}
@@ -110,7 +131,8 @@ func (c *claude) event(line []byte, s *stream) {
 			s.open(e.Session)
 		case e.Subtype != "api_retry":
 		case claudeErrors[e.Error] == step.Login && e.Attempt > 1:
-			// One retry may refresh a token. The other nine take three minutes.
+			// The first retry may succeed by refreshing a token. Give up after it, or claude retries
+			// for three more minutes.
 			s.fail(step.Fault{Kind: step.Login, Message: "the API refused claude's credentials"})
 		default:
 			s.retrying = "claude was still retrying: " + e.Error
@@ -118,10 +140,11 @@ func (c *claude) event(line []byte, s *stream) {
 	case "rate_limit_event":
 		c.limit(e.RateLimit)
 	case "assistant":
-		if c.lastError = e.Error; e.Error != "" {
+		c.lastError = e.Error
+		if e.Error != "" {
 			return
 		}
-		s.outcome.Fault = nil // whatever it was, the model has answered since
+		s.outcome.Fault = nil // the model has answered, so any earlier error is over
 		for _, block := range e.Message.Content {
 			if block.Type == "tool_use" {
 				s.use(block.Name, block.Input)
@@ -135,10 +158,13 @@ func (c *claude) event(line []byte, s *stream) {
 }
 
 func (c *claude) result(e claudeEvent, s *stream) {
-	// The totals by model take in subagents, and like the cost cover the session.
+	// Prefer the per-model totals: they include subagents and, like the cost, cover the whole session.
 	var t tokens
 	for _, m := range e.Models {
-		t = tokens{t.in + m.In + m.CacheRead + m.CacheWrite, t.out + m.Out, t.cacheRead + m.CacheRead, t.cacheWrite + m.CacheWrite}
+		t.in += m.In + m.CacheRead + m.CacheWrite
+		t.out += m.Out
+		t.cacheRead += m.CacheRead
+		t.cacheWrite += m.CacheWrite
 	}
 	if u := e.Usage; len(e.Models) == 0 && u != nil {
 		t = tokens{u.In + u.CacheRead + u.CacheWrite, u.Out, u.CacheRead, u.CacheWrite}

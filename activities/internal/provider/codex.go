@@ -2,24 +2,48 @@ package provider
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
 
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
+func init() {
+	adapters[config.Codex] = adapter{
+		args:      codexArgs,
+		newParser: func() parser { return codex{} },
+		grants:    codexGrants,
+		mcpArgs:   codexMCPArgs,
+	}
+}
+
+var codexGrants = map[string]bool{
+	"--sandbox": true, "-s": true,
+	"--approve-for-me": false, "--dangerously-bypass-approvals-and-sandbox": false, "--yolo": false,
+}
+
+func codexMCPArgs(server Tools, _ string) []string {
+	// codex wants TOML. A JSON string, or a list of them, is valid TOML.
+	command, _ := json.Marshal(server.Argv[0])
+	args, _ := json.Marshal(server.Argv[1:])
+	return []string{"--config", "mcp_servers.tenaz.command=" + string(command), "--config", "mcp_servers.tenaz.args=" + string(args)}
+}
+
 type codex struct{}
 
-func (codex) args(c Call) ([]string, error) {
+func codexArgs(c Call) ([]string, error) {
 	var access []string
 	switch {
 	case !c.edits():
 		// With approvals on, an automatic reviewer may let an edit out of the sandbox.
 		access = []string{"--sandbox", "read-only", "--config", `approval_policy="never"`, "--ephemeral", "--disable", "shell_tool"}
-	case c.sets("--sandbox", "-s", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"):
+	case c.sets(slices.Collect(maps.Keys(codexGrants))...):
 	default:
 		access = slices.Concat([]string{"--sandbox", "workspace-write"}, option("--add-dir", goCache()))
 	}
@@ -86,7 +110,7 @@ func (codex) event(line []byte, s *stream) {
 			s.use("edit", change)
 		}
 	case "error ":
-		// These come in runs that succeed, too. Only turn.failed is final.
+		// A call that succeeds may also print error events. Only turn.failed is final.
 		s.retrying = e.Message
 	case "turn.completed ":
 		if u := e.Usage; u != nil {
@@ -106,8 +130,8 @@ func (codex) end(s *stream) {
 
 var codexResetText = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)`)
 
-// codexReset reads a reset time, which codex gives on the local clock, and
-// with a date only if it is not today's.
+// codexReset returns the reset time in a usage-limit message, or the zero time. codex gives it in
+// local time, with a date only if that is not today.
 func codexReset(message string, now time.Time) time.Time {
 	m := codexResetText.FindStringSubmatch(message)
 	if m == nil {
@@ -121,7 +145,7 @@ func codexReset(message string, now time.Time) time.Time {
 	if err != nil {
 		return time.Time{}
 	}
-	// The seconds were dropped.
+	// codex leaves out the seconds, so round up.
 	at = at.Add(time.Minute)
 	if m[1] == "" && at.Before(now.Add(-time.Hour)) {
 		at = at.AddDate(0, 0, 1)

@@ -4,26 +4,35 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/secret"
+	"github.com/tenaz/tenaz/workflow/config"
 )
+
+func init() {
+	adapters[config.Command] = adapter{
+		args:      func(c Call) ([]string, error) { return c.extraArgs(), nil },
+		newParser: func() parser { return &command{} },
+		billing:   noUsage,
+	}
+}
 
 // maxEchoed is how many of a program's lines are shown as steps.
 const maxEchoed = 200
 
-// command is any program. All that it prints is its reply, and it has no
-// sessions, usage or faults.
+// command reads the output of the user's own program. All that it prints is its reply. It has no
+// sessions, usage or provider errors.
 type command struct {
 	tail  []byte
 	lines int
 }
 
-func (*command) args(c Call) ([]string, error) { return c.Program.ExtraArgs, nil }
-
 func (c *command) event(line []byte, s *stream) {
 	if len(c.tail) > 2*maxReply {
 		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-maxReply:])]
 	}
-	if c.lines++; c.lines <= maxEchoed {
-		// Only the lines before it show that a line is part of a private key.
+	c.lines++
+	if c.lines <= maxEchoed {
+		// Mask with the earlier lines as context: only they show that this line is part of a private
+		// key.
 		before := c.tail[max(0, len(c.tail)-secret.Reach):]
 		s.say(secret.MaskRange(string(before)+string(line), len(before), len(before)+min(len(line), 2*maxDetail)))
 	}

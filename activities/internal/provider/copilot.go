@@ -10,18 +10,29 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
+func init() {
+	adapters[config.Copilot] = adapter{
+		args:      copilotArgs,
+		newParser: func() parser { return &copilot{} },
+		grants:    map[string]bool{"--available-tools": true, "--yolo": false},
+		mcpArgs:   func(_ Tools, configFile string) []string { return []string{"--additional-mcp-config=@" + configFile} },
+		billing:   byRequest,
+	}
+}
+
 type copilot struct {
-	// serverError is the body of the last failed request, which alone says when
-	// a limit resets.
+	// serverError is the body of the last failed request. Nothing else says when a limit resets.
 	serverError string
 	lastError   *step.Fault
 	aborted     bool
 }
 
-// copilotSession is chosen by us, since copilot names its own only at the very end.
+// copilotSession returns the call's session id. Tenaz chooses it, because copilot prints its own only
+// at the very end, too late to continue a call that is cut off.
 func copilotSession(c Call) string {
 	id := uuid.NewSHA1(uuid.NameSpaceOID, []byte(c.Step))
 	return cmp.Or(c.Session.ID, id.String())
@@ -29,7 +40,7 @@ func copilotSession(c Call) string {
 
 func copilotUsageFile(c Call) string { return filepath.Join(c.Scratch, "usage.json") }
 
-func (*copilot) args(c Call) ([]string, error) {
+func copilotArgs(c Call) ([]string, error) {
 	access := []string{"--allow-all-tools"}
 	if !c.edits() {
 		// An empty list would leave every tool on.
@@ -79,7 +90,8 @@ func (c *copilot) event(line []byte, s *stream) {
 		var server struct {
 			ResetsAt int64 `json:"resets_at"`
 		}
-		c.lastError = &step.Fault{Kind: classify(e.Data.Status, e.Data.ErrorType+" "+e.Data.Message+" "+c.serverError), Message: e.Data.Message}
+		kind := classify(e.Data.Status, e.Data.ErrorType+" "+e.Data.Message+" "+c.serverError)
+		c.lastError = &step.Fault{Kind: kind, Message: e.Data.Message}
 		if json.Unmarshal([]byte(c.serverError), &server) == nil && server.ResetsAt > 0 {
 			c.lastError.ResetsAt = time.Unix(server.ResetsAt, 0).UTC()
 		}
@@ -88,7 +100,7 @@ func (c *copilot) event(line []byte, s *stream) {
 	case "result":
 		s.outcome.Usage.PremiumRequests = e.Usage.PremiumRequests
 		switch {
-		case c.aborted: // its result says exit 0 all the same
+		case c.aborted: // an aborted turn is not finished, although its exit code is 0
 		case c.lastError != nil && e.ExitCode != 0:
 			s.fail(*c.lastError)
 		default:

@@ -7,8 +7,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// wordings sort the message of an error event, for CLIs that give no code. The
-// first that matches decides.
+// wordings classify an error by its message, for CLIs that give no error code. The first match wins.
 var wordings = []struct {
 	kind    step.FaultKind
 	pattern *regexp.Regexp
@@ -21,8 +20,8 @@ var wordings = []struct {
 		`exhausted|unavailable|internal (server )?error|connect|network|timed out|fetch failed|error sending request`)},
 }
 
-// classify returns the kind of a provider's error, or nothing if it is of none
-// that is known. status is the HTTP status, or zero.
+// classify returns the kind of a provider's error, or "" if it is not recognised. status is the HTTP
+// status, or zero.
 func classify(status int, message string) step.FaultKind {
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:

@@ -18,7 +18,7 @@ func FuzzStream(f *testing.F) {
 		f.Add(stream[max(0, len(stream)-1500):], uint16(7))
 	}
 	f.Fuzz(func(t *testing.T, stream []byte, cut uint16) {
-		for _, p := range []config.Provider{config.Anthropic, config.Codex, config.Copilot, config.Gemini, config.Command} {
+		for _, p := range config.Providers() {
 			read := func(at int) Outcome {
 				r := NewReader(Call{Model: config.Role{Provider: p}, Role: step.Executing, Scratch: "/nonexistent"}, func(step.Action) {})
 				_, _ = r.Write(stream[:at])

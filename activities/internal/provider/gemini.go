@@ -6,17 +6,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
+func init() {
+	adapters[config.Gemini] = adapter{
+		args:        geminiArgs,
+		newParser:   func() parser { return &gemini{} },
+		grants:      map[string]bool{"--approval-mode": true, "--yolo": false, "-y": false},
+		noLoginExit: 41,
+	}
+}
+
 type gemini struct {
-	// words are those of the message in hand, which comes in pieces.
-	words strings.Builder
+	// message collects the agent's current message, which arrives in pieces.
+	message strings.Builder
 }
 
 const denyAllTools = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n"
 
-func (*gemini) args(c Call) ([]string, error) {
+func geminiArgs(c Call) ([]string, error) {
 	var access []string
 	switch {
 	case !c.edits():
@@ -59,8 +69,8 @@ func (g *gemini) event(line []byte, s *stream) {
 	case "init":
 		s.open(e.Session)
 	case "message":
-		if e.Role == "assistant" && g.words.Len() < maxReply {
-			g.words.WriteString(e.Content)
+		if e.Role == "assistant" && g.message.Len() < maxReply {
+			g.message.WriteString(e.Content)
 		}
 	case "tool_use":
 		g.end(s)
@@ -79,6 +89,6 @@ func (g *gemini) event(line []byte, s *stream) {
 }
 
 func (g *gemini) end(s *stream) {
-	s.say(g.words.String())
-	g.words.Reset()
+	s.say(g.message.String())
+	g.message.Reset()
 }

@@ -11,8 +11,8 @@ import (
 
 const maxOutside = 100
 
-// systemFolders hold programs, libraries and devices: to name one is not to
-// work outside the tree. Folders that people install into are not among them.
+// systemFolders hold programs, libraries and devices. A path under one of them is not reported as work
+// outside the tree. Folders that people install into are left out on purpose.
 var systemFolders = []string{
 	"/dev", "/proc", "/sys", "/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec",
 	"/usr/local/go",
@@ -35,8 +35,8 @@ func (s *stream) noteOutside(in toolInput) {
 	}
 }
 
-// couldBeAFile tells /etc/hosts from /api/users and /pattern/d, by whether this
-// machine has the first folder.
+// couldBeAFile guesses whether a word that starts with a slash is a path, like /etc/hosts, and not a
+// route or a pattern, like /api/users. It checks that the first folder exists.
 func couldBeAFile(word string) bool {
 	top, rest, _ := strings.Cut(word[1:], "/")
 	info, err := os.Stat("/" + top)
@@ -49,13 +49,15 @@ func (s *stream) notePath(path string) {
 	case first == "~", first == "$HOME":
 		path = filepath.Join(home, rest)
 	case !filepath.IsAbs(path):
-		// The agent's shell may be in any folder, so ".." says nothing.
+		// The agent's shell may be in any folder, so a relative path cannot be resolved.
 		return
 	}
 	path = filepath.Clean(path)
 	under := func(dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
-	known := s.outcome.Outside
-	if !under(s.call.Dir) && !slices.ContainsFunc(systemFolders, under) && !slices.Contains(known, path) && len(known) < maxOutside && len(path) < 1000 {
+	if under(s.call.Dir) || slices.ContainsFunc(systemFolders, under) || slices.Contains(s.outcome.Outside, path) {
+		return
+	}
+	if len(s.outcome.Outside) < maxOutside && len(path) < 1000 {
 		s.outcome.Outside = append(s.outcome.Outside, strings.Clone(path))
 	}
 }

@@ -1,8 +1,9 @@
-// Package provider knows how to start each agent CLI and how to read what it
-// prints: the agent's steps, its reply, what it used, and the provider's errors.
+// Package provider knows how to start each agent CLI and how to read what it prints: the agent's
+// steps, its reply, its usage, and the provider's errors. Each CLI has one file, which adds an adapter
+// to the adapters table.
 //
-// Errors are told from a CLI's structured events alone. An agent that talks
-// about rate limits is only talking.
+// Errors are recognised only from a CLI's structured events. An agent that writes about rate limits
+// has not hit one.
 package provider
 
 import (
@@ -29,43 +30,52 @@ type Call struct {
 	Program config.Program
 	Pricing map[string]config.Price
 	Tools   Tools
-	// Dir is the tree's root, and Scratch a folder that lasts as long as the call's record.
+	// Dir is the root of the tree that the agent works in. Scratch is a folder for the call's own
+	// files, which is kept as long as its output is.
 	Dir, Scratch string
 }
 
-// cli is what differs between providers.
-type cli interface {
-	// args come after the program's name.
-	args(c Call) ([]string, error)
-	// event takes in one line of standard output.
+// adapter is all that differs between providers when a call is made.
+type adapter struct {
+	// args returns the arguments after the program's name. They must include
+	// c.extraArgs(), and must turn editing off unless c.edits().
+	args func(c Call) ([]string, error)
+	// newParser returns a parser for the output of one call.
+	newParser func() parser
+	// grants are the flags that let the agent do more, each with whether it takes a value.
+	grants map[string]bool
+	// mcpArgs returns the arguments that give the agent an MCP server, which
+	// configFile also describes. It is nil if the CLI has no such flag.
+	mcpArgs func(server Tools, configFile string) []string
+	billing billing
+	// noLoginExit is the exit code with which the CLI refuses to start without credentials, if it has one.
+	noLoginExit int
+}
+
+// adapters is filled by the init function in each provider's file.
+var adapters = map[config.Provider]adapter{}
+
+// parser reads the standard output of one call, and reports what it finds to the stream.
+type parser interface {
+	// event reads one line.
 	event(line []byte, s *stream)
-	// end is told that there are no more.
+	// end is called after the last line.
 	end(s *stream)
 }
 
-func cliFor(p config.Provider) cli {
-	switch p {
-	case config.Anthropic:
-		return &claude{}
-	case config.Codex:
-		return codex{}
-	case config.Copilot:
-		return &copilot{}
-	case config.Gemini:
-		return &gemini{}
-	}
-	return &command{}
-}
-
-// Command returns how to start the call, given Tenaz's own environment.
+// Command returns the command line and the environment for a call. environ is Tenaz's own.
 func Command(c Call, environ []string) (argv, env []string, err error) {
-	toolArgs, toolEnv, toolErr := handOver(c)
-	c.Program.ExtraArgs = slices.Concat(c.Program.ExtraArgs, toolArgs)
-	args, err := cliFor(c.Model.Provider).args(c)
-	if err := errors.Join(toolErr, err); err != nil {
+	a, known := adapters[c.Model.Provider]
+	if !known {
+		return nil, nil, fmt.Errorf("this Tenaz has no provider %q", c.Model.Provider)
+	}
+	mcpArgs, mcpEnv, mcpErr := a.injectMCP(c)
+	c.Program.ExtraArgs = slices.Concat(c.Program.ExtraArgs, mcpArgs)
+	args, err := a.args(c)
+	if err := errors.Join(mcpErr, err); err != nil {
 		return nil, nil, fmt.Errorf("prepare the call to %s: %w", c.Program.CLI, err)
 	}
-	return append([]string{c.Program.CLI}, args...), append(slices.Concat(environ, toolEnv),
+	return append([]string{c.Program.CLI}, args...), append(slices.Concat(environ, mcpEnv),
 		"TENAZ_TASK="+string(c.Task),
 		"TENAZ_ATTEMPT="+strconv.Itoa(c.Attempt),
 		"TENAZ_MODEL="+c.Model.Model,
@@ -75,8 +85,7 @@ func Command(c Call, environ []string) (argv, env []string, err error) {
 
 func (c Call) edits() bool { return c.Role == step.Executing }
 
-// sets reports whether the user's own arguments hold one of the flags, in which
-// case ours would contradict them.
+// sets reports whether the user's extra arguments include one of the flags.
 func (c Call) sets(flags ...string) bool {
 	return slices.ContainsFunc(c.Program.ExtraArgs, func(arg string) bool {
 		name, _, _ := strings.Cut(arg, "=")
@@ -84,19 +93,8 @@ func (c Call) sets(flags ...string) bool {
 	})
 }
 
-// grants are the flags that people add to let an agent do more, each with
-// whether a value follows it.
-var grants = map[config.Provider]map[string]bool{
-	config.Anthropic: {"--tools": true, "--permission-mode": true, "--dangerously-skip-permissions": false},
-	config.Codex: {
-		"--sandbox": true, "-s": true,
-		"--approve-for-me": false, "--dangerously-bypass-approvals-and-sandbox": false, "--yolo": false,
-	},
-	config.Copilot: {"--available-tools": true, "--yolo": false},
-	config.Gemini:  {"--approval-mode": true, "--yolo": false, "-y": false},
-}
-
-// extraArgs leaves the grants out of a call that may not edit.
+// extraArgs returns the user's extra arguments. For a read-only call it leaves out the flags that
+// grant permissions, along with their values.
 func (c Call) extraArgs() []string {
 	if c.edits() {
 		return c.Program.ExtraArgs
@@ -109,8 +107,9 @@ func (c Call) extraArgs() []string {
 			continue
 		}
 		name, _, joined := strings.Cut(arg, "=")
-		valued, grant := grants[c.Model.Provider][name]
-		if inValues = valued && !joined; !grant {
+		takesValue, isGrant := adapters[c.Model.Provider].grants[name]
+		inValues = takesValue && !joined
+		if !isGrant {
 			kept = append(kept, arg)
 		}
 	}

@@ -138,7 +138,7 @@ func TestAContinuedSessionIsCountedOnce(t *testing.T) {
 }
 
 func TestPremiumRequestsArePriced(t *testing.T) {
-	c := Call{Model: config.Role{Model: "big"}, Pricing: map[string]config.Price{
+	c := Call{Model: config.Role{Provider: config.Copilot, Model: "big"}, Pricing: map[string]config.Price{
 		"copilot": {RequestRate: 0.04, Multipliers: map[string]float64{"big": 10}},
 	}}
 	if cost := estimate(c, step.Usage{PremiumRequests: new(2.0)}); cost == nil || *cost != 0.8 {

@@ -16,21 +16,22 @@ const (
 	maxActions = 200
 )
 
-// Reader reads a CLI's standard output, live or from a spool.
+// Reader reads a CLI's standard output, as it is printed or from the file in which it was saved.
 type Reader struct {
-	cli  cli
-	line []byte
-	long bool
+	parser parser
+	line   []byte
+	// tooLong is set once the current line has passed maxLine.
+	tooLong bool
 	stream
 }
 
-// Outcome is what came of a call.
+// Outcome is the result of a call.
 type Outcome struct {
 	// Finished says that the agent got to the end of its turn.
 	Finished bool
 	Session  string
 	Reply    string
-	// Usage is this call's alone.
+	// Usage covers this call only, even if it continued a session.
 	Usage step.Usage
 	Fault *step.Fault
 	// Actions are the last of the agent's steps.
@@ -39,12 +40,18 @@ type Outcome struct {
 	Outside []string
 }
 
-// NewReader returns a reader that tells onAct of each of the agent's steps.
+// NewReader returns a reader that calls onAct for each of the agent's steps.
 func NewReader(c Call, onAct func(step.Action)) *Reader {
-	return &Reader{cli: cliFor(c.Model.Provider), stream: stream{call: c, onAct: onAct, over: make(chan struct{})}}
+	r := &Reader{parser: &command{}, stream: stream{call: c, onAct: onAct, over: make(chan struct{})}}
+	// Command refuses an unknown provider, so no output will come from one.
+	if a, known := adapters[c.Model.Provider]; known {
+		r.parser = a.newParser()
+	}
+	return r
 }
 
-// Over is closed once nothing more can come of the call, whether or not the CLI exits.
+// Over returns a channel that is closed when the CLI has printed its final result. The CLI may not
+// have exited yet.
 func (r *Reader) Over() <-chan struct{} { return r.over }
 
 func (r *Reader) Write(p []byte) (int, error) {
@@ -52,7 +59,8 @@ func (r *Reader) Write(p []byte) (int, error) {
 		var part []byte
 		var ended bool
 		part, rest, ended = bytes.Cut(rest, []byte("\n"))
-		if r.long = r.long || len(r.line)+len(part) > maxLine; !r.long {
+		r.tooLong = r.tooLong || len(r.line)+len(part) > maxLine
+		if !r.tooLong {
 			r.line = append(r.line, part...)
 		}
 		if ended {
@@ -63,21 +71,22 @@ func (r *Reader) Write(p []byte) (int, error) {
 }
 
 func (r *Reader) flush() {
-	if !r.long {
-		r.cli.event(r.line, &r.stream)
+	if !r.tooLong {
+		r.parser.event(r.line, &r.stream)
 	}
-	r.line, r.long = r.line[:0], false
+	r.line, r.tooLong = r.line[:0], false
 }
 
-// Outcome ends the reading. stderr matters only if the CLI never got started.
+// Outcome is called after the last Write, and returns the call's result. stderr is used only to
+// explain a CLI that failed to start.
 func (r *Reader) Outcome(exit proc.Exit, stderr string) Outcome {
 	if len(r.line) > 0 {
 		r.flush()
 	}
 	r.exit = exit
-	r.cli.end(&r.stream)
+	r.parser.end(&r.stream)
 	if r.outcome.Fault == nil {
-		r.outcome.Fault = r.unnamedFault(strings.TrimSpace(stderr))
+		r.outcome.Fault = r.inferFault(strings.TrimSpace(stderr))
 	}
 	if r.outcome.Fault != nil {
 		r.outcome.Finished = false

@@ -10,11 +10,10 @@ import (
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/secret"
-	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// stream is what a CLI has said so far.
+// stream collects what a parser has found in a CLI's output so far.
 type stream struct {
 	call  Call
 	onAct func(step.Action)
@@ -26,7 +25,7 @@ type stream struct {
 	// started says that the CLI got as far as opening a conversation.
 	started bool
 	acted   bool
-	// failure is a final error from the provider that is of no known kind.
+	// failure is the message of a final error that was not recognised.
 	failure string
 	// retrying is the error that the CLI is still retrying, if any.
 	retrying string
@@ -35,19 +34,16 @@ type stream struct {
 	overOnce sync.Once
 }
 
-// geminiNoLogin is gemini's exit code when it has no way to authenticate.
-const geminiNoLogin = 41
-
-// unnamedFault sorts out the failures that no event puts a name to.
-func (s *stream) unnamedFault(stderr string) *step.Fault {
-	silent := !s.started && s.exit.Code != 0 && !s.exit.Cut && !s.exit.TimedOut
+// inferFault classifies a failure that no event named. It returns nil if the call counts as an attempt.
+func (s *stream) inferFault(stderr string) *step.Fault {
+	neverStarted := !s.started && s.exit.Code != 0 && !s.exit.Cut && !s.exit.TimedOut
 	switch {
 	case s.exit.TimedOut && s.retrying != "":
 		return &step.Fault{Kind: step.Transient, Message: s.retrying}
-	case silent && s.call.Model.Provider == config.Gemini && s.exit.Code == geminiNoLogin:
+	case neverStarted && s.exit.Code == adapters[s.call.Model.Provider].noLoginExit:
 		return &step.Fault{Kind: step.Login, Message: stderr}
-	case s.acted, s.failure == "" && !silent:
-		// The agent worked, so the checks decide what that was worth.
+	case s.acted, s.failure == "" && !neverStarted:
+		// The agent ran, so the task's checks decide the result.
 		return nil
 	case s.call.Session.ID != "":
 		return &step.Fault{Kind: step.SessionLost, Message: s.failure + stderr}
@@ -59,7 +55,8 @@ func (s *stream) unnamedFault(stderr string) *step.Fault {
 	return nil
 }
 
-// parse tolerates a field of an unexpected type, since the CLIs change often.
+// parse decodes a line of JSON into event, and reports whether it was JSON. It tolerates a field of an
+// unexpected type, since the CLIs change often.
 func parse(line []byte, event any) bool {
 	if !bytes.HasPrefix(line, []byte("{")) {
 		return false
@@ -70,6 +67,7 @@ func parse(line []byte, event any) bool {
 
 var sessionID = regexp.MustCompile(`^\w[\w-]{0,127}$`)
 
+// open records that the CLI has started a conversation, and its id.
 func (s *stream) open(session string) {
 	s.started = true
 	if sessionID.MatchString(session) {
@@ -77,6 +75,7 @@ func (s *stream) open(session string) {
 	}
 }
 
+// say records a message from the agent. The last one is its reply.
 func (s *stream) say(text string) {
 	if strings.TrimSpace(text) != "" {
 		s.outcome.Reply = text
@@ -96,6 +95,7 @@ type toolInput struct {
 	Description string `json:"description"`
 }
 
+// use records a tool call.
 func (s *stream) use(tool string, in toolInput) {
 	s.noteOutside(in)
 	detail := cmp.Or(in.Command, in.FilePath, in.Pattern, in.Path, in.URL, in.Query, in.Description)
@@ -118,12 +118,13 @@ func oneLine(text string) string {
 	return strings.Clone(line)
 }
 
+// finish records that the agent has ended its turn.
 func (s *stream) finish() {
 	s.outcome.Finished, s.retrying = true, ""
 	s.stop()
 }
 
-// fail takes a final error. Its kind is empty if it is of none that is known.
+// fail records an error that ends the call. f.Kind is empty if the error was not recognised.
 func (s *stream) fail(f step.Fault) {
 	if f.Kind == "" {
 		s.failure = f.Message

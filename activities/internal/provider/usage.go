@@ -5,7 +5,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// tokens is a count as the CLIs report it. in includes the cached ones.
+// tokens are a call's token counts. in includes the cached tokens.
 type tokens struct {
 	in, out, cacheRead, cacheWrite int64
 }
@@ -14,14 +14,29 @@ func (t tokens) usage() step.Usage {
 	return step.Usage{TokensIn: &t.in, TokensOut: &t.out, CacheRead: &t.cacheRead, CacheWrite: &t.cacheWrite}
 }
 
-// estimate prices usage by the settings, or returns nil if they have no price for it.
+// billing says how the cost of a provider's calls is found.
+type billing int
+
+const (
+	// byToken prices the CLI's token counts by the model's [pricing] table.
+	byToken billing = iota
+	// byRequest prices premium requests by the [pricing] table that is named
+	// after the provider. Without that table it is byToken.
+	byRequest
+	// reportedCost is for a CLI that prints the cost itself.
+	reportedCost
+	// noUsage is for a program that reports nothing to price.
+	noUsage
+)
+
+// estimate returns the cost of the usage, or nil if the settings have no price for it.
 func estimate(c Call, u step.Usage) *float64 {
-	if rate := c.Pricing[string(config.Copilot)].RequestRate; rate > 0 && u.PremiumRequests != nil {
-		multiplier, ok := c.Pricing[string(config.Copilot)].Multipliers[c.Model.Model]
+	if perRequest := c.Pricing[string(c.Model.Provider)]; perRequest.RequestRate > 0 && u.PremiumRequests != nil {
+		multiplier, ok := perRequest.Multipliers[c.Model.Model]
 		if !ok {
 			multiplier = 1
 		}
-		return new(*u.PremiumRequests * rate * multiplier)
+		return new(*u.PremiumRequests * perRequest.RequestRate * multiplier)
 	}
 	price, priced := c.Pricing[c.Model.Model]
 	if !priced || u.TokensIn == nil {
@@ -32,7 +47,7 @@ func estimate(c Call, u step.Usage) *float64 {
 		float64(*u.CacheRead)*price.CacheRead + float64(*u.CacheWrite)*price.CacheWrite) / 1e6)
 }
 
-// since takes what is already counted away from a session's running totals.
+// since returns a session's running totals less what earlier calls have counted.
 func since(total, counted step.Usage) step.Usage {
 	if total.TokensIn != nil && counted.TokensIn != nil && *total.TokensIn < *counted.TokensIn {
 		return total // the CLI has begun counting again
@@ -57,13 +72,14 @@ func less[N int64 | float64](a, b *N) *N {
 // ReportsCost reports whether calls to the model will come with a cost.
 func ReportsCost(model config.Role, pricing map[string]config.Price) bool {
 	_, priced := pricing[model.Model]
-	switch model.Provider {
-	case config.Anthropic:
+	switch adapters[model.Provider].billing {
+	case byToken:
+		return priced
+	case byRequest:
+		return priced || pricing[string(model.Provider)].RequestRate > 0
+	case reportedCost:
 		return true
-	case config.Command:
-		return false
-	case config.Copilot:
-		return priced || pricing[string(config.Copilot)].RequestRate > 0
+	case noUsage:
 	}
-	return priced
+	return false
 }

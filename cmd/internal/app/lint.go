@@ -44,7 +44,10 @@ func (p *Project) lint(source Source, settings config.Config, opts lintOptions) 
 }
 
 func (p *Project) skillDirs(settings config.Config) []string {
-	usual := []string{".claude/skills", ".agents/skills", "~/.claude/skills", "~/.agents/skills"}
+	usual := config.SkillDirs()
+	for _, dir := range config.SkillDirs() {
+		usual = append(usual, "~/"+dir)
+	}
 	home, homeErr := os.UserHomeDir()
 	var dirs []string
 	for _, dir := range slices.Concat(usual, settings.Skills.SearchPaths) {

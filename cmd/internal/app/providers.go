@@ -14,43 +14,44 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// checkProviders refuses to start without the agent, and warns of a cost cap
-// that cannot bind.
+// checkProviders returns an error if the run has work to do and the agent's CLI cannot be started. It
+// warns if the reasoner is missing, or if a model's cost is unknown under a cost cap.
 func (p *Project) checkProviders(begin workflow.Begin, stored *report.Run, opts RunOptions) error {
 	unsettled := stored.ID == "" || stored.Count(workflow.Pending)+stored.Count(workflow.InProgress) > 0
 	if !unsettled && !opts.Reset && !opts.Amend && len(opts.Retry) == 0 {
 		return nil
 	}
 	settings := begin.Settings
-	here := !opts.Remote && slices.ContainsFunc(begin.Plan.Tasks, func(t plan.Task) bool { return len(t.RunsOn) == 0 })
-	if _, err := activities.FindProvider(p.Root, settings, settings.Roles.Executor.Provider); err != nil && here {
+	executor := settings.Roles.Executor.Provider
+	runsHere := !opts.Remote && slices.ContainsFunc(begin.Plan.Tasks, func(t plan.Task) bool { return len(t.RunsOn) == 0 })
+	if _, err := activities.FindProvider(p.Root, settings, executor); err != nil && runsHere {
 		return &exit.Error{Code: exit.CannotStart, Err: err}
 	}
-	if settings.Roles.Executor.Provider == config.Gemini && settings.MCP.Injects(config.Gemini) && len(settings.MCP.Adapters[config.Gemini].Args) == 0 {
-		p.Warn("gemini takes an MCP server only from its own settings; add Tenaz's with `gemini mcp add --scope user tenaz tenaz mcp serve`")
+	if setup := executor.Profile().MCPSetup; setup != "" && settings.MCP.Injects(executor) && len(settings.MCP.Adapters[executor].Args) == 0 {
+		p.Warn("%s takes an MCP server only from its own settings; add Tenaz's with `%s`", executor, setup)
 	}
 	var models []config.Role
 	if reasoner := settings.Reasoner(); settings.Reason.Enabled {
-		if _, err := activities.FindProvider(p.Root, settings, reasoner.Provider); err != nil && here {
+		if _, err := activities.FindProvider(p.Root, settings, reasoner.Provider); err != nil && runsHere {
 			p.Warn("stalls will go undiagnosed: %v", err)
 		}
 		models = append(models, reasoner)
 	}
 	for _, t := range begin.Plan.Tasks {
 		name, _ := settings.Model(t.Effort)
-		if model := (config.Role{Provider: settings.Roles.Executor.Provider, Model: name}); !slices.Contains(models, model) {
+		if model := (config.Role{Provider: executor, Model: name}); !slices.Contains(models, model) {
 			models = append(models, model)
 		}
 	}
 	for _, model := range models {
 		if begin.Options.CostCap(settings) > 0 && !activities.ReportsCost(settings, model) {
-			p.Warn("the cost of %s is unknown, so the cost cap cannot bind its calls; %s", model, pricingCure(model))
+			p.Warn("the cost of %s is unknown, so the cost cap cannot bind its calls; %s", model, pricingAdvice(model))
 		}
 	}
 	return nil
 }
 
-func pricingCure(model config.Role) string {
+func pricingAdvice(model config.Role) string {
 	switch {
 	case model.Provider == config.Command:
 		return "use --max-iterations instead"
@@ -70,11 +71,12 @@ func (p *Project) Probe(ctx context.Context, settings config.Config, model confi
 	return s.executor(progress).Probe(ctx, settings, model)
 }
 
-// analyzer falls back on the reasoner, and then on the executor's CLI.
+// analyzer returns the model that reviews PRDs. If none is set, it uses the reasoner, and then the
+// executor.
 func (p *Project) analyzer(settings config.Config) (config.Role, error) {
 	model := cmp.Or(settings.Roles.Analyzer, settings.Roles.Reasoner)
 	if model.Provider == "" && settings.Roles.Executor.Provider == config.Command {
-		// Any program may be behind it, and would set to work.
+		// The user's own program cannot be made read-only, and might start editing.
 		return model, exit.Errorf(exit.Usage, "no model is set to analyze; add [roles.analyzer], with a provider and a model, to %s", ConfigFile)
 	}
 	model = cmp.Or(model, settings.Roles.Executor)

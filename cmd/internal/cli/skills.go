@@ -36,10 +36,10 @@ func (t *skillTargets) addFlags(cmd *cobra.Command) {
 
 func (t skillTargets) dirs(p *app.Project) ([]string, error) {
 	if t.allProviders {
-		return []string{skills.Dir(config.Anthropic), skills.Dir(config.Codex)}, nil
+		return config.SkillDirs(), nil
 	}
 	settings, _, err := p.Settings()
-	return []string{skills.Dir(cmp.Or(t.provider, settings.Roles.Executor.Provider))}, err
+	return []string{cmp.Or(t.provider, settings.Roles.Executor.Provider).Profile().SkillDir}, err
 }
 
 func (c *cli) skillsListCommand() *cobra.Command {

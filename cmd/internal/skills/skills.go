@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/storage"
-	"github.com/tenaz/tenaz/workflow/config"
 )
 
 //go:embed files/*.md
@@ -37,14 +36,6 @@ func All() []Skill {
 		all = append(all, Skill{strings.TrimSuffix(e.Name(), ".md"), description, text})
 	}
 	return all
-}
-
-// Dir returns where a provider's CLI looks for skills, from the repository root.
-func Dir(p config.Provider) string {
-	if p == config.Anthropic {
-		return ".claude/skills"
-	}
-	return ".agents/skills"
 }
 
 // State says how an installed skill stands to the bundled one.
