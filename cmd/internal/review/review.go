@@ -55,9 +55,9 @@ type model struct {
 	scroll int
 	// item indexes what the task has waiting.
 	item int
-	// patch is kept, since git is too slow to ask for each frame.
-	drawn drawn
-	patch []string
+	// diffLines caches the rendered diff, since git is too slow to run for each frame.
+	diffKey   diffKey
+	diffLines []string
 
 	// prompt is a verdict that waits to be confirmed, with the note typed so far.
 	prompt *workflow.Review
