@@ -1,10 +1,12 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/prompt"
 	"github.com/tenaz/tenaz/activities/internal/secret"
@@ -13,51 +15,59 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// keptActions is how many of an agent's steps a diagnosis may look back on.
+// keptActions is how many of an agent's actions are kept for a diagnosis.
 const keptActions = 60
 
-// agent has the executor work on the task. Nothing that it says is a verdict.
-func (j job) agent(ctx context.Context) (step.Result, error) {
-	result, outcome, err := j.call(ctx, request{role: step.Executing, session: j.Agent.Session, timeout: j.agentTimeout(), prompt: j.prompt})
+// agent has the agent work on the task. Nothing that the agent says can pass or fail it.
+func agent(ctx context.Context, j job) (step.Result, error) {
+	call := j.modelCall()
+	call.session, call.timeout = j.Agent.Session, agentTimeout(j.Step)
+	result, outcome, err := call.run(ctx, func() (string, error) { return taskPrompt(j) })
 	if err != nil {
 		return result, err
 	}
-	// The edits went with the workspace, so the call has to go on.
-	result.Interrupted = result.Interrupted || j.lost && result.Called.Fault == nil
 	c := result.Called
+	if j.workspaceLost && c.Fault == nil {
+		result.Interrupted = true // the agent's edits are gone, so it has to carry on
+	}
 	reply := secret.Mask(outcome.Reply)
-	c.Summary, c.Blocked, c.Outside = summary(reply), prompt.Blocked(reply), outcome.Outside
+	c.Summary, c.Blocked = summary(reply), prompt.Blocked(reply)
+	c.Outside = outcome.Outside
 	c.Actions = outcome.Actions[max(0, len(outcome.Actions)-keptActions):]
-	if noted, err := os.ReadFile(j.lessonsNote()); err == nil {
+	if noted, err := os.ReadFile(lessonsFile(j)); err == nil {
 		c.Lessons = strings.Split(string(noted), "\x00")
 	}
-	result.Tree, err = j.snapshot(j.Base.Rules)
+	result.Tree, err = j.snapshot()
 	return result, err
 }
 
-func (j job) prompt() (string, error) {
-	var undo string
+func agentTimeout(s step.Step) time.Duration {
+	return cmp.Or(s.Task.AgentTimeout, time.Duration(s.Settings.Timeouts.AgentSeconds)*time.Second)
+}
+
+func taskPrompt(j job) (string, error) {
+	extras := prompt.Extras{Frozen: frozenGlobs(j.Step, j.Base), Lessons: lessonsFor(j.executor.checkout, j.Step)}
 	if paths := j.Agent.Feedback.Violations; len(paths) > 0 {
 		var err error
-		if undo, err = j.diff(j.Input, j.Base.Tree, paths[:min(len(paths), 50)]...); err != nil {
+		if extras.Undo, err = j.promptDiff(j.Base.Rules, j.Input, j.Base.Tree, paths[:min(len(paths), 50)]...); err != nil {
 			return "", err
 		}
 	}
-	lessons := advice(j.checkout, j.Step)
-	return prompt.Task(j.Step, prompt.Extras{Frozen: j.frozen(j.Base), Undo: undo, Lessons: lessons}), j.noteLessons(lessons)
+	return prompt.Task(j.Step, extras), noteLessons(j, extras.Lessons)
 }
 
-// FirstPrompt returns what the agent would be told if a step began now.
+// FirstPrompt returns what the agent would be told if the step began now.
 func FirstPrompt(checkout storage.Checkout, s step.Step) string {
-	return prompt.Task(s, prompt.Extras{Frozen: job{Step: s}.frozen(s.Base), Lessons: advice(checkout, s)})
+	return prompt.Task(s, prompt.Extras{Frozen: frozenGlobs(s, s.Base), Lessons: lessonsFor(checkout, s)})
 }
 
-// advice matches a first attempt on what the task declares, and a retry on what failed.
-func advice(checkout storage.Checkout, s step.Step) []lesson.Lesson {
+// lessonsFor picks the lessons for an agent's prompt. A first attempt gets those that match
+// what the task declares, and a retry those that match what failed.
+func lessonsFor(checkout storage.Checkout, s step.Step) []lesson.Lesson {
 	if s.Origin != nil {
 		var sent []lesson.Lesson
-		for _, a := range s.Origin.Lessons {
-			sent = append(sent, lesson.Lesson{Path: a.Path, Body: a.Body})
+		for _, l := range s.Origin.Lessons {
+			sent = append(sent, lesson.Lesson{Path: l.Path, Body: l.Body})
 		}
 		return sent
 	}
@@ -70,10 +80,11 @@ func advice(checkout storage.Checkout, s step.Step) []lesson.Lesson {
 	return lessons[:min(len(lessons), s.Settings.Reason.MaxLessonsInjected)]
 }
 
-// lessonsNote is in the spool, since the library may change before a crash's resume.
-func (j job) lessonsNote() string { return filepath.Join(j.spool(j.ID), "lessons") }
+// lessonsFile lists the lessons that went into the prompt. It is kept with the call,
+// since the library may change between a crash and the resume.
+func lessonsFile(j job) string { return filepath.Join(j.executor.spool(j.ID), "lessons") }
 
-func (j job) noteLessons(lessons []lesson.Lesson) error {
+func noteLessons(j job, lessons []lesson.Lesson) error {
 	if len(lessons) == 0 {
 		return nil
 	}
@@ -81,10 +92,10 @@ func (j job) noteLessons(lessons []lesson.Lesson) error {
 	for _, l := range lessons {
 		paths = append(paths, l.Path)
 	}
-	if err := storage.WriteFile(j.lessonsNote(), []byte(strings.Join(paths, "\x00"))); err != nil {
+	if err := storage.WriteFile(lessonsFile(j), []byte(strings.Join(paths, "\x00"))); err != nil {
 		return err
 	}
-	return j.checkout.CountLessons(paths)
+	return j.executor.checkout.CountLessons(paths)
 }
 
 func summary(reply string) string {

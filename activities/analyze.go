@@ -19,16 +19,16 @@ type Analyzer struct {
 	model    config.Role
 }
 
-// Analyzer returns one that calls the model.
+// Analyzer returns an Analyzer that calls the given model.
 func (e *Executor) Analyzer(settings config.Config, model config.Role) Analyzer {
 	return Analyzer{e, settings, model}
 }
 
 // Critique returns what is weak in a task, beyond the warnings that it already has.
 func (a Analyzer) Critique(ctx context.Context, t plan.Task, background string, warnings []string, lessons []lesson.Lesson) ([]string, step.Usage, error) {
-	j := a.executor.aside(ctx, a.settings, a.model, step.Analyzing)
+	j := a.executor.adHocJob(ctx, a.settings, a.model, step.Analyzing)
 	j.TaskID = t.ID
-	reply, usage, err := j.ask(ctx, prompt.Critique(t, background, maskAll(warnings), lessons))
+	reply, usage, err := ask(ctx, j, prompt.Critique(t, background, maskAll(warnings), lessons))
 	if err != nil {
 		return nil, usage, err
 	}
@@ -36,8 +36,10 @@ func (a Analyzer) Critique(ctx context.Context, t plan.Task, background string, 
 	return findings, usage, err
 }
 
-// Revise returns a PRD that may mend the findings. refused says what was wrong with the last.
+// Revise asks for a new text of the PRD that deals with the findings. refused, if set, says why the
+// previous revision was not accepted.
 func (a Analyzer) Revise(ctx context.Context, prd string, findings []string, refused string) (string, step.Usage, error) {
-	reply, usage, err := a.executor.aside(ctx, a.settings, a.model, step.Analyzing).ask(ctx, prompt.Revision(prd, maskAll(findings), refused))
+	j := a.executor.adHocJob(ctx, a.settings, a.model, step.Analyzing)
+	reply, usage, err := ask(ctx, j, prompt.Revision(prd, maskAll(findings), refused))
 	return prompt.ReadRevision(reply), usage, err
 }

@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,9 +9,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// apply writes a recorded change into the tree. It is not cut short, and after
-// a kill it can be repeated.
-func (j job) apply() (step.Result, error) {
+// apply writes a recorded change into the work tree. It ignores cancellation, and is safe to repeat
+// after a kill.
+func apply(_ context.Context, j job) (step.Result, error) {
 	out := step.Applied{Done: *j.Apply}
 	wanted, err := j.repo.Take(j.keep, j.Apply.Left, j.Apply.Base, j.Apply.Contested)
 	if err != nil {
@@ -24,14 +25,15 @@ func (j job) apply() (step.Result, error) {
 		return step.Result{}, err
 	}
 	out.Conflicts = append(out.Conflicts, kept...)
-	left, err := j.snapshot(j.Apply.Rules)
+	left, err := j.snapshotUnder(j.Apply.Rules)
 	return step.Result{Tree: left, Applied: &out}, err
 }
 
-// land is apply for work that has passed. A conflict is normally an edit of the
-// user's, which merging again takes in. If no snapshot shows one, it never will.
-func (j job) land() (step.Result, error) {
-	result, err := j.apply()
+// land writes work that has passed into the user's tree. A conflict normally means that the user has
+// just edited the file, and the engine merges again. If the snapshot shows no such edit, an ignored
+// file is in the way and merging again would never help, so that is an error.
+func land(ctx context.Context, j job) (step.Result, error) {
+	result, err := apply(ctx, j)
 	if err != nil || len(result.Applied.Conflicts) == 0 {
 		return result, err
 	}
@@ -41,21 +43,23 @@ func (j job) land() (step.Result, error) {
 	}
 	notNew, err := j.changed(j.Apply.Left, result.Tree)
 	if err == nil && !slices.ContainsFunc(notOld, func(path string) bool { return slices.Contains(notNew, path) }) {
-		err = fmt.Errorf("ignored files are in the way of %s; move them, and give the same command again to finish landing %s", strings.Join(result.Applied.Conflicts, ", "), j.TaskID)
+		err = fmt.Errorf("ignored files are in the way of %s; move them, and give the same command again to finish landing %s",
+			strings.Join(result.Applied.Conflicts, ", "), j.TaskID)
 	}
 	return result, err
 }
 
-// restore merges shelved edits back in. In a workspace, what clashes is left
-// marked for the agent; in the user's tree, it is left out.
-func (j job) restore() (step.Result, error) {
+// restore merges a task's shelved edits back in. In a workspace, conflicts are left marked for the
+// agent. In the user's tree, conflicting files are left as they are.
+func restore(_ context.Context, j job) (step.Result, error) {
 	out := step.Applied{Done: *j.Apply}
 	merged, conflicts, err := j.repo.Merge(j.keep, j.Apply.Base, j.Input, j.Apply.Left)
 	if err != nil {
 		return step.Result{}, err
 	}
 	if j.Placement == step.Isolated {
-		out.Done.Base, out.Done.Left, out.Done.Conflicts = j.Input, merged, slices.Concat(j.Apply.Conflicts, conflicts)
+		out.Done.Base, out.Done.Left = j.Input, merged
+		out.Done.Conflicts = slices.Concat(j.Apply.Conflicts, conflicts)
 	} else {
 		if merged, err = j.repo.Take(j.keep, merged, j.Input, conflicts); err != nil {
 			return step.Result{}, err
@@ -66,11 +70,12 @@ func (j job) restore() (step.Result, error) {
 	if err != nil {
 		return step.Result{}, err
 	}
-	if out.Conflicts = append(out.Conflicts, blocked...); len(out.Conflicts) > 0 {
+	out.Conflicts = append(out.Conflicts, blocked...)
+	if len(out.Conflicts) > 0 {
 		if out.Done.Left, err = j.repo.Take(j.keep, out.Done.Left, out.Done.Base, out.Conflicts); err != nil {
 			return step.Result{}, err
 		}
 	}
-	left, err := j.snapshot(j.Apply.Rules)
+	left, err := j.snapshotUnder(j.Apply.Rules)
 	return step.Result{Tree: left, Applied: &out}, err
 }

@@ -21,31 +21,41 @@ import (
 const (
 	// lingerGrace is how long a CLI may take to exit after its final result.
 	lingerGrace = 3 * time.Second
-	// lastSignOfLife is how far a supervisor's last sign may be behind its death.
-	lastSignOfLife = 2 * time.Second
-	promptFile     = "prompt"
+	// maxConsultation limits a call that only has to answer a question.
+	maxConsultation = 10 * time.Minute
+	promptFile      = "prompt"
 )
 
-type request struct {
-	role    step.Purpose
+// modelCall is the one model call that a step may make.
+type modelCall struct {
+	job
+	// spool is the folder in which a supervisor keeps the call's output and receipt.
+	spool   string
 	session step.Session
 	timeout time.Duration
-	prompt  func() (string, error)
 }
 
-// call makes a step's one model call and returns what came of it. If an earlier
-// process began that call, the answer is whatever its supervisor spooled: a
-// step never starts a second.
-func (j job) call(ctx context.Context, req request) (step.Result, provider.Outcome, error) {
-	spool := j.spool(j.ID)
-	c := provider.Call{
-		Step: j.ID, Task: j.TaskID, Attempt: j.Attempt, Role: req.role, Session: req.session,
-		Model: j.Model, Program: j.Settings.Program(j.Model.Provider), Pricing: j.Settings.Pricing,
-		Tools: j.tools(req.role), Dir: j.checkout.Root, Scratch: spool,
-	}
-	reader := provider.NewReader(c, func(a step.Action) { j.progress.Acted(j.Header, a) })
+func (j job) modelCall() modelCall {
+	return modelCall{job: j, spool: j.executor.spool(j.ID), timeout: min(agentTimeout(j.Step), maxConsultation)}
+}
 
-	exit, err := proc.Receipt(spool)
+// begun reports whether this or an earlier process has started the call on this machine.
+func (m modelCall) begun() bool {
+	_, err := proc.Receipt(m.spool)
+	return m.Kind.Paid() && !errors.Is(err, proc.ErrNeverStarted)
+}
+
+// run makes the call and returns its result. If an earlier process began the call, run reads
+// the spooled answer instead, so that no step is paid for twice.
+func (m modelCall) run(ctx context.Context, prompt func() (string, error)) (step.Result, provider.Outcome, error) {
+	c := provider.Call{
+		Step: m.ID, Task: m.TaskID, Attempt: m.Attempt, Role: m.Purpose, Session: m.session,
+		Model: m.Model, Program: m.Settings.Program(m.Model.Provider), Pricing: m.Settings.Pricing,
+		Tools: m.tools(), Dir: m.checkout.Root, Scratch: m.spool,
+	}
+	reader := provider.NewReader(c, func(a step.Action) { m.executor.progress.Acted(m.Header, a) })
+
+	exit, err := proc.Receipt(m.spool)
 	switch {
 	case errors.Is(err, proc.ErrNeverStarted):
 		select {
@@ -53,32 +63,47 @@ func (j job) call(ctx context.Context, req request) (step.Result, provider.Outco
 			return step.Result{Interrupted: true, Called: &step.Called{}}, provider.Outcome{}, nil
 		default:
 		}
-		exit, err = j.start(ctx, c, req, reader)
+		exit, err = m.start(ctx, c, prompt, reader)
 		if errors.Is(err, proc.ErrSpawn) {
-			return step.Result{Called: &step.Called{Fault: &step.Fault{Kind: step.CannotStart, Message: err.Error()}}}, provider.Outcome{}, nil
+			fault := &step.Fault{Kind: step.CannotStart, Message: err.Error()}
+			return step.Result{Called: &step.Called{Fault: fault}}, provider.Outcome{}, nil
 		}
 	case err == nil, errors.Is(err, proc.ErrNoReceipt):
-		err = copyFile(reader, filepath.Join(spool, proc.StdoutFile))
+		err = copyFile(reader, filepath.Join(m.spool, proc.StdoutFile))
 	}
 	if err != nil {
 		return step.Result{}, provider.Outcome{}, err
 	}
-	return j.answer(reader, exit)
+	return m.result(reader, exit)
 }
 
-// collect reports what a call spent, and starts none.
-func (j job) collect() (step.Result, error) {
-	stopped, stop := context.WithCancel(j.keep)
-	stop()
-	result, _, err := j.call(stopped, request{role: j.Purpose})
-	if result.Interrupted = true; err == nil {
-		result.Tree, err = j.snapshot(j.Base.Rules)
+// collect reports what a call that was begun earlier has spent. It never starts one.
+func collect(ctx context.Context, j job) (step.Result, error) {
+	cancelled, cancel := context.WithCancel(ctx)
+	cancel()
+	result, _, err := j.modelCall().run(cancelled, nil)
+	result.Interrupted = true
+	if err == nil {
+		result.Tree, err = j.snapshot()
 	}
 	return result, err
 }
 
-func (j job) start(ctx context.Context, c provider.Call, req request, reader *provider.Reader) (proc.Exit, error) {
-	text, err := req.prompt()
+// tools returns the MCP server to give to an agent. The server answers questions about the tree that the agent works in.
+func (m modelCall) tools() provider.Tools {
+	self, err := os.Executable()
+	if err != nil || m.Purpose != step.Executing || !m.Settings.MCP.Injects(m.Model.Provider) {
+		return provider.Tools{}
+	}
+	argv := []string{self, "mcp", "serve", "--repo-root", m.checkout.Root}
+	if root := m.usersRoot(); root != "" && root != m.checkout.Root {
+		argv = append(argv, "--runs-in", root)
+	}
+	return provider.Tools{Argv: argv, Settings: m.Settings.MCP}
+}
+
+func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (string, error), reader *provider.Reader) (proc.Exit, error) {
+	text, err := prompt()
 	if err != nil {
 		return proc.Exit{}, err
 	}
@@ -95,13 +120,14 @@ func (j job) start(ctx context.Context, c provider.Call, req request, reader *pr
 		return proc.Exit{}, err
 	}
 
-	if req.role != step.Executing && j.Model.Provider != config.Command {
-		// A CLI that is only to answer has no need of the tree, or of its hooks.
+	if m.Purpose != step.Executing && m.Model.Provider != config.Command {
+		// A CLI that only has to answer runs in an empty folder, away from the tree and the project's
+		// hooks.
 		if c.Dir, err = os.MkdirTemp("", "tenaz-call-"); err != nil {
 			return proc.Exit{}, err
 		}
 		defer os.RemoveAll(c.Dir)
-		if path, err := FindProvider(j.checkout.Root, j.Settings, j.Model.Provider); err == nil {
+		if path, err := FindProvider(m.checkout.Root, m.Settings, m.Model.Provider); err == nil {
 			argv[0] = path
 		}
 	}
@@ -115,24 +141,23 @@ func (j job) start(ctx context.Context, c provider.Call, req request, reader *pr
 		case <-ctx.Done():
 		}
 	}()
-	j.progress.Doing(j.Header, filepath.Base(argv[0])+" is working")
-	live := secret.NewWriter(rawOutput{j})
+	m.doing(filepath.Base(argv[0]) + " is working")
+	live := secret.NewWriter(rawOutput{m.job})
 	defer live.Flush()
 	spec := proc.Spec{
-		Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Timeout: req.timeout,
-		Stdout: io.MultiWriter(reader, live), Spool: c.Scratch, GitDir: j.checkout.GitDir,
+		Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Timeout: m.timeout,
+		Stdout: io.MultiWriter(reader, live), Spool: c.Scratch, GitDir: m.checkout.GitDir,
 	}
-	return j.runner.Run(ctx, spec)
+	return m.executor.runner.Run(ctx, spec)
 }
 
-// answer makes a result of a call that has ended.
-func (j job) answer(reader *provider.Reader, exit proc.Exit) (step.Result, provider.Outcome, error) {
-	spool := j.spool(j.ID)
-	if j.Kind == step.Agent {
-		j.learnNewSecrets()
+// result builds the step's result from a call that has ended.
+func (m modelCall) result(reader *provider.Reader, exit proc.Exit) (step.Result, provider.Outcome, error) {
+	if m.Kind == step.Agent {
+		m.learnNewSecrets()
 	}
 	var stderr proc.Excerpt
-	if err := copyFile(&stderr, filepath.Join(spool, proc.StderrFile)); err != nil {
+	if err := copyFile(&stderr, filepath.Join(m.spool, proc.StderrFile)); err != nil {
 		return step.Result{}, provider.Outcome{}, err
 	}
 	outcome := reader.Outcome(exit, stderr.Output().Text)
@@ -141,21 +166,22 @@ func (j job) answer(reader *provider.Reader, exit proc.Exit) (step.Result, provi
 		Session: outcome.Session, Usage: outcome.Usage, Fault: outcome.Fault,
 	}
 	if outcome.Finished && (exit.Cut || exit.TimedOut) {
-		called.ExitCode = 0 // it had finished, and was ended for lingering
+		called.ExitCode = 0 // it had given its final result, and was killed for not exiting
 	}
 	var errs [3]error
-	called.Prompt, errs[0] = j.keepFile(filepath.Join(spool, promptFile), 0)
-	called.Stdout, errs[1] = j.keepFile(filepath.Join(spool, proc.StdoutFile), exit.StdoutBytes)
-	called.Stderr, errs[2] = j.keepFile(filepath.Join(spool, proc.StderrFile), exit.StderrBytes)
-	return step.Result{
-		Started: exit.Started, Ended: exit.Ended, Called: &called,
-		// An agent that failed on a full disk did not get its attempt.
-		Interrupted: (exit.Cut || exit.SpoolError != "" && exit.Code != 0) && !outcome.Finished && outcome.Fault == nil,
-	}, outcome, errors.Join(errs[:]...)
+	called.Prompt, errs[0] = m.storeTranscript(filepath.Join(m.spool, promptFile), 0)
+	called.Stdout, errs[1] = m.storeTranscript(filepath.Join(m.spool, proc.StdoutFile), exit.StdoutBytes)
+	called.Stderr, errs[2] = m.storeTranscript(filepath.Join(m.spool, proc.StderrFile), exit.StderrBytes)
+	// An agent that failed because the disk was full counts as cut off, which costs no attempt.
+	cutOff := exit.Cut || (exit.SpoolError != "" && exit.Code != 0)
+	result := step.Result{Started: exit.Started, Ended: exit.Ended, Called: &called}
+	result.Interrupted = cutOff && !outcome.Finished && outcome.Fault == nil
+	return result, outcome, errors.Join(errs[:]...)
 }
 
-// keepFile stores a spooled file with its secrets masked. The file was cut from a stream of the given length.
-func (j job) keepFile(path string, length int64) (step.Stream, error) {
+// storeTranscript stores a spooled file as a blob, with its secrets masked. length is that of the
+// whole stream, of which the file may hold only part.
+func (m modelCall) storeTranscript(path string, length int64) (step.Stream, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return step.Stream{}, nil
@@ -175,7 +201,7 @@ func (j job) keepFile(path string, length int64) (step.Stream, error) {
 		_, err := io.Copy(masker, f)
 		w.CloseWithError(errors.Join(err, masker.Flush()))
 	}()
-	blob, err := j.blobs.Put(j.keep, masked)
+	blob, err := m.executor.blobs.Put(m.keep, masked)
 	if err != nil {
 		return step.Stream{}, fmt.Errorf("keep the agent's transcript: %w", err)
 	}
@@ -189,7 +215,7 @@ func (n *byteCount) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// copyFile takes a missing file for an empty one.
+// copyFile copies a file to w. A missing file counts as empty.
 func copyFile(w io.Writer, path string) error {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -205,6 +231,6 @@ func copyFile(w io.Writer, path string) error {
 type rawOutput struct{ job }
 
 func (r rawOutput) Write(chunk []byte) (int, error) {
-	r.progress.Output(r.Header, chunk)
+	r.executor.progress.Output(r.Header, chunk)
 	return len(chunk), nil
 }

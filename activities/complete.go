@@ -10,10 +10,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// complete judges the final tree, once every task has passed: their criteria
-// again and, if those hold, a Voyage plan's Verification list and the completion command.
-func (j job) complete(ctx context.Context) (step.Result, error) {
-	result, err := j.recheck(ctx)
+// complete checks the final tree once every task has passed. It runs all tasks' criteria again and, if
+// those pass, the completion gate: a Voyage plan's Verification list and the completion command.
+func complete(ctx context.Context, j job) (step.Result, error) {
+	result, err := recheck(ctx, j)
 	if err != nil || !result.Completed.Passed() {
 		return result, err
 	}
@@ -36,7 +36,7 @@ func (j job) complete(ctx context.Context) (step.Result, error) {
 	if len(out.GateChecks()) == 0 {
 		return result, nil
 	}
-	return j.recheckIfMoved(ctx, result)
+	return recheckIfMoved(ctx, j, result)
 }
 
 // WithCompletionTimeout returns a copy of criteria that has the completion gate's time limit.

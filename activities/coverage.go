@@ -16,7 +16,7 @@ import (
 )
 
 // coverage measures how much of the task's change its tests run.
-func (j job) coverage(ctx context.Context) (step.Result, error) {
+func coverage(ctx context.Context, j job) (step.Result, error) {
 	files, err := change.Read(ctx, j.repo, j.Base.Tree, j.Input)
 	if err != nil {
 		return step.Result{}, err
@@ -24,22 +24,22 @@ func (j job) coverage(ctx context.Context) (step.Result, error) {
 	gate := cover.Gate{
 		Root: j.checkout.Root, Store: filepath.Join(j.checkout.Store, "coverage"), Settings: j.Settings.Coverage,
 		Timeout: time.Duration(cmp.Or(j.Settings.Timeouts.CriterionSeconds, config.Default().Timeouts.CriterionSeconds)) * time.Second,
-		Runner:  j.runner, Env: append(os.Environ(), j.heldEnv()...),
+		Runner:  j.executor.runner, Env: append(os.Environ(), runnerSettingsEnv(j)...),
 		StartServices: j.checker().StartServices,
-		Doing:         func(what string) { j.progress.Doing(j.Header, what) },
+		Doing:         j.doing,
 	}
 	covered, err := gate.Measure(ctx, files, j.Task.Criteria)
 	if err != nil {
 		return step.Result{}, err
 	}
-	left, err := j.snapshotWithoutCounts()
+	left, err := snapshotWithoutCounts(j)
 	return step.Result{Tree: left, Covered: &covered}, err
 }
 
-// snapshotWithoutCounts first removes the counts that an instrumented Rust
-// program drops where it runs, if a test starts it with an empty environment.
-func (j job) snapshotWithoutCounts() (step.Tree, error) {
-	left, err := j.snapshot(j.Base.Rules)
+// snapshotWithoutCounts deletes stray .profraw files and takes a snapshot. An instrumented Rust
+// program writes one in its working directory if a test starts it with an empty environment.
+func snapshotWithoutCounts(j job) (step.Tree, error) {
+	left, err := j.snapshot()
 	if err != nil || left == j.Input {
 		return left, err
 	}
@@ -54,5 +54,5 @@ func (j job) snapshotWithoutCounts() (step.Tree, error) {
 			}
 		}
 	}
-	return j.snapshot(j.Base.Rules)
+	return j.snapshot()
 }

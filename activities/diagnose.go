@@ -7,11 +7,11 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// diagnose asks the reasoner why a task has stalled. A call that goes wrong in
-// any way is a reply discarded, and never an error.
-func (j job) diagnose(ctx context.Context) (step.Result, error) {
-	result, reply, err := j.consult(ctx, func() (string, error) {
-		diff, err := j.diff(j.Base.Tree, j.Input)
+// diagnose asks the reasoner why a task has stalled. If the call fails or its reply is unusable, the
+// reply is discarded and the run goes on.
+func diagnose(ctx context.Context, j job) (step.Result, error) {
+	result, reply, err := consult(ctx, j, func() (string, error) {
+		diff, err := j.promptDiff(j.Base.Rules, j.Base.Tree, j.Input)
 		return prompt.Diagnosis(j.Step, diff), err
 	})
 	if err != nil || result.Reasoned.Discarded != "" {

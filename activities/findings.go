@@ -10,11 +10,12 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// locateDoubted says of each of the step's doubted edits whether it is gone from a tree.
-func (j job) locateDoubted(now step.Tree) ([]step.FindingEdit, error) {
-	edits := slices.Clone(j.FindingEdits)
+// locateEdits returns a copy of the edits that findings are about, with Gone set for those that have
+// left a tree.
+func locateEdits(w workTree, edits []step.FindingEdit, now step.Tree) ([]step.FindingEdit, error) {
+	edits = slices.Clone(edits)
 	for i, e := range edits {
-		gone, err := j.isGone(e, now)
+		gone, err := isGone(w, e, now)
 		if err != nil {
 			return nil, err
 		}
@@ -23,11 +24,11 @@ func (j job) locateDoubted(now step.Tree) ([]step.FindingEdit, error) {
 	return edits, nil
 }
 
-// isGone reports whether an edit has left a tree. It leaves once undoing it would
-// change nothing, and is back once making it would change nothing. Either way it
-// is present while the tree has its lines, even in another file.
-func (j job) isGone(e step.FindingEdit, now step.Tree) (bool, error) {
-	paths, err := j.changed(e.Base, e.Left)
+// isGone reports whether an edit has left a tree. An edit that was present is gone once undoing it
+// would change nothing. One that was gone is back once making it again would change nothing. In both
+// cases it counts as present while the tree has its lines, even in another file.
+func isGone(w workTree, e step.FindingEdit, now step.Tree) (bool, error) {
+	paths, err := w.changed(e.Base, e.Left)
 	if err != nil {
 		return false, err
 	}
@@ -38,10 +39,10 @@ func (j job) isGone(e step.FindingEdit, now step.Tree) (bool, error) {
 	if e.Gone {
 		from, to = e.Base, e.Left
 	}
-	if to, err = j.repo.Take(j.keep, from, to, paths); err != nil {
+	if to, err = w.repo.Take(w.keep, from, to, paths); err != nil {
 		return false, err
 	}
-	merged, conflicts, err := j.repo.Merge(j.keep, from, now, to)
+	merged, conflicts, err := w.repo.Merge(w.keep, from, now, to)
 	if err != nil {
 		return false, err
 	}
@@ -49,21 +50,21 @@ func (j job) isGone(e step.FindingEdit, now step.Tree) (bool, error) {
 	if gone := e.Gone != flipped; !gone {
 		return false, nil
 	}
-	present, err := j.hasLinesOf(e, paths, now)
+	present, err := hasLinesOf(w, e, paths, now)
 	return !present, err
 }
 
 // hasLinesOf reports whether a tree has gained, in any file, all the lines that an
 // edit added to the paths, and lacks there all the lines that the edit removed.
-func (j job) hasLinesOf(e step.FindingEdit, paths []string, now step.Tree) (bool, error) {
-	changedSince, err := j.changed(e.Base, now)
+func hasLinesOf(w workTree, e step.FindingEdit, paths []string, now step.Tree) (bool, error) {
+	changedSince, err := w.changed(e.Base, now)
 	if err != nil {
 		return false, err
 	}
-	before, err1 := j.lines(e.Base, paths)
-	after, err2 := j.lines(e.Left, paths)
-	there, err3 := j.lines(now, paths)
-	anywhere, err4 := j.lines(now, changedSince)
+	before, err1 := lines(w, e.Base, paths)
+	after, err2 := lines(w, e.Left, paths)
+	there, err3 := lines(w, now, paths)
+	anywhere, err4 := lines(w, now, changedSince)
 	if err := errors.Join(err1, err2, err3, err4); err != nil || maps.Equal(before, after) {
 		return false, err
 	}
@@ -81,10 +82,10 @@ func (j job) hasLinesOf(e step.FindingEdit, paths []string, now step.Tree) (bool
 }
 
 // lines returns the set of lines in some files of a tree, with all white space removed.
-func (j job) lines(t step.Tree, paths []string) (map[string]bool, error) {
+func lines(w workTree, t step.Tree, paths []string) (map[string]bool, error) {
 	set := map[string]bool{}
 	for _, path := range paths {
-		content, err := j.repo.ReadFile(j.keep, t, path)
+		content, err := w.repo.ReadFile(w.keep, t, path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

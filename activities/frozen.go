@@ -13,14 +13,14 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// frozen returns every glob that binds the step's task.
-func (j job) frozen(base step.Base) plan.Globs {
-	return slices.Concat(j.Task.Frozen, j.Settings.Verification.ProtectedPaths, base.Frozen)
+// frozenGlobs returns the globs of all files that the step's task may not change.
+func frozenGlobs(s step.Step, base step.Base) plan.Globs {
+	return slices.Concat(s.Task.Frozen, s.Settings.Verification.ProtectedPaths, base.Frozen)
 }
 
-// violations returns the frozen paths at which any of the trees differs from the base.
-func (j job) violations(base step.Base, trees ...step.Tree) ([]string, error) {
-	frozen := j.frozen(base)
+// frozenViolations returns the frozen paths at which any of the trees differs from the base.
+func frozenViolations(j job, base step.Base, trees ...step.Tree) ([]string, error) {
+	frozen := frozenGlobs(j.Step, base)
 	if len(frozen) == 0 {
 		return nil, nil
 	}
@@ -46,11 +46,11 @@ func (j job) violations(base step.Base, trees ...step.Tree) ([]string, error) {
 // test helper in a frozen folder.
 var sourceSuffixes = []string{".go", ".py", ".rs", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".sh", ".rb", ".java"}
 
-// noteByProducts adds to the base the files under frozen globs that the checks
-// have just made. Files that they rewrote count only if the checks ran on code
-// that no agent of this task had touched.
-func (j job) noteByProducts(base *step.Base, left step.Tree, untouched bool) error {
-	frozen := j.frozen(*base)
+// noteByProducts adds to the base the files under frozen globs that the checks have just created.
+// Files that they rewrote are added only if untouched is set, which means that no agent has worked on
+// the code yet.
+func noteByProducts(j job, base *step.Base, left step.Tree, untouched bool) error {
+	frozen := frozenGlobs(j.Step, *base)
 	if len(frozen) == 0 {
 		return nil
 	}
@@ -62,33 +62,34 @@ func (j job) noteByProducts(base *step.Base, left step.Tree, untouched bool) err
 		if !frozen.Match(c.Path) || tree.IsCache(c.Path) || slices.Contains(sourceSuffixes, path.Ext(c.Path)) {
 			continue
 		}
-		if !untouched {
-			// Writing back a file that the agent deleted does not make it the checks' own.
-			if _, err := j.repo.ReadFile(j.keep, base.Tree, c.Path); err == nil {
-				continue
-			}
+		if !untouched && j.has(base.Tree, c.Path) {
+			continue // the agent may have deleted it, for the checks to write it anew
 		}
-		if c.Kind == tree.Added || c.Kind == tree.Modified && untouched {
+		if c.Kind == tree.Added || (c.Kind == tree.Modified && untouched) {
 			base.ByProducts = append(slices.Clip(base.ByProducts), c.Path)
 		}
 	}
 	return nil
 }
 
-// reliesOn reports whether the task counts on a file's being as the user left it.
-func (j job) reliesOn(file string) bool {
+// reliesOn reports whether a task needs a file to be as the user left it: the task freezes it,
+// or it is a protected path that one of the task's hints may read.
+func reliesOn(s step.Step, file string) bool {
+	if s.Task.Frozen.Match(file) {
+		return true
+	}
 	mayRead := func(h plan.Hint) bool {
 		return h.Kind == plan.Shell || h.Kind == plan.HTTP || slices.Contains(h.Paths(), file)
 	}
-	return j.Task.Frozen.Match(file) || j.Settings.Verification.ProtectedPaths.Match(file) &&
-		slices.ContainsFunc(j.Task.Criteria, func(c plan.Criterion) bool { return slices.ContainsFunc(c.Hints, mayRead) })
+	return s.Settings.Verification.ProtectedPaths.Match(file) &&
+		slices.ContainsFunc(s.Task.Criteria, func(c plan.Criterion) bool { return slices.ContainsFunc(c.Hints, mayRead) })
 }
 
-// behindLinks returns the frozen globs that begin with a symbolic link, as they
-// read from where it leads. A snapshot holds the link, not what is behind it.
-func (j job) behindLinks() plan.Globs {
+// frozenBehindLinks returns, for each frozen glob that starts at a symbolic link, the same glob at the
+// link's target. A snapshot holds only the link, so changes behind it would go unseen.
+func frozenBehindLinks(j job) plan.Globs {
 	var globs plan.Globs
-	for _, glob := range j.frozen(step.Base{}) {
+	for _, glob := range frozenGlobs(j.Step, step.Base{}) {
 		start, rest := path.Clean(glob), ""
 		if len(plan.Globs{start}.Literals()) == 0 {
 			start, rest = doublestar.SplitPattern(start)

@@ -12,29 +12,29 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// guard looks for signs that a task's tests are green for the wrong reason.
-func (j job) guard(ctx context.Context) (step.Result, error) {
-	start, err := j.snapshot(j.Base.Rules)
+// runGuards looks for signs that a task's tests are green for the wrong reason.
+func runGuards(ctx context.Context, j job) (step.Result, error) {
+	start, err := j.snapshot()
 	if err != nil {
 		return step.Result{}, err
 	}
 	checker := j.checker()
 	in := guard.Input{
 		Root: j.checkout.Root, Store: j.checkout.Store, Settings: j.Settings.Guards, Baselines: j.Base.Baselines,
-		Runner: j.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
+		Runner: j.executor.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
 		Serve: func(ctx context.Context, h plan.Hint, env []string) (func(), error) {
 			serving := checker
 			serving.Held = env
 			return serving.StartServices(ctx, []plan.Hint{h})
 		},
 		Written: func() ([]tree.Change, error) {
-			now, err := j.snapshot(j.Base.Rules)
+			now, err := j.snapshot()
 			if err != nil {
 				return nil, err
 			}
 			return j.repo.Changes(j.keep, start, now)
 		},
-		Doing: func(what string) { j.progress.Doing(j.Header, "guards, "+what) },
+		Doing: func(what string) { j.doing("guards, " + what) },
 	}
 	for _, c := range j.Task.Criteria {
 		in.Hints = append(in.Hints, c.Hints...)
@@ -54,9 +54,6 @@ func (j job) guard(ctx context.Context) (step.Result, error) {
 	if err != nil {
 		return step.Result{}, err
 	}
-	left, err := j.snapshot(j.Base.Rules)
+	left, err := j.snapshot()
 	return step.Result{Tree: left, Gated: &guarded}, err
 }
-
-// undoGuards puts back what a guard had edited when it was killed.
-func (j job) undoGuards() error { return guard.Undo(j.checkout.Root, j.checkout.Store) }

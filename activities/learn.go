@@ -12,13 +12,13 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// learn asks what got a stalled task through, and adds that to the library. The
-// lesson stays out of the tree for now, where a check could find a model's words.
-func (j job) learn(ctx context.Context) (step.Result, error) {
+// learn asks the reasoner what got a stalled task to pass, and saves the answer as a lesson. The
+// lesson stays in the store until the run ends, so that no check can pass on a model's words.
+func learn(ctx context.Context, j job) (step.Result, error) {
 	stalledOn := lesson.Failed(j.Task, j.Learn.Stalled)
-	result, reply, err := j.consult(ctx, func() (string, error) {
-		library, _ := j.checkout.Lessons()
-		diff, err := j.diff(j.Base.Tree, j.Learn.Passed)
+	result, reply, err := consult(ctx, j, func() (string, error) {
+		library, _ := j.executor.checkout.Lessons()
+		diff, err := j.promptDiff(j.Base.Rules, j.Base.Tree, j.Learn.Passed)
 		return prompt.Lesson(j.Step, diff, lesson.Advice(library, stalledOn)), err
 	})
 	if err != nil || result.Reasoned.Discarded != "" {
@@ -29,24 +29,25 @@ func (j job) learn(ctx context.Context) (step.Result, error) {
 		result.Reasoned.Discarded = unusable.Error()
 	} else {
 		source := lesson.Source{Kind: lesson.StallRecovery, PRDSlug: plan.Slug(j.Learn.PRD), Task: j.TaskID, Attempt: j.Attempt}
-		result.Reasoned.Lesson, err = j.addLesson(lesson.New(body, stalledOn, source, result.Ended))
+		result.Reasoned.Lesson, err = addLesson(j, lesson.New(body, stalledOn, source, result.Ended))
 	}
 	return result, err
 }
 
-func (j job) addLesson(l lesson.Lesson) (*step.Learned, error) {
-	library, _ := j.checkout.Lessons()
-	_, err := os.Lstat(filepath.Join(j.checkout.Root, l.Path))
+func addLesson(j job, l lesson.Lesson) (*step.Learned, error) {
+	checkout := j.executor.checkout
+	library, _ := checkout.Lessons()
+	_, err := os.Lstat(filepath.Join(checkout.Root, l.Path))
 	inTree := err == nil
 	if i := slices.IndexFunc(library, l.Repeats); i >= 0 {
-		// Unless this very step added it, just before a crash. Two runs can share a
-		// second, but what a learn step added is not in the tree yet.
+		// The lesson is a duplicate, unless this very step saved it just before a crash. Source and
+		// time alone could match another run's, but that one would be in the tree by now.
 		ours := library[i].Source == l.Source && library[i].CreatedAt.Equal(l.CreatedAt) && (j.Learn == nil || !inTree)
 		return &step.Learned{Path: library[i].Path, Body: l.Body, Duplicate: !ours}, nil
 	}
 	if inTree {
-		// It was this lesson once, and someone has reworded it.
+		// The file name comes from the text, so this is the same lesson, reworded by someone since.
 		return &step.Learned{Path: l.Path, Body: l.Body, Duplicate: true}, nil
 	}
-	return &step.Learned{Path: l.Path, Body: l.Body}, j.checkout.HoldLesson(l)
+	return &step.Learned{Path: l.Path, Body: l.Body}, checkout.HoldLesson(l)
 }

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"bytes"
+	"context"
 	"regexp"
 	"slices"
 
@@ -9,10 +10,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// merge lays an isolated task's work over the user's tree as it is now. It
-// writes no file: the result is checked first.
-func (j job) merge() (step.Result, error) {
-	now, err := j.snapshot(j.Base.Rules)
+// merge merges the work in a task's workspace with the user's present tree. It writes no file, because
+// the result is verified before it lands.
+func merge(_ context.Context, j job) (step.Result, error) {
+	now, err := j.snapshot()
 	if err != nil {
 		return step.Result{}, err
 	}
@@ -21,9 +22,9 @@ func (j job) merge() (step.Result, error) {
 	if out.Work, conflicts, err = j.repo.Merge(j.keep, j.Merge.Origin, now, j.Merge.Work); err != nil {
 		return step.Result{}, err
 	}
-	// Two copies of what the checks write are nothing for an agent to resolve.
+	// A conflict in a cache or in a file that the checks write needs no agent: take the user's side.
 	var caches []string
-	out.Base.Conflicts = j.unresolved(j.Base, j.Merge.Work)
+	out.Base.Conflicts = unresolved(j.workTree, j.Base, j.Merge.Work)
 	for _, path := range conflicts {
 		if file := otherSide.ReplaceAllString(path, ""); tree.IsCache(file) || slices.Contains(j.Base.ByProducts, file) {
 			caches = append(caches, path)
@@ -35,7 +36,8 @@ func (j job) merge() (step.Result, error) {
 		return step.Result{}, err
 	}
 
-	// The base moves along, except where it reached back past a failed attempt's edits.
+	// The base becomes the user's present tree, except in files whose edits the task took over from a
+	// failed attempt.
 	inherited, err := j.changed(j.Merge.Origin, j.Base.Tree)
 	if err == nil {
 		out.Base.Tree, err = j.repo.Take(j.keep, now, j.Base.Tree, inherited)
@@ -43,17 +45,17 @@ func (j job) merge() (step.Result, error) {
 	return step.Result{Tree: now, Merged: &out}, err
 }
 
-// otherSide matches the name under which a merge leaves the side of a conflict
-// that it could not mark in the file itself.
+// otherSide matches the suffix of the extra file in which a merge leaves one side of a conflict that
+// cannot be marked inline.
 var otherSide = regexp.MustCompile(`~(yours|you-deleted-it|they-deleted-it|[0-9a-f]{40,64})$`)
 
 func isOtherSide(path string) bool { return otherSide.MatchString(path) }
 
-// unresolved returns the conflicted files that still hold more markers than the
-// base's, and the other sides that are still there.
-func (j job) unresolved(base step.Base, left step.Tree) []string {
+// unresolved returns the conflicts that remain in a tree: files with more conflict markers than in the
+// base, and extra files that the merge left.
+func unresolved(w workTree, base step.Base, left step.Tree) []string {
 	markers := func(t step.Tree, path string) int {
-		content, err := j.repo.ReadFile(j.keep, t, path)
+		content, err := w.repo.ReadFile(w.keep, t, path)
 		if err == nil && isOtherSide(path) {
 			return 1
 		}

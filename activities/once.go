@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// CheckOnce runs criteria on the tree at root, outside any run. It needs no store.
+// CheckOnce runs criteria in the folder root, outside any run. It needs no store.
 func CheckOnce(ctx context.Context, root string, settings config.Config, criteria []plan.Criterion, progress step.Progress) ([]step.Check, error) {
 	if err := learnSecretsAt(ctx, root); err != nil {
 		return nil, err

@@ -8,18 +8,19 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// preflight checks a task before any agent works on it, and fixes the base
-// that its change will be measured from.
-func (j job) preflight(ctx context.Context) (step.Result, error) {
+// preflight checks a task before any agent works on it, and sets the base that its change will be
+// measured from.
+func preflight(ctx context.Context, j job) (step.Result, error) {
 	leftovers := slices.DeleteFunc(slices.Clone(j.Preflight.Leftovers), func(e step.Edits) bool {
 		return e.Task != j.TaskID && (e.HasFinding || e.Base == e.Left)
 	})
-	rules, err := j.rulesNow()
+	rules, err := currentRules(j)
 	if err != nil {
 		return step.Result{}, err
 	}
 	if len(leftovers) > 0 {
-		// A failed attempt may have added rules to hide its files.
+		// Use the ignore rules from before the failed attempt, which may have added rules to hide its
+		// files.
 		if rules, err = j.repo.WithholdLike(j.keep, leftovers[0].Rules, rules); err != nil {
 			return step.Result{}, err
 		}
@@ -32,34 +33,34 @@ func (j job) preflight(ctx context.Context) (step.Result, error) {
 	for _, e := range leftovers {
 		j.Base.Frozen = slices.Concat(j.Base.Frozen, e.Frozen)
 	}
-	left, err := j.snapshot(rules)
+	left, err := j.snapshotUnder(rules)
 	if err != nil {
 		return step.Result{}, err
 	}
 
-	out := step.Checked{Checks: checks, Base: step.Base{Tree: left, Rules: rules, Frozen: j.behindLinks()}}
+	out := step.Checked{Checks: checks, Base: step.Base{Tree: left, Rules: rules, Frozen: frozenBehindLinks(j)}}
 	for _, c := range checks {
 		if c.Kind == plan.Shell {
 			out.Base.Baselines = append(out.Base.Baselines, step.Baseline{Hint: c.Hint, Passed: c.Passed, FailingTests: c.FailingTests})
 		}
 	}
-	// Newest first, so that where two changed a file the older base stands.
+	// Go from newest to oldest, so that the oldest base wins for a file that several attempts changed.
 	for _, e := range slices.Backward(leftovers) {
-		if err := j.inherit(&out, e, left); err != nil {
+		if err := inherit(j, &out, e, left); err != nil {
 			return step.Result{}, err
 		}
 	}
-	if err := j.noteByProducts(&out.Base, left, !out.Suspect); err != nil {
+	if err := noteByProducts(j, &out.Base, left, !out.Suspect); err != nil {
 		return step.Result{}, err
 	}
-	out.Unresolved = j.unresolved(out.Base, left)
-	out.Violations, err = j.violations(out.Base, left)
+	out.Unresolved = unresolved(j.workTree, out.Base, left)
+	out.Violations, err = frozenViolations(j, out.Base, left)
 	return step.Result{Tree: left, Checked: &out}, err
 }
 
-// inherit takes the base back past those of a failed attempt's edits that the
-// task could profit from, so that they are judged as its own.
-func (j job) inherit(out *step.Checked, e step.Edits, now step.Tree) error {
+// inherit makes the task answer for a failed attempt's edits that could help it pass. It moves the
+// base back to before those edits, so that they are judged as part of this task's change.
+func inherit(j job, out *step.Checked, e step.Edits, now step.Tree) error {
 	if len(out.Checks) == 0 {
 		return nil
 	}
@@ -69,16 +70,16 @@ func (j job) inherit(out *step.Checked, e step.Edits, now step.Tree) error {
 	}
 	own, green := e.Task == j.TaskID, len(step.Red(out.Checks)) == 0
 	if !own && !green {
-		paths = slices.DeleteFunc(paths, func(path string) bool { return !j.reliesOn(path) })
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !reliesOn(j.Step, path) })
 	}
 	base, err := j.repo.Take(j.keep, out.Base.Tree, e.Base, paths)
-	if err != nil || base == out.Base.Tree && !own {
+	if err != nil || (base == out.Base.Tree && !own) {
 		return err
 	}
 	if base != out.Base.Tree {
 		out.Base.Tree, out.Inherited = base, append(out.Inherited, e.Task)
 	}
-	if e.Contested, err = j.contest(e, paths, now); err != nil {
+	if e.Contested, err = contested(j.workTree, e, paths, now); err != nil {
 		return err
 	}
 	out.Suspect = true
@@ -92,10 +93,10 @@ func (j job) inherit(out *step.Checked, e step.Edits, now step.Tree) error {
 	return nil
 }
 
-// rulesNow returns the ignore rules of the user's tree.
-func (j job) rulesNow() (step.Rules, error) {
+// currentRules returns the present ignore rules of the user's tree.
+func currentRules(j job) (step.Rules, error) {
 	if j.Origin != nil {
 		return j.Origin.Rules, nil
 	}
-	return j.repo.Rules(j.keep, j.Base.Rules)
+	return j.executor.repo.Rules(j.keep, j.Base.Rules)
 }

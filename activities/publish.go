@@ -2,6 +2,7 @@ package activities
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,12 +12,12 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// publish writes the lessons that are held in the store, and those of accepted
-// heals, into the tree, once the run's last check is over.
-func (j job) publish() (step.Result, error) {
+// publish writes new lessons into the user's tree, after the run's last check. They are the lessons
+// waiting in the store, and one for each accepted heal.
+func publish(_ context.Context, j job) (step.Result, error) {
 	out := step.Published{Healed: map[plan.TaskID][]step.Learned{}}
 	for _, heal := range j.Publish {
-		learned, err := j.addLesson(lesson.OfHeal(heal))
+		learned, err := addLesson(j, lesson.OfHeal(heal))
 		if err != nil {
 			return step.Result{}, err
 		}
@@ -26,19 +27,19 @@ func (j job) publish() (step.Result, error) {
 		out.Failed = err.Error()
 	} else {
 		library, _ := j.checkout.Lessons()
-		out.Evicted = j.evict(library, len(library)-j.Settings.Reason.MaxLessons)
+		out.Evicted = evict(j, library, len(library)-j.Settings.Reason.MaxLessons)
 	}
-	left, err := j.snapshot(j.Base.Rules)
+	left, err := j.snapshot()
 	return step.Result{Tree: left, Published: &out}, err
 }
 
-// evict removes up to n lessons, the least used and then the oldest first. It
-// leaves obligations, which no prompt counts, and any that git cannot bring back.
-func (j job) evict(library []lesson.Lesson, n int) []string {
+// evict removes up to n lessons, the least used and then the oldest first. It keeps lessons with a
+// `requires` rule, whose use is not counted, and any that are not committed.
+func evict(j job, library []lesson.Lesson, n int) []string {
 	if n <= 0 {
 		return nil
 	}
-	uncommitted, err := j.uncommitted()
+	uncommitted, err := uncommittedFiles(j)
 	if err != nil {
 		return nil
 	}
@@ -51,21 +52,21 @@ func (j job) evict(library []lesson.Lesson, n int) []string {
 		if len(evicted) == n || l.Requires != nil || slices.Contains(uncommitted, l.Path) {
 			continue
 		}
-		// An ignored file is in neither tree.
-		if _, err := j.repo.ReadFile(j.keep, j.Input, l.Path); err == nil && os.Remove(filepath.Join(j.checkout.Root, l.Path)) == nil {
+		// A lesson that is not in the snapshot is ignored by git, and so not committed either.
+		if j.has(j.Input, l.Path) && os.Remove(filepath.Join(j.checkout.Root, l.Path)) == nil {
 			evicted = append(evicted, l.Path)
 		}
 	}
 	return evicted
 }
 
-// uncommitted returns the files that are not as the checked-out commit has them.
-func (j job) uncommitted() ([]string, error) {
+// uncommittedFiles returns the files that differ from the checked-out commit.
+func uncommittedFiles(j job) ([]string, error) {
 	head, err := j.repo.Resolve(j.keep, "HEAD")
 	if err != nil {
 		return nil, err
 	}
-	now, err := j.snapshot(j.Base.Rules)
+	now, err := j.snapshot()
 	if err != nil {
 		return nil, err
 	}

@@ -12,55 +12,55 @@ import (
 )
 
 // recheck checks the passed tasks again, since later work may have broken them.
-func (j job) recheck(ctx context.Context) (step.Result, error) {
-	lapses, err := j.lapses(ctx, j.Complete.Verbose)
+func recheck(ctx context.Context, j job) (step.Result, error) {
+	unmet, err := recheckTasks(ctx, j, j.Complete.Verbose)
 	if err != nil {
 		return step.Result{}, err
 	}
-	result := step.Result{Tree: j.Input, Completed: &step.Completed{Unmet: lapses}}
+	result := step.Result{Tree: j.Input, Completed: &step.Completed{Unmet: unmet}}
 	if j.Placement == step.Isolated {
 		return result, nil
 	}
-	return j.recheckIfMoved(ctx, result)
+	return recheckIfMoved(ctx, j, result)
 }
 
 // recheckIfMoved checks the tasks once more if the tree is no longer the result's.
 // A check that writes to the tree may have broken a task that came before it.
-func (j job) recheckIfMoved(ctx context.Context, result step.Result) (step.Result, error) {
-	now, err := j.snapshot(j.Base.Rules)
+func recheckIfMoved(ctx context.Context, j job, result step.Result) (step.Result, error) {
+	now, err := j.snapshot()
 	if err != nil || now == result.Tree {
 		return result, err
 	}
-	lapses, err := j.lapses(ctx, false)
+	unmet, err := recheckTasks(ctx, j, false)
 	if err != nil {
 		return step.Result{}, err
 	}
 	for _, old := range result.Completed.Unmet {
-		repeated := slices.ContainsFunc(lapses, func(l step.UnmetHint) bool {
+		repeated := slices.ContainsFunc(unmet, func(l step.UnmetHint) bool {
 			return l.Kind == old.Kind && l.Task == old.Task && l.Check.Hint == old.Check.Hint
 		})
 		if old.Kind == step.Flaky && !repeated {
-			lapses = append(lapses, old)
+			unmet = append(unmet, old)
 		}
 	}
-	result.Completed.Unmet = lapses
-	result.Tree, err = j.snapshot(j.Base.Rules)
+	result.Completed.Unmet = unmet
+	result.Tree, err = j.snapshot()
 	return result, err
 }
 
-// lapses checks the tasks one by one, and each in the order of its hints, since
-// one hint may build what the next reads.
-func (j job) lapses(ctx context.Context, verbose bool) ([]step.UnmetHint, error) {
+// recheckTasks checks the passed tasks one by one, and returns their unmet hints. A task's hints run
+// in order, since one may build what the next reads.
+func recheckTasks(ctx context.Context, j job, verbose bool) ([]step.UnmetHint, error) {
 	checker := j.checker()
 	checker.OnCheck = nil
-	memo := check.NewMemo(func() (step.Tree, error) { return j.snapshot(j.Base.Rules) })
+	memo := check.NewMemo(j.snapshot)
 
 	var all []step.UnmetHint
 	for _, t := range j.Complete.Tasks {
 		if verbose {
 			header := j.Header
 			header.TaskID = t.ID
-			checker.OnCheck = func(c step.Check) { j.progress.Checked(header, c) }
+			checker.OnCheck = func(c step.Check) { j.executor.progress.Checked(header, c) }
 		}
 		ignored, err := j.repo.WouldIgnore(ctx, namedAfterCommand(t))
 		if err != nil {
@@ -70,18 +70,19 @@ func (j job) lapses(ctx context.Context, verbose bool) ([]step.UnmetHint, error)
 		if len(ignored) > 0 {
 			checker.Memo = nil // the task may read what its own test run writes
 		}
-		lapses, err := lapsesOf(ctx, checker, t)
+		unmet, err := recheckTask(ctx, checker, t)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, lapses...)
+		all = append(all, unmet...)
 	}
 	return append(all, j.Complete.Unmet...), nil
 }
 
 var pathWord = regexp.MustCompile(`[\pL\pN_./-]+`)
 
-// namedAfterCommand returns all that may be a path in the hints that follow a task's first command.
+// namedAfterCommand returns every word that may be a path in the hints after a task's first shell
+// hint.
 func namedAfterCommand(t step.PassedTask) []string {
 	var (
 		paths        []string
@@ -98,9 +99,10 @@ func namedAfterCommand(t step.PassedTask) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsLocal(path) })
 }
 
-// lapsesOf checks a task, and if a hint is red does so a second time. That is all
-// of it, since what builds comes before the hint and what cleans up comes after.
-func lapsesOf(ctx context.Context, checker check.Checker, t step.PassedTask) ([]step.UnmetHint, error) {
+// recheckTask checks a task, and checks it again if a hint fails, to tell a regression from a flaky
+// hint. The second run covers all its hints, since others may prepare for or clean up after the
+// failing one.
+func recheckTask(ctx context.Context, checker check.Checker, t step.PassedTask) ([]step.UnmetHint, error) {
 	first, err := checker.Criteria(ctx, t.Criteria)
 	if err != nil || len(step.Red(first)) == 0 {
 		return nil, err
@@ -110,14 +112,14 @@ func lapsesOf(ctx context.Context, checker check.Checker, t step.PassedTask) ([]
 	if err != nil {
 		return nil, err
 	}
-	var lapses []step.UnmetHint
+	var unmet []step.UnmetHint
 	for i := range first {
 		switch red := step.Red([]step.Check{first[i], second[i]}); len(red) {
 		case 1:
-			lapses = append(lapses, step.UnmetHint{Task: t.ID, Kind: step.Flaky, Check: red[0]})
+			unmet = append(unmet, step.UnmetHint{Task: t.ID, Kind: step.Flaky, Check: red[0]})
 		case 2:
-			lapses = append(lapses, step.UnmetHint{Task: t.ID, Kind: step.Regressed, Check: red[0]})
+			unmet = append(unmet, step.UnmetHint{Task: t.ID, Kind: step.Regressed, Check: red[0]})
 		}
 	}
-	return lapses, nil
+	return unmet, nil
 }

@@ -2,31 +2,31 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/guard"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// reconcile opens an invocation. Once nothing from the last one is running, it
-// joins what the user has changed since to the base of every unaccepted edit.
-func (j job) reconcile(ctx context.Context) (step.Result, error) {
+// reconcile opens an invocation. It waits until nothing from the last one is running. Then it adds
+// what the user has changed since to the base of every unaccepted edit, so that no task is judged for
+// it.
+func reconcile(ctx context.Context, j job) (step.Result, error) {
 	in := j.Reconcile
-	j.progress.Doing(j.Header, "reading the tree")
-	if err := j.runner.Await(ctx); err != nil {
+	j.doing("reading the tree")
+	if err := j.executor.runner.Await(ctx); err != nil {
 		return step.Result{}, err
 	}
-	j.sweepSpools()
-	if err := j.undoGuards(); err != nil {
+	removeSpentSpools(j)
+	if err := guard.Undo(j.checkout.Root, j.checkout.Store); err != nil {
 		return step.Result{}, err
 	}
 
 	out := step.Reconciled{Rules: j.Base.Rules}
 	var err error
-	if out.RunnerSettings, out.Overruled, err = j.hold(); err != nil {
+	if out.RunnerSettings, out.Overruled, err = recordRunnerSettings(j); err != nil {
 		return step.Result{}, err
 	}
 	if out.Rules == "" || len(in.Open)+len(in.Abandoned)+len(in.Leftovers) == 0 {
@@ -37,22 +37,22 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 	if out.Rules, err = j.repo.Withhold(j.keep, out.Rules, j.ID.Run()); err != nil {
 		return step.Result{}, err
 	}
-	if out.IgnoredFrozen, err = j.leftOut(out.Rules, in.Literals, j.repo.Ignored); err != nil {
+	if out.IgnoredFrozen, err = leftOut(j, out.Rules, in.Literals, j.repo.Ignored); err != nil {
 		return step.Result{}, err
 	}
-	if out.IgnoredTargets, err = j.leftOut(out.Rules, in.Targets, j.repo.WouldIgnore); err != nil {
+	if out.IgnoredTargets, err = leftOut(j, out.Rules, in.Targets, j.repo.WouldIgnore); err != nil {
 		return step.Result{}, err
 	}
 	j.IgnoredFrozen = out.IgnoredFrozen
 	for _, e := range slices.Concat(in.Open, in.Abandoned, in.Leftovers) {
 		j.Base.Frozen = slices.Concat(j.Base.Frozen, e.Frozen)
 	}
-	now, err := j.snapshot(out.Rules)
+	now, err := j.snapshotUnder(out.Rules)
 	if err != nil || j.Input == "" {
 		return step.Result{Tree: now, Reconciled: &out}, err
 	}
 
-	user, err := j.usersChange(now)
+	user, err := findUsersChange(j, now)
 	if err != nil {
 		return step.Result{}, err
 	}
@@ -71,7 +71,7 @@ func (j job) reconcile(ctx context.Context) (step.Result, error) {
 }
 
 // leftOut returns those of the paths that are ignored, or that the rules withhold.
-func (j job) leftOut(rules step.Rules, paths []string, ignored func(context.Context, []string) ([]string, error)) ([]string, error) {
+func leftOut(j job, rules step.Rules, paths []string, ignored func(context.Context, []string) ([]string, error)) ([]string, error) {
 	withheld, err := j.repo.Withheld(j.keep, rules, paths)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (j job) leftOut(rules step.Rules, paths []string, ignored func(context.Cont
 	return slices.Compact(slices.Sorted(slices.Values(append(found, withheld...)))), err
 }
 
-// remaining rebases edits, and drops those that this leaves nothing of.
+// remaining rebases edits, and drops those that become empty.
 func remaining(edits []step.Edits, rebase func(step.Edits) (step.Edits, error)) ([]step.Edits, error) {
 	var out []step.Edits
 	for _, e := range edits {
@@ -95,118 +95,13 @@ func remaining(edits []step.Edits, rebase func(step.Edits) (step.Edits, error)) 
 	return out, nil
 }
 
-// sweepSpools removes this run's calls whose results were recorded just before a crash.
-func (j job) sweepSpools() {
-	spools, _ := os.ReadDir(filepath.Dir(j.spool(j.ID)))
+// removeSpentSpools deletes the spools of this run's calls that a crash left behind after their
+// results were recorded.
+func removeSpentSpools(j job) {
+	spools, _ := os.ReadDir(filepath.Dir(j.executor.spool(j.ID)))
 	for _, s := range spools {
 		if id := step.ID(s.Name()); id.Run() == j.ID.Run() && id != j.Reconcile.Call && !slices.Contains(j.Reconcile.Calls, id) {
-			j.Forget(id)
+			j.executor.Forget(id)
 		}
 	}
-}
-
-// usersChange is what the user did between two invocations.
-type usersChange struct {
-	job
-	now step.Tree
-	// since and head are the commits before and after.
-	since, head step.Commit
-	// paths differ from the last known tree. After a crash there are none: the
-	// step that was cut off may have changed them, so only commits count.
-	paths []string
-	// contested are all that the user may have changed.
-	contested []string
-	files     int
-}
-
-func (j job) usersChange(now step.Tree) (usersChange, error) {
-	u := usersChange{job: j, now: now, since: j.headWhenLastStepEnded()}
-	var err error
-	if u.head, err = j.repo.Head(j.keep); err != nil {
-		return u, err
-	}
-	if u.contested, err = j.changed(j.Input, now); err != nil || !j.Reconcile.Cut {
-		u.paths, u.files = u.contested, len(u.contested)
-		return u, err
-	}
-	if exit, _ := proc.Receipt(j.spool(j.Reconcile.Call)); j.Reconcile.Call != "" {
-		u.contested = slices.DeleteFunc(u.contested, func(path string) bool { return !j.lastWritten(path).After(exit.Ended) })
-	}
-	committed, err := u.adopt(j.Input)
-	if err != nil {
-		return u, err
-	}
-	paths, err := j.changed(j.Input, committed)
-	u.files = len(paths)
-	return u, err
-}
-
-// headWhenLastStepEnded keeps commits that an agent made before a crash from
-// being taken for the user's.
-func (j job) headWhenLastStepEnded() step.Commit {
-	if j.Reconcile.Call == "" {
-		return j.Reconcile.Head
-	}
-	exit, err := proc.Receipt(j.spool(j.Reconcile.Call))
-	switch {
-	case err == nil:
-		return step.Commit(exit.Witness)
-	case errors.Is(err, proc.ErrNoReceipt):
-		if head, ok := j.repo.HeadAt(j.keep, exit.Ended.Add(lastSignOfLife)); ok {
-			return head
-		}
-	}
-	return j.Reconcile.Head
-}
-
-func (u usersChange) adopt(base step.Tree) (step.Tree, error) {
-	if u.since == u.head || u.head == "" {
-		return base, nil
-	}
-	return u.repo.Adopt(u.keep, base, u.now, u.since, u.head)
-}
-
-// underOpen rebases edits that reach up to the tree as it is now. A file that
-// the agent changed stays the agent's until the user commits it.
-func (u usersChange) underOpen(e step.Edits) (step.Edits, error) {
-	agents, err := u.changed(e.Base, e.Left)
-	if err != nil {
-		return e, err
-	}
-	slices.Sort(agents)
-	users := slices.DeleteFunc(slices.Clone(u.paths), func(path string) bool {
-		_, found := slices.BinarySearch(agents, path)
-		return found
-	})
-	if e.Base, err = u.adopt(e.Base); err != nil {
-		return e, err
-	}
-	e.Left, e.Contested = u.now, slices.Concat(e.Contested, u.contested)
-	e.Base, err = u.repo.Take(u.keep, e.Base, u.now, users)
-	return e, err
-}
-
-// underLeftover drops from a failed task's edits the files that have since been
-// put back or committed.
-func (u usersChange) underLeftover(e step.Edits) (step.Edits, error) {
-	paths, err := u.changed(e.Base, e.Left)
-	if err != nil {
-		return e, err
-	}
-	if e.Base, err = u.adopt(e.Base); err != nil {
-		return e, err
-	}
-	if e.Contested, err = u.contest(e, paths, u.now); err != nil {
-		return e, err
-	}
-	e.Left, err = u.repo.Take(u.keep, e.Base, u.now, paths)
-	return e, err
-}
-
-// contest returns the contested files of a task's edits, with any of its paths
-// that somebody else has written to since.
-func (j job) contest(e step.Edits, paths []string, now step.Tree) ([]string, error) {
-	since, err := j.changed(e.Left, now)
-	since = slices.DeleteFunc(since, func(path string) bool { return !slices.Contains(paths, path) || slices.Contains(e.Contested, path) })
-	return slices.Concat(e.Contested, since), err
 }

@@ -11,16 +11,17 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Text leaves a step as its result, its error, its progress or a transcript. This
-// file masks the first three, and keepFile the last. Code that shortens text has
-// to mask it first, since half a secret is not recognised here.
+// Text leaves a step as its result, its error, its progress or a transcript. This file masks the first
+// three, and modelCall.storeTranscript the last. Code that shortens text must mask it first, since
+// half a secret is not recognised.
 
 const maxDotenv = 1 << 20
 
-// learnSecrets reads the dotenv files of the step's tree, and of the one that its
-// workspace was made from. A tree that cannot be listed fails the step's snapshot.
+// learnSecrets reads the dotenv files in the work tree and in the user's checkout, so that their
+// values are masked. An error in listing them is ignored here, because it also fails the step's
+// snapshot.
 func (j job) learnSecrets() {
-	for _, repo := range slices.Compact([]*tree.Repo{j.repo, j.repo}) {
+	for _, repo := range slices.Compact([]*tree.Repo{j.executor.repo, j.repo}) {
 		if repo != nil {
 			files, _ := repo.Private(j.keep, j.Base.Rules)
 			learnFrom(files)
@@ -44,7 +45,8 @@ func learnSecretsAt(ctx context.Context, root string) error {
 	return err
 }
 
-// learnFrom passes over a file that cannot be read, since no check can read it either.
+// learnFrom reads the secrets in the dotenv files among files. It skips one that cannot be read, since
+// no check can print that.
 func learnFrom(files []string) {
 	for _, file := range files {
 		if !secret.IsDotenv(file) {
@@ -70,8 +72,8 @@ func WriteMasked(ctx context.Context, w io.Writer, repo *tree.Repo, rules step.R
 	return masked.Flush()
 }
 
-// maskResult masks all that is there to be read. What later steps compare, such
-// as paths, hints and the test names in a baseline, stays exact.
+// maskResult masks the text in a result. Values that later steps compare stay exact: paths, hints, and
+// the test names in a baseline.
 func maskResult(r *step.Result) {
 	if c := r.Checked; c != nil {
 		maskChecks(c.Checks)

@@ -14,38 +14,41 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/tenaz/tenaz/activities/internal/guard"
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/storage"
-	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// errCold means that what the checks built is gone, which a later gate may need.
-var errCold = errors.New("the workspace is new")
+// errWorkspaceLost means that a gate's workspace is gone, and with it whatever the checks built there.
+var errWorkspaceLost = errors.New("the workspace is new")
 
-// enter moves an isolated step into its workspace, and makes that hold its input.
-func (j *job) enter(ctx context.Context) error {
-	var err error
-	if (j.EmptyFirst || j.LastWorker != j.name) && !j.called() {
-		if err := j.checkout.EmptyWorkspace(j.ID.Run(), j.Workspace); err != nil {
+// workspace prepares the workspace of a job that has been moved into it.
+type workspace struct{ job }
+
+// enterWorkspace points an isolated job at its workspace, and makes the workspace hold the step's input tree.
+func enterWorkspace(ctx context.Context, j *job) error {
+	e, called := j.executor, j.modelCall().begun()
+	if (j.EmptyFirst || j.LastWorker != e.worker) && !called {
+		if err := e.checkout.EmptyWorkspace(j.ID.Run(), j.Workspace); err != nil {
 			return err
 		}
 	}
-	if j.checkout, err = j.checkout.Workspace(j.ID.Run(), j.Workspace); err != nil {
+	var err error
+	if j.checkout, err = e.checkout.Workspace(j.ID.Run(), j.Workspace); err != nil {
 		return err
 	}
-	if j.repo, err = j.repo.In(j.checkout); err != nil {
+	if j.repo, err = e.repo.In(j.checkout); err != nil {
 		return err
 	}
-	_, err = os.Stat(j.marker("laid-out"))
-	fresh := err != nil
-	if fresh && (j.Kind == step.Coverage || j.Kind == step.Guard) {
-		return errCold
-	}
-	if j.called() {
-		if !fresh {
-			return nil // it holds what the call did
-		}
-		j.lost = true
+	w := workspace{*j}
+	fresh := !w.marked("laid-out")
+	switch {
+	case fresh && j.Kind.IsGate():
+		return errWorkspaceLost
+	case called && !fresh:
+		return nil // leave the agent's edits as they are
+	case called:
+		j.workspaceLost = true
 	}
 
 	if j.Origin != nil {
@@ -53,55 +56,61 @@ func (j *job) enter(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := j.undoGuards(); err != nil {
+	if err := guard.Undo(j.checkout.Root, j.checkout.Store); err != nil {
 		return err
 	}
-	if _, err := os.Stat(j.marker("set-up")); err != nil && j.Settings.Workspace.Setup != "" && j.Base.Tree != "" && j.Base.Tree != j.Input {
-		// A task that has moved here is set up as it was at first, so that a
-		// fault of this machine's is not taken for the agent's.
-		first := *j
-		first.Input = j.Base.Tree
-		if err := first.layOut(ctx, fresh); err != nil {
+	if !w.marked("set-up") && j.Settings.Workspace.Setup != "" && j.Base.Tree != "" && j.Base.Tree != j.Input {
+		// The task has moved here from another worker. Run set-up on the tree from before the
+		// agent's edits first, so that a fault of this machine is not blamed on the agent.
+		before := w
+		before.Input = j.Base.Tree
+		if err := before.layOut(ctx, fresh); err != nil {
 			return err
 		}
 	}
-	return j.layOut(ctx, fresh)
+	return w.layOut(ctx, fresh)
 }
 
-func (j job) layOut(ctx context.Context, fresh bool) error {
-	if err := j.repo.LayOut(j.keep, j.Input, j.scope(j.Base.Rules)); err != nil {
+func (w workspace) layOut(ctx context.Context, fresh bool) error {
+	if err := w.repo.LayOut(w.keep, w.Input, w.scope()); err != nil {
 		return err
 	}
-	if j.Preflight != nil || j.Agent != nil || fresh {
-		if err := j.repo.CheckOut(j.keep, cmp.Or(j.Base.Tree, j.Input)); err != nil {
+	if w.Preflight != nil || w.Agent != nil || fresh {
+		if err := w.repo.CheckOut(w.keep, cmp.Or(w.Base.Tree, w.Input)); err != nil {
 			return err
 		}
 	}
 	if fresh {
-		if err := errors.Join(j.copyIgnored(ctx), os.WriteFile(j.marker("laid-out"), nil, 0o600)); err != nil {
-			return errors.Join(err, os.Remove(j.marker("laid-out")))
+		if err := errors.Join(w.copyIgnored(ctx), os.WriteFile(w.marker("laid-out"), nil, 0o600)); err != nil {
+			return errors.Join(err, os.Remove(w.marker("laid-out")))
 		}
 	}
-	return j.setUp(ctx)
+	return w.setUp(ctx)
 }
 
-func (j job) marker(name string) string { return filepath.Join(j.checkout.Store, name) }
+func (w workspace) marker(name string) string { return filepath.Join(w.checkout.Store, name) }
 
-// copyIgnored brings along the files of workspace.copy, which no tree holds.
-func (j job) copyIgnored(ctx context.Context) error {
-	from := j.usersRoot()
+func (w workspace) marked(name string) bool {
+	_, err := os.Stat(w.marker(name))
+	return err == nil
+}
+
+// copyIgnored copies the files that workspace.copy names from the user's checkout. They are ignored,
+// so no tree has them.
+func (w workspace) copyIgnored(ctx context.Context) error {
+	from := w.usersRoot()
 	if from == "" {
 		return nil
 	}
-	for _, path := range matches(from, j.Settings.Workspace.Copy) {
-		to := filepath.Join(j.checkout.Root, path)
+	for _, path := range matches(from, w.Settings.Workspace.Copy) {
+		to := filepath.Join(w.checkout.Root, path)
 		if _, err := os.Lstat(to); !errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
 			return err
 		}
-		if err := j.prepare(ctx, "workspace.copy", "cp", "-Rp", filepath.Join(from, path), to); err != nil {
+		if err := w.runCommand(ctx, "workspace.copy", "cp", "-Rp", filepath.Join(from, path), to); err != nil {
 			return errors.Join(err, os.RemoveAll(to))
 		}
 	}
@@ -109,45 +118,46 @@ func (j job) copyIgnored(ctx context.Context) error {
 }
 
 // setUp runs workspace.setup, unless it has been run here on the same inputs.
-func (j job) setUp(ctx context.Context) error {
-	settings := j.Settings.Workspace
+func (w workspace) setUp(ctx context.Context) error {
+	settings := w.Settings.Workspace
 	if settings.Setup == "" {
 		return nil
 	}
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q", settings.Setup)
-	for _, path := range matches(j.checkout.Root, settings.SetupInputs) {
-		content, _ := storage.ReadAtMost(filepath.Join(j.checkout.Root, path), 256<<20)
+	for _, path := range matches(w.checkout.Root, settings.SetupInputs) {
+		content, _ := storage.ReadAtMost(filepath.Join(w.checkout.Root, path), 256<<20)
 		fmt.Fprintf(sum, "%q %x", path, sha256.Sum256(content))
 	}
-	last, _ := os.ReadFile(j.marker("set-up"))
+	last, _ := os.ReadFile(w.marker("set-up"))
 	if string(last) == string(sum.Sum(nil)) {
 		return nil
 	}
-	j.progress.Doing(j.Header, "setting the workspace up")
-	if err := j.prepare(ctx, "workspace.setup", "sh", "-c", settings.Setup); err != nil {
-		if j.Preflight != nil || last == nil || ctx.Err() != nil {
+	w.doing("setting the workspace up")
+	if err := w.runCommand(ctx, "workspace.setup", "sh", "-c", settings.Setup); err != nil {
+		if w.Preflight != nil || last == nil || ctx.Err() != nil {
 			return err
 		}
-		// It is the agent's edit to an input that broke it, and the checks will say so.
+		// Set-up worked here before, so the agent's edit broke it. Let the checks report that.
 		return nil
 	}
-	// What it writes outside ignored folders is no part of the task's change.
-	if err := j.repo.LayOut(j.keep, j.Input, j.scope(j.Base.Rules)); err != nil {
+	// Undo what set-up wrote outside ignored folders, so that it does not count as the task's change.
+	if err := w.repo.LayOut(w.keep, w.Input, w.scope()); err != nil {
 		return err
 	}
-	return os.WriteFile(j.marker("set-up"), sum.Sum(nil), 0o600)
+	return os.WriteFile(w.marker("set-up"), sum.Sum(nil), 0o600)
 }
 
-func (j job) prepare(ctx context.Context, setting string, argv ...string) error {
+func (w workspace) runCommand(ctx context.Context, setting string, argv ...string) error {
 	var output proc.Excerpt
-	exit, err := j.runner.Run(ctx, proc.Spec{
-		Argv: argv, Dir: j.checkout.Root, Env: os.Environ(), Stdout: &output, Stderr: &output,
-		Timeout: time.Duration(j.Settings.Timeouts.CompletionSeconds) * time.Second,
+	exit, err := w.executor.runner.Run(ctx, proc.Spec{
+		Argv: argv, Dir: w.checkout.Root, Env: os.Environ(), Stdout: &output, Stderr: &output,
+		Timeout: time.Duration(w.Settings.Timeouts.CompletionSeconds) * time.Second,
 	})
 	if err == nil && (exit.Code != 0 || exit.Cut) {
-		j.learnNewSecrets()
-		err = fmt.Errorf("%s exited with %d; mend it, and give the same command again:\n%s", setting, exit.Code, strings.TrimSpace(output.Output().Text))
+		w.learnNewSecrets()
+		err = fmt.Errorf("%s exited with %d; mend it, and give the same command again:\n%s",
+			setting, exit.Code, strings.TrimSpace(output.Output().Text))
 	}
 	return err
 }

@@ -18,6 +18,21 @@ var (
 	ErrInconsistent = errors.New("the run's history contradicts itself")
 )
 
+// Replay returns the state that a history leads to.
+func Replay(events []Event) (*State, error) {
+	s := &State{}
+	return s, s.applyAll(events)
+}
+
+func (s *State) applyAll(events []Event) error {
+	for _, e := range events {
+		if err := Apply(s, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Apply folds an event into the state.
 func Apply(s *State, e Event) error {
 	if e.Version > FormatVersion {
@@ -25,6 +40,10 @@ func Apply(s *State, e Event) error {
 	}
 	if (s.run == "") != (e.Started != nil) {
 		return fmt.Errorf("%w: a run starts once, and first", ErrInconsistent)
+	}
+	t := s.tasks[e.TaskID()]
+	if t == nil && e.TaskID() != "" {
+		return fmt.Errorf("%w: there is no task %q", ErrInconsistent, e.TaskID())
 	}
 	switch {
 	case e.Started != nil:
@@ -34,15 +53,8 @@ func Apply(s *State, e Event) error {
 	case e.Amended != nil:
 		s.noteAccepted(e.Amended.Plan, e.At)
 		s.amend(*e.Amended)
-	case e.Reopened != nil:
-		return s.onTask(e.Reopened.Task, func(t *task) {
-			s.reopen(t, e.Reopened.SameBudget)
-			if e.Version == 1 {
-				t.findings = nil // in that format they ended when their task started over
-			}
-		})
 	case e.Scheduled != nil:
-		return s.scheduled(*e.Scheduled)
+		s.scheduled(t, *e.Scheduled)
 	case e.Claimed != nil:
 		return s.onStep(e.Claimed.Step, func(o *openStep) { o.worker, o.paidFor = e.Claimed.Worker, o.Kind.Paid() })
 	case e.Released != nil:
@@ -51,42 +63,45 @@ func Apply(s *State, e Event) error {
 		return s.onStep(e.Cancelled.Step, s.close)
 	case e.Finished != nil:
 		return s.finished(*e.Finished)
-	case e.Waiting != nil:
-		return s.onTask(e.Waiting.Task, func(t *task) { t.call.fault, t.call.wait = nil, e.Waiting })
-	case e.Judged != nil:
-		return s.onTask(e.Judged.Task, func(t *task) { t.judged(*e.Judged) })
-	case e.Stalled != nil:
-		return s.onTask(e.Stalled.Task, func(t *task) { t.stallNoted, t.stall = true, new(t.feedback) })
-	case e.Settled != nil:
-		return s.onTask(e.Settled.Task, func(t *task) { s.settle(t, *e.Settled) })
-	case e.FindingRaised != nil:
-		return s.onTask(e.FindingRaised.Task, func(t *task) { t.findings = withFinding(t.findings, Finding{Finding: e.FindingRaised.Finding}) })
 	case e.Proposed != nil:
 		s.spent = s.spent.Plus(e.Proposed.Usage)
 		if e.Proposed.Refused == "" {
 			s.heals = append(s.heals, e.Proposed.Heal)
 		}
-	case e.SignedOff != nil:
-		return s.onTask(e.SignedOff.Task, func(t *task) { s.signedOff(t, *e.SignedOff, e.At) })
-	case e.Rejected != nil:
-		return s.onTask(e.Rejected.Task, func(t *task) { s.reject(t, e.Rejected.Signature, e.At) })
 	case e.Stopping != nil:
 		s.stopping = e.Stopping
 	case e.Ended != nil:
 		s.ended = e.Ended
+	case t != nil:
+		s.applyToTask(t, e)
 	default:
 		return fmt.Errorf("%w: an event is empty", ErrInconsistent)
 	}
 	return nil
 }
 
-func (s *State) onTask(id plan.TaskID, do func(*task)) error {
-	t := s.tasks[id]
-	if t == nil {
-		return fmt.Errorf("%w: there is no task %q", ErrInconsistent, id)
+func (s *State) applyToTask(t *task, e Event) {
+	switch {
+	case e.Reopened != nil:
+		s.reopen(t, e.Reopened.SameBudget)
+		if e.Version == 1 {
+			t.findings = nil // in format 1, reopening a task ended its findings
+		}
+	case e.Waiting != nil:
+		t.call.fault, t.call.wait = nil, e.Waiting
+	case e.Judged != nil:
+		t.judged(*e.Judged)
+	case e.Stalled != nil:
+		t.stall = &stall{attempt: t.attempts, feedback: t.feedback}
+	case e.Settled != nil:
+		s.settle(t, *e.Settled)
+	case e.FindingRaised != nil:
+		t.addFinding(Finding{Finding: e.FindingRaised.Finding})
+	case e.SignedOff != nil:
+		s.signedOff(t, *e.SignedOff, e.At)
+	case e.Rejected != nil:
+		s.reject(t, e.Rejected.Signature, e.At)
 	}
-	do(t)
-	return nil
 }
 
 func (s *State) onStep(id step.ID, do func(*openStep)) error {
@@ -99,9 +114,14 @@ func (s *State) onStep(id step.ID, do func(*openStep)) error {
 }
 
 func (s *State) start(e Started, at time.Time) {
-	s.run, s.settings, s.options = e.Run, e.Settings, e.Options
-	s.prd, s.replaces, s.checkout.CarryOver = e.PRD.Path, e.Replaces, e.Inherited
-	s.lastWorker, s.labelRechecks, s.red = map[int]step.Worker{}, map[string]recheckResult{}, map[HintOnTree]bool{}
+	*s = State{
+		run: e.Run, replaces: e.Replaces, prd: e.PRD.Path, settings: e.Settings, options: e.Options,
+		checkout:      checkout{CarryOver: e.Inherited},
+		tasks:         map[plan.TaskID]*task{},
+		lastWorker:    map[int]step.Worker{},
+		labelRechecks: map[string]recheckResult{},
+		red:           map[HintOnTree]bool{},
+	}
 	s.setPlan(e.Plan)
 	s.inherit(e.Inherited, at)
 	s.disownLeftovers()
@@ -114,7 +134,8 @@ func (s *State) resume(r Resumed) {
 	}
 	s.settings, s.options = r.Settings, r.Options
 	s.Cut, s.Call = s.cutOff()
-	s.reconciled, s.stopping, s.ended = false, nil, nil
+	s.reconciled = false
+	s.stopping, s.ended = nil, nil
 	clear(s.labelRechecks)
 	if s.lastRecheck != nil {
 		s.lastRecheck.thisInvocation = false
@@ -138,13 +159,13 @@ func (s *State) amend(a Amended) {
 	s.disownLeftovers()
 	s.lastRecheck = nil
 	for _, t := range s.active {
-		t.stale = true
+		t.markUnverified()
 	}
 	s.rebuildLists()
 }
 
-// reopen leaves the lists of ready tasks to the survey that follows reconciling,
-// so that reopening many tasks does not survey the plan for each.
+// reopen makes a task pending again. It does not update the ready and blocked lists, which the next
+// reconcile step rebuilds once for all reopened tasks.
 func (s *State) reopen(t *task, sameBudget bool) {
 	switch {
 	case t.status != InProgress:
@@ -154,7 +175,9 @@ func (s *State) reopen(t *task, sameBudget bool) {
 		s.Abandoned = append(s.Abandoned, s.editsOf(t))
 	}
 	for _, o := range s.open {
-		o.obsolete = o.obsolete || o.TaskID == t.ID
+		if o.TaskID == t.ID {
+			o.obsolete = true
+		}
 	}
 	if !sameBudget {
 		t.earlierAttempts = t.attempts
@@ -163,31 +186,31 @@ func (s *State) reopen(t *task, sameBudget bool) {
 	if !t.rejection.Stands() {
 		t.rejection = nil
 	}
-	t.status, t.round, s.active = Pending, round{earlierAttempts: t.earlierAttempts}, without(s.active, t)
-	s.lastRecheck, s.recovered = nil, without(s.recovered, t)
+	t.status, t.round = Pending, round{earlierAttempts: t.earlierAttempts}
+	s.active, s.recovered = without(s.active, t), without(s.recovered, t)
+	s.lastRecheck = nil
 }
 
-func (s *State) scheduled(h step.Header) error {
+func (s *State) scheduled(t *task, h step.Header) {
 	s.steps++
 	s.open = append(s.open, &openStep{Header: h})
-	if h.TaskID == "" {
-		return nil
+	if t == nil {
+		return
 	}
-	return s.onTask(h.TaskID, func(t *task) {
-		t.busy, s.lastRecheck = true, nil
-		if t.status == Pending {
-			t.status, t.workspace, t.tree, t.origin = InProgress, h.Workspace, h.Input, h.Input
-			s.ready, s.active = without(s.ready, t), append(s.active, t)
-		}
-		switch {
-		case h.Kind == step.Agent:
-			s.callScheduled(t, h)
-		case h.Kind == step.Merge:
-			t.landing = !t.behind
-		case h.Kind == step.Apply && t.phase == checked:
-			t.phase, t.shelf = shelving, new(s.editsOf(t))
-		}
-	})
+	s.lastRecheck = nil
+	if t.status == Pending {
+		t.status = InProgress
+		t.isolation = isolation{workspace: h.Workspace, tree: h.Input, origin: h.Input}
+		s.ready, s.active = without(s.ready, t), append(s.active, t)
+	}
+	switch {
+	case h.Kind == step.Agent:
+		s.callScheduled(t, h)
+	case h.Kind == step.Merge && t.landing != behind:
+		t.landing = merging
+	case h.Kind == step.Apply && t.phase == checked:
+		t.phase, t.shelf = shelving, new(s.editsOf(t))
+	}
 }
 
 func (s *State) callScheduled(t *task, h step.Header) {
@@ -198,24 +221,25 @@ func (s *State) callScheduled(t *task, h step.Header) {
 	if t.call.model.Provider != h.Model.Provider {
 		t.call.session = step.Session{}
 	}
-	t.phase, t.call.model, t.call.wait, t.conflicted = calling, h.Model, nil, false
+	t.phase = calling
+	t.call.model, t.call.wait = h.Model, nil
+	if t.landing == conflicted {
+		t.landing = notLanding
+	}
 }
 
 func (s *State) close(o *openStep) {
 	s.open = slices.DeleteFunc(s.open, func(other *openStep) bool { return other == o })
-	if t := s.tasks[o.TaskID]; t != nil {
-		t.busy = false
-	}
 }
 
 func (t *task) judged(j Judged) {
-	t.inAttempt, t.attempts, t.reason = false, j.Attempt, j.Reason
-	t.feedback.Attempt, t.feedback.TimedOut = j.Attempt, t.call.timedOut
+	t.inAttempt = false
+	t.attempts, t.reason = j.Attempt, j.Reason
+	t.feedback.Attempt, t.feedback.TimedOut = j.Attempt, t.call.answer.TimedOut
 	if j.Fingerprint != t.fingerprint {
 		t.fingerprint, t.repeats = j.Fingerprint, 0
 	}
 	t.repeats++
-	t.stallNoted = false
 }
 
 func (s *State) settle(t *task, e Settled) {
@@ -228,19 +252,20 @@ func (s *State) settle(t *task, e Settled) {
 	}
 	t.status, t.passedOn = status, s.treeOf(t)
 	t.failure, t.blockedBy = e.Reason, e.By
-	t.hasSettled = t.hasSettled || status != Blocked
+	if status == Failed && t.best == "" {
+		t.best = Failed
+	}
 	if status.Green() {
-		t.hasPassed, t.checkedOn = true, t.passedOn
+		t.best, t.checkedOn = Passed, t.passedOn
 		if t.rejection != nil {
 			t.rejection.Answered = true
 		}
-		// A pass that the guards doubt is nothing to learn from.
-		if t.stall != nil && len(t.presentFindings()) == 0 {
+		if t.stall != nil {
 			s.recovered = append(s.recovered, t)
 		}
 		s.keepFindings(t)
 	}
-	// What a settled task's checks printed is for the report, not for the rules.
-	t.feedback, t.actions = step.Feedback{}, nil
+	// No rule reads a settled task's output, so free the memory.
+	t.feedback, t.call = step.Feedback{}, call{}
 	s.notifyDependants(t)
 }

@@ -11,18 +11,16 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Begin starts a run, or resumes it if it has a history. Run and Inherited
-// matter only to a start.
+// Begin starts a run, or resumes it if it has a history. A resume ignores Run and Inherited.
 type Begin struct {
 	Started
 	// Amend accepts a plan or settings that differ from the stored ones.
 	Amend bool
-	// LeaveHub goes on without a hub, even if a worker there has a call.
+	// LeaveHub resumes without the hub, even though a worker there may hold the answer to a paid call.
 	LeaveHub bool
 }
 
-// ChangedError refuses to resume with a different plan or different rules for
-// passing it.
+// ChangedError is returned for a resume whose plan or pass rules differ from the stored ones.
 type ChangedError struct {
 	changes []string
 }
@@ -31,12 +29,15 @@ func (e *ChangedError) Error() string {
 	return "the plan has changed since this run began:\n  " + strings.Join(e.changes, "\n  ")
 }
 
-// UsageError refuses a Begin that names something wrongly.
+// UsageError is returned for a command that the user has to correct, such as one that names an unknown
+// task.
 type UsageError struct {
 	Message string
 }
 
 func (e *UsageError) Error() string { return e.Message }
+
+func usageErrorf(format string, args ...any) error { return &UsageError{fmt.Sprintf(format, args...)} }
 
 func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	if err := c.check(); err != nil {
@@ -46,10 +47,11 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 		return []Event{{Started: &c.Started}}, nil
 	}
 
+	forgotHub := s.options.Bus != "" && c.Options.Bus == "" && !c.LeaveHub
 	for _, o := range s.open {
-		if o.paidFor && o.worker != step.Local && s.options.Bus != "" && c.Options.Bus == "" && !c.LeaveHub {
-			return nil, &UsageError{fmt.Sprintf("a worker on the hub may hold the answer to a call for %s; carry on with --bus %s --creds %s, or with --bus none to make that call again",
-				o.TaskID, s.options.Bus, s.options.Creds)}
+		if forgotHub && o.paidFor && o.worker != step.Local {
+			return nil, usageErrorf("a worker on the hub may hold the answer to a call for %s; "+
+				"carry on with --bus %s --creds %s, or with --bus none to make that call again", o.TaskID, s.options.Bus, s.options.Creds)
 		}
 	}
 	changes := Changes(s.plan, c.Plan, s.settings, c.Settings)
@@ -63,7 +65,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 			restart[t.ID] = true
 		}
 	}
-	lifted, err := s.retry(c.Options.Retry, restart, now)
+	endedWaits, err := s.retry(c.Options.Retry, restart, now)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +80,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	for _, t := range s.order {
 		switch {
 		case t.status == Pending:
-		// What is blocked is worked out again from what is still failed.
+		// Blocked tasks are reopened too, and are blocked again if a dependency is still failed.
 		case restart[t.ID], t.status == Blocked && len(restart) > 0:
 			events = append(events, Event{Reopened: &Reopened{Task: t.ID}})
 		case t.status == InProgress && !selected(t.ID):
@@ -87,33 +89,34 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	}
 	if len(changes) > 0 {
 		events = append(events, Event{Amended: &Amended{Plan: c.Plan}})
-		for _, doubt := range s.redescribed(c.Plan) {
-			events = append(events, Event{FindingRaised: &doubt})
+		for _, raised := range s.redescribed(c.Plan) {
+			events = append(events, Event{FindingRaised: &raised})
 		}
 	}
-	return append(events, lifted...), nil
+	return append(events, endedWaits...), nil
 }
 
-// retry adds to restart the named tasks that need it, and ends the waits of others.
-func (s *State) retry(ids []plan.TaskID, restart map[plan.TaskID]bool, now time.Time) (lifted []Event, err error) {
+// retry handles --retry. It adds failed and regressed tasks to restart, and returns events that end
+// the waits of tasks that are waiting for a provider.
+func (s *State) retry(ids []plan.TaskID, restart map[plan.TaskID]bool, now time.Time) (endedWaits []Event, err error) {
 	// The same command, given again after a crash, must not grant a second budget.
 	cutShort := s.ended == nil || s.ended.Outcome == Interrupted || s.ended.Fault != nil
 	for _, id := range ids {
 		switch t := s.tasks[id]; {
 		case t == nil, restart[id]:
 		case t.call.wait != nil:
-			lifted = append(lifted, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})
+			endedWaits = append(endedWaits, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})
 		case cutShort && slices.Contains(s.options.Retry, id):
 		case t.status == Failed, t.regressed():
 			restart[id] = true
 		case t.status == Blocked && !slices.Contains(ids, s.rootBlocker(t)):
-			return nil, &UsageError{fmt.Sprintf("--retry %s: it has not run, because %s failed; retry that task instead", id, s.rootBlocker(t))}
+			return nil, usageErrorf("--retry %s: it has not run, because %s failed; retry that task instead", id, s.rootBlocker(t))
 		}
 	}
-	return lifted, nil
+	return endedWaits, nil
 }
 
-// Changes lists the differences that a resume needs to be told to accept.
+// Changes describes the differences in plan and settings that a resume accepts only with --amend.
 func Changes(oldPlan, newPlan plan.Plan, oldSettings, newSettings config.Config) []string {
 	var lines []string
 	for _, d := range plan.Compare(oldPlan, newPlan) {
@@ -122,7 +125,7 @@ func Changes(oldPlan, newPlan plan.Plan, oldSettings, newSettings config.Config)
 	return append(lines, config.Compare(oldSettings, newSettings)...)
 }
 
-// onlyHealed reports whether all that has changed is hints that Tenaz proposed.
+// onlyHealed reports whether the only changes are corrected hints that Tenaz itself proposed.
 func (s *State) onlyHealed(c Begin) bool {
 	taken := slices.DeleteFunc(slices.Clone(s.heals), func(h plan.Heal) bool { return !includesHeal(c.Plan, h) })
 	return len(Changes(s.plan.Healed(taken...), c.Plan, s.settings, c.Settings)) == 0
@@ -131,10 +134,11 @@ func (s *State) onlyHealed(c Begin) bool {
 func (c Begin) check() error {
 	for _, t := range c.Plan.Tasks {
 		if _, err := c.Settings.Model(t.Effort); err != nil {
-			return &UsageError{fmt.Sprintf("%s:%d: %s: %v", c.PRD.Path, t.Line, t.ID, err)}
+			return usageErrorf("%s:%d: %s: %v", c.PRD.Path, t.Line, t.ID, err)
 		}
 		if len(t.RunsOn) > 0 && callsUsersServer(t, c.Settings) {
-			return &UsageError{fmt.Sprintf("%s:%d: %s has Runs-on, and a hint that calls a local server, which on a worker would be running some other code; add that server to [[services]]", c.PRD.Path, t.Line, t.ID)}
+			return usageErrorf("%s:%d: %s has Runs-on, and a hint that calls a local server, "+
+				"which on a worker would be running some other code; add that server to [[services]]", c.PRD.Path, t.Line, t.ID)
 		}
 	}
 	for _, id := range slices.Concat(c.Options.Retry, c.Options.Only) {

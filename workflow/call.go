@@ -10,10 +10,10 @@ import (
 const (
 	firstBackoff = 2 * time.Second
 	maxBackoff   = 5 * time.Minute
-	// blindWait is for a usage limit that names no reset time.
-	blindWait = 30 * time.Minute
-	// maxTransientFaults in a row take about two hours. By then it is an outage
-	// or a broken set-up, and the user should hear of it.
+	// defaultLimitWait is how long to wait after a usage limit that names no reset time.
+	defaultLimitWait = 30 * time.Minute
+	// The run pauses after maxTransientFaults in a row, which takes about two hours. By then it is an
+	// outage or a broken set-up, and the user should hear of it.
 	maxTransientFaults = 30
 )
 
@@ -43,7 +43,7 @@ func (s *State) overBudget() bool {
 	return limit > 0 && s.spent.CostUSD != nil && *s.spent.CostUSD >= limit
 }
 
-// stop winds the run down, unless that has begun.
+// stop starts to wind the run down, unless it is stopping already.
 func (s *State) stop(outcome Outcome, fault *step.Fault) []Event {
 	if s.stopping != nil {
 		return nil
@@ -71,7 +71,7 @@ func (s *State) callAgain(t *task, now time.Time) []Event {
 			return s.stop(Paused, f)
 		}
 	}
-	// Another provider or model is not under the same limit.
+	// The wait ends early if the user has switched to another provider or model.
 	if w := t.call.wait; w != nil && now.Before(w.Until) && t.call.model == s.executor(t) {
 		if w.Fault.Kind == step.UsageLimit && s.options.NoWait {
 			return s.stop(Paused, &w.Fault)
@@ -87,14 +87,15 @@ func wait(t *task, now time.Time) []Event {
 	switch {
 	case f.Kind != step.UsageLimit:
 	case f.ResetsAt.IsZero():
-		until = now.Add(blindWait)
+		until = now.Add(defaultLimitWait)
 	case f.ResetsAt.After(until):
 		until = f.ResetsAt
 	}
 	return []Event{{Waiting: &Waiting{Task: t.ID, Until: until, Fault: f}}}
 }
 
-// executor returns who works on a task. Begin has checked its effort label.
+// executor returns the provider and model that work on a task. Begin has checked that its effort has a
+// model.
 func (s *State) executor(t *task) config.Role {
 	model, _ := s.settings.Model(t.Effort)
 	return config.Role{Provider: s.settings.Roles.Executor.Provider, Model: model}

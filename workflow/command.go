@@ -26,13 +26,13 @@ func Decide(s *State, c Command, now time.Time) ([]Event, error) {
 	return stamp(events, now), err
 }
 
-// Stop asks a run to end once the attempts in hand have, or at once.
+// Stop asks a run to end after the attempts in progress, or with Now at once.
 type Stop struct {
 	Now bool
 }
 
 func (c Stop) decide(s *State, _ time.Time) ([]Event, error) {
-	if s.ended != nil || s.stopsNow() || s.stopping != nil && !c.Now {
+	if s.ended != nil || s.stopsNow() || (s.stopping != nil && !c.Now) {
 		return nil, nil
 	}
 	return []Event{{Stopping: &Stopping{Ended: Ended{Outcome: Interrupted}, Now: c.Now}}}, nil
@@ -44,7 +44,9 @@ type Claim Claimed
 func (c Claim) decide(s *State, _ time.Time) ([]Event, error) {
 	o := s.findOpen(c.Step)
 	switch {
-	case o == nil, o.worker != c.Worker && (o.worker != "" || s.stopsNow()):
+	case o == nil:
+		return nil, ErrNotYours
+	case o.worker != c.Worker && (o.worker != "" || s.stopsNow()):
 		return nil, ErrNotYours
 	case s.stopsNow():
 		return nil, ErrStopNow
@@ -66,7 +68,7 @@ func (c Finish) decide(s *State, _ time.Time) ([]Event, error) {
 	case !r.Fits(o.Kind):
 		return nil, fmt.Errorf("the result of step %s is not that of a %s step", r.Step, o.Kind)
 	}
-	// Findings first, so that no task counts as passed in between.
+	// The findings come first, so that no reader sees the task as passed without them.
 	return append(s.flakyFindings(o.Header, r), Event{Finished: &r}), nil
 }
 
@@ -95,8 +97,8 @@ func (c expire) decide(s *State, _ time.Time) ([]Event, error) {
 	return []Event{{Released: new(Released(c))}}, nil
 }
 
-// abandon ends an invocation that is stopping at once, without its silent
-// workers. Their claims stand, so that a resume can still have their answers.
+// abandon ends an invocation that is stopping at once, without waiting for silent workers. Their
+// claims are kept, so that a resume can still collect their answers.
 type abandon struct{}
 
 func (abandon) decide(s *State, _ time.Time) ([]Event, error) {
@@ -108,7 +110,7 @@ type tick struct{}
 
 func (tick) decide(*State, time.Time) ([]Event, error) { return nil, nil }
 
-// Propose records a heal. It is for a run that is not live.
+// Propose records a proposed correction of a hint. Send it only to a run that is not live.
 type Propose Proposed
 
 func (c Propose) decide(*State, time.Time) ([]Event, error) {

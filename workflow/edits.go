@@ -6,8 +6,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// cutOff reports whether something may have changed the tree since the last
-// result, and the agent's step if it was that.
+// cutOff reports whether an unfinished step may have changed the user's tree. If that step is a model
+// call, it returns its id too.
 func (s *State) cutOff() (bool, step.ID) {
 	cut, call := s.Cut, s.Call
 	for _, o := range s.open {
@@ -16,7 +16,8 @@ func (s *State) cutOff() (bool, step.ID) {
 		case o.paidFor:
 			cut, call = true, o.ID
 		case !o.Kind.Paid() && o.Kind != step.Reconcile:
-			// Its claim is not synced, so it may have begun without one.
+			// The claim on an unpaid step is not synced, so the step may have run with no claim on
+			// record.
 			cut = true
 		}
 	}
@@ -41,15 +42,15 @@ func (s *State) editsOf(t *task) step.Edits {
 	}
 }
 
-// leave notes what a task that has settled leaves unaccepted.
+// leave records the edits that a task leaves unaccepted when it settles.
 func (s *State) leave(t *task, status Status) {
 	if t.workspace > 0 && status == Failed {
 		s.shelveIsolated(t)
 		return
 	}
-	// The task's base reached back past its own earlier leftovers.
+	// The task took over its own earlier leftovers when it started, so those entries are spent.
 	s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
-	// Even none are kept, since what an agent did may be in no tree.
+	// An empty change is recorded too, since the agent may have written to ignored files.
 	if status == Failed || len(t.found) > 0 {
 		edits := s.editsOf(t)
 		edits.HasFinding = status != Failed
@@ -57,13 +58,13 @@ func (s *State) leave(t *task, status Status) {
 	}
 }
 
-// shelveIsolated keeps work that never reached the user's tree for the task's next start.
+// shelveIsolated saves the work in a task's workspace, so that the task's next start can restore it.
 func (s *State) shelveIsolated(t *task) {
 	s.dirtyWorkspaces = append(s.dirtyWorkspaces, t.workspace)
 	if t.base.Tree != "" || len(t.restored) > 0 {
 		t.shelf = new(s.editsOf(t))
 		t.shelf.Base = t.origin
-		if t.base.Tree == "" { // it got no further than bringing them back
+		if t.base.Tree == "" { // it stopped between the restore and the pre-flight
 			t.shelf = &t.restored[0]
 		}
 	}

@@ -16,7 +16,7 @@ const Lease = 15 * time.Second
 // ErrEnded refuses a command that came after the engine stopped.
 var ErrEnded = errors.New("the run has ended")
 
-// History is where a run's events are kept. The engine alone appends to it.
+// History stores a run's events. Only this package appends to it: the Engine, or SubmitOffline.
 type History interface {
 	// Append stores all of the events or none, and returns once they are on disk.
 	Append(ctx context.Context, events []Event) error
@@ -41,10 +41,10 @@ type Engine struct {
 	inbox chan request
 	done  chan struct{}
 
-	// unsynced events are applied, and ride along with the next that matter.
+	// unsynced events have been applied, and are written with the next event that must be on disk.
 	unsynced []Event
-	// silent counts ticks since each claim was last renewed. Ticks rather than
-	// times, so that a suspended engine does not blame its workers on waking.
+	// silent counts the ticks since each claim was last renewed. Counting ticks, not time, keeps an
+	// engine that was suspended from expiring every claim when it wakes.
 	silent map[step.ID]int
 }
 
@@ -59,7 +59,8 @@ const (
 	stopGrace = 3 * time.Second
 )
 
-// NewEngine takes over the state. observe is told of events once they are on disk.
+// NewEngine returns an engine that owns the state from now on. observe is called with events once they
+// are on disk.
 func NewEngine(s *State, h History, q Queue, clock func() time.Time, observe func([]Event)) *Engine {
 	return &Engine{
 		state: s, history: h, queue: q, clock: clock, observe: observe,
@@ -82,6 +83,16 @@ func (e *Engine) Submit(ctx context.Context, c Command) error {
 	}
 }
 
+// SubmitOffline records a command for a run that has no engine, and returns its events. It does
+// not apply them to the state. The caller must hold the lock that keeps the run from starting.
+func SubmitOffline(ctx context.Context, s *State, h History, c Command, now time.Time) ([]Event, error) {
+	events, err := Decide(s, c, now.UTC())
+	if err != nil || len(events) == 0 {
+		return nil, err
+	}
+	return events, h.Append(ctx, events)
+}
+
 // Run works until the invocation ends. After an error the history is as a
 // crash would have left it.
 func (e *Engine) Run(ctx context.Context, begin Begin) (Ended, error) {
@@ -95,7 +106,8 @@ func (e *Engine) Run(ctx context.Context, begin Begin) (Ended, error) {
 	for err == nil && e.state.ended == nil {
 		select {
 		case r := <-e.inbox:
-			if refusal, err = e.handle(ctx, r.command); err != nil {
+			refusal, err = e.handle(ctx, r.command)
+			if err != nil {
 				refusal = ErrEnded
 			}
 			r.reply <- refusal
@@ -152,7 +164,7 @@ func (e *Engine) record(ctx context.Context, events []Event, now time.Time) erro
 				return err
 			}
 			e.unsynced = append(e.unsynced, event)
-			// Losing the claim on a step that costs nothing loses nothing.
+			// A claim on an unpaid step need not be synced: after a crash the step simply runs again.
 			mustSync = mustSync || event.Claimed == nil || e.state.findOpen(event.Claimed.Step).Kind.Paid()
 		}
 	}
@@ -172,11 +184,12 @@ func (e *Engine) tick(ctx context.Context) error {
 	return err
 }
 
-// afterSilence counts a tick against every claim, and returns what follows.
+// afterSilence counts one more tick of silence for every claim. It returns the command that follows:
+// to take a step back, to give up on silent workers, or only to let time pass.
 func (e *Engine) afterSilence() Command {
 	stopping := e.state.stopsNow()
 	if !stopping && !e.queue.Hears() {
-		clear(e.silent) // it is not the workers who are silent
+		clear(e.silent) // the connection is down, so silence says nothing about the workers
 		return tick{}
 	}
 	var (
@@ -191,7 +204,8 @@ func (e *Engine) afterSilence() Command {
 		}
 		e.silent[o.ID]++
 		silence := time.Duration(e.silent[o.ID]) * tickEvery
-		if heard = heard || silence <= stopGrace; silence > Lease && !stopping {
+		heard = heard || silence <= stopGrace
+		if silence > Lease && !stopping {
 			command = expire{Step: o.ID}
 		}
 	}

@@ -37,6 +37,31 @@ type Event struct {
 	Ended         *Ended         `json:"ended,omitempty"`
 }
 
+// TaskID returns the task that the event names, or "" if it names none.
+func (e Event) TaskID() plan.TaskID {
+	switch {
+	case e.Reopened != nil:
+		return e.Reopened.Task
+	case e.Scheduled != nil:
+		return e.Scheduled.TaskID
+	case e.Waiting != nil:
+		return e.Waiting.Task
+	case e.Judged != nil:
+		return e.Judged.Task
+	case e.Stalled != nil:
+		return e.Stalled.Task
+	case e.Settled != nil:
+		return e.Settled.Task
+	case e.FindingRaised != nil:
+		return e.FindingRaised.Task
+	case e.SignedOff != nil:
+		return e.SignedOff.Task
+	case e.Rejected != nil:
+		return e.Rejected.Task
+	}
+	return ""
+}
+
 // RunID is random, and made of letters and digits.
 type RunID string
 
@@ -68,8 +93,8 @@ type Resumed struct {
 	Options      Options       `json:"options,omitzero"`
 }
 
-// Amended replaces the plan. Tasks that it keeps keep their results, but for
-// those that were Reopened just before it.
+// Amended replaces the plan. Tasks keep their results, unless a Reopened event just before it names
+// them.
 type Amended struct {
 	Plan plan.Plan `json:"plan"`
 }
@@ -77,7 +102,7 @@ type Amended struct {
 // Reopened sends a task back to its pre-flight with a fresh budget.
 type Reopened struct {
 	Task plan.TaskID `json:"task"`
-	// SameBudget is for a task that is only being put aside.
+	// SameBudget keeps the attempts that the task has used. It is set when --only puts the task aside.
 	SameBudget bool `json:"same_budget,omitempty"`
 }
 
@@ -121,7 +146,7 @@ type Stalled struct {
 	Repeats     int         `json:"repeats"`
 }
 
-// Settled ends a task's work. A re-check or a review may change its standing later.
+// Settled ends a task's work. A re-check or a review may change its status later.
 type Settled struct {
 	Task   plan.TaskID `json:"task"`
 	Status Status      `json:"status"`
@@ -132,8 +157,8 @@ type Settled struct {
 	Halted bool `json:"halted,omitempty"`
 }
 
-// Proposed records, between invocations, that a model was asked to heal a hint.
-// Unless it was refused, a PRD that differs only by it needs no amending.
+// Proposed records that `tenaz heal` asked a model to correct a hint. Unless Tenaz refused the
+// correction, a PRD that differs only by it resumes without --amend.
 type Proposed struct {
 	Heal    plan.Heal   `json:"heal"`
 	Refused string      `json:"refused,omitempty"`
@@ -141,7 +166,7 @@ type Proposed struct {
 	Usage   step.Usage  `json:"usage"`
 }
 
-// Stopping lets the attempts in hand finish and starts no other.
+// Stopping lets the attempts in progress finish, and starts no new one.
 type Stopping struct {
 	Ended
 	// Now also cuts the open steps short.

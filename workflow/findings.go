@@ -12,8 +12,8 @@ import (
 // amendments and resets, until a person signs it off.
 type Finding struct {
 	step.Finding
-	// Edit is the change that it is about, if any. The finding does not count
-	// while that is out of the tree.
+	// Edit is the change that the finding is about, if any. The finding does not count while that
+	// change is out of the tree.
 	Edit step.FindingEdit `json:"edit,omitzero"`
 
 	signedOff *SignOff
@@ -25,8 +25,8 @@ type FindingRaised struct {
 	Finding step.Finding `json:"finding"`
 }
 
-// withFinding adds f to a list, unless the same finding is open there. The line
-// is no part of that, since later work may have moved it.
+// withFinding adds f to a list, unless the list has the same finding open. Line numbers are not
+// compared, since later work may have moved the code.
 func withFinding(list []*Finding, f Finding) []*Finding {
 	for _, old := range list {
 		if old.Guard == f.Guard && old.Path == f.Path && old.Message == f.Message && old.signedOff == nil && !old.Edit.Gone {
@@ -36,8 +36,10 @@ func withFinding(list []*Finding, f Finding) []*Finding {
 	return append(list, &f)
 }
 
-// presentFindings returns the findings whose edit is in the tree. Those of the
-// task's latest checks come last, and are kept only if it passes.
+func (t *task) addFinding(f Finding) { t.findings = withFinding(t.findings, f) }
+
+// presentFindings returns the task's findings whose edit is still in the tree, followed by those that
+// the gates found in its latest work.
 func (t *task) presentFindings() []*Finding {
 	list := slices.DeleteFunc(slices.Clone(t.findings), func(f *Finding) bool { return f.Edit.Gone })
 	for _, f := range t.found {
@@ -46,11 +48,11 @@ func (t *task) presentFindings() []*Finding {
 	return list
 }
 
-// keepFindings makes lasting findings of what the gates found in work that has passed.
+// keepFindings turns what the gates found into lasting findings, once the task has passed.
 func (s *State) keepFindings(t *task) {
 	for _, f := range t.found {
 		edit := step.FindingEdit{Base: t.base.Tree, Left: s.treeOf(t), Path: f.Path}
-		t.findings = withFinding(t.findings, Finding{Finding: f, Edit: edit})
+		t.addFinding(Finding{Finding: f, Edit: edit})
 	}
 	t.found = nil
 }
@@ -59,12 +61,12 @@ func (t *task) unsignedFindings() []*Finding {
 	return slices.DeleteFunc(slices.Clone(t.findings), func(f *Finding) bool { return f.signedOff != nil })
 }
 
-// adopt gives the plan's last task the findings of one that has left the plan.
+// adopt moves the findings of a task that has left the plan to the plan's last task.
 func (s *State) adopt(from plan.TaskID, findings []*Finding) {
 	for _, f := range findings {
-		heir, orphan := s.lastTask(), *f
+		orphan := *f
 		orphan.Message += fmt.Sprintf(" (found in %s, which has left the plan)", from)
-		heir.findings = withFinding(heir.findings, orphan)
+		s.lastTask().addFinding(orphan)
 	}
 }
 
@@ -83,7 +85,7 @@ func (s *State) findingEdits() []step.FindingEdit {
 	return edits
 }
 
-// locateEdits takes in which doubted edits are out of the tree.
+// locateEdits records which of the findings' edits are gone from the tree, and which are back.
 func (s *State) locateEdits(edits []step.FindingEdit) {
 	if len(edits) == 0 {
 		return
@@ -99,19 +101,20 @@ func (s *State) locateEdits(edits []step.FindingEdit) {
 	}
 }
 
-// redescribed returns a finding for each task that has passed, and that a new
-// plan describes otherwise. Its checks may be green without the new text being met.
+// redescribed returns a finding for each passed task whose description an amended plan changes. Its
+// checks may pass although the work does not meet the new text.
 func (s *State) redescribed(amended plan.Plan) []FindingRaised {
-	var doubts []FindingRaised
+	var raised []FindingRaised
 	for _, now := range amended.Tasks {
-		if t := s.tasks[now.ID]; t != nil && t.hasPassed && !plan.SameBrief(t.Task, now) {
-			doubts = append(doubts, FindingRaised{Task: t.ID, Finding: step.Finding{
-				Guard:   step.DescriptionAmended,
-				Message: "its description or requirements changed after it passed, and no agent has worked on it since; if the work falls short of the new text, hand it back with review --reject",
+		if t := s.tasks[now.ID]; t != nil && t.best == Passed && !plan.SameBrief(t.Task, now) {
+			raised = append(raised, FindingRaised{Task: t.ID, Finding: step.Finding{
+				Guard: step.DescriptionAmended,
+				Message: "its description or requirements changed after it passed, and no agent has worked on it since; " +
+					"if the work falls short of the new text, hand it back with review --reject",
 			}})
 		}
 	}
-	return doubts
+	return raised
 }
 
 // dropAmendedFinding drops the finding about an amended description, once an agent has worked from it.

@@ -9,8 +9,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// A hint that is red and later green on one tree is a finding: either it is
-// flaky, or the pass rests on something that no commit will hold.
+// A hint that fails and later passes on the same tree raises a finding. Either it is flaky, or it
+// passes because of something that no commit will hold.
 
 // HintOnTree names one hint of a task, as checked on one tree. Task is empty for
 // the completion gate.
@@ -28,7 +28,7 @@ func flakyFinding(hint string) step.Finding {
 	}
 }
 
-// verdicts sorts the hints that a step checked.
+// verdicts returns the hints that a step checked, split into those that failed and those that passed.
 func (s *State) verdicts(h step.Header, r step.Result) (red, green []HintOnTree) {
 	add := func(task plan.TaskID, checks ...step.Check) {
 		for _, c := range checks {
@@ -46,21 +46,21 @@ func (s *State) verdicts(h step.Header, r step.Result) (red, green []HintOnTree)
 		add(h.TaskID, r.Checked.Checks...)
 	case r.Completed != nil && h.Placement == step.InPlace:
 		add("", r.Completed.GateChecks()...)
-		lapses := unmetByTask(r.Completed.Unmet)
+		unmet := unmetByTask(r.Completed.Unmet)
 		for _, t := range s.toRecheck() {
-			add(t.ID, recheckVerdicts(s.withoutRetired(t), lapses[t.ID])...)
+			add(t.ID, recheckVerdicts(s.withoutRetired(t), unmet[t.ID])...)
 		}
 	}
 	return red, green
 }
 
 // recheckVerdicts returns a check for each hint, which is green unless it has regressed.
-func recheckVerdicts(t plan.Task, lapses []step.UnmetHint) []step.Check {
+func recheckVerdicts(t plan.Task, unmet []step.UnmetHint) []step.Check {
 	var checks []step.Check
 	for i, c := range t.Criteria {
 		for _, h := range c.Hints {
 			check := step.Check{Criterion: i, Hint: h.Text, Passed: true}
-			for _, l := range lapses {
+			for _, l := range unmet {
 				if l.Kind == step.Regressed && l.Check.Criterion == i && l.Check.Hint == h.Text {
 					check = l.Check
 				}
@@ -76,7 +76,7 @@ func (s *State) flakyFindings(h step.Header, r step.Result) []Event {
 	var events []Event
 	red, green := s.verdicts(h, r)
 	for _, hint := range green {
-		// A criterion may hold one hint twice, with a command in between.
+		// A criterion may have the same hint twice, with a command in between that changes its result.
 		if !s.wasRed(hint, h.Input) || slices.Contains(red, hint) {
 			continue
 		}
@@ -121,8 +121,8 @@ func checksAlike(a, b config.Config) bool {
 		slices.EqualFunc(a.Services, b.Services, func(x, y config.Service) bool { return reflect.DeepEqual(x, y) })
 }
 
-// redefinedBy returns a test for the hints of tasks whose hints a new plan
-// changes. One hint may be the set-up of the next.
+// redefinedBy returns a predicate that matches every hint of a task whose list of hints an amended
+// plan changes. All of them count, because one hint may prepare for the next.
 func redefinedBy(old, amended plan.Plan) func(HintOnTree, bool) bool {
 	before, after := hintsByTask(old), hintsByTask(amended)
 	return func(h HintOnTree, _ bool) bool { return !slices.Equal(before[h.Task], after[h.Task]) }

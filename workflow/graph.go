@@ -9,12 +9,10 @@ import (
 
 // setPlan takes on a plan, keeping what is known of tasks that were in an earlier one.
 func (s *State) setPlan(p plan.Plan) {
-	if s.tasks == nil {
-		s.tasks = make(map[plan.TaskID]*task, len(p.Tasks))
-	}
 	for _, pt := range p.Tasks {
 		t := cmp.Or(s.tasks[pt.ID], &task{status: Pending})
-		t.Task, t.dependants, t.retirements = pt, nil, nil
+		t.Task = pt
+		t.dependants, t.retirements = nil, nil
 		s.tasks[pt.ID] = t
 	}
 	s.plan, s.order = p, nil
@@ -30,12 +28,12 @@ func (s *State) setPlan(p plan.Plan) {
 	}
 }
 
-// rebuildLists works out afresh which tasks are selected, ready and doomed.
+// rebuildLists works out from scratch which tasks are selected, ready and blocked.
 func (s *State) rebuildLists() {
 	s.ready, s.blocked = nil, nil
-	selected := s.options.selects(s.plan)
+	s.selected = s.options.selects(s.plan)
 	for rank, t := range s.order {
-		t.rank, t.selected, t.waitingFor = rank, selected(t.ID), 0
+		t.rank, t.waitingFor = rank, 0
 		for _, dep := range t.DependsOn {
 			if !s.tasks[dep].status.Green() {
 				t.waitingFor++
@@ -45,7 +43,7 @@ func (s *State) rebuildLists() {
 		case t.status != Pending:
 		case s.blocker(t) != "":
 			s.blocked = append(s.blocked, t)
-		case t.waitingFor == 0 && t.selected:
+		case t.waitingFor == 0 && s.selected(t.ID):
 			s.ready = append(s.ready, t)
 		}
 	}
@@ -84,7 +82,7 @@ func (s *State) notifyDependants(t *task) {
 		case d.status != Pending:
 		case !t.status.Green():
 			s.blocked = with(s.blocked, d)
-		case d.waitingFor == 0 && d.selected:
+		case d.waitingFor == 0 && s.selected(d.ID):
 			s.ready = with(s.ready, d)
 		}
 	}
@@ -92,7 +90,7 @@ func (s *State) notifyDependants(t *task) {
 
 func byRank(a, b *task) int { return a.rank - b.rank }
 
-// with adds t to a list that is in order, unless it is there.
+// with inserts t into a list that is sorted by rank, unless it is there already.
 func with(list []*task, t *task) []*task {
 	i, found := slices.BinarySearchFunc(list, t, byRank)
 	if found {
@@ -102,7 +100,7 @@ func with(list []*task, t *task) []*task {
 }
 
 func without(list []*task, t *task) []*task {
-	// Nearly always it is the first, which need not move the rest.
+	// t is nearly always first, and then nothing has to be moved.
 	if len(list) > 0 && list[0] == t {
 		return list[1:]
 	}

@@ -7,9 +7,12 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// step fills a recorded header out into all that a worker needs.
+// step adds to a recorded header all else that a worker needs.
 func (s *State) step(h step.Header) step.Step {
-	out := step.Step{Header: h, Settings: s.settings, IgnoredFrozen: s.ignoredFrozen, RunnerSettings: s.RunnerSettings, Base: step.Base{Rules: s.Rules}}
+	out := step.Step{
+		Header: h, Settings: s.settings, Base: step.Base{Rules: s.Rules},
+		IgnoredFrozen: s.ignoredFrozen, RunnerSettings: s.RunnerSettings,
+	}
 	if o := s.findOpen(h.ID); o != nil && o.obsolete {
 		out.Collect = true
 		return out
@@ -18,7 +21,7 @@ func (s *State) step(h step.Header) step.Step {
 	if t != nil {
 		out.Task = s.withoutRetired(t)
 		if s.settings.Verification.Policy == config.RunnersOnly {
-			// Coverage and the guards run the commands again, and must get the same words.
+			// Rewrite the commands here, so that the gates run exactly what the checks ran.
 			out.Task = out.Task.Direct()
 		}
 		if t.base.Tree != "" {
@@ -41,14 +44,14 @@ func (s *State) step(h step.Header) step.Step {
 			Session:       t.call.session,
 		}
 	case step.Diagnose:
-		out.Diagnose = &step.DiagnoseInput{Feedback: t.feedback, Repeats: t.repeats, Actions: t.actions, Followed: t.followed()}
+		out.Diagnose = &step.DiagnoseInput{Feedback: t.feedback, Repeats: t.repeats, Actions: t.call.answer.Actions, Followed: t.followed()}
 	case step.Learn:
-		out.Learn = &step.LearnInput{PRD: s.prd, Stalled: *t.stall, Passed: t.passedOn}
-		if t.guide != nil {
-			out.Learn.Guidance = t.guide.Guidance
+		out.Learn = &step.LearnInput{PRD: s.prd, Stalled: t.stall.feedback, Passed: t.passedOn}
+		if t.advice != nil {
+			out.Learn.Guidance = t.advice.Guidance
 		}
 	case step.Publish:
-		out.Publish = s.acceptedHeals
+		out.Publish = s.healsToLearn()
 	case step.Apply:
 		out.Apply = new(*t.shelf)
 		out.Apply.Base, out.Apply.Left = t.shelf.Left, t.shelf.Base
@@ -63,6 +66,7 @@ func (s *State) step(h step.Header) step.Step {
 		if h.Placement == step.InPlace {
 			out.FindingEdits = s.findingEdits()
 		}
+	default: // other kinds have no input of their own
 	}
 	return out
 }

@@ -10,17 +10,21 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// isolates reports whether a task that starts now gets a workspace.
+// isolates reports whether a task that starts now gets a workspace. It does not if its
+// hints need the user's own server or ignored files.
 func (s *State) isolates(t *task) bool {
-	return len(t.RunsOn) > 0 || s.prefersIsolation() && !callsUsersServer(t.Task, s.settings) &&
-		!slices.ContainsFunc(t.Paths(), func(path string) bool { return slices.Contains(s.ignoredTargets, path) })
+	if len(t.RunsOn) > 0 {
+		return true
+	}
+	isIgnored := func(path string) bool { return slices.Contains(s.ignoredTargets, path) }
+	return s.prefersIsolation() && !callsUsersServer(t.Task, s.settings) && !slices.ContainsFunc(t.Paths(), isIgnored)
 }
 
 func (s *State) prefersIsolation() bool {
 	return s.options.Remote || s.options.JobCount(s.settings) > 1
 }
 
-// targets returns the paths that hints name, if that bears on where tasks run.
+// targets returns the paths that hints name, if tasks may get workspaces.
 func (s *State) targets() []string {
 	var paths []string
 	if s.prefersIsolation() {
@@ -32,8 +36,8 @@ func (s *State) targets() []string {
 	return slices.Compact(paths)
 }
 
-// mayStart reports whether there is room for a task. One in the user's tree is
-// alone, and with one job so is any, so that it gets the last task's lesson.
+// mayStart reports whether there is room for a task. A task in the user's tree runs alone. With one
+// job a task also waits for all open steps, so that it gets the lesson from the task before.
 func (s *State) mayStart(t *task) bool {
 	if !s.isolates(t) || s.options.JobCount(s.settings) == 1 {
 		return len(s.active) == 0 && len(s.open) == 0
@@ -46,13 +50,13 @@ func (s *State) inPlaceActive() bool {
 	return slices.ContainsFunc(s.active, func(t *task) bool { return t.workspace == 0 })
 }
 
-// checkoutBusy reports whether something other than t has the user's tree.
+// checkoutBusy reports whether an open step, or a task other than t, is using the user's tree.
 func (s *State) checkoutBusy(t *task) bool {
 	return slices.ContainsFunc(s.open, func(o *openStep) bool { return o.Placement == step.InPlace }) ||
-		slices.ContainsFunc(s.active, func(other *task) bool { return other != t && (other.workspace == 0 || other.landing) })
+		slices.ContainsFunc(s.active, func(other *task) bool { return other != t && (other.workspace == 0 || other.landing.underWay()) })
 }
 
-// freeWorkspace returns the lowest number that is not in use, so that few are made.
+// freeWorkspace returns the lowest workspace number that is not in use, so that workspaces are reused.
 func (s *State) freeWorkspace() int {
 	n := 1
 	for slices.ContainsFunc(s.active, func(t *task) bool { return t.workspace == n }) {
@@ -84,8 +88,8 @@ func (s *State) rankByChain() {
 
 var localAddress = regexp.MustCompile(`(?i)(?:\blocalhost\b|\b127(?:\.\d+){3}|\b0\.0\.0\.0|\[::1\])(?::(\d+))?`)
 
-// callsUsersServer reports whether a hint names a local server that Tenaz does
-// not start, which can only be running the user's own tree.
+// callsUsersServer reports whether a hint names a local server that Tenaz does not start. Such a
+// server runs the code in the user's tree, not the code in a workspace.
 func callsUsersServer(t plan.Task, settings config.Config) bool {
 	for _, c := range t.Criteria {
 		for _, h := range c.Hints {

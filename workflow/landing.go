@@ -5,72 +5,95 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// isolation is the part of a task that runs in a workspace. Its work reaches
-// the user's tree by landing, one task at a time: merge, verify again if that
-// gave a new tree, and land.
+// isolation is the part of a task that concerns its workspace. Work reaches the user's tree by
+// landing, one task at a time: it is merged, verified again if the merge changed it, and written.
 type isolation struct {
 	// workspace is zero for a task in the user's tree.
 	workspace int
-	// tree is its work, and origin the user's tree that this was built on.
+	// tree is the task's work, and origin is the user's tree that the work was built on.
 	tree, origin step.Tree
-	// restored are its own edits from the shelf, which are in no tree of the user's.
+	// restored are the task's own earlier edits, brought back from the shelf into the workspace.
 	restored []step.Edits
 
-	// behind says that the user has changed their tree since, between invocations.
-	behind bool
-	// landing is set from its merge until it has landed or is red.
-	landing bool
-	merged  bool
-	landed  bool
-	// conflicts counts its merges that had any, and conflicted says that the
-	// last is still to be acted on.
-	conflicts  int
-	conflicted bool
+	landing landing
+	// conflicts counts the task's merges that had conflicts.
+	conflicts int
 }
 
-// fallBehind notes that the user's tree has moved, so that what they mended
-// there reaches the task before anything more is checked or paid for.
-func (t *task) fallBehind(home step.Tree) {
-	if t.phase == notStarted && t.restored == nil {
-		t.tree, t.origin = home, home
-	} else {
-		t.behind = !t.landing
+// landing is how far a task's work has got towards the user's tree.
+type landing int
+
+const (
+	notLanding landing = iota
+	behind             // the user's tree changed between invocations, and must be merged in first
+	conflicted         // the last merge had conflicts, which no agent has seen yet
+	merging            // the work has passed, and is being merged
+	merged             // it has been merged, and is written once it has been verified
+	landed             // it is in the user's tree
+)
+
+// underWay reports whether the work has passed and has the user's tree to itself.
+func (l landing) underWay() bool { return l == merging || l == merged || l == landed }
+
+// fallBehind records that the user's tree has changed, so that the user's fixes reach the task
+// before anything more is checked or paid for.
+func (t *task) fallBehind(users step.Tree) {
+	switch {
+	case t.phase == notStarted && t.restored == nil:
+		t.tree, t.origin = users, users
+	case !t.landing.underWay():
+		t.landing = behind
 	}
 }
 
-// mustLand reports whether green work has yet to reach the user's tree.
+// mustLand reports whether the task has passing work that is not yet in the user's tree.
 func (t *task) mustLand() bool {
-	free := t.lastGate == step.Preflight && !t.suspect
-	return t.workspace > 0 && t.reason == "" && !t.landed && !free && (t.landing || t.tree != t.origin)
+	if t.workspace == 0 || t.reason != "" || t.lastCheck == step.Preflight || t.landing == landed {
+		return false
+	}
+	return t.landing.underWay() || t.tree != t.origin
 }
 
 func (s *State) land(t *task) []Event {
 	switch {
 	case s.checkoutBusy(t):
 		return nil
-	case t.merged:
+	case t.landing == merged:
 		return s.schedule(step.Land, t)
 	}
 	return s.schedule(step.Merge, t)
 }
 
-func (t *task) mergedOnto(home step.Tree, m step.Merged) {
-	t.stale = m.Work != t.tree
-	t.origin, t.tree, t.base, t.merged, t.behind = home, m.Work, m.Base, t.landing, false
-	if len(m.Base.Conflicts) > 0 {
-		t.phase, t.conflicts = checked, t.conflicts+1
-		t.stale, t.conflicted, t.reason, t.feedback.Conflicts = false, true, plan.MergeConflict, m.Base.Conflicts
-		t.leaveLanding()
+// mergedOnto records the result of merging the task's work with the user's tree.
+func (t *task) mergedOnto(users step.Tree, m step.Merged) {
+	if m.Work != t.tree {
+		t.markUnverified()
+	}
+	t.origin, t.tree = users, m.Work
+	t.base = m.Base
+	switch {
+	case len(m.Base.Conflicts) > 0:
+		t.conflicts++
+		t.phase, t.landing = checked, conflicted
+		t.reason, t.feedback.Conflicts = plan.MergeConflict, m.Base.Conflicts
+	case t.landing == merging:
+		t.landing = merged
+	default:
+		t.landing = notLanding
 	}
 }
 
-// landedIn takes in a write to the user's tree. Where the user had got to a
-// file first, the work is merged again.
+// landedIn records a write to the user's tree. If the user changed one of the files
+// after the merge, the work is merged again.
 func (t *task) landedIn(a step.Applied) {
-	t.landed, t.merged = len(a.Conflicts) == 0, false
+	t.landing = landed
+	if len(a.Conflicts) > 0 {
+		t.landing = merging
+	}
 }
 
-func (t *task) leaveLanding() { t.landing, t.merged = false, false }
-
-// freeConflict reports whether the attempt goes back to its agent unjudged.
-func (t *task) freeConflict() bool { return t.conflicted && t.conflicts == 1 && t.inAttempt }
+// firstConflict reports whether the attempt has just met the task's first merge conflict.
+// The agent gets to resolve that one without spending an attempt.
+func (t *task) firstConflict() bool {
+	return t.landing == conflicted && t.conflicts == 1 && t.inAttempt
+}

@@ -25,14 +25,8 @@ func stamp(events []Event, now time.Time) []Event {
 }
 
 func (s *State) nextForRun(now time.Time) []Event {
-	if s.stopping != nil {
-		for _, o := range s.live() {
-			// These are part of no attempt, and may be waiting for a worker that never comes.
-			idle := o.Placement == step.Isolated && (o.Kind == step.Preflight || o.Kind == step.Recheck && s.interrupted())
-			if o.worker == "" && !o.paidFor && (s.stopsNow() || idle) {
-				return []Event{{Cancelled: &Cancelled{Step: o.ID}}}
-			}
-		}
+	if o := s.cancellable(); o != nil {
+		return []Event{{Cancelled: &Cancelled{Step: o.ID}}}
 	}
 	if s.reconciled {
 		if events := s.nextForTasks(now); events != nil {
@@ -49,9 +43,24 @@ func (s *State) nextForRun(now time.Time) []Event {
 	case !s.reconciled:
 		return s.schedule(step.Reconcile, nil)
 	case s.working():
-		return nil // for a wait to end
+		return nil // a task is waiting after a provider's fault
 	}
 	return s.conclude()
+}
+
+// cancellable returns an unclaimed step that a stopping run should not wait for, or nil.
+func (s *State) cancellable() *openStep {
+	if s.stopping == nil {
+		return nil
+	}
+	for _, o := range s.live() {
+		// These are part of no attempt, and may be waiting for a worker that never comes.
+		optional := o.Kind == step.Preflight || (o.Kind == step.Recheck && s.interrupted())
+		if o.worker == "" && !o.paidFor && (s.stopsNow() || (optional && o.Placement == step.Isolated)) {
+			return o
+		}
+	}
+	return nil
 }
 
 func (s *State) nextForTasks(now time.Time) []Event {
@@ -60,7 +69,7 @@ func (s *State) nextForTasks(now time.Time) []Event {
 		return []Event{{Settled: &Settled{Task: t.ID, Status: Blocked, By: s.blocker(t)}}}
 	}
 	for _, t := range s.active {
-		if t.busy {
+		if s.hasOpenStep(t) {
 			continue
 		}
 		if events := s.advance(t, now); events != nil {
@@ -79,7 +88,7 @@ func (s *State) nextForTasks(now time.Time) []Event {
 func (s *State) working() bool { return len(s.active) > 0 || len(s.ready) > 0 || s.lessonDue() != nil }
 
 // unfinished reports whether a stop leaves anything undone.
-func (s *State) unfinished() bool { return s.working() || s.recheckDue() || s.Unpublished }
+func (s *State) unfinished() bool { return s.working() || s.recheckDue() || s.publishDue() }
 
 func (s *State) interrupted() bool { return s.stopping != nil && s.stopping.Outcome == Interrupted }
 
@@ -90,13 +99,13 @@ func (s *State) conclude() []Event {
 	switch {
 	case s.recheckDue():
 		return s.recheck()
-	case s.Unpublished:
+	case s.publishDue():
 		return s.schedule(step.Publish, nil)
 	}
 	return []Event{{Ended: &Ended{Outcome: s.Verdict()}}}
 }
 
-// schedule opens a step, for the whole run if t is nil.
+// schedule returns the event that opens a step. t is nil for a step that belongs to no task.
 func (s *State) schedule(kind step.Kind, t *task) []Event {
 	if s.stopsNow() {
 		return nil
@@ -110,7 +119,7 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 	if t != nil {
 		h.TaskID, h.Workspace = t.ID, t.workspace
 		switch {
-		case kind == step.Merge, kind == step.Land, kind == step.Learn:
+		case kind.InCheckout():
 			h.Workspace = 0
 		case t.status == Pending && s.isolates(t):
 			h.Placement, h.Workspace = step.Isolated, s.freeWorkspace()
@@ -127,15 +136,21 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 	}
 	switch kind {
 	case step.Agent:
-		h.Attempt, h.Model, h.Purpose = t.attempts+1, s.executor(t), step.Executing
+		h.Attempt = t.attempts + 1
+		h.Model, h.Purpose = s.executor(t), step.Executing
 	case step.Diagnose:
-		h.Attempt, h.Model, h.Purpose = t.attempts, s.settings.Reasoner(), s.diagnosisDue(t)
+		h.Attempt = t.attempts
+		h.Model, h.Purpose = s.settings.Reasoner(), s.diagnosisDue(t)
 	case step.Learn:
-		h.Attempt, h.Model, h.Purpose = t.attempts, s.settings.Reasoner(), step.Learning
+		h.Attempt = t.attempts
+		h.Model, h.Purpose = s.settings.Reasoner(), step.Learning
 	case step.Recheck:
-		if h.Labels = s.labelsDue(); h.Labels != nil {
-			h.Placement, h.Workspace, h.EmptyFirst = step.Isolated, s.freeWorkspace(), true
+		h.Labels = s.labelsDue()
+		if h.Labels != nil {
+			h.Placement, h.Workspace = step.Isolated, s.freeWorkspace()
+			h.EmptyFirst = true
 		}
+	default: // other kinds need nothing more
 	}
 	h.LastWorker = s.lastWorker[h.Workspace]
 	return []Event{{Scheduled: &h}}

@@ -14,7 +14,7 @@ type Options struct {
 	Only []plan.TaskID `json:"only,omitempty"`
 	// Retry gives these tasks a fresh budget.
 	Retry []plan.TaskID `json:"retry,omitempty"`
-	// Jobs, unless zero, stands in for the setting.
+	// Jobs, unless zero, overrides defaults.jobs.
 	Jobs   int  `json:"jobs,omitempty"`
 	NoWait bool `json:"no_wait,omitempty"`
 	// Remote isolates tasks, and leaves them to workers in other processes.
@@ -22,7 +22,7 @@ type Options struct {
 	// Bus is the hub's address, and Creds the path of the file that it was reached with.
 	Bus   string `json:"bus,omitempty"`
 	Creds string `json:"creds,omitempty"`
-	// MaxIterations and MaxCostUSD, when set, stand in for the settings.
+	// MaxIterations and MaxCostUSD, when set, override the settings.
 	MaxIterations *int     `json:"max_iterations,omitempty"`
 	MaxCostUSD    *float64 `json:"max_cost_usd,omitempty"`
 }
@@ -42,12 +42,13 @@ func (o Options) JobCount(settings config.Config) int {
 	return cmp.Or(o.Jobs, settings.Defaults.Jobs, 1)
 }
 
-// selects returns a test for the tasks that the options have a run work on.
+// selects returns a predicate for the tasks that --only includes: those named, and their dependencies.
 func (o Options) selects(p plan.Plan) func(plan.TaskID) bool {
 	dependencies, wanted := dependenciesIn(p), map[plan.TaskID]bool{}
 	for queue := slices.Clone(o.Only); len(queue) > 0; queue = queue[1:] {
 		if id := queue[0]; !wanted[id] {
-			wanted[id], queue = true, append(queue, dependencies[id]...)
+			wanted[id] = true
+			queue = append(queue, dependencies[id]...)
 		}
 	}
 	return func(id plan.TaskID) bool { return len(o.Only) == 0 || wanted[id] }

@@ -8,18 +8,21 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// This file is for commands that look at a run without going on with it. No
-// step of theirs is scheduled, and no result is recorded.
+// This file serves commands that look at a run without continuing it. They record nothing.
 
-// Upcoming returns, in order, an agent step for each task that the run has yet to settle.
-func (s *State) Upcoming() []step.Step {
+// DryRun returns, in order, an agent step for each task that the run would work on after the command.
+// It changes the state, which must not be used to run afterwards.
+func (s *State) DryRun(begin Begin, now time.Time) ([]step.Step, error) {
+	if err := s.applyUnrecorded(begin, now); err != nil {
+		return nil, err
+	}
 	var steps []step.Step
 	for _, t := range s.order {
-		if t.selected && (t.status == Pending || t.status == InProgress) {
+		if s.selected(t.ID) && (t.status == Pending || t.status == InProgress) {
 			steps = append(steps, s.step(step.Header{Kind: step.Agent, TaskID: t.ID, Attempt: t.attempts + 1, Model: s.executor(t)}))
 		}
 	}
-	return steps
+	return steps, nil
 }
 
 // Scope says which files the run's snapshots of the user's tree hold.
@@ -27,11 +30,27 @@ func (s *State) Scope() step.Scope {
 	return step.Scope{Rules: s.Rules, Frozen: slices.Concat(s.settings.Verification.ProtectedPaths, s.ignoredFrozen)}
 }
 
-// Verify checks the settled tasks on the user's tree as it is now, with the steps
-// and the rules that would end an invocation. Afterwards the state holds the
-// verdict on the tasks that had passed, and must not be used to run. It returns
-// the checks of the completion gate, if that ran, and of each task that had failed.
-func (s *State) Verify(execute func(step.Step) (step.Result, error)) (gates []step.Check, failed map[plan.TaskID]step.Checked, err error) {
+// Verification is the result of checking a run's settled tasks on the user's present tree.
+type Verification struct {
+	Tasks []VerifiedTask
+	// Gates are the checks of the completion gate, which runs only if every task passes.
+	Gates []step.Check
+}
+
+// VerifiedTask is one task's part of a Verification.
+type VerifiedTask struct {
+	ID plan.TaskID
+	// Status is what the task's status would be now, and Reason says why if that is Failed.
+	Status Status
+	Reason plan.Reason
+	Red    []step.Check
+	// Findings are the open ones.
+	Findings []ReviewItem
+}
+
+// Verify checks the settled tasks on the user's present tree, with the same steps and rules
+// that end an invocation. It changes the state, which must not be used to run afterwards.
+func (s *State) Verify(execute func(step.Step) (step.Result, error)) (Verification, error) {
 	s.Cut, s.Call = s.cutOff()
 	s.settings.Verification.Recheck = true
 	clear(s.labelRechecks)
@@ -44,43 +63,73 @@ func (s *State) Verify(execute func(step.Step) (step.Result, error)) (gates []st
 		last = step.Complete
 	}
 	for _, kind := range []step.Kind{step.Reconcile, last} {
-		if err := s.applyUnrecorded(step.Header{Kind: kind, Placement: step.InPlace, Input: s.Tree}, execute); err != nil {
-			return nil, nil, err
+		h := step.Header{Kind: kind, Placement: step.InPlace, Input: s.Tree}
+		work := s.step(h)
+		if work.Complete != nil {
+			work.Complete.Verbose = true
+		}
+		result, err := execute(work)
+		if err != nil {
+			return Verification{}, err
+		}
+		s.open = append(s.open, &openStep{Header: h})
+		if err := s.applyUnrecorded(Finish(result), time.Time{}); err != nil {
+			return Verification{}, err
 		}
 	}
 
-	failed = map[plan.TaskID]step.Checked{}
+	out := Verification{Gates: s.lastRecheck.GateChecks()}
 	for _, t := range s.order {
-		if t.status != Failed {
-			continue
-		}
-		preflight := s.step(step.Header{Kind: step.Preflight, TaskID: t.ID, Placement: step.InPlace, Input: s.Tree})
-		preflight.Preflight.Leftovers = s.Leftovers
-		result, err := execute(preflight)
+		v, err := s.verifyTask(t, execute)
 		if err != nil {
-			return nil, nil, err
+			return Verification{}, err
 		}
-		failed[t.ID] = *result.Checked
+		if v.Status.Green() || v.Status == Failed || len(v.Findings) > 0 {
+			out.Tasks = append(out.Tasks, v)
+		}
 	}
-	return s.lastRecheck.GateChecks(), failed, nil
+	return out, nil
 }
 
-// applyUnrecorded carries a step out, and folds its result in as if it had been recorded.
-func (s *State) applyUnrecorded(h step.Header, execute func(step.Step) (step.Result, error)) error {
-	work := s.step(h)
-	if work.Complete != nil {
-		work.Complete.Verbose = true
+// verifyTask reports on a task after the re-check. A task that had failed was not part of
+// that, so it gets a pre-flight here.
+func (s *State) verifyTask(t *task, execute func(step.Step) (step.Result, error)) (VerifiedTask, error) {
+	view := s.View(t.ID)
+	v := VerifiedTask{ID: t.ID, Status: view.Status, Reason: view.Reason, Findings: view.OpenFindings()}
+	for _, u := range view.Unmet {
+		if u.Kind == step.Regressed {
+			v.Red = append(v.Red, u.Check)
+		}
 	}
-	result, err := execute(work)
+	if t.status != Failed {
+		return v, nil
+	}
+
+	preflight := s.step(step.Header{Kind: step.Preflight, TaskID: t.ID, Placement: step.InPlace, Input: s.Tree})
+	preflight.Preflight.Leftovers = s.Leftovers
+	result, err := execute(preflight)
+	if err != nil {
+		return v, err
+	}
+	v.Red = step.Red(result.Checked.Checks)
+	failedOnChecks := v.Reason == plan.CriteriaFailed || v.Reason == plan.FrozenPathModified || v.Reason == plan.AgentBlocked
+	switch {
+	case result.Checked.Reason() != "":
+		v.Reason = result.Checked.Reason()
+	case !failedOnChecks: // passing checks do not undo a gate's failure or a rejection
+	case len(view.Items) > 0:
+		v.Status, v.Reason = PendingReview, ""
+	default:
+		v.Status, v.Reason = Passed, ""
+	}
+	return v, nil
+}
+
+// applyUnrecorded changes the state as if the command had been recorded.
+func (s *State) applyUnrecorded(c Command, now time.Time) error {
+	events, err := Decide(s, c, now)
 	if err != nil {
 		return err
 	}
-	s.open = append(s.open, &openStep{Header: h})
-	events, err := Decide(s, Finish(result), time.Time{})
-	for _, e := range events {
-		if err := Apply(s, e); err != nil {
-			return err
-		}
-	}
-	return err
+	return s.applyAll(events)
 }

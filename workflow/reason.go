@@ -8,79 +8,105 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// A reasoner can add words to a prompt or end a task early. Nothing in this
-// file touches a check's result, so no reply can pass anything.
+// The reasoner is a model that is asked why a task keeps failing. It can add advice to a prompt
+// or end a task early. Nothing in this file touches a check's result, so no reply can pass a task.
 
-// reasoning is what a task's stalls have led to.
+// reasoning is what the reasoner has been asked, and has said, about a task.
 type reasoning struct {
-	// actions are its last agent's, and stall is what was red at its last stall.
-	actions []step.Action
-	stall   *step.Feedback
+	// stall is the latest time that the task failed in the same way too often.
+	stall *stall
 
 	diagnoses int
-	// diagnosedAt is the attempt that the last diagnosis came after.
+	// diagnosedAt is the attempt that the last diagnosis was about.
 	diagnosedAt int
-	// guide is the last diagnosis that gave guidance, about the failure guidedOn,
-	// after attempt guidedAt.
-	guide    *step.Diagnosis
-	guidedOn string
-	guidedAt int
-	// postMortems are the failures that have had a post-mortem.
+	advice      *advice
+	// postMortems are the fingerprints of the failures that have had a post-mortem.
 	postMortems []string
-	halted      bool
+	// halt is the diagnosis that ended the task before its attempts ran out.
+	halt *step.Diagnosis
 }
+
+type stall struct {
+	attempt  int
+	feedback step.Feedback
+}
+
+// advice is the last diagnosis that gave guidance, with the attempt and the failure that it was about.
+type advice struct {
+	step.Diagnosis
+	attempt     int
+	fingerprint string
+}
+
+// justStalled reports whether a stall has been recorded for the task's latest attempt.
+func (t *task) justStalled() bool { return t.stall != nil && t.stall.attempt == t.attempts }
 
 func (s *State) mayReason() bool {
 	r := s.settings.Reason
 	return r.Enabled && s.reasonerCalls < r.MaxReasonerCallsPerRun && !s.overBudget()
 }
 
-// diagnosisDue returns what the reasoner is to be asked about a red task, if anything.
+// diagnosisDue returns what the reasoner should be asked about a failing task, or "" for nothing.
 func (s *State) diagnosisDue(t *task) step.Purpose {
-	switch {
-	case !t.stallNoted || t.halted || !s.mayReason():
+	if !t.justStalled() || t.halt != nil || !s.mayReason() {
 		return ""
-	case t.followed() != nil && !slices.Contains(t.postMortems, t.fingerprint):
+	}
+	if t.followed() != nil && !slices.Contains(t.postMortems, t.fingerprint) {
 		return step.PostMortem
-	case s.mayRetry(t) && !s.overIterations() && t.diagnosedAt < t.attempts && t.diagnoses < s.settings.Reason.MaxDiagnosesPerTask:
+	}
+	anotherAttempt := s.mayRetry(t) && !s.overIterations()
+	if anotherAttempt && t.diagnosedAt < t.attempts && t.diagnoses < s.settings.Reason.MaxDiagnosesPerTask {
 		return step.Diagnosing
 	}
 	return ""
 }
 
-// followed returns a diagnosis of the task's present failure that an attempt
-// has had the guidance of.
+// followed returns the advice about the task's present failure, if an attempt has already tried it.
 func (t *task) followed() *step.Diagnosis {
-	if t.guidedOn == t.fingerprint && t.guidedAt < t.attempts {
-		return t.guide
+	if a := t.advice; a != nil && a.fingerprint == t.fingerprint && a.attempt < t.attempts {
+		return &a.Diagnosis
 	}
 	return nil
 }
 
-// guidance is for the one attempt that follows a diagnosis.
+// guidance returns the advice for the next prompt. Only the attempt right after a diagnosis gets it.
 func (t *task) guidance() *step.Diagnosis {
-	if t.guidedAt == t.attempts {
-		return t.guide
+	if a := t.advice; a != nil && a.attempt == t.attempts {
+		return &a.Diagnosis
 	}
 	return nil
 }
 
-// lessonDue returns a task that stalled and then passed, and has yet to be learnt from.
+// lessonDue returns a task that stalled and then passed, to draw a lesson from.
+// A pass with a finding teaches nothing, since it may not be honest.
 func (s *State) lessonDue() *task {
-	if len(s.recovered) == 0 || !s.settings.Reason.ExtractLessons || !s.mayReason() {
+	if !s.settings.Reason.ExtractLessons || !s.mayReason() {
 		return nil
 	}
-	return s.recovered[0]
+	for _, t := range s.recovered {
+		if len(t.presentFindings()) == 0 {
+			return t
+		}
+	}
+	return nil
 }
 
-// noteAccepted has a lesson written for each proposed heal that a new plan makes.
-func (s *State) noteAccepted(amended plan.Plan, at time.Time) {
+// healsToLearn returns the accepted heals that should become lessons.
+func (s *State) healsToLearn() []step.AcceptedHeal {
 	if r := s.settings.Reason; !r.Enabled || !r.ExtractLessons {
-		return
+		return nil
 	}
+	return s.acceptedHeals
+}
+
+// publishDue reports whether there are lessons to write into the user's tree.
+func (s *State) publishDue() bool { return s.Unpublished || len(s.healsToLearn()) > 0 }
+
+// noteAccepted records which of the proposed heals an amended plan has taken up.
+func (s *State) noteAccepted(amended plan.Plan, at time.Time) {
 	for _, h := range s.heals {
 		if t := s.tasks[h.Task]; t != nil && t.HasHint(h.Old) && !t.HasHint(h.New.Text) && includesHeal(amended, h) {
-			s.acceptedHeals, s.Unpublished = append(s.acceptedHeals, step.AcceptedHeal{Heal: h, PRD: s.prd, At: at}), true
+			s.acceptedHeals = append(s.acceptedHeals, step.AcceptedHeal{Heal: h, PRD: s.prd, At: at})
 		}
 	}
 }
@@ -90,25 +116,29 @@ func includesHeal(p plan.Plan, h plan.Heal) bool {
 	return slices.ContainsFunc(p.Tasks, func(t plan.Task) bool { return t.ID == h.Task && t.HasHint(h.New.Text) })
 }
 
-// reasoned folds in the result of a call to the reasoner.
-func (s *State) reasoned(t *task, role step.Purpose, r step.Result) {
+// reasoned records the result of a call to the reasoner.
+func (s *State) reasoned(t *task, purpose step.Purpose, r step.Result) {
 	s.spent = s.spent.Plus(r.Called.Usage)
-	if r.Called.Prompt.Blob != "" || !r.Interrupted { // or else it never began
+	neverBegan := r.Interrupted && r.Called.Prompt.Blob == ""
+	if !neverBegan {
 		s.reasonerCalls++
 	}
 	switch {
 	case r.Interrupted:
-	case role == step.Learning:
+	case purpose == step.Learning:
 		s.recovered = without(s.recovered, t)
-		s.Unpublished = s.Unpublished || r.Reasoned.Lesson != nil && !r.Reasoned.Lesson.Duplicate
-	case role == step.PostMortem:
+		if l := r.Reasoned.Lesson; l != nil && !l.Duplicate {
+			s.Unpublished = true
+		}
+	case purpose == step.PostMortem:
 		t.postMortems = append(t.postMortems, t.fingerprint)
 	default:
-		t.diagnoses, t.diagnosedAt = t.diagnoses+1, t.attempts
+		t.diagnoses++
+		t.diagnosedAt = t.attempts
 		if d := r.Reasoned.Diagnosis; d != nil && d.Verdict == step.HaltTask {
-			t.halted = true
+			t.halt = d
 		} else if d != nil {
-			t.guide, t.guidedOn, t.guidedAt = d, t.fingerprint, t.attempts
+			t.advice = &advice{Diagnosis: *d, attempt: t.attempts, fingerprint: t.fingerprint}
 		}
 	}
 }

@@ -9,17 +9,16 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// An invocation that ends by itself checks the passed tasks again in the user's
-// tree: with a complete step if all have passed, which adds the completion
-// gate, and otherwise with a recheck step. Tasks with Runs-on labels may hold
-// only on a worker that has them, so an isolated recheck step for each set of
-// labels comes first.
+// An invocation that ends by itself checks the passed tasks again in the user's tree. If all tasks
+// have passed it uses a complete step, which adds the completion gate, and otherwise a recheck step.
+// Tasks with Runs-on labels may pass only on a worker that has those labels, so an isolated recheck
+// step for each set of labels comes first.
 
-// recheckResult is the result of one of those steps.
+// recheckResult is the result of a recheck or complete step.
 type recheckResult struct {
 	step.Completed
 	tree step.Tree
-	// thisInvocation says that this invocation ran it.
+	// thisInvocation is false once the run has been resumed.
 	thisInvocation bool
 }
 
@@ -38,10 +37,10 @@ func (s *State) allPassed() bool {
 	return !slices.ContainsFunc(s.order, func(t *task) bool { return !t.status.Green() })
 }
 
-// recheckDue reports whether there has been work since the last re-check, or an
-// earlier invocation's was red or of another tree.
+// recheckDue reports whether the passed tasks must be checked again. They need not be if this
+// invocation has just done so, or if an earlier one found them all passing on the same tree.
 func (s *State) recheckDue() bool {
-	if g := s.lastRecheck; g != nil && (g.thisInvocation || g.Passed() && g.tree == s.Tree) {
+	if g := s.lastRecheck; g != nil && (g.thisInvocation || (g.Passed() && g.tree == s.Tree)) {
 		return false
 	}
 	return s.allPassed() || len(s.toRecheck()) > 0
@@ -69,8 +68,8 @@ func (s *State) labelsDue() []string {
 	return nil
 }
 
-// completeInput is for the tasks that have just the step's labels. The step in
-// the user's tree also passes on what the others found.
+// completeInput lists the tasks whose labels are exactly the step's. The step in the user's tree also
+// gets the results of the steps on labelled workers.
 func (s *State) completeInput(h step.Header) *step.CompleteInput {
 	in := &step.CompleteInput{}
 	if h.Kind == step.Complete {
@@ -90,33 +89,34 @@ func (s *State) completeInput(h step.Header) *step.CompleteInput {
 	return in
 }
 
-// rechecked takes in the result of a recheck or complete step.
+// rechecked records the result of a recheck or complete step.
 func (s *State) rechecked(h step.Header, r step.Result) {
 	if h.Placement == step.Isolated {
 		s.labelRechecks[labelSet(h.Labels)] = recheckResult{Completed: *r.Completed, tree: h.Input}
 		return
 	}
 	s.lastRecheck = &recheckResult{Completed: *r.Completed, tree: r.Tree, thisInvocation: true}
-	lapses := unmetByTask(r.Completed.Unmet)
+	unmet := unmetByTask(r.Completed.Unmet)
 	for _, t := range s.toRecheck() {
-		t.checkedOn, t.unmet = r.Tree, lapses[t.ID]
+		t.checkedOn, t.unmet = r.Tree, unmet[t.ID]
 		for _, l := range t.unmet {
 			if l.Kind == step.Flaky {
-				t.findings = withFinding(t.findings, Finding{Finding: flakyFinding(l.Check.Hint)})
+				t.addFinding(Finding{Finding: flakyFinding(l.Check.Hint)})
 			}
 		}
 	}
 }
 
-func unmetByTask(lapses []step.UnmetHint) map[plan.TaskID][]step.UnmetHint {
+func unmetByTask(unmet []step.UnmetHint) map[plan.TaskID][]step.UnmetHint {
 	byTask := map[plan.TaskID][]step.UnmetHint{}
-	for _, l := range lapses {
+	for _, l := range unmet {
 		byTask[l.Task] = append(byTask[l.Task], l)
 	}
 	return byTask
 }
 
-// published takes in that lessons were written, which is no reason to check the tree again.
+// published records that lessons were written. That changes the tree, but is no reason to check the
+// tasks again.
 func (s *State) published(before, after step.Tree) {
 	s.acceptedHeals, s.Unpublished = nil, false
 	if s.lastRecheck != nil && s.lastRecheck.tree == before {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -33,24 +32,18 @@ func (s *State) finished(r step.Result) error {
 		s.called(t, r)
 	case o.Kind.Paid():
 		s.reasoned(t, o.Purpose, r)
-		t.stale = t.stale || moved
+		if moved {
+			t.markUnverified()
+		}
 	case r.Interrupted:
 		if t != nil && (moved || r.WorkspaceLost) {
-			t.stale = true
+			t.markUnverified()
 		}
 	case o.Kind == step.Preflight, o.Kind == step.Verify:
 		t.checkedBy(o.Kind, *r.Checked)
 		s.Rules = t.base.Rules
-	case o.Kind == step.Coverage:
-		t.lastGate, t.found = o.Kind, r.Covered.Findings
-		if r.Covered.Red {
-			t.reason, t.feedback.Coverage = plan.CoverageBelowThreshold, r.Covered
-		}
-	case o.Kind == step.Guard:
-		t.lastGate, t.found, t.feedback.GateFailures = o.Kind, slices.Concat(t.found, r.Gated.Findings), r.Gated.Failures
-		if len(r.Gated.Failures) > 0 {
-			t.reason = plan.Reason(r.Gated.Failures[0].Guard)
-		}
+	case o.Kind.IsGate():
+		t.gatedBy(o.Kind, r)
 	case o.Kind == step.Publish:
 		s.published(o.Input, r.Tree)
 	case o.Kind == step.Merge:
@@ -67,8 +60,8 @@ func (s *State) finished(r step.Result) error {
 	return nil
 }
 
-// noteTree records the tree that a step left, and reports whether that has
-// changed under its task.
+// noteTree records the tree that a step left. It reports whether the tree that holds the task's work
+// has changed.
 func (s *State) noteTree(o *openStep, t *task, r step.Result) bool {
 	moved := r.Tree != o.Input
 	switch {
@@ -79,7 +72,7 @@ func (s *State) noteTree(o *openStep, t *task, r step.Result) bool {
 	case !o.obsolete:
 		t.tree = r.Tree
 	case t.shelf != nil:
-		t.shelf.Left = r.Tree // what the call did is the task's to come back to
+		t.shelf.Left = r.Tree // keep the obsolete call's edits for the task's next start
 	}
 	if o.Placement == step.Isolated && (moved || !r.Interrupted) {
 		s.lastWorker[o.Workspace] = r.Worker
@@ -90,22 +83,40 @@ func (s *State) noteTree(o *openStep, t *task, r step.Result) bool {
 	return moved
 }
 
-// checkedBy takes in the result of a pre-flight or a verify step.
+// checkedBy records the result of a pre-flight or a verify step.
 func (t *task) checkedBy(kind step.Kind, c step.Checked) {
-	t.phase, t.stale = checked, false
-	// Merged work has been through the gates, and only its criteria are run again.
-	if !t.landing || c.Reason() != "" {
-		t.lastGate, t.suspect, t.found = kind, c.Suspect, nil
-		t.leaveLanding()
+	if c.Suspect {
+		kind = step.Verify // the pre-flight has checked an agent's work
 	}
+	t.phase, t.lastCheck = checked, kind
 	t.base, t.reason = c.Base, c.Reason()
 	t.feedback = step.Feedback{Attempt: t.feedback.Attempt, Red: step.Red(c.Checks), Violations: c.Violations, Conflicts: c.Unresolved}
+	if t.reason != "" && t.landing.underWay() {
+		t.landing = notLanding
+	}
+	if !t.landing.underWay() {
+		t.found = nil // they were about earlier work
+	}
+}
+
+// gatedBy records the result of a gate.
+func (t *task) gatedBy(kind step.Kind, r step.Result) {
+	gate := r.Gate()
+	t.lastCheck, t.reason = kind, gate.Reason()
+	t.found = slices.Concat(t.found, gate.Findings)
+	if r.Gated != nil {
+		t.feedback.GateFailures = gate.Failures
+	} else if t.reason != "" {
+		t.feedback.Coverage = r.Covered // the prompt lists the uncovered lines
+	}
 }
 
 func (s *State) reconcile(r step.Result) {
 	for _, e := range r.Reconciled.Open {
 		if t := s.tasks[e.Task]; t != nil {
-			t.stale = t.stale || r.Tree != s.Tree || e.Base != t.base.Tree
+			if r.Tree != s.Tree || e.Base != t.base.Tree {
+				t.markUnverified()
+			}
 			t.base.Tree, t.base.Contested = e.Base, e.Contested
 		}
 	}
@@ -116,8 +127,9 @@ func (s *State) reconcile(r step.Result) {
 	}
 	s.checkout = checkout{
 		CarryOver: CarryOver{
-			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, RunnerSettings: r.Reconciled.RunnerSettings, Unpublished: s.Unpublished,
-			Leftovers: slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
+			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, RunnerSettings: r.Reconciled.RunnerSettings,
+			Leftovers:   slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
+			Unpublished: s.Unpublished,
 		},
 		ignoredFrozen:  r.Reconciled.IgnoredFrozen,
 		ignoredTargets: r.Reconciled.IgnoredTargets,
@@ -130,8 +142,7 @@ func (s *State) called(t *task, r step.Result) {
 	c := r.Called
 	s.spent = s.spent.Plus(c.Usage)
 	if !r.Interrupted && c.Fault == nil {
-		t.phase, t.actions = unverified, c.Actions
-		t.call = call{blocked: c.Blocked != "", timedOut: c.TimedOut}
+		t.phase, t.call = unverified, call{answer: *c}
 		if c.Blocked == "" && c.ExitCode == 0 && !c.TimedOut {
 			t.dropAmendedFinding()
 		}
@@ -153,8 +164,9 @@ func (s *State) called(t *task, r step.Result) {
 }
 
 func (s *State) unshelved(t *task, a step.Applied) {
-	// Back from the shelf, the edits are as unaccepted as when they left.
-	if t.shelf = nil; t.workspace > 0 {
+	t.shelf = nil
+	// The restored edits have still not passed any check.
+	if t.workspace > 0 {
 		t.restored = []step.Edits{a.Done}
 	} else {
 		s.Leftovers = append(slices.Clone(s.Leftovers), a.Done)

@@ -5,18 +5,18 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// retired returns the hints that the task is no longer asked for: those that a
-// task which has passed retires. The first time round it is asked for all of
-// them, so that the order in which tasks finish cannot excuse its work.
+// retired returns the task's hints that a later, passed task retires. A task that has never passed or
+// failed keeps all its hints, so that the order in which tasks finish cannot excuse its work.
 func (s *State) retired(t *task) []plan.Retirement {
-	if !t.hasSettled {
+	if t.best == "" {
 		return nil
 	}
 	var retired []plan.Retirement
 	seen := map[[2]int]bool{}
 	for _, r := range t.retirements {
-		if hint := [2]int{r.Criterion, r.Hint}; s.tasks[r.By].hasPassed && !seen[hint] {
-			retired, seen[hint] = append(retired, r), true
+		if hint := [2]int{r.Criterion, r.Hint}; s.tasks[r.By].best == Passed && !seen[hint] {
+			seen[hint] = true
+			retired = append(retired, r)
 		}
 	}
 	return retired
@@ -25,13 +25,13 @@ func (s *State) retired(t *task) []plan.Retirement {
 // withoutRetired returns the task without its retired hints.
 func (s *State) withoutRetired(t *task) plan.Task { return t.Without(s.retired(t)) }
 
-// retiredHints reports the task's retired hints, which are not run.
+// retiredHints returns a "superseded" result for each of the task's retired hints, which are not run.
 func (s *State) retiredHints(t *task) []step.UnmetHint {
-	var lapses []step.UnmetHint
+	var unmet []step.UnmetHint
 	for _, r := range s.retired(t) {
 		h := t.Criteria[r.Criterion].Hints[r.Hint]
 		check := step.Check{Criterion: r.Criterion, Kind: h.Kind, Hint: h.Text, Reason: plan.NotRun, Message: string(r.By) + " retires it"}
-		lapses = append(lapses, step.UnmetHint{Kind: step.Superseded, Task: t.ID, Check: check, By: r.By})
+		unmet = append(unmet, step.UnmetHint{Kind: step.Superseded, Task: t.ID, Check: check, By: r.By})
 	}
-	return lapses
+	return unmet
 }

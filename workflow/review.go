@@ -14,18 +14,19 @@ import (
 // during an invocation or between two.
 type Review struct {
 	Task plan.TaskID `json:"task"`
-	// Item is what to sign off, or zero for all that is left. The task's criteria
-	// count from 1, then come its findings, and then any objection.
+	// Item is the number of the item to sign off, or zero for all that are left. The task's criteria
+	// count from 1, then come its findings, and then any rejection.
 	Item   int  `json:"item,omitempty"`
 	Reject bool `json:"reject,omitempty"`
 	Signature
 }
 
-// Signature says who judged what.
+// Signature says who reviewed a task, and on which tree.
 type Signature struct {
 	By   string `json:"by"`
 	Note string `json:"note,omitempty"`
-	// Tree is the user's at the time, and PassedOn the one that the task passed on.
+	// Tree is the user's tree at the time of the review, and PassedOn the tree that the task passed
+	// on.
 	Tree     step.Tree `json:"tree"`
 	PassedOn step.Tree `json:"passed_on"`
 }
@@ -34,7 +35,7 @@ type Signature struct {
 type SignedOff struct {
 	Task  plan.TaskID `json:"task"`
 	Items []int       `json:"items"`
-	// Passes says that they were the last.
+	// Passes says that no item is left to sign off.
 	Passes bool `json:"passes,omitempty"`
 	Signature
 }
@@ -45,9 +46,8 @@ type Rejected struct {
 	Signature
 }
 
-// Rejection is a rejection that no person has withdrawn. It outlasts the task's
-// rounds and a reset, and is itself an item to sign off, since green checks
-// cannot show that it was met.
+// Rejection is a reviewer's refusal of a task. It lasts through retries and resets until a person
+// signs it off, since passing checks cannot show that the note was dealt with.
 type Rejection struct {
 	Signature
 	At time.Time `json:"at,omitzero"`
@@ -57,7 +57,7 @@ type Rejection struct {
 	signedOff *SignOff
 }
 
-// Stands reports whether there is an objection, and nobody has signed it off.
+// Stands reports whether there is a rejection, and nobody has signed it off.
 func (o *Rejection) Stands() bool { return o != nil && o.signedOff == nil }
 
 // SignOff is a person's acceptance of an item.
@@ -66,64 +66,58 @@ type SignOff struct {
 	At time.Time
 }
 
-// ReviewItem is a manual criterion, a finding, or a rejection that the task has started over from.
+// ReviewItem is something that a person has to sign off: a manual criterion, a finding, or an earlier
+// rejection.
 type ReviewItem struct {
 	// Number is the N of `review --sign-off TASK:N`.
 	Number  int
 	Text    string
 	Finding bool
-	// SignedOff is nil until a person has.
+	// SignedOff is nil until a person has signed the item off.
 	SignedOff *SignOff
 }
 
+// String returns the item's number and text.
+func (i ReviewItem) String() string { return fmt.Sprintf("%d. %s", i.Number, i.Text) }
+
 func (c Review) decide(s *State, _ time.Time) ([]Event, error) {
-	refuse := func(format string, args ...any) ([]Event, error) {
-		return nil, &UsageError{fmt.Sprintf(format, args...)}
-	}
 	t := s.tasks[c.Task]
 	if t == nil || !slices.Contains(s.order, t) {
-		return refuse("%s", noSuchTask(s.prd, s.plan, c.Task))
+		return nil, usageErrorf("%s", noSuchTask(s.prd, s.plan, c.Task))
 	}
-	standing := s.View(t.ID)
-	left := unsigned(standing.Items)
-	signedAlready := slices.ContainsFunc(standing.Items, func(i ReviewItem) bool {
-		return i.SignedOff != nil && (i.Number == c.Item || c.Item == 0 && len(left) == 0)
+	all := s.items(t)
+	left := unsigned(all)
+	signedAlready := slices.ContainsFunc(all, func(i ReviewItem) bool {
+		return i.SignedOff != nil && (i.Number == c.Item || (c.Item == 0 && len(left) == 0))
 	})
 	switch {
 	case c.Reject && t.rejected() && t.rejection.Note == c.Note, !c.Reject && signedAlready && !t.regressed():
-		return nil, nil // it is asked again, as when the first answer was lost
+		return nil, nil // a repeat of a review that is already recorded
 	case !t.status.Green() && (!t.rejected() || !c.Reject):
-		return refuse("%s is %s; only a task that has passed its checks can be reviewed", t.ID, t.status)
+		return nil, usageErrorf("%s is %s; only a task that has passed its checks can be reviewed", t.ID, t.status)
 	case c.PassedOn != t.passedOn:
-		return refuse("%s has been worked on again since you looked; review it afresh", t.ID)
+		return nil, usageErrorf("%s has been worked on again since you looked; review it afresh", t.ID)
 	case c.Reject && strings.TrimSpace(c.Note) == "":
-		return refuse("say what is wrong with --note, for the agent to act on")
+		return nil, usageErrorf("say what is wrong with --note, for the agent to act on")
 	case c.Reject:
 		return []Event{{Rejected: &Rejected{Task: t.ID, Signature: c.Signature}}}, nil
 	case t.regressed():
-		return refuse("%s is broken on the final tree; mend it and run again, or hand it back with --retry", t.ID)
+		return nil, usageErrorf("%s is broken on the final tree; mend it and run again, or hand it back with --retry", t.ID)
 	case len(left) == 0:
-		return refuse("%s has passed, and has nothing to sign off", t.ID)
+		return nil, usageErrorf("%s has passed, and has nothing to sign off", t.ID)
 	}
 	items := left
 	if c.Item != 0 {
-		if items = []int{c.Item}; !slices.Contains(left, c.Item) {
-			return refuse("item %d of %s needs no sign-off; those that wait are %s", c.Item, t.ID, strings.Trim(fmt.Sprint(left), "[]"))
+		items = []int{c.Item}
+		if !slices.Contains(left, c.Item) {
+			return nil, usageErrorf("item %d of %s needs no sign-off; those that wait are %s", c.Item, t.ID, strings.Trim(fmt.Sprint(left), "[]"))
 		}
 	}
 	return []Event{{SignedOff: &SignedOff{Task: t.ID, Items: items, Passes: len(items) == len(left), Signature: c.Signature}}}, nil
 }
 
-// PassedOn returns the tree that a review of the task has to name.
-func (s *State) PassedOn(id plan.TaskID) step.Tree {
-	if t := s.tasks[id]; t != nil {
-		return t.passedOn
-	}
-	return ""
-}
-
-// items numbers what a person has to accept of a task: criteria by their places,
-// then findings, then any objection.
+// items lists what a person has to sign off for a task: its manual criteria, which keep their own
+// numbers, then its findings, then any rejection.
 func (s *State) items(t *task) []ReviewItem {
 	var items []ReviewItem
 	for i, c := range s.withoutRetired(t).Criteria {
@@ -136,8 +130,9 @@ func (s *State) items(t *task) []ReviewItem {
 		n++
 		items = append(items, ReviewItem{Number: n, Text: fmt.Sprintf("%s: %s", f.Guard, f.Finding), Finding: true, SignedOff: f.signedOff})
 	}
-	if no := t.rejection; no != nil && !t.rejected() {
-		items = append(items, ReviewItem{Number: n + 1, Text: fmt.Sprintf("it was rejected by %s: %s", no.By, no.Note), Finding: true, SignedOff: no.signedOff})
+	if r := t.rejection; r != nil && !t.rejected() {
+		text := fmt.Sprintf("it was rejected by %s: %s", r.By, r.Note)
+		items = append(items, ReviewItem{Number: n + 1, Text: text, Finding: true, SignedOff: r.signedOff})
 	}
 	return items
 }
@@ -153,10 +148,10 @@ func unsigned(items []ReviewItem) []int {
 }
 
 func (s *State) signedOff(t *task, e SignedOff, at time.Time) {
-	numbers, yes := e.Items, &SignOff{Signature: e.Signature, At: at}
+	numbers, signOff := e.Items, &SignOff{Signature: e.Signature, At: at}
 	if e.Passes {
 		numbers = unsigned(s.items(t))
-		// Its doubted edits are accepted now.
+		// The edits that had findings are accepted now.
 		s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
 	}
 	if t.signed == nil {
@@ -166,11 +161,11 @@ func (s *State) signedOff(t *task, e SignedOff, at time.Time) {
 	for _, n := range numbers {
 		switch i := n - len(t.Criteria) - 1; {
 		case i < 0:
-			t.signed[n] = yes
+			t.signed[n] = signOff
 		case i < len(findings):
-			findings[i].signedOff = yes
+			findings[i].signedOff = signOff
 		case t.rejection != nil:
-			t.rejection.signedOff = yes
+			t.rejection.signedOff = signOff
 		}
 	}
 }
@@ -178,14 +173,16 @@ func (s *State) signedOff(t *task, e SignedOff, at time.Time) {
 func (t *task) rejected() bool { return t.failure == plan.Rejected }
 
 func (s *State) reject(t *task, by Signature, at time.Time) {
-	t.status, t.failure, t.rejection = Failed, plan.Rejected, &Rejection{Signature: by, At: at}
-	t.signed, t.unmet, s.recovered = nil, nil, without(s.recovered, t)
+	t.status, t.failure = Failed, plan.Rejected
+	t.rejection = &Rejection{Signature: by, At: at}
+	t.signed, t.unmet = nil, nil
+	s.recovered = without(s.recovered, t)
 	s.disownLeftovers()
 	s.rebuildLists()
 }
 
-// disownLeftovers makes a failed task's edits of those that passed with a finding,
-// once their task is rejected or has left the plan. No other task may pass on them.
+// disownLeftovers finds edits that passed with a finding and whose task has since been rejected or
+// removed. From now on they count as a failed task's edits, so no other task can pass because of them.
 func (s *State) disownLeftovers() {
 	s.Leftovers = slices.Clone(s.Leftovers)
 	for i, e := range s.Leftovers {
@@ -203,8 +200,8 @@ func (t *task) rejectionNote() string {
 	return t.rejection.Note
 }
 
-// noteUnseen reports whether no agent has yet seen that note. The task's checks
-// are green already, so they cannot be what sends it back.
+// noteUnseen reports whether the task was rejected and no agent has seen the reviewer's note yet. The
+// task then needs an attempt even though its checks pass.
 func (t *task) noteUnseen() bool {
 	return t.rejectionNote() != "" && !t.inAttempt && t.attempts == t.earlierAttempts
 }

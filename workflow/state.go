@@ -1,20 +1,23 @@
 // Package workflow decides what happens next in a run.
 //
-// A run is a history of events. Apply folds one into the State; Decide turns a
-// Command from outside into events, and next returns the events that follow
-// from the state and the time. None of the three touches a file, clock, process
-// or network. A replay calls only Apply, which therefore holds facts and no
-// rules: a new rule never reinterprets an old history. Engine is the loop
-// around them.
+// A run is a history of events. Apply folds one event into the State. Decide turns a
+// Command from outside into events, and next returns the events that follow from the
+// state and the time. None of the three touches a file, clock, process or network.
+// Engine is the loop around them.
+//
+// Replaying a history calls only Apply. Keep rules out of it and put them in Decide or
+// next, so that changing a rule never changes what an old history means.
 package workflow
 
 import (
+	"slices"
+
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// State is a history, folded. The zero State is a run that has not started.
+// State is the result of applying a history's events. The zero State is a run that has not started.
 type State struct {
 	run      RunID
 	replaces RunID
@@ -22,18 +25,21 @@ type State struct {
 	plan     plan.Plan
 	settings config.Config
 	options  Options
+	// selected reports whether --only includes a task.
+	selected func(plan.TaskID) bool
 
 	tasks map[plan.TaskID]*task
 	order []*task
-	// These three lists keep next's cost apart from the size of the plan.
+	// next looks only at these three lists, so that its cost does not grow with the plan.
 	active  []*task // in progress
 	ready   []*task // free to start, in order
 	blocked []*task // pending, with a dependency that will not pass
 
-	// recovered tasks stalled and then passed, and no lesson has been asked for.
+	// recovered are the tasks that stalled and then passed, and have no lesson yet.
 	recovered []*task
-	heals     []plan.Heal
-	// acceptedHeals heals have yet to become lessons.
+	// heals are the corrected hints that Tenaz has proposed.
+	heals []plan.Heal
+	// acceptedHeals are those that the user has put in the PRD since lessons were last published.
 	acceptedHeals []step.AcceptedHeal
 
 	// dirtyWorkspaces are the workspaces that a task has left without passing.
@@ -48,11 +54,11 @@ type State struct {
 	iterations    int
 	reasonerCalls int
 	spent         step.Usage
-	// lastRecheck is the last re-check in the user's tree, unless there has been work since.
+	// lastRecheck is the last re-check in the user's tree, or nil if there has been work since.
 	lastRecheck *recheckResult
-	// red holds the hints that were red, on each tree, when last checked on it.
+	// red holds each hint that failed the last time it was checked on a given tree.
 	red map[HintOnTree]bool
-	// labelRechecks are this invocation's, by their set of labels.
+	// labelRechecks are this invocation's re-checks on labelled workers, by their set of labels.
 	labelRechecks map[string]recheckResult
 
 	stopping *Stopping
@@ -62,111 +68,120 @@ type State struct {
 // checkout is what the run knows of the user's tree.
 type checkout struct {
 	CarryOver
-	// ignoredFrozen and unseen are as in step.Step and step.Reconciled.
-	ignoredFrozen  []string
+	// ignoredFrozen are the plan's frozen files that git ignores.
+	ignoredFrozen []string
+	// ignoredTargets are the paths that hints name and git ignores.
 	ignoredTargets []string
-	// reconciled is false from the start of an invocation until its first step
-	// has accounted for what happened since the last.
+	// reconciled is false from the start of an invocation until its reconcile step has finished.
 	reconciled bool
 }
 
 type openStep struct {
 	step.Header
 	worker step.Worker
-	// paidFor says that a model call may have begun. Such a step is never
-	// cancelled for want of a worker, since its answer may yet come.
+	// paidFor says that a model call may have begun. Such a step is never cancelled
+	// for lack of a worker, since its answer may still arrive.
 	paidFor bool
-	// obsolete says that its task has since been reopened or removed. What the call
-	// spent is still to be collected, and nothing else of it counts.
+	// obsolete says that the step's task has since been reopened or removed. Only what
+	// the call spent still counts.
 	obsolete bool
 }
 
-// phase is what last happened to a task in progress.
+// phase is how far a task in progress has got.
 type phase int
 
 const (
-	notStarted phase = iota // nothing yet
-	checked                 // a pre-flight, verify or later gate finished
+	notStarted phase = iota // no step has checked it yet
 	calling                 // an attempt is open and its agent has not finished
-	unverified              // the agent finished
-	shelving                // it failed, and its edits are leaving the tree
-	shelved                 // they have left
+	unverified              // the agent has finished, or the tree or plan has changed since the last check
+	checked                 // a pre-flight, verify or gate has finished on the present tree
+	shelving                // it has failed, and its edits are being taken out of the tree
+	shelved                 // its edits have been taken out
 )
 
 type task struct {
 	plan.Task
 	rank       int
 	dependants []*task
-	waitingFor int  // dependencies that have not passed
-	selected   bool // by Options.Only
+	waitingFor int // dependencies that have not passed
 
-	// retirements are those of its hints, whether or not they are in force yet.
+	// retirements list the later tasks that retire hints of this one, whether or not they have passed.
 	retirements []plan.Retirement
 
-	// status is how its work stands or ended. It stays green through a regression,
-	// so that dependants go on as they would have had the run not stopped.
-	// Standing gives the status that people see.
+	// status stays Passed when the task regresses, so that its dependants still run.
+	// State.View gives the status that people see.
 	status Status
-	// hasSettled says that it has ever passed or failed.
-	hasSettled bool
-	hasPassed  bool
-	findings   []*Finding
+	// best is Passed if the task has ever passed, Failed if it has only ever failed, and otherwise empty.
+	best     Status
+	findings []*Finding
 
-	attempts  int // judged so far, over all budgets
-	passedOn  step.Tree
+	attempts int // judged so far, in all rounds
+	passedOn step.Tree
+	// shelf holds the task's edits while they are out of the user's tree.
 	shelf     *step.Edits
 	rejection *Rejection
 	round
 }
 
-// round is the part of a task that starts over when it is reopened.
+// round is the part of a task that starts over when the task is reopened.
 type round struct {
-	earlierAttempts int // attempts under earlier budgets
+	earlierAttempts int // attempts that do not count against this round's budget
 	phase           phase
-	busy            bool // a step of its own is open
 	base            step.Base
 
-	// What the latest checks found.
-	lastGate step.Kind
-	reason   plan.Reason
-	feedback step.Feedback
-	// suspect is as in step.Checked.
-	suspect bool
-	// stale says that the tree or the rules have changed since.
-	stale bool
+	// lastCheck is the latest of the pre-flight, verify and gate steps. reason and feedback say
+	// what it found wrong, if anything.
+	lastCheck step.Kind
+	reason    plan.Reason
+	feedback  step.Feedback
+	// found are the findings of the gates. They are kept only if the task passes.
+	found []step.Finding
 
 	inAttempt bool
 	call      call
 
+	// fingerprint identifies the last failure, and repeats counts the attempts in a row that had it.
 	fingerprint string
 	repeats     int
-	stallNoted  bool
 
-	// found is what the gates found in its latest work, until that passes.
-	found []step.Finding
-
-	// These are as in Standing.
-	failure   plan.Reason
-	blockedBy plan.TaskID
-	checkedOn step.Tree
-	unmet     []step.UnmetHint
-
-	// signed holds the sign-offs of manual criteria, by their numbers.
-	signed map[int]*SignOff
 	reasoning
 	isolation
+	ending
 }
 
-// call is what is known of the current attempt's agent.
+// ending is what is known of a task once it has passed, failed or been blocked.
+type ending struct {
+	failure   plan.Reason
+	blockedBy plan.TaskID
+	// checkedOn is the tree on which a passed task was last checked, and unmet what did not pass there.
+	checkedOn step.Tree
+	unmet     []step.UnmetHint
+	// signed holds the sign-offs of manual criteria, by criterion number.
+	signed map[int]*SignOff
+}
+
+// call is what is known of the model calls of a task's latest attempt.
 type call struct {
-	model     config.Role
+	model config.Role
+	// continues says that a call was cut off, so the next one carries on from it.
 	continues bool
 	session   step.Session
 	fault     *step.Fault // not yet acted on
 	faults    int         // in a row
 	wait      *Waiting
-	blocked   bool
-	timedOut  bool
+	// answer is set once a call has run to its end.
+	answer step.Called
+}
+
+// markUnverified has a checked task verified again, because its tree or its plan has changed.
+func (t *task) markUnverified() {
+	if t.phase == checked {
+		t.phase = unverified
+	}
+}
+
+func (s *State) hasOpenStep(t *task) bool {
+	return slices.ContainsFunc(s.open, func(o *openStep) bool { return o.TaskID == t.ID })
 }
 
 func (s *State) findOpen(id step.ID) *openStep {
@@ -178,8 +193,8 @@ func (s *State) findOpen(id step.ID) *openStep {
 	return nil
 }
 
-// live returns the open steps that workers may run now. A call from an earlier
-// invocation waits until the tree has been reconciled.
+// live returns the open steps that workers may run now. Until the tree has been reconciled, that is
+// only the reconcile step.
 func (s *State) live() []*openStep {
 	if s.reconciled {
 		return s.open

@@ -13,7 +13,7 @@ const (
 	Blocked       Status = "blocked-by-dependency"
 )
 
-// Green reports whether the status satisfies a dependency.
+// Green reports whether the task has passed its checks, so that its dependants may start.
 func (s Status) Green() bool { return s == Passed || s == PendingReview }
 
 // Outcome is how an invocation ended.
@@ -33,7 +33,7 @@ const (
 	Interrupted  Outcome = "interrupted"
 )
 
-// Final reports whether the run has nothing left to carry on with.
+// Final reports whether the run has finished, as opposed to having stopped with work left.
 func (o Outcome) Final() bool {
 	return o == AllPassed || o == OpenFindings || o == TasksFailed || o == GateFailed
 }

@@ -11,7 +11,7 @@ import (
 // advance returns what happens next to a task that has no open step, or
 // nothing if it has to wait.
 func (s *State) advance(t *task, now time.Time) []Event {
-	if t.behind && (t.phase == unverified || t.phase == checked) {
+	if t.landing == behind && (t.phase == unverified || t.phase == checked) {
 		if s.checkoutBusy(t) {
 			return nil
 		}
@@ -19,42 +19,54 @@ func (s *State) advance(t *task, now time.Time) []Event {
 	}
 	switch t.phase {
 	case notStarted:
-		switch {
-		case s.stopping != nil:
-			return nil
-		case t.shelf != nil:
-			return s.schedule(step.Restore, t)
-		}
-		return s.schedule(step.Preflight, t)
+		return s.startTask(t)
 	case calling:
 		return s.callAgain(t, now)
 	case unverified:
 		return s.schedule(step.Verify, t)
+	case checked:
+		return s.afterChecks(t)
 	case shelving:
 		return s.schedule(step.Apply, t)
 	case shelved:
 		return fail(t)
 	}
-	return s.afterChecks(t)
+	return nil
 }
 
+func (s *State) startTask(t *task) []Event {
+	switch {
+	case s.stopping != nil:
+		return nil
+	case t.shelf != nil:
+		return s.schedule(step.Restore, t)
+	}
+	return s.schedule(step.Preflight, t)
+}
+
+// afterChecks decides what follows a pre-flight, a verify step or a gate.
 func (s *State) afterChecks(t *task) []Event {
 	switch {
-	case t.stale:
-		return s.schedule(step.Verify, t)
 	case t.noteUnseen():
 		return s.attempt(t)
 	case s.nextGate(t) != "":
 		return s.schedule(s.nextGate(t), t)
 	case t.mustLand():
 		return s.land(t)
-	case t.freeConflict():
+	case t.firstConflict():
 		return s.scheduleCall(step.Agent, t)
 	case t.inAttempt:
 		return judge(t)
 	case t.reason == "":
 		return s.pass(t)
-	case t.repeats >= s.settings.Reason.StallAttempts && !t.stallNoted:
+	}
+	return s.afterFailure(t)
+}
+
+// afterFailure decides what follows a failed pre-flight or attempt.
+func (s *State) afterFailure(t *task) []Event {
+	switch {
+	case t.repeats >= s.settings.Reason.StallAttempts && !t.justStalled():
 		return []Event{{Stalled: &Stalled{Task: t.ID, Attempt: t.attempts, Fingerprint: t.fingerprint, Repeats: t.repeats}}}
 	case s.diagnosisDue(t) != "":
 		return s.scheduleCall(step.Diagnose, t)
@@ -67,27 +79,26 @@ func (s *State) afterChecks(t *task) []Event {
 }
 
 func (s *State) mayRetry(t *task) bool {
-	return t.reason != plan.AgentBlocked && !t.halted && t.attempts < s.lastAttempt(t)
+	return t.reason != plan.AgentBlocked && t.halt == nil && t.attempts < s.lastAttempt(t)
 }
 
-// nextGate returns the step that green work has yet to get past, if any.
+// nextGate returns the gate that the task has to pass next, or "" if there is none.
+// A task that passes its pre-flight has no work to judge, and work that is landing has
+// passed the gates already.
 func (s *State) nextGate(t *task) step.Kind {
-	switch {
-	case t.reason != "", t.lastGate == step.Guard, t.lastGate == step.Preflight && !t.suspect:
+	if t.reason != "" || t.lastCheck == step.Preflight || t.landing.underWay() {
 		return ""
-	case s.settings.Coverage.Enabled && t.lastGate != step.Coverage:
-		return step.Coverage
-	case s.settings.Guards.Enabled:
-		return step.Guard
 	}
-	return ""
+	return t.lastCheck.NextGate(s.settings)
 }
 
+// judge ends an attempt. An agent that gives up on a reviewer's note fails it even if the checks pass.
 func judge(t *task) []Event {
 	j := Judged{Task: t.ID, Attempt: t.attempts + 1, Reason: t.reason}
-	if t.reason != "" || t.call.blocked && t.rejectionNote() != "" {
+	gaveUp := t.call.answer.Blocked != ""
+	if t.reason != "" || (gaveUp && t.rejectionNote() != "") {
 		j.Fingerprint = fingerprint(t.reason, t.feedback)
-		if t.call.blocked {
+		if gaveUp {
 			j.Reason = plan.AgentBlocked
 		}
 	}
@@ -103,7 +114,7 @@ func (s *State) pass(t *task) []Event {
 }
 
 func fail(t *task) []Event {
-	return []Event{{Settled: &Settled{Task: t.ID, Status: Failed, Reason: t.reason, Halted: t.halted}}}
+	return []Event{{Settled: &Settled{Task: t.ID, Status: Failed, Reason: t.reason, Halted: t.halt != nil}}}
 }
 
 func (s *State) lastAttempt(t *task) int {

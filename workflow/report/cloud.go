@@ -10,8 +10,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// CloudEvent is a line of progress.log as CloudEvents 1.0 has it. A run's
-// events are numbered by their lines, so an old kind of event may never gain a fact.
+// CloudEvent is a line of progress.log in the CloudEvents 1.0 format. Events are numbered by their
+// line, so an existing kind of history event must never gain a log line: that would renumber old runs.
 type CloudEvent struct {
 	SpecVersion string          `json:"specversion"`
 	ID          string          `json:"id"`
@@ -35,7 +35,7 @@ func Topic(prdPath string) string {
 	}, plan.Slug(prdPath))
 }
 
-// NewCloudEvent wraps a run's line of progress.log, which counts from 1.
+// NewCloudEvent wraps a line of progress.log. sequence is its line number, from 1.
 func NewCloudEvent(run workflow.RunID, prdPath string, sequence int, line []byte) (CloudEvent, error) {
 	var head struct {
 		Event string `json:"event"`
@@ -48,8 +48,7 @@ func NewCloudEvent(run workflow.RunID, prdPath string, sequence int, line []byte
 	}, err
 }
 
-// Finishes reports whether the event leaves its run with nothing to carry on
-// with, given whether the one before did. A sign-off starts nothing.
+// Finishes reports whether the run is finished after this event, given whether it was before it.
 func (e CloudEvent) Finishes(before bool) bool {
 	var end runComplete
 	switch e.Type {

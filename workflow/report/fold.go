@@ -10,62 +10,53 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Apply folds in an event that workflow.Apply has accepted, and returns its lines
-// of progress.log.
-func (r *Run) Apply(e workflow.Event) []LogLine {
-	facts := r.logLines(e)
-	_ = workflow.Apply(&r.state, e) // it was accepted once
+// Apply folds in an event, and returns its lines of progress.log.
+func (r *Run) Apply(e workflow.Event) ([]LogLine, error) {
+	if err := workflow.Apply(&r.state, e); err != nil {
+		return nil, err
+	}
+	lines := r.logLines(e)
 	r.fold(e)
 	for _, t := range r.concerned(e) {
-		was := t.Status
+		was := t.TaskView
 		t.TaskView = r.state.View(t.ID)
-		// Format 1 announced no such changes, and its events keep their numbers.
-		if t.Status != was && e.Version > 1 && !announces(facts, t.ID) {
-			facts = append(facts, statusLine(e.At, t, t.Status, t.Reason))
+		if t.Shelved && !was.Shelved {
+			t.shelves = slices.Compact(append(t.shelves, t.shelf()))
+		}
+		// Format 1 logged no line for these changes, and its events must keep their numbers.
+		if t.Status != was.Status && e.Version > 1 && !hasStatusLine(lines, t.ID) {
+			lines = append(lines, statusLine(e.At, t, t.Status, t.Reason))
 		}
 	}
-	// A review changes the verdict on a run that has finished.
+	// A review can change the outcome of a run that has finished.
 	if r.Ended != nil && r.Ended.Outcome.Final() && (e.Ended != nil || e.SignedOff != nil || e.Rejected != nil) {
 		r.Ended = &workflow.Ended{Outcome: r.state.Verdict()}
 	}
-	return facts
+	return lines, nil
 }
 
-// concerned returns the tasks whose standing an event may have changed.
+// concerned returns the tasks whose TaskView an event may have changed.
+// Refreshing all of them after every event would be too slow for a large plan.
 func (r *Run) concerned(e workflow.Event) []*Task {
-	var id plan.TaskID
-	switch {
-	case e.Started != nil, e.Amended != nil:
-		return r.Tasks
-	case e.Finished != nil:
-		if id = r.steps[e.Finished.Step].TaskID; id == "" {
-			return r.Tasks
-		}
-	case e.Reopened != nil:
-		id = e.Reopened.Task
-	case e.Scheduled != nil:
-		id = e.Scheduled.TaskID
-	case e.Settled != nil:
-		id = e.Settled.Task
-	case e.FindingRaised != nil:
-		id = e.FindingRaised.Task
-	case e.SignedOff != nil:
-		id = e.SignedOff.Task
-	case e.Rejected != nil:
-		id = e.Rejected.Task
+	id := e.TaskID()
+	if e.Finished != nil {
+		id = r.steps[e.Finished.Step].TaskID
 	}
-	switch t := r.byID[id]; {
+	t := r.byID[id]
+	switch {
+	case e.Started != nil, e.Resumed != nil, e.Amended != nil, e.Finished != nil && t == nil:
+		return r.Tasks
 	case t == nil:
 		return nil
 	case e.Settled != nil && len(t.Supersedes) > 0:
-		return r.Tasks // it may retire another's manual criterion
-	default:
-		return []*Task{t}
+		return r.Tasks // it may retire another task's manual criterion
 	}
+	return []*Task{t}
 }
 
 func (r *Run) fold(e workflow.Event) {
-	// Proposals and reviews are no part of an invocation.
+	t := r.byID[e.TaskID()]
+	// Proposals and reviews are no part of an invocation, so they add no working time.
 	switch {
 	case e.Proposed != nil:
 		r.proposed(*e.Proposed, e.At)
@@ -74,7 +65,6 @@ func (r *Run) fold(e workflow.Event) {
 		r.UpdatedAt = e.At
 		return
 	case e.Rejected != nil:
-		t := r.byID[e.Rejected.Task]
 		r.UpdatedAt, t.rejectedSpans = e.At, t.Changes()
 		return
 	}
@@ -85,63 +75,42 @@ func (r *Run) fold(e workflow.Event) {
 	r.UpdatedAt, r.activeAt = e.At, e.At
 	switch {
 	case e.Started != nil:
-		r.started(*e.Started, e.At)
+		s := e.Started
+		r.ID, r.StartedAt = s.Run, e.At
+		r.steps = map[step.ID]step.Header{}
+		r.invoked(workflow.Resumed{PRD: s.PRD, Settings: s.Settings, SettingsFile: s.SettingsFile, Options: s.Options})
+		r.setPlan(s.Plan)
 	case e.Resumed != nil:
-		r.PRD, r.Settings, r.Options, r.Ended = e.Resumed.PRD, e.Resumed.Settings, e.Resumed.Options, nil
-		r.SettingsFile = e.Resumed.SettingsFile
+		r.invoked(*e.Resumed)
 	case e.Amended != nil:
 		r.Completed = nil
 		r.setPlan(e.Amended.Plan)
 	case e.Reopened != nil:
-		r.reopened(*e.Reopened)
+		r.Completed = nil
+		r.Heals = slices.DeleteFunc(r.Heals, func(h plan.Heal) bool { return h.Task == t.ID })
 	case e.Scheduled != nil:
-		r.scheduled(*e.Scheduled, e.At)
+		r.steps[e.Scheduled.ID] = *e.Scheduled
+		if e.Scheduled.Kind == step.Agent && t.open() == nil {
+			t.Attempts = append(t.Attempts, &Attempt{Number: e.Scheduled.Attempt, StartedAt: e.At})
+		}
 	case e.Finished != nil:
 		r.finished(*e.Finished)
-	case e.Waiting != nil:
-		r.byID[e.Waiting.Task].Waiting = e.Waiting
 	case e.Judged != nil:
-		a := r.byID[e.Judged.Task].open()
+		a := t.open()
 		a.Verdict, a.EndedAt = e.Judged, e.At
 	case e.Stalled != nil:
-		t := r.byID[e.Stalled.Task]
 		t.stalls = append(t.stalls, *e.Stalled)
-	case e.Settled != nil:
-		r.settled(*e.Settled, e.At)
+	case e.Settled != nil && e.Settled.Status.Green():
+		t.passedAt, r.Verified = e.At, r.state.View(t.ID).PassedOn
 	case e.Ended != nil:
 		r.Ended = e.Ended
 	}
 }
 
-func (r *Run) started(s workflow.Started, at time.Time) {
-	r.ID, r.PRD, r.Settings, r.Options, r.StartedAt = s.Run, s.PRD, s.Settings, s.Options, at
-	r.SettingsFile, r.steps = s.SettingsFile, map[step.ID]step.Header{}
-	r.setPlan(s.Plan)
-}
-
-func (r *Run) reopened(e workflow.Reopened) {
-	r.Completed = nil
-	t := r.byID[e.Task]
-	r.Heals = slices.DeleteFunc(r.Heals, func(h plan.Heal) bool { return h.Task == t.ID })
-	if t.Status == workflow.InProgress && t.Unlanded {
-		t.shelve()
-	}
-	t.Free, t.Waiting, t.halted = false, nil, nil
-	if !e.SameBudget {
-		t.spentBefore = len(t.Judged())
-	}
-}
-
-func (r *Run) settled(e workflow.Settled, at time.Time) {
-	t := r.byID[e.Task]
-	if e.Status == workflow.Failed && t.Unlanded {
-		t.shelve()
-	}
-	if e.Status.Green() {
-		t.passedAt, t.Free = at, len(t.Judged()) == t.spentBefore
-		r.Verified = r.state.PassedOn(t.ID)
-	}
-	t.Unlanded = false
+func (r *Run) invoked(i workflow.Resumed) {
+	r.PRD, r.Options = i.PRD, i.Options
+	r.Settings, r.SettingsFile = i.Settings, i.SettingsFile
+	r.Ended = nil
 }
 
 func (r *Run) setPlan(p plan.Plan) {
@@ -173,19 +142,6 @@ func (t *Task) open() *Attempt {
 	return nil
 }
 
-func (r *Run) scheduled(h step.Header, at time.Time) {
-	r.steps[h.ID] = h
-	t := r.byID[h.TaskID]
-	if t == nil || h.Kind == step.Learn {
-		return
-	}
-	t.Waiting = nil
-	t.merged = h.Kind == step.Merge || t.merged && h.Kind != step.Agent && h.Kind != step.Preflight
-	if h.Kind == step.Agent && t.open() == nil {
-		t.Attempts = append(t.Attempts, &Attempt{Number: h.Attempt, StartedAt: at})
-	}
-}
-
 func (r *Run) finished(result step.Result) {
 	h := r.steps[result.Step]
 	switch {
@@ -209,7 +165,8 @@ func (r *Run) finished(result step.Result) {
 	case h.Kind.Paid() && h.Kind != step.Agent:
 		r.reasoned(h, result)
 	case h.TaskID != "":
-		if r.WorkedUntil = result.Ended; h.Placement == step.InPlace {
+		r.WorkedUntil = result.Ended
+		if h.Placement == step.InPlace {
 			r.Span.To = result.Tree
 		}
 		r.byID[h.TaskID].finished(h, result)
@@ -217,8 +174,11 @@ func (r *Run) finished(result step.Result) {
 }
 
 func (r *Run) proposed(p workflow.Proposed, at time.Time) {
-	call := Call{Called: step.Called{Usage: p.Usage}, Model: p.Model}
-	r.SideCalls = append(r.SideCalls, SideCall{Call: call, Reasoned: step.Reasoned{Discarded: p.Refused}, Purpose: step.Healing, Task: p.Heal.Task, at: at})
+	r.SideCalls = append(r.SideCalls, SideCall{
+		Call:     Call{Called: step.Called{Usage: p.Usage}, Model: p.Model},
+		Reasoned: step.Reasoned{Discarded: p.Refused},
+		Purpose:  step.Healing, Task: p.Heal.Task, at: at,
+	})
 	if p.Refused == "" {
 		r.Heals = append(r.Heals, p.Heal)
 	}
@@ -228,49 +188,36 @@ func (r *Run) reasoned(h step.Header, result step.Result) {
 	c := SideCall{Call: Call{*result.Called, h.Model}, Purpose: h.Purpose, Task: h.TaskID, Attempt: h.Attempt, at: result.Ended}
 	c.Reasoned = *cmp.Or(result.Reasoned, &step.Reasoned{Discarded: "the call was cut off"})
 	r.SideCalls = append(r.SideCalls, c)
-	if d := c.Diagnosis; d != nil && d.Verdict == step.HaltTask && h.Purpose == step.Diagnosing {
-		r.byID[h.TaskID].halted = d
-	}
 }
 
+// finished records the result of one of the task's steps. t.TaskView is still as it was before the step.
 func (t *Task) finished(h step.Header, result step.Result) {
 	t.Worked += result.Ended.Sub(result.Started)
 	switch {
-	case h.Kind == step.Land:
-		t.Unlanded = t.Unlanded && (result.Applied == nil || len(result.Applied.Conflicts) > 0)
+	case result.Merged != nil:
+		m := result.Merged
+		t.Span, t.Latest.Unresolved = Span{m.Base.Tree, m.Work}, m.Base.Conflicts
 		return
-	case h.Kind == step.Merge:
-		if m := result.Merged; m != nil {
-			t.Span, t.Latest.Unresolved = Span{m.Base.Tree, m.Work}, m.Base.Conflicts
+	case h.Kind.InCheckout(), h.Kind == step.Restore, result.Applied != nil:
+		return // these move the task's change, and do not alter it
+	case t.Shelved && h.Placement == step.Isolated:
+		// This is a call that ended after its task was put aside.
+		t.shelves[len(t.shelves)-1].To = result.Tree
+	case result.Covered != nil:
+		t.Latest.Coverage = result.Covered
+	case result.Gated != nil:
+		all, gate := t.Latest.Gates, result.Gated
+		t.Latest.Gates = step.GateResult{
+			Failures: slices.Concat(all.Failures, gate.Failures),
+			Findings: slices.Concat(all.Findings, gate.Findings),
+			Skipped:  slices.Concat(all.Skipped, gate.Skipped),
 		}
-		return
-	case h.Kind == step.Restore:
-		t.Shelved = result.Applied == nil
-		return
-	case result.Applied != nil:
-		t.shelve()
-		return
-	case t.Shelved && h.Placement == step.Isolated: // a call that was collected after its task was put aside
-		t.Shelves[len(t.Shelves)-1].To = result.Tree
-	default:
-		t.Unlanded = h.Placement == step.Isolated
-	}
-	t.Latest.Coverage, t.Latest.guards = cmp.Or(result.Covered, t.Latest.Coverage), cmp.Or(result.Gated, t.Latest.guards)
-	if c := result.Checked; c != nil {
-		if t.Latest.Checked = *c; !t.merged || c.Reason() != "" {
-			t.Latest.Coverage, t.Latest.guards = nil, nil
+	case result.Checked != nil:
+		t.checked(h.Kind, *result.Checked)
+		if h.Kind == step.Preflight && len(t.Attempts) > 0 && result.Checked.Base.Tree == result.Tree {
+			return // a later pre-flight finds nothing changed, but the earlier work is still the task's
 		}
-		if h.Kind == step.Preflight && len(t.Attempts) == 0 {
-			t.Preflight = c.Checks
-		}
-		if n := len(t.rejectedSpans); n > 0 && t.rejectedSpans[n-1] == t.Span && slices.Contains(c.Inherited, t.ID) {
-			t.rejectedSpans = t.rejectedSpans[:n-1] // its base reaches back past that change
-		}
-		// Passing a second pre-flight does not undo the work that was done.
-		if c.Base.Tree == result.Tree && len(t.Attempts) > 0 && h.Kind == step.Preflight {
-			return
-		}
-		t.Span.From = c.Base.Tree
+		t.Span.From = result.Checked.Base.Tree
 	}
 	if t.Span.From != "" {
 		t.Span.To = result.Tree
@@ -285,5 +232,19 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		if result.Covered != nil || a.Checked.Coverage == nil {
 			a.Span = t.Span
 		}
+	}
+}
+
+func (t *Task) checked(kind step.Kind, c step.Checked) {
+	if t.Landing && c.Reason() == "" {
+		t.Latest.Checked = c // the gates do not run again on merged work, so their results stand
+	} else {
+		t.Latest = Checks{Checked: c}
+	}
+	if kind == step.Preflight && len(t.Attempts) == 0 {
+		t.Preflight = c.Checks
+	}
+	if n := len(t.rejectedSpans); n > 0 && t.rejectedSpans[n-1] == t.Span && slices.Contains(c.Inherited, t.ID) {
+		t.rejectedSpans = t.rejectedSpans[:n-1] // the task's new span includes that change
 	}
 }

@@ -79,11 +79,11 @@ func (r *Run) taskCase(t *Task) junitCase {
 		problems := each(t.Problems(), func(p Problem) string { return p.What + ": " + p.Why })
 		c.Failure = failure(string(t.Reason), problems, step.Red(t.Checks()))
 	case t.HasOpenFindings():
-		c.Failure = failure(string(workflow.OpenFindings), each(t.OpenFindings(), ReviewItem.String), nil)
+		c.Failure = failure(string(workflow.OpenFindings), each(t.OpenFindings(), workflow.ReviewItem.String), nil)
 	case t.Status == workflow.Blocked:
 		c.Skipped = &junitNote{Message: "blocked by " + string(t.BlockedBy)}
 	case t.Status == workflow.PendingReview:
-		c.Out = "Passed its checks, and waits for review:\n" + strings.Join(each(t.ToReview(), ReviewItem.String), "\n")
+		c.Out = "Passed its checks, and waits for review:\n" + strings.Join(each(t.ToReview(), workflow.ReviewItem.String), "\n")
 	case t.Status != workflow.Passed:
 		c.Skipped = &junitNote{Message: string(t.Status)}
 	}

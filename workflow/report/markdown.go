@@ -118,7 +118,7 @@ func (r *Run) coverageRows() []row {
 func (r *Run) skippedRows() []row {
 	var rows []row
 	for _, t := range r.Tasks {
-		for _, skip := range t.Latest.Guarded().Skipped {
+		for _, skip := range t.Latest.Gates.Skipped {
 			rows = append(rows, row{t.ID, skip.Guard, skip.Why})
 		}
 	}

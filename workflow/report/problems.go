@@ -26,8 +26,8 @@ func (t *Task) Problems() []Problem {
 	if t.Reason == plan.Rejected {
 		problems = append(problems, Problem{What: "rejected by " + t.Rejection.By, Why: t.Rejection.Note, Reason: plan.Rejected})
 	}
-	if t.halted != nil {
-		problems = append(problems, Problem{What: "the reasoner halted it", Why: t.halted.Hypothesis})
+	if t.Halt != nil {
+		problems = append(problems, Problem{What: "the reasoner halted it", Why: t.Halt.Hypothesis})
 	}
 	for _, path := range t.Latest.Violations {
 		problems = append(problems, Problem{What: path, Why: "a frozen path was changed", Reason: plan.FrozenPathModified})
@@ -47,14 +47,14 @@ func (t *Task) Problems() []Problem {
 			problems = append(problems, Problem{What: "not measured", Why: gap.String()})
 		}
 	}
-	for _, f := range t.Latest.Guarded().Failures {
+	for _, f := range t.Latest.Gates.Failures {
 		problems = append(problems, Problem{What: string(f.Guard), Why: f.String(), Reason: plan.Reason(f.Guard)})
 	}
 	return problems
 }
 
-// ProvesNothing returns the hints of a Voyage step's Verify lines that were green
-// before any work was done on it.
+// ProvesNothing returns the hints of a Voyage step's Verify lines that passed before any work was done
+// on the step.
 func (t *Task) ProvesNothing() []string {
 	var hints []string
 	for _, c := range t.Criteria {

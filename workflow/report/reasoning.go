@@ -10,18 +10,18 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// SideCall is a call to a model that does no task's work.
+// SideCall is a call to the reasoner or the analyzer, as opposed to the agent that does a task.
 type SideCall struct {
 	Call
 	step.Reasoned
 	Purpose step.Purpose
 	Task    plan.TaskID
-	// Attempt is the one that it looked back on.
+	// Attempt is the attempt that the call was about.
 	Attempt int
 	at      time.Time
 }
 
-// SideSpend returns what the calls beside the tasks have used.
+// SideSpend returns the usage of all side calls.
 func (r *Run) SideSpend() Spend { return spendOf(r.sideCalls()) }
 
 func (r *Run) sideCalls() []Call {
@@ -34,19 +34,19 @@ func (r *Run) sideCalls() []Call {
 	return calls
 }
 
-// CountSideCalls returns how many were made in any of the roles.
-func (r *Run) CountSideCalls(roles ...step.Purpose) int {
+// CountSideCalls returns how many side calls had one of the purposes.
+func (r *Run) CountSideCalls(purposes ...step.Purpose) int {
 	n := 0
 	for _, c := range r.SideCalls {
-		if slices.Contains(roles, c.Purpose) {
+		if slices.Contains(purposes, c.Purpose) {
 			n++
 		}
 	}
 	return n
 }
 
-// HealRoutings returns the last call that laid the blame on a hint, for each
-// task that has not passed since.
+// HealRoutings returns, for each task that has not passed, the last diagnosis that blamed one of its
+// hints.
 func (r *Run) HealRoutings() []SideCall {
 	var calls []SideCall
 	for _, c := range r.SideCalls {

@@ -130,7 +130,8 @@ func (r *Run) WriteJSON(w io.Writer, now time.Time) error { return writeJSON(w, 
 
 func (r *Run) report(now time.Time) reportFile {
 	file := reportFile{
-		SchemaVersion: 1, GeneratedAt: now.UTC(), RunID: r.ID, Title: r.Plan.Title, PRDPath: r.PRD.Path, PRDHash: r.PRD.Hash, StartedAt: r.StartedAt,
+		SchemaVersion: 1, GeneratedAt: now.UTC(), RunID: r.ID, Title: r.Plan.Title,
+		PRDPath: r.PRD.Path, PRDHash: r.PRD.Hash, StartedAt: r.StartedAt,
 		Totals: r.totals(), Tasks: each(r.Tasks, r.reportTask), CompletionGate: r.stateGate(),
 		Hotspots: r.hotspots(), ModelUsage: r.modelUsage(), Categories: r.categories(),
 		Stalled: []stalledTask{}, FingerprintStalls: []fingerprintStall{},
@@ -147,7 +148,7 @@ func (r *Run) report(now time.Time) reportFile {
 			file.Stalled = append(file.Stalled, stalledTask{t.ID, "blocked by " + string(t.BlockedBy)})
 		}
 		for i, s := range t.stalls {
-			// Of one unbroken stall, only its longest count.
+			// A stall is recorded again at each further attempt. Report only the last record of each.
 			if i+1 == len(t.stalls) || t.stalls[i+1].Repeats != s.Repeats+1 {
 				file.FingerprintStalls = append(file.FingerprintStalls, fingerprintStall{t.ID, s.Fingerprint, s.Repeats})
 			}
@@ -177,10 +178,10 @@ func (r *Run) totals() totals {
 func (r *Run) reportTask(t *Task) reportTask {
 	out := reportTask{
 		ID: t.ID, Title: t.Title, Category: orNull(t.Category), Status: t.Status, FailureReason: orNull(t.Reason),
-		MaxAttempts: r.LastAttempt(t), WallClockMS: t.Worked.Milliseconds(),
+		MaxAttempts: t.LastAttempt, WallClockMS: t.Worked.Milliseconds(),
 		Spend: t.Spend(), PassedAtPreflight: t.Free && len(t.Attempts) == 0,
 		Regressed: t.Regressed(), Coverage: t.Latest.Coverage,
-		Findings: list(t.Findings), GuardsSkipped: list(t.Latest.Guarded().Skipped),
+		Findings: list(t.Findings), GuardsSkipped: list(t.Latest.Gates.Skipped),
 		ProvesNothing: list(t.ProvesNothing()), DependsOn: list(t.DependsOn),
 		Criteria: each(t.Criteria, func(c plan.Criterion) string { return c.Text }),
 		Problems: list(t.Problems()), Review: t.ReviewItems(), Rejection: t.RejectedBy(),

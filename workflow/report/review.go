@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -17,13 +16,13 @@ type Signature struct {
 	Note string    `json:"note"`
 }
 
-// ReviewItem is a manual criterion, a finding, or a rejection that has been worked on.
+// ReviewItem is workflow.ReviewItem as JSON has it.
 type ReviewItem struct {
 	// Number is the N of `review --sign-off TASK:N`.
 	Number  int    `json:"number"`
 	Text    string `json:"text"`
 	Finding bool   `json:"finding"`
-	// SignedOff is nil until a person has.
+	// SignedOff is nil until a person has signed the item off.
 	SignedOff *Signature `json:"signed_off"`
 }
 
@@ -31,39 +30,29 @@ type ReviewItem struct {
 func (t *Task) ReviewItems() []ReviewItem {
 	return each(t.Items, func(i workflow.ReviewItem) ReviewItem {
 		item := ReviewItem{Number: i.Number, Text: i.Text, Finding: i.Finding}
-		if yes := i.SignedOff; yes != nil {
-			item.SignedOff = &Signature{yes.By, yes.At, yes.Tree, yes.Note}
+		if s := i.SignedOff; s != nil {
+			item.SignedOff = &Signature{s.By, s.At, s.Tree, s.Note}
 		}
 		return item
 	})
 }
 
-// RejectedBy returns the task's latest, or nil. It stands until it is signed off.
+// RejectedBy returns the task's latest rejection, or nil.
 func (t *Task) RejectedBy() *Signature {
-	no := t.Rejection
-	if no == nil {
+	r := t.Rejection
+	if r == nil {
 		return nil
 	}
-	return &Signature{no.By, no.At, no.Tree, no.Note}
-}
-
-// OpenFindings returns the findings and the rejection that nobody has signed off.
-func (t *Task) OpenFindings() []ReviewItem {
-	return slices.DeleteFunc(t.ReviewItems(), func(i ReviewItem) bool { return !i.Finding || i.SignedOff != nil })
+	return &Signature{r.By, r.At, r.Tree, r.Note}
 }
 
 // Changes returns what the task changed, in order: before each rejection, and since.
 func (t *Task) Changes() []Span { return slices.Compact(append(slices.Clip(t.rejectedSpans), t.Span)) }
 
 // ToReview returns the items that keep a task from counting as passed.
-func (t *Task) ToReview() []ReviewItem {
-	var left []ReviewItem
-	for _, item := range t.ReviewItems() {
-		if t.Status == workflow.PendingReview && item.SignedOff == nil {
-			left = append(left, item)
-		}
+func (t *Task) ToReview() []workflow.ReviewItem {
+	if t.Status != workflow.PendingReview {
+		return nil
 	}
-	return left
+	return slices.DeleteFunc(slices.Clone(t.Items), func(i workflow.ReviewItem) bool { return i.SignedOff != nil })
 }
-
-func (i ReviewItem) String() string { return fmt.Sprintf("%d. %s", i.Number, i.Text) }

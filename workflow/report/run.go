@@ -1,5 +1,8 @@
-// Package report derives from a run's history all that people and scripts
-// read: its standing, prd.json, the report and the log of progress.
+// Package report derives from a run's history everything that people and scripts read:
+// prd.json, the reports, the progress log and its events, and the audit.
+//
+// The present state of a task comes from the engine's own fold, as a workflow.TaskView.
+// This package adds only the past: attempts, calls, timings and what each check printed.
 package report
 
 import (
@@ -12,7 +15,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Run is a history, folded for reading. The zero Run has seen no event.
+// Run is a history in the form that readers want. The zero Run has seen no event.
 type Run struct {
 	ID       workflow.RunID
 	PRD      workflow.PRD
@@ -23,7 +26,7 @@ type Run struct {
 	Options      workflow.Options
 
 	StartedAt, UpdatedAt time.Time
-	// WorkedUntil is when the last of a task's steps ended.
+	// WorkedUntil is when the latest step of any task ended.
 	WorkedUntil time.Time
 	// Ended is nil while the run is live, and after a crash.
 	Ended *workflow.Ended
@@ -35,29 +38,29 @@ type Run struct {
 	// dropped are tasks that an amendment removed. What they spent still counts.
 	dropped   []*Task
 	SideCalls []SideCall
-	// healed are the lessons of accepted heals.
+	// healed are the lessons that were made from accepted heals.
 	healed []extractedRow
 	// written are the paths of the new lessons that have reached the tree.
 	written []string
 	// Evicted are the lessons that made room for new ones.
 	Evicted []string
-	// Heals have been proposed for tasks that have not started over since.
+	// Heals are the proposed corrections of hints, for tasks that have not been reopened since.
 	Heals []plan.Heal
-	// Completed is the latest verdict on a tree for which every task had passed.
+	// Completed is the result of the latest complete step, or nil if a task has been reopened or the
+	// plan amended since.
 	Completed *step.Completed
-	// GateFailed says that the last such verdict was red, even if a retry or an
-	// amendment has set it aside.
+	// GateFailed says that the latest complete step failed, even if Completed has been cleared since.
 	GateFailed bool
-	// Span is from the tree that the run found to the last that a task left.
+	// Span is the whole run's change, from the tree that it found to the last that a task left.
 	Span Span
 	// Verified is the last tree on which a task passed, or the passed tasks were checked again.
 	Verified step.Tree
 
-	// state is the engine's fold of the same events, and gives each task its Standing.
+	// state is the engine's fold of the same events. It gives each task its TaskView.
 	state workflow.State
-	// activeAt is when the engine last did something, which a review is not.
+	// activeAt is the time of the last event of an invocation. Reviews and heals do not move it.
 	activeAt time.Time
-	// byID also holds the dropped, for a call that ends after its task has gone.
+	// byID includes dropped tasks, since a call may end after its task has left the plan.
 	byID  map[plan.TaskID]*Task
 	steps map[step.ID]step.Header
 
@@ -73,36 +76,23 @@ type Span struct {
 type Task struct {
 	plan.Task
 	workflow.TaskView
-	// halted is the diagnosis that ended it with attempts to spare.
-	halted   *step.Diagnosis
 	passedAt time.Time
-	// Free says that it passed without an attempt under its latest budget.
-	Free   bool
-	Worked time.Duration
+	Worked   time.Duration
 
-	// Preflight is what held before any agent worked on it.
+	// Preflight holds the checks from before any agent worked on the task.
 	Preflight []step.Check
-	// Latest is the last time that it was checked.
+	// Latest holds the results of the last time that it was checked.
 	Latest Checks
-	// Attempts ends with the open one, if there is one.
+	// Attempts ends with the open attempt, if there is one.
 	Attempts []*Attempt
 	stalls   []workflow.Stalled
-	Waiting  *workflow.Waiting
-	// Span is its own change, and Shelved says that this has left the tree.
-	Span    Span
-	Shelved bool
-	// Shelves are all the changes that ever left it.
-	Shelves []Shelf
-
-	// Unlanded says that its change is only in a workspace so far.
-	Unlanded bool
-
+	// Span is the task's own change.
+	Span Span
+	// shelves are all of its changes that were ever set aside.
+	shelves []Shelf
 	// rejectedSpans are its changes from before each rejection.
 	rejectedSpans []Span
-	spentBefore   int
-	// merged says that its next verify is of merged work, which keeps its gates' results.
-	merged bool
-	// calling is its agent's call while a worker has it, with a usage as yet unknown.
+	// calling is the agent's call while a worker has it. Its usage is not known yet.
 	calling *Call
 }
 
@@ -115,19 +105,20 @@ type Attempt struct {
 	Checked Checks
 	tree    step.Tree
 	Worker  step.Worker
-	// Span is the task's change as the attempt left it, and as its coverage was
-	// measured: a later merge may move the lines.
+	// Span is the task's change as it was when coverage was measured. A later merge may move its
+	// lines.
 	Span Span
 	// Verdict is nil until the attempt has ended.
 	Verdict *workflow.Judged
 }
 
-// Checks are the results of the gates that some work went through. A gate that
-// it did not reach is nil.
+// Checks are the results of checking some work.
 type Checks struct {
 	step.Checked
+	// Coverage is nil unless the coverage gate ran.
 	Coverage *step.Covered
-	guards   *step.GateResult
+	// Gates combines the results of all other gates that ran.
+	Gates step.GateResult
 }
 
 // Call is one call to a model.
@@ -138,6 +129,9 @@ type Call struct {
 
 // Task returns the task with the id, or nil.
 func (r *Run) Task(id plan.TaskID) *Task { return r.byID[id] }
+
+// State returns the engine's fold of the run. Whoever changes it must not call Apply again.
+func (r *Run) State() *workflow.State { return &r.state }
 
 // Step returns the header of a step that was scheduled.
 func (r *Run) Step(id step.ID) step.Header { return r.steps[id] }
@@ -153,14 +147,6 @@ func (r *Run) Count(status workflow.Status) int {
 	return n
 }
 
-// LastAttempt returns the number of the last attempt that t's budget allows.
-func (r *Run) LastAttempt(t *Task) int {
-	if t.MaxAttempts > 0 {
-		return t.spentBefore + t.MaxAttempts
-	}
-	return t.spentBefore + r.Settings.Defaults.MaxAttempts
-}
-
 // Judged returns the attempts that have ended.
 func (t *Task) Judged() []*Attempt {
 	var judged []*Attempt
@@ -172,7 +158,7 @@ func (t *Task) Judged() []*Attempt {
 	return judged
 }
 
-// Last returns the attempt's latest call, which is the zero Call before any.
+// Last returns the attempt's latest call, or the zero Call if it has none.
 func (a *Attempt) Last() Call {
 	if len(a.Calls) == 0 {
 		return Call{}
@@ -180,8 +166,7 @@ func (a *Attempt) Last() Call {
 	return a.Calls[len(a.Calls)-1]
 }
 
-// Score counts the automated criteria that the checks show to hold, and all
-// of them.
+// Score returns how many of the task's automated criteria pass in the checks, and how many there are.
 func (t *Task) Score(checks []step.Check) (passed, total int) {
 	holds := map[int]bool{}
 	for _, c := range checks {
@@ -189,28 +174,18 @@ func (t *Task) Score(checks []step.Check) (passed, total int) {
 		holds[c.Criterion] = c.Passed && (sofar || !seen)
 	}
 	for i, c := range t.Criteria {
-		if _, checked := holds[i]; !checked && slices.ContainsFunc(t.Unmet, func(l step.UnmetHint) bool { return l.Check.Criterion == i }) {
+		_, checked := holds[i]
+		if !checked && slices.ContainsFunc(t.Unmet, func(u step.UnmetHint) bool { return u.Check.Criterion == i }) {
 			continue // it is retired
 		}
-		for _, h := range c.Hints {
-			if h.Kind != plan.Manual {
-				total++
-				break
-			}
+		if slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind != plan.Manual }) {
+			total++
 		}
 		if holds[i] {
 			passed++
 		}
 	}
 	return passed, total
-}
-
-// Guarded returns what the guards said, which is nothing if they did not run.
-func (c Checks) Guarded() step.GateResult {
-	if c.guards == nil {
-		return step.GateResult{}
-	}
-	return *c.guards
 }
 
 // Checks returns the latest verdict on each of the task's hints.

@@ -7,8 +7,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Spend adds up calls. A figure is nil when no call reported it, and partial
-// when some did not.
+// Spend is the total usage of some calls. A figure is nil if no call reported it, and partial if only
+// some did.
 type Spend struct {
 	TokensIn      *int64   `json:"tokens_in"`
 	TokensOut     *int64   `json:"tokens_out"`
@@ -67,7 +67,7 @@ func (r *Run) calls() []Call {
 	return calls
 }
 
-// Cost writes the estimated cost.
+// Cost formats the estimated cost.
 func (s Spend) Cost() string {
 	if s.CostUSD == nil {
 		return "unknown"
@@ -79,7 +79,7 @@ func (s Spend) Cost() string {
 	return fmt.Sprintf("%s$%.*f", atLeast(s.Partial), digits, *s.CostUSD)
 }
 
-// Tokens writes the token counts.
+// Tokens formats the token counts.
 func (s Spend) Tokens() string {
 	if s.TokensIn == nil || s.TokensOut == nil {
 		return "unknown"

@@ -162,7 +162,7 @@ func (r *Run) stateIteration(t *Task, a *Attempt) stateIteration {
 		Fingerprint:      orNull(a.Verdict.Fingerprint),
 		FailureReason:    orNull(a.Verdict.Reason),
 		Tree:             a.tree, Worker: a.Worker,
-		Coverage: a.Checked.Coverage, GuardFailures: list(a.Checked.Guarded().Failures),
+		Coverage: a.Checked.Coverage, GuardFailures: list(a.Checked.Gates.Failures),
 	}
 }
 

@@ -19,26 +19,27 @@ type StepRun struct {
 	Started, Ended time.Time
 }
 
-// StepOutcome is how a stint came out.
+// StepOutcome is how a StepRun ended.
 type StepOutcome string
 
-// The outcomes of a stint.
+// The outcomes of a StepRun.
 const (
 	StepOpen StepOutcome = "open"
 	stepDone StepOutcome = "done"
-	// stepRed found something wrong, or met a provider's fault.
+	// stepRed means that the step found something wrong, or met a provider's fault.
 	stepRed StepOutcome = "red"
-	// stepCut ended without an answer.
+	// stepCut means that the step ended without a result.
 	stepCut StepOutcome = "cut"
 )
 
-// track keeps the timeline. It comes before the rest of the fold.
+// track updates the timeline. Call it before the rest of the event is folded in.
 func (r *Run) track(e workflow.Event) {
 	switch {
 	case e.Scheduled != nil:
-		// A claim that costs nothing may be recorded only with its result.
+		// The local worker's claim on an unpaid step may be recorded only with the result, so assume
+		// it now.
 		var worker step.Worker
-		if h := e.Scheduled; h.Placement == step.InPlace || !r.Options.Remote && len(h.Labels) == 0 {
+		if h := e.Scheduled; h.Placement == step.InPlace || (!r.Options.Remote && len(h.Labels) == 0) {
 			worker = step.Local
 		}
 		r.begin(*e.Scheduled, worker, e.At)
@@ -72,7 +73,7 @@ func (r *Run) begin(h step.Header, worker step.Worker, at time.Time) {
 	}
 }
 
-// end closes the step's open stint, and forgets it unless it was worked on.
+// end closes the step's open StepRun. It is dropped unless worked is set.
 func (r *Run) end(id step.ID, outcome StepOutcome, at time.Time, worked bool) {
 	i := slices.IndexFunc(r.openStepRuns, func(s StepRun) bool { return s.Step == id })
 	if i < 0 {
@@ -98,13 +99,12 @@ func outcomeOf(result step.Result) StepOutcome {
 		return stepCut
 	case result.Checked != nil && result.Checked.Reason() != "",
 		result.Called != nil && (result.Called.Fault != nil || result.Called.TimedOut),
-		result.Covered != nil && result.Covered.Red,
-		result.Gated != nil && len(result.Gated.Failures) > 0,
+		result.Gate().Reason() != "",
 		result.Completed != nil && !result.Completed.Passed():
 		return stepRed
 	}
 	return stepDone
 }
 
-// Timeline returns the stints in the order in which they ended, then the open ones.
+// Timeline returns the StepRuns in the order in which they ended, then the open ones.
 func (r *Run) Timeline() []StepRun { return slices.Concat(r.stepRuns, r.openStepRuns) }

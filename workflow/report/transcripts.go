@@ -9,16 +9,16 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Transcript is a file among a run's views, made of blobs end to end.
+// Transcript is a file in a run's folder. Its content is the blobs, one after another.
 type Transcript struct {
 	// Name is relative to the run's folder.
 	Name  string
 	Blobs []step.Blob
-	// Bytes is its length before any cut.
+	// Bytes is its full length, even if the blobs were truncated.
 	Bytes int64
 }
 
-// Transcripts returns all that the run has.
+// Transcripts returns every transcript of the run.
 func (r *Run) Transcripts() []Transcript {
 	var all []Transcript
 	for _, t := range slices.Concat(r.dropped, r.Tasks) {
@@ -47,8 +47,8 @@ func (a *Attempt) Transcripts(task plan.TaskID) (prompt, stdout, stderr Transcri
 	return prompt, stdout, stderr
 }
 
-// SideTranscripts returns those that a side call has of these: the patch of
-// what was undone after it, its prompt, and its two streams.
+// SideTranscripts returns the files that exist for r.SideCalls[index]: a patch of the edits that were
+// reverted after it, its prompt, its output and its errors.
 func (r *Run) SideTranscripts(index int) []Transcript {
 	c := r.SideCalls[index]
 	var transcripts []Transcript

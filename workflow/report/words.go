@@ -7,7 +7,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// DescribeUnmet says what became of a hint that had passed.
+// DescribeUnmet says in words why a hint of a passed task is unmet.
 func DescribeUnmet(l step.UnmetHint) string {
 	switch l.Kind {
 	case step.Flaky:
@@ -18,7 +18,7 @@ func DescribeUnmet(l step.UnmetHint) string {
 	return "regressed: " + verdict(l.Check)
 }
 
-// Elapsed writes a duration no more exactly than people want it.
+// Elapsed formats a duration briefly, such as 850ms, 12.3s or 1h05m.
 func Elapsed(d time.Duration) string {
 	switch {
 	case d < time.Second:

@@ -8,7 +8,7 @@ import (
 // Blob is the SHA-256, in hex, of content too large for a message.
 type Blob string
 
-// Blobs keeps such content.
+// Blobs stores content by its hash.
 type Blobs interface {
 	// Put returns once the content is safe on disk.
 	Put(ctx context.Context, content io.Reader) (Blob, error)
@@ -16,7 +16,8 @@ type Blobs interface {
 	Open(ctx context.Context, id Blob) (io.ReadCloser, error)
 }
 
-// Stream is kept text. Bytes is its length before any cut.
+// Stream is stored text, such as a transcript. Bytes is its full length, even if the blob was
+// truncated.
 type Stream struct {
 	Blob  Blob  `json:"blob"`
 	Bytes int64 `json:"bytes"`

@@ -5,7 +5,7 @@ import "time"
 // Purpose is what a model is called for.
 type Purpose string
 
-// The roles. Only Executing may edit files.
+// The purposes. Only Executing may edit files.
 const (
 	Executing  Purpose = "executor"
 	Diagnosing Purpose = "diagnosis"
@@ -51,8 +51,8 @@ func sum[N int64 | float64](a, b *N) *N {
 // Session is a conversation that a provider can continue.
 type Session struct {
 	ID string `json:"id"`
-	// Counted is the usage already recorded for it. Most CLIs report a
-	// continued session's running totals, from which this is taken away.
+	// Counted is the usage already recorded for this session. Most CLIs report running totals when a
+	// session is resumed, so Counted is subtracted from those.
 	Counted Usage `json:"counted"`
 }
 
@@ -103,10 +103,11 @@ type Called struct {
 	Summary string `json:"summary,omitempty"`
 	// Blocked is the reason that the agent gave for giving up.
 	Blocked string `json:"blocked,omitempty"`
-	// Actions are its last steps, and Outside the paths outside the tree that any named.
+	// Actions are the last things that the agent did, and Outside the paths outside the tree that it
+	// named.
 	Actions []Action `json:"actions,omitempty"`
 	Outside []string `json:"outside,omitempty"`
-	// Lessons are the paths of those in its prompt.
+	// Lessons are the paths of the lessons that were in the prompt.
 	Lessons []string `json:"lessons,omitempty"`
 	Prompt  Stream   `json:"prompt,omitzero"`
 	Stdout  Stream   `json:"stdout,omitzero"`

@@ -9,12 +9,12 @@ import (
 
 // Check is the verdict on one automated hint.
 type Check struct {
-	// Criterion indexes the task's criteria.
+	// Criterion is the index, from 0, of the hint's criterion in its task.
 	Criterion int           `json:"criterion"`
 	Kind      plan.HintKind `json:"kind"`
 	Hint      string        `json:"hint"`
 	Passed    bool          `json:"passed"`
-	// Reason and Message, a sentence for people and agents, are set when it is red.
+	// Reason and Message are set when the check failed. Message is a sentence for people and agents.
 	Reason   plan.Reason   `json:"reason,omitempty"`
 	Message  string        `json:"message,omitempty"`
 	Duration time.Duration `json:"duration"`

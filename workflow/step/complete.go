@@ -10,23 +10,23 @@ import (
 type CompleteInput struct {
 	// Tasks are to be checked again, in the plan's order.
 	Tasks []PassedTask `json:"tasks,omitempty"`
-	// Verification is a Voyage plan's list.
+	// Verification is the list of final checks that a Voyage plan ends with.
 	Verification []plan.Criterion `json:"verification,omitempty"`
-	// Unmet are known already, and join those that the step finds.
+	// Unmet are results that are already known. The step adds them to those that it finds.
 	Unmet []UnmetHint `json:"lapses,omitempty"`
-	// Verbose has each check of the tasks reported as progress.
+	// Verbose reports every check as progress.
 	Verbose bool `json:"verbose,omitempty"`
 }
 
-// PassedTask is a task's criteria, less its retired hints.
+// PassedTask is a task to check again, without its retired hints.
 type PassedTask struct {
 	ID       plan.TaskID      `json:"id"`
 	Criteria []plan.Criterion `json:"criteria"`
 }
 
-// Completed is the verdict on the final tree.
+// Completed is the result of a recheck or complete step.
 type Completed struct {
-	// Unmet are the hints that had passed, and were red when checked again or are retired.
+	// Unmet are the hints of passed tasks that failed this time or are retired.
 	Unmet []UnmetHint `json:"lapses,omitempty"`
 	// Verification holds the checks of a Voyage plan's list.
 	Verification []Check `json:"verification,omitempty"`
@@ -34,16 +34,16 @@ type Completed struct {
 	Command *Check `json:"gate,omitempty"`
 }
 
-// UnmetKind says what to make of a hint that no longer holds.
+// UnmetKind says why a hint of a passed task did not simply pass again.
 type UnmetKind string
 
-// The kinds of lapse.
+// The kinds of unmet hint.
 const (
-	// Regressed means that it was red twice.
+	// Regressed means that the hint failed twice in a row.
 	Regressed UnmetKind = "regressed"
-	// Flaky means that it was red once and green once.
+	// Flaky means that the hint failed once and passed once.
 	Flaky UnmetKind = "flaky"
-	// Superseded means that a later task retires it, so it was not run.
+	// Superseded means that a later task retires the hint, so it was not run.
 	Superseded UnmetKind = "superseded"
 )
 
@@ -56,7 +56,7 @@ type UnmetHint struct {
 	By plan.TaskID `json:"by,omitempty"`
 }
 
-// Passed reports whether the run may end green.
+// Passed reports whether no task has regressed and the completion gate, if it ran, passed.
 func (c Completed) Passed() bool {
 	regressed := slices.ContainsFunc(c.Unmet, func(l UnmetHint) bool { return l.Kind == Regressed })
 	return !regressed && len(Red(c.GateChecks())) == 0

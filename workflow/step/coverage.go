@@ -21,11 +21,12 @@ const (
 	CoverageFailed CoverageStatus = "failed"
 	// NotApplicable means that the task changed no code.
 	NotApplicable CoverageStatus = "not_applicable"
-	// Unmeasured means that it did, and none of that could be measured.
+	// Unmeasured means that the task changed code, and none of it could be measured.
 	Unmeasured CoverageStatus = "unmeasured"
 )
 
-// Covered says how many of the executable lines that a task changed its tests run.
+// Covered is the coverage gate's measurement: how many of the executable lines that a task changed are
+// run by its tests.
 type Covered struct {
 	Status CoverageStatus `json:"status"`
 	// Percent is nil unless some lines were measured.
@@ -37,8 +38,8 @@ type Covered struct {
 	// Findings are the gaps that the task's own change may have caused. They
 	// fail nothing, but a person has to sign them off.
 	Findings []Finding `json:"findings,omitempty"`
-	// Red says that this fails the attempt: it is below the threshold, or was
-	// required and could not be measured.
+	// Red says that the attempt fails: coverage is below the threshold, or was required and could not
+	// be measured.
 	Red bool `json:"fails_attempt"`
 }
 

@@ -10,13 +10,13 @@ import (
 type DiagnoseInput struct {
 	Feedback Feedback `json:"feedback"`
 	Repeats  int      `json:"repeats"`
-	// Actions are the last agent's.
+	// Actions are what the agent did in its last attempt.
 	Actions []Action `json:"actions,omitempty"`
-	// Followed is an earlier diagnosis of the same failure, which did not mend it.
+	// Followed is an earlier diagnosis of the same failure, whose advice did not help.
 	Followed *Diagnosis `json:"followed,omitempty"`
 }
 
-// Verdict is what a reasoner advises. None passes anything.
+// Verdict is what a reasoner advises. No verdict can pass a task.
 type Verdict string
 
 // The verdicts.
@@ -44,25 +44,25 @@ type Diagnosis struct {
 	Guidance   string     `json:"guidance"`
 }
 
-// Reasoned is what came of a call to the reasoner. At most one of Diagnosis,
-// Lesson and Discarded is set.
+// Reasoned is the result of a call to the reasoner. At most one of Diagnosis, Lesson and Discarded is
+// set.
 type Reasoned struct {
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 	Lesson    *Learned   `json:"lesson,omitempty"`
 	// Discarded says why the reply was of no use.
 	Discarded string `json:"discarded,omitempty"`
-	// Undone is a patch of what changed in the tree during the call, and was put back.
+	// Undone is a patch of the edits that were made during the call and then reverted.
 	Undone Stream `json:"undone,omitzero"`
 }
 
-// LearnInput is how a task stalled and then passed.
+// LearnInput describes a task that stalled and then passed, for the reasoner to draw a lesson from.
 type LearnInput struct {
 	// PRD is the path of the task's PRD.
 	PRD     string   `json:"prd"`
 	Stalled Feedback `json:"stalled"`
-	// Guidance is the last that its agent was given, if any.
+	// Guidance is the reasoner's last advice to the agent, if it gave any.
 	Guidance string `json:"guidance,omitempty"`
-	// Passed is the tree on which it passed.
+	// Passed is the tree on which the task passed.
 	Passed Tree `json:"passed"`
 }
 
@@ -74,10 +74,10 @@ type Learned struct {
 	Duplicate bool `json:"duplicate,omitempty"`
 }
 
-// AcceptedHeal is a heal that the user has made in the PRD.
+// AcceptedHeal is a corrected hint that Tenaz proposed and the user then put in the PRD.
 type AcceptedHeal struct {
 	plan.Heal
-	// PRD is that file's path, and At when the run took the change up.
+	// PRD is the path of the PRD, and At is when the run first saw the change.
 	PRD string    `json:"prd"`
 	At  time.Time `json:"at"`
 }
@@ -88,6 +88,6 @@ type Published struct {
 	Healed map[plan.TaskID][]Learned `json:"healed,omitempty"`
 	// Evicted are the lessons that were removed to make room.
 	Evicted []string `json:"evicted,omitempty"`
-	// Failed says why they are still in the store, if they are.
+	// Failed says why the lessons could not be written. They then stay in the store.
 	Failed string `json:"failed,omitempty"`
 }

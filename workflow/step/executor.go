@@ -10,12 +10,12 @@ type Executor interface {
 	// Execute returns an interrupted result when ctx ends. An error means that
 	// Tenaz itself could not work; the step stays open for a resume.
 	Execute(ctx context.Context, s Step) (Result, error)
-	// Forget drops what was kept to answer the step again, now that the engine
-	// has its result.
+	// Forget deletes the saved answer of a step's model call. Call it once the engine has recorded the
+	// result.
 	Forget(id ID)
 }
 
-// Progress hears what a step is doing while it runs. None of it is recorded.
+// Progress is told what a step is doing while it runs. None of it is recorded in the history.
 type Progress interface {
 	// Doing names the slow thing that has just begun.
 	Doing(h Header, what string)
@@ -25,27 +25,28 @@ type Progress interface {
 	Output(h Header, chunk []byte)
 }
 
-// ArtifactStore moves goods in and out of a store, as one stream.
+// ArtifactStore sends and receives trees, ignore rules and blobs as one stream.
 type ArtifactStore interface {
 	Pack(ctx context.Context, w io.Writer, g Artifacts) error
-	// Unpack returns once all of the goods are safe on disk. It refuses a tree
-	// that could write outside a checkout's own files.
+	// Unpack returns once all of the artifacts are on disk. It refuses a tree that could write outside
+	// a checkout's own files.
 	Unpack(ctx context.Context, r io.Reader, g Artifacts) error
 }
 
-// Checkout is the run's checkout, as the source of steps that are done elsewhere.
+// Checkout is the user's checkout. It runs steps itself, and supplies what workers in other processes
+// need.
 type Checkout interface {
 	Executor
 	ArtifactStore
-	// Describe is for a step that is leaving the checkout.
+	// Describe returns what a worker in another process must be told in order to run the step.
 	Describe(ctx context.Context, s Step) (Origin, error)
 }
 
-// CheckoutCopy is a worker's copy of what it needs of one checkout.
+// CheckoutCopy is a worker's own store of the trees and rules that it has fetched from one checkout.
 type CheckoutCopy interface {
 	Executor
 	ArtifactStore
-	// Lacks returns those of the goods that have to be fetched.
+	// Lacks returns the artifacts that the copy does not have yet.
 	Lacks(ctx context.Context, g Artifacts) (Artifacts, error)
 }
 

@@ -1,48 +1,47 @@
 package step
 
-// ReconcileInput opens every run and every resume. The step waits for whatever
-// an earlier process left running, then sorts out whose the changes since
-// Header.Input are.
+// ReconcileInput is the input of the first step of every invocation. That step waits for whatever an
+// earlier process left running, then works out which changes since Header.Input are the user's.
 type ReconcileInput struct {
 	// Head is the last commit that a step saw.
 	Head Commit `json:"head,omitempty"`
 	// Cut says that a step was running when the last process ended, so an
 	// uncommitted change may be that step's rather than the user's.
 	Cut bool `json:"cut,omitempty"`
-	// Call is that step, if it was an agent's.
+	// Call is the step that was running, if it was a model call.
 	Call ID `json:"call,omitempty"`
 	// Calls are all the paid steps that are open, wherever they ran.
 	Calls []ID `json:"calls,omitempty"`
 	Unaccepted
-	// Literals are the frozen paths that the plan spells out.
+	// Literals are the frozen paths that the plan names without a wildcard.
 	Literals []string `json:"literals,omitempty"`
-	// Targets are the paths that hints name, if tasks may be isolated.
+	// Targets are the paths that hints name. They are set only if tasks may get workspaces.
 	Targets []string `json:"targets,omitempty"`
 }
 
 // Unaccepted are the edits in the tree that no check has accepted.
 type Unaccepted struct {
-	// Open are those of tasks in progress.
+	// Open are the edits of tasks in progress.
 	Open []Edits `json:"open,omitempty"`
-	// Abandoned are those of tasks that were, until a reset or an amendment.
+	// Abandoned are the edits of tasks that were in progress until a reset or an amendment.
 	Abandoned []Edits `json:"abandoned,omitempty"`
-	// Leftovers are those of failed tasks.
+	// Leftovers are the edits of failed tasks.
 	Leftovers []Edits `json:"leftovers,omitempty"`
 }
 
-// Reconciled returns the same edits with the user's changes joined to their bases,
-// less those that the user has undone or committed.
+// Reconciled is the result of a reconcile step. Its edits are those of the input, with the user's
+// changes added to their bases, and without those that the user has undone or committed.
 type Reconciled struct {
 	Unaccepted
 	// Moved counts the files that the user changed.
 	Moved int `json:"moved,omitempty"`
-	// Rules are those that the result's tree was taken under.
+	// Rules are the ignore rules under which Result.Tree was taken.
 	Rules          Rules          `json:"rules"`
 	IgnoredFrozen  []string       `json:"pinned,omitempty"`
 	RunnerSettings RunnerSettings `json:"held,omitempty"`
-	// IgnoredTargets are the targets that git ignores, and that no workspace would have or land.
+	// IgnoredTargets are the paths that hints name and git ignores. A workspace would not have them.
 	IgnoredTargets []string `json:"unseen,omitempty"`
-	// Overruled describes settings outside the tree that have changed since Held
-	// was recorded, and so are being ignored.
+	// Overruled has a sentence for each runner setting that has changed since RunnerSettings was
+	// recorded. Checks use the recorded value.
 	Overruled []string `json:"overruled,omitempty"`
 }

@@ -2,22 +2,22 @@ package step
 
 import "time"
 
-// Result is what a step found. Of the parts at the end, only that of its kind
-// is set.
+// Result is what a step found. Of the pointers at the end, only the one for the step's kind is set.
 type Result struct {
 	Step    ID        `json:"step"`
 	Worker  Worker    `json:"worker"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended"`
-	// Tree and Head are what the step left.
+	// Tree is the work tree as the step left it, and Head the commit that was checked out then.
 	Tree Tree   `json:"tree"`
 	Head Commit `json:"head,omitempty"`
-	// Interrupted means that the step was cut short and decides nothing. Only a
-	// paid step then has its part, for what it spent.
+	// Interrupted means that the step was cut short and decides nothing. A paid step still sets
+	// Called, to say what it spent.
 	Interrupted bool `json:"interrupted,omitempty"`
-	// WorkspaceLost says that this was for want of the workspace in which the checks ran.
+	// WorkspaceLost says that a gate could not run, because the workspace in which the checks had run
+	// is gone.
 	WorkspaceLost bool `json:"cold,omitempty"`
-	// FindingEdits are the step's doubted edits, with Gone brought up to date.
+	// FindingEdits are Step.FindingEdits, with Gone brought up to date.
 	FindingEdits []FindingEdit `json:"doubted,omitempty"`
 
 	Reconciled *Reconciled `json:"reconciled,omitempty"`
@@ -39,34 +39,4 @@ func (s Step) NotBegun() Result {
 		r.Called = &Called{}
 	}
 	return r
-}
-
-// Fits reports whether the result has the part that a step of the kind returns.
-func (r Result) Fits(k Kind) bool {
-	if r.Interrupted && !k.Paid() {
-		return true
-	}
-	switch k {
-	case Reconcile:
-		return r.Reconciled != nil
-	case Preflight, Verify:
-		return r.Checked != nil
-	case Agent:
-		return r.Called != nil
-	case Diagnose, Learn:
-		return r.Called != nil && (r.Reasoned != nil || r.Interrupted)
-	case Coverage:
-		return r.Covered != nil
-	case Guard:
-		return r.Gated != nil
-	case Publish:
-		return r.Published != nil
-	case Merge:
-		return r.Merged != nil
-	case Apply, Restore, Land:
-		return r.Applied != nil
-	case Recheck, Complete:
-		return r.Completed != nil
-	}
-	return false
 }

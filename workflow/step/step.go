@@ -18,36 +18,11 @@ func (id ID) Run() string {
 	return run
 }
 
-// Kind says what a step does.
-type Kind string
-
-// The kinds of step.
-const (
-	Reconcile Kind = "reconcile"
-	Preflight Kind = "preflight"
-	Agent     Kind = "agent"
-	Verify    Kind = "verify"
-	Coverage  Kind = "coverage"
-	Guard     Kind = "guard"
-	Diagnose  Kind = "diagnose"
-	Learn     Kind = "learn"
-	Apply     Kind = "apply"
-	Publish   Kind = "publish"
-	Restore   Kind = "restore"
-	Merge     Kind = "merge"
-	Land      Kind = "land"
-	Recheck   Kind = "recheck"
-	Complete  Kind = "complete"
-)
-
-// Paid reports whether the step calls a model, and so must never run twice.
-func (k Kind) Paid() bool { return k == Agent || k == Diagnose || k == Learn }
-
 // Worker names something that executes steps.
 type Worker string
 
-// Local is the worker inside the process that runs the engine. Its name
-// outlives the process, so a resume gets its own calls back without waiting.
+// Local is the worker inside the process that runs the engine. It has the same name in every process,
+// so a resumed run takes its calls back without waiting for a lease to expire.
 const Local Worker = "local"
 
 // Placement says where a step may run.
@@ -61,33 +36,33 @@ const (
 	Isolated Placement = "isolated"
 )
 
-// Header is the part of a step that the history records. The rest follows from
-// the events before it.
+// Header is the part of a step that the history records. The rest of Step is derived from earlier
+// events.
 type Header struct {
 	ID     ID          `json:"id"`
 	Kind   Kind        `json:"kind"`
 	TaskID plan.TaskID `json:"task_id,omitempty"`
-	// Attempt is the one that the step is part of, or that a reasoner looks back
-	// on. It is zero for a check outside any attempt.
+	// Attempt is the attempt that the step is part of, or that the reasoner is asked about. It is zero
+	// for a check outside any attempt.
 	Attempt   int       `json:"attempt,omitempty"`
 	Placement Placement `json:"placement"`
-	// Workspace is the number, from 1, of an isolated step's workspace. A task keeps to one.
+	// Workspace is the number, from 1, of an isolated step's workspace. All steps of a task use the
+	// same one.
 	Workspace int `json:"workspace,omitempty"`
-	// EmptyFirst has the workspace emptied first, of what a task that did not pass left in it.
+	// EmptyFirst asks for the workspace to be emptied, because a task that did not pass used it last.
 	EmptyFirst bool `json:"fresh,omitempty"`
-	// LastWorker is the worker that last worked in that workspace. On any other it starts empty.
+	// LastWorker is the worker that last used this workspace. Any other worker starts it empty.
 	LastWorker Worker `json:"warm,omitempty"`
-	// Labels are those that its worker must have.
+	// Labels are the labels that a worker must have to take the step.
 	Labels []string `json:"labels,omitempty"`
 	// Input is the tree that the step starts from.
 	Input Tree `json:"input,omitempty"`
-	// Model is whom a paid step calls, and Role what for.
+	// Model and Purpose are set for a paid step.
 	Model   config.Role `json:"model,omitzero"`
 	Purpose Purpose     `json:"role,omitempty"`
 }
 
-// Step is all that a worker needs. Of the inputs at the end, only that of its
-// kind is set.
+// Step is all that a worker needs. Of the inputs at the end, only the one for the step's kind is set.
 type Step struct {
 	Header
 	Task     plan.Task     `json:"task,omitzero"`
@@ -96,9 +71,9 @@ type Step struct {
 	// IgnoredFrozen are the plan's frozen files that git ignores.
 	IgnoredFrozen  []string       `json:"pinned,omitempty"`
 	RunnerSettings RunnerSettings `json:"held,omitempty"`
-	// Collect has a paid step only report on a call that it made earlier. It has no input.
+	// Collect tells a paid step to report what an earlier call spent, and to start no call.
 	Collect bool `json:"collect,omitempty"`
-	// FindingEdits are edits to look for in the tree that the step leaves.
+	// FindingEdits are the edits that open findings are about. The step says which of them are gone.
 	FindingEdits []FindingEdit `json:"doubted,omitempty"`
 	// Origin is set for a worker in another process.
 	Origin *Origin `json:"origin,omitempty"`

@@ -5,10 +5,9 @@ import (
 	"strings"
 )
 
-// Origin is what a worker in another process is told of the run's checkout,
-// which it cannot look at.
+// Origin describes the user's checkout to a worker in another process, which cannot read it.
 type Origin struct {
-	// ID tells checkouts apart, and Name is the folder's.
+	// ID tells checkouts apart, and Name is the base name of the checkout's folder.
 	ID     string `json:"id"`
 	Name   string `json:"name"`
 	SHA256 bool   `json:"sha256,omitempty"`
@@ -20,7 +19,7 @@ type Origin struct {
 	Lessons []Lesson `json:"advice,omitempty"`
 }
 
-// Lesson is a lesson, as a prompt shows it.
+// Lesson is the path and text of a lesson, for a prompt.
 type Lesson struct {
 	Path string `json:"path"`
 	Body string `json:"body"`
@@ -53,7 +52,8 @@ func (s Step) Artifacts() Artifacts {
 	return Artifacts{Trees: distinct(g.Trees, nil), Rules: distinct(g.Rules, nil)}
 }
 
-// Artifacts returns what the result names that its step did not.
+// Artifacts returns the stored things that the result names and its step did not. The worker sends
+// these back.
 func (r Result) Artifacts(s Step) Artifacts {
 	g := Artifacts{Trees: []Tree{r.Tree}}
 	if c := r.Checked; c != nil {
@@ -83,8 +83,8 @@ func distinct[ID ~string](ids, except []ID) []ID {
 	return slices.DeleteFunc(slices.Compact(ids), func(id ID) bool { return id == "" || slices.Contains(except, id) })
 }
 
-// Program returns what a worker needs on its PATH for the step, or for the
-// agent that would follow it. A script in the repository arrives with the tree.
+// Program returns the agent CLI that a worker needs on its PATH for the step, or for the agent call
+// that follows a pre-flight. It is empty for a script in the repository, which arrives with the tree.
 func (s Step) Program() string {
 	provider := s.Model.Provider
 	if s.Kind == Preflight {

@@ -17,7 +17,7 @@ type Scope struct {
 	// Rules decide what is ignored, so that a rule added since hides nothing.
 	// Empty means the rules in force now.
 	Rules Rules `json:"rules,omitempty"`
-	// Frozen paths named literally are held even when ignored.
+	// Frozen paths that have no wildcard are included even when they are ignored.
 	Frozen plan.Globs `json:"frozen,omitempty"`
 }
 
@@ -25,18 +25,18 @@ type Scope struct {
 type Base struct {
 	Tree  Tree  `json:"tree,omitempty"`
 	Rules Rules `json:"rules,omitempty"`
-	// Frozen are further globs that bind the task: those of failed tasks whose edits
-	// it answers for, and its own with symbolic links followed.
+	// Frozen are globs that the task may not change, besides those in its plan: the globs of failed
+	// tasks whose edits it has taken over, and its own with symbolic links resolved.
 	Frozen plan.Globs `json:"frozen,omitempty"`
 	// ByProducts are files under frozen globs that the checks themselves write.
 	ByProducts []string `json:"by_products,omitempty"`
-	// Contested are files in the task's change that the user may have written too.
-	// They are judged as the agent's, and never shelved.
+	// Contested are changed files that the user may have written to as well as the agent. They are
+	// judged as the agent's, and never shelved.
 	Contested []string `json:"contested,omitempty"`
 	// Conflicts are the files that clashed when the task's work was last merged.
 	Conflicts []string `json:"conflicts,omitempty"`
-	// Baselines are from the pre-flight of this task, and of any whose edits it
-	// answers for. Of two for one hint, the first is the older.
+	// Baselines are from the pre-flight of this task, and of any task whose edits it has taken over.
+	// Older ones come first.
 	Baselines []Baseline `json:"baselines,omitempty"`
 }
 
@@ -47,11 +47,11 @@ type Edits struct {
 	Left   Tree        `json:"left"`
 	Rules  Rules       `json:"rules,omitempty"`
 	Frozen plan.Globs  `json:"frozen,omitempty"`
-	// Conflicts, Contested, ByProducts and Baselines are as in Base.
+	// Conflicts, Contested, ByProducts and Baselines are copied from the task's Base.
 	Conflicts  []string   `json:"conflicts,omitempty"`
 	Contested  []string   `json:"contested,omitempty"`
 	ByProducts []string   `json:"by_products,omitempty"`
 	Baselines  []Baseline `json:"baselines,omitempty"`
-	// HasFinding edits passed with a finding. Only their own task answers for them.
+	// HasFinding says that the task passed, but with a finding. No other task takes such edits over.
 	HasFinding bool `json:"doubted,omitempty"`
 }

@@ -2,7 +2,7 @@ package step
 
 import "github.com/tenaz/tenaz/workflow/plan"
 
-// PreflightInput is what checking a task before any agent call needs.
+// PreflightInput is the input of a pre-flight step.
 type PreflightInput struct {
 	// Leftovers are failed attempts' edits that may still be in the tree.
 	Leftovers []Edits `json:"leftovers,omitempty"`
@@ -15,13 +15,13 @@ type Checked struct {
 	Violations []string `json:"violations,omitempty"`
 	// Unresolved are the conflicted files that still hold markers.
 	Unresolved []string `json:"unresolved,omitempty"`
-	// Base is what the task is measured from now. After a pre-flight its tree is
-	// the result's, unless the task answers for leftovers.
+	// Base is what the task's change is measured from. After a pre-flight its tree is Result.Tree,
+	// unless the task has taken over a failed attempt's edits.
 	Base Base `json:"base"`
-	// Suspect says that a green pre-flight may be an earlier attempt's doing, and
-	// has to get past the gates that the attempt did not.
+	// Suspect says that a failed attempt's edits may be why the pre-flight passed, so the gates must
+	// still run.
 	Suspect bool `json:"suspect,omitempty"`
-	// Inherited names the failed tasks whose leftovers it answers for.
+	// Inherited names the failed tasks whose edits this task has taken over.
 	Inherited []plan.TaskID `json:"inherited,omitempty"`
 }
 

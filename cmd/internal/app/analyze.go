@@ -4,20 +4,21 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/author"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Analyst returns what examines a PRD in this checkout. A static one calls no
-// model and creates nothing.
+// Analyst returns what `tenaz analyze` examines a PRD with. If static is set, it calls no model and
+// creates nothing.
 func (p *Project) Analyst(ctx context.Context, source Source, settings config.Config, static bool, progress step.Progress) (*author.Analyst, error) {
 	a := &author.Analyst{Library: p.Library(), Parallel: settings.Defaults.AnalyzerParallelism}
 	a.Lint = func(content []byte, revised plan.Plan) []plan.Problem {
 		s := source
 		s.Content, s.Plan = content, revised
-		return slices.Concat(s.Warnings, Unrunnable(revised, settings), p.lint(s, settings, lintOptions{lessons: true}))
+		return slices.Concat(s.Warnings, lint.Unrunnable(revised, settings), p.lint(s, settings, lintOptions{lessons: true}))
 	}
 	if static {
 		return a, nil
@@ -30,7 +31,7 @@ func (p *Project) Analyst(ctx context.Context, source Source, settings config.Co
 	if err != nil {
 		return nil, err
 	}
-	// The calls need the store's folders, and not its server.
+	// Model calls need only the store's folders, so its server can stop now.
 	defer s.store.Close()
 	a.Model = s.executor(progress).Analyzer(settings, model)
 	return a, nil

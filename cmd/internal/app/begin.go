@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow"
@@ -37,19 +38,19 @@ func (p *Project) readInputs(doc Document) (in inputs, err error) {
 		return in, err
 	}
 	if in.source.Plan.Format == plan.VoyageBrief {
-		return in, exit.Errorf(exit.Usage, "%s is a Voyage brief, which has no steps to run; check its criteria with `tenaz check %[1]s`, or run the plan made from it", doc.Name)
+		return in, exit.Errorf(exit.Usage, "%s is a Voyage brief, which has no steps to run; "+
+			"check its criteria with `tenaz check %[1]s`, or run the plan made from it", doc.Name)
 	}
 	return in, doc.Refuse(in.source.Problems)
 }
 
-// begin makes the command that opens the invocation. A file that has gone, as
-// after an agent's `git clean`, is stood in for by the copy in the history.
-func (p *Project) begin(doc Document, in inputs, record *Record, opts RunOptions) (workflow.Begin, error) {
+// begin builds the command that opens the invocation. If the PRD or the settings file is gone, as
+// after an agent's `git clean`, it uses the copy in the history.
+func (p *Project) begin(doc Document, in inputs, stored *report.Run, opts RunOptions) (workflow.Begin, error) {
 	begin := workflow.Begin{Amend: opts.Amend, LeaveHub: opts.LeaveHub, Started: workflow.Started{
 		Run: workflow.RunID(strings.ToLower(rand.Text()[:12])), PRD: in.source.PRD, Plan: in.source.Plan,
 		Settings: in.settings, SettingsFile: in.from, Options: opts.Options,
 	}}
-	stored := record.Run()
 	if in.missing != nil {
 		if stored.ID == "" || opts.Reset {
 			return begin, in.missing
@@ -68,10 +69,11 @@ func (p *Project) begin(doc Document, in inputs, record *Record, opts RunOptions
 			return begin, err
 		}
 	}
-	return begin, doc.Refuse(Unrunnable(begin.Plan, begin.Settings))
+	return begin, doc.Refuse(lint.Unrunnable(begin.Plan, begin.Settings))
 }
 
-// refuseEditsFromTheRun keeps a reset from taking on criteria that an agent wrote.
+// refuseEditsFromTheRun refuses a reset if the PRD or the settings were changed while the old run was
+// working, since an agent may have loosened its own criteria.
 func (p *Project) refuseEditsFromTheRun(doc Document, begin workflow.Begin, stored *report.Run) error {
 	var changes []string
 	if !changedSince(doc.File, stored.WorkedUntil) {
@@ -83,7 +85,8 @@ func (p *Project) refuseEditsFromTheRun(doc Document, begin workflow.Begin, stor
 	if len(changes) == 0 {
 		return nil
 	}
-	return exit.Errorf(exit.Refused, "these changes were made while the run was live, so an agent may have made them:\n  %s\nPut them back, or if they are yours, add --amend", strings.Join(changes, "\n  "))
+	return exit.Errorf(exit.Refused, "these changes were made while the run was live, so an agent may have made them:\n  %s\n"+
+		"Put them back, or if they are yours, add --amend", strings.Join(changes, "\n  "))
 }
 
 func changedSince(path string, t time.Time) bool {
@@ -91,10 +94,11 @@ func changedSince(path string, t time.Time) bool {
 	return err != nil || at.After(t)
 }
 
-// refusal gives the engine's refusal to begin its exit code and cure.
+// refusal adds an exit code and a cure to an error with which the engine refused a command.
 func refusal(err error, doc Document) error {
 	if _, ok := errors.AsType[*workflow.ChangedError](err); ok {
-		return exit.Errorf(exit.Refused, "%w\nIf you made these changes, accept them with `tenaz run %s --amend`, or start over with --reset.\nIf not, an agent did: put the file back", err, doc.Name)
+		return exit.Errorf(exit.Refused, "%w\nIf you made these changes, accept them with `tenaz run %s --amend`, or start over with --reset.\n"+
+			"If not, an agent did: put the file back", err, doc.Name)
 	}
 	if _, ok := errors.AsType[*workflow.UsageError](err); ok {
 		return &exit.Error{Code: exit.Usage, Err: err}

@@ -29,13 +29,13 @@ type Checked struct {
 // CheckWatcher follows checks that are made outside a run.
 type CheckWatcher interface {
 	step.Progress
-	// Checking is told of a task before its checks by Check, and Header by Verify.
+	// Project.Check calls Checking before a task's checks, and Project.Verify calls Header.
 	Checking(plan.Task)
 	Header(*report.Task)
 }
 
-// Check runs a document's criteria once, but for hints that a later task retires.
-// It calls no agent and keeps no state. An unrunnable line is a red verdict.
+// Check runs a document's criteria once, except hints that a later task retires. It calls no agent and
+// keeps no state. A line that cannot be run counts as a failed check.
 func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Checked, error) {
 	settings, _, err := p.Settings()
 	if err != nil {

@@ -12,7 +12,8 @@ import (
 	"github.com/tenaz/tenaz/workflow"
 )
 
-// explain names a full disk, of which other errors are only symptoms.
+// explain returns a full-disk error in place of an unexpected one if the disk is full, since that is
+// the likely cause.
 func (p *Project) explain(err error) error {
 	if full := storage.CheckRoom(p.Store); full != nil && exit.Of(err) == exit.Unexpected {
 		return full
@@ -20,7 +21,8 @@ func (p *Project) explain(err error) error {
 	return err
 }
 
-// unreadable reports whether an error is the run's own, which a reset gets past.
+// unreadable reports whether an error means that the stored run cannot be read. --reset gets past
+// those.
 func unreadable(err error) bool {
 	_, damaged := errors.AsType[*bus.DamagedError](err)
 	return damaged || errors.Is(err, storage.ErrDamaged) || errors.Is(err, workflow.ErrInconsistent) || errors.Is(err, workflow.ErrNewerFormat)
@@ -33,7 +35,8 @@ func withCure(err error, doc Document) error {
 	return fmt.Errorf("%w\nYour files are untouched. To go on, run `tenaz run %s --reset`: tasks that are done pass at pre-flight, with no agent call", err, doc.Name)
 }
 
-// WithCause returns damage to the run's snapshots in place of the error that it caused.
+// WithCause returns err with its cure. If err is unexpected and the run's snapshots are damaged, it
+// reports the damage instead.
 func (r *Record) WithCause(ctx context.Context, err error, doc Document) error {
 	if exit.Of(err) == exit.Unexpected && !errors.Is(err, storage.ErrDiskFull) && !unreadable(err) {
 		if damage := r.checkTrees(ctx); damage != nil {
@@ -44,11 +47,11 @@ func (r *Record) WithCause(ctx context.Context, err error, doc Document) error {
 }
 
 func (r *Record) checkTrees(ctx context.Context) error {
-	trees, rules := r.state.Snapshots()
+	trees, rules := r.Run().State().Snapshots()
 	return r.repo.Check(ctx, append(trees, r.Run().Span.From), rules)
 }
 
-// Check reads all that the run has stored beside its history.
+// Check reads the run's transcripts and snapshots, and returns the first damage that it finds.
 func (r *Record) Check(ctx context.Context) error {
 	for _, t := range r.Run().Transcripts() {
 		if err := r.WriteTranscript(ctx, io.Discard, t); err != nil {
@@ -58,13 +61,14 @@ func (r *Record) Check(ctx context.Context) error {
 	return r.checkTrees(ctx)
 }
 
-// replace returns the record of the run that a reset starts. Damaged snapshots
-// are set aside, and with them what the old run knew of unaccepted edits.
+// replace prepares a reset: it fills in what begin inherits from the old run, and returns an empty
+// record. Damaged snapshots are moved aside, and what the old run knew of unaccepted edits is lost
+// with them.
 func (s *session) replace(ctx context.Context, old *Record, begin *workflow.Begin) (*Record, error) {
-	// So that the archive is whole, whatever had become of the views.
+	// Write the old views once more, so that they are complete when they are archived.
 	_ = old.WriteAll(ctx)
 	s.removeWorkspaces(old)
-	begin.Inherited = old.state.CarryOverTo(begin.Started)
+	begin.Inherited = old.Run().State().CarryOverTo(begin.Started)
 	damage := old.checkTrees(ctx)
 	if damage == nil {
 		return s.blank(), nil

@@ -19,7 +19,7 @@ import (
 type Document struct {
 	// Name is the path as the user gave it.
 	Name string
-	// File is where it is, and Path the same from the repository root.
+	// File is the absolute path, and Path the path from the repository root.
 	File, Path string
 }
 
@@ -41,7 +41,7 @@ func (p *Project) Locate(name string) (Document, error) {
 	return Document{Name: name, File: file, Path: filepath.ToSlash(path)}, err
 }
 
-// resolve follows the links in as much of a path as exists.
+// resolve follows the symbolic links in a path, which need not exist.
 func resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
 		return resolved
@@ -76,7 +76,7 @@ func parse(path string, content []byte) Source {
 	return s
 }
 
-// Describe writes a problem as compilers do.
+// Describe formats a problem as "file:line: message".
 func (d Document) Describe(p plan.Problem) string {
 	return fmt.Sprintf("%s:%d: %s", d.Name, max(p.Line, 1), p.Message)
 }
@@ -98,7 +98,7 @@ func (d Document) Refuse(problems []plan.Problem) error {
 	return &exit.Error{Code: exit.Usage, Err: lines}
 }
 
-// Finding writes a warning as compilers do, with its severity and its family.
+// Finding is Describe with a severity and the problem's family.
 func (d Document) Finding(severity string, p plan.Problem) string {
 	p.Message = fmt.Sprintf("%s: %s [%s]", severity, p.Message, p.Family)
 	return d.Describe(p)

@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/activities"
-	"github.com/tenaz/tenaz/cmd/internal/views"
-	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -23,30 +22,25 @@ func (p *Project) DryRun(ctx context.Context, doc Document, opts RunOptions) ([]
 	if err != nil {
 		return nil, err
 	}
-	record := &Record{Views: views.New(p.Checkout, nil, nil), state: &workflow.State{}}
-	if stored, err := p.Peek(ctx, doc); err == nil {
-		record = stored
+	stored := &report.Run{}
+	if record, err := p.Peek(ctx, doc); err == nil {
+		stored = record.Run()
 	} else if !errors.Is(err, errNoRun) && !opts.Reset {
 		return nil, err
 	}
-	begin, err := p.begin(doc, in, record, opts)
+	begin, err := p.begin(doc, in, stored, opts)
 	if err != nil {
 		return nil, err
 	}
 	if opts.Reset {
-		record.state = &workflow.State{}
+		stored = &report.Run{}
 	}
-	events, err := workflow.Decide(record.state, begin, time.Now())
+	steps, err := stored.State().DryRun(begin, time.Now())
 	if err != nil {
 		return nil, refusal(err, doc)
 	}
-	for _, e := range events {
-		if err := workflow.Apply(record.state, e); err != nil {
-			return nil, err
-		}
-	}
 	var planned []Planned
-	for _, s := range record.state.Upcoming() {
+	for _, s := range steps {
 		planned = append(planned, Planned{Step: s, Prompt: activities.FirstPrompt(p.Checkout, s)})
 	}
 	return planned, nil

@@ -2,9 +2,7 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -21,7 +19,7 @@ type EventOptions struct {
 	Durable string
 }
 
-// Events hands over the events of a PRD's run in this checkout, straight from its history.
+// Events passes each event of a PRD's run in this checkout to handle, reading them from its history.
 func (p *Project) Events(ctx context.Context, doc Document, opts EventOptions, handle func(report.CloudEvent) error) error {
 	if _, err := os.Stat(doc.File); err != nil && opts.Follow {
 		p.Warn("there is no file %s", doc.Name)
@@ -36,7 +34,7 @@ func (p *Project) Events(ctx context.Context, doc Document, opts EventOptions, h
 		if r := f.Record; r != nil {
 			if place == nil || place.run != string(r.Run().ID) {
 				if place != nil {
-					opts.Since = 0 // it was of the run before a reset
+					opts.Since = 0 // --since counted the events of the run before the reset
 				}
 				place.close()
 				var err error
@@ -52,7 +50,7 @@ func (p *Project) Events(ctx context.Context, doc Document, opts EventOptions, h
 					return err
 				}
 			}
-			if end := r.Run().Ended; !opts.Follow || end != nil && end.Outcome.Final() {
+			if end := r.Run().Ended; !opts.Follow || (end != nil && end.Outcome.Final()) {
 				return nil
 			}
 		} else if !opts.Follow {
@@ -66,49 +64,9 @@ func (p *Project) Events(ctx context.Context, doc Document, opts EventOptions, h
 	}
 }
 
-// cursor is how far a subscriber has read. It moves only after an event is
-// handled, so a kill may repeat one and never skips one.
-type cursor struct {
-	run  string
-	at   int
-	file *os.File
-}
-
-func (p *Project) openCursor(opts EventOptions, run string) (*cursor, error) {
-	c := &cursor{run: run, at: opts.Since}
-	if opts.Durable == "" {
-		return c, nil
-	}
-	path := filepath.Join(p.Store, "subscribers", run, opts.Durable)
-	err := os.MkdirAll(filepath.Dir(path), 0o700)
-	if err == nil {
-		c.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("keep the subscriber's place: %w", err)
-	}
-	var kept int
-	_, _ = fmt.Fscan(c.file, &kept) // a place that cannot be read is the start
-	c.at = max(c.at, kept)
-	return c, nil
-}
-
-func (c *cursor) advance() error {
-	if c.at++; c.file == nil {
-		return nil
-	}
-	_, err := c.file.WriteAt(fmt.Appendf(nil, "%20d\n", c.at), 0)
-	return err
-}
-
-func (c *cursor) close() {
-	if c != nil && c.file != nil {
-		c.file.Close()
-	}
-}
-
-// Events hands over a hub's events: those of a PRD's run in this checkout, or
-// without such a run, of any PRD at that path, or without a PRD, all.
+// Events passes a hub's events to handle. With a PRD that has a run in this checkout, they are that
+// run's. With a PRD that has none, they are those of any run of a PRD at that path. With no PRD, they
+// are all events.
 func (h Hub) Events(ctx context.Context, p *Project, doc *Document, opts EventOptions, handle func(report.CloudEvent) error) error {
 	link, err := h.dial(ctx, bus.AsSubscriber)
 	if err != nil {
@@ -120,7 +78,7 @@ func (h Hub) Events(ctx context.Context, p *Project, doc *Document, opts EventOp
 	var (
 		s        = bus.Subscription{Durable: opts.Durable}
 		finished bool
-		// known tells the checkout's run from others of a PRD at the same path.
+		// known is this checkout's run, to tell its events from those of other runs of the same path.
 		known *Follower
 	)
 	if doc != nil {
@@ -136,7 +94,8 @@ func (h Hub) Events(ctx context.Context, p *Project, doc *Document, opts EventOp
 		if known != nil && known.Record != nil && !strings.HasPrefix(e.ID, string(known.Record.Run().ID)+"-") {
 			return nil
 		}
-		if finished = doc != nil && e.Finishes(finished); e.Sequence <= opts.Since {
+		finished = doc != nil && e.Finishes(finished)
+		if e.Sequence <= opts.Since {
 			return nil
 		}
 		return handle(e)
@@ -145,8 +104,8 @@ func (h Hub) Events(ctx context.Context, p *Project, doc *Document, opts EventOp
 	return link.Subscribe(ctx, s)
 }
 
-// publish copies the run's events to its hub until stop, which gives them a
-// little longer to get there.
+// publish copies the run's events to its hub in the background. stop waits up to 10 seconds for the
+// last ones to arrive.
 func (s *session) publish(ctx context.Context, r *Record) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	last, done := make(chan struct{}), make(chan error, 1)

@@ -13,8 +13,8 @@ import (
 // FollowEvery is how often it is worth asking a Follower for news.
 const FollowEvery = 100 * time.Millisecond
 
-// Follower keeps up with a PRD's run from outside, and can never slow it. It is
-// not safe for concurrent use, and nor is its Record while Next runs.
+// Follower reads a PRD's run from another process as it goes, without slowing it. It is not safe for
+// concurrent use, and neither is its Record while Next runs.
 type Follower struct {
 	project *Project
 	doc     Document
@@ -30,7 +30,7 @@ func (p *Project) Follow(doc Document) *Follower {
 
 // Next folds in and returns what has happened since the last call. It does not wait.
 func (f *Follower) Next(ctx context.Context) ([]workflow.Event, error) {
-	// Asked first, so that a run that is not live has been read to its end.
+	// Ask this before reading, so that a run that is reported as not live has been read to its end.
 	pid, live := storage.Holder(f.project.liveLock(f.doc.Path))
 	events, err := f.tail.Next(ctx)
 	if err != nil {
@@ -44,10 +44,9 @@ func (f *Follower) Next(ctx context.Context) ([]workflow.Event, error) {
 			}
 			f.Record = f.project.blankRecord(repo)
 		}
-		if err := workflow.Apply(f.Record.state, e); err != nil {
+		if _, err := f.Record.Apply(e); err != nil {
 			return nil, withCure(err, f.doc)
 		}
-		f.Record.Apply(e)
 	}
 	if f.Record != nil {
 		f.Record.PID, f.Record.Live = pid, live

@@ -10,13 +10,12 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
-	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// ProposeHeals asks the analyzer about each grep and no-grep hint that the PRD's
-// run left red, and records what it proposes. Each is passed to tell as it comes,
-// and one that is on record is not paid for again.
+// ProposeHeals asks the analyzer to correct each grep and no-grep hint that the PRD's run left
+// failing. It records each proposal and passes it to tell. A proposal that is already recorded is not
+// asked for again.
 func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.Progress, tell func(workflow.Proposed)) error {
 	in, err := p.readInputs(doc)
 	if err = errors.Join(err, in.missing); err != nil {
@@ -35,8 +34,8 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 	if err != nil {
 		return err
 	}
-	patients := healRequests(record.Run(), in.source.Plan)
-	if len(patients) == 0 {
+	requests := activities.HealRequests(record.Run(), in.source.Plan)
+	if len(requests) == 0 {
 		return nothing
 	}
 	model, err := p.analyzer(in.settings)
@@ -46,33 +45,33 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 
 	asked := false
 	var heals []plan.Heal
-	for _, patient := range patients {
-		// So that two of a task's hints do not get one aim.
-		patient.Task = plan.Plan{Tasks: []plan.Task{patient.Task}}.Healed(heals...).Tasks[0]
+	for _, request := range requests {
+		// Apply the proposals so far, so that two hints of one task are not corrected to the same
+		// hint.
+		request.Task = plan.Plan{Tasks: []plan.Task{request.Task}}.Healed(heals...).Tasks[0]
 		known := record.Run().Heals
-		if i := slices.IndexFunc(known, func(h plan.Heal) bool { return h.Task == patient.Task.ID && h.Old == patient.Hint.Text }); i >= 0 {
+		if i := slices.IndexFunc(known, func(h plan.Heal) bool { return h.Task == request.Task.ID && h.Old == request.Hint.Text }); i >= 0 {
 			asked, heals = true, append(heals, known[i])
 			tell(workflow.Proposed{Heal: known[i]})
 			continue
 		}
-		proposal, err := s.executor(progress).Heal(ctx, in.settings, model, patient)
+		proposal, err := s.executor(progress).Heal(ctx, in.settings, model, request)
 		if errors.Is(err, activities.ErrHolds) {
 			continue
 		} else if err != nil {
 			return err
 		}
 		proposed := workflow.Proposed{
-			Heal:    plan.Heal{Task: patient.Task.ID, Old: patient.Hint.Text, New: proposal.Hint},
+			Heal:    plan.Heal{Task: request.Task.ID, Old: request.Hint.Text, New: proposal.Hint},
 			Refused: proposal.Refused, Model: model, Usage: proposal.Usage,
 		}
-		events, err := workflow.Decide(record.state, workflow.Propose(proposed), time.Now().UTC())
-		if err == nil {
-			err = history.Append(context.WithoutCancel(ctx), events) // it is paid for
-		}
+		// The answer is paid for, so record it even after Ctrl-C.
+		_, err = workflow.SubmitOffline(context.WithoutCancel(ctx), record.Run().State(), history, workflow.Propose(proposed), time.Now())
 		if err != nil {
 			return err
 		}
-		if asked = true; proposed.Refused == "" {
+		asked = true
+		if proposed.Refused == "" {
 			heals = append(heals, proposed.Heal)
 		}
 		tell(proposed)
@@ -84,24 +83,4 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 		return exit.Errorf(exit.CannotStart, "nothing to heal: the hints that were red hold now; run with --retry to record that")
 	}
 	return nil
-}
-
-// healRequests returns the red grep hints that the PRD on disk still has.
-func healRequests(run *report.Run, now plan.Plan) []activities.HealRequest {
-	var found []activities.HealRequest
-	for _, t := range now.Tasks {
-		ran := run.Task(t.ID)
-		if ran == nil || ran.Status.Green() || len(ran.Judged()) == 0 {
-			continue
-		}
-		red := step.Red(ran.Latest.Checks)
-		for _, c := range t.Criteria {
-			for _, h := range c.Hints {
-				if (h.Kind == plan.Grep || h.Kind == plan.NoGrep) && slices.ContainsFunc(red, func(c step.Check) bool { return c.Hint == h.Text }) {
-					found = append(found, activities.HealRequest{PRD: run.PRD.Path, Task: t, Hint: h, Before: ran.Span.From, Left: ran.Span.To, Shelved: ran.Shelved})
-				}
-			}
-		}
-	}
-	return found
 }

@@ -23,11 +23,12 @@ type Initialized struct {
 	Kept bool
 	// Backup is where replaced settings went.
 	Backup string
-	// FromZurdo says that Zurdo's values were carried over, but for those Dropped.
+	// FromZurdo says that the settings were imported from Zurdo's. Dropped lists the keys that were
+	// not.
 	FromZurdo bool
 	Dropped   []string
 	Executor  config.Provider
-	// NoAgent says that no agent's CLI was found, so that Executor is a guess.
+	// NoAgent says that no agent CLI was found, so Executor is only a default.
 	NoAgent bool
 }
 

@@ -15,17 +15,16 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// lintOptions say what a PRD is held to.
+// lintOptions vary how a PRD is linted.
 type lintOptions struct {
-	// lessons includes unaddressed-lesson.
+	// lessons turns on the unaddressed-lesson lint.
 	lessons bool
-	// tree stands in for the work tree, if it is set.
+	// tree, if set, is used in place of the work tree.
 	tree lumen.Files
 }
 
-// lint returns the lints' findings by line, each with its lint's name as its
-// family. They do not include the source's own warnings. A PRD with problems has
-// no findings, since its plan is only what could be made out.
+// lint returns the lints' findings, sorted by line, without the parser's own warnings. A PRD that does
+// not parse gets none, since its plan is incomplete.
 func (p *Project) lint(source Source, settings config.Config, opts lintOptions) []plan.Problem {
 	if len(source.Problems) > 0 && source.Plan.Format == "" {
 		return nil
@@ -38,7 +37,7 @@ func (p *Project) lint(source Source, settings config.Config, opts lintOptions) 
 		in.Tree = storage.Folder(p.Root)
 	}
 	if opts.lessons {
-		in.Lessons, _ = p.Lessons() // Library is what warns of those skipped
+		in.Lessons, _ = p.Lessons() // Project.Library warns of unreadable files
 	}
 	return lint.Check(in)
 }
@@ -66,12 +65,12 @@ func (p *Project) skillDirs(settings config.Config) []string {
 // shownWarnings is the most that a run prints before it starts.
 const shownWarnings = 20
 
-// warnOfLints shows the warnings for the tasks that are yet to start. The tree
-// holds the work of the others, so their hints would all seem to prove nothing.
+// warnOfLints prints the lint warnings for tasks that have not started. Tasks that have are left out:
+// their work is in the tree, so their hints would all seem to prove nothing.
 func (p *Project) warnOfLints(doc Document, source Source, settings config.Config, stored *report.Run) {
 	ahead := map[plan.TaskID]bool{}
 	for _, t := range source.Plan.Tasks {
-		if was := stored.Task(t.ID); was == nil || was.Status == workflow.Pending && len(was.Attempts) == 0 {
+		if was := stored.Task(t.ID); was == nil || (was.Status == workflow.Pending && len(was.Attempts) == 0) {
 			ahead[t.ID] = true
 		}
 	}

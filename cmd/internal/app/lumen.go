@@ -13,7 +13,7 @@ import (
 func (p *Project) Index() (lumen.Index, error) {
 	settings, _, err := p.Settings()
 	x := lumen.Index{Files: storage.Folder(p.Root), Settings: settings.Lumen}
-	// A checkout that cannot be written to can still be asked.
+	// If the store cannot be created, the index still works, without a cache.
 	if err == nil && p.Create() == nil {
 		x.Dir = p.IndexDir()
 	}

@@ -14,12 +14,12 @@ import (
 // Project is the checkout that a command works in.
 type Project struct {
 	storage.Checkout
-	// Warn is told of what is wrong but stops nothing.
+	// Warn prints a warning.
 	Warn func(format string, args ...any)
 }
 
-// Find returns the checkout around root, or else around the working directory.
-// If that is in no repository and the PRD is, the PRD's is taken.
+// Find returns the checkout that contains root, or the working directory if root is empty. If that
+// directory is in no repository and the PRD is, it returns the PRD's checkout.
 func Find(ctx context.Context, root, prd string, warn func(string, ...any)) (*Project, error) {
 	dir := "."
 	if root != "" {

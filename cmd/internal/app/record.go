@@ -18,27 +18,25 @@ import (
 // Record is a run, read back from its history.
 type Record struct {
 	*views.Views
-	state *workflow.State
-	repo  *tree.Repo
-	// PID is that of the process that is running it, if Live.
+	repo *tree.Repo
+	// Live says that a process is running it now, and PID is that process's id.
 	Live bool
 	PID  int
 }
 
-// read folds a history. With an error it still returns what could be read.
-func (s *session) read(ctx context.Context, h *bus.History) (*Record, error) {
+// read folds a history, and returns its events too. With an error it still returns what could be read.
+func (s *session) read(ctx context.Context, h *bus.History) (*Record, []workflow.Event, error) {
 	r := s.blank()
 	events, err := h.Load(ctx)
 	for _, e := range events {
-		if err := workflow.Apply(r.state, e); err != nil {
-			return r, err
+		if _, err := r.Apply(e); err != nil {
+			return r, nil, err
 		}
-		r.Apply(e)
 	}
 	if err == nil && len(events) > 0 {
 		r.PID, r.Live = storage.Holder(s.liveLock(r.Run().PRD.Path))
 	}
-	return r, err
+	return r, events, err
 }
 
 // load reads a PRD's run, whose ID is empty if there has been none.
@@ -47,14 +45,14 @@ func (s *session) load(ctx context.Context, doc Document) (*bus.History, *Record
 	if err != nil {
 		return nil, nil, err
 	}
-	r, err := s.read(ctx, history)
+	r, _, err := s.read(ctx, history)
 	return history, r, withCure(err, doc)
 }
 
 func (s *session) blank() *Record { return s.blankRecord(s.repo) }
 
 func (p *Project) blankRecord(repo *tree.Repo) *Record {
-	return &Record{Views: views.New(p.Checkout, repo, p.Blobs()), state: &workflow.State{}, repo: repo}
+	return &Record{Views: views.New(p.Checkout, repo, p.Blobs()), repo: repo}
 }
 
 // Load returns the PRD's run, and rebuilds its views unless it is live.
@@ -75,7 +73,7 @@ func (p *Project) rebuildViews(ctx context.Context, r *Record) {
 // Unchecked returns the tasks that have passed, but have not been checked on the
 // user's tree as it is now. That is all of them if the tree cannot be read.
 func (r *Record) Unchecked(ctx context.Context) []plan.TaskID {
-	now, _ := r.repo.Snapshot(ctx, r.state.Scope())
+	now, _ := r.repo.Snapshot(ctx, r.Run().State().Scope())
 	return r.Run().Unchecked(now)
 }
 
@@ -98,7 +96,7 @@ func (p *Project) Peek(ctx context.Context, doc Document) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The store is let go of before anything is printed, which may block.
+	// Close the store before anything is printed, since printing may block.
 	defer s.store.Close()
 	_, r, err := s.load(ctx, doc)
 	switch {
@@ -132,7 +130,7 @@ func (p *Project) List(ctx context.Context) ([]Listed, error) {
 	}
 	var runs []Listed
 	for _, h := range histories {
-		r, err := s.read(ctx, h)
+		r, _, err := s.read(ctx, h)
 		if err != nil && !unreadable(err) {
 			return nil, err
 		}

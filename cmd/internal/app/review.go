@@ -15,25 +15,25 @@ import (
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
-	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// lockWait is how long a run may take to start listening, or to let go.
+// lockWait is how long to wait for a run to start listening for reviews, or for a review to release
+// the run's lock.
 const lockWait = 30 * time.Second
 
 // refuseAgents returns an error if this process was started by an agent or a check.
 func refuseAgents() error {
 	if os.Getenv("TENAZ_TASK")+os.Getenv("TENAZ_ROLE") != "" || activities.InsideStep() {
-		return exit.Errorf(exit.Usage, "only a person may sign off or reject, and this is running inside a step of a run; use a terminal of your own")
+		return exit.Errorf(exit.Usage, "only a person may sign off or reject, and this is running inside a step of a run; "+
+			"use a terminal of your own")
 	}
 	return nil
 }
 
-// Review records a verdict, through the run if it is live. It fills in who and
-// which tree, and unless the review names it, the tree that the task passed on.
-// It warns of a sign-off of files that have changed since then.
+// Review records a sign-off or a rejection. It fills in the reviewer and the trees. It warns if a
+// sign-off is for files that have changed since the task passed.
 func (p *Project) Review(ctx context.Context, doc Document, review workflow.Review) error {
 	if err := refuseAgents(); err != nil {
 		return err
@@ -51,7 +51,7 @@ func (p *Project) Review(ctx context.Context, doc Document, review workflow.Revi
 	if err != nil {
 		return err
 	}
-	if review.Tree, err = s.repo.Snapshot(ctx, stored.state.Scope()); err != nil {
+	if review.Tree, err = s.repo.Snapshot(ctx, stored.Run().State().Scope()); err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(lockWait); ; time.Sleep(FollowEvery) {
@@ -67,9 +67,9 @@ func (p *Project) Review(ctx context.Context, doc Document, review workflow.Revi
 	}
 }
 
-// tryReview returns the run that was reviewed.
+// tryReview sends the review to the run's process, or records it directly if the run is not live.
 func (s *session) tryReview(ctx context.Context, doc Document, review workflow.Review) (*Record, error) {
-	// Whoever has this lock is the one who may append.
+	// Only the holder of this lock may append to the history.
 	lock, err := storage.TryLock(s.liveLock(doc.Path))
 	if err == nil {
 		defer lock.Release() //nolint:errcheck // closing drops the lock whatever it returns
@@ -83,26 +83,25 @@ func (s *session) tryReview(ctx context.Context, doc Document, review workflow.R
 	if record.Run().ID == "" {
 		return nil, noRun(doc)
 	}
-	if review.PassedOn == "" {
-		review.PassedOn = record.PassedOn(review.Task)
+	if t := record.Run().Task(review.Task); t != nil && review.PassedOn == "" {
+		review.PassedOn = t.PassedOn
 	}
 	if lock == nil {
 		return record, s.store.Review(ctx, record.Run().ID, review)
 	}
-	return record, s.appendReview(ctx, history, record, review)
+	return record, s.reviewOffline(ctx, history, record, review)
 }
 
-// appendReview does for a run that is not live what its own process would.
-func (s *session) appendReview(ctx context.Context, history *bus.History, record *Record, review workflow.Review) error {
-	events, err := workflow.Decide(record.state, review, time.Now().UTC())
+// reviewOffline records a review of a run that is not live, and updates its views and its hub.
+func (s *session) reviewOffline(ctx context.Context, history *bus.History, record *Record, review workflow.Review) error {
+	events, err := workflow.SubmitOffline(ctx, record.Run().State(), history, review, time.Now())
 	if err != nil || len(events) == 0 {
 		return err
 	}
-	if err := history.Append(ctx, events); err != nil {
-		return err
-	}
 	for _, e := range events {
-		record.Apply(e)
+		if _, err := record.Apply(e); err != nil {
+			return err
+		}
 	}
 	s.rebuildViews(ctx, record)
 	if o := record.Run().Options; o.Bus != "" {
@@ -121,17 +120,18 @@ func (s *session) warnOfChanges(ctx context.Context, record *Record, review work
 	if t == nil { // a live run has added it since its history was read
 		return
 	}
-	paths, err := s.changedSincePass(ctx, t, record.PassedOn(t.ID), review.Tree)
+	paths, err := s.changedSincePass(ctx, t, review.Tree)
 	if err != nil {
 		s.Warn("cannot tell whether the files of %s have changed since it passed: %v", t.ID, err)
 	} else if len(paths) > 0 {
-		s.Warn("%s of %s changed after it passed, so what you signed off is not what was checked: %s", term.Plural(len(paths), "file"), t.ID, term.Few(paths))
+		s.Warn("%s of %s changed after it passed, so what you signed off is not what was checked: %s",
+			term.Plural(len(paths), "file"), t.ID, term.Few(paths))
 	}
 }
 
-// changedSincePass returns the files, of those that a task changed or that its
-// hints name, which a tree has otherwise than the one that it passed on.
-func (s *session) changedSincePass(ctx context.Context, t *report.Task, passedOn, now step.Tree) ([]string, error) {
+// changedSincePass returns the task's files that differ between now and the tree that it passed on.
+// Its files are those that it changed and those that its hints name.
+func (s *session) changedSincePass(ctx context.Context, t *report.Task, now step.Tree) ([]string, error) {
 	own := map[string]bool{}
 	for _, name := range t.Paths() {
 		own[path.Clean(name)] = true
@@ -148,19 +148,16 @@ func (s *session) changedSincePass(ctx context.Context, t *report.Task, passedOn
 			own[c.Path] = true
 		}
 	}
-	since, err := s.repo.Changes(ctx, passedOn, now)
+	since, err := s.repo.Changes(ctx, t.PassedOn, now)
 	var paths []string
 	for _, c := range since {
 		if !own[c.Path] {
 			continue
 		}
-		// A file that git has come to ignore leaves the tree, but not the disk.
+		// A file that git has started to ignore looks deleted in the tree, but is still on disk.
 		if _, err := os.Lstat(filepath.Join(s.Root, c.Path)); c.Kind != tree.Deleted || err != nil {
 			paths = append(paths, c.Path)
 		}
 	}
 	return paths, err
 }
-
-// PassedOn returns what a review of the task as it now stands has to name.
-func (r *Record) PassedOn(task plan.TaskID) step.Tree { return r.state.PassedOn(task) }

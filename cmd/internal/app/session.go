@@ -51,7 +51,8 @@ func (s *session) executor(progress step.Progress) *activities.Executor {
 	return activities.New(s.Checkout, s.repo, s.store.Blobs(), progress)
 }
 
-// openAlone is open for a command that works in the tree, of which a checkout has one at a time.
+// openAlone is open for a command that works in the tree. It takes the checkout's lock, so only one
+// such command runs at a time.
 func (p *Project) openAlone(ctx context.Context, doc Document) (s *session, release func(), err error) {
 	unlock, err := p.lock(doc)
 	if err != nil {
@@ -75,7 +76,7 @@ func (p *Project) lock(doc Document) (release func(), err error) {
 		return nil, err
 	}
 	live, err := storage.TryLock(p.liveLock(doc.Path))
-	// With the checkout's lock in hand, only a review can have this one, and not for long.
+	// We hold the checkout's lock, so only a review can be holding this one, and only briefly.
 	for deadline := time.Now().Add(lockWait); isHeld(err) && time.Now().Before(deadline); time.Sleep(FollowEvery) {
 		live, err = storage.TryLock(p.liveLock(doc.Path))
 	}
@@ -90,7 +91,7 @@ func isHeld(err error) bool {
 	return held
 }
 
-// liveLock is held, beside the checkout's lock, to say whose run it is.
+// liveLock returns the path of the lock that shows which PRD's run is live.
 func (p *Project) liveLock(prd string) string {
 	return filepath.Join(p.Store, "live", fmt.Sprintf("%.12x", sha256.Sum256([]byte(prd))))
 }

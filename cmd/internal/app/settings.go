@@ -41,7 +41,7 @@ func (p *Project) Settings() (settings config.Config, from string, err error) {
 	return p.withExecutor(settings), from, nil
 }
 
-// readConfig returns the problems that are only warnings.
+// readConfig reads a settings file. It returns warnings as problems, and mistakes as an error.
 func (p *Project) readConfig(file string) (config.Config, []config.Problem, error) {
 	content, err := storage.ReadAtMost(filepath.Join(p.Root, file), config.MaxBytes+1)
 	if err != nil {
@@ -83,8 +83,8 @@ func (p *Project) withExecutor(settings config.Config) config.Config {
 	return settings
 }
 
-// withStepModel leaves the model of a Voyage plan's steps to the agent where the
-// effort map has none, since the plan's author could not have chosen a label.
+// withStepModel lets the agent choose the model for a Voyage plan's steps if the effort map has none
+// for them. Such a plan has no way to name an effort.
 func withStepModel(p plan.Plan, settings config.Config) config.Config {
 	provider := settings.Roles.Executor.Provider
 	if _, err := settings.Model(plan.VoyageEffort); err == nil || p.Format != plan.VoyagePlan {

@@ -14,7 +14,7 @@ import (
 // ValidateOptions are the flags of the validate command.
 type ValidateOptions struct {
 	Strict bool
-	// AuthoringState judges the PRD as first committed, and At as a revision has it.
+	// AuthoringState validates the PRD as it was first committed, and At as it is at that revision.
 	AuthoringState bool
 	At             string
 }
@@ -56,7 +56,7 @@ func (p *Project) Validate(ctx context.Context, doc Document, opts ValidateOptio
 		found = p.lint(source, settings, lintOptions{})
 	}
 
-	v.Tasks, v.Errors = len(source.Plan.Tasks), slices.Concat(source.Problems, Unrunnable(source.Plan, settings))
+	v.Tasks, v.Errors = len(source.Plan.Tasks), slices.Concat(source.Problems, lint.Unrunnable(source.Plan, settings))
 	for _, w := range slices.Concat(source.Warnings, found) {
 		if opts.Strict && lint.Strict(w.Family) {
 			v.Errors = append(v.Errors, w)

@@ -76,8 +76,8 @@ func (p *Project) Join(ctx context.Context) (*bus.Store, error) {
 	return bus.Open(ctx, p.Store)
 }
 
-// checkWorkers refuses a hint that a worker would judge by other files than the
-// user's, and warns of files that a worker will lack.
+// checkWorkers refuses a Runs-on task whose hints name ignored files, since its worker would not have
+// the user's copies. It also warns that workspace.copy does not reach a hub.
 func (s *session) checkWorkers(ctx context.Context, doc Document, begin workflow.Begin) error {
 	if s.link != nil && len(begin.Settings.Workspace.Copy) > 0 {
 		s.Warn("workspace.copy does not reach workers on a hub; have workspace.setup make those files there")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/author"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
@@ -58,7 +59,7 @@ func (c *cli) analyze(ctx context.Context, name string, f analyzeFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := doc.Refuse(slices.Concat(source.Problems, app.Unrunnable(source.Plan, settings))); err != nil {
+	if err := doc.Refuse(slices.Concat(source.Problems, lint.Unrunnable(source.Plan, settings))); err != nil {
 		return err
 	}
 	if f.fix && source.Plan.Format != "" {

@@ -44,17 +44,17 @@ func (c *cli) auditCommand() *cobra.Command {
 }
 
 type auditJSON struct {
-	OK         bool                  `json:"ok"`
-	Commit     step.Commit           `json:"commit"`
-	Verified   step.Tree             `json:"verified_tree"`
-	Changes    []auditChange         `json:"changes"`
-	Evidence   []app.AuditedEvidence `json:"evidence"`
-	Unpassed   []plan.TaskID         `json:"not_passed"`
-	Unchecked  []plan.TaskID         `json:"not_checked"`
-	Doubted    []plan.TaskID         `json:"open_findings"`
-	Rejected   []plan.TaskID         `json:"rejected"`
-	GateFailed bool                  `json:"gate_failed"`
-	Rechecked  bool                  `json:"rechecked"`
+	OK         bool                     `json:"ok"`
+	Commit     step.Commit              `json:"commit"`
+	Verified   step.Tree                `json:"verified_tree"`
+	Changes    []auditChange            `json:"changes"`
+	Evidence   []report.AuditedEvidence `json:"evidence"`
+	Unpassed   []plan.TaskID            `json:"not_passed"`
+	Unchecked  []plan.TaskID            `json:"not_checked"`
+	Doubted    []plan.TaskID            `json:"open_findings"`
+	Rejected   []plan.TaskID            `json:"rejected"`
+	GateFailed bool                     `json:"gate_failed"`
+	Rechecked  bool                     `json:"rechecked"`
 }
 
 type auditChange struct {
@@ -67,7 +67,7 @@ var changeWords = map[tree.ChangeKind]string{tree.Added: "added", tree.Modified:
 func auditData(a app.Audit) auditJSON {
 	data := auditJSON{
 		OK: a.Green(), Commit: a.Commit, Verified: a.Verified, Changes: []auditChange{},
-		Evidence: append([]app.AuditedEvidence{}, a.Evidence...),
+		Evidence: append([]report.AuditedEvidence{}, a.Evidence...),
 		Unpassed: taskIDs(a.Unpassed), Unchecked: append([]plan.TaskID{}, a.Unchecked...),
 		Doubted: taskIDs(a.WithFindings), Rejected: taskIDs(a.Rejected), GateFailed: a.GateFailed, Rechecked: a.Rechecked,
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -39,23 +40,24 @@ func (c *cli) verifyCommand() *cobra.Command {
 }
 
 func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as format) error {
-	v, err := p.Verify(ctx, doc, c.checkProgress(as))
+	run, v, err := p.Verify(ctx, doc, c.checkProgress(as))
 	if c.screen.Idle(); err != nil {
 		return err
 	}
 	result := verification{Checked: len(v.Tasks), Changes: []statusChange{}, Doubted: []plan.TaskID{}, GateFailed: len(step.Red(v.Gates)) > 0}
 	reds, unrecorded := 0, false
 	for _, r := range v.Tasks {
+		recorded := run.Task(r.ID)
 		if r.Status == workflow.Failed {
 			reds++
 		}
 		// Work that failed has yet to get past the gates, which only a retry runs.
-		unrecorded = unrecorded || r.Task.Status == workflow.Failed && !r.Task.Regressed()
+		unrecorded = unrecorded || (recorded.Status == workflow.Failed && !recorded.Regressed())
 		if len(r.Findings) > 0 {
-			result.Doubted = append(result.Doubted, r.Task.ID)
+			result.Doubted = append(result.Doubted, r.ID)
 		}
-		if r.Status != r.Task.Status {
-			change := statusChange{Task: r.Task.ID, From: r.Task.Status, To: r.Status, FailedHints: []string{}}
+		if r.Status != recorded.Status {
+			change := statusChange{Task: r.ID, From: recorded.Status, To: r.Status, FailedHints: []string{}}
 			for _, check := range r.Red {
 				change.FailedHints = append(change.FailedHints, check.Hint)
 			}
@@ -76,7 +78,7 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 
 	c.screen.Printf("\n%s checked: %d green, %d red", term.Plural(len(v.Tasks), "settled task"), len(v.Tasks)-reds, reds)
 	for _, r := range v.Tasks {
-		c.printRecheck(r, term.Word(doc.Name))
+		c.printVerified(r, run.Task(r.ID), term.Word(doc.Name))
 	}
 	for _, check := range step.Red(v.Gates) {
 		c.screen.Printf("  the completion gate is red: %s", check.Hint)
@@ -84,14 +86,14 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 	return exit.With(code)
 }
 
-func (c *cli) printRecheck(r app.Recheck, prd string) {
-	id, hadFailed, fails := r.Task.ID, r.Task.Status == workflow.Failed, r.Status == workflow.Failed
+func (c *cli) printVerified(r workflow.VerifiedTask, recorded *report.Task, prd string) {
+	id, hadFailed, fails := r.ID, recorded.Status == workflow.Failed, r.Status == workflow.Failed
 	switch {
 	case hadFailed && fails:
 		c.screen.Printf("  %s still fails (%s)", id, r.Reason)
 	case fails:
 		c.screen.Printf("  %s had passed, and is red now", id)
-	case r.Task.Regressed():
+	case recorded.Regressed():
 		c.screen.Printf("  %s had regressed, and is green now; record that with `tenaz run %s`", id, prd)
 	case hadFailed:
 		c.screen.Printf("  %s had failed, and its checks are green now; it passes only through `tenaz run %s --retry %[1]s`", id, prd)

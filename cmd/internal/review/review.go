@@ -163,7 +163,7 @@ func (m *model) press(key string) {
 // ask binds a verdict to the work that is on the screen now.
 func (m *model) ask(key string) {
 	t := m.current()
-	review := workflow.Review{Task: t.ID, Reject: key == "r", Signature: workflow.Signature{PassedOn: m.Follower.Record.PassedOn(t.ID)}}
+	review := workflow.Review{Task: t.ID, Reject: key == "r", Signature: workflow.Signature{PassedOn: t.PassedOn}}
 	switch left := t.ToReview(); {
 	case !t.Status.Green():
 		m.notice = "Only a task that has passed its checks can be reviewed."

@@ -110,9 +110,9 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 	case h.Kind == step.Preflight:
 		p.say(dim, "  pre-flight")
 	case h.Kind == step.Agent && len(t.Attempts[len(t.Attempts)-1].Calls) > 0:
-		p.print(p.paint(cyan, "  → attempt %d of %d, continued", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
+		p.print(p.paint(cyan, "  → attempt %d of %d, continued", h.Attempt, t.LastAttempt), p.paint(dim, " (%s)", h.Model))
 	case h.Kind == step.Agent:
-		p.print(p.paint(cyan, "  → attempt %d of %d", h.Attempt, run.LastAttempt(t)), p.paint(dim, " (%s)", h.Model))
+		p.print(p.paint(cyan, "  → attempt %d of %d", h.Attempt, t.LastAttempt), p.paint(dim, " (%s)", h.Model))
 	case h.Kind.Paid():
 		p.print(p.paint(cyan, "  → %s", roleNames[h.Purpose]), p.paint(dim, " (%s)", h.Model))
 	case h.Kind == step.Verify && p.together:
@@ -196,7 +196,7 @@ func (p *Progress) reconciled(r step.Reconciled, run *report.Run) {
 
 // shelved tells of edits that have left the tree, or come back to it.
 func (p *Progress) shelved(t *report.Task, conflicts []string, run *report.Run) {
-	if patch := run.ViewPath(t.Shelves[len(t.Shelves)-1].Name); t.Shelved {
+	if patch := run.ViewPath(t.Patches()[len(t.Patches())-1].Name); t.Shelved {
 		p.say(dim, "  its edits are shelved, as %s", patch)
 	} else {
 		p.say(dim, "  its edits are back from %s", patch)

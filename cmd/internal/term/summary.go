@@ -72,7 +72,7 @@ func (s *Screen) table(run *report.Run) {
 	}
 	for _, t := range tasks {
 		mark, st := statusMark(t.Status)
-		figures := fmt.Sprintf("%d/%d attempts", len(t.Judged()), run.LastAttempt(t))
+		figures := fmt.Sprintf("%d/%d attempts", len(t.Judged()), t.LastAttempt)
 		if t.Worked > 0 {
 			figures += fmt.Sprintf("  %6s", report.Elapsed(t.Worked))
 		}

@@ -48,12 +48,16 @@ func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs) *Views {
 func (v *Views) Run() *report.Run { return &v.run }
 
 // Apply folds an event in, and returns its lines of progress.log.
-func (v *Views) Apply(e workflow.Event) []byte {
+func (v *Views) Apply(e workflow.Event) ([]byte, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	lines, err := v.run.Apply(e)
+	if err != nil {
+		return nil, err
+	}
 	before := len(v.log)
-	for _, fact := range v.run.Apply(e) {
-		if line, err := json.Marshal(fact); err == nil {
+	for _, l := range lines {
+		if line, err := json.Marshal(l); err == nil {
 			v.log = append(append(v.log, line...), '\n')
 			v.ends = append(v.ends, len(v.log))
 		}
@@ -65,7 +69,7 @@ func (v *Views) Apply(e workflow.Event) []byte {
 	case v.changed <- struct{}{}:
 	default:
 	}
-	return v.log[before:]
+	return v.log[before:], nil
 }
 
 // Event returns the one with the sequence number, if it has happened.

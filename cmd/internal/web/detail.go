@@ -123,9 +123,9 @@ func checked(c report.Checks, span report.Span) attempt {
 		Faults: slices.Concat(
 			each(c.Violations, func(path string) string { return path + ": a frozen path was changed" }),
 			each(c.Unresolved, func(path string) string { return path + ": it clashes with other work" }),
-			each(c.Guarded().Failures, finding)),
-		Findings: each(c.Guarded().Findings, finding),
-		Notes:    each(c.Guarded().Skipped, func(s step.Skip) string { return string(s.Guard) + " could not apply: " + s.Why }),
+			each(c.Gates.Failures, finding)),
+		Findings: each(c.Gates.Findings, finding),
+		Notes:    each(c.Gates.Skipped, func(s step.Skip) string { return string(s.Guard) + " could not apply: " + s.Why }),
 	}
 	if span.From != span.To {
 		out.Diff = string(span.From + ".." + span.To)

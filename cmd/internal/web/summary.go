@@ -90,8 +90,8 @@ func summarise(record *app.Record) *runSummary {
 	s.Tasks = each(r.Tasks, func(t *report.Task) taskSummary {
 		return taskSummary{
 			ID: t.ID, Title: t.Title, Status: t.Status, Regressed: t.Regressed(), DependsOn: t.DependsOn,
-			Attempts: len(t.Attempts), LastAttempt: r.LastAttempt(t), WorkedMS: t.Worked.Milliseconds(),
-			Reason: t.Reason, BlockedBy: t.BlockedBy, Waiting: t.Waiting, ToReview: each(t.ToReview(), report.ReviewItem.String),
+			Attempts: len(t.Attempts), LastAttempt: t.LastAttempt, WorkedMS: t.Worked.Milliseconds(),
+			Reason: t.Reason, BlockedBy: t.BlockedBy, Waiting: t.Waiting, ToReview: each(t.ToReview(), workflow.ReviewItem.String),
 		}
 	})
 	if r.Completed != nil {

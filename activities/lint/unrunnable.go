@@ -1,4 +1,4 @@
-package app
+package lint
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// The families of the problems that settings bring about.
+// The families of the problems that Unrunnable reports.
 const (
 	effortFamily     plan.Family = "effort"
 	policyFamily     plan.Family = "policy"
@@ -48,14 +48,15 @@ func refusedHints(t plan.Task) []plan.Problem {
 	return problems
 }
 
-// unreadableHints returns the structural hints that no agent could make hold.
+// unreadableHints returns the structural hints that name a file which lumen cannot parse.
 func unreadableHints(t plan.Task, settings config.Lumen) []plan.Problem {
 	var problems []plan.Problem
 	for _, c := range t.Criteria {
 		for _, h := range c.Hints {
 			for _, path := range h.Paths() {
 				if err := lumen.Readable(settings, path); err != nil && h.Target != nil {
-					problems = append(problems, plan.Problem{Family: structuralFamily, Line: c.Line, Task: t.ID, Message: fmt.Sprintf("%s: [%s:] cannot be checked: %v", t.ID, h.Kind, err)})
+					message := fmt.Sprintf("%s: [%s:] cannot be checked: %v", t.ID, h.Kind, err)
+					problems = append(problems, plan.Problem{Family: structuralFamily, Line: c.Line, Task: t.ID, Message: message})
 					break
 				}
 			}

@@ -10,15 +10,16 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// CarryOver is what a run hands to the one that replaces it, so that starting
-// over neither ends a doubt nor turns unaccepted edits into the user's own.
+// CarryOver is what a run hands to the run that replaces it after --reset. Without it, a reset would
+// end open findings and make an agent's unaccepted edits look like the user's.
 type CarryOver struct {
-	// Tree, Rules, Held and Head are the last that a step reported.
+	// Tree, Rules, RunnerSettings and Head are the last that a step reported.
 	Tree           step.Tree           `json:"tree,omitempty"`
 	Rules          step.Rules          `json:"rules,omitempty"`
 	RunnerSettings step.RunnerSettings `json:"held,omitempty"`
 	Head           step.Commit         `json:"head,omitempty"`
-	// Cut and Call are as in step.ReconcileInput, and the edits as in step.Unaccepted.
+	// Cut says that a step was running when the last process ended, and Call names it if it was a
+	// model call. Abandoned and Leftovers are the edits of interrupted and of failed tasks.
 	Cut       bool         `json:"cut,omitempty"`
 	Call      step.ID      `json:"call,omitempty"`
 	Abandoned []step.Edits `json:"abandoned,omitempty"`
@@ -34,42 +35,44 @@ type CarryOver struct {
 
 // CarryOverTo returns what the run that is about to replace this one has to know.
 func (s *State) CarryOverTo(next Started) CarryOver {
-	l := s.checkout.CarryOver
-	l.Cut, l.Call = s.cutOff()
-	l.Abandoned = slices.Concat(l.Abandoned, s.openEdits())
-	if len(l.Abandoned)+len(l.Leftovers) == 0 {
-		l.RunnerSettings = "" // no agent is suspected of having changed them
+	c := s.CarryOver
+	c.Cut, c.Call = s.cutOff()
+	c.Abandoned = slices.Concat(c.Abandoned, s.openEdits())
+	if len(c.Abandoned)+len(c.Leftovers) == 0 {
+		c.RunnerSettings = "" // no agent is suspected of having changed them
 	}
 
-	l.Rejections, l.Findings, l.Red = map[plan.TaskID]Rejection{}, map[plan.TaskID][]*Finding{}, nil
+	c.Rejections = map[plan.TaskID]Rejection{}
+	c.Findings = map[plan.TaskID][]*Finding{}
+	c.Red = nil
 	for _, t := range s.order {
 		if t.rejection.Stands() {
-			l.Rejections[t.ID] = *t.rejection
+			c.Rejections[t.ID] = *t.rejection
 		}
 		if open := t.unsignedFindings(); len(open) > 0 {
-			l.Findings[t.ID] = open
+			c.Findings[t.ID] = open
 		}
 	}
 	for _, d := range s.redescribed(next.Plan) {
-		l.Findings[d.Task] = withFinding(l.Findings[d.Task], Finding{Finding: d.Finding})
+		c.Findings[d.Task] = withFinding(c.Findings[d.Task], Finding{Finding: d.Finding})
 	}
 	if checksAlike(s.settings, next.Settings) {
 		red := maps.Clone(s.red)
 		maps.DeleteFunc(red, redefinedBy(s.plan, next.Plan))
 		for hint := range red {
 			if hint.Tree == s.Tree {
-				l.Red = append(l.Red, hint)
+				c.Red = append(c.Red, hint)
 			}
 		}
 	}
-	return l
+	return c
 }
 
-// WithoutTrees returns the doubts alone, for when the run's snapshots are lost.
-// Only a review can end them then.
-func (l CarryOver) WithoutTrees() CarryOver {
-	out := CarryOver{Rejections: l.Rejections, Findings: map[plan.TaskID][]*Finding{}}
-	for id, findings := range l.Findings {
+// WithoutTrees keeps only the findings and rejections, for when the run's snapshots are lost. Only a
+// review can end them then.
+func (c CarryOver) WithoutTrees() CarryOver {
+	out := CarryOver{Rejections: c.Rejections, Findings: map[plan.TaskID][]*Finding{}}
+	for id, findings := range c.Findings {
 		for _, f := range findings {
 			if !f.Edit.Gone {
 				out.Findings[id] = append(out.Findings[id], &Finding{Finding: f.Finding})
@@ -91,25 +94,25 @@ func (s *State) Snapshots() ([]step.Tree, []step.Rules) {
 	return trees, rules
 }
 
-// inherit takes on the doubts of the run that this one replaces.
-func (s *State) inherit(l CarryOver, at time.Time) {
-	for id, objection := range l.Rejections {
+// inherit takes over the findings, rejections and failed hints of the run that this one replaces.
+func (s *State) inherit(c CarryOver, at time.Time) {
+	for id, rejection := range c.Rejections {
 		if t := s.tasks[id]; t != nil {
-			objection.At = cmp.Or(objection.At, at)
-			t.rejection = &objection
+			rejection.At = cmp.Or(rejection.At, at)
+			t.rejection = &rejection
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(l.Findings)) {
+	for _, id := range slices.Sorted(maps.Keys(c.Findings)) {
 		t := s.tasks[id]
 		if t == nil {
-			s.adopt(id, l.Findings[id])
+			s.adopt(id, c.Findings[id])
 			continue
 		}
-		for _, f := range l.Findings[id] {
+		for _, f := range c.Findings[id] {
 			t.findings = append(t.findings, new(*f))
 		}
 	}
-	for _, hint := range l.Red {
+	for _, hint := range c.Red {
 		s.red[hint] = true
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// LogLine is one line of progress.log: something that happened, in terms that do
-// not change with the history's format.
+// LogLine is one line of progress.log. Its shape is public, and does not change with the history's
+// format.
 type LogLine struct {
 	lineHeader
 	data payload
@@ -28,7 +28,7 @@ type lineHeader struct {
 
 type payload interface{ event() string }
 
-// MarshalJSON writes the fact as one flat object.
+// MarshalJSON writes the header and the payload as one flat object.
 func (f LogLine) MarshalJSON() ([]byte, error) {
 	head, err := json.Marshal(struct {
 		Event string `json:"event"`
@@ -148,15 +148,15 @@ func statusLine(at time.Time, t *Task, status workflow.Status, reason plan.Reaso
 	return LogLine{lineHeader{At: at, Task: t.ID}, taskStatus{status, len(t.Judged()), reason}}
 }
 
-// announces reports whether one of the facts gives the task's status.
-func announces(facts []LogLine, task plan.TaskID) bool {
-	return slices.ContainsFunc(facts, func(f LogLine) bool {
+// hasStatusLine reports whether one of the lines gives the task's status.
+func hasStatusLine(lines []LogLine, task plan.TaskID) bool {
+	return slices.ContainsFunc(lines, func(f LogLine) bool {
 		_, ok := f.data.(taskStatus)
 		return ok && f.Task == task
 	})
 }
 
-// logLines returns the log lines for an event that is about to be folded in.
+// logLines returns the log lines for an event. Call it before the event is folded into r.
 func (r *Run) logLines(e workflow.Event) []LogLine {
 	tell := func(task plan.TaskID, attempt int, payloads ...payload) []LogLine {
 		return each(payloads, func(p payload) LogLine { return LogLine{lineHeader{e.At, task, attempt}, p} })
@@ -199,21 +199,22 @@ func (r *Run) logLines(e workflow.Event) []LogLine {
 		return status(e.Settled.Task, e.Settled.Status, e.Settled.Reason)
 	case e.SignedOff != nil:
 		s := e.SignedOff
-		facts := tell(s.Task, 0, taskSignedOff{s.Items, verdictBy{s.By, s.Tree, s.Note}})
+		lines := tell(s.Task, 0, taskSignedOff{s.Items, verdictBy{s.By, s.Tree, s.Note}})
 		if s.Passes {
-			facts = append(facts, status(s.Task, workflow.Passed, "")...)
+			lines = append(lines, status(s.Task, workflow.Passed, "")...)
 		}
-		return facts
+		return lines
 	case e.Rejected != nil:
-		no := e.Rejected
-		return append(tell(no.Task, 0, taskRejected{verdictBy{no.By, no.Tree, no.Note}}), status(no.Task, workflow.Failed, plan.Rejected)...)
+		s := e.Rejected
+		lines := tell(s.Task, 0, taskRejected{verdictBy{s.By, s.Tree, s.Note}})
+		return append(lines, status(s.Task, workflow.Failed, plan.Rejected)...)
 	case e.Ended != nil:
 		end := runComplete{
 			Outcome: e.Ended.Outcome, Fault: e.Ended.Fault,
 			Passed: r.Count(workflow.Passed) + r.Count(workflow.PendingReview),
 			Failed: r.Count(workflow.Failed), Blocked: r.Count(workflow.Blocked),
 		}
-		if n := r.Regressions(); e.Version == 1 { // it counted these as passed, and an event never changes
+		if n := r.Regressions(); e.Version == 1 { // format 1 counted these as passed, and a published event must not change
 			end.Passed, end.Failed = end.Passed+n, end.Failed-n
 		}
 		return tell("", 0, end)
@@ -234,7 +235,8 @@ func resultPayloads(h step.Header, result step.Result, version int) []payload {
 		payloads = append(payloads, lessonExtracted{l.Path, l.Duplicate})
 	case h.Kind == step.Agent:
 		c := result.Called
-		payloads = append(payloads, agentCompleted{c.ExitCode, result.Ended.Sub(result.Started).Milliseconds(), c.TimedOut, result.Interrupted, c.Usage})
+		took := result.Ended.Sub(result.Started).Milliseconds()
+		payloads = append(payloads, agentCompleted{c.ExitCode, took, c.TimedOut, result.Interrupted, c.Usage})
 	case result.Checked != nil:
 		for _, c := range result.Checked.Checks {
 			payloads = append(payloads, criterionResult{c.Hint, c.Passed, c.Duration.Milliseconds(), c.Reason, h.Kind})

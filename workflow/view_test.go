@@ -138,7 +138,7 @@ func TestOnlyAReviewEndsAFindingWhoseEditStays(t *testing.T) {
 	wantStory(t, settled(w.run()), "END:open_findings")
 	w.wantStanding("b", PendingReview, "test_lost")
 
-	w.must(w.submit(Review{Task: "b", Signature: Signature{PassedOn: w.engine.state.PassedOn("b")}}))
+	w.must(w.submit(Review{Task: "b", Signature: Signature{PassedOn: w.engine.state.View("b").PassedOn}}))
 	w.reset()
 	wantStory(t, settled(w.run()), "b=passed END:passed")
 }

@@ -18,10 +18,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Goods travel as a boundary line and then the parts of a multipart stream:
-// each set of rules, each blob, and one git pack.
+// Artifacts are sent as a line with the boundary and then a multipart stream: a part for each set of
+// ignore rules, one for each blob, and one git pack with all the trees.
 
-// Pack implements step.Depot.
+// Pack implements step.ArtifactStore.
 func (e *Executor) Pack(ctx context.Context, w io.Writer, g step.Artifacts) error {
 	parts := multipart.NewWriter(w)
 	if _, err := fmt.Fprintln(w, parts.Boundary()); err != nil {
@@ -53,7 +53,7 @@ func (e *Executor) Pack(ctx context.Context, w io.Writer, g step.Artifacts) erro
 	return parts.Close()
 }
 
-// Unpack implements step.Depot.
+// Unpack implements step.ArtifactStore.
 func (e *Executor) Unpack(ctx context.Context, r io.Reader, g step.Artifacts) error {
 	stream := bufio.NewReaderSize(r, 64<<10)
 	boundary, err := stream.ReadSlice('\n')
@@ -98,9 +98,9 @@ func (e *Executor) files(g step.Artifacts) []storedFile {
 	return files
 }
 
-// Describe implements step.Home.
+// Describe implements step.Checkout.
 func (e *Executor) Describe(ctx context.Context, s step.Step) (step.Origin, error) {
-	id, err := identity(filepath.Join(e.checkout.Store, "id"), rand.Text())
+	id, err := readOrCreate(filepath.Join(e.checkout.Store, "id"), rand.Text())
 	o := step.Origin{ID: id, Name: filepath.Base(e.checkout.Root), Root: e.checkout.Root, SHA256: e.repo.SHA256()}
 	switch {
 	case err != nil:
@@ -108,8 +108,9 @@ func (e *Executor) Describe(ctx context.Context, s step.Step) (step.Origin, erro
 		o.Rules, err = e.repo.Rules(ctx, s.Base.Rules)
 	case s.Agent != nil:
 		var paths []string
-		for _, l := range advice(e.checkout, s) {
-			o.Lessons, paths = append(o.Lessons, step.Lesson{Path: l.Path, Body: l.Body}), append(paths, l.Path)
+		for _, l := range lessonsFor(e.checkout, s) {
+			o.Lessons = append(o.Lessons, step.Lesson{Path: l.Path, Body: l.Body})
+			paths = append(paths, l.Path)
 		}
 		if paths != nil {
 			err = e.checkout.CountLessons(paths)
@@ -118,12 +119,12 @@ func (e *Executor) Describe(ctx context.Context, s step.Step) (step.Origin, erro
 	return o, err
 }
 
-var naming sync.Mutex
+var creating sync.Mutex
 
-// identity returns what the file holds, having put fresh there if it was absent.
-func identity(path, fresh string) (string, error) {
-	naming.Lock()
-	defer naming.Unlock()
+// readOrCreate returns the content of a file. If there is no such file, it writes fresh to it first.
+func readOrCreate(path, fresh string) (string, error) {
+	creating.Lock()
+	defer creating.Unlock()
 	kept, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fresh, storage.WriteFile(path, []byte(fresh))
