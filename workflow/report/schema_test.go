@@ -90,7 +90,7 @@ func TestThePublishedSchemasAreThoseOfTheTypes(t *testing.T) {
 }
 
 func TestEveryFactHasASchemaAndIsInTheManual(t *testing.T) {
-	source, _ := os.ReadFile("facts.go")
+	source, _ := os.ReadFile("log.go")
 	manual, _ := os.ReadFile("../../docs/events.md")
 	if n := len(regexp.MustCompile(`\) event\(\) string +\{`).FindAll(source, -1)); n != len(payloads) {
 		t.Errorf("there are %d kinds of fact, and %d have a schema", n, len(payloads))
