@@ -6,6 +6,7 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - exhaustive
     - gocritic
     - misspell
     - nilerr
@@ -14,6 +15,10 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    exhaustive:
+      check: [switch, map]
+      explicit-exhaustive-map: true # only maps marked //exhaustive:enforce
+      default-signifies-exhaustive: true
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -37,6 +37,8 @@ func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress 
 }
 
 // activities has the function that carries out each kind of step.
+//
+//exhaustive:enforce
 var activities = map[step.Kind]func(context.Context, job) (step.Result, error){
 	step.Reconcile: reconcile,
 	step.Preflight: preflight,

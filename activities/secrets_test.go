@@ -27,3 +27,18 @@ func TestAResultIsMaskedAndItsBaselineIsNot(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 }
+
+func TestAStepInAWorkspaceMasksTheCheckoutsSecrets(t *testing.T) {
+	t.Parallel()
+	const value = "only-in-the-checkout-4821"
+	j := newTestJob(t)
+	input := setFiles(t, j, files{".gitignore": ".env\n", ".env": "API_KEY=" + value + "\n"})
+	s := step.Step{
+		Header: step.Header{ID: "run-1", Kind: step.Verify, Placement: step.Isolated, Workspace: 1, Input: input},
+		Task:   taskWith(t, "shell: cat "+j.checkout.Root+"/.env && false"), Settings: j.Settings, Base: step.Base{Tree: input},
+	}
+	got := must(j.executor.Execute(t.Context(), s)).Checked.Checks[0].Stdout.Text
+	if !strings.HasPrefix(got, "API_KEY=") || strings.Contains(got, value) {
+		t.Errorf("the check printed %q", got)
+	}
+}

@@ -27,7 +27,7 @@ func TestTimelineFollowsAStepFromWorkerToWorker(t *testing.T) {
 		{Scheduled: &step.Header{ID: "r-3", Kind: step.Complete, Placement: step.InPlace}},
 	} {
 		e.At = time.Unix(int64(i), 0)
-		r.Apply(e)
+		apply(t, &r, e)
 	}
 	got := each(r.Timeline(), func(s StepRun) string {
 		return fmt.Sprint(s.Step, " ", s.Worker, " ", s.Outcome, " ", s.Started.Unix(), max(s.Ended.Unix(), 0))
@@ -53,7 +53,7 @@ func TestWhatAnOpenCallUsesIsUnknown(t *testing.T) {
 		{call("r-2", step.Diagnose), "at least 7 in, 2 out; at least $1.00"},
 		{workflow.Event{Cancelled: &workflow.Cancelled{Step: "r-2"}}, "7 in, 2 out; $1.00"},
 	} {
-		r.Apply(c.event)
+		apply(t, &r, c.event)
 		if got := r.Spend().Tokens() + "; " + r.Spend().Cost(); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
