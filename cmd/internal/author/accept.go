@@ -9,10 +9,11 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// Each function here returns why a revision must not be taken, or nothing.
+// This file decides whether to accept a model's revision of a PRD. Each check returns the reason to
+// refuse it, or "".
 
-// noBetter ranks by warnings before critiques, since a model can always find
-// something more to say.
+// noBetter refuses a revision that does not reduce the findings. Lint warnings count before the
+// model's critiques, since a model can always find more to say.
 func noBetter(revised, best Analysis) string {
 	switch order := cmp.Or(len(revised.Warnings)-len(best.Warnings), revised.Critiques()-best.Critiques()); {
 	case order < 0 && (revised.Unanswered() == nil || len(revised.Warnings) < len(best.Warnings)):
@@ -23,7 +24,7 @@ func noBetter(revised, best Analysis) string {
 	return fmt.Sprintf("it has %d findings, against %d before", len(revised.findings()), len(best.findings()))
 }
 
-// newlyStrict names a strict finding that a revision brings in.
+// newlyStrict refuses a revision that adds a lint warning which --strict makes an error.
 func newlyStrict(revised, best Analysis) string {
 	for _, w := range revised.Warnings {
 		known := func(old plan.Problem) bool { return old.Task == w.Task && old.Family == w.Family }
@@ -34,8 +35,8 @@ func newlyStrict(revised, best Analysis) string {
 	return ""
 }
 
-// lostHint names a criterion that a revision leaves with fewer hints, or a
-// lower floor of tests, than a lint can account for.
+// lostHint refuses a revision that removes a hint or lowers a min-tests floor, unless a lint had
+// flagged that criterion for it.
 func lostHint(best Analysis, revised plan.Plan) string {
 	floor := func(c plan.Criterion) (n int) {
 		for _, h := range c.Hints {
@@ -48,13 +49,17 @@ func lostHint(best Analysis, revised plan.Plan) string {
 		for _, was := range t.Criteria {
 			at := slices.IndexFunc(now[t.ID].Criteria, func(c plan.Criterion) bool { return keeps(c, was) })
 			if at < 0 {
-				continue // it was a revision's own
+				continue // an earlier revision added it, so a later one may drop it
 			}
 			flagged := func(families ...plan.Family) bool {
-				return slices.ContainsFunc(best.Tasks[i].Warnings, func(w plan.Problem) bool { return w.Line == was.Line && slices.Contains(families, w.Family) })
+				return slices.ContainsFunc(best.Tasks[i].Warnings, func(w plan.Problem) bool {
+					return w.Line == was.Line && slices.Contains(families, w.Family)
+				})
 			}
 			c := now[t.ID].Criteria[at]
-			if len(c.Hints) < len(was.Hints) && !flagged("vacuous-shell", "never-red", "contradiction") || floor(c) < floor(was) && !flagged("uncountable-tests") {
+			fewerHints := len(c.Hints) < len(was.Hints) && !flagged("vacuous-shell", "never-red", "contradiction")
+			lowerFloor := floor(c) < floor(was) && !flagged("uncountable-tests")
+			if fewerHints || lowerFloor {
 				return fmt.Sprintf("it takes a hint or a min-tests floor from the criterion %q of %s", was.Text, t.ID)
 			}
 		}
@@ -70,7 +75,7 @@ func byID(p plan.Plan) map[plan.TaskID]plan.Task {
 	return tasks
 }
 
-// dropped says what a revision has lost that would let worse work pass, if anything.
+// dropped refuses a revision that loses a task, description, criterion, requirement or frozen path.
 func dropped(original, revised plan.Plan) string {
 	tasks := byID(revised)
 	for _, was := range original.Tasks {
@@ -100,14 +105,16 @@ func dropped(original, revised plan.Plan) string {
 			}
 		}
 	}
-	return retiresOtherwise(original, revised)
+	return changesRetirements(original, revised)
 }
 
-// keeps reports whether a criterion is another with its hints mended, or its words.
+// keeps reports whether now is a revised form of was. It must have the same automated hints, or the
+// same text without losing its automated or its manual check.
 func keeps(now, was plan.Criterion) bool {
 	automated := func(c plan.Criterion) bool {
 		return slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind != plan.Manual })
 	}
 	sameHints := slices.EqualFunc(now.Hints, was.Hints, func(a, b plan.Hint) bool { return a.Text == b.Text })
-	return sameHints && automated(was) || now.Text == was.Text && (automated(now) || !automated(was)) && (now.Manual() || !was.Manual())
+	lostCheck := (automated(was) && !automated(now)) || (was.Manual() && !now.Manual())
+	return (sameHints && automated(was)) || (now.Text == was.Text && !lostCheck)
 }

@@ -1,12 +1,14 @@
-// Package author finds what is weak in a PRD and proposes changes to it. It
-// makes none unasked.
+// Package author finds weaknesses in a PRD and proposes changes to it.
 package author
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/workflow/lesson"
@@ -14,7 +16,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Model is the analyzer.
+// Model is the model that critiques and revises a PRD.
 type Model interface {
 	Critique(ctx context.Context, t plan.Task, background string, warnings []string, lessons []lesson.Lesson) ([]string, step.Usage, error)
 	Revise(ctx context.Context, prd string, findings []string, refused string) (string, step.Usage, error)
@@ -40,7 +42,7 @@ type Analysis struct {
 	Source   []byte
 	Plan     plan.Plan
 	Warnings []plan.Problem
-	// Tasks are as in Plan.
+	// Tasks has an entry for each of Plan.Tasks, in the same order.
 	Tasks []TaskAnalysis
 }
 
@@ -49,7 +51,7 @@ type TaskAnalysis struct {
 	Warnings []plan.Problem
 	Lessons  []lesson.Lesson
 	Critique []string
-	// Unanswered says why there is no critique.
+	// Unanswered is the error from the model's call, if it failed.
 	Unanswered error
 }
 
@@ -58,7 +60,7 @@ func (a *Analyst) Analyze(ctx context.Context, source []byte, p plan.Plan) (Anal
 	return a.analyze(ctx, source, p, Analysis{})
 }
 
-// analyze keeps an earlier analysis's critique of each task that has not changed.
+// analyze is like Analyze, but reuses the earlier critique of each task that has not changed.
 func (a *Analyst) analyze(ctx context.Context, source []byte, p plan.Plan, earlier Analysis) (Analysis, error) {
 	out := Analysis{Source: source, Plan: p, Warnings: a.Lint(source, p), Tasks: make([]TaskAnalysis, len(p.Tasks))}
 	warnings := map[plan.TaskID][]plan.Problem{}
@@ -73,8 +75,8 @@ func (a *Analyst) analyze(ctx context.Context, source []byte, p plan.Plan, earli
 		delete(known, d.Task)
 	}
 
-	var asking sync.WaitGroup
-	slots := make(chan struct{}, max(a.Parallel, 1))
+	var calls errgroup.Group
+	calls.SetLimit(max(a.Parallel, 1))
 	for i, t := range p.Tasks {
 		found := &out.Tasks[i]
 		found.Warnings, found.Lessons = warnings[t.ID], lesson.Advice(a.Library, lesson.Declared(t))
@@ -82,16 +84,15 @@ func (a *Analyst) analyze(ctx context.Context, source []byte, p plan.Plan, earli
 			found.Critique, found.Unanswered = old.Critique, old.Unanswered
 			continue
 		}
-		slots <- struct{}{}
-		asking.Go(func() {
-			defer func() { <-slots }()
-			var usage step.Usage
-			found.Critique, usage, found.Unanswered = a.Model.Critique(ctx, t, p.Background, messages(found.Warnings), found.Lessons[:min(len(found.Lessons), 5)])
+		calls.Go(func() error {
+			lessons := found.Lessons[:min(len(found.Lessons), 5)]
+			critique, usage, err := a.Model.Critique(ctx, t, p.Background, messages(found.Warnings), lessons)
+			found.Critique, found.Unanswered = critique, err
 			a.count(usage)
+			return nil
 		})
 	}
-	asking.Wait()
-	return out, ctx.Err()
+	return out, cmp.Or(calls.Wait(), ctx.Err())
 }
 
 func (a *Analyst) count(usage step.Usage) {
@@ -108,7 +109,7 @@ func messages(problems []plan.Problem) []string {
 	return lines
 }
 
-// Critiques returns how many findings are the model's.
+// Critiques counts the findings that came from the model.
 func (a Analysis) Critiques() (n int) {
 	for _, t := range a.Tasks {
 		n += len(t.Critique)
@@ -116,7 +117,7 @@ func (a Analysis) Critiques() (n int) {
 	return n
 }
 
-// Unanswered returns an error of the model's, if it left a task without a critique.
+// Unanswered returns the first error from the model's calls, if any failed.
 func (a Analysis) Unanswered() error {
 	if i := slices.IndexFunc(a.Tasks, func(t TaskAnalysis) bool { return t.Unanswered != nil }); i >= 0 {
 		return a.Tasks[i].Unanswered
@@ -124,7 +125,8 @@ func (a Analysis) Unanswered() error {
 	return nil
 }
 
-// findings lists what a revision could mend. It may not change a frozen or protected glob.
+// findings lists what a revision is asked to fix. Warnings about globs are left out, since a revision
+// may not change a frozen or protected path.
 func (a Analysis) findings() []string {
 	lines := messages(slices.DeleteFunc(slices.Clone(a.Warnings), func(w plan.Problem) bool { return w.Family == lint.UnmatchedGlob }))
 	for i, t := range a.Tasks {

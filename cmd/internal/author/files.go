@@ -17,8 +17,8 @@ func Proposed(prd string) string {
 	return strings.TrimSuffix(prd, filepath.Ext(prd)) + ".proposed.md"
 }
 
-// Heal writes the PRD with the heals made to a path, which may be its own. It
-// reads the PRD afresh, since a model may have taken minutes to propose them.
+// Heal applies heals to the PRD and writes the result to a path, which may be the PRD's own. It reads
+// the PRD again, since the user may have edited it while the model worked.
 func Heal(prd, to string, heals []plan.Heal) error {
 	source, err := os.ReadFile(prd)
 	if err != nil {
@@ -35,8 +35,8 @@ func Heal(prd, to string, heals []plan.Heal) error {
 	return storage.WriteFile(to, source)
 }
 
-// SetAside renames a PRD's proposed copy, which the user may have worked on,
-// and returns its new path. That is empty if there is none.
+// SetAside renames an existing proposal, which the user may have edited, so that it is not
+// overwritten. It returns the new path, or "" if there was no proposal.
 func SetAside(prd string) (string, error) {
 	if _, err := os.Lstat(Proposed(prd)); errors.Is(err, fs.ErrNotExist) {
 		return "", nil

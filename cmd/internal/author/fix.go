@@ -14,26 +14,27 @@ import (
 const patience = 3
 
 var (
-	// ErrNoProgress ends a fix whose revisions have stopped getting better.
+	// ErrNoProgress means that the revisions have stopped getting better.
 	ErrNoProgress = errors.New("the analyzer did not improve the PRD")
-	// ErrUnreadable ends a fix whose revision is no PRD.
+	// ErrUnreadable means that a revision does not parse as a PRD.
 	ErrUnreadable = errors.New("the analyzer sent back a PRD that cannot be read")
 )
 
-// Round is one revision. It was taken unless Refused says why not.
+// Round is one revision. It was accepted unless Refused gives a reason.
 type Round struct {
 	Number  int
 	Refused string
 	Analysis
 }
 
-// Fix has the model revise a PRD until nothing is found or the rounds are
-// spent. Each round is told as it ends, so a taken one outlives a later error.
+// Fix has the model revise a PRD until there are no findings or no rounds left. It calls tell after
+// each round, so that an accepted revision is saved even if a later round fails.
 func (a *Analyst) Fix(ctx context.Context, best Analysis, rounds int, tell func(Round) error) error {
 	original, refused, fruitless := best.Plan, "", 0
 	for n := 1; n <= rounds && len(best.findings()) > 0; n++ {
 		revision, usage, err := a.Model.Revise(ctx, text.Decode(best.Source), best.findings(), refused)
-		if a.count(usage); err != nil {
+		a.count(usage)
+		if err != nil {
 			return cmp.Or(ctx.Err(), fmt.Errorf("the analyzer did not answer: %w", err))
 		}
 		revised, problems := plan.Parse([]byte(revision))
@@ -50,9 +51,13 @@ func (a *Analyst) Fix(ctx context.Context, best Analysis, rounds int, tell func(
 		if err := tell(round); err != nil {
 			return err
 		}
-		if refused = round.Refused; refused == "" {
+		refused = round.Refused
+		if refused == "" {
 			best, fruitless = round.Analysis, 0
-		} else if fruitless++; fruitless == patience || fruitless == rounds {
+			continue
+		}
+		fruitless++
+		if fruitless == patience || fruitless == rounds {
 			return fmt.Errorf("%w in %d rounds; mend what is left by hand", ErrNoProgress, fruitless)
 		}
 	}

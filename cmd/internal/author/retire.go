@@ -7,9 +7,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// retiresOtherwise says how a revision changes what the PRD retires, if it does.
-// Only the PRD's author may take away the need for a hint.
-func retiresOtherwise(original, revised plan.Plan) string {
+// changesRetirements refuses a revision that changes which hints later tasks retire. A retired hint is
+// no longer checked, so only the PRD's author may decide that.
+func changesRetirements(original, revised plan.Plan) string {
 	before, after := byID(original), byID(revised)
 	for _, now := range revised.Tasks {
 		// A criterion's number may change, if it still names the same criterion.

@@ -25,32 +25,28 @@ type analyzeFlags struct {
 
 func (c *cli) analyzeCommand() *cobra.Command {
 	var f analyzeFlags
-	cmd := takesPRD(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "analyze PRD",
 		Short: "Find weak criteria before a run pays for them",
 		Long: `Show a PRD's lints, the lessons and obligations that apply to it, and a model's
 critique of each task, which is one paid call a task.`,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		PreRunE: func(*cobra.Command, []string) error {
 			if f.rounds < 1 {
 				return exit.Errorf(exit.Usage, "--max-iterations takes a number of 1 or more")
 			}
-			ctx, stop := untilStopped(cmd)
-			defer stop()
-			return c.analyze(ctx, args[0], f)
+			return nil
 		},
-	}, 0)
+	}
 	cmd.Flags().BoolVar(&f.static, "static-only", false, "call no model")
 	cmd.Flags().BoolVar(&f.fix, "fix", false, "have the model mend the findings, in a copy of the PRD")
 	cmd.Flags().IntVar(&f.rounds, "max-iterations", 5, "let --fix make at most `N` revisions")
 	cmd.MarkFlagsMutuallyExclusive("static-only", "fix")
-	return cmd
+	return c.withPRD(cmd, 0, func(ctx context.Context, p *app.Project, doc app.Document) error { return c.analyze(ctx, p, doc, f) })
 }
 
-func (c *cli) analyze(ctx context.Context, name string, f analyzeFlags) error {
-	p, doc, err := c.document(ctx, name)
-	if err != nil {
-		return err
-	}
+func (c *cli) analyze(ctx context.Context, p *app.Project, doc app.Document, f analyzeFlags) error {
+	ctx, stop := untilStopped(ctx)
+	defer stop()
 	settings, _, err := p.Settings()
 	if err != nil {
 		return err
@@ -71,12 +67,14 @@ func (c *cli) analyze(ctx context.Context, name string, f analyzeFlags) error {
 	}
 	defer c.printAnalyzerSpend(analyst)
 	found, err := analyst.Analyze(ctx, source.Content, source.Plan)
-	if c.screen.Idle(); err != nil {
+	c.screen.Idle()
+	if err != nil {
 		return err
 	}
 	c.printAnalysis(doc, found)
 	if err := found.Unanswered(); err != nil {
-		return exit.Errorf(exit.CannotStart, "the analyzer left tasks without a critique: %w\n`tenaz doctor` may find the cause; --static-only needs no model", err)
+		return exit.Errorf(exit.CannotStart, "the analyzer left tasks without a critique: %w\n"+
+			"`tenaz doctor` may find the cause; --static-only needs no model", err)
 	}
 	if f.fix {
 		return c.fix(ctx, analyst, doc, found, f.rounds)
@@ -97,21 +95,22 @@ func (c *cli) printAnalysis(doc app.Document, found author.Analysis) {
 			c.screen.Printf("%s:%d: critique: %s: %s", doc.Name, task.Line, task.ID, strings.ReplaceAll(text, "\n", "\n    "))
 		}
 	}
-	c.screen.Printf("%s: %s", term.Plural(len(found.Tasks), "task"), tally(found))
+	c.screen.Printf("%s: %s", term.Plural(len(found.Tasks), "task"), countFindings(found))
 }
 
-func tally(a author.Analysis) string {
+func countFindings(a author.Analysis) string {
 	return term.Plural(len(a.Warnings), "warning") + ", " + term.Plural(a.Critiques(), "critique")
 }
 
 func (c *cli) fix(ctx context.Context, analyst *author.Analyst, doc app.Document, found author.Analysis, rounds int) error {
 	var best *author.Analysis
 	err := analyst.Fix(ctx, found, rounds, func(r author.Round) error {
-		if c.screen.Idle(); r.Refused != "" {
+		c.screen.Idle()
+		if r.Refused != "" {
 			c.screen.Printf("revision %d: not taken: %s", r.Number, r.Refused)
 			return nil
 		}
-		c.screen.Printf("revision %d: %s", r.Number, tally(r.Analysis))
+		c.screen.Printf("revision %d: %s", r.Number, countFindings(r.Analysis))
 		if best == nil {
 			if err := c.setProposalAside(doc); err != nil {
 				return err
@@ -120,7 +119,8 @@ func (c *cli) fix(ctx context.Context, analyst *author.Analyst, doc app.Document
 		best = &r.Analysis
 		return storage.WriteFile(author.Proposed(doc.File), r.Source)
 	})
-	if c.screen.Idle(); best != nil {
+	c.screen.Idle()
+	if best != nil {
 		name, proposed := term.Word(doc.Name), term.Word(author.Proposed(doc.Name))
 		c.screen.Printf("Read the revision with `diff %s %s`, and accept it with `mv %[2]s %[1]s`.", name, proposed)
 	}

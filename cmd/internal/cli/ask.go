@@ -15,7 +15,7 @@ func (c *cli) mayAsk() bool {
 	return !c.noPrompt && xterm.IsTerminal(int(os.Stdin.Fd())) && xterm.IsTerminal(int(os.Stdout.Fd()))
 }
 
-// confirm takes anything but a yes for a no.
+// confirm asks a question, and reports whether the answer was "y" or "yes".
 func (c *cli) confirm(question string) bool {
 	fmt.Fprint(c.stdout, term.Clean(question), " [y/N] ")
 	answer, _ := c.stdin.ReadString('\n')

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -15,46 +16,37 @@ import (
 )
 
 func (c *cli) auditCommand() *cobra.Command {
-	var as format
-	cmd := takesPRD(&cobra.Command{
-		Use:   "audit PRD [REV]",
-		Short: "Compare what a run checked with a commit (HEAD by default)",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			p, doc, err := c.document(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			audit, err := p.Audit(cmd.Context(), doc, append(args, "HEAD")[1])
-			if err != nil {
-				return err
-			}
-			code := exit.OK
-			if !audit.Green() {
-				code = exit.Red
-			}
-			if as == asJSON {
-				return cmp.Or(answer(c.stdout, "audit", auditData(audit)), exit.With(code))
-			}
-			c.printAudit(audit)
-			return exit.With(code)
-		},
-	}, 1)
-	formatFlag(cmd, &as, asText, asJSON)
-	return cmd
+	cmd := &cobra.Command{Use: "audit PRD [REV]", Short: "Compare what a run checked with a commit (HEAD by default)"}
+	as := formatFlag(cmd, asText, asJSON)
+	return c.withPRD(cmd, 1, func(ctx context.Context, p *app.Project, doc app.Document) error {
+		audit, err := p.Audit(ctx, doc, append(cmd.Flags().Args(), "HEAD")[1])
+		if err != nil {
+			return err
+		}
+		code := exit.OK
+		if !audit.Green() {
+			code = exit.Red
+		}
+		if *as == asJSON {
+			return cmp.Or(answer(c.stdout, "audit", auditData(audit)), exit.With(code))
+		}
+		c.printAudit(audit)
+		return exit.With(code)
+	})
 }
 
 type auditJSON struct {
-	OK         bool                     `json:"ok"`
-	Commit     step.Commit              `json:"commit"`
-	Verified   step.Tree                `json:"verified_tree"`
-	Changes    []auditChange            `json:"changes"`
-	Evidence   []report.AuditedEvidence `json:"evidence"`
-	Unpassed   []plan.TaskID            `json:"not_passed"`
-	Unchecked  []plan.TaskID            `json:"not_checked"`
-	Doubted    []plan.TaskID            `json:"open_findings"`
-	Rejected   []plan.TaskID            `json:"rejected"`
-	GateFailed bool                     `json:"gate_failed"`
-	Rechecked  bool                     `json:"rechecked"`
+	OK           bool                     `json:"ok"`
+	Commit       step.Commit              `json:"commit"`
+	Verified     step.Tree                `json:"verified_tree"`
+	Changes      []auditChange            `json:"changes"`
+	Evidence     []report.AuditedEvidence `json:"evidence"`
+	Unpassed     []plan.TaskID            `json:"not_passed"`
+	Unchecked    []plan.TaskID            `json:"not_checked"`
+	WithFindings []plan.TaskID            `json:"open_findings"`
+	Rejected     []plan.TaskID            `json:"rejected"`
+	GateFailed   bool                     `json:"gate_failed"`
+	Rechecked    bool                     `json:"rechecked"`
 }
 
 type auditChange struct {
@@ -69,7 +61,7 @@ func auditData(a app.Audit) auditJSON {
 		OK: a.Green(), Commit: a.Commit, Verified: a.Verified, Changes: []auditChange{},
 		Evidence: append([]report.AuditedEvidence{}, a.Evidence...),
 		Unpassed: taskIDs(a.Unpassed), Unchecked: append([]plan.TaskID{}, a.Unchecked...),
-		Doubted: taskIDs(a.WithFindings), Rejected: taskIDs(a.Rejected), GateFailed: a.GateFailed, Rechecked: a.Rechecked,
+		WithFindings: taskIDs(a.WithFindings), Rejected: taskIDs(a.Rejected), GateFailed: a.GateFailed, Rechecked: a.Rechecked,
 	}
 	for _, change := range a.Changes {
 		data.Changes = append(data.Changes, auditChange{change.Path, changeWords[change.Kind]})
@@ -90,10 +82,10 @@ func (c *cli) printAudit(a app.Audit) {
 		c.screen.Printf("✗ %s was rejected by %s, and has not been signed off since: %s", t.ID, t.Rejection.By, t.Rejection.Note)
 	}
 	if len(a.Unpassed) > 0 {
-		c.screen.Printf("✗ not passed: %s", term.FewTasks(taskIDs(a.Unpassed)))
+		c.screen.Printf("✗ not passed: %s", term.Few(taskIDs(a.Unpassed)))
 	}
 	if len(a.Unchecked) > 0 {
-		c.screen.Printf("✗ passed on an earlier tree, and not checked since: %s", term.FewTasks(a.Unchecked))
+		c.screen.Printf("✗ passed on an earlier tree, and not checked since: %s", term.Few(a.Unchecked))
 	}
 	for _, t := range a.WithFindings {
 		for _, finding := range t.OpenFindings() {

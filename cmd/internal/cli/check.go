@@ -28,16 +28,17 @@ type checkResult struct {
 }
 
 func (c *cli) checkCommand() *cobra.Command {
-	return c.runsChecks(c.check, &cobra.Command{
+	return c.withChecks(&cobra.Command{
 		Use:   "check FILE",
 		Short: "Run the criteria of a PRD or Voyage document once",
 		Long:  "Run the criteria of a PRD or Voyage document once, on the tree as it is now.\nNo agent is called, and no state is kept.",
-	})
+	}, c.check)
 }
 
 func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as format) error {
 	checked, err := p.Check(ctx, doc, c.checkProgress(as))
-	if c.screen.Idle(); err != nil {
+	c.screen.Idle()
+	if err != nil {
 		return err
 	}
 	result, code := checkAnswer{OK: true, Results: []checkResult{}, Manual: checked.Manual}, exit.OK
@@ -50,7 +51,8 @@ func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as fo
 		if v.Passed {
 			green++
 		} else {
-			result.OK, code, r.Reason = false, exit.Red, &v.Reason
+			r.Reason = &v.Reason
+			result.OK, code = false, exit.Red
 		}
 		if v.Reason == plan.NotRun {
 			notRun++

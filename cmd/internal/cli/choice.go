@@ -12,7 +12,7 @@ type choice[T ~string] struct {
 	allowed []T
 }
 
-// oneOf makes the first of the allowed values the default.
+// oneOf returns a choice whose default is the first of the allowed values.
 func oneOf[T ~string](value *T, allowed ...T) choice[T] {
 	*value = allowed[0]
 	return choice[T]{value, allowed}

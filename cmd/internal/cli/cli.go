@@ -1,5 +1,4 @@
-// Package cli is the command line: a file to each command, holding only its
-// flags and its printing.
+// Package cli is the command line. Each command has one file, with its flags and its printing.
 package cli
 
 import (
@@ -25,7 +24,8 @@ type cli struct {
 	stdin  *bufio.Reader
 	stdout io.Writer
 	screen *term.Screen
-	// ran says that a command got past its flags and arguments.
+	// ran is set once the flags and arguments have been accepted. An error before that is a usage
+	// error.
 	ran bool
 
 	repoRoot                                  string
@@ -95,7 +95,7 @@ where it was when you give the same command again.`,
 		c.uiCommand(),
 	)
 	for _, topic := range help.Topics() {
-		// A command that does nothing is what cobra lists as a topic.
+		// Cobra lists a command that has no run function as a help topic.
 		root.AddCommand(&cobra.Command{Use: topic.Name, Short: topic.Short, Long: topic.Text()})
 	}
 	root.InitDefaultHelpCmd()
@@ -131,8 +131,8 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 	if !slices.ContainsFunc(args, mayBePRD) {
 		return args
 	}
-	// Only run's flags tell a word from a flag's value. They are parsed into a
-	// copy, and a mistake in them is reported later.
+	// Telling an argument from a flag's value needs the flags of `run`. Parse them on a throwaway
+	// command; the real one reports any mistake.
 	run, _, _ := new(cli).root().Find([]string{"run"})
 	_ = run.ParseFlags(args)
 	if words := run.Flags().Args(); len(words) > 0 && !mayBePRD(words[0]) {
@@ -143,5 +143,5 @@ func withImpliedRun(root *cobra.Command, args []string) []string {
 
 func mayBePRD(arg string) bool {
 	info, err := os.Stat(arg)
-	return err == nil && !info.IsDir() || strings.HasSuffix(strings.ToLower(arg), ".md")
+	return (err == nil && !info.IsDir()) || strings.HasSuffix(strings.ToLower(arg), ".md")
 }

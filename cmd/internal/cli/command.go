@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/app"
 )
 
-// group is a command that only holds others.
+// group makes a command that only has subcommands.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name, Short: short, Args: cobra.NoArgs,
@@ -34,8 +34,9 @@ func (c *cli) inProject(name, short string, run func(context.Context, *app.Proje
 	}
 }
 
-// takesPRD makes a command want a PRD, and at most extra arguments after it.
-func takesPRD(cmd *cobra.Command, extra int) *cobra.Command {
+// withPRD completes a command that takes a PRD, and at most extra arguments after it.
+func (c *cli) withPRD(cmd *cobra.Command, extra int, run func(context.Context, *app.Project, app.Document) error) *cobra.Command {
+	cmd.ValidArgsFunction = completePRD
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("name the PRD, as in `" + cmd.CommandPath() + " prd.md`")
@@ -45,34 +46,33 @@ func takesPRD(cmd *cobra.Command, extra int) *cobra.Command {
 		}
 		return nil
 	}
-	cmd.ValidArgsFunction = completePRD
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		p, doc, err := c.document(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), p, doc)
+	}
 	return cmd
 }
 
-// mayTakePRD is takesPRD for a command that also works without one.
+// withChecks completes a command that runs a document's checks outside a run, and answers in text or JSON.
+func (c *cli) withChecks(cmd *cobra.Command, run func(context.Context, *app.Project, app.Document, format) error) *cobra.Command {
+	as := formatFlag(cmd, asText, asJSON)
+	return c.withPRD(cmd, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {
+		ctx, stop := untilStopped(ctx)
+		defer stop()
+		return run(ctx, p, doc, *as)
+	})
+}
+
+// mayTakePRD gives a command one optional argument, which is a PRD.
 func mayTakePRD(cmd *cobra.Command) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(1), completePRD
 	return cmd
 }
 
 var completePRD = cobra.FixedCompletions([]string{"md"}, cobra.ShellCompDirectiveFilterFileExt)
-
-// runsChecks completes a command that runs a document's checks outside a run,
-// until the first signal to stop, and answers in text or JSON.
-func (c *cli) runsChecks(run func(context.Context, *app.Project, app.Document, format) error, cmd *cobra.Command) *cobra.Command {
-	var as format
-	formatFlag(cmd, &as, asText, asJSON)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, stop := untilStopped(cmd)
-		defer stop()
-		p, doc, err := c.document(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		return run(ctx, p, doc, as)
-	}
-	return takesPRD(cmd, 0)
-}
 
 func (c *cli) project(ctx context.Context) (*app.Project, error) {
 	return app.Find(ctx, c.repoRoot, "", c.screen.Warnf)
@@ -86,13 +86,4 @@ func (c *cli) document(ctx context.Context, name string) (*app.Project, app.Docu
 	}
 	doc, err := p.Locate(name)
 	return p, doc, err
-}
-
-// record loads a PRD's run.
-func (c *cli) record(ctx context.Context, name string) (*app.Record, error) {
-	p, doc, err := c.document(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return p.Load(ctx, doc)
 }

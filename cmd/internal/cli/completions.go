@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+)
 
 func (c *cli) completionsCommand() *cobra.Command {
 	return &cobra.Command{
@@ -10,16 +14,13 @@ func (c *cli) completionsCommand() *cobra.Command {
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			switch root := cmd.Root(); args[0] {
-			case "bash":
-				return root.GenBashCompletionV2(c.stdout, true)
-			case "zsh":
-				return root.GenZshCompletion(c.stdout)
-			case "fish":
-				return root.GenFishCompletion(c.stdout, true)
-			default:
-				return root.GenPowerShellCompletionWithDesc(c.stdout)
-			}
+			root := cmd.Root()
+			return map[string]func(io.Writer) error{
+				"bash":       func(w io.Writer) error { return root.GenBashCompletionV2(w, true) },
+				"zsh":        root.GenZshCompletion,
+				"fish":       func(w io.Writer) error { return root.GenFishCompletion(w, true) },
+				"powershell": root.GenPowerShellCompletionWithDesc,
+			}[args[0]](c.stdout)
 		},
 	}
 }

@@ -12,29 +12,26 @@ import (
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
-	var (
-		as         format
-		skipProbes bool
-	)
+	var skipProbes bool
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check that a run could start here and last the night", Args: cobra.NoArgs,
 		Long: "Check git, the settings, the agent's CLI, the disk and the store. Unless probes\nare skipped, also make one small paid call to each model.",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := untilStopped(cmd)
-			defer stop()
-			p, err := c.project(ctx)
-			if err != nil {
-				return c.printFindings([]doctor.Finding{{Name: "checkout", Status: doctor.Failed, Message: err.Error()}}, as)
-			}
-			findings := doctor.Examine(ctx, p)
-			if !skipProbes && !slices.ContainsFunc(findings, doctor.Finding.Bad) {
-				findings = append(findings, doctor.Models(ctx, p)...)
-			}
-			return cmp.Or(ctx.Err(), c.printFindings(findings, as))
-		},
 	}
 	cmd.Flags().BoolVar(&skipProbes, "skip-probes", false, "call no model")
-	formatFlag(cmd, &as, asText, asJSON)
+	as := formatFlag(cmd, asText, asJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, stop := untilStopped(cmd.Context())
+		defer stop()
+		p, err := c.project(ctx)
+		if err != nil {
+			return c.printFindings([]doctor.Finding{{Name: "checkout", Status: doctor.Failed, Message: err.Error()}}, *as)
+		}
+		findings := doctor.Examine(ctx, p)
+		if !skipProbes && !slices.ContainsFunc(findings, doctor.Finding.Bad) {
+			findings = append(findings, doctor.Models(ctx, p)...)
+		}
+		return cmp.Or(ctx.Err(), c.printFindings(findings, *as))
+	}
 	return cmd
 }
 

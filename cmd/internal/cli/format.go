@@ -17,10 +17,13 @@ const (
 	asHTML     format = "html"
 )
 
-func formatFlag(cmd *cobra.Command, value *format, allowed ...format) {
+// formatFlag adds --format to a command. The first of the allowed formats is the default.
+func formatFlag(cmd *cobra.Command, allowed ...format) *format {
+	value := new(format)
 	c := oneOf(value, allowed...)
 	cmd.Flags().Var(c, "format", "how to print the answer")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(c.names(), cobra.ShellCompDirectiveNoFileComp))
+	return value
 }
 
 // answer prints a command's data in the JSON envelope.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -14,33 +15,29 @@ import (
 )
 
 func (c *cli) healCommand() *cobra.Command {
-	return takesPRD(&cobra.Command{
+	return c.withPRD(&cobra.Command{
 		Use:   "heal PRD",
 		Short: "Propose new aims for the grep hints that a run left red",
 		Long: `Ask the analyzer where each red grep or no-grep hint should aim, and try the
 answer against the tree. On a terminal you accept each; otherwise they are
 written to a copy of the PRD.`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, stop := untilStopped(cmd)
-			defer stop()
-			p, doc, err := c.document(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			var heals []plan.Heal
-			err = p.ProposeHeals(ctx, doc, &term.Progress{Screen: c.screen, Agent: term.AgentQuiet}, func(proposed workflow.Proposed) {
-				c.screen.Proposal(proposed)
-				if proposed.Refused == "" {
-					heals = append(heals, proposed.Heal)
-				}
-			})
-			stop() // so that Ctrl-C ends a question
-			if err != nil {
-				return err
-			}
-			return c.offerHeals(doc, heals)
-		},
-	}, 0)
+	}, 0, c.heal)
+}
+
+func (c *cli) heal(ctx context.Context, p *app.Project, doc app.Document) error {
+	ctx, stop := untilStopped(ctx)
+	var heals []plan.Heal
+	err := p.ProposeHeals(ctx, doc, &term.Progress{Screen: c.screen, Agent: term.AgentQuiet}, func(proposed workflow.Proposed) {
+		c.screen.Proposal(proposed)
+		if proposed.Refused == "" {
+			heals = append(heals, proposed.Heal)
+		}
+	})
+	stop() // stop catching signals, so that Ctrl-C at a question ends the command
+	if err != nil {
+		return err
+	}
+	return c.offerHeals(doc, heals)
 }
 
 func (c *cli) offerHeals(doc app.Document, heals []plan.Heal) error {

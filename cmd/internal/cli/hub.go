@@ -10,10 +10,10 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 )
 
-// hubFlags are those of every client of a hub.
+// hubFlags are the flags of every command that can connect to a hub.
 type hubFlags struct {
 	given app.Hub
-	// none says that any hub was turned down, be it the environment's or a run's last.
+	// none is set by "--bus none", which overrides the environment and the hub that a run last used.
 	none bool
 }
 
@@ -22,11 +22,13 @@ func (f *hubFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.given.Creds, "creds", "", "the credentials `FILE` for the hub (or TENAZ_CREDS)")
 }
 
-// hub lets the environment stand in for the flags. Agents and checks do not inherit it.
-func (f *hubFlags) hub() (app.Hub, error) {
+// resolve returns the hub that the flags or the environment name. It unsets the variables, so that
+// agents and checks do not inherit them.
+func (f *hubFlags) resolve() (app.Hub, error) {
 	hub := app.Hub{URL: cmp.Or(f.given.URL, os.Getenv("TENAZ_BUS")), Creds: cmp.Or(f.given.Creds, os.Getenv("TENAZ_CREDS"))}
 	_, _ = os.Unsetenv("TENAZ_BUS"), os.Unsetenv("TENAZ_CREDS")
-	if f.none = hub.URL == "none"; f.none {
+	f.none = hub.URL == "none"
+	if f.none {
 		return app.Hub{}, nil
 	}
 	if hub.URL == "" && f.given.Creds != "" {
@@ -35,9 +37,9 @@ func (f *hubFlags) hub() (app.Hub, error) {
 	return hub, nil
 }
 
-// hubOrPRD is hub for a command that needs either a hub or a PRD as its argument.
+// hubOrPRD is like resolve, but fails if there is neither a hub nor a PRD argument.
 func (f *hubFlags) hubOrPRD(cmd *cobra.Command, args []string) (app.Hub, error) {
-	hub, err := f.hub()
+	hub, err := f.resolve()
 	if err == nil && hub.URL == "" && len(args) == 0 {
 		err = exit.Errorf(exit.Usage, "name the PRD, as in `%s prd.md`, or a hub with --bus URL", cmd.CommandPath())
 	}

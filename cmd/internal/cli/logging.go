@@ -12,7 +12,7 @@ import (
 
 type logLevel string
 
-// logging holds the flags for Tenaz's log of its own workings.
+// logging holds the flags for Tenaz's own debug log.
 type logging struct {
 	logFile        string
 	logLevel       logLevel
@@ -40,8 +40,9 @@ func (l *logging) startLogging() error {
 		if err != nil {
 			return exit.Errorf(exit.Usage, "--log-file: %w", err)
 		}
-		if w = f; l.logLevel == "warn" {
-			options.Level = slog.LevelInfo // a file that stays empty helps nobody
+		w = f
+		if l.logLevel == "warn" {
+			options.Level = slog.LevelInfo // at the default level the file would usually stay empty
 		}
 	}
 	if l.verbose {

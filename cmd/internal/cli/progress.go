@@ -10,7 +10,7 @@ func (c *cli) showsProgress() bool { return !c.noProgress && !c.quiet }
 func (c *cli) runProgress(rawAgent bool) app.Watcher {
 	switch {
 	case !c.showsProgress():
-		return term.Silent{Screen: c.screen}
+		return term.Silent(c.screen)
 	case rawAgent:
 		return &term.Progress{Screen: c.screen, Agent: term.AgentRaw}
 	case c.quietAgent:
@@ -23,5 +23,5 @@ func (c *cli) checkProgress(as format) app.CheckWatcher {
 	if as == asText && c.showsProgress() {
 		return &term.Progress{Screen: c.screen}
 	}
-	return term.Silent{}
+	return term.Silent(nil)
 }

@@ -15,43 +15,35 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// These commands print Zurdo's lines, which scripts may read.
-
+// reasonCommand's subcommands print the same lines as Zurdo, the tool that Tenaz replaces, since scripts may parse them.
 func (c *cli) reasonCommand() *cobra.Command {
-	return group("reason", "Look into the library of lessons", c.reasonMatchCommand(), c.reasonStatusCommand(), c.reasonClearCommand())
+	match := &cobra.Command{Use: "match PRD", Short: "Show the lessons that match each task, and obligations that the PRD does not meet"}
+	return group("reason", "Look into the library of lessons",
+		c.withPRD(match, 0, c.reasonMatch), c.reasonStatusCommand(), c.reasonClearCommand())
 }
 
-func (c *cli) reasonMatchCommand() *cobra.Command {
-	return takesPRD(&cobra.Command{
-		Use:   "match PRD",
-		Short: "Show the lessons that match each task, and obligations that the PRD does not meet",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			p, doc, err := c.document(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			source, err := doc.Read()
-			if err != nil {
-				return err
-			}
-			if err := doc.Refuse(source.Problems); err != nil {
-				return err
-			}
-			library := p.Library()
-			c.screen.Printf("reason: match %s", doc.Name)
-			for _, t := range source.Plan.Tasks {
-				lessons := lesson.Advice(library, lesson.Declared(t))
-				c.screen.Printf("reason: task %s %d lessons", t.ID, len(lessons))
-				for _, l := range lessons {
-					c.screen.Printf("reason: task %s lesson source=%s %.100s (%s)", t.ID, l.Source, strings.Join(strings.Fields(l.Body), " "), l.Path)
-				}
-			}
-			for _, u := range lesson.Obligations(library, source.Plan) {
-				c.screen.Printf("reason: task %s unaddressed-lesson %s wants a criterion that matches %s", u.Task.ID, u.Lesson.Path, u.Lesson.Requires.Criterion)
-			}
-			return nil
-		},
-	}, 0)
+func (c *cli) reasonMatch(_ context.Context, p *app.Project, doc app.Document) error {
+	source, err := doc.Read()
+	if err != nil {
+		return err
+	}
+	if err := doc.Refuse(source.Problems); err != nil {
+		return err
+	}
+	library := p.Library()
+	c.screen.Printf("reason: match %s", doc.Name)
+	for _, t := range source.Plan.Tasks {
+		lessons := lesson.Advice(library, lesson.Declared(t))
+		c.screen.Printf("reason: task %s %d lessons", t.ID, len(lessons))
+		for _, l := range lessons {
+			c.screen.Printf("reason: task %s lesson source=%s %.100s (%s)", t.ID, l.Source, strings.Join(strings.Fields(l.Body), " "), l.Path)
+		}
+	}
+	for _, u := range lesson.Obligations(library, source.Plan) {
+		c.screen.Printf("reason: task %s unaddressed-lesson %s wants a criterion that matches %s",
+			u.Task.ID, u.Lesson.Path, u.Lesson.Requires.Criterion)
+	}
+	return nil
 }
 
 func (c *cli) reasonStatusCommand() *cobra.Command {

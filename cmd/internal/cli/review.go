@@ -26,29 +26,25 @@ type reviewFlags struct {
 
 func (c *cli) reviewCommand() *cobra.Command {
 	var f reviewFlags
-	cmd := takesPRD(&cobra.Command{
+	var reviews []workflow.Review
+	cmd := c.withPRD(&cobra.Command{
 		Use:   "review PRD",
 		Short: "Look through a run's tasks, and sign off or reject those that wait for a person",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			reviews, err := f.reviews(cmd)
-			if err != nil {
-				return err
-			}
-			p, doc, err := c.document(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			if len(reviews) == 0 {
-				return c.reviewOnScreen(cmd.Context(), p, doc)
-			}
-			for _, verdict := range reviews {
-				if err := c.review(cmd.Context(), p, doc, verdict); err != nil {
-					return err
-				}
-			}
-			return nil
+		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			reviews, err = f.reviews(cmd)
+			return err
 		},
-	}, 0)
+	}, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {
+		if len(reviews) == 0 {
+			return c.reviewOnScreen(ctx, p, doc)
+		}
+		for _, verdict := range reviews {
+			if err := c.review(ctx, p, doc, verdict); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	cmd.Flags().StringSliceVar(&f.signOff, "sign-off", nil, "accept all that waits of a task, or its Nth item: `TASK[:N]`")
 	cmd.Flags().StringVar(&f.reject, "reject", "", "send `TASK` back to the agent at the next run")
 	cmd.Flags().StringVar(&f.note, "note", "", "the `TEXT` to record; a rejection's goes to the agent")
@@ -95,7 +91,7 @@ func (c *cli) review(ctx context.Context, p *app.Project, doc app.Document, verd
 	return nil
 }
 
-// reviewOnScreen only lists what waits if there is no terminal.
+// reviewOnScreen opens the review UI. Without a terminal, it lists the items that wait for review.
 func (c *cli) reviewOnScreen(ctx context.Context, p *app.Project, doc app.Document) error {
 	record, err := p.Peek(ctx, doc)
 	if err != nil {
@@ -106,10 +102,11 @@ func (c *cli) reviewOnScreen(ctx context.Context, p *app.Project, doc app.Docume
 		if _, err := f.Next(ctx); err != nil || f.Record == nil {
 			return cmp.Or(err, errors.New("the run is only just starting; try again"))
 		}
-		// A warning would tear the screen, so it waits.
+		// Warnings are printed after the UI closes, since they would garble it.
 		var warnings []string
 		p.Warn = func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
-		err := review.Run(ctx, review.Session{Follower: f, Colour: c.screen.Colour(), Submit: func(r workflow.Review) error { return p.Review(ctx, doc, r) }})
+		submit := func(r workflow.Review) error { return p.Review(ctx, doc, r) }
+		err := review.Run(ctx, review.Session{Follower: f, Colour: c.screen.Colour(), Submit: submit})
 		for _, warning := range slices.Compact(warnings) {
 			c.screen.Warnf("%s", warning)
 		}

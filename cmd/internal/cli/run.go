@@ -15,7 +15,7 @@ import (
 
 type runFlags struct {
 	app.RunOptions
-	on               hubFlags
+	hub              hubFlags
 	retry, only      []string
 	maxIterations    int
 	maxCost          float64
@@ -24,7 +24,7 @@ type runFlags struct {
 
 func (c *cli) runCommand() *cobra.Command {
 	var f runFlags
-	cmd := takesPRD(&cobra.Command{
+	cmd := c.withPRD(&cobra.Command{
 		Use:   "run PRD",
 		Short: "Work through a PRD's tasks, or carry on with them",
 		Long: `Work through a PRD's tasks in order. Each is checked first, then given to the
@@ -32,20 +32,13 @@ agent, then checked again, until it passes or its attempts are spent.
 
 The first Ctrl-C stops after the attempt in hand; the second stops at once and
 costs no attempt. The same command carries on.`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := f.resolve(cmd); err != nil {
-				return err
-			}
-			p, doc, err := c.document(cmd.Context(), args[0])
-			switch {
-			case err != nil:
-				return err
-			case f.dryRun:
-				return c.dryRun(cmd.Context(), p, doc, f.RunOptions)
-			}
-			return c.run(cmd.Context(), p, doc, f)
-		},
-	}, 0)
+		PreRunE: f.resolve,
+	}, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {
+		if f.dryRun {
+			return c.dryRun(ctx, p, doc, f.RunOptions)
+		}
+		return c.run(ctx, p, doc, f)
+	})
 	flags := cmd.Flags()
 	flags.Bool("resume", false, "carry on with the PRD's run (the default)")
 	flags.BoolVar(&f.Reset, "reset", false, "archive the run and start a new one")
@@ -56,7 +49,7 @@ costs no attempt. The same command carries on.`,
 	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the run has cost `USD` in all (0: no cap)")
 	flags.IntVarP(&f.Jobs, "jobs", "j", 0, "work on up to `N` tasks at once, each in a workspace of its own")
 	flags.BoolVar(&f.Remote, "remote", false, "leave the tasks to workers in other processes")
-	f.on.add(cmd)
+	f.hub.add(cmd)
 	flags.BoolVar(&f.NoWait, "no-wait", false, "exit 10 at a usage limit instead of waiting for it to reset")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the order and the first prompts, and run nothing")
 	flags.BoolVar(&f.rawAgent, "raw-agent", false, "show the agent's own output instead of a line for each step")
@@ -66,7 +59,8 @@ costs no attempt. The same command carries on.`,
 	return cmd
 }
 
-func (f *runFlags) resolve(cmd *cobra.Command) error {
+// resolve checks the flags, and completes f.RunOptions from them.
+func (f *runFlags) resolve(cmd *cobra.Command, _ []string) error {
 	if f.maxIterations < 0 || f.maxCost < 0 || math.IsNaN(f.maxCost) || math.IsInf(f.maxCost, 0) {
 		return exit.Errorf(exit.Usage, "--max-iterations and --max-cost take a number of 0 or more; 0 is no cap")
 	}
@@ -85,8 +79,8 @@ func (f *runFlags) resolve(cmd *cobra.Command) error {
 	for _, id := range f.only {
 		f.Only = append(f.Only, plan.TaskID(id))
 	}
-	hub, err := f.on.hub()
-	f.Bus, f.LeaveHub = hub.URL, f.on.none
+	hub, err := f.hub.resolve()
+	f.Bus, f.LeaveHub = hub.URL, f.hub.none
 	if hub.URL != "" && hub.Creds != "" {
 		f.Creds, err = filepath.Abs(hub.Creds)
 	}

@@ -29,14 +29,14 @@ restarts. It makes its own certificates, and holds no run's history.`,
 			if cmd.Flags().Changed("cluster") {
 				return c.prepareCluster(dir, hosts)
 			}
-			ctx, stop := untilStopped(cmd)
+			ctx, stop := untilStopped(cmd.Context())
 			defer stop()
 			hub, err := bus.StartHub(dir, listen)
 			if err != nil {
 				return hubFailure(err)
 			}
 			defer hub.Close()
-			c.screen.Printf("The hub is serving at %s\n\n%s", hub.URL(), joining(term.Word(hub.URL()), dir))
+			c.screen.Printf("The hub is serving at %s\n\n%s", hub.URL(), joinInstructions(term.Word(hub.URL()), dir))
 			<-ctx.Done()
 			return nil
 		},
@@ -53,7 +53,8 @@ func (c *cli) prepareCluster(dir string, hosts []string) error {
 	if err := bus.PrepareCluster(dir, hosts); err != nil {
 		return hubFailure(err)
 	}
-	c.screen.Printf("The cluster's secrets are in %s\nIts nodes need passwords.conf, node.pem, node.key and authority.pem.\n\n%s", dir, joining("URL,URL,URL", dir))
+	c.screen.Printf("The cluster's secrets are in %s\nIts nodes need passwords.conf, node.pem, node.key and authority.pem.\n\n%s",
+		dir, joinInstructions("URL,URL,URL", dir))
 	return nil
 }
 
@@ -64,7 +65,8 @@ func hubFailure(err error) error {
 	return &exit.Error{Code: exit.CannotStart, Err: err}
 }
 
-// hubDir is absolute, so that the commands that are printed work from anywhere.
+// hubDir returns the hub's folder as an absolute path, so that the printed commands work from
+// anywhere.
 func hubDir(chosen string) (string, error) {
 	if chosen != "" {
 		return filepath.Abs(chosen)
@@ -80,7 +82,7 @@ func hubDir(chosen string) (string, error) {
 	return filepath.Join(state, "tenaz", "hub"), nil
 }
 
-func joining(urls, dir string) string {
+func joinInstructions(urls, dir string) string {
 	flags := func(role bus.Role) string { return " --bus " + urls + " --creds " + term.Word(role.CredsFile(dir)) }
 	return "To join it, with a copy of the one file if on another machine:" +
 		"\n  tenaz worker" + flags(bus.AsWorker) +

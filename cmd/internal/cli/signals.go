@@ -6,17 +6,16 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/tenaz/tenaz/workflow"
 )
 
 // untilStopped returns a context that ends at the first signal to stop.
-func untilStopped(cmd *cobra.Command) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(cmd.Context(), stopSignals()...)
+func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, stopSignals()...)
 }
 
-// stopSignals leaves SIGHUP alone under nohup.
+// stopSignals returns the signals that stop Tenaz. SIGHUP is left out if it is being ignored, as under
+// nohup.
 func stopSignals() []os.Signal {
 	if signal.Ignored(syscall.SIGHUP) {
 		return []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -24,8 +23,8 @@ func stopSignals() []os.Signal {
 	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
-// watchSignals turns the first Ctrl-C into a gentle stop, and anything after
-// it or beside it into a stop at once.
+// watchSignals turns signals into requests to stop a run. The first Ctrl-C lets the current attempt
+// finish. A second one, or any other stop signal, stops the run at once.
 func watchSignals() (stops <-chan workflow.Stop, release func()) {
 	signals, out := make(chan os.Signal, 4), make(chan workflow.Stop, 2)
 	// Catching SIGPIPE keeps a run alive when whatever reads its output has gone.

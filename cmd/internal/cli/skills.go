@@ -22,7 +22,7 @@ func (c *cli) skillsCommand() *cobra.Command {
 	return group("skills", "Teach your agent to write PRDs and read runs", c.skillsListCommand(), c.skillsInstallCommand())
 }
 
-// skillTargets are the flags that say whose folder of skills is meant.
+// skillTargets are the flags that choose which providers' skill folders to use.
 type skillTargets struct {
 	provider     config.Provider
 	allProviders bool
@@ -111,12 +111,14 @@ func (c *cli) installSkills(p *app.Project, targets skillTargets, wanted []skill
 			if err != nil {
 				return fmt.Errorf("install %s: %w", s.Name, err)
 			}
-			if found[state]++; state == skills.Edited {
+			found[state]++
+			if state == skills.Edited {
 				c.screen.Warnf("%s has been edited, and is left as it is; delete it to get the bundled one", s.Path(dir))
 			}
 		}
 		if !c.quiet {
-			c.screen.Printf("%s: %s installed, %d updated, %d up to date.", dir, term.Plural(found[skills.Absent], "skill"), found[skills.Outdated], found[skills.Current])
+			c.screen.Printf("%s: %s installed, %d updated, %d up to date.",
+				dir, term.Plural(found[skills.Absent], "skill"), found[skills.Outdated], found[skills.Current])
 		}
 	}
 	return nil

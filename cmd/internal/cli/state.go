@@ -17,22 +17,17 @@ import (
 )
 
 func (c *cli) stateCommand() *cobra.Command {
-	return group("state", "Find the runs of this checkout", c.stateListCommand(), takesPRD(&cobra.Command{
-		Use:   "where PRD",
-		Short: "Print the folder of a PRD's views",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			p, doc, err := c.document(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			// Loading rebuilds the folder. A PRD that has not run still has its place.
-			if _, err := p.Load(cmd.Context(), doc); err != nil && exit.Of(err) != exit.Refused {
-				return err
-			}
-			c.screen.Printf("%s", p.Views(plan.Slug(doc.Path)))
-			return nil
-		},
-	}, 0))
+	where := &cobra.Command{Use: "where PRD", Short: "Print the folder of a PRD's views"}
+	return group("state", "Find the runs of this checkout", c.stateListCommand(), c.withPRD(where, 0, c.stateWhere))
+}
+
+func (c *cli) stateWhere(ctx context.Context, p *app.Project, doc app.Document) error {
+	// Load rebuilds the folder. It is refused for a PRD that has not run, whose folder is printed anyway.
+	if _, err := p.Load(ctx, doc); err != nil && exit.Of(err) != exit.Refused {
+		return err
+	}
+	c.screen.Printf("%s", p.Views(plan.Slug(doc.Path)))
+	return nil
 }
 
 type runState string
@@ -66,7 +61,8 @@ func entryFor(l app.Listed) stateEntry {
 		e.Status = stale
 	}
 	if done := l.Run().Completed; done != nil {
-		if e.Gate = new(gateFailed); done.Passed() {
+		e.Gate = new(gateFailed)
+		if done.Passed() {
 			e.Gate = new(gatePassed)
 		}
 	}
@@ -74,7 +70,7 @@ func entryFor(l app.Listed) stateEntry {
 }
 
 func (c *cli) stateListCommand() *cobra.Command {
-	var as format
+	var as *format
 	cmd := c.inProject("list", "List the runs", func(ctx context.Context, p *app.Project) error {
 		runs, err := p.List(ctx)
 		if err != nil {
@@ -90,9 +86,9 @@ func (c *cli) stateListCommand() *cobra.Command {
 			entries = append(entries, entryFor(l))
 		}
 		slices.SortFunc(entries, func(a, b stateEntry) int { return cmp.Compare(a.PRDPath, b.PRDPath) })
-		return cmp.Or(c.printEntries(entries, as), exit.With(code))
+		return cmp.Or(c.printEntries(entries, *as), exit.With(code))
 	})
-	formatFlag(cmd, &as, asText, asJSON)
+	as = formatFlag(cmd, asText, asJSON)
 	return cmd
 }
 
@@ -109,7 +105,8 @@ func (c *cli) printEntries(entries []stateEntry, as format) error {
 	w := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "SLUG\tPRD\tLAST RUN\tSTATUS\tGATE")
 	for _, e := range entries {
-		fmt.Fprintln(w, term.Clean(fmt.Sprintf("%s\t%s\t%s\t%s\t%s", e.Slug, e.PRDPath, e.LastRun.Format(time.RFC3339), e.Status, *cmp.Or(e.Gate, new(gateState("-"))))))
+		gate := *cmp.Or(e.Gate, new(gateState("-")))
+		fmt.Fprintln(w, term.Clean(fmt.Sprintf("%s\t%s\t%s\t%s\t%s", e.Slug, e.PRDPath, e.LastRun.Format(time.RFC3339), e.Status, gate)))
 	}
 	return w.Flush()
 }

@@ -10,17 +10,14 @@ import (
 )
 
 func (c *cli) statusCommand() *cobra.Command {
-	return takesPRD(&cobra.Command{
-		Use:   "status PRD",
-		Short: "Show where a run stands and what to do next",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			record, err := c.record(cmd.Context(), args[0])
-			if err == nil {
-				c.summary(cmd.Context(), record, args[0])
-			}
-			return err
-		},
-	}, 0)
+	cmd := &cobra.Command{Use: "status PRD", Short: "Show where a run stands and what to do next"}
+	return c.withPRD(cmd, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {
+		record, err := p.Load(ctx, doc)
+		if err == nil {
+			c.summary(ctx, record, doc.Name)
+		}
+		return err
+	})
 }
 
 func (c *cli) summary(ctx context.Context, record *app.Record, name string) {

@@ -16,7 +16,7 @@ func (c *cli) uiCommand() *cobra.Command {
 		Short: "Serve a live, read-only dashboard on this machine",
 		Long:  "Serve a live, read-only dashboard on this machine. Without a PRD it shows\nevery run of the checkout.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, stop := untilStopped(cmd)
+			ctx, stop := untilStopped(cmd.Context())
 			defer stop()
 			var (
 				p   *app.Project

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -45,43 +46,38 @@ func problemsOf(found []plan.Problem) []problem {
 }
 
 func (c *cli) validateCommand() *cobra.Command {
-	var (
-		as   format
-		opts app.ValidateOptions
-	)
-	cmd := takesPRD(&cobra.Command{
+	var opts app.ValidateOptions
+	cmd := &cobra.Command{
 		Use:   "validate FILE",
 		Short: "Check a PRD's grammar, dependencies and criteria, and run nothing",
-		RunE: func(cmd *cobra.Command, args []string) error {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("at") && opts.At == "" {
 				return exit.Errorf(exit.Usage, "--at is empty; give a branch, a tag or a commit's id")
 			}
-			p, doc, err := c.document(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			v, err := p.Validate(cmd.Context(), doc, opts)
-			if err != nil {
-				return err
-			}
-			verdict := exit.With(exit.Of(doc.Refuse(v.Errors)))
-			if as != asJSON {
-				c.showValidation(doc, v)
-				return verdict
-			}
-			result := validation{OK: verdict == nil, Errors: problemsOf(v.Errors), Warnings: problemsOf(v.Warnings)}
-			if v.Version != nil {
-				result.Revision = &revision{v.Version.Commit, v.Version.Baseline}
-			}
-			return cmp.Or(answer(c.stdout, "validate", result), verdict)
+			return nil
 		},
-	}, 0)
+	}
 	flags := cmd.Flags()
 	flags.BoolVar(&opts.Strict, "strict", false, "make errors of the lints that mark a criterion as worthless")
 	flags.BoolVar(&opts.AuthoringState, "authoring-state", false, "judge the PRD as first committed, against the tree before that commit")
 	flags.StringVar(&opts.At, "at", "", "judge the PRD as `REV` has it, against the tree before that commit")
-	formatFlag(cmd, &as, asText, asJSON)
-	return cmd
+	as := formatFlag(cmd, asText, asJSON)
+	return c.withPRD(cmd, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {
+		v, err := p.Validate(ctx, doc, opts)
+		if err != nil {
+			return err
+		}
+		verdict := exit.With(exit.Of(doc.Refuse(v.Errors)))
+		if *as != asJSON {
+			c.showValidation(doc, v)
+			return verdict
+		}
+		result := validation{OK: verdict == nil, Errors: problemsOf(v.Errors), Warnings: problemsOf(v.Warnings)}
+		if v.Version != nil {
+			result.Revision = &revision{v.Version.Commit, v.Version.Baseline}
+		}
+		return cmp.Or(answer(c.stdout, "validate", result), verdict)
+	})
 }
 
 func (c *cli) showValidation(doc app.Document, v app.Validation) {

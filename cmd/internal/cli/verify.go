@@ -16,12 +16,11 @@ import (
 )
 
 type verification struct {
-	OK      bool           `json:"ok"`
-	Checked int            `json:"terminal_checked"`
-	Changes []statusChange `json:"changes"`
-	// Doubted are the tasks with an open finding.
-	Doubted    []plan.TaskID `json:"open_findings"`
-	GateFailed bool          `json:"gate_failed"`
+	OK           bool           `json:"ok"`
+	Checked      int            `json:"terminal_checked"`
+	Changes      []statusChange `json:"changes"`
+	WithFindings []plan.TaskID  `json:"open_findings"`
+	GateFailed   bool           `json:"gate_failed"`
 }
 
 type statusChange struct {
@@ -32,29 +31,31 @@ type statusChange struct {
 }
 
 func (c *cli) verifyCommand() *cobra.Command {
-	return c.runsChecks(c.verify, &cobra.Command{
+	return c.withChecks(&cobra.Command{
 		Use:   "verify PRD",
 		Short: "Check a run's settled tasks against the tree as it is now",
 		Long:  "Check a run's settled tasks against the tree as it is now. No agent is called,\nand the run's record does not change.",
-	})
+	}, c.verify)
 }
 
 func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as format) error {
 	run, v, err := p.Verify(ctx, doc, c.checkProgress(as))
-	if c.screen.Idle(); err != nil {
+	c.screen.Idle()
+	if err != nil {
 		return err
 	}
-	result := verification{Checked: len(v.Tasks), Changes: []statusChange{}, Doubted: []plan.TaskID{}, GateFailed: len(step.Red(v.Gates)) > 0}
-	reds, unrecorded := 0, false
+	result := verification{Checked: len(v.Tasks), Changes: []statusChange{}, WithFindings: []plan.TaskID{}, GateFailed: len(step.Red(v.Gates)) > 0}
+	reds, needsRetry := 0, false
 	for _, r := range v.Tasks {
 		recorded := run.Task(r.ID)
 		if r.Status == workflow.Failed {
 			reds++
 		}
-		// Work that failed has yet to get past the gates, which only a retry runs.
-		unrecorded = unrecorded || (recorded.Status == workflow.Failed && !recorded.Regressed())
+		// Green checks do not clear a failed task. It must still pass coverage and the guards, which
+		// only --retry runs.
+		needsRetry = needsRetry || (recorded.Status == workflow.Failed && !recorded.Regressed())
 		if len(r.Findings) > 0 {
-			result.Doubted = append(result.Doubted, r.ID)
+			result.WithFindings = append(result.WithFindings, r.ID)
 		}
 		if r.Status != recorded.Status {
 			change := statusChange{Task: r.ID, From: recorded.Status, To: r.Status, FailedHints: []string{}}
@@ -66,9 +67,9 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 	}
 	code := exit.OK
 	switch {
-	case reds > 0, unrecorded, result.GateFailed:
+	case reds > 0, needsRetry, result.GateFailed:
 		code = exit.Red
-	case len(result.Doubted) > 0:
+	case len(result.WithFindings) > 0:
 		code = exit.Doubted
 	}
 	result.OK = code == exit.OK

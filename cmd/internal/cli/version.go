@@ -10,8 +10,7 @@ import (
 // release is set by the linker for a release archive.
 var release string
 
-// version names the commit if the build knows it. Go's own version for an
-// untagged one ends in it.
+// version returns the release, or else the module's version with the commit if the build recorded one.
 func version() string {
 	if release != "" {
 		return release
@@ -33,7 +32,7 @@ func version() string {
 	return version + " (" + commit + ")"
 }
 
-// setVersion makes --version work on every command, since cobra hands none down.
+// setVersion makes --version work on every command. In cobra, subcommands do not inherit it.
 func setVersion(cmd *cobra.Command, version string) {
 	cmd.Version = version
 	for _, sub := range cmd.Commands() {

@@ -49,7 +49,8 @@ second it cuts them short, and hands in what they have done.`,
 				return err
 			}
 			defer host.Close()
-			w.Name, w.Host, w.Began, w.Ended = host.Name(), host, c.stepBegan, c.stepEnded
+			w.Name, w.Host = host.Name(), host
+			w.Began, w.Ended = c.stepBegan, c.stepEnded
 			for i, label := range w.Labels {
 				w.Labels[i] = strings.TrimSpace(label)
 			}
@@ -84,7 +85,7 @@ func (c *cli) workHere(ctx context.Context, prd string, w bus.Worker) error {
 }
 
 func (c *cli) workOnHub(cmd *cobra.Command, hub app.Hub, w bus.Worker) error {
-	dialling, stop := untilStopped(cmd)
+	dialling, stop := untilStopped(cmd.Context())
 	link, err := hub.Await(dialling, bus.AsWorker, func(err error) { c.screen.Warnf("%v; trying again until it answers", err) })
 	stop()
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package demo lays out a small Go project, its PRD and a scripted agent.
+// Package demo creates a small Go project with a PRD and a scripted agent.
 package demo
 
 import (
@@ -14,10 +14,10 @@ import (
 	"github.com/tenaz/tenaz/storage/git"
 )
 
-// PRD is the demo's PRD, from its root.
+// PRD is the path of the demo's PRD in the project.
 const PRD = "prd.md"
 
-// An archive, because a folder that holds a go.mod cannot be embedded.
+// project is a txtar archive, because Go cannot embed a folder that holds a go.mod.
 //
 //go:embed project.txtar
 var project []byte

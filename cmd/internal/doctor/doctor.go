@@ -1,4 +1,4 @@
-// Package doctor finds out, before a run, what would stop it in the night.
+// Package doctor looks for problems that would stop an unattended run.
 package doctor
 
 import (
@@ -81,7 +81,7 @@ func disk(p *app.Project) Finding {
 	return found("disk", OK, "%d GB free", free>>30)
 }
 
-// models returns those that the settings may call.
+// models returns every model that a run with these settings may call.
 func models(settings config.Config) []config.Role {
 	executor := settings.Roles.Executor.Provider
 	var roles []config.Role
@@ -149,9 +149,9 @@ func Models(ctx context.Context, p *app.Project) []Finding {
 	findings := []Finding{}
 	for _, model := range models(settings) {
 		if model.Provider == config.Command {
-			continue // any program may be behind it, and would set to work
+			continue // the user's own program cannot be made read-only, and might start editing
 		}
-		if err := p.Probe(ctx, settings, model, term.Silent{}); err != nil {
+		if err := p.Probe(ctx, settings, model, term.Silent(nil)); err != nil {
 			findings = append(findings, found("model", Failed, "%s: %v", model, err))
 		} else {
 			findings = append(findings, found("model", OK, "%s answers", model))

@@ -30,7 +30,7 @@ const (
 	Interrupted Code = 130
 )
 
-// Error ends a command with a code. Without Err, all has been said already.
+// Error ends a command with an exit code. If Err is nil, no message is printed.
 type Error struct {
 	Code Code
 	Err  error
@@ -50,7 +50,7 @@ func Errorf(code Code, format string, args ...any) error {
 	return &Error{Code: code, Err: fmt.Errorf(format, args...)}
 }
 
-// With ends a command with the code and no further word. It is nil for OK.
+// With returns an error that ends the command with the code and prints nothing. It is nil for OK.
 func With(code Code) error {
 	if code == OK {
 		return nil
@@ -72,7 +72,8 @@ func Of(err error) Code {
 	return Unexpected
 }
 
-// For returns the code for a run that has ended. A regression counts for more than a cap.
+// For returns the code for a run that has ended. If it hit a cap and a task has also regressed, the
+// code reports the failure and not the cap.
 func For(run *report.Run) Code {
 	code, regressions := forOutcome(run.Ended.Outcome), run.Regressions()
 	switch {

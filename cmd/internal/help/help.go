@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// The pages are copies, since only files under a package can be embedded. A
-// test holds them equal to the manual.
+// The pages are copies of those in docs, since Go can embed only files under the package. A test
+// checks that they match.
 //
 //go:generate cp ../../../docs/prd.md ../../../docs/hints.md ../../../docs/lints.md ../../../docs/config.md ../../../docs/commands.md ../../../docs/voyage.md pages/
 //go:embed pages/*.md

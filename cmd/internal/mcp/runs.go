@@ -40,7 +40,8 @@ func (r runs) locate(ctx context.Context, in byPRD) (app.Document, error) {
 		path = filepath.Join(r.project.Root, path)
 	}
 	doc, err := r.project.Locate(path)
-	if doc.Name = in.PRD; err == nil && !filepath.IsLocal(doc.Path) {
+	doc.Name = in.PRD
+	if err == nil && !filepath.IsLocal(doc.Path) {
 		err = fmt.Errorf("%s is outside the repository", in.PRD)
 	}
 	return doc, err
@@ -78,7 +79,8 @@ func (r runs) lessons(ctx context.Context, in byTask) (out rows[matched], err er
 	return out, nil
 }
 
-// report has no output of a type, since the report has a published schema of its own.
+// report returns the report as text, with no MCP output schema, since the report has a published
+// schema of its own.
 func (r runs) report(ctx context.Context, _ *sdk.CallToolRequest, in byPRD) (*sdk.CallToolResult, any, error) {
 	doc, err := r.locate(ctx, in)
 	if err != nil {

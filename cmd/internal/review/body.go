@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tenaz/tenaz/cmd/internal/term"
@@ -18,18 +17,18 @@ import (
 // outputLines is how much of a red check's output is shown.
 const outputLines = 12
 
-// page gathers lines that fit the screen.
+// page collects the lines of the body, wrapped to the width of the screen.
 type page struct {
 	*model
 	lines []string
 }
 
-// say wraps text under its lead.
-func (p *page) say(style lipgloss.Style, lead, format string, args ...any) {
+// say adds text after a prefix, and indents the wrapped lines to match.
+func (p *page) say(style term.Style, prefix, format string, args ...any) {
 	text := strings.ReplaceAll(term.Clean(fmt.Sprintf(format, args...)), "\t", "    ")
-	for line := range strings.SplitSeq(ansi.Wrap(text, max(p.columns()-ansi.StringWidth(lead), 8), ""), "\n") {
-		p.lines = append(p.lines, p.paint(style, "%s%s", lead, line))
-		lead = strings.Repeat(" ", ansi.StringWidth(lead))
+	for line := range strings.SplitSeq(ansi.Wrap(text, max(p.columns()-ansi.StringWidth(prefix), 8), ""), "\n") {
+		p.lines = append(p.lines, p.paint(style, "%s%s", prefix, line))
+		prefix = strings.Repeat(" ", ansi.StringWidth(prefix))
 	}
 }
 
@@ -38,7 +37,7 @@ func (p *page) section(title string, items ...string) {
 		p.heading(title)
 	}
 	for _, item := range items {
-		p.say(plain, "  ", "%s", item)
+		p.say(term.Normal, "  ", "%s", item)
 	}
 }
 
@@ -46,7 +45,7 @@ func (p *page) heading(title string) {
 	if len(p.lines) > 0 {
 		p.lines = append(p.lines, "")
 	}
-	p.say(bold, "", "%s", title)
+	p.say(term.Bold, "", "%s", title)
 }
 
 func (m *model) body() []string {
@@ -77,10 +76,10 @@ func (m *model) body() []string {
 	if c := t.Latest.Coverage; c != nil {
 		p.section("Coverage", c.String())
 		for _, file := range c.Uncovered {
-			p.say(yellow, "  ! ", "no test runs %s", file)
+			p.say(term.Yellow, "  ! ", "no test runs %s", file)
 		}
 		for _, gap := range c.Gaps {
-			p.say(dim, "    ", "%s", gap)
+			p.say(term.Dim, "    ", "%s", gap)
 		}
 	}
 	for _, a := range t.Attempts {
@@ -102,13 +101,13 @@ func (p *page) criteria(t *report.Task) {
 		checks := slices.DeleteFunc(t.Checks(), func(c step.Check) bool { return c.Criterion != i })
 		switch at := slices.IndexFunc(items, func(item report.ReviewItem) bool { return item.Number == i+1 }); {
 		case len(step.Red(checks)) > 0:
-			p.say(red, fmt.Sprintf("  ✗ %d. ", i+1), "%s", criterion.Text)
+			p.say(term.Red, fmt.Sprintf("  ✗ %d. ", i+1), "%s", criterion.Text)
 		case at >= 0:
 			p.reviewItem(t, items[at])
 		case len(checks) == 0:
-			p.say(dim, fmt.Sprintf("  · %d. ", i+1), "%s (not checked yet)", criterion.Text)
+			p.say(term.Dim, fmt.Sprintf("  · %d. ", i+1), "%s (not checked yet)", criterion.Text)
 		default:
-			p.say(green, fmt.Sprintf("  ✓ %d. ", i+1), "%s", criterion.Text)
+			p.say(term.Green, fmt.Sprintf("  ✓ %d. ", i+1), "%s", criterion.Text)
 		}
 		for _, c := range checks {
 			p.check(t, c)
@@ -118,35 +117,36 @@ func (p *page) criteria(t *report.Task) {
 
 func (p *page) reviewItem(t *report.Task, item report.ReviewItem) {
 	if s := item.SignedOff; s != nil {
-		p.say(green, fmt.Sprintf("  ✓ %d. ", item.Number), "%s", item.Text)
-		p.say(dim, "       ", "signed off by %s", strings.TrimSpace(fmt.Sprintf("%s, %s\n%s", s.By, s.At.Local().Format(time.DateTime), s.Note)))
+		p.say(term.Green, fmt.Sprintf("  ✓ %d. ", item.Number), "%s", item.Text)
+		signature := fmt.Sprintf("%s, %s\n%s", s.By, s.At.Local().Format(time.DateTime), s.Note)
+		p.say(term.Dim, "       ", "signed off by %s", strings.TrimSpace(signature))
 		return
 	}
 	cursor := " "
 	if left := t.ToReview(); p.item < len(left) && left[p.item].Number == item.Number {
 		cursor = ">"
 	}
-	p.say(yellow, fmt.Sprintf("%s ? %d. ", cursor, item.Number), "%s", item.Text)
+	p.say(term.Yellow, fmt.Sprintf("%s ? %d. ", cursor, item.Number), "%s", item.Text)
 }
 
 func (p *page) check(t *report.Task, c step.Check) {
 	const under = "       "
-	p.say(plain, under, "%s (%s)", c.Hint, report.Elapsed(c.Duration))
+	p.say(term.Normal, under, "%s (%s)", c.Hint, report.Elapsed(c.Duration))
 	for _, e := range c.Evidence {
-		p.say(dim, under, "read %s, blob %.12s", e.Path, e.Blob)
+		p.say(term.Dim, under, "read %s, blob %.12s", e.Path, e.Blob)
 	}
 	if c.EvidenceModified {
-		p.say(dim, under, "the task changed what this reads")
+		p.say(term.Dim, under, "the task changed what this reads")
 	}
 	if c.Passed {
 		if slices.ContainsFunc(t.Preflight, func(before step.Check) bool { return before.Passed && before.Hint == c.Hint }) {
-			p.say(dim, under, "it held before any work")
+			p.say(term.Dim, under, "it held before any work")
 		}
 		return
 	}
-	p.say(red, under, "%s: %s", c.Reason, c.Message)
+	p.say(term.Red, under, "%s: %s", c.Reason, c.Message)
 	output := slices.Collect(strings.Lines(c.Stdout.Text + c.Stderr.Text))
 	for _, line := range output[max(0, len(output)-outputLines):] {
-		p.say(dim, under+"│ ", "%s", strings.TrimRight(line, "\n"))
+		p.say(term.Dim, under+"│ ", "%s", strings.TrimRight(line, "\n"))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenaz/tenaz/cmd/internal/patch"
+	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -36,11 +37,11 @@ func (m *model) diff() []string {
 	}
 	switch {
 	case err != nil:
-		p.say(red, "", "%v", err)
+		p.say(term.Red, "", "%v", err)
 	case cut:
-		p.say(yellow, "", "The rest is left out. `tenaz diff %s %s` prints it all.", m.run().PRD.Path, t.ID)
+		p.say(term.Yellow, "", "The rest is left out. `tenaz diff %s %s` prints it all.", m.run().PRD.Path, t.ID)
 	case len(files) == 0:
-		p.say(dim, "", "This task has changed no file.")
+		p.say(term.Dim, "", "This task has changed no file.")
 	}
 	m.diffKey, m.diffLines = key, p.lines
 	return p.lines
@@ -53,21 +54,21 @@ func (p *page) file(f patch.File, uncovered []int) {
 	p.heading(f.Path)
 	for _, line := range f.Header {
 		if shownHeader.MatchString(line) {
-			p.say(dim, "", "%s", line)
+			p.say(term.Dim, "", "%s", line)
 		}
 	}
 	for line := range f.Lines() {
 		switch marker, text := line.Text[:1], line.Text[1:]; {
 		case marker == "@":
-			p.say(cyan, "", "%s", line.Text)
+			p.say(term.Cyan, "", "%s", line.Text)
 		case line.Number == 0:
-			p.say(red, "      "+marker, "%s", text)
+			p.say(term.Red, "      "+marker, "%s", text)
 		case marker == " ":
-			p.say(plain, fmt.Sprintf("%5d  ", line.Number), "%s", text)
+			p.say(term.Normal, fmt.Sprintf("%5d  ", line.Number), "%s", text)
 		case slices.Contains(uncovered, line.Number):
-			p.say(yellow, fmt.Sprintf("!%4d +", line.Number), "%s", text)
+			p.say(term.Yellow, fmt.Sprintf("!%4d +", line.Number), "%s", text)
 		default:
-			p.say(green, fmt.Sprintf("%5d +", line.Number), "%s", text)
+			p.say(term.Green, fmt.Sprintf("%5d +", line.Number), "%s", text)
 		}
 	}
 }

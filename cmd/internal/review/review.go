@@ -16,7 +16,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// Session is what the UI works on. Its follower must have read the run.
+// Session is the run that the UI shows, and the way to record a verdict. Follower must already have
+// read the run.
 type Session struct {
 	Follower *app.Follower
 	Submit   func(workflow.Review) error
@@ -46,14 +47,14 @@ type model struct {
 	Session
 	ctx           context.Context
 	width, height int
-	// sized is set once those are the terminal's own.
+	// sized is set once the terminal has reported its real size.
 	sized bool
 	err   error
 
 	task   plan.TaskID
 	tab    tab
 	scroll int
-	// item indexes what the task has waiting.
+	// item is the selected one of the task's items that wait for review.
 	item int
 	// diffLines caches the rendered diff, since git is too slow to run for each frame.
 	diffKey   diffKey
@@ -72,7 +73,7 @@ func (m *model) Init() tea.Cmd { return later() }
 
 func (m *model) run() *report.Run { return m.Follower.Record.Run() }
 
-// at returns the shown task's place, or the first if an amendment has removed it.
+// at returns the index of the current task, or 0 if an amendment has removed it.
 func (m *model) at() int {
 	return max(0, slices.IndexFunc(m.run().Tasks, func(t *report.Task) bool { return t.ID == m.task }))
 }
@@ -85,7 +86,8 @@ func (m *model) move(by int) {
 	m.show(m.run().Tasks[min(max(m.at()+by, 0), len(m.run().Tasks)-1)].ID)
 }
 
-// nextWaiting shows the first task that waits for a person, from some way after this one.
+// nextWaiting moves to the next task that waits for review, and reports whether there is one. The
+// search starts skip tasks after the current one, and wraps around.
 func (m *model) nextWaiting(skip int) bool {
 	tasks, from := m.run().Tasks, m.at()+skip
 	for i := range tasks {
@@ -160,7 +162,8 @@ func (m *model) press(key string) {
 	}
 }
 
-// ask binds a verdict to the work that is on the screen now.
+// ask opens the prompt for a sign-off or a rejection. The verdict names the tree now on screen, so
+// that it cannot apply to later work.
 func (m *model) ask(key string) {
 	t := m.current()
 	review := workflow.Review{Task: t.ID, Reject: key == "r", Signature: workflow.Signature{PassedOn: t.PassedOn}}

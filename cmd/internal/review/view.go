@@ -5,43 +5,29 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow"
 )
 
-// The terminal's own sixteen colours suit both a light and a dark one.
-var (
-	plain   = lipgloss.NewStyle()
-	bold    = plain.Bold(true)
-	dim     = plain.Faint(true)
-	inverse = plain.Reverse(true)
-	red     = plain.Foreground(lipgloss.Red)
-	green   = plain.Foreground(lipgloss.Green)
-	yellow  = plain.Foreground(lipgloss.Yellow)
-	cyan    = plain.Foreground(lipgloss.Cyan)
-)
-
 const (
-	// chrome is the lines above and below the body.
-	chrome = 6
+	// frameLines is how many lines are above and below the body.
+	frameLines = 6
 	// listFrom is the width at which there is room for the list of tasks.
 	listFrom  = 110
 	listWidth = 30
 )
 
-// paint is the only way that text gets on the screen.
-func (m *model) paint(style lipgloss.Style, format string, args ...any) string {
-	text := strings.NewReplacer("\n", " ", "\t", "    ").Replace(term.Clean(fmt.Sprintf(format, args...)))
-	if !m.Colour {
-		style = style.UnsetForeground()
+// paint cleans and styles text. All text must go through it, since much comes from agents and checks.
+func (m *model) paint(style term.Style, format string, args ...any) string {
+	if !m.Colour && style.IsColour() {
+		style = term.Normal
 	}
-	return style.Render(text)
+	return style.Paint(format, args...)
 }
 
-func (m *model) rows() int { return m.height - chrome }
+func (m *model) rows() int { return m.height - frameLines }
 
 func (m *model) columns() int {
 	if m.width >= listFrom {
@@ -50,22 +36,12 @@ func (m *model) columns() int {
 	return m.width
 }
 
-func mark(status workflow.Status) (string, lipgloss.Style) {
-	style, known := map[workflow.Status]lipgloss.Style{
-		workflow.Passed: green, workflow.PendingReview: yellow, workflow.Failed: red, workflow.Blocked: yellow, workflow.InProgress: cyan,
-	}[status]
-	if !known {
-		style = dim
-	}
-	return term.Mark(status), style
-}
-
 func (m *model) View() tea.View {
 	if !m.sized {
-		return tea.NewView("") // or a narrow frame would flash by
+		return tea.NewView("") // the size is not known yet, and a frame of the wrong size would flash
 	}
 	run, t, body := m.run(), m.current(), m.body()
-	sign, style := mark(t.Status)
+	sign, style := term.Mark(t.Status)
 	standing := fmt.Sprintf("task %d of %d, %d to review", m.at()+1, len(run.Tasks), run.Count(workflow.PendingReview))
 	if m.Follower.Record.Live {
 		standing += ", run live"
@@ -75,9 +51,9 @@ func (m *model) View() tea.View {
 		place = fmt.Sprintf("lines %d-%d of %d", m.scroll+1, m.scroll+m.rows(), len(body))
 	}
 	lines := []string{
-		m.spread(m.paint(bold, "%s", run.PRD.Path), m.paint(dim, "%s", standing)),
-		m.spread(m.paint(style, "%s ", sign)+m.paint(bold, "%s: %s", t.ID, t.Title), m.paint(style, "%s", t.Status)),
-		m.spread(m.tabs(), m.paint(dim, "%s", place)),
+		m.justify(m.paint(term.Bold, "%s", run.PRD.Path), m.paint(term.Dim, "%s", standing)),
+		m.justify(m.paint(style, "%s ", sign)+m.paint(term.Bold, "%s: %s", t.ID, t.Title), m.paint(style, "%s", t.Status)),
+		m.justify(m.tabs(), m.paint(term.Dim, "%s", place)),
 	}
 	for row := range m.rows() {
 		line := ""
@@ -85,11 +61,11 @@ func (m *model) View() tea.View {
 			line = body[m.scroll+row]
 		}
 		if m.width >= listFrom {
-			line = m.listed(row) + m.paint(dim, " │ ") + line
+			line = m.taskListRow(row) + m.paint(term.Dim, " │ ") + line
 		}
 		lines = append(lines, line)
 	}
-	lines = append(lines, m.paint(dim, "%s", strings.Repeat("─", m.width)))
+	lines = append(lines, m.paint(term.Dim, "%s", strings.Repeat("─", m.width)))
 	lines = append(lines, m.footer()...)
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, m.width, "…")
@@ -99,8 +75,8 @@ func (m *model) View() tea.View {
 	return view
 }
 
-// spread puts two texts at the ends of a line. The first gives way.
-func (m *model) spread(left, right string) string {
+// justify puts two texts at the two ends of a line. If they do not fit, the left one is cut.
+func (m *model) justify(left, right string) string {
 	room := m.width - ansi.StringWidth(right) - 1
 	return padded(left, room) + " " + right
 }
@@ -113,26 +89,27 @@ func padded(text string, width int) string {
 func (m *model) tabs() string {
 	var line string
 	for i, name := range []string{"Criteria", "Diff"} {
-		style := dim
+		style := term.Dim
 		if tab(i) == m.tab {
-			style = inverse
+			style = term.Inverse
 		}
 		line += m.paint(style, " %s ", name) + " "
 	}
 	return line
 }
 
-// listed returns a row of the list of tasks, which keeps the shown one in the middle.
-func (m *model) listed(row int) string {
+// taskListRow returns one row of the list of tasks, which scrolls to keep the current task in the
+// middle.
+func (m *model) taskListRow(row int) string {
 	tasks, at := m.run().Tasks, m.at()
 	i := row + max(0, min(at-m.rows()/2, len(tasks)-m.rows()))
 	if i >= len(tasks) {
 		return padded("", listWidth)
 	}
-	sign, style := mark(tasks[i].Status)
-	name := plain
+	sign, style := term.Mark(tasks[i].Status)
+	name := term.Normal
 	if i == at {
-		name = inverse
+		name = term.Inverse
 	}
 	return padded(m.paint(style, "%s ", sign)+m.paint(name, "%s", tasks[i].ID), listWidth)
 }
@@ -145,11 +122,11 @@ func (m *model) footer() []string {
 		} else if p.Item > 0 {
 			question = fmt.Sprintf("Sign off item %d of %s? Add a note if you like.", p.Item, p.Task)
 		}
-		note := m.paint(plain, "%s", p.Note)
+		note := m.paint(term.Normal, "%s", p.Note)
 		note = ansi.TruncateLeft(note, ansi.StringWidth(note)-(m.width-4), "…")
-		return []string{m.spread(m.paint(bold, "%s", question), m.paint(dim, "enter confirm  esc cancel")), "> " + note + m.paint(inverse, " ")}
+		return []string{m.justify(m.paint(term.Bold, "%s", question), m.paint(term.Dim, "enter confirm  esc cancel")), "> " + note + m.paint(term.Inverse, " ")}
 	}
-	first := m.paint(yellow, "%s", m.notice)
+	first := m.paint(term.Yellow, "%s", m.notice)
 	switch left := m.current().ToReview(); {
 	case m.notice != "":
 	case len(left) > 1:
@@ -162,10 +139,10 @@ func (m *model) footer() []string {
 	return []string{first, m.keys("←→", "task", "n", "next to review", "↑↓", "scroll", "tab", "criteria or diff", "q", "quit")}
 }
 
-// keys takes each key, then what it does.
+// keys returns a line of help. Its arguments alternate between a key and what it does.
 func (m *model) keys(pairs ...string) (line string) {
 	for i := 0; i < len(pairs); i += 2 {
-		line += m.paint(bold, "%s", pairs[i]) + m.paint(dim, " %s   ", pairs[i+1])
+		line += m.paint(term.Bold, "%s", pairs[i]) + m.paint(term.Dim, " %s   ", pairs[i+1])
 	}
 	return line
 }

@@ -38,16 +38,16 @@ func All() []Skill {
 	return all
 }
 
-// State says how an installed skill stands to the bundled one.
+// State says how an installed skill compares with the bundled one.
 type State string
 
 // The states.
 const (
 	Absent  State = "not installed"
 	Current State = "installed"
-	// Outdated is as another version of Tenaz wrote it.
+	// Outdated was installed by another version of Tenaz, and not edited since.
 	Outdated State = "outdated"
-	// Edited is the user's, and is never written over.
+	// Edited was changed by the user, and is never overwritten.
 	Edited State = "edited"
 )
 
@@ -56,19 +56,19 @@ func (s Skill) Path(dir string) string { return filepath.Join(dir, s.Name, "SKIL
 
 const stampOpen = "\n<!-- Installed by tenaz, which updates this file unless you edit it: "
 
-// stamped ends text with its own checksum, which is how an edit shows in any
-// clone and to any later version.
+// stamped appends a checksum to text, so that any version of Tenaz can tell whether the file was
+// edited.
 func stamped(text []byte) []byte {
 	return fmt.Appendf(bytes.Clone(text), "%s%.8x -->\n", stampOpen, sha256.Sum256(text))
 }
 
-// StateIn returns how the skill stands in a folder of skills.
+// StateIn returns the skill's state in a folder of skills.
 func (s Skill) StateIn(dir string) State {
 	if _, err := os.Lstat(s.Path(dir)); errors.Is(err, fs.ErrNotExist) {
 		return Absent
 	}
 	content, err := storage.ReadAtMost(s.Path(dir), 1<<20)
-	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) // git's doing, not an edit
+	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) // git may convert line endings, which is not an edit
 	text, _, _ := bytes.Cut(content, []byte(stampOpen))
 	switch {
 	case err != nil || !bytes.Equal(content, stamped(text)):

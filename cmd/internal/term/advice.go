@@ -36,9 +36,11 @@ func nextSteps(run Standing) []string {
 		}
 		return []string{"mend what broke, then check again with `" + again + "`"}
 	case workflow.IterationCap:
-		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", Plural(run.Options.IterationCap(run.Settings), "attempt"), again)}
+		used := Plural(run.Options.IterationCap(run.Settings), "attempt")
+		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", used, again)}
 	case workflow.CostCap:
-		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", run.Options.CostCap(run.Settings), again)}
+		limit := run.Options.CostCap(run.Settings)
+		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", limit, again)}
 	case workflow.Interrupted:
 		return []string{"carry on with `" + again + "`"}
 	case workflow.AllPassed, workflow.OpenFindings:
@@ -46,12 +48,13 @@ func nextSteps(run Standing) []string {
 			return append([]string{"check the tree as it is now with `" + again + "`"}, afterPass(run.Run, name)...)
 		}
 		return afterPass(run.Run, name)
+	case workflow.Paused, workflow.ModelRefused, workflow.CannotStart:
 	}
 	fault := *run.Ended.Fault
-	return []string{faultName(fault.Kind) + ": " + line(fault.Message), faultCure(fault) + ", then carry on with `" + again + "`"}
+	return []string{faultName(fault.Kind) + ": " + line(fault.Message), faultAdvice(fault) + ", then carry on with `" + again + "`"}
 }
 
-// runAgain returns the command that carries a run on where its tasks were running.
+// runAgain returns the command that resumes a run with the same --jobs, --remote and hub.
 func runAgain(run *report.Run, name string) string {
 	command, o := "tenaz run "+name, run.Options
 	if o.Jobs > 0 {
@@ -126,7 +129,7 @@ func hasRedGrep(t *report.Task) bool {
 	})
 }
 
-func faultCure(f step.Fault) string {
+func faultAdvice(f step.Fault) string {
 	switch f.Kind {
 	case step.Login:
 		return "log in to the agent's CLI"
@@ -141,6 +144,7 @@ func faultCure(f step.Fault) string {
 		return "wait for the limit to reset"
 	case step.Transient:
 		return "check your network and the provider's status"
+	default:
+		return "find the cause with `tenaz doctor`"
 	}
-	return "find the cause with `tenaz doctor`"
 }

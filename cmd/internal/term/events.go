@@ -13,25 +13,26 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Happened shows an event that the run has just taken in.
+// Happened prints an event. It has already been applied to run.
 func (p *Progress) Happened(e workflow.Event, run *report.Run) {
-	defer p.about(taskOf(e, run))()
+	defer p.forTask(taskOf(e, run))()
 	switch {
 	case e.Started != nil:
-		p.print(p.paint(bold, "%s", run.PRD.Path), p.paint(dim, ": %s, agent %s", Plural(len(run.Tasks), "task"), run.Settings.Roles.Executor.Provider))
+		agent := run.Settings.Roles.Executor.Provider
+		p.print(p.paint(Bold, "%s", run.PRD.Path), p.paint(Dim, ": %s, agent %s", Plural(len(run.Tasks), "task"), agent))
 	case e.Resumed != nil:
 		done := run.Count(workflow.Passed) + run.Count(workflow.PendingReview)
-		p.print(p.paint(bold, "%s", run.PRD.Path), p.paint(dim, ": resuming, %d of %s passed", done, Plural(len(run.Tasks), "task")))
+		p.print(p.paint(Bold, "%s", run.PRD.Path), p.paint(Dim, ": resuming, %d of %s passed", done, Plural(len(run.Tasks), "task")))
 	case e.Amended != nil:
-		p.say(normal, "  plan amended")
+		p.say(Normal, "  plan amended")
 	case e.Scheduled != nil:
 		p.starting(*e.Scheduled, run)
 	case e.Claimed != nil:
 		p.claimed(run.Step(e.Claimed.Step), e.Claimed.Worker)
 	case e.Released != nil:
-		p.say(yellow, "  ⚠ its worker has been silent for %s, so the %s step is offered again", workflow.Lease, run.Step(e.Released.Step).Kind)
+		p.say(Yellow, "  ⚠ its worker has been silent for %s, so the %s step is offered again", workflow.Lease, run.Step(e.Released.Step).Kind)
 	case e.Finished != nil:
-		if !p.together {
+		if !p.parallel {
 			p.Idle()
 		}
 		p.finished(*e.Finished, run)
@@ -39,31 +40,32 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		p.waiting(*e.Waiting)
 	case e.Stalled != nil:
 		s := e.Stalled
-		p.say(yellow, "  ⚠ %s: stalled: %d attempts in a row failed the same way (%s)", s.Task, s.Repeats, report.ShortFingerprint(s.Fingerprint))
+		p.say(Yellow, "  ⚠ %s: stalled: %d attempts in a row failed the same way (%s)", s.Task, s.Repeats, report.ShortFingerprint(s.Fingerprint))
 	case e.Settled != nil:
 		p.settled(run.Task(e.Settled.Task))
 	case e.FindingRaised != nil && e.FindingRaised.Finding.Guard == step.FlakyCheck:
-		p.say(yellow, "  ⚠ %s: %s", e.FindingRaised.Task, e.FindingRaised.Finding)
+		p.say(Yellow, "  ⚠ %s: %s", e.FindingRaised.Task, e.FindingRaised.Finding)
 	case e.SignedOff != nil && e.SignedOff.Passes:
-		p.say(green, "  ✓ %s: signed off by %s", e.SignedOff.Task, e.SignedOff.By)
+		p.say(Green, "  ✓ %s: signed off by %s", e.SignedOff.Task, e.SignedOff.By)
 	case e.Rejected != nil:
-		p.say(red, "  ✗ %s: rejected by %s; it goes back to the agent at the next run", e.Rejected.Task, e.Rejected.By)
+		p.say(Red, "  ✗ %s: rejected by %s; it goes back to the agent at the next run", e.Rejected.Task, e.Rejected.By)
 	case e.Stopping != nil && e.Stopping.Now:
-		p.say(yellow, "  stopping now; this costs no attempt")
+		p.say(Yellow, "  stopping now; this costs no attempt")
 	case e.Stopping != nil && e.Stopping.Outcome == workflow.Interrupted:
-		p.say(yellow, "  stopping after the attempt in hand; press Ctrl-C again to stop now")
+		p.say(Yellow, "  stopping after the attempt in hand; press Ctrl-C again to stop now")
 	case e.Ended != nil:
 		p.Idle()
 	}
 	if e.Started != nil || e.Resumed != nil {
-		p.together = run.Options.JobCount(run.Settings) > 1 || slices.ContainsFunc(run.Tasks, func(t *report.Task) bool { return t.Unlanded })
+		p.parallel = run.Options.JobCount(run.Settings) > 1 || slices.ContainsFunc(run.Tasks, func(t *report.Task) bool { return t.Unlanded })
 	}
-	if p.together && e.Finished != nil && e.Finished.Reconciled != nil {
+	if p.parallel && e.Finished != nil && e.Finished.Reconciled != nil {
 		p.busy("tasks are at work")
 	}
 }
 
-// taskOf returns the task that an event is about, unless its line names that anyway.
+// taskOf returns the task with which to label an event's line. It is empty if the line names the task
+// itself.
 func taskOf(e workflow.Event, run *report.Run) plan.TaskID {
 	switch {
 	case e.Scheduled != nil:
@@ -80,23 +82,23 @@ func taskOf(e workflow.Event, run *report.Run) plan.TaskID {
 	return ""
 }
 
-// Header opens a task's part of the output.
+// Header prints the heading of a task's part of the output.
 func (p *Progress) Header(t *report.Task) {
-	if p.current == t.ID || p.together {
+	if p.current == t.ID || p.parallel {
 		return
 	}
 	p.current, p.attempt = t.ID, 0
 	p.print()
-	p.print(p.paint(dim, "─── "), p.paint(bold, "%s: %s", t.ID, t.Title), p.paint(dim, " ─── effort=%s", t.Effort))
+	p.print(p.paint(Dim, "─── "), p.paint(Bold, "%s: %s", t.ID, t.Title), p.paint(Dim, " ─── effort=%s", t.Effort))
 }
 
-// Checking opens the output for criteria that are checked outside a run.
+// Checking prints the heading for criteria that are checked outside a run.
 func (p *Progress) Checking(t plan.Task) {
 	title := t.Title
 	if t.ID != "" {
 		title = string(t.ID) + ": " + title
 	}
-	p.print(p.paint(dim, "─── "), p.paint(bold, "%s", title), p.paint(dim, " ───"))
+	p.banner(title)
 }
 
 func (p *Progress) starting(h step.Header, run *report.Run) {
@@ -105,31 +107,31 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 		p.Header(t)
 	}
 	switch {
-	case h.Kind == step.Preflight && p.together:
-		p.print(p.paint(bold, " %s", t.Title), p.paint(dim, " (%s)", h.Placement))
+	case h.Kind == step.Preflight && p.parallel:
+		p.print(p.paint(Bold, " %s", t.Title), p.paint(Dim, " (%s)", h.Placement))
 	case h.Kind == step.Preflight:
-		p.say(dim, "  pre-flight")
+		p.say(Dim, "  pre-flight")
 	case h.Kind == step.Agent && len(t.Attempts[len(t.Attempts)-1].Calls) > 0:
-		p.print(p.paint(cyan, "  → attempt %d of %d, continued", h.Attempt, t.LastAttempt), p.paint(dim, " (%s)", h.Model))
+		p.print(p.paint(Cyan, "  → attempt %d of %d, continued", h.Attempt, t.LastAttempt), p.paint(Dim, " (%s)", h.Model))
 	case h.Kind == step.Agent:
-		p.print(p.paint(cyan, "  → attempt %d of %d", h.Attempt, t.LastAttempt), p.paint(dim, " (%s)", h.Model))
+		p.print(p.paint(Cyan, "  → attempt %d of %d", h.Attempt, t.LastAttempt), p.paint(Dim, " (%s)", h.Model))
 	case h.Kind.Paid():
-		p.print(p.paint(cyan, "  → %s", roleNames[h.Purpose]), p.paint(dim, " (%s)", h.Model))
-	case h.Kind == step.Verify && p.together:
+		p.print(p.paint(Cyan, "  → %s", roleNames[h.Purpose]), p.paint(Dim, " (%s)", h.Model))
+	case h.Kind == step.Verify && p.parallel:
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
-		p.say(dim, "  checking the work so far")
+		p.say(Dim, "  checking the work so far")
 	case h.Kind == step.Recheck && h.Placement == step.InPlace:
 		p.print()
-		p.print(p.paint(dim, "─── "), p.paint(bold, "checking the passed tasks again"), p.paint(dim, " ───"))
+		p.banner("checking the passed tasks again")
 	case h.Kind == step.Recheck:
-		p.say(dim, "  checking the final tree again on a worker with %s", strings.Join(h.Labels, ", "))
+		p.say(Dim, "  checking the final tree again on a worker with %s", strings.Join(h.Labels, ", "))
 	case h.Kind == step.Complete && (run.Settings.Verification.Recheck || run.HasGate()):
 		p.print()
-		p.print(p.paint(dim, "─── "), p.paint(bold, "completion gate"), p.paint(dim, " ───"))
+		p.banner("completion gate")
 	}
 }
 
-// claimed says where a task is, when that is news.
+// claimed prints which worker has a task, if that has changed.
 func (p *Progress) claimed(h step.Header, worker step.Worker) {
 	if h.Placement == step.InPlace || worker == cmp.Or(p.workers[h.TaskID], step.Local) {
 		return
@@ -138,7 +140,7 @@ func (p *Progress) claimed(h step.Header, worker step.Worker) {
 		p.workers = map[plan.TaskID]step.Worker{}
 	}
 	p.workers[h.TaskID] = worker
-	p.say(dim, "  on worker %s", worker)
+	p.say(Dim, "  on worker %s", worker)
 }
 
 func (p *Progress) finished(r step.Result, run *report.Run) {
@@ -156,11 +158,11 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.checked(*r.Checked, h)
 		if t := run.Task(h.TaskID); h.Kind == step.Preflight && len(t.Attempts) == 0 {
 			for _, hint := range t.ProvesNothing() {
-				p.say(yellow, "    ⚠ Verify is green before any work, so it proves nothing: %s", hint)
+				p.say(Yellow, "    ⚠ Verify is green before any work, so it proves nothing: %s", hint)
 			}
 		}
 	case r.Published != nil && r.Published.Failed != "":
-		p.say(yellow, "  ⚠ %s", r.Published.Failed)
+		p.say(Yellow, "  ⚠ %s", r.Published.Failed)
 	case r.Covered != nil:
 		p.covered(*r.Covered)
 	case r.Gated != nil:
@@ -168,11 +170,11 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	case r.Completed != nil && h.Placement == step.InPlace && run.Settings.Verification.Recheck:
 		p.rechecked(*r.Completed)
 	case r.Merged != nil && len(r.Merged.Base.Conflicts) > 0:
-		p.say(yellow, "  ⚠ its work clashes with what has landed, in %s", Few(r.Merged.Base.Conflicts))
+		p.say(Yellow, "  ⚠ its work clashes with what has landed, in %s", Few(r.Merged.Base.Conflicts))
 	case r.Merged != nil:
-		p.say(dim, "  merged with your tree")
+		p.say(Dim, "  merged with your tree")
 	case h.Kind == step.Land && r.Applied != nil && len(r.Applied.Conflicts) > 0:
-		p.say(yellow, "  ⚠ you have just changed %s; merging again", Few(r.Applied.Conflicts))
+		p.say(Yellow, "  ⚠ you have just changed %s; merging again", Few(r.Applied.Conflicts))
 	case h.Kind == step.Land:
 	case r.Applied != nil:
 		p.shelved(run.Task(h.TaskID), r.Applied.Conflicts, run)
@@ -181,10 +183,10 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 
 func (p *Progress) reconciled(r step.Reconciled, run *report.Run) {
 	if r.Moved > 0 {
-		p.say(yellow, "  the tree has moved since the last run: %s changed, and count as yours", Plural(r.Moved, "file"))
+		p.say(Yellow, "  the tree has moved since the last run: %s changed, and count as yours", Plural(r.Moved, "file"))
 	}
 	for _, setting := range r.Overruled {
-		p.say(yellow, "  ⚠ %s", setting)
+		p.say(Yellow, "  ⚠ %s", setting)
 	}
 	for _, t := range run.Tasks {
 		if t.Waiting != nil && t.Waiting.Until.After(time.Now()) {
@@ -194,15 +196,15 @@ func (p *Progress) reconciled(r step.Reconciled, run *report.Run) {
 	}
 }
 
-// shelved tells of edits that have left the tree, or come back to it.
+// shelved reports that a failed task's edits were taken out of the tree, or put back in it.
 func (p *Progress) shelved(t *report.Task, conflicts []string, run *report.Run) {
 	if patch := run.ViewPath(t.Patches()[len(t.Patches())-1].Name); t.Shelved {
-		p.say(dim, "  its edits are shelved, as %s", patch)
+		p.say(Dim, "  its edits are shelved, as %s", patch)
 	} else {
-		p.say(dim, "  its edits are back from %s", patch)
+		p.say(Dim, "  its edits are back from %s", patch)
 	}
 	for _, path := range conflicts {
-		p.say(yellow, "    ⚠ %s may hold changes of yours, and was left as it is", path)
+		p.say(Yellow, "    ⚠ %s may hold changes of yours, and was left as it is", path)
 	}
 }
 
@@ -212,7 +214,7 @@ func (p *Progress) called(task plan.TaskID, r step.Result) {
 	}
 	c := r.Called
 	if len(c.Lessons) > 0 {
-		p.say(dim, "    its prompt held %s", Few(c.Lessons))
+		p.say(Dim, "    its prompt held %s", Few(c.Lessons))
 	}
 	details := report.Elapsed(r.Ended.Sub(r.Started))
 	spend := report.Spent(c.Usage)
@@ -224,13 +226,13 @@ func (p *Progress) called(task plan.TaskID, r step.Result) {
 	}
 	switch {
 	case c.Fault != nil:
-		p.say(yellow, "  ⚠ %s, which costs no attempt: %s", faultName(c.Fault.Kind), line(c.Fault.Message))
+		p.say(Yellow, "  ⚠ %s, which costs no attempt: %s", faultName(c.Fault.Kind), line(c.Fault.Message))
 	case r.Interrupted:
-		p.say(yellow, "  ⚠ the agent was cut off; its edits are kept")
+		p.say(Yellow, "  ⚠ the agent was cut off; its edits are kept")
 	case c.TimedOut:
-		p.say(yellow, "  ⚠ the agent ran out of time (%s); checking what it left", details)
+		p.say(Yellow, "  ⚠ the agent ran out of time (%s); checking what it left", details)
 	default:
-		p.say(dim, "  agent finished: exit %d, %s", c.ExitCode, details)
+		p.say(Dim, "  agent finished: exit %d, %s", c.ExitCode, details)
 	}
 }
 
@@ -242,13 +244,14 @@ func faultName(kind step.FaultKind) string {
 		return string(kind) + " error"
 	case step.CannotStart:
 		return "the agent could not start"
+	default:
+		return strings.ReplaceAll(string(kind), "_", " ")
 	}
-	return strings.ReplaceAll(string(kind), "_", " ")
 }
 
 func (p *Progress) waiting(w workflow.Waiting) {
-	p.say(yellow, "  waiting until %s (%s)", clock(w.Until), time.Until(w.Until).Round(time.Second))
-	if !p.together {
+	p.say(Yellow, "  waiting until %s (%s)", clock(w.Until), time.Until(w.Until).Round(time.Second))
+	if !p.parallel {
 		p.countdown(w.Until)
 	}
 }
@@ -263,21 +266,23 @@ func clock(t time.Time) string {
 func (p *Progress) settled(t *report.Task) {
 	attempts := fmt.Sprintf("%s (%s)", Plural(len(t.Judged()), "attempt"), report.Elapsed(t.Worked))
 	if t.Status.Green() {
-		if attempts = "in " + attempts; t.Free {
+		attempts = "in " + attempts
+		if t.Free {
 			attempts = "at pre-flight, with no agent call"
 		}
 	}
 	switch t.Status {
 	case workflow.Passed:
-		p.say(green, "  ✓ %s: passed %s", t.ID, attempts)
+		p.say(Green, "  ✓ %s: passed %s", t.ID, attempts)
 	case workflow.PendingReview:
-		p.print(p.paint(green, "  ✓ %s: passed %s", t.ID, attempts), p.paint(yellow, ", and awaits review"))
+		p.print(p.paint(Green, "  ✓ %s: passed %s", t.ID, attempts), p.paint(Yellow, ", and awaits review"))
 	case workflow.Blocked:
-		p.say(yellow, "  ⊘ %s: blocked by %s", t.ID, t.BlockedBy)
+		p.say(Yellow, "  ⊘ %s: blocked by %s", t.ID, t.BlockedBy)
 	case workflow.Failed:
 		if t.Reason == plan.AgentBlocked {
-			p.say(red, "  the agent gave up: %s", t.Problems()[0].Why)
+			p.say(Red, "  the agent gave up: %s", t.Problems()[0].Why)
 		}
-		p.say(red, "  ✗ %s: failed after %s", t.ID, attempts)
+		p.say(Red, "  ✗ %s: failed after %s", t.ID, attempts)
+	case workflow.Pending, workflow.InProgress:
 	}
 }

@@ -5,16 +5,16 @@ import "strings"
 // Patch shows a patch, in colour.
 func (s *Screen) Patch(patch string) {
 	for l := range strings.Lines(patch) {
-		st := normal
+		st := Normal
 		switch {
 		case strings.HasPrefix(l, "diff "), strings.HasPrefix(l, "+++ "), strings.HasPrefix(l, "--- "):
-			st = bold
+			st = Bold
 		case l[0] == '@':
-			st = cyan
+			st = Cyan
 		case l[0] == '+':
-			st = green
+			st = Green
 		case l[0] == '-':
-			st = red
+			st = Red
 		}
 		s.say(st, "%s", strings.TrimSuffix(l, "\n"))
 	}

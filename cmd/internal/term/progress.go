@@ -2,6 +2,8 @@ package term
 
 import (
 	"bytes"
+	"cmp"
+	"io"
 	"strings"
 	"sync"
 
@@ -25,24 +27,33 @@ type Progress struct {
 	*Screen
 	Agent AgentDetail
 
-	// current is the task whose header was printed last, and attempt that of its last agent call.
+	// current is the task whose header was printed last. attempt is the number of its latest attempt.
 	current plan.TaskID
 	attempt int
 	raw     map[plan.TaskID][]byte
-	// workers is where each task was last said to be.
+	// workers holds the worker that was last printed for each task.
 	workers map[plan.TaskID]step.Worker
 
 	// showing is held while one step's lines are printed.
 	showing sync.Mutex
-	// together says that tasks run at once, so that each line has to name its own.
-	together bool
+	// parallel is set when tasks run at the same time. Each line then starts with its task id.
+	parallel bool
+	// warnings is set for a silent Progress. It is the real screen, where Waiting still prints.
+	warnings *Screen
 }
 
-// about has the lines up to the call of done name a task, where they need to.
-func (p *Progress) about(task plan.TaskID) (done func()) {
+// Silent returns a Progress that shows nothing. If warnings is not nil, it is
+// told what a run is waiting for, since the run would otherwise seem to hang.
+func Silent(warnings *Screen) *Progress {
+	return &Progress{Screen: &Screen{out: io.Discard, errOut: io.Discard}, Agent: AgentQuiet, warnings: warnings}
+}
+
+// forTask locks the output until done is called. When tasks run in parallel, the lines printed meanwhile
+// start with the task's id.
+func (p *Progress) forTask(task plan.TaskID) (done func()) {
 	p.showing.Lock()
-	if p.together && task != "" {
-		p.setLabel(p.paint(dim, "%s │", task))
+	if p.parallel && task != "" {
+		p.setLabel(p.paint(Dim, "%s │", task))
 	}
 	return func() {
 		p.setLabel("")
@@ -52,16 +63,19 @@ func (p *Progress) about(task plan.TaskID) (done func()) {
 
 // Doing implements step.Progress.
 func (p *Progress) Doing(h step.Header, what string) {
-	defer p.about(h.TaskID)()
-	if !p.together || h.TaskID == "" {
+	defer p.forTask(h.TaskID)()
+	if !p.parallel || h.TaskID == "" {
 		p.busy(what)
 	}
 }
 
-// Waiting says what keeps a step from beginning.
+// Waiting prints why a step cannot start yet.
 func (p *Progress) Waiting(task plan.TaskID, forWhat string) {
-	defer p.about(task)()
-	p.say(yellow, "  waiting for %s", forWhat)
+	if p.warnings != nil {
+		p.warnings.Warnf("%s is waiting for %s", cmp.Or(task, "the run"), forWhat)
+	}
+	defer p.forTask(task)()
+	p.say(Yellow, "  waiting for %s", forWhat)
 }
 
 // WantsOutput reports whether Output shows anything.
@@ -69,21 +83,21 @@ func (p *Progress) WantsOutput() bool { return p.Agent == AgentRaw }
 
 // Acted implements step.Progress.
 func (p *Progress) Acted(h step.Header, a step.Action) {
-	defer p.about(h.TaskID)()
+	defer p.forTask(h.TaskID)()
 	switch {
 	case p.Agent != AgentSteps || h.Kind != step.Agent:
 	case a.Tool == "":
-		p.printCut(p.paint(dim, "    · %s", a.Detail))
+		p.printCut(p.paint(Dim, "    · %s", a.Detail))
 	default:
-		p.printCut(p.paint(dim, "    · "), p.paint(cyan, "%s", a.Tool), p.paint(dim, " %s", a.Detail))
+		p.printCut(p.paint(Dim, "    · "), p.paint(Cyan, "%s", a.Tool), p.paint(Dim, " %s", a.Detail))
 	}
 }
 
-// Output implements step.Progress. It prints whole lines, so that no escape
-// sequence gets past in two pieces.
+// Output implements step.Progress. It prints only whole lines, because an escape sequence that is
+// split between two chunks would not be removed.
 func (p *Progress) Output(h step.Header, chunk []byte) {
 	if p.Agent == AgentRaw {
-		defer p.about(h.TaskID)()
+		defer p.forTask(h.TaskID)()
 		p.output(h.TaskID, chunk)
 	}
 }
@@ -106,22 +120,22 @@ func (p *Progress) output(task plan.TaskID, chunk []byte) {
 
 // Checked implements step.Progress.
 func (p *Progress) Checked(h step.Header, c step.Check) {
-	defer p.about(h.TaskID)()
-	took := p.paint(dim, " (%s)", report.Elapsed(c.Duration))
+	defer p.forTask(h.TaskID)()
+	took := p.paint(Dim, " (%s)", report.Elapsed(c.Duration))
 	if c.Reason == plan.NotRun {
-		took = p.paint(yellow, " (NOT RUN)")
+		took = p.paint(Yellow, " (NOT RUN)")
 	}
 	switch {
 	case c.Passed:
-		p.print(p.paint(green, "    ✓ "), p.paint(normal, "%s", c.Hint), took)
+		p.print(p.paint(Green, "    ✓ "), p.paint(Normal, "%s", c.Hint), took)
 	case h.Kind == step.Preflight && h.ID != "":
-		p.print(p.paint(dim, "    ✗ %s", c.Hint), took)
+		p.print(p.paint(Dim, "    ✗ %s", c.Hint), took)
 	default:
-		p.print(p.paint(red, "    ✗ "), p.paint(normal, "%s", c.Hint), took)
+		p.print(p.paint(Red, "    ✗ "), p.paint(Normal, "%s", c.Hint), took)
 		p.why(c)
 	}
 	if c.RedirectedTo != "" {
-		p.say(yellow, "      warning: redirect followed: %s -> %s", strings.Fields(c.Hint + " - -")[2], c.RedirectedTo)
+		p.say(Yellow, "      warning: redirect followed: %s -> %s", strings.Fields(c.Hint + " - -")[2], c.RedirectedTo)
 	}
 }
 
@@ -129,12 +143,12 @@ func (p *Progress) Checked(h step.Header, c step.Check) {
 const tailLines = 8
 
 func (s *Screen) why(c step.Check) {
-	s.say(red, "      %s: %s", c.Reason, c.Message)
+	s.say(Red, "      %s: %s", c.Reason, c.Message)
 	for _, out := range []step.Output{c.Stdout, c.Stderr} {
 		if text := strings.TrimRight(Clean(out.Text), " \n"); text != "" {
 			lines := strings.Split(text, "\n")
 			for _, l := range lines[max(0, len(lines)-tailLines):] {
-				s.printCut(s.paint(dim, "      │ %s", l))
+				s.printCut(s.paint(Dim, "      │ %s", l))
 			}
 		}
 	}

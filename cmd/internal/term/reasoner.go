@@ -15,33 +15,31 @@ func (p *Progress) reasoned(run *report.Run) {
 	c := run.SideCalls[len(run.SideCalls)-1]
 	switch {
 	case c.Diagnosis != nil:
-		p.say(cyan, "    %s (%s confidence): %s", c.Diagnosis.Verdict, c.Diagnosis.Confidence, c.Diagnosis.Hypothesis)
+		p.say(Cyan, "    %s (%s confidence): %s", c.Diagnosis.Verdict, c.Diagnosis.Confidence, c.Diagnosis.Hypothesis)
 	case c.Lesson != nil && c.Lesson.Duplicate:
-		p.say(dim, "    known already: %s", c.Lesson.Path)
+		p.say(Dim, "    known already: %s", c.Lesson.Path)
 	case c.Lesson != nil:
-		p.say(cyan, "    learnt %s, which is written when the run has finished", c.Lesson.Path)
+		p.say(Cyan, "    learnt %s, which is written when the run has finished", c.Lesson.Path)
 	default:
-		p.say(yellow, "    no %s, and the run goes on: %s", roleNames[c.Purpose], c.Discarded)
+		p.say(Yellow, "    no %s, and the run goes on: %s", roleNames[c.Purpose], c.Discarded)
 	}
 	if c.Undone.Blob != "" {
-		p.say(yellow, "    ⚠ files changed during the call, and were put back; the change is in %s", run.ViewPath(run.SideTranscripts(len(run.SideCalls) - 1)[0].Name))
+		p.say(Yellow, "    ⚠ files changed during the call, and were put back; the change is in %s", run.ViewPath(run.SideTranscripts(len(run.SideCalls) - 1)[0].Name))
 	}
 }
 
-// reasoning lists what the reasoner and the agents left for the user to look at.
+// reasoning prints the summary's notes on diagnoses, lessons, and paths outside the repository.
 func (s *Screen) reasoning(run *report.Run) {
 	for _, c := range run.HealRoutings() {
-		s.print()
-		s.say(yellow, "  the reasoner suspects a hint of %s:", c.Task)
-		s.say(normal, "    %s", c.Diagnosis.Hypothesis)
+		s.paragraph(Yellow, "  the reasoner suspects a hint of %s:", c.Task)
+		s.say(Normal, "    %s", c.Diagnosis.Hypothesis)
 	}
 	lessons := run.NewLessons()
 	var outside []string
 	for i, c := range run.SideCalls {
 		if c.Undone.Blob != "" {
-			s.print()
-			s.say(yellow, "  files changed during a call to the reasoner, and were put back. If you changed them:")
-			s.say(normal, "    git apply %s", Word(run.ViewPath(run.SideTranscripts(i)[0].Name)))
+			s.paragraph(Yellow, "  files changed during a call to the reasoner, and were put back. If you changed them:")
+			s.say(Normal, "    git apply %s", Word(run.ViewPath(run.SideTranscripts(i)[0].Name)))
 		}
 	}
 	for _, t := range run.Tasks {
@@ -53,27 +51,27 @@ func (s *Screen) reasoning(run *report.Run) {
 		s.print()
 	}
 	if len(lessons) > 0 {
-		s.say(normal, "  new lessons, to read and commit: %s", Few(lessons))
+		s.say(Normal, "  new lessons, to read and commit: %s", Few(lessons))
 	}
 	if len(run.Evicted) > 0 {
-		s.say(yellow, "  evicted %s to make room; git can bring them back", strings.Join(run.Evicted, ", "))
+		s.say(Yellow, "  evicted %s to make room; git can bring them back", strings.Join(run.Evicted, ", "))
 	}
 	if len(outside) > 0 {
-		s.say(dim, "  the report lists paths outside the repository that the agent named in %s", Few(outside))
+		s.say(Dim, "  the report lists paths outside the repository that the agent named in %s", Few(outside))
 	}
 }
 
 // Proposal shows what the analyzer made of a red hint.
 func (s *Screen) Proposal(p workflow.Proposed) {
 	s.Idle()
-	s.say(bold, "%s", p.Heal.Task)
-	s.say(red, "  - [%s]", p.Heal.Old)
+	s.say(Bold, "%s", p.Heal.Task)
+	s.say(Red, "  - [%s]", p.Heal.Old)
 	if p.Heal.New.Text != "" {
-		s.say(green, "  + [%s]", p.Heal.New.Text)
+		s.say(Green, "  + [%s]", p.Heal.New.Text)
 	}
 	if p.Refused != "" {
-		s.say(yellow, "  refused: %s", p.Refused)
+		s.say(Yellow, "  refused: %s", p.Refused)
 	} else {
-		s.say(dim, "  red before the task, and green after it")
+		s.say(Dim, "  red before the task, and green after it")
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// Screen writes lines. On a terminal it keeps a spinner below them.
+// Screen prints lines. On a terminal it keeps a spinner below them.
 type Screen struct {
 	out, errOut io.Writer
 	color       bool
@@ -24,7 +24,7 @@ type Screen struct {
 	width func() int
 
 	mu sync.Mutex
-	// label opens each line of standard output.
+	// label is printed at the start of each line of standard output.
 	label    string
 	activity func(now time.Time) string
 	spinner  *time.Timer
@@ -47,25 +47,24 @@ func NewScreen(out, errOut *os.File, noColor bool) *Screen {
 	return s
 }
 
-// Terminal reports whether a person is likely to be watching.
+// Terminal reports whether standard output is a terminal.
 func (s *Screen) Terminal() bool { return s.width != nil }
 
-// Colour reports whether the user wants any.
+// Colour reports whether output should be in colour.
 func (s *Screen) Colour() bool { return s.color }
 
-// paint cleans text and gives it a style.
-func (s *Screen) paint(st style, format string, args ...any) string {
-	text := strings.NewReplacer("\n", " ", "\t", "    ").Replace(Clean(fmt.Sprintf(format, args...)))
-	if !s.color || st == normal {
-		return text
+// paint is Style.Paint, with no style if the screen takes no colour.
+func (s *Screen) paint(st Style, format string, args ...any) string {
+	if !s.color {
+		st = Normal
 	}
-	return "\x1b[" + string(st) + "m" + text + "\x1b[0m"
+	return st.Paint(format, args...)
 }
 
 // print writes painted parts as one line.
 func (s *Screen) print(parts ...string) { s.write(s.out, strings.Join(parts, "")+"\n") }
 
-// printCut is print for a line that is not worth wrapping.
+// printCut is like print, but cuts a line that is too long for the screen.
 func (s *Screen) printCut(parts ...string) {
 	width := 240
 	if s.Terminal() {
@@ -74,7 +73,23 @@ func (s *Screen) printCut(parts ...string) {
 	s.print(ansi.Truncate(strings.Join(parts, ""), width, "…"))
 }
 
-func (s *Screen) say(st style, format string, args ...any) { s.print(s.paint(st, format, args...)) }
+func (s *Screen) say(st Style, format string, args ...any) { s.print(s.paint(st, format, args...)) }
+
+// paragraph is say, after a blank line.
+func (s *Screen) paragraph(st Style, format string, args ...any) {
+	s.print()
+	s.say(st, format, args...)
+}
+
+// fail prints an indented line with a red cross.
+func (s *Screen) fail(format string, args ...any) {
+	s.print(s.paint(Red, "    ✗ "), s.paint(Normal, format, args...))
+}
+
+// banner prints a heading between two rules.
+func (s *Screen) banner(title string) {
+	s.print(s.paint(Dim, "─── "), s.paint(Bold, "%s", title), s.paint(Dim, " ───"))
+}
 
 // Printf writes cleaned text and a line break.
 func (s *Screen) Printf(format string, args ...any) { s.print(Clean(fmt.Sprintf(format, args...))) }
@@ -90,7 +105,8 @@ func (s *Screen) Warnf(format string, args ...any) { s.Errorf("warning: "+format
 func (s *Screen) write(w io.Writer, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.erase(); w == s.out {
+	s.erase()
+	if w == s.out {
 		text = s.label + text
 	}
 	_, _ = io.WriteString(w, text)
@@ -102,7 +118,7 @@ func (s *Screen) setLabel(label string) {
 	s.label = label
 }
 
-// busy shows what is going on, and for how long it has been.
+// busy starts a spinner with a description and the time elapsed.
 func (s *Screen) busy(what string) {
 	since := time.Now()
 	s.show(func(now time.Time) string { return fmt.Sprintf("%s  %s", report.Elapsed(now.Sub(since)), line(what)) })
@@ -115,7 +131,7 @@ func (s *Screen) countdown(until time.Time) {
 	})
 }
 
-// Idle takes the spinner away.
+// Idle removes the spinner.
 func (s *Screen) Idle() { s.show(nil) }
 
 const frameEvery = 100 * time.Millisecond
@@ -139,7 +155,7 @@ func (s *Screen) spin() {
 	}
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	s.frame++
-	text := s.paint(cyan, "  %c ", frames[s.frame%len(frames)]) + s.paint(dim, "%s", s.activity(time.Now()))
+	text := s.paint(Cyan, "  %c ", frames[s.frame%len(frames)]) + s.paint(Dim, "%s", s.activity(time.Now()))
 	fmt.Fprint(s.out, "\r", ansi.Truncate(text, s.width()-1, "…"), ansi.EraseLineRight)
 	s.drawn = true
 	s.spinner.Reset(frameEvery)

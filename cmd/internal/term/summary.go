@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// mostRows is how many tasks a summary lists before it leaves out the unremarkable.
+	// mostRows is the most tasks that a summary lists in full. Above that it leaves out the passed,
+	// pending and blocked ones.
 	mostRows   = 50
 	mostListed = 10
 )
@@ -22,7 +23,7 @@ type Standing struct {
 	*report.Run
 	// Name is the PRD as the user would type it.
 	Name string
-	// PID is that of the process that is running it, if Live.
+	// Live is set while a process is working on the run, and PID is then that process.
 	Live bool
 	PID  int
 	// Kept holds the files that each failed task left changed.
@@ -34,7 +35,7 @@ type Standing struct {
 // Summary shows where a run stands, and ends with what to do next.
 func (s *Screen) Summary(run Standing) {
 	s.Idle()
-	s.print(s.paint(dim, "═══ "), s.paint(bold, "Summary"), s.paint(dim, " ═══"))
+	s.print(s.paint(Dim, "═══ "), s.paint(Bold, "Summary"), s.paint(Dim, " ═══"))
 	s.table(run.Run)
 	s.print()
 	s.totals(run.Run)
@@ -46,8 +47,7 @@ func (s *Screen) Summary(run Standing) {
 	s.reasoning(run.Run)
 	s.gate(run.Run)
 	if len(run.Unchecked) > 0 {
-		s.print()
-		s.say(yellow, "  passed, but not checked on the present tree: %s", FewTasks(run.Unchecked))
+		s.paragraph(Yellow, "  passed, but not checked on the present tree: %s", Few(run.Unchecked))
 	}
 	s.print()
 	for i, advice := range nextSteps(run) {
@@ -55,7 +55,7 @@ func (s *Screen) Summary(run Standing) {
 		if i == 0 {
 			label = "Next: "
 		}
-		s.print(s.paint(bold, "%s", label), s.paint(normal, "%s", advice))
+		s.print(s.paint(Bold, "%s", label), s.paint(Normal, "%s", advice))
 	}
 }
 
@@ -71,7 +71,7 @@ func (s *Screen) table(run *report.Run) {
 		idWidth, statusWidth = max(idWidth, len(t.ID)), max(statusWidth, len(statusWords(t)))
 	}
 	for _, t := range tasks {
-		mark, st := statusMark(t.Status)
+		mark, st := Mark(t.Status)
 		figures := fmt.Sprintf("%d/%d attempts", len(t.Judged()), t.LastAttempt)
 		if t.Worked > 0 {
 			figures += fmt.Sprintf("  %6s", report.Elapsed(t.Worked))
@@ -79,11 +79,11 @@ func (s *Screen) table(run *report.Run) {
 		if spend := t.Spend(); spend.CostUSD != nil && *spend.CostUSD > 0 {
 			figures += "  " + spend.Cost()
 		}
-		s.print(s.paint(st, "  %s ", mark), s.paint(normal, "%-*s  ", idWidth, t.ID),
-			s.paint(st, "%-*s  ", statusWidth, statusWords(t)), s.paint(dim, "%s", figures))
+		s.print(s.paint(st, "  %s ", mark), s.paint(Normal, "%-*s  ", idWidth, t.ID),
+			s.paint(st, "%-*s  ", statusWidth, statusWords(t)), s.paint(Dim, "%s", figures))
 	}
 	if hidden := len(run.Tasks) - len(tasks); hidden > 0 {
-		s.say(dim, "  %s not listed; the report has them all", Plural(hidden, "task"))
+		s.say(Dim, "  %s not listed; the report has them all", Plural(hidden, "task"))
 	}
 }
 
@@ -97,54 +97,53 @@ func statusWords(t *report.Task) string {
 	return string(t.Status)
 }
 
-// Mark returns the sign that stands for a status.
-func Mark(status workflow.Status) string {
-	sign, _ := statusMark(status)
-	return sign
-}
-
-func statusMark(status workflow.Status) (string, style) {
+// Mark returns the symbol and the style for a status.
+func Mark(status workflow.Status) (string, Style) {
 	switch status {
 	case workflow.Passed:
-		return "✓", green
+		return "✓", Green
 	case workflow.PendingReview:
-		return "?", yellow
+		return "?", Yellow
 	case workflow.Failed:
-		return "✗", red
+		return "✗", Red
 	case workflow.Blocked:
-		return "⊘", yellow
+		return "⊘", Yellow
 	case workflow.InProgress:
-		return "→", cyan
+		return "→", Cyan
+	case workflow.Pending:
 	}
-	return "·", dim
+	return "·", Dim
 }
 
 func (s *Screen) totals(run *report.Run) {
 	var counts []string
-	for _, status := range []workflow.Status{workflow.Passed, workflow.PendingReview, workflow.Failed, workflow.Blocked, workflow.InProgress, workflow.Pending} {
+	for _, status := range []workflow.Status{
+		workflow.Passed, workflow.PendingReview, workflow.Failed, workflow.Blocked, workflow.InProgress, workflow.Pending,
+	} {
 		if n := run.Count(status); n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
 	spend := run.Spend()
-	s.say(normal, "  %s, in %s", strings.Join(counts, ", "), report.Elapsed(run.Worked))
-	s.say(dim, "  tokens: %s; cost: %s", spend.Tokens(), spend.Cost())
+	s.say(Normal, "  %s, in %s", strings.Join(counts, ", "), report.Elapsed(run.Worked))
+	s.say(Dim, "  tokens: %s; cost: %s", spend.Tokens(), spend.Cost())
 	if side := run.SideSpend(); len(run.SideCalls) > 0 {
-		s.say(dim, "  of that, reasoner: %s; tokens: %s; cost: %s", Plural(len(run.SideCalls), "call"), side.Tokens(), side.Cost())
+		s.say(Dim, "  of that, reasoner: %s; tokens: %s; cost: %s", Plural(len(run.SideCalls), "call"), side.Tokens(), side.Cost())
 	}
-	if r := run.Settings.Reason; r.Enabled && run.CountSideCalls(step.Diagnosing, step.PostMortem, step.Learning) >= r.MaxReasonerCallsPerRun {
-		s.say(yellow, "  the reasoner's budget is spent; raise reason.max_reasoner_calls_per_run for more")
+	reasonerCalls := run.CountSideCalls(step.Diagnosing, step.PostMortem, step.Learning)
+	if r := run.Settings.Reason; r.Enabled && reasonerCalls >= r.MaxReasonerCallsPerRun {
+		s.say(Yellow, "  the reasoner's budget is spent; raise reason.max_reasoner_calls_per_run for more")
 	}
 	if run.Ended != nil && spend.Partial && run.Options.CostCap(run.Settings) > 0 {
-		s.say(yellow, "  the cost of some calls is unknown, so the cost cap could not count them")
+		s.say(Yellow, "  the cost of some calls is unknown, so the cost cap could not count them")
 	}
-	held := 0
+	greenBefore := 0
 	for _, t := range run.Tasks {
 		passed, _ := t.Score(t.Preflight)
-		held += passed
+		greenBefore += passed
 	}
-	if held > 0 {
-		s.say(dim, "  criteria that held before any work, and so prove nothing about it: %d", held)
+	if greenBefore > 0 {
+		s.say(Dim, "  criteria that held before any work, and so prove nothing about it: %d", greenBefore)
 	}
 }
 
@@ -152,49 +151,45 @@ func (s *Screen) details(t *report.Task, run Standing) {
 	switch {
 	case t.Regressed():
 		for _, c := range step.Red(t.Checks()) {
-			s.print()
-			s.say(red, "  %s passed, and has regressed since: %s", t.ID, c.Hint)
+			s.paragraph(Red, "  %s passed, and has regressed since: %s", t.ID, c.Hint)
 			s.why(c)
 		}
 	case t.Status == workflow.Failed:
-		s.print()
-		s.say(red, "  %s failed:", t.ID)
+		s.paragraph(Red, "  %s failed:", t.ID)
 		problems := t.Problems()
 		for _, p := range problems[:min(len(problems), mostListed)] {
-			s.print(s.paint(normal, "    %s", p.What), s.paint(dim, " — %s", p.Why))
+			s.print(s.paint(Normal, "    %s", p.What), s.paint(Dim, " — %s", p.Why))
 		}
 		if t.Shelved {
-			s.say(dim, "    its edits are shelved, not in the tree, and come back with --retry")
+			s.say(Dim, "    its edits are shelved, not in the tree, and come back with --retry")
 		} else if kept := run.Kept[t]; len(kept) > 0 {
-			s.say(dim, "    its edits are still in the tree: %s", Few(kept))
+			s.say(Dim, "    its edits are still in the tree: %s", Few(kept))
 		}
 	case t.Status == workflow.PendingReview:
-		s.print()
-		s.say(yellow, "  %s awaits your review:", t.ID)
+		s.paragraph(Yellow, "  %s awaits your review:", t.ID)
 		for _, what := range t.ToReview() {
-			s.say(normal, "    %s", what)
+			s.say(Normal, "    %s", what)
 		}
 	case t.HasOpenFindings():
-		s.print()
-		s.say(yellow, "  %s has findings to review once it has passed:", t.ID)
+		s.paragraph(Yellow, "  %s has findings to review once it has passed:", t.ID)
 		for _, finding := range t.OpenFindings() {
-			s.say(normal, "    %s", finding.Text)
+			s.say(Normal, "    %s", finding.Text)
 		}
 	}
 }
 
-// unproven names the Voyage steps whose own test was never seen red.
+// unproven lists the steps of a Voyage plan whose Verify command passed before any work was done.
 func (s *Screen) unproven(run *report.Run) {
 	for _, t := range run.Tasks {
 		if hints := t.ProvesNothing(); len(hints) > 0 {
-			s.print()
-			s.say(yellow, "  %s: its Verify proves nothing, since it was green before any work: %s", t.ID, Few(hints))
-			s.say(dim, "    aim it at the step's own new test, then run again with --amend")
+			s.paragraph(Yellow, "  %s: its Verify proves nothing, since it was green before any work: %s", t.ID, Few(hints))
+			s.say(Dim, "    aim it at the step's own new test, then run again with --amend")
 		}
 	}
 }
 
-// unmeasured keeps code that no gate measured from passing for covered.
+// unmeasured lists the passed tasks whose coverage could not be measured, so that nobody takes them
+// for covered.
 func (s *Screen) unmeasured(run *report.Run) {
 	var reasons []string
 	tasks := map[string][]string{}
@@ -210,9 +205,8 @@ func (s *Screen) unmeasured(run *report.Run) {
 		}
 	}
 	for _, why := range reasons {
-		s.print()
-		s.say(yellow, "  coverage is unmeasured for code in %s:", Few(slices.Compact(tasks[why])))
-		s.say(normal, "    %s", why)
+		s.paragraph(Yellow, "  coverage is unmeasured for code in %s:", Few(slices.Compact(tasks[why])))
+		s.say(Normal, "    %s", why)
 	}
 }
 
@@ -220,8 +214,7 @@ func (s *Screen) gate(run *report.Run) {
 	for _, t := range run.Tasks {
 		for _, l := range t.Unmet {
 			if l.Kind == step.Superseded {
-				s.print()
-				s.say(dim, "  %s: [%s] is %s", l.Task, l.Check.Hint, report.DescribeUnmet(l))
+				s.paragraph(Dim, "  %s: [%s] is %s", l.Task, l.Check.Hint, report.DescribeUnmet(l))
 			}
 		}
 	}
@@ -229,17 +222,7 @@ func (s *Screen) gate(run *report.Run) {
 		return
 	}
 	for _, c := range step.Red(run.Completed.GateChecks()) {
-		s.print()
-		s.say(red, "  the completion gate failed: %s", c.Hint)
+		s.paragraph(Red, "  the completion gate failed: %s", c.Hint)
 		s.why(c)
 	}
-}
-
-// FewTasks names the first few tasks, and counts the rest.
-func FewTasks(ids []plan.TaskID) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = string(id)
-	}
-	return Few(names)
 }

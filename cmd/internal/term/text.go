@@ -10,8 +10,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Clean takes out of foreign text all that a terminal would act on, keeping
-// line breaks and tabs.
+// Clean removes escape sequences and control characters from untrusted text. It keeps line breaks and
+// tabs.
 func Clean(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
@@ -35,7 +35,7 @@ func Word(text string) string {
 	return quoted
 }
 
-// Plural writes a count with its noun.
+// Plural returns a count with its noun, as in "1 task" or "2 tasks".
 func Plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -43,23 +43,41 @@ func Plural(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
-// Few lists the first of many items, and counts the rest.
-func Few(items []string) string {
-	if more := len(items) - mostListed; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:mostListed], ", "), more)
+// Few lists the first few items, and counts the rest.
+func Few[T ~string](items []T) string {
+	var shown []string
+	for _, item := range items[:min(len(items), mostListed)] {
+		shown = append(shown, string(item))
 	}
-	return strings.Join(items, ", ")
+	if more := len(items) - mostListed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), more)
+	}
+	return strings.Join(shown, ", ")
 }
 
-// style is an SGR code.
-type style string
+// Style is a colour or an emphasis, as the number in a terminal's SGR escape sequence.
+type Style string
 
+// The styles. The colours are the terminal's own, so they suit both a light and a dark theme.
 const (
-	normal style = ""
-	bold   style = "1"
-	dim    style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
+	Normal  Style = ""
+	Bold    Style = "1"
+	Dim     Style = "2"
+	Inverse Style = "7"
+	Red     Style = "31"
+	Green   Style = "32"
+	Yellow  Style = "33"
+	Cyan    Style = "36"
 )
+
+// IsColour reports whether the style is a colour, and not an emphasis.
+func (st Style) IsColour() bool { return strings.HasPrefix(string(st), "3") }
+
+// Paint formats text as one cleaned line in the style.
+func (st Style) Paint(format string, args ...any) string {
+	text := strings.NewReplacer("\n", " ", "\t", "    ").Replace(Clean(fmt.Sprintf(format, args...)))
+	if st == Normal {
+		return text
+	}
+	return "\x1b[" + string(st) + "m" + text + "\x1b[0m"
+}

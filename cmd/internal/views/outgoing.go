@@ -6,19 +6,19 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// Outgoing is a run's events as they may leave the machine.
+// Outgoing gives a run's events in the form that is safe to send to a hub.
 type Outgoing struct{ views *Views }
 
-// Outgoing returns the events with nothing in them that a provider printed.
+// Outgoing returns the run's events, with any text that a provider printed withheld.
 func (v *Views) Outgoing() Outgoing { return Outgoing{v} }
 
-// printed matches the values of the keys that hold such text. Inside a JSON
-// string a quote is escaped, so only a real key can match.
-var printed = regexp.MustCompile(`([{,]"(?:message|discarded)":)"(?:\\.|[^"\\])*"`)
+// providerText matches the JSON keys whose values a provider printed, with those values. It cannot
+// match inside a string, where quotes are escaped.
+var providerText = regexp.MustCompile(`([{,]"(?:message|discarded)":)"(?:\\.|[^"\\])*"`)
 
-// Event returns the one with the sequence number, if it has happened.
+// Event returns the event with a sequence number, and whether it has happened.
 func (o Outgoing) Event(sequence int) (report.CloudEvent, bool) {
 	event, ok := o.views.Event(sequence)
-	event.Data = printed.ReplaceAll(event.Data, []byte(`$1"[withheld]"`))
+	event.Data = providerText.ReplaceAll(event.Data, []byte(`$1"[withheld]"`))
 	return event, ok
 }

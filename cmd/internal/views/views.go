@@ -23,20 +23,20 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Views folds one run's events and writes them out.
+// Views builds a run's report from its events, and writes it out as files.
 type Views struct {
-	checkout storage.Checkout
-	repo     *tree.Repo
-	blobs    step.Blobs
-	changed  chan struct{}
-	closed   sync.Once
+	checkout    storage.Checkout
+	repo        *tree.Repo
+	blobs       step.Blobs
+	changed     chan struct{}
+	madePrivate sync.Once
 
 	mu     sync.Mutex
 	run    report.Run
-	rules  step.Rules // those of the last reconcile step, which withhold the most
-	log    []byte
-	ends   []int // where each line of log does
-	logged int   // how much of log is in the file
+	rules  step.Rules // the latest ignore rules, which decide the files that patches leave out
+	log    []byte     // the content of progress.log
+	ends   []int      // the offset in log at which each line ends
+	logged int        // how many bytes of log have been written to progress.log
 }
 
 // New returns the views of a run that has no events yet.
@@ -44,10 +44,10 @@ func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs) *Views {
 	return &Views{checkout: checkout, repo: repo, blobs: blobs, changed: make(chan struct{}, 1)}
 }
 
-// Run returns the fold. Only the goroutine that calls Apply may read it.
+// Run returns the run as of the last event. Only the goroutine that calls Apply may read it.
 func (v *Views) Run() *report.Run { return &v.run }
 
-// Apply folds an event in, and returns its lines of progress.log.
+// Apply updates the run with an event, and returns the lines that it adds to progress.log.
 func (v *Views) Apply(e workflow.Event) ([]byte, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -72,7 +72,7 @@ func (v *Views) Apply(e workflow.Event) ([]byte, error) {
 	return v.log[before:], nil
 }
 
-// Event returns the one with the sequence number, if it has happened.
+// Event returns the event with a sequence number, and whether it has happened.
 func (v *Views) Event(sequence int) (report.CloudEvent, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -87,10 +87,10 @@ func (v *Views) Event(sequence int) (report.CloudEvent, bool) {
 	return event, err == nil
 }
 
-// Follow keeps the views of a live run current until ctx ends. It rests ten
-// times as long as it writes, so that a large plan is not slowed by its views.
+// Follow keeps the views of a live run up to date until ctx ends. It sleeps ten times as long as each
+// write took, so that writing views does not slow a large run.
 func (v *Views) Follow(ctx context.Context, warn func(error)) {
-	// Until a write has been timed, the size of the log stands in.
+	// No write has been timed yet, so estimate the first sleep from the size of the log.
 	v.mu.Lock()
 	rest := time.Duration(len(v.ends)) * 20 * time.Microsecond
 	v.mu.Unlock()
@@ -126,14 +126,15 @@ func (v *Views) WriteLive(ctx context.Context) error {
 	return err
 }
 
-// writeState returns the transcripts by path, to be copied without the lock.
+// writeState writes prd.json and progress.log. It returns the transcripts by path, for the caller to
+// copy without holding the lock.
 func (v *Views) writeState() (map[string]report.Transcript, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.run.ID == "" {
 		return nil, nil
 	}
-	v.closed.Do(func() { closeViews(v.checkout.Views("")) })
+	v.madePrivate.Do(func() { makePrivate(v.checkout.Views("")) })
 	if err := v.claimFolder(); err != nil {
 		return nil, err
 	}
@@ -152,7 +153,8 @@ func (v *Views) WriteAll(ctx context.Context) error {
 	err, at := v.WriteLive(ctx), v.run.UpdatedAt
 	for _, t := range v.run.Tasks {
 		for _, shelf := range t.Patches() {
-			err = errors.Join(err, storage.PublishPrivate(v.path(shelf.Name), func(w io.Writer) error { return v.Patch(ctx, w, shelf.Span) }))
+			write := func(w io.Writer) error { return v.Patch(ctx, w, shelf.Span) }
+			err = errors.Join(err, storage.PublishPrivate(v.path(shelf.Name), write))
 		}
 	}
 	return errors.Join(err,
@@ -174,7 +176,8 @@ func (v *Views) MaskedPatch(ctx context.Context, w io.Writer, spans ...report.Sp
 	return activities.WriteMasked(ctx, w, v.repo, v.Rules(), func(w io.Writer) error { return v.Patch(ctx, w, spans...) })
 }
 
-// Patch writes changes of the run's as one patch after another, less any withheld file.
+// Patch writes the patch of each span in turn. It leaves out the files that are withheld as private,
+// such as .env.
 func (v *Views) Patch(ctx context.Context, w io.Writer, spans ...report.Span) error {
 	for _, span := range spans {
 		if span.From == span.To {
@@ -191,7 +194,8 @@ func (v *Views) Patch(ctx context.Context, w io.Writer, spans ...report.Span) er
 	return nil
 }
 
-// writeLog appends, so that `tail -f` works, unless the file is not as we left it.
+// writeLog appends to progress.log, so that `tail -f` works. If something else has changed the file,
+// it is rewritten.
 func (v *Views) writeLog() error {
 	path := v.path("progress.log")
 	if info, err := os.Lstat(path); err != nil || v.logged == 0 || !info.Mode().IsRegular() || info.Size() != int64(v.logged) {
@@ -207,8 +211,8 @@ func (v *Views) writeLog() error {
 	return errors.Join(err, f.Close())
 }
 
-// cutAbove is a size past which a stream may have been cut, so that its file's
-// size says nothing.
+// cutAbove is the size above which a stored transcript may have been truncated. A larger file is not
+// rewritten just because its size differs from the recorded one.
 const cutAbove = 200 << 20
 
 func (v *Views) publishTranscript(ctx context.Context, path string, t report.Transcript) error {
@@ -235,8 +239,8 @@ func (v *Views) WriteTranscript(ctx context.Context, w io.Writer, t report.Trans
 
 var viewNames = []string{"prd.json", "progress.log", "iterations", "reports", "run-diff.patch"}
 
-// claimFolder moves another run's views to the archive: those from before a
-// reset, or of a PRD with the same slug.
+// claimFolder marks the folder as this run's. If it holds another run's views, from before a reset or
+// of a PRD with the same slug, they are moved to .archive first.
 func (v *Views) claimFolder() error {
 	owner, _ := os.ReadFile(v.path(".run"))
 	if string(owner) == string(v.run.ID) {
@@ -257,7 +261,7 @@ func (v *Views) claimFolder() error {
 			}
 		}
 	}
-	// The settings are beside the views, and are not private.
+	// The parent folder also holds the config file, so create it with the usual permissions.
 	if err := os.MkdirAll(v.checkout.Views(""), 0o777); err != nil {
 		return err
 	}
@@ -271,7 +275,7 @@ func publish(path string, content []byte) error {
 	})
 }
 
-// Kept returns the files that each failed task changed, as far as can be told.
+// Kept returns the files that each failed task changed. A task whose trees cannot be read is left out.
 func (v *Views) Kept(ctx context.Context) map[*report.Task][]string {
 	kept := map[*report.Task][]string{}
 	for _, t := range v.run.Tasks {

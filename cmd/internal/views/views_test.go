@@ -37,7 +37,7 @@ func TestViewsThatWereLeftOpenAreClosed(t *testing.T) {
 			}
 		}
 	}
-	closeViews(top)
+	makePrivate(top)
 	for name, want := range map[string]fs.FileMode{"old-1": 0o700, "old-1/.archive/a/prd.json": 0o700, "scripts": 0o755, "scripts/agent.sh": 0o755} {
 		if info, err := os.Stat(filepath.Join(top, name)); err != nil || info.Mode().Perm() != want {
 			t.Errorf("%s: %v, %v; want %v", name, info, err, want)

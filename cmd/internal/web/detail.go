@@ -11,8 +11,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// taskDetail is what the page shows of the chosen task. It shares nothing with
-// the fold that a later event changes.
+// taskDetail is what the page shows of the selected task. It is a copy, so it can be encoded while
+// later events change the run.
 type taskDetail struct {
 	ID          plan.TaskID         `json:"id"`
 	Description string              `json:"description"`
@@ -20,9 +20,9 @@ type taskDetail struct {
 	Spend       spend               `json:"spend"`
 	Problems    []report.Problem    `json:"problems"`
 	Review      []report.ReviewItem `json:"review"`
-	Lapses      []check             `json:"lapses"`
+	Unmet       []check             `json:"lapses"`
 	Shelved     bool                `json:"shelved"`
-	// Attempts opens with the pre-flight, as number zero, once there has been one.
+	// Attempts starts with the checks made before any work, as number 0, once they have run.
 	Attempts []attempt `json:"attempts"`
 }
 
@@ -46,7 +46,7 @@ type attempt struct {
 	Notes     []string  `json:"notes"`
 	Coverage  *coverage `json:"coverage"`
 	Diagnosis string    `json:"diagnosis"`
-	// Diff is the key of its change, if it made one.
+	// Diff is the key with which the page asks for the attempt's diff. It is empty if nothing changed.
 	Diff string `json:"diff"`
 	span report.Span
 }
@@ -96,7 +96,7 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 	for _, l := range t.Unmet {
 		c := checkOf(l.Check)
 		c.Reason, c.Message = "", report.DescribeUnmet(l)
-		d.Lapses = append(d.Lapses, c)
+		d.Unmet = append(d.Unmet, c)
 	}
 	return d
 }
@@ -104,7 +104,8 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 func attemptOf(r *report.Run, t *report.Task, a *report.Attempt) attempt {
 	out := checked(a.Checked, a.Span)
 	out.Number, out.From, out.To, out.Worker = a.Number, millis(a.StartedAt), millis(a.EndedAt), a.Worker
-	if out.Open = a.Verdict == nil; !out.Open {
+	out.Open = a.Verdict == nil
+	if !out.Open {
 		out.Reason = a.Verdict.Reason
 	}
 	out.Calls = each(a.Calls, callOf)
@@ -131,7 +132,8 @@ func checked(c report.Checks, span report.Span) attempt {
 		out.Diff = string(span.From + ".." + span.To)
 	}
 	if v := c.Coverage; v != nil {
-		details := slices.Concat(each(v.Uncovered, func(f step.FileLines) string { return "no test runs " + f.String() }), each(v.Gaps, step.Gap.String))
+		details := each(v.Uncovered, func(f step.FileLines) string { return "no test runs " + f.String() })
+		details = append(details, each(v.Gaps, step.Gap.String)...)
 		out.Coverage = &coverage{v.Status, v.Red, v.String(), v.Uncovered, details}
 		out.Findings = append(out.Findings, each(v.Findings, finding)...)
 	}

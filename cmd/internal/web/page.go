@@ -20,7 +20,8 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// joined reads assets as a browser will, which matters to their hashes.
+// joined returns a function that concatenates assets. It normalises line endings as a browser does, or
+// their hashes in the content security policy would not match.
 func joined(names ...string) func() string {
 	return sync.OnceValue(func() string {
 		var all strings.Builder
@@ -38,7 +39,8 @@ var (
 	script = joined("dom.js", "words.js", "graph.js", "timeline.js", "overview.js", "task.js", "main.js")
 )
 
-// policy lets the page run its own script and style, and load nothing.
+// policy returns the content security policy: the page may run its own script and style, and load
+// nothing else.
 func policy(served bool) string {
 	hash := func(text string) string {
 		sum := sha256.Sum256([]byte(text))
@@ -52,16 +54,16 @@ func policy(served bool) string {
 	return p
 }
 
-// saved is all that a page without a server has to show.
+// saved is the data embedded in a report that is saved as one HTML file.
 type saved struct {
 	State *state                      `json:"state"`
 	Tasks map[plan.TaskID]*taskDetail `json:"tasks"`
 	Diffs map[string]*diff            `json:"diffs"`
 }
 
-// writePage writes the live page if there is no data.
+// writePage writes the page with data embedded. With nil data, the page asks the server instead.
 func writePage(w io.Writer, data *saved) error {
-	// Marshal escapes "<", so no text can end the element that holds it.
+	// Marshal escapes "<", so the data cannot close its script element.
 	text, err := json.Marshal(data)
 	if err != nil {
 		return err
@@ -82,7 +84,7 @@ func WriteReport(ctx context.Context, w io.Writer, record *app.Record, now time.
 		Tasks: map[plan.TaskID]*taskDetail{}, Diffs: map[string]*diff{},
 	}
 	room := maxSavedDiffs
-	// The tasks that need a person get the room first.
+	// Space for diffs is limited, so the tasks that have not passed go first.
 	for _, passed := range []bool{false, true} {
 		for _, t := range r.Tasks {
 			if (t.Status == workflow.Passed) != passed {

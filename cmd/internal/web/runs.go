@@ -13,20 +13,20 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// retryAfter is how long a history that could not be read is left alone.
+// retryAfter is how long to wait before reading again after an error.
 const retryAfter = 5 * time.Second
 
-// runs keeps up with a checkout's runs. It reads only when a page asks.
+// runs tracks a checkout's runs. It reads new events only when the page asks for them.
 type runs struct {
 	project *app.Project
-	// only says that no other PRD is looked for.
+	// only is set if the user named one PRD, and no others are shown.
 	only bool
 
 	mu       sync.Mutex
 	followed []*followed
 	// histories is how many the store had when its runs were last listed.
 	histories int
-	listing   setback
+	listing   lastError
 	// version grows whenever there is something new to show.
 	version int
 }
@@ -36,22 +36,23 @@ type followed struct {
 	follower *app.Follower
 	record   *app.Record
 	live     bool
-	setback
+	lastError
 }
 
-// setback is the last error in reading something, if that has not worked since.
-type setback struct {
+// lastError is the error from the latest attempt to read something, if it failed.
+type lastError struct {
 	problem string
 	at      time.Time
 }
 
-func (s *setback) resting() bool { return s.problem != "" && time.Since(s.at) < retryAfter }
+func (s *lastError) backingOff() bool { return s.problem != "" && time.Since(s.at) < retryAfter }
 
-// note reports whether the error is news.
-func (s *setback) note(err error) bool {
+// set records the result of a read, and reports whether the message has changed.
+func (s *lastError) set(err error) bool {
 	before := s.problem
-	if *s = (setback{}); err != nil {
-		*s = setback{err.Error(), time.Now()}
+	*s = lastError{}
+	if err != nil {
+		*s = lastError{err.Error(), time.Now()}
 	}
 	return s.problem != before
 }
@@ -75,11 +76,11 @@ func (rs *runs) find(prd string) *followed {
 	return nil
 }
 
-// discover follows any PRD that has had its first run. Listing reads every
-// history, so it waits until there is a new one.
+// discover starts following any PRD that has had its first run. Listing runs reads every history, so
+// it is done only when their number has changed.
 func (rs *runs) discover(ctx context.Context) {
 	histories := bus.CountHistories(rs.project.Store)
-	if rs.only || histories == rs.histories || rs.listing.resting() {
+	if rs.only || histories == rs.histories || rs.listing.backingOff() {
 		return
 	}
 	listed, err := rs.project.List(ctx)
@@ -91,30 +92,31 @@ func (rs *runs) discover(ctx context.Context) {
 			rs.follow(app.Document{Name: prd, Path: prd})
 		}
 	}
-	if rs.listing.note(err); err == nil {
+	rs.listing.set(err)
+	if err == nil {
 		rs.histories = histories
 	}
 	rs.version++
 }
 
-// catchUp reports whether anything has changed.
+// catchUp reads the run's new events, and reports whether the page needs updating.
 func (f *followed) catchUp(ctx context.Context, p *app.Project) bool {
-	if f.resting() {
+	if f.backingOff() {
 		return false
 	}
 	events, err := f.follower.Next(ctx)
 	if err != nil {
 		f.follower = p.Follow(f.doc) // it may have skipped some events
-		return f.note(err)
+		return f.set(err)
 	}
 	wasLive := f.live
 	f.record = f.follower.Record
 	f.live = f.record != nil && f.record.Live
-	return f.note(nil) || len(events) > 0 || f.live != wasLive
+	return f.set(nil) || len(events) > 0 || f.live != wasLive
 }
 
-// rank puts a live run first, then the latest.
-func rank(a, b *followed) int {
+// liveThenLatest orders live runs first, and then the most recently updated.
+func liveThenLatest(a, b *followed) int {
 	key := func(f *followed) (live int, at time.Time) {
 		if f.live {
 			live = 1
@@ -129,7 +131,8 @@ func rank(a, b *followed) int {
 	return cmp.Or(bLive-aLive, bAt.Compare(aAt))
 }
 
-// state returns the PRD's run, or else the first. It is nil if that is still the version seen.
+// state returns the state of the PRD's run, or of the first run if there is no such PRD. It returns
+// nil if nothing has changed since version seen.
 func (rs *runs) state(ctx context.Context, prd, seen string) *state {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
@@ -143,20 +146,22 @@ func (rs *runs) state(ctx context.Context, prd, seen string) *state {
 	if s.Version == seen {
 		return nil
 	}
-	slices.SortStableFunc(rs.followed, rank)
+	slices.SortStableFunc(rs.followed, liveThenLatest)
 	for _, f := range rs.followed {
 		s.PRDs = append(s.PRDs, f.doc.Path)
 	}
 	if len(rs.followed) > 0 {
 		f := cmp.Or(rs.find(prd), rs.followed[0])
-		if s.PRD, s.Problem = f.doc.Path, cmp.Or(f.problem, s.Problem); f.record != nil {
+		s.PRD, s.Problem = f.doc.Path, cmp.Or(f.problem, s.Problem)
+		if f.record != nil {
 			s.Run = summarise(f.record)
 		}
 	}
 	return s
 }
 
-// task returns nil for one that the run does not have. The record is only for reading diffs.
+// task returns a task's details, or nil if there is no such task. Use the record only to read diffs:
+// the rest of it needs the lock.
 func (rs *runs) task(prd string, id plan.TaskID) (*app.Record, *taskDetail) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()

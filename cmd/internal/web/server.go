@@ -28,14 +28,15 @@ type Server struct {
 	runs     *runs
 }
 
-// Listen opens a loopback address for the document's run, or with the zero
-// Document for all of the project's.
+// Listen opens the dashboard on a loopback address. It shows doc's run, or all of the project's runs
+// if doc is the zero Document.
 func Listen(address string, p *app.Project, doc app.Document) (*Server, error) {
 	host, port, err := net.SplitHostPort(address)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || !loopback(host) {
-		return nil, exit.Errorf(exit.Usage, "--listen %s: the dashboard takes only a loopback address with a port, such as 127.0.0.1:8080; from another machine, forward the port with `ssh -L`", address)
+		return nil, exit.Errorf(exit.Usage, "--listen %s: the dashboard takes only a loopback address with a port, such as 127.0.0.1:8080; "+
+			"from another machine, forward the port with `ssh -L`", address)
 	}
-	if strings.EqualFold(host, "localhost") { // not left to a resolver
+	if strings.EqualFold(host, "localhost") { // a resolver could map the name to any address
 		host = "127.0.0.1"
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
@@ -47,7 +48,7 @@ func Listen(address string, p *app.Project, doc app.Document) (*Server, error) {
 
 func loopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
+	return (err == nil && ip.IsLoopback()) || strings.EqualFold(host, "localhost")
 }
 
 // Link returns the page's address, which holds the token.
@@ -61,7 +62,8 @@ func (s *Server) Serve(ctx context.Context) error {
 		_ = writePage(w, nil)
 	})
 	routes.HandleFunc("GET /{token}/state", func(w http.ResponseWriter, r *http.Request) {
-		// Not the request's context: a read that is given up has to start over.
+		// Use the server's context, not the request's: a cancelled read would have to start again from
+		// the first event.
 		if state := s.runs.state(ctx, r.FormValue("prd"), r.FormValue("seen")); state != nil {
 			reply(w, r, state)
 		} else {
@@ -90,7 +92,8 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		token, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 		switch {
-		// Any other name is a site that points its own at this machine. The port may be a forwarded one.
+		// Refuse other host names, to prevent DNS rebinding. Any port is allowed, since it may be
+		// forwarded.
 		case !loopback((&url.URL{Host: r.Host}).Hostname()):
 			http.Error(w, "The dashboard answers only to a loopback address.", http.StatusForbidden)
 		case subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1:

@@ -10,8 +10,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// maxStints is how many of the latest steps the timeline has.
-const maxStints = 20_000
+// maxTimelineSteps is how many of the latest steps the timeline has.
+const maxTimelineSteps = 20_000
 
 // state is what the page shows before any task is chosen. Times are Unix milliseconds.
 type state struct {
@@ -20,7 +20,7 @@ type state struct {
 	PRDs    []string `json:"prds"`
 	PRD     string   `json:"prd"`
 	Problem string   `json:"problem"`
-	// Run is nil until there is one.
+	// Run is nil until the PRD has been run.
 	Run *runSummary `json:"run"`
 }
 
@@ -36,7 +36,7 @@ type runSummary struct {
 	CostCap  float64         `json:"costCap"`
 	Tasks    []taskSummary   `json:"tasks"`
 	Gates    []check         `json:"gates"`
-	Steps    []stint         `json:"steps"`
+	Steps    []timelineStep  `json:"steps"`
 	// Earlier counts the steps that were left out.
 	Earlier int `json:"earlier"`
 }
@@ -63,7 +63,7 @@ type taskSummary struct {
 	ToReview    []string          `json:"toReview,omitempty"`
 }
 
-type stint struct {
+type timelineStep struct {
 	Task    plan.TaskID        `json:"task,omitempty"`
 	Attempt int                `json:"attempt,omitempty"`
 	Kind    step.Kind          `json:"kind"`
@@ -77,14 +77,14 @@ func summarise(record *app.Record) *runSummary {
 	r := record.Run()
 	timeline := r.Timeline()
 	s := &runSummary{
-		// A review holds the lock of a run that has ended.
+		// `tenaz review` also takes the run's lock, so a locked run that has ended is not live.
 		ID: r.ID, Title: r.Plan.Title, Live: record.Live && r.Ended == nil, Ended: r.Ended,
 		Started: millis(r.StartedAt), Updated: millis(r.UpdatedAt), WorkedMS: r.Worked.Milliseconds(),
-		CostCap: r.Options.CostCap(r.Settings), Earlier: max(len(timeline)-maxStints, 0),
+		CostCap: r.Options.CostCap(r.Settings), Earlier: max(len(timeline)-maxTimelineSteps, 0),
 	}
-	s.Steps = each(timeline[s.Earlier:], func(t report.StepRun) stint {
+	s.Steps = each(timeline[s.Earlier:], func(t report.StepRun) timelineStep {
 		h := r.Step(t.Step)
-		return stint{h.TaskID, h.Attempt, t.Kind, t.Worker, t.Outcome, millis(t.Started), millis(t.Ended)}
+		return timelineStep{h.TaskID, h.Attempt, t.Kind, t.Worker, t.Outcome, millis(t.Started), millis(t.Ended)}
 	})
 	s.Spend = spent(r.Spend())
 	s.Tasks = each(r.Tasks, func(t *report.Task) taskSummary {
@@ -107,7 +107,7 @@ func millis(t time.Time) int64 {
 	return t.UnixMilli()
 }
 
-// each gives [] rather than null for nothing.
+// each converts every item. The result is never nil, so it is [] in JSON and not null.
 func each[In, Out any](items []In, convert func(In) Out) []Out {
 	out := make([]Out, len(items))
 	for i, item := range items {
