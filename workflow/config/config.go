@@ -52,7 +52,7 @@ const (
 	Shelve OnFailure = "shelve"
 )
 
-// Defaults are the budgets of a run. A cap of zero is no cap.
+// Defaults are the limits and options of a run. A cap of zero means no cap.
 type Defaults struct {
 	MaxAttempts         int       `json:"max_attempts"         toml:"max_attempts"`
 	MaxTotalIterations  int       `json:"max_total_iterations" toml:"max_total_iterations"`
@@ -63,7 +63,7 @@ type Defaults struct {
 	OnFailure           OnFailure `json:"on_failure"           toml:"on_failure"`
 }
 
-// Timeouts bound each kind of command.
+// Timeouts limit how long each kind of command may run.
 type Timeouts struct {
 	CriterionSeconds  int `json:"criterion_seconds"  toml:"criterion_seconds"`
 	AgentSeconds      int `json:"agent_seconds"      toml:"agent_seconds"`
@@ -79,7 +79,7 @@ const (
 	RunnersOnly Policy = "runners-only"
 )
 
-// Verification shapes how criteria are checked.
+// Verification configures how criteria are checked.
 type Verification struct {
 	ProtectedPaths    plan.Globs `json:"protected_paths,omitempty"    toml:"protected_paths"`
 	CompletionCommand string     `json:"completion_command,omitempty" toml:"completion_command"`
@@ -90,7 +90,7 @@ type Verification struct {
 	Recheck           bool       `json:"recheck"                      toml:"recheck"`
 }
 
-// Coverage configures the gate on changed lines.
+// Coverage configures the check that tests run the lines which a task changed.
 type Coverage struct {
 	Enabled   bool       `json:"enabled"           toml:"enabled"`
 	Threshold float64    `json:"threshold"         toml:"threshold"`
@@ -100,7 +100,7 @@ type Coverage struct {
 	Report    string     `json:"report,omitempty"  toml:"report"`
 }
 
-// Guard names one of the checks against a green runner with wrong code.
+// Guard names a check for work that passes its tests without being right.
 type Guard string
 
 // The guards.
@@ -138,22 +138,23 @@ type Lumen struct {
 	MaxFileBytes int64    `json:"max_file_bytes"      toml:"max_file_bytes"`
 }
 
-// MCP configures the server that agents may be given.
+// MCP configures Tenaz's Model Context Protocol server, which gives agents read-only tools.
 type MCP struct {
 	InjectServer       bool                 `json:"inject_server"        toml:"inject_server"`
 	StrictClaudeConfig bool                 `json:"strict_claude_config" toml:"strict_claude_config"`
 	Adapters           map[Provider]Adapter `json:"adapters,omitempty" toml:"adapters"`
 }
 
-// Adapter says how one provider is given the server.
+// Adapter overrides how one provider is given the MCP server.
 type Adapter struct {
-	// Enabled is true if it is nil.
+	// Enabled defaults to true.
 	Enabled *bool `json:"enabled,omitempty" toml:"enabled"`
-	// Args replace Tenaz's own, with {config} for the path of a JSON file that names the server.
+	// Args replace the arguments that Tenaz would pass. In them, {config} stands for the path of a
+	// JSON file that describes the server.
 	Args []string `json:"args,omitempty" toml:"args"`
 }
 
-// Injects reports whether the provider's agents are given the server.
+// Injects reports whether the provider's agents are given the MCP server.
 func (m MCP) Injects(p Provider) bool {
 	return m.InjectServer && (m.Adapters[p].Enabled == nil || *m.Adapters[p].Enabled)
 }
@@ -163,8 +164,8 @@ type Skills struct {
 	SearchPaths []string `json:"search_paths,omitempty" toml:"search_paths"`
 }
 
-// Price is USD a million tokens. The entry named "copilot" instead holds USD a
-// premium request, and a multiplier for each model.
+// Price is in USD per million tokens. The entry named "copilot" instead holds USD per premium request,
+// and a multiplier for each model.
 type Price struct {
 	Input       float64            `json:"input,omitempty"        toml:"input"`
 	Output      float64            `json:"output,omitempty"       toml:"output"`
@@ -174,15 +175,15 @@ type Price struct {
 	Multipliers map[string]float64 `json:"multipliers,omitempty"  toml:"multipliers"`
 }
 
-// Service is a server that runs on the tree under test while hints that name
-// the host and port of Ready are checked.
+// Service is a server that is started from the tree under test. It runs while hints that mention the
+// host and port of Ready are checked.
 type Service struct {
 	Name    string `json:"name"    toml:"name"`
 	Command string `json:"command" toml:"command"`
 	Ready   string `json:"ready"   toml:"ready"`
 }
 
-// Notify names a command to tell when a run ends, pauses or starts a long wait.
+// Notify names a command to run when a run ends, pauses or starts a long wait.
 type Notify struct {
 	Command string `json:"command,omitempty" toml:"command"`
 }

@@ -32,7 +32,7 @@ func join(key, name string) string {
 	return key + "." + name
 }
 
-// literal writes a string, number, boolean or list as TOML.
+// literal formats a string, number, boolean or list as TOML.
 func literal(v reflect.Value) string {
 	switch v.Kind() {
 	case reflect.Slice:

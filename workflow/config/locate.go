@@ -11,7 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// locator refuses every value: only in an error does the library tell a line.
+// locator fails to decode any value. The TOML library reveals a value's line only in an error.
 type locator struct{}
 
 func (*locator) UnmarshalTOML(any) error { return errors.ErrUnsupported }
@@ -20,7 +20,7 @@ var serviceHeading = regexp.MustCompile(`(?m)^[ \t]*\[\[[ \t]*services[ \t]*\]\]
 
 // line returns the line of a key, or of the nearest table around it.
 func (l *loader) line(key string) int {
-	// The library keeps one line for all the services, so each goes by its heading.
+	// The library records one line for all [[services]] tables, so find the nth heading in the text.
 	var n int
 	if _, err := fmt.Sscanf(key, "services[%d]", &n); err == nil {
 		if headings := serviceHeading.FindAllStringIndex(l.text, n); len(headings) == n {

@@ -18,11 +18,11 @@ import (
 // MaxBytes is the size of the largest config file.
 const MaxBytes = 1 << 20
 
-// maxProblems bounds the errors, and apart from them the warnings, since
-// finding the line of each takes a pass over the file.
+// maxProblems limits the errors, and separately the warnings, since finding the line of each takes a
+// pass over the file.
 const maxProblems = 100
 
-// Dialect says whose file is being read.
+// Dialect says whether a config file is Tenaz's own or that of Zurdo, the tool that Tenaz replaces.
 type Dialect int
 
 // An unknown key is an error in Tenaz's own file, and a warning in Zurdo's.
@@ -51,8 +51,8 @@ func Parse(source []byte, d Dialect) (Config, []Problem) {
 	return l.config, l.problems
 }
 
-// Inert lists the keys and tables of source that load and do nothing, which
-// Render therefore leaves out. Parse reports the unknown ones.
+// Inert lists the keys and tables in a Zurdo config that are accepted but have no effect in Tenaz.
+// Unknown keys are reported by Parse instead.
 func Inert(source []byte) []string { return load(source, Zurdo).inert }
 
 type loader struct {
@@ -64,13 +64,13 @@ type loader struct {
 	problems []Problem
 	// given holds each value that the file sets, by key.
 	given map[string]toml.Primitive
-	// refused holds the keys that have a problem already.
-	refused          map[string]bool
+	// mistyped holds the keys whose value has the wrong type. No further problem is reported for them.
+	mistyped         map[string]bool
 	errors, warnings int
 }
 
 func load(source []byte, d Dialect) *loader {
-	l := &loader{dialect: d, config: Default(), given: map[string]toml.Primitive{}, refused: map[string]bool{}}
+	l := &loader{dialect: d, config: Default(), given: map[string]toml.Primitive{}, mistyped: map[string]bool{}}
 	root, problem := l.decode(source)
 	if problem != nil {
 		l.problems = []Problem{*problem}
@@ -93,7 +93,8 @@ func (l *loader) decode(source []byte) (root toml.Primitive, _ *Problem) {
 	if l.meta, err = toml.Decode(l.text, &root); err != nil {
 		problem := &Problem{Line: 1, Message: err.Error()}
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-			// The library's own line is the next one when it stops at a line's end.
+			// Count lines from the offset. The library reports the next line for an error at the end
+			// of one.
 			before := l.text[:min(max(syntax.Position.Start, 0), len(l.text))]
 			problem.Line, problem.Message = 1+strings.Count(before, "\n"), syntax.Message
 		}
@@ -110,7 +111,7 @@ func (l *loader) report(key string, warning bool, format string, args ...any) {
 	if warning {
 		count = &l.warnings
 	}
-	if *count == maxProblems || l.refused[key] {
+	if *count == maxProblems || l.mistyped[key] {
 		return
 	}
 	*count++
@@ -119,11 +120,11 @@ func (l *loader) report(key string, warning bool, format string, args ...any) {
 
 func (l *loader) wrongType(key, want string) {
 	l.fail(key, "has the wrong type of value; write %s", want)
-	l.refused[key] = true
+	l.mistyped[key] = true
 }
 
-// set stores value in target. The library would stop at the first mistake, and
-// take a key in any letter case, so tables are walked here.
+// set stores value in target. Tables are walked here and not by the library, which stops at the first
+// mistake and ignores the case of keys.
 func (l *loader) set(key string, value toml.Primitive, target reflect.Value) {
 	l.given[key] = value
 	switch kind := target.Kind(); {
@@ -158,7 +159,7 @@ var wanted = map[reflect.Kind]string{
 	reflect.Slice:   `a list of texts, such as ["a", "b"]`,
 }
 
-// entries returns the keys of a table, or nil if value is none.
+// entries returns the keys of a table, or nil if value is not a table.
 func (l *loader) entries(value toml.Primitive) (entries map[string]toml.Primitive) {
 	if l.meta.PrimitiveDecode(value, &entries) != nil {
 		return nil
@@ -181,7 +182,7 @@ func (l *loader) table(key string, value toml.Primitive, target reflect.Value) {
 			l.inert = append(l.inert, child)
 		case i < 0 && known != nil:
 			l.given[child] = entries[name]
-			l.report(child, l.dialect == Zurdo, "is not a setting; %s", cure(key, name, known))
+			l.report(child, l.dialect == Zurdo, "is not a setting; %s", adviceFor(key, name, known))
 		case target.Kind() == reflect.Struct:
 			l.set(child, entries[name], target.Field(i))
 		default:
@@ -190,7 +191,7 @@ func (l *loader) table(key string, value toml.Primitive, target reflect.Value) {
 	}
 }
 
-// setEntry sets an entry of a map, over the default that it may have.
+// setEntry sets an entry of a map, starting from the entry's default if it has one.
 func (l *loader) setEntry(key string, value toml.Primitive, target, name reflect.Value) {
 	entry := reflect.New(target.Type().Elem()).Elem()
 	if old := target.MapIndex(name); old.IsValid() {
@@ -198,7 +199,8 @@ func (l *loader) setEntry(key string, value toml.Primitive, target, name reflect
 	}
 	before := len(l.problems)
 	l.set(key, value, entry)
-	// A price of zero means free, so one that was only misread is left out.
+	// Leave out a provider's empty table. Also leave out a price that could not be read, since zero
+	// would mean free.
 	if entry.IsZero() && (name.Type() == reflect.TypeFor[Provider]() || len(l.problems) > before) {
 		return
 	}
@@ -223,8 +225,8 @@ func keysOf(key string, table reflect.Value) (names []string) {
 	return names
 }
 
-// cure says what to do about an unknown key.
-func cure(table, name string, known []string) string {
+// adviceFor says what to do about an unknown key.
+func adviceFor(table, name string, known []string) string {
 	if table == "roles.executor" && name == "model" {
 		return "a task's Effort picks the executor's model, so set it under [effort_map.<provider>]"
 	}
@@ -242,20 +244,17 @@ func cure(table, name string, known []string) string {
 			return "move it under " + homes[0]
 		}
 	}
-	return oneOf(name, known)
+	return suggest(name, known)
 }
 
-func oneOf(word string, known []string) string {
-	// People write the name of a CLI, such as claude, for its provider.
+// suggest is plan.Suggest, and also knows that people write a CLI's name, such as claude, for its provider.
+func suggest(word string, known []string) string {
 	for _, p := range Detectable() {
 		if word == p.Profile().CLI && slices.Contains(known, string(p)) {
 			word = string(p)
 		}
 	}
-	if near, ok := plan.Nearest(word, known); ok {
-		return fmt.Sprintf("did you mean %q?", near)
-	}
-	return "use one of " + strings.Join(known, ", ")
+	return plan.Suggest(word, known)
 }
 
 func texts[T ~string](values []T) []string {

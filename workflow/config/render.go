@@ -59,8 +59,8 @@ var notes = map[string]string{
 	"notify.command": "told when a run ends, pauses or starts a long wait",
 }
 
-// Render writes c as a config file that Parse reads back. Values that differ
-// from the defaults are live; the rest are comments that show the default.
+// Render returns c as a config file that Parse reads back. A value that equals its default is
+// commented out.
 func Render(c Config) []byte {
 	var r renderer
 	r.WriteString("# Settings for Tenaz. A key that is commented out shows its default.\n")
@@ -103,18 +103,19 @@ type renderer struct{ bytes.Buffer }
 
 type entry struct {
 	name, value, note string
-	live              bool
+	// set is false for an entry that is commented out.
+	set bool
 }
 
 func show(value any) string { return literal(reflect.ValueOf(value)) }
 
-// section writes a table. Its heading is always live, so that uncommenting a
-// key is enough to set it.
+// section writes a table. Its heading is never commented out, so that uncommenting a key is enough to
+// set it.
 func (r *renderer) section(intro, heading string, entries []entry) {
 	r.WriteString("\n" + intro + heading + "\n")
 	for _, e := range entries {
 		text := join("", e.name) + " = " + e.value
-		if !e.live {
+		if !e.set {
 			text = "# " + text
 		}
 		if e.note != "" {
@@ -137,9 +138,9 @@ func entriesOf(key string, table, defaults any) (entries []entry) {
 			continue
 		}
 		value := literal(f.value)
-		live := value != literal(usual[i].value)
-		if note, noted := notes[key+"."+f.name]; noted || live {
-			entries = append(entries, entry{f.name, value, note, live})
+		set := value != literal(usual[i].value)
+		if note, noted := notes[key+"."+f.name]; noted || set {
+			entries = append(entries, entry{f.name, value, note, set})
 		}
 	}
 	return entries
@@ -152,7 +153,7 @@ func (r *renderer) efforts(p Provider, models, defaults map[string]string) {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), strings.Compare(a, b))
 	}) {
 		usual, known := defaults[label]
-		entries = append(entries, entry{name: label, value: show(models[label]), live: !known || usual != models[label]})
+		entries = append(entries, entry{name: label, value: show(models[label]), set: !known || usual != models[label]})
 	}
 	r.section("# The model for each Effort label. An empty one is the CLI's own default.\n", "[effort_map."+string(p)+"]", entries)
 }
@@ -167,7 +168,7 @@ func (r *renderer) pricing(prices map[string]Price) {
 		r.section("", "["+key+"]", entriesOf(key, price, Price{}))
 		var entries []entry
 		for _, name := range slices.Sorted(maps.Keys(price.Multipliers)) {
-			entries = append(entries, entry{name: name, value: show(price.Multipliers[name]), live: true})
+			entries = append(entries, entry{name: name, value: show(price.Multipliers[name]), set: true})
 		}
 		if len(entries) > 0 {
 			r.section("", "["+key+".multipliers]", entries)

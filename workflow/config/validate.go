@@ -44,7 +44,7 @@ func (l *loader) validate() {
 
 func choice[T ~string](l *loader, key string, value T, known ...T) {
 	if !slices.Contains(known, value) {
-		l.fail(key, "cannot be %q; %s", value, oneOf(string(value), texts(known)))
+		l.fail(key, "cannot be %q; %s", value, suggest(string(value), texts(known)))
 	}
 }
 
@@ -121,7 +121,7 @@ func (l *loader) validateServices() {
 	names := map[string]bool{}
 	for i, s := range l.config.Services {
 		key := serviceKey(i)
-		if l.refused[key] {
+		if l.mistyped[key] {
 			continue
 		}
 		if strings.TrimSpace(s.Name) == "" {
@@ -133,7 +133,7 @@ func (l *loader) validateServices() {
 		if strings.TrimSpace(s.Command) == "" {
 			l.fail(key+".command", "is missing; give the command that starts the service")
 		}
-		if u, err := url.Parse(s.Ready); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		if u, err := url.Parse(s.Ready); err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
 			l.fail(key+".ready", `cannot be %q; write the URL that answers once the service is up, such as "http://localhost:8080/health"`, s.Ready)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package lesson reads, writes and matches lessons: short rules about a
-// repository that open the prompts of the tasks that they apply to.
+// Package lesson reads, writes and matches lessons: short notes about a repository that are put at the
+// start of the prompts of matching tasks.
 package lesson
 
 import (
@@ -26,20 +26,20 @@ const (
 	MaxBytes = 64 << 10
 )
 
-// Lesson is one file of the library.
+// Lesson is one file in the lessons folder.
 type Lesson struct {
 	// Path is from the repository root.
 	Path  string
 	Match Match
-	// Requires makes it an obligation on PRDs, and keeps it out of prompts.
+	// Requires, if set, makes the lesson an obligation: a criterion that matching PRDs must have. It
+	// is then not put in prompts.
 	Requires  *Requires
 	Source    Source
 	CreatedAt time.Time
 	Body      string
 }
 
-// Source says where a lesson came from. Kinds other than a stall's recovery
-// have keys of their own, which are for people.
+// Source says where a lesson came from. A file may have more keys here, which Tenaz ignores.
 type Source struct {
 	Kind    string      `yaml:"kind"`
 	PRDSlug string      `yaml:"prd_slug,omitempty"`
@@ -47,7 +47,8 @@ type Source struct {
 	Attempt int         `yaml:"recovered_attempt,omitempty"`
 }
 
-// StallRecovery is the kind of Source of the lessons that a reasoner words.
+// StallRecovery is the kind of a lesson that a model wrote after a task failed repeatedly and then
+// passed.
 const StallRecovery = "StallRecovery"
 
 func (s Source) String() string {
@@ -61,7 +62,7 @@ type frontMatter struct {
 	Schema    int           `yaml:"schema"`
 	Match     matchBlock    `yaml:"match"`
 	Requires  *requiresKeys `yaml:"requires,omitempty"`
-	Require   *requiresKeys `yaml:"require,omitempty"` // a slip that would make advice of it
+	Require   *requiresKeys `yaml:"require,omitempty"` // a likely misspelling, which Parse refuses
 	Source    Source        `yaml:"source"`
 	CreatedAt timestamp     `yaml:"created_at"`
 }
@@ -78,7 +79,7 @@ type requiresKeys struct {
 	CriterionMatching string `yaml:"criterion_matching"`
 }
 
-// list also takes a single value, as people write it.
+// list is a YAML list that also accepts a single value.
 type list[T ~string] []T
 
 func (l *list[T]) UnmarshalYAML(node *yaml.Node) error {
@@ -89,7 +90,8 @@ func (l *list[T]) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*[]T)(l))
 }
 
-// timestamp only orders lessons for eviction, so one that is unreadable is just old.
+// timestamp is a lesson's creation time. It only ranks lessons by age, so one that cannot be parsed
+// counts as the oldest.
 type timestamp struct{ time.Time }
 
 func (t *timestamp) UnmarshalYAML(node *yaml.Node) error {
@@ -102,7 +104,7 @@ func (t *timestamp) UnmarshalYAML(node *yaml.Node) error {
 
 func (t timestamp) MarshalYAML() (any, error) { return t.Time, nil }
 
-// The first line of three dashes closes the front matter. Any later is the body's.
+// layout splits a file into front matter and body, at the first closing line of three dashes.
 var layout = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n(.*))?\z`)
 
 // Parse reads a lesson file. It refuses one that could never apply to a task.
@@ -115,7 +117,8 @@ func Parse(path string, source []byte) (Lesson, error) {
 		return Lesson{}, errors.New("it has no front matter; open it with YAML between two lines of ---")
 	}
 	var front frontMatter
-	// The line break stands for the opening dashes, so that errors count lines as the file does.
+	// The added line break stands for the opening dashes, so that an error's line number matches the
+	// file.
 	if err := yaml.Unmarshal([]byte("\n"+parts[1]), &front); err != nil {
 		return Lesson{}, fmt.Errorf("its front matter cannot be read: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
@@ -131,7 +134,7 @@ func Parse(path string, source []byte) (Lesson, error) {
 		return l, err
 	}
 	if l.Requires != nil {
-		l.Match.reasons = nil // it is held against a PRD, in which nothing has failed
+		l.Match.reasons = nil // an obligation is matched before any run, so nothing has failed yet
 	}
 	l.Match.hintTypes = slices.DeleteFunc(l.Match.hintTypes, func(k plan.HintKind) bool { return !k.Known() })
 	switch {
@@ -139,7 +142,7 @@ func Parse(path string, source []byte) (Lesson, error) {
 		return l, fmt.Errorf("its schema is %d, and this Tenaz reads 1; upgrade", front.Schema)
 	case front.Require != nil:
 		return l, errors.New("it has the key `require`; write `requires`")
-	case l.Match.score(l.Match) < needed:
+	case l.Match.score(l.Match) < minScore:
 		return l, errors.New("it can never match; under `match`, set at least two of hint_types (such as shell or grep), failure_reasons, command_head and path_prefixes")
 	case l.Body == "" && l.Requires == nil:
 		return l, errors.New("it has no text after its front matter; say what to do")
@@ -147,14 +150,16 @@ func Parse(path string, source []byte) (Lesson, error) {
 	return l, nil
 }
 
-// New returns a lesson for tasks like the one described, named after its text.
+// New returns a lesson that matches tasks like the given one. Its file is named after a hash of its
+// text.
 func New(body string, task Match, source Source, now time.Time) Lesson {
 	l := Lesson{Match: task.asRule(), Source: source, CreatedAt: now.UTC().Truncate(time.Second), Body: strings.TrimSpace(body)}
-	l.Path = fmt.Sprintf("%s/lesson-%.4x.md", Dir, sha256.Sum256([]byte(l.gist())))
+	l.Path = fmt.Sprintf("%s/lesson-%.4x.md", Dir, sha256.Sum256([]byte(l.normalizedBody())))
 	return l
 }
 
-// OfHeal returns the lesson of an accepted heal, which needs no model to word it.
+// OfHeal returns the lesson to record when the author accepts a corrected hint. Its text is fixed, so
+// no model is called.
 func OfHeal(a step.AcceptedHeal) Lesson {
 	var m Match
 	m.add(a.New)
@@ -164,9 +169,11 @@ func OfHeal(a step.AcceptedHeal) Lesson {
 }
 
 // Repeats reports whether two lessons say the same, case and spacing aside.
-func (l Lesson) Repeats(other Lesson) bool { return l.gist() == other.gist() }
+func (l Lesson) Repeats(other Lesson) bool { return l.normalizedBody() == other.normalizedBody() }
 
-func (l Lesson) gist() string { return strings.ToLower(strings.Join(strings.Fields(l.Body), " ")) }
+func (l Lesson) normalizedBody() string {
+	return strings.ToLower(strings.Join(strings.Fields(l.Body), " "))
+}
 
 // Render returns the file of a lesson that New made.
 func (l Lesson) Render() ([]byte, error) {

@@ -10,7 +10,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Match is the four components on which a lesson and a task are compared.
+// Match describes a lesson or a task in four ways: kinds of hint, reasons for failure, programs and
+// paths.
 type Match struct {
 	hintTypes []plan.HintKind
 	reasons   []plan.Reason
@@ -20,33 +21,30 @@ type Match struct {
 	paths []string
 }
 
-// needed is how many components must overlap.
-const needed = 2
+// minScore is how many of the four must overlap for a lesson to apply to a task.
+const minScore = 2
 
 // Declared describes a task by its hints, for a first attempt.
 func Declared(t plan.Task) Match {
 	var m Match
-	for _, c := range t.Criteria {
-		for _, h := range c.Hints {
-			m.add(h)
-		}
+	for _, h := range t.Hints() {
+		m.add(h)
 	}
 	return m
 }
 
-// Failed describes a task by what was red, for a retry.
+// Failed describes a task by the checks that failed, for a retry.
 func Failed(t plan.Task, f step.Feedback) Match {
 	var m Match
-	for _, c := range t.Criteria {
-		for _, h := range c.Hints {
-			i := slices.IndexFunc(f.Red, func(red step.Check) bool { return red.Hint == h.Text })
-			if i >= 0 {
-				m.reasons = append(m.reasons, f.Red[i].Reason)
-			}
-			// With no hint red, what failed is the work behind all of them.
-			if i >= 0 || len(f.Red) == 0 && h.Kind != plan.Manual {
-				m.add(h)
-			}
+	for _, h := range t.Hints() {
+		i := slices.IndexFunc(f.Red, func(red step.Check) bool { return red.Hint == h.Text })
+		if i >= 0 {
+			m.reasons = append(m.reasons, f.Red[i].Reason)
+		}
+		// If no hint failed, as when coverage did, describe the task by all of its automated
+		// hints.
+		if i >= 0 || (len(f.Red) == 0 && h.Kind != plan.Manual) {
+			m.add(h)
 		}
 	}
 	if len(f.Violations) > 0 {
@@ -80,26 +78,25 @@ func looksLocal(p string) bool {
 	return !strings.ContainsAny(p[:1], "/-~") && p != "." && !strings.HasPrefix(p, "..") && !strings.ContainsAny(p, ":$*^| =")
 }
 
-// asRule widens a task's description into a lesson's: folders for files, and
-// the first command alone.
+// asRule generalises a task's Match for use in a lesson. Files become their folders, and only the
+// first command is kept.
 func (m Match) asRule() Match {
 	var prefixes []string
 	for _, p := range m.paths {
-		switch dir := path.Dir(p); {
-		case path.Ext(p) == "":
-		case dir != ".":
+		if dir := path.Dir(p); path.Ext(p) != "" && dir != "." {
 			p = dir + "/"
 		}
 		prefixes = append(prefixes, p)
 	}
-	return Match{hintTypes: distinct(m.hintTypes), reasons: distinct(m.reasons), Commands: m.Commands[:min(len(m.Commands), 1)], paths: distinct(prefixes)}
+	first := m.Commands[:min(len(m.Commands), 1)]
+	return Match{hintTypes: distinct(m.hintTypes), reasons: distinct(m.reasons), Commands: first, paths: distinct(prefixes)}
 }
 
 func distinct[T cmp.Ordered](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
-// score counts the components in which a lesson's match overlaps a task's.
+// score counts in how many of the four ways a lesson's Match overlaps a task's.
 func (m Match) score(task Match) int {
 	underPrefix := func(p string) bool {
 		return slices.ContainsFunc(m.paths, func(prefix string) bool {
@@ -122,11 +119,11 @@ func overlap[T comparable](a, b []T) bool {
 	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
 }
 
-// Advice returns the lessons for a task's prompt: the best match first, and of
-// equals the newest. Obligations are no advice.
+// Advice returns the lessons for a task's prompt, best match first and then newest first. It leaves
+// out obligations.
 func Advice(library []Lesson, task Match) []Lesson {
 	matching := slices.DeleteFunc(slices.Clone(library), func(l Lesson) bool {
-		return l.Requires != nil || l.Match.score(task) < needed
+		return l.Requires != nil || l.Match.score(task) < minScore
 	})
 	slices.SortStableFunc(matching, func(a, b Lesson) int {
 		return cmp.Or(b.Match.score(task)-a.Match.score(task), b.CreatedAt.Compare(a.CreatedAt))

@@ -9,9 +9,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// Requires binds the PRDs that a lesson applies to to have a certain criterion.
+// Requires is an obligation: a PRD that the lesson matches must have a criterion that matches a
+// pattern.
 type Requires struct {
-	// InEachTask wants it in every task that matches, not just somewhere in the PRD.
+	// InEachTask requires the criterion in every matching task, and not just somewhere in the PRD.
 	InEachTask bool
 	Criterion  *regexp.Regexp
 }
@@ -35,26 +36,28 @@ func (k *requiresKeys) compile() (*Requires, error) {
 
 func (r Requires) metBy(t plan.Task) bool {
 	return slices.ContainsFunc(t.Criteria, func(c plan.Criterion) bool {
-		return r.Criterion.MatchString(c.Text) || slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return r.Criterion.MatchString(h.Text) })
+		return r.Criterion.MatchString(c.Text) ||
+			slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return r.Criterion.MatchString(h.Text) })
 	})
 }
 
-// Unmet is an obligation that a plan does not meet, and a task that brings it on.
+// Unmet is an obligation that a plan does not meet, with a task that it applies to.
 type Unmet struct {
 	Lesson Lesson
 	Task   plan.Task
 }
 
-// Obligations returns those that the plan does not meet.
+// Obligations returns the obligations in the library that the plan does not meet.
 func Obligations(library []Lesson, p plan.Plan) []Unmet {
 	var unmet []Unmet
 	for _, l := range library {
-		if l.Requires == nil || !l.Requires.InEachTask && slices.ContainsFunc(p.Tasks, l.Requires.metBy) {
+		if l.Requires == nil || (!l.Requires.InEachTask && slices.ContainsFunc(p.Tasks, l.Requires.metBy)) {
 			continue
 		}
 		for _, t := range p.Tasks {
-			if l.Match.score(Declared(t)) >= needed && !l.Requires.metBy(t) {
-				if unmet = append(unmet, Unmet{l, t}); !l.Requires.InEachTask {
+			if l.Match.score(Declared(t)) >= minScore && !l.Requires.metBy(t) {
+				unmet = append(unmet, Unmet{l, t})
+				if !l.Requires.InEachTask {
 					break
 				}
 			}

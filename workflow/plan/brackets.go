@@ -10,17 +10,18 @@ import (
 // filler is the punctuation that may stand between and after hints.
 const filler = ".,; "
 
-// group is a hint whose payload has not been read yet.
+// group is one pair of brackets at the end of a criterion: its kind, and the text after the colon.
 type group struct {
 	kind    HintKind
 	payload string
 }
 
-// splitGroups splits the end of a criterion into its bracket groups. It returns
-// those before the first mistake.
+// splitGroups splits the end of a criterion into its bracket groups. With an error, it returns the
+// groups before the mistake.
 //
-// A bracket in quotes should not count, but a lone apostrophe must not join two
-// hints into one. So both readings are tried, and the one that loses no hint wins.
+// A bracket inside quotes should not end a hint, but a lone apostrophe must not join two hints into
+// one. So the text is split both with and without regard to quotes, and the way that finds more hints
+// wins.
 func splitGroups(text string) ([]group, error) {
 	quoted, quotedErr := split(text, true)
 	if !strings.ContainsAny(text, `'"`) {
@@ -72,7 +73,8 @@ func afterHint(text string) error {
 			return err
 		}
 	}
-	return fmt.Errorf("a hint is followed by %s; hints end a criterion, so move that text before them, or put brackets that are only prose in backticks", quote(text))
+	return fmt.Errorf("a hint is followed by %s; hints end a criterion, so move that text before them, "+
+		"or put brackets that are only prose in backticks", quote(text))
 }
 
 func skipFiller(text string) string {
@@ -94,7 +96,7 @@ func closer(text, quotes string) int {
 		case strings.IndexByte(quotes, c) >= 0:
 			inside = c
 		case c == '#' && i > 0 && text[i-1] == ' ':
-			quotes = "" // An apostrophe in a shell comment opens nothing.
+			quotes = "" // In a shell comment, an apostrophe does not start a quotation.
 		case quotedAlone(text, i):
 		case c == '[':
 			depth++
@@ -111,8 +113,8 @@ func quotedAlone(text string, i int) bool {
 	return i > 0 && i+1 < len(text) && text[i-1] == text[i+1] && (text[i-1] == '\'' || text[i-1] == '"')
 }
 
-// grepCloser is closer for "PATTERN in FILE". A pattern need not balance its
-// brackets, or even compile, so the file part helps to tell where it ends.
+// grepCloser is like closer, for a payload of the form "PATTERN in FILE". The brackets in a pattern
+// need not balance, so it also uses the " in FILE" part to find the end.
 func grepCloser(text string) int {
 	depth, escaped := 0, 0
 	inFile, fileDepth := false, 0

@@ -22,12 +22,12 @@ func (d Difference) String() string {
 	return string(d.Task) + ": " + d.text
 }
 
-// Compare lists what changed in meaning: the title and background first, then
-// added and edited tasks in their new order, then removed ones. Line numbers,
-// wrapping, and the order of tasks or of the items of a key are no change.
+// Compare lists what changed in meaning: the title and background first, then added and edited tasks
+// in their new order, then removed ones. It ignores line numbers, wrapping, the order of tasks, and
+// the order of the items in a list such as Depends-on.
 func Compare(old, now Plan) []Difference {
 	var differences []Difference
-	if what := unlike([]part{
+	if what := changedParts([]part{
 		{"title", sameProse(old.Title, now.Title)},
 		{"background", sameProse(old.Background, now.Background)},
 		{"Verification", slices.EqualFunc(old.Verification, now.Verification, sameCriterion)},
@@ -55,7 +55,7 @@ type part struct {
 	same bool
 }
 
-func unlike(parts []part) string {
+func changedParts(parts []part) string {
 	var names []string
 	for _, p := range parts {
 		if !p.same {
@@ -66,7 +66,7 @@ func unlike(parts []part) string {
 }
 
 func edits(a, b Task) string {
-	return unlike([]part{
+	return changedParts([]part{
 		{"title", sameProse(a.Title, b.Title)},
 		{"description", sameProse(a.Description, b.Description)},
 		{"requirements", slices.EqualFunc(a.Requirements, b.Requirements, sameRequirement)},
@@ -99,7 +99,7 @@ func sameCriterion(a, b Criterion) bool {
 	return sameProse(a.Text, b.Text) && sameSet(a.Proves, b.Proves) && slices.EqualFunc(a.Hints, b.Hints, sameHint)
 }
 
-// sameHint goes by what a hint checks, not by how it was spelt.
+// sameHint compares what two hints check, and ignores how they are spelt.
 func sameHint(a, b Hint) bool {
 	a.Text, b.Text = "", ""
 	return reflect.DeepEqual(a, b)
@@ -107,8 +107,8 @@ func sameHint(a, b Hint) bool {
 
 func sameProse(a, b string) bool { return a == b || slices.Equal(unwrap(a), unwrap(b)) }
 
-// unwrap splits markdown into words. A line of a code fence stays whole, since
-// its layout may matter.
+// unwrap splits markdown into words, so that line wrapping is ignored. A line in a code fence stays
+// whole, since its layout may matter.
 func unwrap(text string) (words []string) {
 	var code fence
 	quoting := false
@@ -121,7 +121,7 @@ func unwrap(text string) (words []string) {
 			continue
 		}
 		code, _ = openFence(line{text: text})
-		// Each line of a block quote repeats its mark.
+		// Every line of a block quote starts with ">". Count only the first.
 		rest, quoted := strings.CutPrefix(trimLeft(text), ">")
 		if quoted && !quoting {
 			words = append(words, ">")

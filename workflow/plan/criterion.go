@@ -9,10 +9,10 @@ import (
 	"unicode"
 )
 
-// proves shares the brackets of a hint, but checks nothing.
+// proves is the kind of "[proves: req-name]", which is written like a hint but checks nothing.
 const proves HintKind = "proves"
 
-// hintWords are all that may open a bracket group.
+// hintWords are the words that may follow the opening bracket of a hint.
 var hintWords = func() (words []string) {
 	for _, kind := range hintKinds {
 		words = append(words, string(kind))
@@ -46,12 +46,7 @@ func parseCriterion(text string) (c Criterion, errs []error) {
 		}
 		c.Hints = append(c.Hints, hint)
 	}
-	seen := map[string]bool{}
-	for _, id := range proofs {
-		if !seen[id] {
-			c.Proves, seen[id] = append(c.Proves, id), true
-		}
-	}
+	c.Proves = firstOfEach(proofs, func(id string) string { return id })
 	if err != nil {
 		errs = append(errs, err)
 	}
@@ -64,7 +59,7 @@ func parseCriterion(text string) (c Criterion, errs []error) {
 	return c, errs
 }
 
-// label splits text, which starts with "[", after the word that follows.
+// label takes text that starts with "[". It returns the first word in lower case, and the rest.
 func label(text string) (word, rest string) {
 	text = trimLeft(text[1:])
 	rest = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLetter(r) || r == '-' || r == '_' })
@@ -88,15 +83,15 @@ func opener(text string) (kind HintKind, rest string, ok bool) {
 	return Manual, rest, word == string(Manual) && strings.HasPrefix(rest, "]") && !strings.HasPrefix(rest, "](")
 }
 
-// findHints returns where the hints start (the end of text, if there are none)
-// and the prose before them. The error is for prose that looks like a check.
+// findHints returns the index at which the hints start, or len(text) if there are none, and the prose
+// before them. The error reports prose that looks like a mistyped hint.
 func findHints(text string) (start int, words string, err error) {
 	var (
 		kept        strings.Builder
 		lastRun     = backtickRuns(text)
 		lastComment = strings.LastIndex(text, "-->")
 		brackets    proseBrackets
-		// hidden is set by a code span that takes in the start of a hint.
+		// hidden is set if a code span includes the start of a hint but not its end.
 		hidden bool
 	)
 	i := 0
@@ -139,7 +134,7 @@ func findHints(text string) (start int, words string, err error) {
 	return i, squeeze(kept.String()), err
 }
 
-// proseBrackets follows the brackets in the prose of a criterion.
+// proseBrackets tracks the square brackets in the prose of a criterion.
 type proseBrackets struct {
 	open []int
 	// pairs holds the start and end of each outermost group.
@@ -160,14 +155,15 @@ func (b *proseBrackets) close(i int) {
 	b.pairs = append(b.pairs, [2]int{start, i + 1})
 }
 
-// checkEnd is the error for a group that ends the prose and was meant as a hint.
+// checkEnd returns an error if the prose ends with brackets that look like a mistyped hint.
 func (b *proseBrackets) checkEnd(text string) error {
 	for _, pair := range slices.Backward(b.pairs) {
 		if after := strings.TrimSpace(skipFiller(tidy(text[pair[1]:]))); after != "" && after != "and" {
 			break
 		}
 		group := text[pair[0]:pair[1]]
-		if err := meantAsHint(group); err != nil && (apart(text, pair[0]) || misspelt(group) != nil && strings.Contains(group, ": ")) {
+		nearMiss := misspelt(group) != nil && strings.Contains(group, ": ")
+		if err := meantAsHint(group); err != nil && (apart(text, pair[0]) || nearMiss) {
 			return err
 		}
 		text = text[:pair[0]]
@@ -175,7 +171,8 @@ func (b *proseBrackets) checkEnd(text string) error {
 	return nil
 }
 
-// apart reports whether the bracket at i stands alone, unlike that of "a[i:j]".
+// apart reports whether the bracket at i is separate from the word before it, unlike the one in
+// "a[i:j]".
 func apart(text string, i int) bool {
 	before := text[:i]
 	return before == "" || trimRight(before) != before || strings.ContainsAny(before[i-1:], filler)
@@ -191,7 +188,7 @@ func cutsHint(span string) bool {
 	return false
 }
 
-// misspelt is the error for a bracket that opens with nearly a hint type and a colon.
+// misspelt returns an error if text starts with a bracket, a near miss of a hint type, and a colon.
 func misspelt(text string) error {
 	word, rest := label(text)
 	if second, after := label("[" + rest[:min(len(rest), longestWord)]); second != "" {
@@ -209,8 +206,8 @@ func misspelt(text string) error {
 	return nil
 }
 
-// meantAsHint is the error for a bracket group that stands where a hint would
-// and resembles one.
+// meantAsHint returns an error if a bracket group, in a place where a hint could be, looks like a
+// mistyped hint.
 func meantAsHint(text string) error {
 	if err := misspelt(text); err != nil {
 		return err
@@ -218,10 +215,10 @@ func meantAsHint(text string) error {
 	word, rest := label(text)
 	near, ok := Nearest(word, hintWords)
 	switch {
-	case word == "" || strings.HasPrefix(rest, "://") && bracketedURL.MatchString(rest):
+	case word == "" || bracketedURL.MatchString(rest):
 		return nil
 	case strings.HasPrefix(rest, ":"):
-		return fmt.Errorf("unknown hint type %s; %s, or put prose in backticks", quote(word), oneOf(word, hintWords))
+		return fmt.Errorf("unknown hint type %s; %s, or put prose in backticks", quote(word), Suggest(word, hintWords))
 	case near == string(Manual):
 		return fmt.Errorf(`%s is not a hint; did you mean "[manual]"? If it is prose, put it in backticks`, quote(text))
 	case ok && (word == near || !strings.HasPrefix(rest, "]")):

@@ -6,8 +6,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan/allow"
 )
 
-// Direct returns a shell hint held to the allowlist, with either its Words or
-// its Refusal set. Any other hint is returned as it is.
+// Direct prepares a shell hint to run without a shell. It sets Words if the command is on the
+// allowlist, and Refusal if not. Any other hint is returned as it is.
 func (h Hint) Direct() Hint {
 	if h.Kind != Shell || h.Words != nil || h.Refusal != "" {
 		return h
@@ -21,7 +21,7 @@ func (h Hint) Direct() Hint {
 	return h
 }
 
-// Direct returns a copy of the task with every hint made Direct.
+// Direct returns a copy of the task with Hint.Direct applied to every hint.
 func (t Task) Direct() Task {
 	t.Criteria = slices.Clone(t.Criteria)
 	for i, c := range t.Criteria {

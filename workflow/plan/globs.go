@@ -14,15 +14,14 @@ import (
 // segment and "**" crosses them.
 type Globs []string
 
-// Match reports whether a glob names path. One without wildcards that names a
-// folder takes in everything under it.
+// Match reports whether any glob matches path. A plain folder name matches everything under it.
 func (g Globs) Match(path string) bool {
 	for _, glob := range g {
 		glob = strings.TrimPrefix(glob, "./")
 		if strings.HasSuffix(glob, "/") {
 			glob += "**"
 		}
-		// The plain comparison also serves names such as "pages/[id].tsx".
+		// Compare literally first, so that a name such as "pages/[id].tsx" matches itself.
 		if path == glob || strings.HasPrefix(path, glob+"/") || doublestar.MatchUnvalidated(glob, path) {
 			return true
 		}
@@ -30,7 +29,7 @@ func (g Globs) Match(path string) bool {
 	return false
 }
 
-// Literals returns the globs that spell out one path.
+// Literals returns the globs that have no wildcard, and so name a single path.
 func (g Globs) Literals() []string {
 	var paths []string
 	for _, glob := range g {

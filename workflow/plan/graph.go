@@ -21,14 +21,16 @@ func (p *parser) checkGraph() {
 			case id == t.ID:
 				fail(i, p.keyLines[i][keyDependsOn], "the task depends on itself; remove %s from Depends-on", quote(string(id)))
 			case !ok:
-				fail(i, p.keyLines[i][keyDependsOn], "Depends-on names %s, which is no task; %s", quote(string(id)), p.suggestTask(id, t.ID, index))
+				fail(i, p.keyLines[i][keyDependsOn], "Depends-on names %s, which is no task; %s",
+					quote(string(id)), p.suggestTask(id, t.ID, index))
 			default:
 				edges[i] = append(edges[i], j)
 			}
 		}
 	}
 	for _, cycle := range cycles(edges) {
-		fail(cycle[0], p.keyLines[cycle[0]][keyDependsOn], "tasks depend on each other in a cycle: %s; remove one of these dependencies", p.cyclePath(cycle))
+		fail(cycle[0], p.keyLines[cycle[0]][keyDependsOn], "tasks depend on each other in a cycle: %s; remove one of these dependencies",
+			p.cyclePath(cycle))
 	}
 }
 
@@ -62,13 +64,14 @@ func (p *parser) cyclePath(cycle []int) string {
 	return strings.Join(steps, " -> ")
 }
 
-// cycles returns cycles that share no task, and at least one if there is any.
+// cycles finds cycles in a graph, given as the edges from each node. The cycles share no node, and
+// there is at least one if the graph has any.
 func cycles(edges [][]int) (found [][]int) {
 	const unseen, done = 0, -1
-	// place is one more than a task's position in path, while it is there.
+	// place[i] is node i's position in path, counting from 1, or else unseen or done.
 	place := make([]int, len(edges))
 	var path []int
-	// taken[n] is the last place up to n that is in a cycle already found.
+	// taken[n] is the last position, up to n, whose node is in a cycle already found.
 	taken := make([]int, len(edges)+1)
 	var visit func(int)
 	visit = func(i int) {

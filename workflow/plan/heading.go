@@ -10,7 +10,7 @@ func (l line) heading() (level int, text string) {
 	marked := trimLeft(l.text)
 	rest := strings.TrimLeft(marked, "#")
 	level = len(marked) - len(rest)
-	if level == 0 || level > 6 || l.fenced || l.indent() > 3 || rest != "" && trimLeft(rest) == rest {
+	if level == 0 || level > 6 || l.fenced || l.indent() > 3 || (rest != "" && trimLeft(rest) == rest) {
 		return 0, ""
 	}
 	text = tidy(rest)
@@ -31,9 +31,9 @@ var (
 	prdTitle    = regexp.MustCompile(`^(?i:prd)(?:` + dash + ` ?|$)`)
 
 	anyTaskID = regexp.MustCompile(`task-[a-z0-9-]*[a-z0-9]`)
-	// labelledID is a word, perhaps a slip for "Task", and then an id.
+	// labelledID matches a word, which may be a misspelling of "Task", followed by a task id.
 	labelledID = regexp.MustCompile(`(?i)^[^a-z]*([a-z]+)[*_]*( ?:[*_]* ?| | [-–—] )\W?task-[\w-]+\W?(` + dash + `)?`)
-	// taskLike is how only a task's heading would start at level 2.
+	// taskLike matches the start of a level 2 heading that can only have been meant as a task.
 	taskLike = regexp.MustCompile(`^[*_]*(?:(?i:task)[*_]*(?: ?:|[ -]#?\d+(?:` + dash + `|\.|$))|task-[a-z0-9-]+` + dash + `)`)
 )
 
@@ -42,8 +42,8 @@ func isTaskHeading(text string) bool {
 	return level == 2 && taskHeading.MatchString(text)
 }
 
-// nearTaskHeading reports whether l was meant to open a task. next is the
-// following line that is not blank.
+// nearTaskHeading reports whether l looks like a mistyped task heading. next is the following line
+// that is not blank.
 func nearTaskHeading(l, next line) bool {
 	if _, bulleted := cutBullet(l.text); bulleted || l.indent() > 3 || !strings.Contains(strings.ToLower(l.text), "task") {
 		return false
@@ -79,11 +79,11 @@ const (
 	inRequirements section = "Requirements"
 	inDescription  section = "Description"
 	inCriteria     section = "Acceptance Criteria"
-	// inNotes is under any other heading that follows a task's criteria.
+	// inNotes is the text under any other heading after a task's criteria.
 	inNotes section = "notes"
 )
 
-// sectionNamed reads the text of a level 3 heading.
+// sectionNamed returns the section that the text of a level 3 heading names, if any.
 func sectionNamed(text string) (section, bool) {
 	text = strings.Trim(text, "*_: ")
 	for _, s := range []section{inRequirements, inDescription, inCriteria} {

@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/text"
 )
 
-// Heal gives one hint of a task a new aim.
+// Heal replaces a task's grep or no-grep hint with one that has another pattern or file.
 type Heal struct {
 	Task TaskID `json:"task"`
 	// Old is the text of the hint that it replaces.
@@ -18,8 +18,8 @@ type Heal struct {
 	New Hint   `json:"new"`
 }
 
-// Aimed returns a grep or no-grep hint with another pattern and file, and the
-// same modifier. It refuses any that would not be read back as just that.
+// Aimed returns a copy of a grep or no-grep hint with another pattern and file. It fails if that hint,
+// written in a PRD, would be parsed as something else.
 func (h Hint) Aimed(pattern, file string) (Hint, error) {
 	text := fmt.Sprintf("%s: %s in %s", h.Kind, pattern, file)
 	if h.Count > 0 {
@@ -38,7 +38,7 @@ func (h Hint) Aimed(pattern, file string) (Hint, error) {
 	return aimed, nil
 }
 
-// Healed returns the plan with the heals made. The receiver is not changed.
+// Healed returns a copy of the plan with the heals applied.
 func (p Plan) Healed(heals ...Heal) Plan {
 	p.Tasks = slices.Clone(p.Tasks)
 	for _, heal := range heals {
@@ -60,13 +60,10 @@ func (p Plan) Healed(heals ...Heal) Plan {
 
 // HasHint reports whether one of the task's hints has the text.
 func (t Task) HasHint(text string) bool {
-	return slices.ContainsFunc(t.Criteria, func(c Criterion) bool {
-		return slices.ContainsFunc(c.Hints, func(h Hint) bool { return h.Text == text })
-	})
+	return slices.ContainsFunc(t.Hints(), func(h Hint) bool { return h.Text == text })
 }
 
-// Rewrite makes a heal in a PRD's source, and changes no byte outside that
-// hint's payload.
+// Rewrite applies a heal to a PRD's source. It changes only the text of that hint.
 func Rewrite(source []byte, heal Heal) ([]byte, error) {
 	before, problems := Parse(source)
 	want := before.Healed(heal)
@@ -84,7 +81,8 @@ func Rewrite(source []byte, heal Heal) ([]byte, error) {
 	for i, word := range words {
 		words[i] = regexp.QuoteMeta(word)
 	}
-	// The same words may stand in prose or in another task, and may be wrapped.
+	// The same words may also be in prose or in another task, and may be wrapped. Try each match, and
+	// keep the edit that parses to the wanted plan.
 	for _, at := range regexp.MustCompile(strings.Join(words, `[\s\pZ]+`)).FindAllIndex(decoded, -1) {
 		edited, err := codec.NewEncoder().Bytes(slices.Concat(decoded[:at[0]], []byte(newPayload), decoded[at[1]:]))
 		if err != nil {

@@ -36,9 +36,8 @@ type Hint struct {
 	Command  string        `json:"command,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	MinTests int           `json:"min_tests,omitempty"`
-	// A hint that is held to the allowlist has one of these two. Words run with
-	// no shell, and Command is then their quoted equivalent. Refusal says why the
-	// hint is never run.
+	// Direct sets one of these two. Words is the command as arguments to run without a shell, and
+	// Command is then the same, quoted. Refusal says why the hint may not run.
 	Words   []string `json:"words,omitempty"`
 	Refusal string   `json:"refusal,omitempty"`
 
@@ -77,7 +76,7 @@ func (k HintKind) Known() bool { return slices.Contains(hintKinds, k) }
 // Structural reports whether the kind is about named symbols in code.
 func (k HintKind) Structural() bool { return k == Symbol || k == References || k == Callers }
 
-// Paths returns the files that the hint names outright.
+// Paths returns the files that the hint names. It does not look into a shell command.
 func (h Hint) Paths() []string {
 	switch {
 	case h.Within != nil:
@@ -90,13 +89,18 @@ func (h Hint) Paths() []string {
 	return nil
 }
 
-// Paths returns the files that the task's hints name outright.
-func (t Task) Paths() []string {
-	var paths []string
+// Hints returns the hints of all of the task's criteria.
+func (t Task) Hints() (hints []Hint) {
 	for _, c := range t.Criteria {
-		for _, h := range c.Hints {
-			paths = append(paths, h.Paths()...)
-		}
+		hints = append(hints, c.Hints...)
+	}
+	return hints
+}
+
+// Paths returns the files that the task's hints name.
+func (t Task) Paths() (paths []string) {
+	for _, h := range t.Hints() {
+		paths = append(paths, h.Paths()...)
 	}
 	return paths
 }

@@ -7,9 +7,9 @@ import (
 
 const criterionForm = `"- [ ] what holds [shell: command]"`
 
-// wrapped takes the lines that carry on the list item begun on first, and joins
-// them to text. A line that is not indented belongs only to an item that has
-// not reached its end.
+// wrapped consumes the continuation lines of the list item that starts on first. It returns text
+// joined with them, and all of the item's lines. A line that is not indented continues the item only
+// if the item does not yet end in a bracket.
 func (p *parser) wrapped(first line, text string) (string, []line) {
 	parts, lines := []string{text}, []line{first}
 	for len(p.lines) > 0 {
@@ -25,15 +25,16 @@ func (p *parser) wrapped(first line, text string) (string, []line) {
 		if next.indent() == 0 && (ended || boxed || keyed || next.text[0] == '#') {
 			break
 		}
-		// A backslash that only continues the line would escape the joining space.
+		// Drop a backslash that only marks a continued line, or it would escape the space that joins
+		// them.
 		parts[len(parts)-1] = strings.TrimSuffix(last, ` \`)
 		parts, lines = append(parts, rest), append(lines, p.take())
 	}
 	return strings.Join(parts, " "), lines
 }
 
-// readAside reads prose outside a Description. A checkbox with a hint there is
-// a criterion that has lost its way.
+// readAside reads prose outside a Description. A checkbox with a hint there is reported as a misplaced
+// criterion.
 func (p *parser) readAside(l line) {
 	item, _ := cutBullet(l.text)
 	item, boxed := cutBox(item)
@@ -53,7 +54,8 @@ func (p *parser) readAside(l line) {
 	}
 }
 
-// misplacedKey reports metadata that comes too late to count.
+// misplacedKey reports an error, and returns true, if l is a key such as Effort below the task's
+// metadata.
 func (p *parser) misplacedKey(l line) bool {
 	key, _, _ := cutKey(l.text)
 	name := keyName(key)
@@ -94,7 +96,7 @@ func (p *parser) readRequirement(l line) {
 func (p *parser) readCriterion(l line) {
 	item, bulleted := cutBullet(l.text)
 	item, boxed := cutBox(item)
-	if isRule(l.text) || !boxed && p.misplacedKey(l) {
+	if isRule(l.text) || (!boxed && p.misplacedKey(l)) {
 		return
 	}
 	if !bulleted && !boxed {
@@ -131,8 +133,8 @@ func (p *parser) checkProofs() {
 	for _, c := range t.Criteria {
 		for _, id := range c.Proves {
 			if t.requirements[id] == 0 {
-				cure := p.suggest(id, known, `list it under this task's "### Requirements"`)
-				p.fail(c.Line, "proves %s, which is no requirement of this task; %s", quote(id), cure)
+				advice := p.suggest(id, known, `list it under this task's "### Requirements"`)
+				p.fail(c.Line, "proves %s, which is no requirement of this task; %s", quote(id), advice)
 			}
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // line is a line of the PRD that is neither front matter nor a comment.
 type line struct {
 	number int
-	// text is as written, less trailing spaces outside a fence.
+	// text is the line as written. Outside a code fence, trailing spaces are removed.
 	text   string
 	fenced bool
 }
@@ -49,8 +49,8 @@ func (p *parser) decode(source []byte) ([]string, bool) {
 
 var frontMatterKey = regexp.MustCompile(`^["']?[\w .-]+["']?\s*[:=]`)
 
-// frontMatter counts the lines of YAML or TOML that open the file. A file that
-// only starts with a rule has none.
+// frontMatter returns how many lines of YAML or TOML front matter start the file. A horizontal rule on
+// the first line is not front matter.
 func frontMatter(texts []string) int {
 	start := 0
 	for start < len(texts)-1 && strings.TrimSpace(texts[start]) == "" {
@@ -77,7 +77,8 @@ func frontMatter(texts []string) int {
 	return 0
 }
 
-// invisible are the marks that pasting or joining files leaves at a line's edge.
+// invisible holds the zero-width characters that pasting or joining files leaves at the ends of a
+// line.
 const invisible = "\ufeff\u200b\u200e\u200f\u2060"
 
 // scan marks the code fences, and drops front matter and the comments that
@@ -107,8 +108,8 @@ func (p *parser) scan(texts []string) []line {
 	return lines
 }
 
-// opensComment leaves out an indented comment with text after it, which may be
-// the wrapped payload of a hint.
+// opensComment reports whether l starts with an HTML comment. An indented comment with text after it
+// does not count, since it may be part of a wrapped hint.
 func opensComment(l line) bool {
 	text := trimLeft(l.text)
 	if !strings.HasPrefix(text, "<!--") {
@@ -120,10 +121,10 @@ func opensComment(l line) bool {
 
 // skipComment returns what follows the comment that l opens.
 func (p *parser) skipComment(texts []string, l line) line {
-	text, swallowed := trimLeft(l.text)[2:], false
+	text, hidesTask := trimLeft(l.text)[2:], false
 	for number := l.number; ; number++ {
 		inside, after, closed := strings.Cut(text, "-->")
-		if swallowed && strings.Contains(inside, "<!--") || !closed && number == len(texts) {
+		if (hidesTask && strings.Contains(inside, "<!--")) || (!closed && number == len(texts)) {
 			p.fail(l.number, `this comment is never closed, which hides what follows; end it with "-->"`)
 			return line{number: number}
 		}
@@ -131,7 +132,7 @@ func (p *parser) skipComment(texts []string, l line) line {
 			return line{number: number, text: strings.TrimSpace(after)}
 		}
 		text = texts[number]
-		swallowed = swallowed || isTaskHeading(text)
+		hidesTask = hidesTask || isTaskHeading(text)
 	}
 }
 
@@ -157,27 +158,29 @@ func openFence(l line) (fence, bool) {
 	return fence{text[:len(text)-len(info)], indent}, true
 }
 
-// match reports whether text starts with the fence's mark, and whether it is
-// nothing else and so closes the fence.
+// match reports whether text starts with the fence's backticks or tildes, and whether it closes the
+// fence.
 func (f fence) match(text string) (marked, closes bool) {
 	rest, marked := strings.CutPrefix(strings.TrimSpace(text), f.mark)
 	marked = marked && line{text: text}.indent() < f.indent+4
 	return marked, marked && strings.TrimLeft(rest, f.mark[:1]) == ""
 }
 
-// fenceEnd returns the index of the last line of the fence opened on a line.
+// fenceEnd returns the index in texts of the last line of a fence. opened is the number of its first
+// line.
 func (p *parser) fenceEnd(texts []string, f fence, opened int) int {
-	swallowed, i := false, opened
+	hidesTask, i := false, opened
 	for ; i < len(texts); i++ {
 		marked, closes := f.match(texts[i])
 		if closes {
 			return i
 		}
-		// A later task opens a block of its own, whose end is not this one's.
-		if marked && swallowed {
+		// Another fence opens after a task's heading, so this one was never closed. Do not take that
+		// fence's end for this one's.
+		if marked && hidesTask {
 			break
 		}
-		swallowed = swallowed || isTaskHeading(texts[i])
+		hidesTask = hidesTask || isTaskHeading(texts[i])
 	}
 	p.unclosedFence = true
 	p.fail(opened, "this code fence is never closed, which hides what follows; end it with a line of %s", quote(f.mark))

@@ -11,7 +11,7 @@ import (
 // listItem is one item of a list, without its markup.
 type listItem struct {
 	name string
-	// remark is what follows it in parentheses or after "#".
+	// remark is a comment after the item, in parentheses or after "#".
 	remark string
 }
 
@@ -20,16 +20,16 @@ var (
 	noItems    = []string{"none", "(none)", "n/a", "-", "–", "—"}
 
 	separator = regexp.MustCompile(`^(?:[,;]|(?i:and|&)\s)`)
-	// itemEnd is what may directly follow an item's closing mark.
+	// itemEnd matches what may directly follow an item.
 	itemEnd = regexp.MustCompile(`^\.?(?:[\s,;]|$)`)
 	link    = regexp.MustCompile(`^\[([^\[\]]+)\]\(([^()\s]+)\)`)
-	// bold leaves out globs such as **/gen/**.
+	// bold matches an item in bold type, but not a glob such as **/gen/**.
 	bold = regexp.MustCompile("^\\*\\*(`[^`]+`|[^\\s,;/*](?:[^\\s,;]*[^\\s,;/])?)\\*\\*")
-	// opensAsItem is a remark that starts like more of the list.
+	// opensAsItem matches a remark that reads like another item, such as "and b.go".
 	opensAsItem = regexp.MustCompile(`^(?i:and|also|plus|except|excluding)\s+\S+$`)
 	joiningWord = regexp.MustCompile(`(?i)\b(?:and|also|too|as well|plus|including|except|excluding|apart|other than|but|not|only)\b`)
 	itemName    = regexp.MustCompile(`[/*]|\w\.\w\w|task-`)
-	// spacedChoice is a glob's {a,b}, typed with spaces.
+	// spacedChoice matches a glob's {a,b}, which people also type as {a, b}.
 	spacedChoice = regexp.MustCompile(`\{[^{}]*\}`)
 	spacedComma  = regexp.MustCompile(`\s*,\s*`)
 )
@@ -37,24 +37,31 @@ var (
 // readList reads the value of any key that takes a list. It drops repeats, and
 // with an error returns the items before the mistake.
 func readList(value string) ([]listItem, error) {
-	if inner := unquote(value); strings.HasPrefix(inner, "[") && strings.Contains(inner, ",") || inner == "[]" || strings.HasPrefix(inner, "[task-") {
+	inner := unquote(value)
+	if (strings.HasPrefix(inner, "[") && strings.Contains(inner, ",")) || inner == "[]" || strings.HasPrefix(inner, "[task-") {
 		value = inner
 	}
-	r := listReader{rest: spacedChoice.ReplaceAllStringFunc(value, func(choice string) string { return spacedComma.ReplaceAllString(choice, ",") })}
+	value = spacedChoice.ReplaceAllStringFunc(value, func(choice string) string { return spacedComma.ReplaceAllString(choice, ",") })
+	r := listReader{rest: value}
 	err := r.read()
-	seen := map[string]bool{"": true}
-	items := slices.DeleteFunc(r.items, func(item listItem) bool {
-		repeated := seen[item.name]
-		seen[item.name] = true
-		return repeated
-	})
+	items := firstOfEach(r.items, func(item listItem) string { return item.name })
 	if len(items) == 1 && slices.Contains(noItems, strings.ToLower(items[0].name)) {
 		return nil, err
 	}
 	return items, err
 }
 
-// names reads a list whose remarks do not matter.
+// firstOfEach removes the items whose name is empty or has come before.
+func firstOfEach[T any](items []T, name func(T) string) []T {
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(items, func(item T) bool {
+		repeated := seen[name(item)]
+		seen[name(item)] = true
+		return repeated
+	})
+}
+
+// names is like readList, but returns only the names of the items.
 func names(value string) ([]string, error) {
 	items, err := readList(value)
 	var found []string
@@ -72,7 +79,7 @@ type listReader struct {
 }
 
 func (r *listReader) read() error {
-	// open says that an item has been read, and no separator since.
+	// open is set after an item, until the next separator.
 	open := false
 	for r.rest = trimLeft(r.rest); r.rest != ""; r.rest = trimLeft(r.rest) {
 		var err error
@@ -114,7 +121,7 @@ func onlyARemark(remark string) error {
 	return fmt.Errorf("%s would be only a remark, and change nothing; list exactly the items that you mean, with backticks around a name that has a space", quote(remark))
 }
 
-// runOn is the error for text that follows an item with no separator.
+// runOn returns the error for text that follows an item with no separator.
 func (r *listReader) runOn() error {
 	return fmt.Errorf("%s follows an item with no comma between; put a comma between two items, backticks around a name that has a space, or parentheses around a remark", quote(r.rest))
 }
@@ -162,9 +169,10 @@ func (r *listReader) readItem() error {
 		if end == 0 {
 			return fmt.Errorf(`%s is never closed; end it with "]"`, quote(r.rest))
 		}
-		// Among other items, "[id]" is a name.
+		// Brackets may enclose the whole list, or be part of a name such as "[id]".
 		inner, after := r.rest[1:end], r.rest[end+1:]
-		if alone := len(r.items) == 0 && !strings.HasPrefix(after, ","); itemEnd.MatchString(after) && (alone || strings.ContainsAny(inner, "./,")) {
+		alone := len(r.items) == 0 && !strings.HasPrefix(after, ",")
+		if itemEnd.MatchString(after) && (alone || strings.ContainsAny(inner, "./,")) {
 			list := listReader{rest: inner, items: r.items, nested: true}
 			err := list.read()
 			r.items, r.rest = list.items, after
@@ -179,7 +187,7 @@ func (r *listReader) readItem() error {
 	return nil
 }
 
-// add takes an item that was typed in size bytes.
+// add appends an item, and consumes size bytes of the input.
 func (r *listReader) add(name string, size int) {
 	r.items, r.rest = append(r.items, listItem{name: name}), r.rest[size:]
 }
@@ -205,7 +213,7 @@ func bareWord(text string) string {
 			depth++
 		case c == '}' && depth > 0:
 			depth--
-		case i > 0 && (c == ' ' || c == '\n' || depth == 0 && (c == ',' || c == ';')):
+		case i > 0 && (c == ' ' || c == '\n' || (depth == 0 && (c == ',' || c == ';'))):
 			return text[:i]
 		}
 	}

@@ -48,8 +48,8 @@ func isRule(text string) bool {
 	return strings.Trim(text, text[:1]+" ") == "" && strings.Count(text, text[:1]) >= 3
 }
 
-// tidy returns text without comments and with single plain spaces. It is for
-// structure and prose, never for a payload.
+// tidy removes HTML comments and collapses whitespace. Do not use it on a hint's payload, which must
+// stay exact.
 func tidy(text string) string {
 	var kept strings.Builder
 	for {

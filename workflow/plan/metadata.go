@@ -28,7 +28,7 @@ var (
 
 	keyLine   = regexp.MustCompile(`^([*_]{0,2})([A-Za-z](?:[\w -]{0,30}[A-Za-z0-9])?)( ?:[*_]{0,2}|[*_]{0,2} ?:|\*\*)`)
 	secondKey = regexp.MustCompile(`(?i)\*\*(` + strings.Join(keys, "|") + `):?\*\*|[\s,;|](` + strings.Join(keys, "|") + `): `)
-	// unfinished is the end of a line whose list goes on.
+	// unfinished matches the end of a line whose list continues on the next.
 	unfinished = regexp.MustCompile(`(?:^|[,;]| and| &)$`)
 	keyGaps    = strings.NewReplacer(" ", "-", "_", "-")
 	// Markdown formatters escape the stars and underscores of a glob.
@@ -46,8 +46,8 @@ func keyName(key string) string {
 	return ""
 }
 
-// cutKey splits a line of metadata. Without emphasis, only a word that is or
-// resembles a key makes one, so that "Note: …" stays prose.
+// cutKey splits a line such as "**Effort**: low" into key and value. Without emphasis the word must be
+// a known key or close to one, so that "Note: …" stays prose.
 func cutKey(text string) (key, value string, ok bool) {
 	text, _ = cutBullet(text)
 	text = tidy(text)
@@ -58,7 +58,7 @@ func cutKey(text string) (key, value string, ok bool) {
 	emphasis, key, closer := m[1], m[2], m[3]
 	value = text[len(m[0]):]
 	if emphasis == "" && strings.Contains(closer, ":") {
-		// The stars after the colon of a plain key belong to a glob.
+		// In "Frozen: **/x", the stars after the colon are part of the value.
 		_, value, _ = strings.Cut(text, ":")
 	}
 	if keyName(key) == "" && (emphasis == "" || closer == "**") {
@@ -81,7 +81,7 @@ func (p *parser) readMetadata(l line) {
 	value = p.wrappedValue(value)
 	name := keyName(key)
 	if name == "" {
-		p.fail(l.number, "unknown key %s; %s", quote(key), oneOf(key, keys))
+		p.fail(l.number, "unknown key %s; %s", quote(key), Suggest(key, keys))
 		if near, _ := Nearest(key, keys); near == keyEffort {
 			p.task.keys[near] = l.number
 		}
@@ -100,8 +100,8 @@ func (p *parser) readMetadata(l line) {
 	}
 }
 
-// wrappedValue adds to value the lines that carry it on, or that list its
-// items. It keeps the line breaks, since they end a remark.
+// wrappedValue consumes the lines that continue a value or list its items, and appends them to it.
+// Line breaks are kept, since they end a "#" remark.
 func (p *parser) wrappedValue(value string) string {
 	parts, listing := []string{value}, value == ""
 	for {
@@ -112,7 +112,7 @@ func (p *parser) wrappedValue(value string) string {
 			break
 		}
 		last := parts[len(parts)-1]
-		listed := bulleted && (listing || at == 0 && next.indent() > 0)
+		listed := bulleted && (listing || (at == 0 && next.indent() > 0))
 		carried := at == 0 && (next.indent() > 0 || unfinished.MatchString(last))
 		if !listed && !carried {
 			break
@@ -137,7 +137,8 @@ func (t *draft) set(key, value string) []error {
 	var err error
 	switch value = unquote(squeeze(value)); key {
 	case keyEffort:
-		if t.Effort = value; value == "" {
+		t.Effort = value
+		if value == "" {
 			err = errors.New("no label is given; write one such as low, medium or high")
 		}
 	case keyMaxAttempts:
@@ -180,7 +181,8 @@ func (t *draft) setList(key, value string) (errs []error) {
 			item.name = strings.TrimPrefix(unescaper.Replace(item.name), "/")
 			t.Frozen, err = append(t.Frozen, item.name), validateGlob(item.name)
 		}
-		if t.listed[keyItem{key, item.name}] = true; err != nil {
+		t.listed[keyItem{key, item.name}] = true
+		if err != nil {
 			errs = append(errs, err)
 		}
 	}

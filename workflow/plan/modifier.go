@@ -33,7 +33,7 @@ func cutLast(text string) (before, word string) {
 func (h *Hint) cutModifiers(text string) (string, error) {
 	known := modifiers
 	if h.Kind == Shell {
-		// Any other is a fair last argument of a command.
+		// The other modifiers could be a command's real last argument.
 		known = []string{modTimeout, modMinTests}
 	}
 	var seen []string
@@ -84,8 +84,8 @@ func (h *Hint) modify(name, value string) (err error) {
 	return nil
 }
 
-// nearModifier is the error for a last word that was meant as a modifier, and
-// would otherwise become an argument or part of a path.
+// nearModifier returns an error if the last word looks like a mistyped modifier. Otherwise it would
+// silently become an argument or part of a path.
 func nearModifier(before, word string, known []string) error {
 	_, previous := cutLast(before)
 	if name, ok := strings.CutSuffix(strings.ToLower(previous), ":"); ok && slices.Contains(known, name) && startsWithDigit(word) {
@@ -93,7 +93,7 @@ func nearModifier(before, word string, known []string) error {
 	}
 	name, value, valued := strings.Cut(word, ":")
 	if !valued {
-		// "timeout=5s" is a fair argument for make, but "min-tests=3" is not.
+		// "timeout=5s" could be a real argument, as for make, but "min-tests=3" is surely a mistake.
 		if name, value, valued = strings.Cut(word, "="); valued && !slices.Contains([]string{modMinTests, modCount, modMin}, name) {
 			return nil
 		}

@@ -7,11 +7,11 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// longestWord keeps the cost of a suggestion small on any input.
+// longestWord is the longest word for which Nearest looks for a match, to keep it fast on any input.
 const longestWord = 64
 
-// Nearest returns the known word that word is most likely a slip for, in any
-// letter case. Of two that are as near, the first wins.
+// Nearest returns the known word of which word is most likely a misspelling, ignoring case. The first
+// wins a tie.
 func Nearest(word string, known []string) (string, bool) {
 	if len(word) > longestWord {
 		return "", false
@@ -48,8 +48,9 @@ func swapped(a, b string) bool {
 	return false
 }
 
-// oneOf is the cure for a word that is not in a small closed set.
-func oneOf(word string, known []string) string {
+// Suggest returns advice for a word that is not among the known ones: the nearest, or else all of
+// them.
+func Suggest(word string, known []string) string {
 	if near, ok := Nearest(word, known); ok {
 		return fmt.Sprintf("did you mean %s?", quote(near))
 	}

@@ -13,11 +13,11 @@ const (
 	maxTasks = 50_000
 )
 
-// Parse reads a PRD or Voyage document and reports all of its problems, sorted by
-// line. With any, the plan is only what could be made out, and must not be run.
+// Parse reads a PRD or Voyage document and returns all of its problems, sorted by line. If there are
+// any, the plan is incomplete and must not be run.
 func Parse(source []byte) (Plan, []Problem) {
 	if len(source) > MaxBytes {
-		return Plan{}, []Problem{{Family: overLimit, Line: 1, Message: "the PRD is over the limit of 16 MiB; split it into several"}}
+		return tooLarge(1, "the PRD is over the limit of 16 MiB")
 	}
 	p := parser{section: inBackground}
 	texts, ok := p.decode(source)
@@ -25,7 +25,8 @@ func Parse(source []byte) (Plan, []Problem) {
 		return Plan{}, p.problems
 	}
 	p.lines = p.scan(texts)
-	if p.plan.Format = shape(p.lines); p.plan.Format == "" {
+	p.plan.Format = shape(p.lines)
+	if p.plan.Format == "" {
 		p.readPRD()
 	} else {
 		p.readVoyage()
@@ -34,11 +35,15 @@ func Parse(source []byte) (Plan, []Problem) {
 	return p.plan, p.problems
 }
 
+func tooLarge(number int, message string) (Plan, []Problem) {
+	return Plan{}, []Problem{{Family: overLimit, Line: number, Message: message + "; split it into several"}}
+}
+
 func (p *parser) readPRD() {
 	for len(p.lines) > 0 {
 		p.read(p.take())
 		if p.task != nil && len(p.plan.Tasks) == maxTasks {
-			p.plan, p.problems = Plan{}, []Problem{{Family: overLimit, Line: p.task.Line, Message: "the PRD is over the limit of 50,000 tasks; split it into several"}}
+			p.plan, p.problems = tooLarge(p.task.Line, "the PRD is over the limit of 50,000 tasks")
 			return
 		}
 	}
@@ -59,11 +64,12 @@ type parser struct {
 
 	section    section
 	background prose
-	// unclosedFence keeps that one mistake from drawing a problem for each hint that it hides.
+	// unclosedFence is set once an unclosed code fence has been reported. The hints inside it are then
+	// not reported one by one.
 	unclosedFence bool
 	// titled is set once a "# PRD:" heading has been read.
 	titled bool
-	// task is nil in the background.
+	// task is the task being read, or nil between tasks.
 	task *draft
 	// keyLines holds the line of each key of each task.
 	keyLines    []map[string]int
@@ -74,13 +80,13 @@ type parser struct {
 type draft struct {
 	Task
 	description prose
-	// keys, requirements and criteriaLine say where each was first given.
+	// keys, requirements and criteriaLine hold line numbers, for reporting duplicates.
 	keys         map[string]int
 	requirements map[string]int
 	criteriaLine int
-	// listed holds the items of its list keys.
+	// listed holds the items of its keys that take a list.
 	listed map[keyItem]bool
-	// attempted is set by anything meant as a criterion, sound or not.
+	// attempted is set once the task has anything that looks like a criterion, even a malformed one.
 	attempted bool
 }
 
@@ -118,7 +124,7 @@ func (p *parser) upcoming() (line, int) {
 	return line{}, 0
 }
 
-// keep passes a line on to the agent.
+// keep adds a line to the text for the agent's prompt: the task's description, or the background.
 func (p *parser) keep(l line) {
 	if p.task == nil {
 		p.background.add(l)
@@ -156,7 +162,7 @@ func (p *parser) read(l line) {
 	}
 }
 
-// readHeading reports whether l was a heading, or meant as a task's.
+// readHeading reads l if it is a heading or a mistyped task heading, and reports whether it was.
 func (p *parser) readHeading(l line) bool {
 	level, text := l.heading()
 	if level == 2 {
@@ -172,7 +178,7 @@ func (p *parser) readHeading(l line) bool {
 		}
 	}
 	if next, _ := p.upcoming(); nearTaskHeading(l, next) {
-		// Reading on as if it were sound keeps this one mistake to one problem.
+		// Open the task anyway, so that its lines do not each cause another problem.
 		p.openTask(l, anyTaskID.FindString(l.text), "")
 		p.fail(l.number, "%s is not quite a task heading; write %s, or reword it if it is none", quote(l.text), taskForm)
 		return true
@@ -217,7 +223,7 @@ func (p *parser) readTaskHeading(l line, level int, text string) {
 			t.criteriaLine = l.number
 		}
 	case level > 3 && (p.section == inCriteria || p.section == inRequirements):
-		// It only groups the items of the list.
+		// A deeper heading only groups the items of the list.
 	case t.criteriaLine == 0:
 		p.section = inDescription
 		p.keep(l)
@@ -262,11 +268,12 @@ func (p *parser) closeTask() {
 	p.task, p.section = nil, inBackground
 }
 
-// suggest returns the cure for an unknown id. It soon stops looking for a near
-// one, since a search for each of many among many would take quadratic time.
+// suggest returns advice for an unknown id. Only the first few get a search for a similar id, since
+// searching for all would take quadratic time.
 func (p *parser) suggest(id string, known func() []string, otherwise string) string {
 	const most = 20
-	if p.suggestions++; p.suggestions <= most {
+	p.suggestions++
+	if p.suggestions <= most {
 		if near, ok := Nearest(id, known()); ok {
 			return fmt.Sprintf("did you mean %s?", quote(near))
 		}

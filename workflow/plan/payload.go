@@ -22,7 +22,8 @@ func parseHint(g group) (Hint, error) {
 			err = errors.New("it takes no text; write [manual], and say what to check before it")
 		}
 	case Shell:
-		if h.Command, err = h.cutModifiers(g.payload); err == nil && h.Command == "" {
+		h.Command, err = h.cutModifiers(g.payload)
+		if err == nil && h.Command == "" {
 			err = errors.New(`no command is given; write "[shell: command]"`)
 		}
 	case HTTP:
@@ -34,8 +35,9 @@ func parseHint(g group) (Hint, error) {
 		}
 	case Grep, NoGrep:
 		err = h.readGrep(g.payload)
-	default:
+	case Symbol, References, Callers:
 		err = h.readStructural(g.payload)
+	case proves: // parseCriterion reads it, since it is not a hint
 	}
 	return h, err
 }
@@ -63,13 +65,14 @@ func (h *Hint) target(text string) (string, error) {
 
 var (
 	notRelative = regexp.MustCompile(`^(/|~/|[A-Za-z]:[/\\])`)
-	// notOnePath is a list, a link, or a path with a remark or a full stop.
+	// notOnePath matches what is not a single path: a list, a link, or a path followed by a remark or
+	// a full stop.
 	notOnePath = regexp.MustCompile(`\.\w+(?:[,;]| and | & | [-–—] )|[,;] | # | \(\D[^()]*\)$|^\[.+\]\(.+\)$|\w\.$|\{.*,.*\}`)
 	stateDirs  = []string{".git", ".tenaz", ".zurdo"}
 )
 
-// confine cleans a path that stays in the repository. It also refuses what is
-// surely not the name of a file, since a file-absent hint on that always passes.
+// confine returns a cleaned path, or an error if it leaves the repository. It also refuses globs and
+// quoted names, since a file-absent hint on one would always pass.
 func confine(name string) (string, error) {
 	clean := path.Clean(name)
 	top, _, _ := strings.Cut(strings.ToLower(clean), "/")
@@ -118,12 +121,13 @@ func (h *Hint) readHTTP(payload string) error {
 	}
 	h.Method, h.URL = strings.ToUpper(m[1]), m[2]
 	if !slices.Contains(httpMethods, h.Method) {
-		return fmt.Errorf("unknown method %s; %s", quote(m[1]), oneOf(m[1], httpMethods))
+		return fmt.Errorf("unknown method %s; %s", quote(m[1]), Suggest(m[1], httpMethods))
 	}
-	if u, err := url.Parse(h.URL); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if u, err := url.Parse(h.URL); err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return fmt.Errorf("%s is not a URL; start it with http:// or https:// and a host", quote(h.URL))
 	}
-	if h.Status, _ = strconv.Atoi(m[3]); h.Status < 100 || h.Status > 599 {
+	h.Status, _ = strconv.Atoi(m[3])
+	if h.Status < 100 || h.Status > 599 {
 		return fmt.Errorf("%s is not a status; write one number from 100 to 599", quote(m[3]))
 	}
 	return h.readHTTPOptions(strings.Fields(strings.ToLower(m[4])))
@@ -136,7 +140,7 @@ func (h *Hint) readHTTPOptions(words []string) error {
 			h.Follow = true
 		case word == "contains" && (i+1 == len(words) || words[i+1] != `""` || h.Contains == ""):
 			return errors.New(`contains needs a text in straight double quotes; write contains "TEXT"`)
-		case word == "contains" && h.Method == "HEAD": //nolint:usestdlibvars // This package keeps clear of net/http.
+		case word == "contains" && h.Method == "HEAD": //nolint:usestdlibvars // workflow may not import net/http.
 			return errors.New("a HEAD response has no body for contains to search; use GET, or drop contains")
 		case word == "contains":
 			i++
@@ -175,10 +179,10 @@ func (h *Hint) readDefinition(text string) (*Definition, error) {
 	}
 	kind, name := m[1], m[2]
 	if !slices.Contains(symbolKinds, kind) {
-		return nil, fmt.Errorf("unknown kind of symbol %s; %s", quote(kind), oneOf(kind, symbolKinds))
+		return nil, fmt.Errorf("unknown kind of symbol %s; %s", quote(kind), Suggest(kind, symbolKinds))
 	}
-	// A module may take its name from a file, dots and all.
-	if slices.Contains(strings.Split(name, "::"), "") || kind != "module" && strings.Contains(name, ".") {
+	// A module's name may come from a file name, and so may have dots.
+	if slices.Contains(strings.Split(name, "::"), "") || (kind != "module" && strings.Contains(name, ".")) {
 		return nil, fmt.Errorf(`%s is not a qualified name; join its parts with "::" in every language`, quote(name))
 	}
 	file, err := h.target(m[3])

@@ -9,7 +9,7 @@ import (
 // Format is the kind of document that a plan was read from. It is empty for a PRD.
 type Format string
 
-// Voyage's two documents.
+// The two kinds of document written by Voyage, a planning tool whose output Tenaz also reads.
 const (
 	// VoyagePlan has a task for each step.
 	VoyagePlan Format = "voyage-plan"
@@ -25,9 +25,9 @@ type Plan struct {
 	Background string `json:"background,omitempty"`
 	// Tasks are in source order.
 	Tasks []Task `json:"tasks"`
-	// Verification is a Voyage plan's completion gate.
+	// Verification holds a Voyage plan's final checks, which run once every task has passed.
 	Verification []Criterion `json:"verification,omitempty"`
-	// Warnings are what Parse found that stops nothing. They are not stored.
+	// Warnings are problems that do not stop a run. They are not stored.
 	Warnings []Problem `json:"-"`
 }
 
@@ -43,7 +43,7 @@ type Task struct {
 	DependsOn []TaskID `json:"depends_on,omitempty"`
 	// Supersedes names the earlier criteria that this task retires.
 	Supersedes []Superseded `json:"supersedes,omitempty"`
-	// MaxAttempts and AgentTimeout are zero where the settings decide.
+	// MaxAttempts and AgentTimeout are zero if the task uses the config's defaults.
 	MaxAttempts  int           `json:"max_attempts,omitempty"`
 	AgentTimeout time.Duration `json:"agent_timeout,omitempty"`
 	Skills       []string      `json:"skills,omitempty"`
@@ -62,7 +62,7 @@ type Requirement struct {
 	Line int    `json:"line"`
 }
 
-// Criterion holds when all of its hints do.
+// Criterion is one acceptance criterion. It passes when all of its hints do.
 type Criterion struct {
 	// Text is the prose before the hints, on one line.
 	Text   string   `json:"text"`
@@ -76,6 +76,3 @@ type Criterion struct {
 func (c Criterion) Manual() bool {
 	return slices.ContainsFunc(c.Hints, func(h Hint) bool { return h.Kind == Manual })
 }
-
-// HasManual reports whether a person has to sign any of the task's criteria off.
-func (t Task) HasManual() bool { return slices.ContainsFunc(t.Criteria, Criterion.Manual) }

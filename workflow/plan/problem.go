@@ -25,7 +25,7 @@ type Problem struct {
 	Message string
 }
 
-// quote makes the author's text short and safe enough to print.
+// quote shortens and quotes text from the PRD for use in a message.
 func quote(text string) string {
 	const most = 80
 	if len(text) > most {

@@ -2,21 +2,21 @@ package plan
 
 import "strings"
 
-// prose collects text that is passed on word for word.
+// prose collects free text for the agent's prompt.
 type prose struct {
 	lines []string
-	// settled counts the lines of the passages that have ended.
+	// settled is how many lines belong to finished passages, which endPassage no longer trims.
 	settled int
 }
 
-// add keeps one blank line of several, so that dropping a comment leaves no gap.
+// add appends a line. It collapses runs of blank lines, so that a removed comment leaves no gap.
 func (t *prose) add(l line) {
-	if !l.blank() || len(t.lines) > 0 && t.lines[len(t.lines)-1] != "" {
+	if !l.blank() || (len(t.lines) > 0 && t.lines[len(t.lines)-1] != "") {
 		t.lines = append(t.lines, l.text)
 	}
 }
 
-// endPassage drops the blank lines and rules that only lead up to a heading.
+// endPassage is called at a heading. It drops trailing blank lines and horizontal rules.
 func (t *prose) endPassage() {
 	for n := len(t.lines); n > t.settled && (t.lines[n-1] == "" || isRule(t.lines[n-1])); n-- {
 		t.lines = t.lines[:n-1]

@@ -1,9 +1,9 @@
 package plan
 
-// Reason says why a check or an attempt is red.
+// Reason says why a check, an attempt or a task failed.
 type Reason string
 
-// Why a hint is red.
+// The reasons for which a hint fails.
 const (
 	NonZeroExit        Reason = "non_zero_exit"
 	SpawnFailed        Reason = "spawn_failed"
@@ -30,15 +30,16 @@ const (
 	NotRun             Reason = "not_run"
 )
 
-// Why an attempt failed. A guard that fails one gives its own name.
+// The reasons for which an attempt or a task fails. When a guard fails an attempt, the reason is the
+// guard's name.
 const (
 	CriteriaFailed         Reason = "criteria_failed"
 	FrozenPathModified     Reason = "frozen_path_modified"
 	CoverageBelowThreshold Reason = "coverage_below_threshold"
 	MergeConflict          Reason = "merge_conflict"
 	AgentBlocked           Reason = "agent_blocked"
-	// Rejected is a task's reason, and no attempt's: a person sent it back.
+	// Rejected means that a person sent the task back in review.
 	Rejected Reason = "rejected"
-	// Regressed is a task's reason too: it passed, and was red when checked again.
+	// Regressed means that the task passed, and failed when it was checked again.
 	Regressed Reason = "regressed"
 )

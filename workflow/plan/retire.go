@@ -7,7 +7,8 @@ import (
 	"slices"
 )
 
-// Retirement says that a later task takes away the need for a hint.
+// Retirement says that a hint of Task is no longer checked, because the later task By is meant to undo
+// it.
 type Retirement struct {
 	Task TaskID
 	// Criterion and Hint are indexes, from 0.
@@ -15,8 +16,8 @@ type Retirement struct {
 	By              TaskID
 }
 
-// nearestOpposites is how many later tasks retire one hint by its opposite.
-// Without a limit, tasks that alternate on one path would take quadratic time.
+// nearestOpposites limits how many later tasks are listed as retiring one hint by having its opposite.
+// Without a limit, tasks that add and remove one path in turn would take quadratic time.
 const nearestOpposites = 8
 
 // Retirements lists the hints that a task later in Order retires, by an exact
@@ -26,7 +27,7 @@ func (p Plan) Retirements() []Retirement {
 	order, index := p.Order(), p.index()
 	place := places(order)
 	found := map[Retirement]bool{}
-	// later holds the tasks after the present one that make each claim, nearest last.
+	// later holds, for each claim, the tasks after this one that make it. The nearest is last.
 	later := map[claim][]TaskID{}
 	for _, id := range slices.Backward(order) {
 		t := p.Tasks[index[id]]
@@ -67,8 +68,8 @@ func places(order []TaskID) map[TaskID]int {
 	return place
 }
 
-// claim is what a file or grep hint says, without its modifiers: that a path, or
-// a pattern in that file, is there or is not.
+// claim is what a file or grep hint asserts, ignoring modifiers: that a path, or a pattern in that
+// file, is present or absent.
 type claim struct {
 	path, pattern string
 	present       bool

@@ -7,20 +7,21 @@ import (
 	"strings"
 )
 
-// This file finds a PRD's hints and keys that are typed where none is read.
-// What is plainly meant to count is an error, and what may be prose is a warning.
+// This file reports hints and keys that are written where the parser does not read them. One that was
+// clearly meant to count is an error, and one that may be prose is a warning.
 
-// unreadKey warns of a key that stands where none is read.
+// unreadKey is the family of warnings about a key, such as Effort, in a place where it has no effect.
 const unreadKey Family = "unread-key"
 
 var (
-	// styling is markup that may stand anywhere in a hint or a key.
+	// styling matches backslash escapes and HTML tags, which may be anywhere in a hint or a key.
 	styling = regexp.MustCompile(`(?i)\\|</?(?:b|i|u|em|strong|code|kbd|tt|span|p|li)>`)
-	// anyHint is the start of a hint that takes a payload, in any markup.
+	// anyHint matches the start of a hint that takes a payload, in any markup.
 	anyHint = regexp.MustCompile("(?i)[\\[［【][\\s*_`]*(shell|http|file[ _-](?:exists|absent)|(?:no[ _-])?grep|symbol|references|callers)[\\s*_`]*[:：]")
-	// noPayload is the rest of a hint that is only mentioned, as in "[shell: …]".
+	// noPayload matches the rest of a hint that is only being mentioned, as in "[shell: …]".
 	noPayload = regexp.MustCompile(`^\s*(?:…|\.\.\.)?\s*\]`)
-	// anyKey is a key in any markup, with a value unless it ends the line.
+	// anyKey matches a line with a key in any markup. Its groups are the key, the separator and the
+	// value.
 	anyKey = regexp.MustCompile("(?i)^[^a-z]*(?:x\\] [^a-z]*)?(" + strings.ReplaceAll(strings.Join(keys, "|"), "-", "[ _-]") +
 		")(?: (?:files?|paths?|globs?|tasks?))?([*_`]* ?[:=|](?:[*_`]+(?: |$))?|\\*\\* |[*_`]*$)(.*)")
 
@@ -28,7 +29,8 @@ var (
 	labelLike = regexp.MustCompile(`^[a-z0-9][a-z0-9:_-]*$`)
 )
 
-// hiddenHint returns text from the first hint in it, whatever the markup, or "".
+// hiddenHint looks for a hint in any markup, even a code span. It returns the text from there on, or
+// "".
 func hiddenHint(text string) string {
 	if !strings.ContainsAny(text, "[［【&") {
 		return ""
@@ -45,22 +47,22 @@ func hiddenHint(text string) string {
 	return ""
 }
 
-// refuseHint reports a hint on a line among the criteria that is part of none.
+// refuseHint reports a hint that is under Acceptance Criteria but not part of a criterion.
 func (p *parser) refuseHint(l line) {
 	text := l.text
 	if !l.fenced {
 		text = tidy(text)
 	}
 	start, _, err := findHints(text)
-	// In a table or a fence, [manual] is no word of a sentence.
+	// In a table or a code fence, "[manual]" is meant as a hint. Elsewhere it may be prose.
 	signOff := (l.fenced || strings.HasPrefix(text, "|")) && strings.Contains(strings.ToLower(text), "[manual]")
-	if !l.fenced && (start < len(text) || err != nil) || signOff || hiddenHint(text) != "" {
+	if (!l.fenced && (start < len(text) || err != nil)) || signOff || hiddenHint(text) != "" {
 		p.task.attempted = true
 		p.fail(l.number, "this hint belongs to no criterion, so it would never be checked; write %s with no markup around the hint, or move an example to the Description", criterionForm)
 	}
 }
 
-// checkProse speaks up if a line outside the criteria was meant as a hint or a key.
+// checkProse reports a line outside the criteria that looks like a hint or a key.
 func (p *parser) checkProse(l line) {
 	p.checkStrayKey(l)
 	if p.plan.Format != "" || !strings.Contains(l.text, "[") {
@@ -69,21 +71,21 @@ func (p *parser) checkProse(l line) {
 	item, listed := itemText(strings.TrimLeft(l.text, "> \t"))
 	start, _, _ := findHints(item)
 	bare := hiddenHint(item[start:]) != ""
-	const cure = `move it under "### Acceptance Criteria" as a checkbox, or into a code fence if it is an example`
+	const advice = `move it under "### Acceptance Criteria" as a checkbox, or into a code fence if it is an example`
 	switch {
 	case p.task == nil:
 		if (bare && listed) || (strings.HasPrefix(item, "|") && hiddenHint(item) != "") {
-			p.warn(uncheckedCommand, l.number, "this hint is in no task, and is never checked; "+cure)
+			p.warn(uncheckedCommand, l.number, "this hint is in no task, and is never checked; "+advice)
 		}
 	case bare && listed && p.section != inDescription:
-		p.fail(l.number, "this hint would never be checked; "+cure)
+		p.fail(l.number, "this hint would never be checked; "+advice)
 	case bare, p.section == inNotes && hiddenHint(item) != "":
-		p.warn(uncheckedCommand, l.number, "this hint is only prose here, and is never checked; "+cure)
+		p.warn(uncheckedCommand, l.number, "this hint is only prose here, and is never checked; "+advice)
 	}
 }
 
-// checkStrayKey reports a key that is out of place or in markup. It is an error
-// if it names files or tasks that the task's own key does not.
+// checkStrayKey reports a key that is out of place or hidden by markup. It is an error if it lists
+// files or tasks that the task's real key lacks.
 func (p *parser) checkStrayKey(l line) {
 	if _, bulleted := cutBullet(l.text); l.indent() > 3 && !bulleted {
 		return // It is an indented block of code.
@@ -128,7 +130,8 @@ func looksLikeItem(key, word string) bool {
 	return labelLike.MatchString(word)
 }
 
-// refuseLooseItems reports items that follow a list without being part of it.
+// refuseLooseItems reports a line after a key's list that looks like more items but is not read as
+// part of it.
 func (p *parser) refuseLooseItems(key string) {
 	next, at := p.upcoming()
 	if next.fenced && at+1 < len(p.lines) {

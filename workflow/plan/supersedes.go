@@ -22,10 +22,10 @@ func (s Superseded) String() string {
 	return fmt.Sprintf("%s:%d", s.Task, s.Number)
 }
 
-// spacedNumber is a criterion's number, typed as in "task-a: 2".
+// spacedNumber matches a criterion's number with spaces around the colon, as in "task-a: 2".
 var spacedNumber = regexp.MustCompile(` ?: ?(\d)`)
 
-// narrows is a remark that picks out some of a task's criteria.
+// narrows matches a remark that seems to limit an item to some of a task's criteria.
 var narrows = regexp.MustCompile(`(?i)\b(?:\d+|criteri\w+|only|first|second|third|last)\b`)
 
 func parseSuperseded(item listItem) (Superseded, error) {
@@ -44,7 +44,7 @@ func parseSuperseded(item listItem) (Superseded, error) {
 	return s, nil
 }
 
-// retirements lists the hints that s names in its task, which is earlier.
+// retirements lists the hints of the earlier task that s retires.
 func (s Superseded) retirements(earlier Task, by TaskID) (found []Retirement) {
 	from, to := 0, len(earlier.Criteria)
 	if s.Number > 0 {
@@ -66,7 +66,7 @@ func (p *parser) checkSupersedes() {
 		}
 		for _, s := range t.Supersedes {
 			j, known := index[s.Task]
-			// A task that waits on a cycle has no place, and the cycle is reported.
+			// A task that depends on a cycle is not in the order. checkGraph reports the cycle.
 			mine, placed := place[t.ID]
 			switch name := quote(s.String()); {
 			case s.Task == t.ID:

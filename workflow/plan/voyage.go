@@ -23,11 +23,11 @@ var (
 	stepLike    = regexp.MustCompile(`^[*_]*(?i:step(?:[ _-]?#?\d| ?:| \w+[*_]*` + dash + `| (?:one|two|three|four|five|six|seven|eight|nine|ten|[ivx]+)\b))`)
 	numbering   = regexp.MustCompile(`^\d+[.)] `)
 	remark      = regexp.MustCompile(`[*_]* ?\([^)]*\)$`)
-	// finalChecks are the other names of the Verification list.
+	// finalChecks matches the headings that are taken to mean "Verification".
 	finalChecks = regexp.MustCompile(`^(?:(?:final|overall|full) )?verification(?: (?:steps|checks|checklist|commands))?$`)
 )
 
-// sectionName is a heading without its numbering, emphasis, case and remark in brackets.
+// sectionName returns a heading in lower case, without numbering, emphasis or a remark in parentheses.
 func sectionName(text string) string {
 	name := strings.ToLower(strings.Trim(numbering.ReplaceAllString(text, ""), "*_: "))
 	if name = remark.ReplaceAllString(name, ""); finalChecks.MatchString(name) {
@@ -36,8 +36,8 @@ func sectionName(text string) string {
 	return name
 }
 
-// shape tells Voyage's documents from a PRD. Anything meant as a task's heading
-// makes a PRD, so that a slip in one is reported as that.
+// shape returns the format of a document. One with anything like a task heading is a PRD, so that a
+// mistyped heading is reported as such.
 func shape(lines []line) Format {
 	var steps, checks, success bool
 	for i, l := range lines {
@@ -51,7 +51,7 @@ func shape(lines []line) Format {
 		role, _, _ := cutRole(l.text)
 		steps = steps || stepLike.MatchString(text)
 		checks = checks || role != "" || sectionName(text) == verificationHeading
-		success = success || level == 2 && sectionName(text) == successHeading
+		success = success || (level == 2 && sectionName(text) == successHeading)
 	}
 	switch {
 	case steps && (checks || !success):
@@ -65,13 +65,13 @@ func shape(lines []line) Format {
 // voyage reads one of Voyage's documents.
 type voyage struct {
 	*parser
-	// listLevel is that of the heading whose list of criteria is open, or 0.
+	// listLevel is the level of the Verification or Success Criteria heading being read, or 0.
 	listLevel int
-	// bare is the line of that heading until a criterion follows it, and then 0.
+	// bare is that heading's line number while its list is still empty, and 0 otherwise.
 	bare int
-	// listed holds that list's criteria.
+	// listed holds the criteria under that heading.
 	listed []Criterion
-	// unread is the open passage if it only sounds like such a list.
+	// unread is set under a heading that sounds like a list of checks but is not read as one.
 	unread aside
 	// steps holds the line of each step.
 	steps map[TaskID]int
@@ -89,7 +89,7 @@ func (p *parser) readVoyage() {
 			v.readLine(l)
 		}
 		if len(v.steps) > maxTasks {
-			p.plan, p.problems = Plan{}, []Problem{{Family: overLimit, Line: l.number, Message: "the plan is over the limit of 50,000 steps; split it into several"}}
+			p.plan, p.problems = tooLarge(l.number, "the plan is over the limit of 50,000 steps")
 			return
 		}
 	}
@@ -115,9 +115,9 @@ func (v *voyage) readHeading(l line, level int, text string) {
 		v.openStep(l, level, text)
 		return
 	}
-	if v.listLevel > 0 && level > v.listLevel || v.task != nil && level > 3 {
+	if (v.listLevel > 0 && level > v.listLevel) || (v.task != nil && level > 3) {
 		v.unread = aside{}
-		if role, _, _ := cutRole(text); role != "" || v.task != nil && (roleNamed(name) != "" || name == verificationHeading) {
+		if role, _, _ := cutRole(text); role != "" || (v.task != nil && (roleNamed(name) != "" || name == verificationHeading)) {
 			v.fail(l.number, "a heading is never checked; write a line such as %s", verifyForm)
 		} else if v.task != nil {
 			v.unread = asideOf(text)
@@ -128,7 +128,8 @@ func (v *voyage) readHeading(l line, level int, text string) {
 	v.closeSection()
 	switch _, near := Nearest(name, []string{list}); {
 	case near && level > 1 && level <= 3:
-		if v.listLevel, v.bare = level, l.number; name != list {
+		v.listLevel, v.bare = level, l.number
+		if name != list {
 			v.fail(l.number, "unknown section %s; did you mean %s?", quote(text), quote(list))
 		}
 	case level == 1 && v.plan.Title == "":

@@ -10,12 +10,12 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan/allow"
 )
 
-// Role is the label of a line in a Voyage plan.
+// Role is the label that starts a check in a Voyage plan, such as "Verify:".
 type Role string
 
 // The roles. A PRD's criteria, and the plain items of a list, have none.
 const (
-	// Verify is a step's own new test, which ought to be red before the step.
+	// Verify marks a step's own new test, which should fail before the step is done.
 	Verify     Role = "Verify"
 	regression Role = "Regression"
 	endToEnd   Role = "End-to-end"
@@ -28,12 +28,12 @@ const (
 	verifyNotRunnable       Family = "PLAN_STEP_VERIFY_NOT_RUNNABLE"
 	regressionNotRunnable   Family = "PLAN_STEP_REGRESSION_NOT_RUNNABLE"
 	endToEndNotRunnable     Family = "PLAN_END_TO_END_NOT_RUNNABLE"
-	// uncheckedCommand warns of a command that stands where none is run.
+	// uncheckedCommand is the family of warnings about a command in a place where it is never run.
 	uncheckedCommand Family = "unchecked-command"
 )
 
-// NotRunnable reports whether the problem is a criterion that is in the plan,
-// with its Refusal.
+// NotRunnable reports whether problems of this family are about a command that may not run. Such a
+// criterion is still in the plan, with Hint.Refusal set.
 func (f Family) NotRunnable() bool { return strings.HasSuffix(string(f), "_NOT_RUNNABLE") }
 
 const (
@@ -42,8 +42,8 @@ const (
 	slippedLabel     = `this label is not quite a check's; did you mean "%s:"?`
 )
 
-// labelled is a few words, perhaps with a remark in brackets, and then a colon,
-// the end of bold text, or a code span. An emoji may come first.
+// labelled matches a label: a few words and an optional remark in parentheses, ended by a colon, the
+// end of bold text, or a code span. An emoji may come first.
 var labelled = regexp.MustCompile("^[*_\\p{So}\\x{FE0F}\\x{200D} ]*([A-Za-z][A-Za-z0-9 -]{0,20}?)[*_]*(?: ?\\([^)`]*\\))?(?:[*_]* ?:[*_]*|\\*\\*|__|" + dash + "? ?(`))")
 
 func roleNamed(label string) Role {
@@ -62,7 +62,8 @@ func itemText(text string) (item string, listed bool) {
 	return tidy(item), bulleted || boxed
 }
 
-// cutRole reads a labelled line. slip is set by a label that only resembles the role.
+// cutRole splits a labelled line into its role and the rest. slip is set if the label is only close to
+// the role's name.
 func cutRole(text string) (role Role, rest string, slip bool) {
 	text, _ = itemText(strings.TrimLeft(text, "> \t"))
 	m := labelled.FindStringSubmatch(text)
@@ -146,7 +147,7 @@ func (v *voyage) readFenced(l line) {
 	}
 }
 
-// readCheck reads a criterion that starts on first, with the lines that carry it on.
+// readCheck reads a criterion that starts on first, with its continuation lines.
 func (v *voyage) readCheck(first line, role Role, text string) {
 	parts, ticks := []string{text}, strings.Count(text, "`")
 	for len(v.lines) > 0 {
@@ -154,7 +155,7 @@ func (v *voyage) readCheck(first line, role Role, text string) {
 		item, listed := itemText(next.text)
 		level, _ := next.heading()
 		label, _, _ := cutRole(next.text)
-		if next.blank() || next.fenced || listed || level > 0 || label != "" || next.indent() <= first.indent() && ticks%2 == 0 {
+		if next.blank() || next.fenced || listed || level > 0 || label != "" || (next.indent() <= first.indent() && ticks%2 == 0) {
 			break
 		}
 		if v.listLevel > 0 && ticks%2 == 0 && runnable(item) {
@@ -187,13 +188,14 @@ func (v *voyage) readCheck(first line, role Role, text string) {
 	v.add(Criterion{Text: text, Line: first.number, Role: role, Hints: []Hint{hint}})
 }
 
-// refuseNested reads the bullets under a step's check, where a command is never run.
+// refuseNested consumes the bullets nested under a step's check. It reports any that is a command,
+// since that would never be run.
 func (v *voyage) refuseNested(parent line, role Role) {
 	_, inList := itemText(parent.text)
 	for len(v.lines) > 0 {
 		next := v.lines[0]
 		item, listed := itemText(next.text)
-		if label, _, _ := cutRole(next.text); !listed || next.fenced || label != "" || inList && next.indent() <= parent.indent() {
+		if label, _, _ := cutRole(next.text); !listed || next.fenced || label != "" || (inList && next.indent() <= parent.indent()) {
 			return
 		}
 		v.take()
@@ -205,14 +207,16 @@ func (v *voyage) refuseNested(parent line, role Role) {
 	}
 }
 
-// refused is a criterion with no command that could be judged.
+// refused returns a criterion that always fails, for a line with no command that can run.
 func refused(number int, role Role, text, why string) Criterion {
 	return Criterion{Text: text, Line: number, Role: role, Hints: []Hint{{Kind: Shell, Text: text, Refusal: why}}}
 }
 
-// add puts a criterion in the open step or else the list, and reports its refusal.
+// add appends a criterion to the current step, or else to the document's own list. It reports the
+// criterion if it cannot run.
 func (v *voyage) add(c Criterion) {
-	family := cmp.Or(map[Role]Family{Verify: verifyNotRunnable, regression: regressionNotRunnable, endToEnd: endToEndNotRunnable}[c.Role], verificationNotRunnable)
+	families := map[Role]Family{Verify: verifyNotRunnable, regression: regressionNotRunnable, endToEnd: endToEndNotRunnable}
+	family := cmp.Or(families[c.Role], verificationNotRunnable)
 	if v.task != nil {
 		v.task.Criteria = append(v.task.Criteria, c)
 	} else {

@@ -57,20 +57,20 @@ func (v *voyage) underlined(l line) bool {
 
 // readUnlisted reads a line in the list's section that is not one of its items.
 func (v *voyage) readUnlisted(l line, item string) {
-	const cure = "give each command a bullet of its own, in single backticks"
+	const advice = "give each command a bullet of its own, in single backticks"
 	switch {
 	case strings.HasPrefix(item, "|") || tableRule.MatchString(item):
-		v.add(refused(l.number, "", item, "a table is never run; "+cure))
+		v.add(refused(l.number, "", item, "a table is never run; "+advice))
 		for len(v.lines) > 0 && !v.lines[0].fenced && strings.HasPrefix(trimLeft(v.lines[0].text), "|") {
 			v.take()
 		}
 	case item != "" && spans(item) == nil && (l.indent() >= 4 || runnable(item)):
-		v.add(refused(l.number, "", item, "an indented or bare command is never run; "+cure))
+		v.add(refused(l.number, "", item, "an indented or bare command is never run; "+advice))
 	case mentionsCommand(item) || strings.HasPrefix(item, "`"):
 		v.add(refused(l.number, "", item, "it is not an item of the list; start the line with \"- \""))
 	case spans(item) != nil || commandLike.MatchString(item):
 		v.keep(l)
-		v.warn(uncheckedCommand, l.number, "this line is never run; if it is a check, %s", cure)
+		v.warn(uncheckedCommand, l.number, "this line is never run; if it is a check, %s", advice)
 	case hiddenHint(item) != "":
 		v.fail(l.number, bracketsInVoyage, verifyForm, taskForm)
 	default:
@@ -111,14 +111,14 @@ func (v *voyage) warnOfFence() {
 
 // unreadCheck reports a command in an aside. plain says that it is no mere mention.
 func (v *voyage) unreadCheck(l line, plain bool) {
-	cure := "make it a bullet under \"## Success Criteria\""
+	advice := "make it a bullet under \"## Success Criteria\""
 	if v.plan.Format == VoyagePlan {
-		cure = "write " + verifyForm + " in a step, or make it a bullet under \"## Verification\""
+		advice = "write " + verifyForm + " in a step, or make it a bullet under \"## Verification\""
 	}
 	if plain && v.unread.declared {
-		v.fail(l.number, "nothing under %s is run; %s", quote(v.unread.title), cure)
+		v.fail(l.number, "nothing under %s is run; %s", quote(v.unread.title), advice)
 	} else {
-		v.warn(uncheckedCommand, l.number, "nothing under %s is run; if this is a check, %s", quote(v.unread.title), cure)
+		v.warn(uncheckedCommand, l.number, "nothing under %s is run; if this is a check, %s", quote(v.unread.title), advice)
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Without returns the task less those of the retirements that are its own.
-// Criteria keep their places, so one may be left with no hint.
+// Without returns a copy of the task without its retired hints. Criteria keep their positions, so one
+// may be left with no hints.
 func (t Task) Without(retirements []Retirement) Task {
 	if len(retirements) == 0 {
 		return t
@@ -24,9 +24,8 @@ func (t Task) Without(retirements []Retirement) Task {
 	return t
 }
 
-// SameBrief reports whether two versions of a task ask the same of an agent in
-// their description and requirements, which no hint checks. A task without a
-// description is described by its title.
+// SameBrief reports whether two versions of a task have the same description and requirements. The
+// title stands in for a missing description.
 func SameBrief(a, b Task) bool {
 	return sameProse(cmp.Or(a.Description, a.Title), cmp.Or(b.Description, b.Title)) && slices.EqualFunc(a.Requirements, b.Requirements, sameRequirement)
 }

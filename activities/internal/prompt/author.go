@@ -81,7 +81,7 @@ var (
 	firstHeading = regexp.MustCompile(`(?m)^#{1,2} `)
 )
 
-// ReadRevision returns the document in a reply, which may be fenced amid prose.
+// ReadRevision extracts the PRD from a reply. It may be in a code fence, with prose around it.
 func ReadRevision(reply string) string {
 	fence, heading := openingFence.FindStringSubmatchIndex(reply), firstHeading.FindStringIndex(reply)
 	switch {
@@ -89,7 +89,7 @@ func ReadRevision(reply string) string {
 	case fence != nil && fence[0] < heading[0]:
 		mark := reply[fence[2]:fence[3]]
 		reply = reply[fence[1]:]
-		// The last, since the PRD may have fences of its own.
+		// Use the last closing fence, since the PRD may have code blocks of its own.
 		if end := strings.LastIndex(reply, "\n"+mark); end >= 0 {
 			reply = reply[:end]
 		}

@@ -6,8 +6,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// feedback is about an attempt. What a pre-flight finds is only that the work
-// has not been done.
+// feedback describes why the last attempt failed. It writes nothing for checks that failed before the
+// first attempt, since that is expected.
 func (p *page) feedback(f step.Feedback) {
 	if f.Attempt == 0 && f.Coverage == nil && len(f.GateFailures) == 0 {
 		return
@@ -17,7 +17,7 @@ func (p *page) feedback(f step.Feedback) {
 	if f.TimedOut {
 		p.paragraph("It ran out of time and was stopped, so work in smaller steps.")
 	}
-	f.Violations, f.Conflicts = nil, nil // they open the prompt
+	f.Violations, f.Conflicts = nil, nil // Task has already put these at the top of the prompt
 	p.failures(f)
 }
 

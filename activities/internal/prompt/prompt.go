@@ -1,5 +1,5 @@
-// Package prompt writes what models are told, and reads the little of their
-// replies that Tenaz acts on.
+// Package prompt writes the prompts for models, and parses the parts of their replies that Tenaz acts
+// on.
 package prompt
 
 import (
@@ -30,10 +30,11 @@ func (p *page) bullets(items []string) {
 	p.paragraph("- %s", strings.Join(items, "\n- "))
 }
 
-// quote is fence for text that may hold a secret, which is any but the PRD's own.
+// quote is like fence, but masks secrets. Use it for all text except the PRD's own.
 func (p *page) quote(label, text string) { p.fence(label, secret.Mask(text)) }
 
-// fence sets text off so that nothing in it can close the fence.
+// fence writes a label and a code block, with a fence that is longer than any run of backticks in
+// text.
 func (p *page) fence(label, text string) {
 	if strings.TrimSpace(text) == "" {
 		return
@@ -45,7 +46,7 @@ func (p *page) fence(label, text string) {
 	p.paragraph("%s\n%s\n%s\n%s", label, fence, strings.TrimRight(text, "\n"), fence)
 }
 
-// head returns at most the first n bytes of text, and marks a cut.
+// head returns at most the first n bytes of text, with a note if it was cut.
 func head(text string, n int) string {
 	if len(text) <= n {
 		return text

@@ -10,11 +10,11 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// maxStarts bounds the search in a reply that is full of braces.
+// maxStarts is how many opening braces lastObject tries, to keep it fast on any reply.
 const maxStarts = 200
 
-// lastObject returns the last JSON object in a reply that is wanted. Models put
-// theirs amid prose or in a fence, sometimes after an example.
+// lastObject returns the last JSON object in a reply for which wanted is true. Models put their answer
+// amid prose or in a code fence, sometimes after an example.
 func lastObject[T any](reply string, wanted func(T) bool) (T, bool) {
 	end := len(reply)
 	for range maxStarts {
@@ -32,11 +32,12 @@ func lastObject[T any](reply string, wanted func(T) bool) (T, bool) {
 
 const maxHypothesis = 2000
 
-// ReadDiagnosis returns the diagnosis in a reply, or why it has none that the role may give.
+// ReadDiagnosis returns the diagnosis in a reply. It fails if there is none, or if its verdict is not
+// allowed for the call's purpose.
 func ReadDiagnosis(reply string, role step.Purpose, maxGuidance int) (step.Diagnosis, error) {
 	type answer struct {
 		step.Diagnosis
-		// Models give it as a number, too.
+		// Confidence is raw because models sometimes give a number.
 		Confidence json.RawMessage `json:"confidence"`
 	}
 	a, found := lastObject(reply, func(a answer) bool { return a.Verdict != "" })
@@ -52,7 +53,8 @@ func ReadDiagnosis(reply string, role step.Purpose, maxGuidance int) (step.Diagn
 	if !slices.Contains([]step.Confidence{step.Medium, step.High}, d.Confidence) {
 		d.Confidence = step.Low
 	}
-	if d.Verdict != step.SuggestHeal && d.Verdict != step.HaltTask && (d.Verdict != step.RetryWithGuidance || role == step.PostMortem) {
+	mayRetry := d.Verdict == step.RetryWithGuidance && role != step.PostMortem
+	if d.Verdict != step.SuggestHeal && d.Verdict != step.HaltTask && !mayRetry {
 		return step.Diagnosis{}, fmt.Errorf("%q is no verdict of a %s", cut(string(d.Verdict), 40), role)
 	}
 	return d, nil

@@ -11,10 +11,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Extras are the parts of a task's prompt that come from outside its step.
+// Extras are the parts of a task's prompt that are not stored in its step.
 type Extras struct {
 	Frozen plan.Globs
-	// Undo is the patch that puts the violated frozen paths back.
+	// Undo is a patch that restores the frozen files which the last attempt changed.
 	Undo    string
 	Lessons []lesson.Lesson
 }
@@ -119,15 +119,7 @@ func (p *page) criteria(t plan.Task) {
 }
 
 func (p *page) evidence(t plan.Task) {
-	var paths []string
-	for _, c := range t.Criteria {
-		for _, h := range c.Hints {
-			paths = append(paths, h.Paths()...)
-		}
-	}
-	slices.Sort(paths)
-	paths = slices.Compact(paths)
-	if len(paths) > 0 {
+	if paths := slices.Compact(slices.Sorted(slices.Values(t.Paths()))); len(paths) > 0 {
 		p.heading("Evidence Paths")
 		p.paragraph("The checks look at these paths:")
 		p.bullets(paths)

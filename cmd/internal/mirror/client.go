@@ -17,17 +17,17 @@ import (
 const (
 	maxTries       = 6
 	requestTimeout = 30 * time.Second
-	// maxWait is well beyond the hour in which a primary limit resets.
+	// maxWait is the longest wait for a rate limit. GitHub's primary limit resets within an hour.
 	maxWait = 2 * time.Hour
 )
 
 var (
-	// errLimited is a request that did nothing, and errDoubtful one that may have taken effect.
+	// errLimited means that a request had no effect. After errDoubtful, it may have had one.
 	errLimited  = errors.New("rate limited")
 	errDoubtful = errors.New("no clear answer")
 )
 
-// refusal is an answer that asking again would not change.
+// refusal is an error response that a retry would not change.
 type refusal struct {
 	status  int
 	message string
@@ -52,7 +52,8 @@ type client struct {
 	sleep  func(context.Context, time.Duration) error
 
 	nextRequest, nextWrite time.Time
-	// Failures in a row are counted apart, or the look after a write would clear its count.
+	// Consecutive failures are counted separately for reads and writes. Otherwise the successful read
+	// after each failed write would reset the count.
 	failedReads, failedWrites int
 	answered                  bool
 }
@@ -65,7 +66,7 @@ func newClient(o options, out *screen) (*client, error) {
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}),
 		github.WithURLs(new(o.api.String()), nil), github.WithAuthToken(o.token), github.WithUserAgent("tenaz-mirror"),
-		github.WithDisableRateLimitCheck(), // it would refuse where this client waits
+		github.WithDisableRateLimitCheck(), // the library would fail at a rate limit, where this client waits
 	)
 	return &client{Client: gh, api: o.api, out: out, second: o.second, now: time.Now, sleep: sleep}, err
 }
@@ -93,7 +94,8 @@ func (c *client) read(ctx context.Context, do request) error {
 	}
 }
 
-// write sends the request once. Only the caller can tell whether it is still needed.
+// write sends the request once, with no retry. After a failure, only the caller can tell whether it is
+// still needed.
 func (c *client) write(ctx context.Context, do request) error {
 	if err := c.until(ctx, c.nextWrite); err != nil {
 		return err
@@ -117,11 +119,12 @@ func (c *client) send(ctx context.Context, do request, failures *int) error {
 	kind, wait, why := errDoubtful, 2*time.Second<<*failures, fmt.Sprint(err)
 	switch {
 	case err == nil:
-		if *failures = 0; asked > 0 {
+		*failures = 0
+		if asked > 0 {
 			c.hold("the rate limit is used up", min(asked, maxWait))
 		}
 		return nil
-	case resp == nil || resp.StatusCode < 300: // the connection broke, perhaps amid the answer
+	case resp == nil || resp.StatusCode < 300: // the connection broke before or during the response
 	case resp.StatusCode >= 500 || resp.StatusCode == http.StatusRequestTimeout:
 		why = "GitHub answered " + resp.Status
 	case limited(resp.StatusCode, asked, err):
@@ -135,7 +138,8 @@ func (c *client) send(ctx context.Context, do request, failures *int) error {
 		return &refusal{resp.StatusCode, messageOf(resp, err)}
 	}
 	*failures++
-	switch wait = max(wait, asked); {
+	wait = max(wait, asked)
+	switch {
 	case !c.answered && *failures >= maxTries/2:
 		return fail(cannotStart, "cannot reach %s: %s; check the network and --api-url", c.api, why)
 	case *failures >= maxTries || wait > maxWait:
@@ -150,7 +154,7 @@ func (c *client) hold(why string, wait time.Duration) {
 	c.nextRequest = c.now().Add(wait / time.Second * c.second)
 }
 
-// askedWait is how long the headers say to send nothing, in whole seconds.
+// askedWait returns how long the response headers ask the client to wait, in whole seconds.
 func (c *client) askedWait(h http.Header) time.Duration {
 	var seconds int64
 	if n, err := strconv.ParseInt(h.Get("Retry-After"), 10, 64); err == nil {
@@ -170,7 +174,7 @@ func limited(status int, asked time.Duration, err error) bool {
 	_, secondary := errors.AsType[*github.AbuseRateLimitError](err)
 	_, primary := errors.AsType[*github.RateLimitError](err)
 	return primary || secondary || status == http.StatusTooManyRequests ||
-		status == http.StatusForbidden && (asked > 0 || strings.Contains(strings.ToLower(err.Error()), "rate limit"))
+		(status == http.StatusForbidden && (asked > 0 || strings.Contains(strings.ToLower(err.Error()), "rate limit")))
 }
 
 func messageOf(resp *github.Response, err error) string {
@@ -187,7 +191,8 @@ func messageOf(resp *github.Response, err error) string {
 
 var nextLink = regexp.MustCompile(`<([^>]*)>[^,<]*rel="next"`)
 
-// list reads every page. It takes each next address as given, be it a page number or a cursor.
+// list reads every page of a listing. It follows the Link header, so it works with both page numbers
+// and cursors.
 func list[T any](ctx context.Context, c *client, address string) ([]*T, error) {
 	var all []*T
 	for seen := map[string]bool{}; ; {
@@ -207,7 +212,7 @@ func list[T any](ctx context.Context, c *client, address string) ([]*T, error) {
 		err = c.read(ctx, func() (_ *github.Response, err error) {
 			page = nil
 			if resp, err = c.Do(req, &page); err == nil && page == nil {
-				err = errors.New("the answer is no list") // which must not pass for an empty one
+				err = errors.New("the answer is no list") // do not mistake it for an empty list
 			}
 			return resp, err
 		})

@@ -1,8 +1,7 @@
 // Package mirror keeps a GitHub issue for each task of a run, and one for its PRD.
 //
-// It is an outsider to Tenaz: it knows only what the tenaz program prints, and
-// imports no other package of this module. It keeps no state either. What it
-// last wrote is recorded in a hidden marker, within the same write.
+// It reads only what the tenaz program prints, and imports no other package of this module. It keeps
+// no local state: each issue has a hidden marker that records what the mirror last wrote there.
 package mirror
 
 import (
@@ -14,7 +13,7 @@ import (
 	"syscall"
 )
 
-// exitCode has the numbers of Tenaz's own.
+// exitCode uses the same numbers as tenaz.
 type exitCode int
 
 const (
@@ -76,8 +75,8 @@ func run(ctx context.Context, args []string, out *screen) error {
 		if _, err := from.report(ctx); codeOf(err) == noRun {
 			out.warn("%s has no run in this checkout; waiting for one to start", o.prd)
 		}
-		// A wrong token or repository is better found before the run has started.
-		if err = m.look(ctx); err == nil {
+		// Contact GitHub now, so that a wrong token or repository is reported before the run starts.
+		if err = m.loadIssues(ctx); err == nil {
 			m.forget()
 			err = from.follow(ctx, o.second/2, func(r *report) error { return m.sync(ctx, r) })
 		}
@@ -90,5 +89,5 @@ func run(ctx context.Context, args []string, out *screen) error {
 	if err != nil {
 		return err
 	}
-	return m.sumUp()
+	return m.printSummary()
 }

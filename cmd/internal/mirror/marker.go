@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// key is a digest. Markers hold nothing else that came from outside.
+// key is a hash. Markers hold only keys, so text from a PRD can never break one.
 type key string
 
 func keyOf(parts ...string) key {
@@ -15,7 +15,7 @@ func keyOf(parts ...string) key {
 	return key(fmt.Sprintf("%x", sum[:12]))
 }
 
-// state is open, or why an issue is closed, in GitHub's words.
+// state is "open", or GitHub's name for the reason that an issue was closed.
 type state string
 
 const (
@@ -24,8 +24,8 @@ const (
 	notPlanned state = "not_planned"
 )
 
-// marker says what an issue stands for, and what the mirror last wrote to it. Changes are
-// measured from there and not from the issue as it is, so a person's edit starts no fight.
+// marker records what an issue mirrors, and what the mirror last wrote to it. Updates are compared
+// with the marker and not with the issue, so a person's edit is not undone until the run changes.
 type marker struct {
 	prd, item   key
 	title, text key
@@ -39,7 +39,8 @@ var (
 	commentMarker = regexp.MustCompile(`^<!-- tenaz-mirror comment=(\w+) -->`)
 )
 
-// marked is an issue's body: the mirror's part, amid what people have added.
+// marked is a parsed issue body: the marker, and any text that people have added before and after the
+// mirror's part.
 type marked struct {
 	marker
 	before, after string
@@ -52,7 +53,7 @@ func parseBody(body string) (marked, bool) {
 	}
 	at := issueMarker.FindStringIndex(body)
 	_, after, closed := strings.Cut(body[at[1]:], endMarker)
-	if !closed { // there is no telling whose the rest is, so it stays
+	if !closed { // without the end marker, the rest may be a person's text, so keep it
 		after = body[at[1]:]
 	}
 	return marked{marker{key(m[1]), key(m[2]), key(m[3]), key(m[4]), state(m[5])}, body[:at[0]], after}, true

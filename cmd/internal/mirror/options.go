@@ -31,7 +31,7 @@ Flags:
 `
 )
 
-// errAnswered says that --help or --version has left nothing to do.
+// errAnswered means that --help or --version was handled, and there is nothing more to do.
 var errAnswered = errors.New("answered")
 
 type options struct {
@@ -44,7 +44,7 @@ type options struct {
 	// authors are trusted besides the token's own account.
 	authors   []string
 	inActions bool
-	// second is the unit of every wait.
+	// second is the unit of every wait. Tests shorten it.
 	second time.Duration
 }
 
@@ -96,7 +96,7 @@ func parseOptions(ctx context.Context, args []string, getenv func(string) string
 	o.owner, o.name, _ = strings.Cut(full, "/")
 	switch {
 	case !repoName.MatchString(full) || strings.Trim(o.name, ".") == "":
-		// It is not echoed: a URL given by mistake may hold a password.
+		// Do not print the value: a URL given by mistake may hold a password.
 		return o, fail(usage, "the repository is not of the form OWNER/NAME; pass it as in --repo acme/shop")
 	case strings.ContainsFunc(o.token, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return o, fail(usage, "the token has a space or a character that no token has; set GITHUB_TOKEN to the token alone")
@@ -109,7 +109,7 @@ func parseOptions(ctx context.Context, args []string, getenv func(string) string
 func parseAPI(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimRight(text, "/") + "/")
 	switch {
-	case err != nil || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" || u.Scheme != "https" && u.Scheme != "http":
+	case err != nil, u.Hostname() == "", u.User != nil, u.RawQuery != "", u.Fragment != "", u.Scheme != "https" && u.Scheme != "http":
 		return nil, fail(usage, "the API's address is not a plain URL; pass it as in --api-url https://HOST/api/v3")
 	case u.Scheme == "http" && !loopback(u):
 		return nil, fail(usage, "%s would get the token unencrypted; use https", u)
@@ -140,7 +140,7 @@ func repoOf(remote string, api *url.URL) (string, error) {
 	if m == nil {
 		return "", fail(usage, "the origin remote does not name a GitHub repository; pass --repo OWNER/NAME")
 	}
-	// The same name on another host may be a stranger's.
+	// Refuse a remote on another host than the API's, where the same name may belong to a stranger.
 	host := strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(m[1]+m[2]), "ssh."), "www.")
 	if !loopback(api) && host != strings.TrimPrefix(strings.ToLower(api.Hostname()), "api.") {
 		return "", fail(usage, "the origin remote is on %s but the API is %s; pass --repo OWNER/NAME, or that host's --api-url", host, api)

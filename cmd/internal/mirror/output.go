@@ -13,7 +13,8 @@ func (r report) withoutOutput() *report {
 	r.Tasks = each(r.Tasks, task.withoutOutput)
 	if r.Gate != nil {
 		g := *r.Gate
-		if g.Verification = each(g.Verification, check.withoutOutput); g.Command != nil {
+		g.Verification = each(g.Verification, check.withoutOutput)
+		if g.Command != nil {
 			g.Command = new(g.Command.withoutOutput())
 		}
 		r.Gate = &g
@@ -27,7 +28,7 @@ func (t task) withoutOutput() task {
 	t.Review = each(t.Review, reviewItem.withoutOutput)
 	if t.Rejection != nil {
 		t.Rejection = new(*t.Rejection)
-		t.Rejection.unsaid = true
+		t.Rejection.withheld = true
 	}
 	return t
 }
@@ -50,7 +51,8 @@ func (c check) withoutOutput() check {
 // findingCode matches the code with which a finding's text begins.
 var findingCode = regexp.MustCompile(`^[a-z_]+:`)
 
-// withoutOutput leaves a manual criterion whole, since it is the PRD's own text.
+// withoutOutput cuts a finding down to its code. A manual criterion is kept whole, since its text
+// comes from the PRD.
 func (item reviewItem) withoutOutput() reviewItem {
 	if item.Finding {
 		item.Text = cmp.Or(strings.TrimSuffix(findingCode.FindString(item.Text), ":"), "a finding")

@@ -1,6 +1,7 @@
 package mirror
 
-// The types in this file are what the mirror reads of docs/schemas/report.schema.json.
+// The types in this file are the parts of `tenaz report` that the mirror reads. See
+// docs/schemas/report.schema.json.
 
 type status string
 
@@ -11,8 +12,8 @@ const (
 	pendingReview status = "passed-pending-review"
 	failed        status = "failed"
 	blocked       status = "blocked-by-dependency"
-	// The report has no such statuses: they are the mirror's own. A task that
-	// has regressed is labelled so beside failed.
+	// These two are only labels, and never appear in a report. A regressed task also has the label of
+	// failed.
 	regressed status = "regressed"
 	removed   status = "removed"
 )
@@ -23,7 +24,7 @@ func (s status) label() string { return "tenaz:" + string(s) }
 
 func (s status) green() bool { return s == passed || s == pendingReview }
 
-// outcome is how a run ended. The mirror tells only these apart.
+// outcome is how a run ended. Only the values that the mirror needs are listed.
 type outcome string
 
 const (
@@ -65,7 +66,7 @@ type attempt struct {
 type problem struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
-	// Hint is set if a check is red.
+	// Hint is set if the problem is a failed check.
 	Hint         string   `json:"hint"`
 	Reason       string   `json:"reason"`
 	FailingTests []string `json:"failing_tests"`
@@ -81,8 +82,9 @@ type signature struct {
 	By   string `json:"by"`
 	At   string `json:"at"`
 	Note string `json:"note"`
-	// unsaid keeps the name and the note from being posted. They still tell one rejection from another.
-	unsaid bool
+	// withheld keeps the name and the note from being posted. The note is still hashed, to tell
+	// rejections apart.
+	withheld bool
 }
 
 type gate struct {
@@ -100,7 +102,8 @@ type check struct {
 
 func (t task) regressed() bool { return t.Regressed && t.Status == failed }
 
-// status is the PRD's own. It has passed only once its final tree has.
+// status returns the status of the PRD as a whole. It is passed only once the final checks have passed
+// too.
 func (r *report) status() status {
 	count := map[status]int{}
 	for _, t := range r.Tasks {

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-github/v93/github"
 )
 
-// errStale is an issue that was deleted, moved or unmarked since it was listed.
+// errStale means that an issue was deleted, moved or stripped of its marker after it was listed.
 var errStale = errors.New("the issue has changed")
 
 type mirror struct {
@@ -23,11 +23,11 @@ type mirror struct {
 	gh         *client
 	identified bool
 	prd        key
-	// issues are oldest first, and nil until looked for.
+	// issues holds the issues of each subject, oldest first. It is nil until they are listed.
 	issues map[subject][]*issue
-	// doubted is set by a write that may yet take effect.
+	// doubted is set after a write with no clear answer, which may still take effect.
 	doubted bool
-	// refused holds the issues that GitHub would not take in the latest pass.
+	// refused names the issues that GitHub refused to change in the latest pass.
 	refused []string
 	said    map[string]bool
 	changes int
@@ -52,7 +52,8 @@ func (m *mirror) sync(ctx context.Context, r *report) error {
 	if err := m.pass(ctx, r); err != nil || !m.doubted {
 		return err
 	}
-	// A doubtful write can land after the look that missed it, leaving a duplicate.
+	// A write with no clear answer may have taken effect after it was retried. A second pass finds and
+	// closes the duplicate.
 	m.forget()
 	return m.pass(ctx, r)
 }
@@ -66,10 +67,11 @@ func (m *mirror) pass(ctx context.Context, r *report) error {
 			return err
 		}
 	}
-	if err := m.look(ctx); err != nil {
+	if err := m.loadIssues(ctx); err != nil {
 		return err
 	}
-	for _, s := range slices.SortedFunc(maps.Keys(m.issues), func(a, b subject) int { return m.issues[a][0].number - m.issues[b][0].number }) {
+	byNumber := func(a, b subject) int { return m.issues[a][0].number - m.issues[b][0].number }
+	for _, s := range slices.SortedFunc(maps.Keys(m.issues), byNumber) {
 		if s.prd == m.prd && !wanted[s.item] {
 			if err := m.settle(ctx, wantRemoved(r, s.item), false); err != nil {
 				return err
@@ -78,21 +80,23 @@ func (m *mirror) pass(ctx context.Context, r *report) error {
 	}
 	return m.settle(ctx, wantPRD(r, func(item key) int {
 		if found := m.issues[subject{m.prd, item}]; found != nil {
-			return cmp.Or(found[0].number, -1) // only planned, but it changes the checklist
+			return cmp.Or(found[0].number, -1) // in a dry run a new issue has no number, but the checklist still changes
 		}
 		return 0
 	}), true)
 }
 
-// settle tries until one issue is as wanted. It never repeats a write as such: it
-// works out afresh what is missing.
+// settle retries until one issue is as wanted. It never resends a failed write: each try works out
+// again what is missing.
 func (m *mirror) settle(ctx context.Context, w want, create bool) error {
 	for stale := 0; ; {
-		if err := m.look(ctx); err != nil {
+		if err := m.loadIssues(ctx); err != nil {
 			return err
 		}
 		err := m.try(ctx, w, create)
 		status := refusedWith(err)
+		gone := slices.Contains([]int{http.StatusMovedPermanently, http.StatusNotFound, http.StatusGone}, status)
+		locked := status == http.StatusForbidden && strings.Contains(err.Error(), "locked")
 		switch {
 		case err == nil:
 			if m.gh != nil {
@@ -103,16 +107,16 @@ func (m *mirror) settle(ctx context.Context, w want, create bool) error {
 		case errors.Is(err, errDoubtful):
 			m.doubted = true
 			m.forget()
-		case stale < 2 && (errors.Is(err, errStale) || slices.Contains([]int{http.StatusMovedPermanently, http.StatusNotFound, http.StatusGone}, status)):
+		case stale < 2 && (errors.Is(err, errStale) || gone):
 			stale++
 			m.forget()
-		case errors.Is(err, errStale), status == http.StatusUnprocessableEntity, status == http.StatusForbidden && strings.Contains(err.Error(), "locked"):
+		case errors.Is(err, errStale), status == http.StatusUnprocessableEntity, locked:
 			// The trouble is with this issue alone, and need not hold up the others.
 			m.warnOnce(fmt.Sprintf("%s: %v", w.name, err))
 			m.refused = append(m.refused, w.name)
 			return nil
 		default:
-			return m.withCure(err)
+			return m.withAdvice(err)
 		}
 	}
 }
@@ -144,7 +148,7 @@ func (m *mirror) try(ctx context.Context, w want, create bool) error {
 
 func (m *mirror) create(ctx context.Context, w want) (*issue, error) {
 	i := &issue{marked: marked{marker: w.marker(m.prd)}, posted: map[key]bool{}}
-	i.state = open // GitHub creates no closed issue
+	i.state = open // GitHub cannot create an issue as closed
 	var made *github.Issue
 	err := m.change(ctx, "create", i, w, string(w.status), func() (resp *github.Response, err error) {
 		made, resp, err = m.gh.Issues.Create(ctx, m.owner, m.name,
@@ -166,7 +170,7 @@ func (m *mirror) create(ctx context.Context, w want) (*issue, error) {
 	return i, nil
 }
 
-// target is the marker that the issue should have.
+// target returns the marker that the issue should have.
 func (i *issue) target(w want) marker {
 	to := w.marker(i.prd)
 	if w.title == "" {
@@ -183,7 +187,8 @@ func (m *mirror) update(ctx context.Context, i *issue, w want) error {
 		}
 	}
 	to := i.marked
-	if to.marker = i.target(w); to.marker == i.marker {
+	to.marker = i.target(w)
+	if to.marker == i.marker {
 		return nil
 	}
 	verb, edit := "update", github.UpdateIssueRequest{Body: new(to.body(w.lines)), Labels: relabel(i.labels, w.labels())}
@@ -207,7 +212,7 @@ func (m *mirror) update(ctx context.Context, i *issue, w want) error {
 	return err
 }
 
-// refresh reads an issue at the last moment before a write, so that what people have added is kept.
+// refresh reads an issue again just before a write, so that text which people have added is kept.
 func (m *mirror) refresh(ctx context.Context, i *issue) error {
 	if err := m.gh.until(ctx, m.gh.nextWrite); err != nil {
 		return err
@@ -223,7 +228,8 @@ func (m *mirror) refresh(ctx context.Context, i *issue) error {
 	return err
 }
 
-// relabel never returns nil, which would mean no change.
+// relabel replaces the mirror's labels and keeps the others. It never returns nil, which the API would
+// take as no change.
 func relabel(labels, to []string) []string {
 	kept := slices.DeleteFunc(append([]string{}, labels...), func(label string) bool {
 		return slices.ContainsFunc(statuses, func(s status) bool { return strings.EqualFold(label, s.label()) })
@@ -253,7 +259,7 @@ func (m *mirror) comment(ctx context.Context, i *issue, w want) error {
 	return nil
 }
 
-// change is the only way to a write. It prints one line of the plan.
+// change makes one write, if --apply was given, and prints a line for it. Every write goes through it.
 func (m *mirror) change(ctx context.Context, verb string, i *issue, w want, detail string, do request) (err error) {
 	if m.apply {
 		if err = m.gh.write(ctx, do); err != nil && !errors.Is(err, errDoubtful) {
@@ -279,7 +285,7 @@ func (m *mirror) warnOnce(text string) {
 	}
 }
 
-func (m *mirror) sumUp() error {
+func (m *mirror) printSummary() error {
 	changes := fmt.Sprint(m.changes, " changes")
 	if m.changes == 1 {
 		changes = "1 change"

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// tenaz is the program that the mirror learns everything from.
+// tenaz runs the tenaz program, which is the only source of what the mirror knows about a run.
 type tenaz struct{ path, prd, root, token string }
 
 func findTenaz(o options) (tenaz, error) {
@@ -44,7 +44,8 @@ func (t tenaz) run(ctx context.Context, stdout io.Writer, args ...string) error 
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, &stderr, time.Second
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
-		// The report is of this checkout, so the events must be too, and not a hub's.
+		// tenaz needs no GitHub token. The hub's variables are removed too, so that events come from
+		// this checkout, as the report does.
 		return slices.Contains([]string{"GITHUB_TOKEN", "GH_TOKEN", "TENAZ_BUS", "TENAZ_CREDS"}, name)
 	})
 	err := cmd.Run()
@@ -78,7 +79,7 @@ func parseReport(text string) (*report, error) {
 	case r.Version != 1:
 		err = fmt.Errorf("its schema version is %d, not 1", r.Version)
 	case r.Path == "" || r.RunID == "" || len(r.Tasks) == 0:
-		// Believing it would close every issue as removed.
+		// An empty report must not be trusted: every issue would be closed as removed.
 		err = errors.New("it names no PRD, run or task")
 	default:
 		return &r, nil
@@ -86,10 +87,11 @@ func parseReport(text string) (*report, error) {
 	return nil, fail(unexpected, "cannot read the report: %v; use a tenaz and a tenaz-mirror of the same version", err)
 }
 
-// bell rings at any output. It never blocks, and rings that nobody has heard yet are one.
-type bell chan struct{}
+// notifier is a writer that signals on its channel when anything is written. It never blocks, and
+// signals that have not been received yet are merged.
+type notifier chan struct{}
 
-func (b bell) Write(p []byte) (int, error) {
+func (b notifier) Write(p []byte) (int, error) {
 	select {
 	case b <- struct{}{}:
 	default:
@@ -97,10 +99,11 @@ func (b bell) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// follow hands over a report after each burst of events, and once the run has finished.
+// follow calls handle with a fresh report after each burst of events, and once more when the run has
+// finished.
 func (t tenaz) follow(ctx context.Context, burst time.Duration, handle func(*report) error) error {
 	ctx, cancel := context.WithCancel(ctx)
-	news, ended := make(bell, 1), make(chan struct{})
+	news, ended := make(notifier, 1), make(chan struct{})
 	var feedErr error
 	go func() {
 		defer close(ended)
@@ -110,25 +113,26 @@ func (t tenaz) follow(ctx context.Context, burst time.Duration, handle func(*rep
 	for {
 		select {
 		case <-news:
-			_ = sleep(ctx, burst) // an interruption ends the feed too
+			_ = sleep(ctx, burst) // if ctx is cancelled, `tenaz events` ends too and reports it
 		case <-ended:
 		}
 		last := false
 		select {
 		case <-ended:
-			if last = true; feedErr != nil {
+			if feedErr != nil {
 				return feedErr
 			}
+			last = true
 		default:
 		}
 		select {
-		case <-news: // the report will hold it
+		case <-news: // the report that is read next includes these events
 		default:
 		}
 		r, err := t.report(ctx)
 		if err == nil {
 			err = handle(r)
-		} else if !last && codeOf(err) == noRun { // amid a reset
+		} else if !last && codeOf(err) == noRun { // the run is being reset
 			continue
 		}
 		if last || err != nil {

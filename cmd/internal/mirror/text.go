@@ -30,12 +30,12 @@ func plain(text string) string {
 	return strings.TrimSpace(text)
 }
 
-// active matches the start of a mention, a reference or an HTML comment. A closing
-// keyword does nothing without the reference after it.
+// active matches the start of a mention, an issue reference or an HTML comment. Keywords such as
+// "fixes" need no match, since they do nothing without a reference.
 var active = regexp.MustCompile(`(?i)@\w|#\d|gh-\d|/(?:issues|pull|discussions)/\d|<!-`)
 
-// inert returns one line of at most limit bytes that mentions nobody and refers to nothing,
-// even to a bot that reads the raw text.
+// inert returns text as one line of at most limit bytes. Zero-width spaces break up mentions and
+// references, even for a bot that reads the raw text.
 func inert(text string, limit int) string {
 	for text = plain(text); active.MatchString(text); { // matches can overlap, as in @gh-1
 		text = active.ReplaceAllStringFunc(text, func(s string) string {
@@ -48,7 +48,8 @@ func inert(text string, limit int) string {
 	return text
 }
 
-// manyBackticks would need a longer delimiter than GitHub's parser is sure to take.
+// manyBackticks matches runs of backticks so long that GitHub might not accept a code span's delimiter
+// around them.
 var manyBackticks = regexp.MustCompile("`{9,}")
 
 // quote returns inert text as a code span, where markup means nothing.
@@ -84,13 +85,13 @@ func fit(lines []string, room int) string {
 }
 
 func redact(text, token string) string {
-	if len(token) < 12 { // no real token, and it may be an ordinary word
+	if len(token) < 12 { // too short to be a real token, and it may be an ordinary word
 		return text
 	}
 	return strings.ReplaceAll(text, token, "[token]")
 }
 
-// screen is the only way to the terminal.
+// screen prints with the token redacted and control characters removed. All output goes through it.
 type screen struct {
 	stdout, stderr io.Writer
 	token          string

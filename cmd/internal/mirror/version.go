@@ -8,8 +8,8 @@ import (
 // release is set by the linker for a release archive.
 var release string
 
-// version words a build as `tenaz --version` does. The code is not shared, since
-// the mirror imports nothing of Tenaz.
+// version formats the build's version as `tenaz --version` does. The code is repeated because the
+// mirror imports nothing from Tenaz.
 func version(info *debug.BuildInfo, ok bool) string {
 	if release != "" {
 		return release

@@ -10,12 +10,12 @@ import (
 // want is an issue as it should be.
 type want struct {
 	item key
-	// name is for the terminal.
+	// name identifies the issue in terminal output.
 	name string
-	// title is empty to leave it alone, and status to have no label.
+	// An empty title leaves the issue's title alone. An empty status means no label.
 	title  string
 	status status
-	// regressed adds that label.
+	// regressed adds the tenaz:regressed label.
 	regressed bool
 	state     state
 	lines     []string
@@ -37,7 +37,7 @@ func (w want) marker(prd key) marker {
 	return marker{prd, w.item, keyOf(w.title), keyOf(w.lines...), w.state}
 }
 
-// labels are the mirror's own.
+// labels returns the tenaz: labels that the issue should have.
 func (w want) labels() []string {
 	switch {
 	case w.status == "":
@@ -57,7 +57,10 @@ func stateFor(s status) state {
 
 func wantTask(r *report, t task) want {
 	s := t.Status
-	w := want{item: taskItem(t.ID), name: t.ID, title: inert(t.ID+": "+t.Title, maxTitle), status: s, regressed: t.regressed(), state: stateFor(s), notes: taskNotes(r, t)}
+	w := want{
+		item: taskItem(t.ID), name: t.ID, title: inert(t.ID+": "+t.Title, maxTitle),
+		status: s, regressed: t.regressed(), state: stateFor(s), notes: taskNotes(r, t),
+	}
 	w.lines = []string{fmt.Sprintf("Task %s of %s. Status: **%s**.", quote(t.ID), quote(r.Path), s)}
 	if w.regressed {
 		w.lines[0] += " It has regressed."
@@ -72,7 +75,7 @@ func wantTask(r *report, t task) want {
 	return w
 }
 
-// wantPRD leaves out of the checklist a task whose issue has no number yet.
+// wantPRD returns the PRD's own issue. Its checklist leaves out any task for which number returns 0.
 func wantPRD(r *report, number func(key) int) want {
 	s := r.status()
 	w := want{item: prdItem, name: r.Path, title: inert("PRD: "+cmp.Or(r.Title, r.Path), maxTitle), status: s, state: stateFor(s)}
@@ -123,13 +126,15 @@ func section(title string, items []string) []string {
 	return lines
 }
 
-// taskNotes keys each note by its occasion and not by its words, which depend on when
-// the mirror looks: the report has the reasons of the latest check only.
+// taskNotes returns the comments for a task's issue. Each is keyed by its event, such as the attempt's
+// number, and not by its text. The text can change, since the report has details of the latest check
+// only.
 func taskNotes(r *report, t task) []note {
 	var notes []note
 	told, latest := false, 0
 	for i, a := range t.Attempts {
-		if latest = a.Number; a.Reason == "" {
+		latest = a.Number
+		if a.Reason == "" {
 			continue
 		}
 		var problems []problem
@@ -146,8 +151,8 @@ func taskNotes(r *report, t task) []note {
 	}
 	if by := t.Rejection; by != nil {
 		var said []problem
-		if !by.unsaid {
-			name, _, _ := strings.Cut(by.By, " <") // the address is not for publishing
+		if !by.withheld {
+			name, _, _ := strings.Cut(by.By, " <") // do not publish the email address
 			said = []problem{{What: name, Why: by.Note}}
 		}
 		notes = append(notes, newNote(keyOf(r.RunID, "rejected", by.At, by.Note), "the rejection", "Rejected in review.", said))
@@ -160,7 +165,8 @@ func taskNotes(r *report, t task) []note {
 	return notes
 }
 
-// redNote tells of the checks that failed, if any did. The same ones failing again are no news.
+// redNote returns a comment about failed checks, if there are any. It is keyed by those checks, so the
+// same failure is posted once.
 func redNote(r *report, about, headline string, problems []problem) []note {
 	if len(problems) == 0 {
 		return nil

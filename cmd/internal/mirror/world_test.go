@@ -57,7 +57,7 @@ func (w *world) try(ctx context.Context, r *report) error {
 	if err := m.sync(ctx, r); err != nil {
 		return err
 	}
-	return m.sumUp()
+	return m.printSummary()
 }
 
 // mirror runs it, and then once more to see that nothing was left to write.

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Move is the answer to one request.
+// Move is the scripted response to one request.
 type Move struct {
 	text          string
 	path, content string
@@ -35,13 +35,13 @@ func Unauthorized() Move { return Move{status: http.StatusUnauthorized} }
 // NoSuchModel refuses the model.
 func NoSuchModel() Move { return Move{status: http.StatusNotFound} }
 
-// UsageLimit says that the account is spent until resets. Gemini's daily quota
-// names no time.
+// UsageLimit answers that the account's quota is used up until resets. Gemini's error does not include
+// the time.
 func UsageLimit(resets time.Time) Move {
 	return Move{status: http.StatusTooManyRequests, resets: resets}
 }
 
-// Gate holds a move back.
+// Gate lets a test delay a response.
 type Gate struct {
 	// Reached is closed once a request is waiting.
 	Reached <-chan struct{}
@@ -52,7 +52,7 @@ type Gate struct {
 	released <-chan struct{}
 }
 
-// Hang returns m, held back until the gate is released or the CLI hangs up.
+// Hang returns a move that responds like m, but only once the gate is released or the CLI disconnects.
 func Hang(m Move) (Move, *Gate) {
 	reached, released := make(chan struct{}), make(chan struct{})
 	m.gate = &Gate{
@@ -72,5 +72,5 @@ func (g *Gate) pass(ctx context.Context) bool {
 	}
 }
 
-// retryAfter is the seconds until a limit resets.
+// retryAfter returns the seconds until a limit resets.
 func (m Move) retryAfter() int { return int(time.Until(m.resets).Seconds()) }

@@ -71,8 +71,8 @@ func (responses) reply(w http.ResponseWriter, r Request, m Move) {
 			"resp_"+r.id, TokensIn, TokensCached, TokensOut, TokensIn+TokensOut))
 }
 
-// codexCall is a script for a model that codex knows, since those reach every
-// tool through JavaScript, and a plain function call for any other.
+// codexCall returns a tool call for codex. With a model that codex knows, tools are called through a
+// JavaScript script. With any other, the call is a plain function call.
 func codexCall(r Request, m Move) json.RawMessage {
 	const wait = 120_000 // milliseconds, so that the command's whole output is the result
 	tool, input := "exec_command", jsonf(`{"cmd":%s,"yield_time_ms":%s}`, m.command, wait)

@@ -18,7 +18,7 @@ import (
 	"testing"
 )
 
-// What each reply bills. TokensIn includes TokensCached.
+// The token counts that each reply reports. TokensIn includes TokensCached.
 const (
 	TokensIn     = 1000
 	TokensCached = 400
@@ -27,7 +27,7 @@ const (
 
 // Server plays a script and records what it is asked.
 type Server struct {
-	// URL has no path.
+	// URL is the server's address, with no path.
 	URL string
 
 	tb       testing.TB
@@ -39,14 +39,14 @@ type Server struct {
 // Request is one call to the model.
 type Request struct {
 	Model string
-	// Tools are the names of those offered.
+	// Tools are the names of the tools that the CLI offered.
 	Tools []string
-	// Replies counts the model's own earlier messages and tool calls that came
-	// with it. It is zero in a new conversation.
+	// Replies counts the model's earlier messages and tool calls in the request. It is zero in a new
+	// conversation.
 	Replies int
-	// ToolResult is the JSON of the last one in the conversation.
+	// ToolResult is the JSON of the last tool result in the conversation.
 	ToolResult string
-	// Body is all of it, as JSON.
+	// Body is the whole request, as JSON.
 	Body string
 
 	id string
@@ -79,7 +79,7 @@ func (s *Server) Play(script ...Move) {
 	s.script, s.requests = script, nil
 }
 
-// Requests returns those made since Play.
+// Requests returns the requests received since Play was last called.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 )
 
-// What a client needs to know.
+// The values with which a client connects to the mock.
 const (
 	Repo  = "acme/shop"
 	Login = "mirror-bot"
@@ -26,7 +26,7 @@ const pageSize = 2
 type Issue struct {
 	Author, Title, Body string
 	Labels              []string
-	// Closed is empty, or the reason.
+	// Closed is the reason for which the issue was closed, or empty if it is open.
 	Closed              string
 	PullRequest, Locked bool
 	Deleted             bool
@@ -39,7 +39,7 @@ type Comment struct {
 	Author, Body string
 }
 
-// Hook stands before the server. It calls serve for the request to take effect.
+// Hook intercepts each request. It must call serve for the request to take effect.
 type Hook func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc)
 
 // Server is the mock.
@@ -114,7 +114,7 @@ func (s *Server) Edit(number int, edit func(*Issue)) {
 	edit(s.issues[number-1])
 }
 
-// Issues returns copies, from number 1 on.
+// Issues returns a copy of every issue, in order of number.
 func (s *Server) Issues() []Issue {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -199,7 +199,8 @@ func (s *Server) on(handle func(http.ResponseWriter, *http.Request, int)) http.H
 	}
 }
 
-// page pages by a cursor, which only a client that follows the Link header can know.
+// page writes one page of a listing. It uses a cursor, so a client must follow the Link header to get
+// the rest.
 func page[T any](w http.ResponseWriter, r *http.Request, all []T) {
 	query := r.URL.Query()
 	var from int

@@ -10,12 +10,13 @@ import (
 	"github.com/google/go-github/v93/github"
 )
 
-// issue is one that a trusted account marked.
+// issue is a GitHub issue that has the mirror's marker and was opened by a trusted account.
 type issue struct {
 	number int
 	marked
 	labels []string
-	// posted is nil until the comments have been read.
+	// posted holds the keys of the comments that the mirror has posted. It is nil until they have been
+	// read.
 	posted map[key]bool
 }
 
@@ -34,7 +35,7 @@ func (i *issue) take(from *github.Issue) bool {
 	return true
 }
 
-// subject is what an issue stands for.
+// subject identifies what an issue mirrors: a PRD, and either one of its tasks or the PRD itself.
 type subject struct{ prd, item key }
 
 func (m *mirror) trusts(u *github.User) bool {
@@ -53,8 +54,8 @@ func (m *mirror) identify(ctx context.Context) error {
 	case err == nil, status == http.StatusNotFound:
 		return fail(cannotStart, "%s is not GitHub's API; for GitHub Enterprise Server pass --api-url https://HOST/api/v3", m.api)
 	case status != http.StatusForbidden:
-		return m.withCure(err)
-	// An app's token may not ask whose it is.
+		return m.withAdvice(err)
+	// GitHub answers 403 when an app's token asks for its own account.
 	case len(m.authors) > 0:
 	case m.inActions:
 		m.authors = []string{actionsBot}
@@ -65,11 +66,11 @@ func (m *mirror) identify(ctx context.Context) error {
 	return nil
 }
 
-// forget makes the next look ask GitHub again.
+// forget drops the cached issues, so that they are listed again.
 func (m *mirror) forget() { m.issues = nil }
 
-// look finds the marked issues, unless they are known.
-func (m *mirror) look(ctx context.Context) error {
+// loadIssues lists the repository's issues that have a marker, unless they are cached.
+func (m *mirror) loadIssues(ctx context.Context) error {
 	if m.issues != nil {
 		return nil
 	}
@@ -83,10 +84,10 @@ func (m *mirror) look(ctx context.Context) error {
 			return err
 		}
 	}
-	// Oldest first, so that an issue opened meanwhile shifts no page.
+	// List the oldest first, so that an issue opened meanwhile does not shift the pages.
 	all, err := list[github.Issue](ctx, m.gh, fmt.Sprintf("repos/%s/issues?state=all&sort=created&direction=asc&per_page=100", m.repo()))
 	if err != nil {
-		return m.withCure(err)
+		return m.withAdvice(err)
 	}
 	slices.SortFunc(all, func(a, b *github.Issue) int { return a.GetNumber() - b.GetNumber() })
 	all = slices.CompactFunc(all, func(a, b *github.Issue) bool { return a.GetNumber() == b.GetNumber() })
@@ -105,7 +106,7 @@ func (m *mirror) look(ctx context.Context) error {
 	return nil
 }
 
-// readComments finds which notes are posted, and deletes any later copy of one.
+// readComments records which of the mirror's comments an issue has, and deletes duplicates of them.
 func (m *mirror) readComments(ctx context.Context, i *issue, w want) error {
 	comments, err := list[github.IssueComment](ctx, m.gh, fmt.Sprintf("repos/%s/issues/%d/comments?per_page=100", m.repo(), i.number))
 	if err != nil {
@@ -118,7 +119,7 @@ func (m *mirror) readComments(ctx context.Context, i *issue, w want) error {
 			continue
 		}
 		posted[key(found[1])] = true
-		// A copy that differs may hold a person's words, and stays.
+		// Delete only exact duplicates. One that differs may have been edited by a person.
 		if id, seen := first[c.GetBody()]; !seen || id == c.GetID() {
 			first[c.GetBody()] = c.GetID()
 			continue
@@ -134,7 +135,7 @@ func (m *mirror) readComments(ctx context.Context, i *issue, w want) error {
 	return nil
 }
 
-func (m *mirror) withCure(err error) error {
+func (m *mirror) withAdvice(err error) error {
 	switch status := refusedWith(err); {
 	case status == 0:
 		return err
