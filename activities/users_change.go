@@ -80,7 +80,6 @@ func (u usersChange) underOpen(e step.Edits) (step.Edits, error) {
 	if err != nil {
 		return e, err
 	}
-	slices.Sort(agents)
 	users := slices.DeleteFunc(slices.Clone(u.paths), func(path string) bool {
 		_, found := slices.BinarySearch(agents, path)
 		return found

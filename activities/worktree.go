@@ -20,15 +20,8 @@ type workTree struct {
 	keep context.Context
 }
 
-// changed returns the paths that differ between two trees.
-func (w workTree) changed(from, to step.Tree) ([]string, error) {
-	changes, err := w.repo.Changes(w.keep, from, to)
-	paths := make([]string, len(changes))
-	for i, c := range changes {
-		paths[i] = c.Path
-	}
-	return paths, err
-}
+// changed returns the sorted paths that differ between two trees.
+func (w workTree) changed(from, to step.Tree) ([]string, error) { return w.repo.ChangedPaths(w.keep, from, to) }
 
 // has reports whether a tree has a file at the path.
 func (w workTree) has(t step.Tree, path string) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -45,6 +46,17 @@ func (r *Repo) Changes(ctx context.Context, from, to step.Tree) ([]Change, error
 		changes = append(changes, Change{d.path, kind})
 	}
 	return changes, nil
+}
+
+// ChangedPaths returns the sorted paths of the files that differ between two trees.
+func (r *Repo) ChangedPaths(ctx context.Context, from, to step.Tree) ([]string, error) {
+	deltas, err := r.diff(ctx, from, to)
+	var paths []string
+	for _, d := range deltas {
+		paths = append(paths, d.path)
+	}
+	slices.Sort(paths)
+	return paths, err
 }
 
 // Patch writes the change between two trees as a patch for git apply. Any paths

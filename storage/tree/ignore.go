@@ -5,8 +5,9 @@ import (
 	"strings"
 )
 
-// ignorer answers as `git check-ignore` does, but from any set of ignore files, recorded
-// or on disk. Asking git about each path would make a snapshot several times slower.
+// ignorer answers as `git check-ignore` does, but from any set of ignore files, recorded or on disk.
+// Asking git about each path would make a snapshot several times slower, and
+// github.com/git-pkgs/gitignore v1.4.0 fails TestIgnoreRulesAgreeWithGit.
 type ignorer struct {
 	// global is the text of core.excludesFile and then info/exclude.
 	global   string

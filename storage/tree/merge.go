@@ -25,8 +25,8 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged 
 	if ours == base {
 		return theirs, nil, nil
 	}
-	ourPaths, ourErr := r.paths(ctx, base, ours)
-	theirPaths, theirErr := r.paths(ctx, base, theirs)
+	ourPaths, ourErr := r.ChangedPaths(ctx, base, ours)
+	theirPaths, theirErr := r.ChangedPaths(ctx, base, theirs)
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return "", nil, err
 	}
@@ -63,16 +63,6 @@ func (r *Repo) keepOtherSides(ctx context.Context, merged step.Tree, conflicts [
 	}
 	merged, err = r.edit(ctx, merged, sides)
 	return merged, append(conflicts, slices.Sorted(maps.Keys(sides))...), err
-}
-
-func (r *Repo) paths(ctx context.Context, from, to step.Tree) ([]string, error) {
-	changes, err := r.Changes(ctx, from, to)
-	var paths []string
-	for _, c := range changes {
-		paths = append(paths, c.Path)
-	}
-	slices.Sort(paths)
-	return paths, err
 }
 
 // overlaps reports whether one of the paths, or a folder above it, is among the sorted others.

@@ -56,8 +56,6 @@ type Repo struct {
 	lastSettings atomic.Pointer[settings]
 	// lastWalk is what the last walk of the work tree found that a commit would not have.
 	lastWalk atomic.Pointer[uncommitted]
-	// lastRules are the ignore rules that were last saved.
-	lastRules atomic.Pointer[savedRules]
 
 	// mu is taken after the file lock, and guards index.
 	mu    sync.Mutex

@@ -59,28 +59,13 @@ func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error
 	return r.saveRules(ctx, rules)
 }
 
-type savedRules struct {
-	json string
-	id   step.Rules
-}
-
 func (r *Repo) saveRules(ctx context.Context, rules recordedRules) (step.Rules, error) {
 	data, err := json.Marshal(rules)
 	if err != nil {
 		return "", err
 	}
-	// If the rules have not changed and their blob is intact, save the cost of syncing it again.
-	if last := r.lastRules.Load(); last != nil && last.json == string(data) {
-		if _, err := r.readRules(ctx, last.id); err == nil {
-			return last.id, nil
-		}
-	}
 	id, err := r.rules.Put(ctx, bytes.NewReader(data))
-	if err != nil {
-		return "", err
-	}
-	r.lastRules.Store(&savedRules{string(data), step.Rules(id)})
-	return step.Rules(id), nil
+	return step.Rules(id), err
 }
 
 // Ignored returns those of the paths, from the root, that exist as files and

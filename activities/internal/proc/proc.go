@@ -27,8 +27,6 @@ type Runner struct {
 	// Lock is the path of an optional lock file for Await. Each supervisor holds a shared
 	// lock on it until the command's processes are dead and the receipt is written.
 	Lock string
-	// Spare, if set, keeps a supervisor started ahead of the next command.
-	Spare *Spare
 }
 
 // Spec describes a command.
@@ -102,7 +100,7 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	if len(s.Argv) == 0 {
 		return Exit{}, fmt.Errorf("%w: it is empty", ErrSpawn)
 	}
-	sup, err := r.dispatch(request{
+	sup, err := r.startSupervisor(request{
 		Argv: s.Argv, Env: s.Env, GitDir: s.GitDir,
 		Dir: s.Dir, Stdin: s.Stdin, Spool: s.Spool,
 		Timeout: s.Timeout, Locked: r.Lock != "",

@@ -137,15 +137,12 @@ func (s *session) changedSincePass(ctx context.Context, t *report.Task, now step
 		own[path.Clean(name)] = true
 	}
 	for _, span := range t.Changes() {
-		if span.From == span.To {
-			continue
-		}
-		changes, err := s.repo.Changes(ctx, span.From, span.To)
+		changed, err := s.repo.ChangedPaths(ctx, span.From, span.To)
 		if err != nil {
 			return nil, err
 		}
-		for _, c := range changes {
-			own[c.Path] = true
+		for _, name := range changed {
+			own[name] = true
 		}
 	}
 	since, err := s.repo.Changes(ctx, t.PassedOn, now)

@@ -280,10 +280,7 @@ func (v *Views) Kept(ctx context.Context) map[*report.Task][]string {
 	kept := map[*report.Task][]string{}
 	for _, t := range v.run.Tasks {
 		if t.Status == workflow.Failed && !t.Regressed() {
-			changes, _ := v.repo.Changes(ctx, t.Span.From, t.Span.To)
-			for _, c := range changes {
-				kept[t] = append(kept[t], c.Path)
-			}
+			kept[t], _ = v.repo.ChangedPaths(ctx, t.Span.From, t.Span.To)
 		}
 	}
 	return kept
