@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 )
 
 var alreadyHolds = rule{
@@ -55,7 +56,7 @@ var frozenOverlap = rule{
 func (p *pass) checkFrozen(s site, prepared map[string]bool) {
 	name := path.Clean(s.Paths()[0])
 	protected := p.Settings.Verification.ProtectedPaths.Match(name)
-	if !protected && !s.task.Frozen.Match(name) || p.judge(s.Hint) != unmet {
+	if (!protected && !s.task.Frozen.Match(name)) || p.judge(s.Hint) != unmet {
 		return
 	}
 	absent := p.file(name).kind == missing
@@ -116,10 +117,8 @@ func (p *pass) readBy(t *plan.Task) func(name string) bool {
 		case plan.Shell:
 			tests := p.script(s.Command).tests
 			runsCode = runsCode || tests.Opaque() || len(tests.Invocations) > 0
-			for _, c := range plan.Commands(s.Command) {
-				for _, word := range slices.Concat([]string{c.Program}, c.Args, c.Files) {
-					names = append(append(names, word), pathWords(word)...)
-				}
+			for _, word := range shell.Parse(s.Command).Words {
+				names = append(append(names, word), pathWords(word)...)
 			}
 		default:
 			names = s.Paths()
@@ -135,7 +134,7 @@ func (p *pass) readBy(t *plan.Task) func(name string) bool {
 		}
 	}
 	return func(name string) bool {
-		return holding[name] || globs.Match(name) || runsCode && slices.Contains(sourceSuffixes, path.Ext(name)) ||
+		return holding[name] || globs.Match(name) || (runsCode && slices.Contains(sourceSuffixes, path.Ext(name))) ||
 			slices.ContainsFunc(upward(name), func(dir string) bool { return named[dir] })
 	}
 }

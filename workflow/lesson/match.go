@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -61,9 +62,12 @@ func Failed(t plan.Task, f step.Feedback) Match {
 
 func (m *Match) add(h plan.Hint) {
 	m.hintTypes, m.paths = append(m.hintTypes, h.Kind), append(m.paths, h.Paths()...)
-	for _, c := range plan.Commands(h.Command) {
-		if !slices.Contains([]string{"", "cd", "export", "set"}, c.Program) {
-			m.Commands = append(m.Commands, path.Base(c.Program))
+	for _, c := range shell.Parse(h.Command).Calls {
+		if !slices.Contains([]string{"cd", "export", "set"}, c.Program) {
+			m.Commands = append(m.Commands, c.Name())
+		}
+		if c.Launched() { // a lesson may name the launcher, such as npx
+			m.Commands = append(m.Commands, path.Base(c.Words[0]))
 		}
 		for _, word := range append([]string{c.Program}, c.Args...) {
 			word, _, _ = strings.Cut(word, "::") // pytest's name of one test

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 )
 
 const maxOutside = 100
@@ -23,8 +23,9 @@ func (s *stream) noteOutside(in toolInput) {
 	s.notePath(in.FilePath)
 	s.notePath(in.Notebook)
 	s.notePath(in.Path)
-	for _, c := range plan.Commands(in.Command) {
-		for _, word := range slices.Concat(c.Args, c.Files) {
+	script := shell.Parse(in.Command)
+	for _, c := range append(script.Calls, shell.Call{Args: script.Files}) {
+		for _, word := range c.Args {
 			if option, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(option, "-") {
 				word = value
 			}

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 )
 
 // address is a host and port, in which every name for this machine is written as "localhost".
@@ -51,7 +50,7 @@ func addressesIn(h plan.Hint) []address {
 	if h.Kind == plan.HTTP {
 		return []address{addressOf(h.URL)}
 	}
-	words := shellWords(h.Command)
+	words := shell.Parse(h.Command).Words
 	fetches := slices.ContainsFunc(words, func(w string) bool { return path.Base(w) == "curl" || path.Base(w) == "wget" })
 	var found []address
 	for i, word := range words {
@@ -70,37 +69,4 @@ func addressesIn(h plan.Hint) []address {
 		}
 	}
 	return found
-}
-
-// shellWords returns every word in a command, with "$" for each expansion.
-func shellWords(command string) []string {
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil {
-		return nil
-	}
-	var words []string
-	syntax.Walk(file, func(node syntax.Node) bool {
-		if word, ok := node.(*syntax.Word); ok {
-			words = append(words, flatten(word.Parts))
-		}
-		return true
-	})
-	return words
-}
-
-func flatten(parts []syntax.WordPart) string {
-	var text strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
-		case *syntax.SglQuoted:
-			text.WriteString(part.Value)
-		case *syntax.DblQuoted:
-			text.WriteString(flatten(part.Parts))
-		default:
-			text.WriteString("$")
-		}
-	}
-	return text.String()
 }
