@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -42,10 +43,6 @@ func frozenViolations(j job, base step.Base, trees ...step.Tree) ([]string, erro
 	return slices.Compact(found), nil
 }
 
-// sourceSuffixes are never by-products, or code under test could write itself a
-// test helper in a frozen folder.
-var sourceSuffixes = []string{".go", ".py", ".rs", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".sh", ".rb", ".java"}
-
 // noteByProducts adds to the base the files under frozen globs that the checks have just created.
 // Files that they rewrote are added only if untouched is set, which means that no agent has worked on
 // the code yet.
@@ -59,7 +56,8 @@ func noteByProducts(j job, base *step.Base, left step.Tree, untouched bool) erro
 		return err
 	}
 	for _, c := range changes {
-		if !frozen.Match(c.Path) || tree.IsCache(c.Path) || slices.Contains(sourceSuffixes, path.Ext(c.Path)) {
+		// Source code is never a by-product, or code under test could write a test helper into a frozen folder.
+		if !frozen.Match(c.Path) || tree.IsCache(c.Path) || lang.IsCode(c.Path) {
 			continue
 		}
 		if !untouched && j.has(base.Tree, c.Path) {

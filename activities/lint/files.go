@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/workflow/plan"
-	"github.com/tenaz/tenaz/workflow/shell"
 )
 
 var alreadyHolds = rule{
@@ -15,7 +15,8 @@ var alreadyHolds = rule{
 	Explanation: "A `file-exists`, `file-absent`, `no-grep` or structural hint is true before any work",
 	check: eachHint(func(p *pass, s site) {
 		if p.holdsAlready(s) {
-			p.flag(s, "%s holds before any work is done; check what the task changes, or make sure that the hint is spelt right", quote(s.Text))
+			p.flag(s, "%s holds before any work is done; "+
+				"check what the task changes, or make sure that the hint is spelt right", quote(s.Text))
 		}
 	}, plan.FileExists, plan.FileAbsent, plan.NoGrep, plan.Symbol, plan.References, plan.Callers),
 }
@@ -39,7 +40,8 @@ var frozenOverlap = rule{
 		for i, t := range p.Plan.Tasks {
 			tasks[t.ID] = &p.Plan.Tasks[i]
 		}
-		// What an earlier task names and is free to change may be in place by then.
+		// prepared holds the paths that an earlier task names and does not freeze. That task may make
+		// the change.
 		prepared := map[string]bool{}
 		for _, id := range p.Plan.Order() {
 			t := tasks[id]
@@ -60,12 +62,13 @@ func (p *pass) checkFrozen(s site, prepared map[string]bool) {
 		return
 	}
 	absent := p.file(name).kind == missing
-	builds := func(h plan.Hint) bool { return h.Kind == plan.Shell && p.script(h.Command).tests.Opaque() }
+	builds := func(h plan.Hint) bool { return h.Kind == plan.Shell && p.script(h.Command).Opaque }
 	switch {
 	case absent && slices.ContainsFunc(s.criterion.Hints, builds):
-		// What a check itself writes is no violation.
+		// The criterion's own command may create the file, which Frozen allows.
 	case protected:
-		p.flag(s, "%s needs a change to %s, which verification.protected_paths forbids; make the change yourself, or narrow that setting", quote(s.Text), name)
+		p.flag(s, "%s needs a change to %s, which verification.protected_paths forbids; "+
+			"make the change yourself, or narrow that setting", quote(s.Text), name)
 	case !prepared[name] && (!absent || len(s.task.DependsOn) == 0):
 		p.flag(s, "%s needs a change to %s, which the task freezes; make the change first, or narrow Frozen", quote(s.Text), name)
 	}
@@ -99,13 +102,14 @@ var existenceOnly = rule{
 		for i, c := range t.Criteria {
 			proves := func(h plan.Hint) bool { return h.Kind != plan.FileExists || reads(path.Clean(h.Path)) }
 			if len(c.Hints) > 0 && !slices.ContainsFunc(c.Hints, proves) {
-				p.flag(site{task: t, criterion: &t.Criteria[i]}, "any file named %s meets this criterion, whatever is in it; add a grep or shell hint that reads it", c.Hints[0].Path)
+				p.flag(site{task: t, criterion: &t.Criteria[i]}, "any file named %s meets this criterion, whatever is in it; "+
+					"add a grep or shell hint that reads it", c.Hints[0].Path)
 			}
 		}
 	}),
 }
 
-// readBy returns a test for the files and folders that a task's hints may read.
+// readBy returns a function that reports whether any of a task's hints may read a file or folder.
 func (p *pass) readBy(t *plan.Task) func(name string) bool {
 	named, holding := map[string]bool{}, map[string]bool{}
 	var globs plan.Globs
@@ -115,9 +119,9 @@ func (p *pass) readBy(t *plan.Task) func(name string) bool {
 		switch s.Kind {
 		case plan.FileExists, plan.FileAbsent:
 		case plan.Shell:
-			tests := p.script(s.Command).tests
-			runsCode = runsCode || tests.Opaque() || len(tests.Invocations) > 0
-			for _, word := range shell.Parse(s.Command).Words {
+			script := p.script(s.Command)
+			runsCode = runsCode || script.Opaque || len(script.Invocations) > 0
+			for _, word := range script.Words {
 				names = append(append(names, word), pathWords(word)...)
 			}
 		default:
@@ -125,7 +129,8 @@ func (p *pass) readBy(t *plan.Task) func(name string) bool {
 		}
 		for _, name := range names {
 			name = path.Clean(name)
-			if named[name] = true; strings.Contains(name, "*") {
+			named[name] = true
+			if strings.Contains(name, "*") {
 				globs = append(globs, name)
 			}
 			for _, dir := range upward(name) {
@@ -134,15 +139,12 @@ func (p *pass) readBy(t *plan.Task) func(name string) bool {
 		}
 	}
 	return func(name string) bool {
-		return holding[name] || globs.Match(name) || (runsCode && slices.Contains(sourceSuffixes, path.Ext(name))) ||
+		return holding[name] || globs.Match(name) || (runsCode && lang.IsCode(name)) ||
 			slices.ContainsFunc(upward(name), func(dir string) bool { return named[dir] })
 	}
 }
 
-// sourceSuffixes are of files that a build or a test reads without naming them.
-var sourceSuffixes = strings.Fields(".go .rs .py .js .mjs .cjs .jsx .ts .tsx .rb .java .kt .swift .cs .c .h .cc .cpp")
-
-// upward returns a clean path and the folders that hold it, short of the root.
+// upward returns a clean path and all the folders above it, except the root.
 func upward(name string) []string {
 	var names []string
 	for ; name != "." && name != "/"; name = path.Dir(name) {
@@ -156,14 +158,16 @@ var contradiction = rule{
 	Explanation: "Two hints of a task cannot both hold",
 	check: eachTask(func(p *pass, t *plan.Task) {
 		clash := func(s, other site) {
-			p.flag(s, "%s and %s (line %d) cannot both hold; correct or drop one of them", quote(s.Text), quote(other.Text), other.criterion.Line)
+			p.flag(s, "%s and %s (line %d) cannot both hold; "+
+				"correct or drop one of them", quote(s.Text), quote(other.Text), other.criterion.Line)
 		}
 		absent := map[string]site{}
 		for _, s := range sites(t, plan.FileAbsent) {
 			absent[path.Clean(s.Path)] = s
 		}
 		type search struct{ path, pattern string }
-		// Each search has the hint that asks for the most lines, and the one that allows the fewest.
+		// For each search, floors has the hint that needs the most matching lines, and ceilings the
+		// one that allows the fewest.
 		floors, ceilings := map[search]site{}, map[search]site{}
 		for _, s := range sites(t) {
 			for _, name := range s.Paths() {

@@ -18,36 +18,38 @@ var unmatchedGlob = rule{
 	Name:        UnmatchedGlob,
 	Explanation: "A glob in `Frozen` or `verification.protected_paths` matches no file, and no task names a path that it matches",
 	check: func(p *pass) {
-		s := globSearch{pass: p, folders: map[string]listing{}, idle: map[string]bool{}}
+		s := globSearch{pass: p, folders: map[string]listing{}, unmatched: map[string]bool{}}
 		for _, glob := range p.Settings.Verification.ProtectedPaths {
-			if s.isIdle(glob) {
-				p.reportf("", 1, "%s in verification.protected_paths matches no file, so it protects nothing; write it from the repository root, or remove it", quote(glob))
+			if s.isUnmatched(glob) {
+				p.reportf("", 1, "%s in verification.protected_paths matches no file, so it protects nothing; "+
+					"write it from the repository root, or remove it", quote(glob))
 			}
 		}
 		for _, t := range p.Plan.Tasks {
 			for _, glob := range t.Frozen {
-				if s.isIdle(glob) {
-					p.reportf(t.ID, t.Line, "%s in Frozen matches no file, so it freezes nothing; write it from the repository root, or if the file is yet to be made, name it in a task", quote(glob))
+				if s.isUnmatched(glob) {
+					p.reportf(t.ID, t.Line, "%s in Frozen matches no file, so it freezes nothing; "+
+						"write it from the repository root, or if the file is yet to be made, name it in a task", quote(glob))
 				}
 			}
 		}
 	},
 }
 
-// Past either limit, a search for one plan's globs gives up and stays silent.
+// If the search for a plan's globs exceeds either limit, it stops and reports nothing.
 const (
 	maxFolders = 10_000
 	maxMatches = 5_000_000
 )
 
-// globSearch looks for what globs match.
+// globSearch finds out whether globs match anything, and caches what it reads.
 type globSearch struct {
 	*pass
 	folders map[string]listing
-	// named holds the paths that tasks name, under each path and folder that holds them.
-	named   map[string][]string
-	idle    map[string]bool
-	matches int
+	// named maps a path or folder to the paths at or below it that tasks name.
+	named     map[string][]string
+	unmatched map[string]bool
+	matches   int
 }
 
 type listing struct {
@@ -55,20 +57,21 @@ type listing struct {
 	err            error
 }
 
-// isIdle reports whether a glob surely matches nothing, in the tree or in the plan.
-func (s *globSearch) isIdle(glob string) bool {
-	idle, known := s.idle[glob]
+// isUnmatched reports whether a glob is sure to match no file in the tree, and no path that a task
+// names.
+func (s *globSearch) isUnmatched(glob string) bool {
+	unmatched, known := s.unmatched[glob]
 	if !known {
 		base, rest := doublestar.SplitPattern(path.Clean(glob))
 		depth := strings.Count(rest, "/")
 		if strings.Contains(rest, "**") || strings.HasSuffix(glob, "/") {
 			depth = maxFolders
 		}
-		// A name such as "[id].tsx" is also taken as it stands.
-		idle = s.file(glob).kind == missing && !s.inTree(glob, base, depth) && !s.inPlan(glob, base)
-		s.idle[glob] = idle
+		// A name such as "[id].tsx" may be a literal path and not a pattern.
+		unmatched = s.file(glob).kind == missing && !s.inTree(glob, base, depth) && !s.inPlan(glob, base)
+		s.unmatched[glob] = unmatched
 	}
-	return idle
+	return unmatched
 }
 
 func (s *globSearch) mayMatch(glob, name string) bool {
@@ -91,7 +94,7 @@ func (s *globSearch) inTree(glob, dir string, depth int) bool {
 	found := s.list(at.path)
 	return found.err != nil || len(s.folders) > maxFolders ||
 		slices.ContainsFunc(found.files, func(name string) bool { return s.mayMatch(glob, path.Join(dir, name)) }) ||
-		depth > 0 && slices.ContainsFunc(found.folders, func(name string) bool { return s.inTree(glob, path.Join(dir, name), depth-1) })
+		(depth > 0 && slices.ContainsFunc(found.folders, func(name string) bool { return s.inTree(glob, path.Join(dir, name), depth-1) }))
 }
 
 func (s *globSearch) list(dir string) listing {
@@ -132,5 +135,5 @@ func (s *globSearch) inPlan(glob, base string) bool {
 		}
 	}
 	return len(s.named[path.Clean(glob)]) > 0 ||
-		strings.ContainsAny(glob, `*?[{\`) && slices.ContainsFunc(s.named[base], func(name string) bool { return s.mayMatch(glob, name) })
+		(strings.ContainsAny(glob, `*?[{\`) && slices.ContainsFunc(s.named[base], func(name string) bool { return s.mayMatch(glob, name) }))
 }

@@ -16,7 +16,8 @@ var grepTarget = rule{
 	Strict:      true,
 	check: eachHint(func(p *pass, s site) {
 		if err := p.pattern(s.Pattern).err; err != nil {
-			p.flag(s, "the pattern %s can never be checked (%v); write it in RE2, with a backslash before any punctuation that stands for itself", quote(s.Pattern), err)
+			p.flag(s, "the pattern %s can never be checked (%v); "+
+				"write it in RE2, with a backslash before any punctuation that stands for itself", quote(s.Pattern), err)
 		}
 		if strings.HasSuffix(s.Path, "/") || p.file(s.Path).kind == folder {
 			p.flag(s, "%s is a directory, and a %s hint reads one file; name the file, or use `grep -r` in a shell hint", s.Path, s.Kind)
@@ -30,7 +31,8 @@ var grepTautology = rule{
 	Strict:      true,
 	check: eachHint(func(p *pass, s site) {
 		if p.holdsAlready(s) {
-			p.flag(s, "%s holds before any work is done; search for something that the task adds, or if the work has shipped, validate with --authoring-state", quote(s.Text))
+			p.flag(s, "%s holds before any work is done; "+
+				"search for something that the task adds, or if the work has shipped, validate with --authoring-state", quote(s.Text))
 		}
 	}, plan.Grep),
 }
@@ -51,11 +53,11 @@ var emptyMatch = rule{
 	}, plan.Grep, plan.NoGrep),
 }
 
-// matchesAnything passes over `^$`, which seeks a blank line, and `^` with a
-// count, which measures a file.
+// matchesAnything reports whether a pattern matches every line. Such a pattern is allowed with a
+// count, since it then measures the length of a file.
 func (p *pass) matchesAnything(h plan.Hint) bool {
 	re := p.pattern(h.Pattern)
-	if re.err != nil || h.Count+h.Min > 0 && slices.Contains([]string{"^", "$", ".*", "^.*", "^.*$"}, h.Pattern) {
+	if re.err != nil || (h.Count+h.Min > 0 && slices.Contains([]string{"^", "$", ".*", "^.*", "^.*$"}, h.Pattern)) {
 		return false
 	}
 	return !slices.ContainsFunc([]string{"", "x", " ", "#Z9\t,é\x00"}, func(line string) bool { return !re.MatchString(line) })
@@ -70,7 +72,8 @@ var docEcho = rule{
 			said := words(c.Text)
 			if len(c.Hints) > 0 && !slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return !echoes(h, said) }) {
 				h := c.Hints[0]
-				p.reportf(t.ID, c.Line, "writing %s anywhere in %s meets this criterion; search for a fact that the text must hold, such as a command or a value, or add [manual]", quote(h.Pattern), h.Path)
+				p.reportf(t.ID, c.Line, "writing %s anywhere in %s meets this criterion; "+
+					"search for a fact that the text must hold, such as a command or a value, or add [manual]", quote(h.Pattern), h.Path)
 			}
 		}
 	}),
@@ -94,10 +97,10 @@ func isProse(name string) bool {
 	case ".md", ".mdx", ".markdown", ".rst", ".adoc":
 		return true
 	case ".txt", "":
-		// Most such files are data, as requirements.txt is.
+		// Most files with these suffixes are data, such as requirements.txt.
 		stem, dir := strings.TrimSuffix(path.Base(name), ext), path.Base(path.Dir(name))
 		return slices.Contains([]string{"readme", "changelog", "changes", "contributing", "news", "notes"}, stem) ||
-			ext != "" && stem != "requirements" && (dir == "docs" || dir == "doc")
+			(ext != "" && stem != "requirements" && (dir == "docs" || dir == "doc"))
 	}
 	return false
 }
@@ -112,21 +115,22 @@ var quotedPattern = rule{
 		mark := s.Pattern[:1]
 		inner, after, closed := strings.Cut(s.Pattern[1:], mark)
 		if closed && after == "" && !strings.HasSuffix(inner, `\`) && !p.meansQuotes(s, mark) {
-			p.flag(s, "the quotes around %s are part of the pattern; remove them, or if the file must have them, put a backslash before each", quote(inner))
+			p.flag(s, "the quotes around %s are part of the pattern; "+
+				"remove them, or if the file must have them, put a backslash before each", quote(inner))
 		}
 	}, plan.Grep, plan.NoGrep),
 }
 
-// directive is a string that JavaScript reads as an instruction.
+// directive matches a string such as "use strict", whose quotes are part of the JavaScript.
 var directive = regexp.MustCompile(`^["']use (?:strict|client|server|asm|cache(?:: \w+)?|(?:no )?memo)["']$`)
 
-// meansQuotes looks for a sign that the quotes are wanted: a JSON key, a code
-// span, a directive, a criterion about a string, or a file that has them already.
+// meansQuotes reports whether the quotes around a pattern seem intended: it is a JSON key, a code span
+// or a directive, the criterion speaks of strings, or the file already matches.
 func (p *pass) meansQuotes(s site, mark string) bool {
 	said := words(s.criterion.Text)
 	f, re := p.load(p.file(s.Path)), p.pattern(s.Pattern)
-	return mark == `"` && strings.HasPrefix(path.Ext(s.Path), ".json") || mark == "`" && isProse(s.Path) ||
+	return (mark == `"` && strings.HasPrefix(path.Ext(s.Path), ".json")) || (mark == "`" && isProse(s.Path)) ||
 		directive.MatchString(s.Pattern) ||
 		slices.ContainsFunc([]string{" import", " quot", " string ", " literal "}, func(w string) bool { return strings.Contains(said, w) }) ||
-		re.err == nil && re.Match(f.text)
+		(re.err == nil && re.Match(f.text))
 }

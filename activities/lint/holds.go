@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// pattern is a hint's regular expression, or why it is none.
+// pattern is a hint's compiled regular expression, or the error from compiling it.
 type pattern struct {
 	check.Pattern
 	err error
@@ -40,7 +40,8 @@ func verdictOf(holds bool) verdict {
 	return unmet
 }
 
-// judge says whether a hint holds of the tree. One that has a lint of its own is undecided.
+// judge says whether a hint is met before any work. It is undecided for a hint that must be run, and
+// for one that is faulty in a way that another lint reports.
 func (p *pass) judge(h plan.Hint) verdict {
 	if h.Kind.Structural() {
 		return p.judgeStructure(h)
@@ -66,8 +67,8 @@ func (p *pass) judge(h plan.Hint) verdict {
 	}
 }
 
-// holdsAlready reports whether a hint is met when its task starts. One whose
-// opposite an earlier task has to meet is not, whatever the tree says now.
+// holdsAlready reports whether a hint is met when its task starts. It is not if an earlier task must
+// make the opposite true, whatever the tree holds now.
 func (p *pass) holdsAlready(s site) bool {
 	if p.judge(s.Hint) != met {
 		return false

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/activities/lumen"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/lesson"
@@ -16,9 +17,9 @@ import (
 // rule is one lint.
 type rule struct {
 	Name plan.Family
-	// Explanation says when it fires, in markdown.
+	// Explanation says, in markdown, when the lint reports a finding.
 	Explanation string
-	// Strict says that --strict makes its findings errors.
+	// Strict means that --strict turns its findings into errors.
 	Strict bool
 
 	check func(*pass)
@@ -39,10 +40,10 @@ func Strict(family plan.Family) bool {
 	return slices.ContainsFunc(rules(), func(r rule) bool { return r.Name == family && r.Strict })
 }
 
-// Input is a plan that parsed, and what it is judged against.
+// Input is a parsed plan, and the project that it is checked against.
 type Input struct {
 	Plan plan.Plan
-	// Path is the PRD's, from the root, and Content is its source.
+	// Path is the PRD's path from the root, and Content is its text.
 	Path     string
 	Content  []byte
 	Settings config.Config
@@ -56,10 +57,10 @@ type Input struct {
 
 // Check returns the findings, sorted by line. Each has its lint's name as its family.
 func Check(in Input) []plan.Problem {
-	p := &pass{Input: in, files: map[string]*file{}, patterns: map[string]pattern{}, scripts: map[string]*script{}}
+	p := &pass{Input: in, files: map[string]*file{}, patterns: map[string]pattern{}, scripts: map[string]*runner.Command{}}
 	all := rules()
 	if in.Plan.Format != "" {
-		// Voyage has no syntax with which to mend what the others would find.
+		// The Voyage format has no syntax for fixing what the other lints would report.
 		all = []rule{neverRed, unmatchedGlob}
 		p.Plan.Tasks = append(slices.Clip(in.Plan.Tasks), plan.Task{Criteria: in.Plan.Verification})
 	}
@@ -71,7 +72,7 @@ func Check(in Input) []plan.Problem {
 	return p.found
 }
 
-// pass is one reading of a plan. It keeps what several lints would each work out.
+// pass is one run of the lints over a plan. It caches work that several lints share.
 type pass struct {
 	Input
 	rule  plan.Family
@@ -79,8 +80,8 @@ type pass struct {
 
 	files    map[string]*file
 	patterns map[string]pattern
-	scripts  map[string]*script
-	// retired holds the hints that each task retires. It is made on first use.
+	scripts  map[string]*runner.Command
+	// retired maps a task to the earlier tasks' hints that it makes untrue. It is filled on first use.
 	retired map[plan.TaskID][]plan.Hint
 }
 
@@ -92,7 +93,7 @@ func (p *pass) reportf(task plan.TaskID, line int, format string, args ...any) {
 	p.found = append(p.found, plan.Problem{Family: p.rule, Line: line, Task: task, Message: message})
 }
 
-// site is a hint in its place.
+// site is a hint, with its task and criterion.
 type site struct {
 	plan.Hint
 	task      *plan.Task
@@ -132,7 +133,7 @@ func eachHint(check func(*pass, site), kinds ...plan.HintKind) func(*pass) {
 	})
 }
 
-// quote sets off a piece of the PRD, cut to fit a line.
+// quote puts text in backticks for a message, and shortens it if it is long.
 func quote(text string) string {
 	const most = 80
 	if runes := []rune(text); len(runes) > most {

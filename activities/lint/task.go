@@ -38,7 +38,8 @@ var manualOnly = rule{
 	Explanation: "A task has no automated hint, so no agent will work on it",
 	check: eachTask(func(p *pass, t *plan.Task) {
 		if len(sites(t)) == len(sites(t, plan.Manual)) {
-			p.reportf(t.ID, t.Line, "every hint is [manual], so the task goes to review without an agent's work; add a hint that is red until the work is done")
+			p.reportf(t.ID, t.Line, "every hint is [manual], so the task goes to review without an agent's work; "+
+				"add a hint that is red until the work is done")
 		}
 	}),
 }
@@ -50,7 +51,9 @@ var skillResolution = rule{
 		for _, name := range t.Skills {
 			// Only the agent's CLI knows where it keeps a plugin:skill.
 			if !strings.Contains(name, ":") && !p.hasSkill(name) {
-				p.reportf(t.ID, t.Line, "there is no skill %s; install it as .claude/skills/%s/SKILL.md or under .agents/skills, or add its parent folder to skills.search_paths", quote(name), name)
+				p.reportf(t.ID, t.Line, "there is no skill %s; "+
+					"install it as .claude/skills/%s/SKILL.md or under .agents/skills, or add its parent folder to skills.search_paths",
+					quote(name), name)
 			}
 		}
 	}),
@@ -72,7 +75,8 @@ var unaddressedLesson = rule{
 			if u.Lesson.Requires.InEachTask {
 				where = "this task"
 			}
-			p.reportf(u.Task.ID, u.Task.Line, "%s requires a criterion that matches %s; add one to %s", u.Lesson.Path, quote(u.Lesson.Requires.Criterion.String()), where)
+			p.reportf(u.Task.ID, u.Task.Line, "%s requires a criterion that matches %s; "+
+				"add one to %s", u.Lesson.Path, quote(u.Lesson.Requires.Criterion.String()), where)
 		}
 	},
 }
@@ -88,7 +92,7 @@ var unreviewedScaffold = rule{
 	Explanation: "A `<!-- zurdo:scaffold unreviewed` comment is still there",
 	Strict:      true,
 	check: func(p *pass) {
-		// The decoder replaces what it cannot read, and so does not fail.
+		// The decoder replaces invalid bytes, so it cannot fail.
 		text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(p.Content))
 		var (
 			task   plan.TaskID

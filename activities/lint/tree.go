@@ -29,9 +29,9 @@ const (
 // file is where a hint's path leads.
 type file struct {
 	kind fileKind
-	// path has no symlink in it.
+	// path is the resolved path, without symlinks.
 	path string
-	// text is set by load.
+	// These are set by load. whole means that text is the entire file.
 	text          []byte
 	loaded, whole bool
 }
@@ -89,5 +89,5 @@ func (p *pass) load(f *file) *file {
 }
 
 func (p *pass) isPRD(name string) bool {
-	return path.Clean(name) == p.Path || p.file(name).path == p.Path && p.Path != ""
+	return path.Clean(name) == p.Path || (p.file(name).path == p.Path && p.Path != "")
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/js"
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/golang"
 	"github.com/tenaz/tenaz/activities/lumen/internal/python"
@@ -42,11 +44,11 @@ type language struct {
 }
 
 var languages = []language{
-	{"go", []string{".go"}, golang.Open, "go"},
-	{"python", []string{".py", ".pyi"}, python.Open, "python"},
-	{"rust", []string{".rs"}, rust.Open, "rust"},
-	{"javascript", []string{".js", ".jsx", ".mjs", ".cjs"}, script.Open, "script"},
-	{"typescript", []string{".ts", ".tsx", ".mts", ".cts"}, script.Open, "script"},
+	{"go", lang.Named("Go").Suffixes, golang.Open, "go"},
+	{"python", lang.Named("Python").Suffixes, python.Open, "python"},
+	{"rust", lang.Named("Rust").Suffixes, rust.Open, "rust"},
+	{"javascript", js.PlainSuffixes, script.Open, "script"},
+	{"typescript", js.TypeScriptSuffixes, script.Open, "script"},
 }
 
 // languageOf returns a file's language, or why its structure cannot be read.

@@ -6,28 +6,32 @@ import (
 	"strings"
 )
 
-// This file finds checks that are written where none is read. What is plainly
-// a check is an error, and what may be prose is a warning.
+// This file finds checks that are written in a part of a Voyage document where they would never run.
+// Text that is plainly a check is an error, and text that may be prose is a warning.
 
 var (
 	checksLike = regexp.MustCompile(`verif|criteria|acceptance|regression|end.to.end`)
-	// checksTitle is a section's name that can only head checks.
-	checksTitle = regexp.MustCompile(`^(?:verification|verify|acceptance|success criteria|definition of done|regression|end.to.end|e2e)(?: (?:criteria|tests?|checks?))?$`)
-	// commandLike is the start of a well-known command, or a shell's operator.
-	commandLike = regexp.MustCompile(`^(?:\$ )?(?:\w+=\S* )*(?:(?:npm|npx|pnpm|yarn|node|jest|vitest|pytest|python3?|uv|cargo|go|make|bash|sh|git|curl|grep) |\./|/bin/)| (?:&&|\|\|?) | --?[a-z]`)
-	runVerb     = regexp.MustCompile("(?i)\\b(?:run|execute):? `")
-	innerLabel  = regexp.MustCompile(`(?i)(?:\b|_)(verify|regression|end.to.end)[*_]*:`)
-	labelCell   = regexp.MustCompile(`(?i)\|[ *_]*(?:verify|regression|end.to.end)[ *_]*\|`)
-	tableRule   = regexp.MustCompile(`^:?-+:? ?\|[-:| ]+$`)
-	underline   = regexp.MustCompile(`^ {0,3}(?:-{2,}|={2,})$`)
+	// checksTitle matches the section names that can only mean a list of checks.
+	checksTitle = regexp.MustCompile(`^(?:verification|verify|acceptance|success criteria|definition of done|regression|end.to.end|e2e)` +
+		`(?: (?:criteria|tests?|checks?))?$`)
+	// commandLike matches text that starts with a well-known program, or has a shell operator or an
+	// option.
+	commandLike = regexp.MustCompile(`^(?:\$ )?(?:\w+=\S* )*` +
+		`(?:(?:npm|npx|pnpm|yarn|node|jest|vitest|pytest|python3?|uv|cargo|go|make|bash|sh|git|curl|grep) |` +
+		`\./|/bin/)| (?:&&|\|\|?) | --?[a-z]`)
+	runVerb    = regexp.MustCompile("(?i)\\b(?:run|execute):? `")
+	innerLabel = regexp.MustCompile(`(?i)(?:\b|_)(verify|regression|end.to.end)[*_]*:`)
+	labelCell  = regexp.MustCompile(`(?i)\|[ *_]*(?:verify|regression|end.to.end)[ *_]*\|`)
+	tableRule  = regexp.MustCompile(`^:?-+:? ?\|[-:| ]+$`)
+	underline  = regexp.MustCompile(`^ {0,3}(?:-{2,}|={2,})$`)
 )
 
-// aside is a passage whose title sounds like a list of checks, but is none.
+// aside is a passage whose title suggests a list of checks, but whose commands are never run.
 type aside struct {
 	title string
-	// declared says that the title can mean nothing else.
+	// declared means that the title matches checksTitle, and so leaves no doubt.
 	declared bool
-	// bullet is the title's line, if that is an item of a list.
+	// bullet is the line of the title, if the title is a list item.
 	bullet *line
 }
 
@@ -46,7 +50,8 @@ func mentionsCommand(text string) bool {
 	return slices.ContainsFunc(spans(text), isCommand) || runVerb.MatchString(text)
 }
 
-// underlined reports whether l is a setext heading of checks, and takes its underline.
+// underlined reports whether l is a title of checks with a line of - or = under it. If so, it consumes
+// that line.
 func (v *voyage) underlined(l line) bool {
 	if l.fenced || len(v.lines) == 0 || !underline.MatchString(v.lines[0].text) || !checksTitle.MatchString(sectionName(tidy(l.text))) {
 		return false
@@ -55,7 +60,7 @@ func (v *voyage) underlined(l line) bool {
 	return true
 }
 
-// readUnlisted reads a line in the list's section that is not one of its items.
+// readUnlisted reads a line that is in the section of checks, but is not an item of its list.
 func (v *voyage) readUnlisted(l line, item string) {
 	const advice = "give each command a bullet of its own, in single backticks"
 	switch {
@@ -78,13 +83,14 @@ func (v *voyage) readUnlisted(l line, item string) {
 	}
 }
 
-// readProse keeps a line for the agent, and speaks up if it was meant as a check.
+// readProse adds a line to the agent's instructions, and reports it if it seems meant as a check.
 func (v *voyage) readProse(l line, item string, listed bool, role Role) {
 	v.keep(l)
 	v.checkStrayKey(l)
 	if b := v.unread.bullet; b != nil && l.indent() <= b.indent() {
 		v.unread = aside{}
 	}
+	hasSpan, inBackticks := spans(item) != nil, strings.HasPrefix(item, "`")
 	switch start, _, _ := findHints(item); {
 	case checksTitle.MatchString(sectionName(item)):
 		if v.unread = asideOf(item); listed {
@@ -93,12 +99,15 @@ func (v *voyage) readProse(l line, item string, listed bool, role Role) {
 	case listed && start < len(item):
 		v.fail(l.number, bracketsInVoyage, verifyForm, taskForm)
 	case v.plan.Format == VoyagePlan && v.innerCheck(l, item, 0):
-	case v.unread.title != "" && (mentionsCommand(item) || runnable(item) || listed && spans(item) != nil || l.indent() >= 4 && isCommand(item)):
-		v.unreadCheck(l, spans(item) == nil || listed && (mentionsCommand(item) || strings.HasPrefix(item, "`") && len(spans(item)) == 1 && strings.HasSuffix(item, "`")))
+	case v.unread.title != "" && (mentionsCommand(item) || runnable(item) || (listed && hasSpan) || (l.indent() >= 4 && isCommand(item))):
+		onlySpan := inBackticks && len(spans(item)) == 1 && strings.HasSuffix(item, "`")
+		v.unreadCheck(l, !hasSpan || (listed && (mentionsCommand(item) || onlySpan)))
 	case v.task != nil && hiddenHint(item) != "":
 		v.warn(uncheckedCommand, l.number, bracketsInVoyage, verifyForm, taskForm)
-	case (role != "" || labelCell.MatchString(item)) && mentionsCommand(item), v.task != nil && !listed && l.indent() > 0 && strings.HasPrefix(item, "`") && showsCommand(item):
-		v.warn(uncheckedCommand, l.number, "this line is never run; if it is a check, make it a labelled line of a step, or an item of the list of criteria")
+	case (role != "" || labelCell.MatchString(item)) && mentionsCommand(item),
+		v.task != nil && !listed && l.indent() > 0 && inBackticks && showsCommand(item):
+		v.warn(uncheckedCommand, l.number, "this line is never run; "+
+			"if it is a check, make it a labelled line of a step, or an item of the list of criteria")
 	}
 }
 
@@ -109,7 +118,8 @@ func (v *voyage) warnOfFence() {
 	}
 }
 
-// unreadCheck reports a command in an aside. plain says that it is no mere mention.
+// unreadCheck reports a command in an aside. plain means that the line is the command, and does not
+// just mention it.
 func (v *voyage) unreadCheck(l line, plain bool) {
 	advice := "make it a bullet under \"## Success Criteria\""
 	if v.plan.Format == VoyagePlan {
@@ -122,8 +132,8 @@ func (v *voyage) unreadCheck(l line, plain bool) {
 	}
 }
 
-// innerCheck reports a label with a code span in the middle of a line. It looks
-// only after the given number of backticks.
+// innerCheck reports a label such as "Verify:", followed by a code span, in the middle of a line. It
+// ignores labels that come before the given number of backticks.
 func (v *voyage) innerCheck(l line, text string, after int) bool {
 	ticks, seen := 0, 0
 	for _, m := range innerLabel.FindAllStringSubmatchIndex(text, 8) {
@@ -135,7 +145,8 @@ func (v *voyage) innerCheck(l line, text string, after int) bool {
 		if label := text[m[2]:m[3]]; mentionsCommand(rest) {
 			v.fail(l.number, "\"%s:\" in the middle of a line is never checked; start a line of its own with it", label)
 		} else {
-			v.warn(uncheckedCommand, l.number, "\"%s:\" in the middle of a line is never checked; if it is a check, start a line of its own with it", label)
+			v.warn(uncheckedCommand, l.number, "\"%s:\" in the middle of a line is never checked; "+
+				"if it is a check, start a line of its own with it", label)
 		}
 		return true
 	}

@@ -34,55 +34,95 @@ func (e endings) fromOutside() endings {
 	return e.when(succeeds|exitsZero, succeeds) | e.when(fails|exitsNonZero, fails)
 }
 
+// asExit returns the endings of an exit whose status is e.
+func (e endings) asExit() endings { return e.when(succeeds, exitsZero) | e.when(fails, exitsNonZero) }
+
 // AlwaysSucceeds reports whether the command is sure to exit 0. cannotFail says whether a
 // call is sure to, and is told if a pipe feeds the call. Syntax that is not understood may fail.
 func (s Script) AlwaysSucceeds(cannotFail func(c Call, piped bool) bool) bool {
-	return !s.Invalid && evaluator{s.top, cannotFail}.alwaysSucceeds()
+	return !s.Invalid && len(s.top.stmts) > 0 && cautious(s.top, cannotFail).run(s.top) == succeeds
 }
 
 // mayExit reports whether stmt may end the shell.
 func (p *process) mayExit(stmt *syntax.Stmt) bool {
-	return evaluator{p, func(Call, bool) bool { return false }}.stmt(stmt, false)&exits != 0
+	return cautious(p, func(Call, bool) bool { return false }).stmt(stmt, input{status: either})&exits != 0
+}
+
+// cautious returns an evaluator that includes every ending which it cannot rule out.
+func cautious(p *process, cannotFail func(c Call, piped bool) bool) evaluator {
+	mayEndShell := []string{"exit", "exec", "eval", "trap", "kill", ".", "source"}
+	return evaluator{process: p, unknown: either | exits, call: func(e evaluator, expr *syntax.CallExpr, in input) endings {
+		c, ok := e.calls[expr]
+		switch child := e.children[expr]; {
+		case !ok || mayAbort(expr):
+			return either | exitsNonZero
+		case c.Is("exit", "0"):
+			return exitsZero
+		case slices.Contains(mayEndShell, c.Words[0]), strings.HasPrefix(c.Words[0], "$"):
+			return either | exits
+		case c.Launched():
+			return either // the launcher itself may fail, as timeout does
+		case c.Is("false"):
+			return fails
+		case c.Is("set"), cannotFail(c, in.piped), child != nil && c.Literal && e.run(child) == succeeds:
+			return succeeds
+		}
+		return either
+	}}
 }
 
 // evaluator works out the ways in which the statements of a process may end.
 type evaluator struct {
 	*process
-	cannotFail func(c Call, piped bool) bool
+	// call returns the endings of a simple command.
+	call func(evaluator, *syntax.CallExpr, input) endings
+	// unknown stands for the endings of syntax that is not understood.
+	unknown endings
 }
 
-func (s evaluator) alwaysSucceeds() bool {
-	return len(s.stmts) > 0 && s.list(s.stmts)&(fails|exitsNonZero) == 0
+// input is what comes before a statement: the status of the previous one, and whether that
+// one is piped into it.
+type input struct {
+	status endings
+	piped  bool
 }
 
-func (s evaluator) list(stmts []*syntax.Stmt) endings {
+// run returns the statuses with which a whole process may end.
+func (s evaluator) run(p *process) endings {
+	s.process = p
+	return s.list(p.stmts, either).fromOutside()
+}
+
+// list returns the endings of statements that run in turn. last is $? before the first.
+func (s evaluator) list(stmts []*syntax.Stmt, last endings) endings {
 	e := succeeds
 	for _, stmt := range stmts {
 		if s.errexit {
 			e |= e.when(fails, exitsNonZero)
 		}
-		e = e&exits | e.when(either, s.stmt(stmt, false))
+		e = e&exits | e.when(either, s.stmt(stmt, input{status: last}))
+		last = e & either
 	}
 	return e
 }
 
-func (s evaluator) stmt(stmt *syntax.Stmt, piped bool) endings {
-	e := either | exits
+func (s evaluator) stmt(stmt *syntax.Stmt, in input) endings {
+	e := s.unknown
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
-		e = s.call(cmd, piped)
+		e = s.call(s, cmd, in)
 	case *syntax.Block:
-		e = s.list(cmd.Stmts)
+		e = s.list(cmd.Stmts, in.status)
 	case *syntax.Subshell:
-		e = s.list(cmd.Stmts).fromOutside()
+		e = s.list(cmd.Stmts, in.status).fromOutside()
 	case *syntax.IfClause:
-		e = s.branch(cmd)
+		e = s.branch(cmd, in.status)
 	case *syntax.ForClause:
 		if !cmd.Select && !mayAbort(cmd.Loop) {
-			e = succeeds | s.list(cmd.Do)
+			e = succeeds | s.list(cmd.Do, either)
 		}
 	case *syntax.BinaryCmd:
-		e = s.binary(cmd)
+		e = s.binary(cmd, in)
 	}
 	if slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrIn }) {
 		e |= fails
@@ -96,45 +136,28 @@ func (s evaluator) stmt(stmt *syntax.Stmt, piped bool) endings {
 	return e
 }
 
-func (s evaluator) branch(clause *syntax.IfClause) endings {
+func (s evaluator) branch(clause *syntax.IfClause, last endings) endings {
 	if clause == nil {
 		return succeeds
 	}
-	cond := s.list(clause.Cond)
-	return cond&exits | cond.when(succeeds, s.list(clause.Then)) | cond.when(fails, s.branch(clause.Else))
+	cond := s.list(clause.Cond, last)
+	return cond&exits | cond.when(succeeds, s.list(clause.Then, succeeds)) | cond.when(fails, s.branch(clause.Else, fails))
 }
 
-func (s evaluator) binary(cmd *syntax.BinaryCmd) endings {
-	left, right := s.stmt(cmd.X, false), s.stmt(cmd.Y, isPipe(cmd))
-	switch {
-	case cmd.Op == syntax.AndStmt:
-		return left&^succeeds | left.when(succeeds, right)
-	case cmd.Op == syntax.OrStmt:
-		return left&^fails | left.when(fails, right)
-	case s.pipefail:
-		return right.fromOutside() | left.fromOutside()&fails
+func (s evaluator) binary(cmd *syntax.BinaryCmd, in input) endings {
+	left := s.stmt(cmd.X, input{status: in.status})
+	if cmd.Op == syntax.AndStmt {
+		return left&^succeeds | left.when(succeeds, s.stmt(cmd.Y, input{status: succeeds}))
 	}
-	return right.fromOutside()
-}
-
-func (s evaluator) call(expr *syntax.CallExpr, piped bool) endings {
-	c, ok := s.calls[expr]
-	child := s.children[expr]
-	switch {
-	case !ok || mayAbort(expr):
-		return either | exitsNonZero
-	case c.Is("exit", "0"):
-		return exitsZero
-	case slices.Contains([]string{"exit", "exec", "eval", "trap", "kill", ".", "source"}, c.Words[0]), strings.HasPrefix(c.Words[0], "$"):
-		return either | exits
-	case c.Launched():
-		return either // the launcher itself may fail, as timeout does
-	case c.Is("false"):
-		return fails
-	case c.Is("set"), s.cannotFail(c, piped), child != nil && c.Literal && evaluator{child, s.cannotFail}.alwaysSucceeds():
-		return succeeds
+	if cmd.Op == syntax.OrStmt {
+		return left&^fails | left.when(fails, s.stmt(cmd.Y, input{status: fails}))
 	}
-	return either
+	left = left.fromOutside()
+	right := s.stmt(cmd.Y, input{status: left, piped: true}).fromOutside()
+	if s.pipefail {
+		return right | left&fails
+	}
+	return right
 }
 
 // mayAbort reports whether an expansion such as ${NAME:?} may end the shell.

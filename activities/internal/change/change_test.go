@@ -1,11 +1,10 @@
 package change
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -98,39 +97,13 @@ func TestDiffKeepsALongestCommonSubsequence(t *testing.T) {
 	})
 }
 
-func TestRoleOf(t *testing.T) {
-	for role, names := range map[Role]string{
-		Product:   "a.go contest.py src/latest.js src/lib.rs testing.py src/contests.rs README.md Latest.java",
-		Test:      "a_test.go test_a.py pkg/tests.py tests/a.rs src/tests.rs a.spec.tsx test/a.js src/__tests__/a.ts FooTest.java",
-		Support:   "testdata/a_test.go conftest.py tests/util.py tests/common/mod.rs test/fixtures/a.js a.snap tests/run.sh",
-		Generated: "a.pb.go a_pb2.py a.min.js",
-		Vendored:  "vendor/a/a_test.go web/node_modules/a/a.js",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			if got := RoleOf(name); got != role {
-				t.Errorf("%s is %s, want %s", name, got, role)
-			}
-		}
+func TestDiffOfALargeEditKeepsTheUntouchedLines(t *testing.T) {
+	var old, now []string
+	for i := range 1000 {
+		old = append(old, strconv.Itoa(i), "}")
+		now = append(now, strconv.Itoa(i), "}", "}")
 	}
-}
-
-func TestRustTestLines(t *testing.T) {
-	lines := RustTestLines([]byte(`// #[cfg(test)]
-fn a<'a>(s: &'a str) -> char { '{' }
-#[cfg(test)]
-mod tests {
-    const S: &str = r#"}" }"#;
-}
-#[cfg(not(test))]
-fn b() {}
-#[cfg(test)]
-use x::y;
-#[tokio::test]
-#[ignore]
-async fn c() {}
-fn d() {}
-`))
-	if got := slices.Sorted(maps.Keys(lines)); !slices.Equal(got, []int{3, 4, 5, 6, 9, 10, 11, 12, 13}) {
-		t.Errorf("got %v", got)
+	if added, removed := Diff(old, now); len(added) != 1000 || len(removed) != 0 {
+		t.Errorf("%d added, %d removed", len(added), len(removed))
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/storage/tree"
 )
 
-// maxPairs bounds the search for files that were both moved and edited. Beyond
-// it, only files of the same name are compared.
+// maxPairs bounds the search for files that were both moved and edited. With more pairs of
+// added and deleted files than this, only files of the same name are compared.
 const maxPairs = 10000
 
 func blobs(files []tree.File) map[string]string {
@@ -20,12 +22,14 @@ func blobs(files []tree.File) map[string]string {
 	return ids
 }
 
-// joinMoves makes one file of an addition and a deletion that have the same
-// content or, for code, at least half of their lines in common.
+// joinMoves turns an added and a deleted file into one moved file if they have the same
+// content or, for code, at least half of their lines in common. before and after map paths to
+// blob ids.
 func joinMoves(files []File, before, after map[string]string) ([]File, error) {
 	taken := map[string]bool{}
 	join := func(to, from int) {
-		files[to].Kind, files[to].OldPath, files[to].Old = tree.Modified, files[from].Path, files[from].Old
+		files[to].Kind = tree.Modified
+		files[to].OldPath, files[to].Old = files[from].Path, files[from].Old
 		taken[files[from].Path] = true
 	}
 	byBlob := map[string][]int{}
@@ -44,7 +48,7 @@ func joinMoves(files []File, before, after map[string]string) ([]File, error) {
 	var added, deleted []int
 	for i, f := range files {
 		switch {
-		case f.Language == NotCode || f.Role == Vendored || taken[f.Path]:
+		case f.Language == lang.NotCode || f.Role == code.Vendored || taken[f.Path]:
 		case f.Kind == tree.Added:
 			added = append(added, i)
 		case f.Kind == tree.Deleted:
@@ -56,7 +60,7 @@ func joinMoves(files []File, before, after map[string]string) ([]File, error) {
 		for _, from := range deleted {
 			a, b := files[from], files[to]
 			if taken[a.Path] || a.Language != b.Language ||
-				len(added)*len(deleted) > maxPairs && path.Base(a.Path) != path.Base(b.Path) {
+				(len(added)*len(deleted) > maxPairs && path.Base(a.Path) != path.Base(b.Path)) {
 				continue
 			}
 			old, err := a.Old()

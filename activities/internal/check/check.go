@@ -27,14 +27,14 @@ type Checker struct {
 	Runner   proc.Runner
 	// Environ is Tenaz's own environment.
 	Environ []string
-	// Held is NAME=value entries laid over the clean environment.
+	// Held are NAME=value entries that override the clean environment.
 	Held []string
 	// SHA256 says that the repository names its objects with SHA-256.
 	SHA256 bool
-	// Index is the folder in which structural hints keep what they parse, if any.
+	// Index is the folder in which structural hints cache what they parse. It is optional.
 	Index string
-	// Memo is optional. Second says that these criteria have just been red, so
-	// that a green verdict is not reused.
+	// Memo is optional. Second means that this run is to confirm a failure, so a cached pass must not
+	// be reused.
 	Memo   *Memo
 	Second bool
 	// OnStart and OnCheck are optional, and never called at the same time.
@@ -42,9 +42,9 @@ type Checker struct {
 	OnCheck func(step.Check)
 }
 
-// Criteria runs every automated hint and returns the verdicts in source order.
-// The hints of one criterion always run in turn. It fails only when ctx ends or
-// Tenaz itself cannot work, and a check cut short that way is never a verdict.
+// Criteria runs every automated hint and returns the verdicts in source order. The hints of one
+// criterion always run in turn. It returns an error, and no verdicts, only if ctx ends or Tenaz itself
+// cannot work.
 func (c Checker) Criteria(ctx context.Context, criteria []plan.Criterion) ([]step.Check, error) {
 	root, err := filepath.Abs(c.Dir)
 	if err == nil {
@@ -114,16 +114,16 @@ func (c Checker) timeout() time.Duration {
 	return time.Duration(cmp.Or(c.Settings.Timeouts.CriterionSeconds, config.Default().Timeouts.CriterionSeconds)) * time.Second
 }
 
-// round is one call of Criteria.
+// round holds the state of one call of Criteria.
 type round struct {
 	Checker
 	// root is Dir with no symlink in it.
-	root     string
-	services *service.Pool
-	telling  sync.Mutex
+	root      string
+	services  *service.Pool
+	notifying sync.Mutex
 }
 
-// criterion checks one criterion, which comes after the earlier hints of its task.
+// criterion checks one criterion. earlier are the hints of the task's previous criteria.
 func (r *round) criterion(ctx context.Context, index int, criterion plan.Criterion, earlier []plan.Hint) ([]step.Check, error) {
 	var checks []step.Check
 	for i, h := range criterion.Hints {
@@ -133,24 +133,26 @@ func (r *round) criterion(ctx context.Context, index int, criterion plan.Criteri
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		tell(&r.telling, r.OnStart, h)
+		notify(&r.notifying, r.OnStart, h)
 		began := time.Now()
 		check, err := r.reuseOrRun(ctx, h, slices.Concat(earlier, criterion.Hints[:i]))
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		}
-		check.Criterion, check.Kind, check.Hint, check.Duration = index, h.Kind, h.Text, time.Since(began)
-		tell(&r.telling, r.OnCheck, check)
+		check.Criterion, check.Duration = index, time.Since(began)
+		check.Kind, check.Hint = h.Kind, h.Text
+		notify(&r.notifying, r.OnCheck, check)
 		checks = append(checks, check)
 	}
 	return checks, nil
 }
 
-func tell[T any](turn *sync.Mutex, listener func(T), news T) {
+// notify calls an optional listener while holding the lock.
+func notify[T any](lock *sync.Mutex, listener func(T), event T) {
 	if listener != nil {
-		turn.Lock()
-		defer turn.Unlock()
-		listener(news)
+		lock.Lock()
+		defer lock.Unlock()
+		listener(event)
 	}
 }
 
@@ -202,7 +204,7 @@ func red(reason plan.Reason, format string, args ...any) step.Check {
 	return step.Check{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// late is the verdict on a hint that used up criterion_seconds.
+// late returns the verdict on a hint that exceeded timeouts.criterion_seconds.
 func (c Checker) late(what string) step.Check {
 	return red(plan.TimedOut, "%s took over %s; if it needs longer, raise timeouts.criterion_seconds", what, c.timeout())
 }

@@ -15,7 +15,7 @@ import (
 
 const maxPackageJSON = 4 << 20
 
-// admit says why a hint that is held to the allowlist may not run on this tree.
+// admit returns why a hint may not run, if the allowlist applies to it and refuses it on this tree.
 func (r *round) admit(h plan.Hint) error {
 	if h.Refusal != "" {
 		return errors.New(h.Refusal)
@@ -50,7 +50,7 @@ func (r *round) admitPackageScript(name string) error {
 	if err != nil {
 		return fmt.Errorf("there is no package.json to read at the root; add one with a script %q", name)
 	}
-	// Maps, since a struct would match keys in any letter case, and npm does not.
+	// Decode into maps, because a struct would match keys in any letter case and npm does not.
 	var top, scripts map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(strings.TrimPrefix(string(content), "\ufeff")), &top); err != nil {
 		return fmt.Errorf("package.json is not a JSON object (%w); mend it", err)
@@ -62,7 +62,8 @@ func (r *round) admitPackageScript(name string) error {
 	return nil
 }
 
-// process returns how a shell hint is started: as its words, if it has them.
+// process returns the command line and environment for a shell hint. A hint from the allowlist runs
+// without a shell.
 func (r *round) process(h plan.Hint) (argv, env []string) {
 	switch {
 	case h.Words == nil:

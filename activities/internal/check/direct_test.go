@@ -42,6 +42,9 @@ func TestRunnersOnly(t *testing.T) {
 }
 
 func TestAFilterOnAGoPackageWithoutTestsIsEmpty(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	need.Program(t, "go")
 	c := newChecker(t, files{
@@ -57,6 +60,9 @@ func TestAFilterOnAGoPackageWithoutTestsIsEmpty(t *testing.T) {
 }
 
 func TestAPackageScriptIsJudgedWhenItRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	need.Program(t, "npm")
 	c := newChecker(t, nil)
 	c.Settings.Verification.Policy = config.RunnersOnly

@@ -11,8 +11,8 @@ var allowed = []string{
 	"CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "GOPATH", "GOMODCACHE", "GOCACHE", "GOFLAGS",
 }
 
-// Env returns the clean environment, sorted: the variables of Environ that are
-// allowed or passed through, with Held laid over them.
+// Env returns the clean environment, sorted: the variables of Environ that are allowed or passed
+// through, overridden by Held.
 func (c Checker) Env() []string {
 	entries := map[string]string{}
 	for _, entry := range c.Environ {
@@ -25,7 +25,7 @@ func (c Checker) Env() []string {
 		name, _, _ := strings.Cut(entry, "=")
 		entries[name] = entry
 	}
-	// Never nil, which to os/exec would mean the whole of Tenaz's environment.
+	// The result must not be nil, which os/exec takes to mean all of Tenaz's own environment.
 	env := slices.AppendSeq([]string{}, maps.Values(entries))
 	slices.Sort(env)
 	return env

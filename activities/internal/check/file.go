@@ -39,7 +39,7 @@ func (r *round) fileExists(ctx context.Context, h plan.Hint) step.Check {
 	switch {
 	case ctx.Err() != nil:
 		return r.late("reading " + h.Path)
-	case errors.Is(err, fs.ErrPermission): // it exists all the same
+	case errors.Is(err, fs.ErrPermission): // an unreadable file still exists
 		return green()
 	case err != nil:
 		return unusable(h.Path, err)
@@ -79,11 +79,10 @@ func describe(info fs.FileInfo) string {
 	return "a device"
 }
 
-// read copies a regular file of at most limit bytes, and returns the git blob
-// id of just the bytes that it copied.
+// read copies a regular file of at most limit bytes, and returns the git blob id of the bytes copied.
 func (r *round) read(ctx context.Context, t target, to io.Writer, limit int64) (step.Evidence, error) {
-	// The path may have changed since it was followed. The root keeps a new
-	// symlink from leading out, and O_NONBLOCK keeps a new FIFO from blocking.
+	// The path may have changed since it was resolved. os.Root stops a new symlink from leading out of
+	// the tree, and O_NONBLOCK stops a new FIFO from blocking.
 	root, err := os.OpenRoot(r.root)
 	if err != nil {
 		return step.Evidence{}, err

@@ -122,6 +122,9 @@ func TestADeviceIsNeverRead(t *testing.T) {
 }
 
 func TestGrepSizeLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	c := newChecker(t, files{"big": "word"})
 	for size, reason := range map[int64]plan.Reason{grepLimit: passes, grepLimit + 1: plan.FileUnreadable} {
 		if err := os.Truncate(filepath.Join(c.Dir, "big"), size); err != nil {

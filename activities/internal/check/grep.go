@@ -30,7 +30,7 @@ func (r *round) grep(ctx context.Context, h plan.Hint) step.Check {
 		return unusable(h.Path, err)
 	}
 
-	// A search cannot be interrupted, only left to finish unheard.
+	// A regexp search cannot be interrupted. On a timeout it is left to finish in the background.
 	verdict := make(chan step.Check, 1)
 	if err == nil {
 		go func() { verdict <- p.judge(h, content.Bytes(), evidence) }()

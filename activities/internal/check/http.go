@@ -19,17 +19,17 @@ import (
 
 const (
 	maxRedirects = 10
-	// glimpse is how long a body is waited for when it can only explain a
-	// verdict that the status has already given.
-	glimpse = time.Second
+	// errorBodyWait is how long to wait for the body of a response with the wrong status. That body is
+	// read only to explain the failure.
+	errorBodyWait = time.Second
 )
 
 func (r *round) http(ctx context.Context, h plan.Hint) step.Check {
-	asking, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-	req, err := http.NewRequestWithContext(asking, h.Method, h.URL, nil)
+	requestCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	req, err := http.NewRequestWithContext(requestCtx, h.Method, h.URL, nil)
 	if err != nil {
-		return r.unanswered(ctx, err)
+		return r.requestFailed(ctx, err)
 	}
 	client, redirectedTo := service.Client(), ""
 	if h.Follow {
@@ -45,11 +45,11 @@ func (r *round) http(ctx context.Context, h plan.Hint) step.Check {
 	var check step.Check
 	res, err := client.Do(req)
 	if err != nil {
-		check = r.unanswered(ctx, err)
+		check = r.requestFailed(ctx, err)
 	} else {
 		defer res.Body.Close()
 		if res.StatusCode != h.Status {
-			defer time.AfterFunc(glimpse, hangUp).Stop()
+			defer time.AfterFunc(errorBodyWait, cancel).Stop()
 		}
 		check = r.response(ctx, h, res)
 	}
@@ -76,13 +76,13 @@ func (r *round) response(ctx context.Context, h plan.Hint, res *http.Response) s
 	case res.ContentLength > limit:
 		return tooLarge
 	default:
-		// One byte more tells a body of just the limit from a longer one.
+		// Read one extra byte, to tell a body of exactly the limit from a longer one.
 		body, err := io.ReadAll(io.TeeReader(io.LimitReader(res.Body, min(limit, math.MaxInt64-1)+1), &excerpt))
 		switch {
 		case int64(len(body)) > limit:
 			return tooLarge
 		case err != nil:
-			check = r.unanswered(ctx, err)
+			check = r.requestFailed(ctx, err)
 		case !bytes.Contains(body, []byte(h.Contains)):
 			check = red(plan.HTTPBodyMismatch, "the body does not contain %q", h.Contains)
 		default:
@@ -93,7 +93,7 @@ func (r *round) response(ctx context.Context, h plan.Hint, res *http.Response) s
 	return check
 }
 
-func (r *round) unanswered(ctx context.Context, err error) step.Check {
+func (r *round) requestFailed(ctx context.Context, err error) step.Check {
 	if ctx.Err() != nil {
 		return r.late("the request")
 	}

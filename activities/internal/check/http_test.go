@@ -78,6 +78,9 @@ func TestHTTPReadLimit(t *testing.T) {
 }
 
 func TestHTTPServerThatMisbehaves(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	c := newChecker(t, nil)
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tenaz/tenaz/activities/internal/testrun"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Memo lets tasks share one run of a test runner. A verdict is reused only on
-// the same tree, and after the same earlier commands of the task that asks.
-// Any other command may be set-up for what follows it, and always runs.
+// Memo caches the verdicts of hints that only run tests, so that tasks can share one run. A verdict is
+// reused only on the same tree, and after the same set-up commands. Other hints always run, since they
+// may be set-up for later ones.
 type Memo struct {
 	snapshot func() (step.Tree, error)
 
@@ -28,18 +28,18 @@ type memoKey struct {
 
 type memoEntry struct {
 	check step.Check
-	// confirmed says that the runner was red twice in a row.
+	// confirmed means that the hint failed twice in a row.
 	confirmed bool
 }
 
-// NewMemo returns an empty Memo. snapshot names the tree as it is when called.
+// NewMemo returns an empty Memo. snapshot must return the id of the tree as it is at the time.
 func NewMemo(snapshot func() (step.Tree, error)) *Memo {
 	return &Memo{snapshot: snapshot, verdicts: map[memoKey]memoEntry{}}
 }
 
-// reuseOrRun checks a hint that comes after the given hints of its task.
+// reuseOrRun checks a hint, or returns its cached verdict. earlier are the task's hints before it.
 func (r *round) reuseOrRun(ctx context.Context, h plan.Hint, earlier []plan.Hint) (step.Check, error) {
-	if r.Memo == nil || h.Kind != plan.Shell || !testrun.Parse(h.Command).OnlyRunners() || r.services.Serves(h) {
+	if r.Memo == nil || h.Kind != plan.Shell || !runner.Parse(h.Command).OnlyRunners() || r.services.Serves(h) {
 		return r.hint(ctx, h)
 	}
 	before, err := r.Memo.snapshot()
@@ -48,7 +48,7 @@ func (r *round) reuseOrRun(ctx context.Context, h plan.Hint, earlier []plan.Hint
 	}
 	key := memoKey{tree: before, setUp: setUpIn(earlier), hint: h.Text}
 	last, known := r.Memo.get(key)
-	if last.confirmed || last.check.Passed && !r.Second {
+	if last.confirmed || (last.check.Passed && !r.Second) {
 		return last.check, nil
 	}
 
@@ -57,10 +57,10 @@ func (r *round) reuseOrRun(ctx context.Context, h plan.Hint, earlier []plan.Hint
 		return step.Check{}, err
 	}
 	if !check.Tested && !namesRunner(h) {
-		return check, nil // a script that turned out to be something else
+		return check, nil // the npm script or make recipe ran no tests
 	}
 	after, err := r.Memo.snapshot()
-	// A runner that changes the tree may be writing what a later hint reads.
+	// A run that changed the tree is not cached, since a later hint may read what it wrote.
 	if err == nil && after == before {
 		r.Memo.put(key, memoEntry{check: check, confirmed: known && !last.check.Passed && !check.Passed})
 	}
@@ -82,15 +82,16 @@ func (m *Memo) put(key memoKey, entry memoEntry) {
 
 // namesRunner reports whether a shell hint does nothing but start runners, with no script in between.
 func namesRunner(h plan.Hint) bool {
-	command := testrun.Parse(h.Command)
-	return command.OnlyRunners() && !command.Opaque()
+	command := runner.Parse(h.Command)
+	return command.OnlyRunners() && !command.Opaque
 }
 
-// setUpIn joins the hints that may have changed something that no tree holds.
+// setUpIn returns a key for those of the hints that may have changed something outside the tree, such
+// as a database.
 func setUpIn(hints []plan.Hint) string {
 	var texts []string
 	for _, h := range hints {
-		if h.Kind == plan.HTTP || h.Kind == plan.Shell && !namesRunner(h) {
+		if h.Kind == plan.HTTP || (h.Kind == plan.Shell && !namesRunner(h)) {
 			texts = append(texts, h.Text)
 		}
 	}

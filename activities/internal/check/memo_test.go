@@ -33,6 +33,9 @@ func TestA(t *testing.T) { if exec.Command("sh", "script").Run() != nil { t.Fail
 const suite = "[shell: go test -count=1 .]"
 
 func TestMemoReusesOnlyARunnersVerdict(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for name, tc := range map[string]struct {
 		script string
 		tasks  [][]string
@@ -65,6 +68,9 @@ func TestMemoReusesOnlyARunnersVerdict(t *testing.T) {
 }
 
 func TestMemoReusesAScriptOnlyIfItRanARunner(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	need.Program(t, "make")
 	for target, want := range map[string]int{"test": 1, "check": 2} {
 		c, runs := logged(t, "true")
@@ -79,6 +85,9 @@ func TestMemoReusesAScriptOnlyIfItRanARunner(t *testing.T) {
 }
 
 func TestASecondCheckRunsAGreenRunnerAgain(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	c, runs := logged(t, "true")
 	for _, c.Second = range []bool{false, true} {
 		checkAll(t, c, criteria(t, suite))

@@ -14,11 +14,11 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// maxLinks is the number of symlinks at which Linux, too, suspects a loop.
+// maxLinks is the most symlinks that a path may pass through. Linux has the same limit.
 const maxLinks = 40
 
 var (
-	// An agent can write in these, so they are never evidence.
+	// stateFolders are closed to hints, because an agent could write false evidence there.
 	stateFolders = []string{".git", ".tenaz", ".zurdo"}
 
 	errEscapes = errors.New("a hint may only look at the project's own files")
@@ -32,8 +32,8 @@ type target struct {
 	info fs.FileInfo
 }
 
-// locate follows a hint's path without opening anything. The parser has refused
-// the plain escapes already, but a hint need not have come from it.
+// locate resolves a hint's path without opening anything. It refuses a path that leaves the project,
+// even though the PRD parser has already refused the obvious cases.
 func (r *round) locate(path string) (target, error) {
 	if !filepath.IsLocal(path) || slices.Contains(strings.Split(path, "/"), "..") {
 		return target{}, fmt.Errorf("is not a path within the repository; %w", errEscapes)
@@ -99,7 +99,7 @@ func follow(dir, path string) (end string, info fs.FileInfo, err error) {
 	return end, info, nil
 }
 
-// unusable is the verdict on a path that could not be followed or read.
+// unusable returns the verdict on a path that could not be resolved or read.
 func unusable(path string, err error) step.Check {
 	if errors.Is(err, errEscapes) {
 		return red(plan.HintPathEscapes, "%s %v", path, err)

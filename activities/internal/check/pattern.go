@@ -14,8 +14,8 @@ import (
 // Pattern is a hint's regular expression, in multi-line mode.
 type Pattern struct {
 	*regexp.Regexp
-	// raw means that it asks about carriage returns, and so must see them. For
-	// any other pattern a CRLF is read as a plain newline.
+	// raw means that the pattern mentions a carriage return. For any other pattern, CRLF is read as a
+	// plain newline.
 	raw bool
 }
 
@@ -84,10 +84,11 @@ func lineAt(text []byte, at int) string {
 	return secret.MaskRange(string(text[from:min(len(text), end+secret.Reach)]), start-from, end-from)
 }
 
-// first finds the first match. As for grep, no line follows the last newline.
+// first returns the offset of the first match. As in grep, there is no empty line after the last
+// newline.
 func (p Pattern) first(text []byte) (at int, found bool) {
 	match := p.FindIndex(text)
-	if match == nil || match[0] == len(text) && (len(text) == 0 || bytes.HasSuffix(text, newline)) {
+	if match == nil || (match[0] == len(text) && (len(text) == 0 || bytes.HasSuffix(text, newline))) {
 		return 0, false
 	}
 	return match[0], true

@@ -10,7 +10,7 @@ import (
 )
 
 // These run the real runners. The many shapes of their output are tested from
-// recordings, in package testrun.
+// recordings, in package runner.
 
 func wantFailing(t *testing.T, got step.Check, names ...string) {
 	t.Helper()
@@ -20,6 +20,9 @@ func wantFailing(t *testing.T, got step.Check, names ...string) {
 }
 
 func TestGoTest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	need.Program(t, "go")
 	c := newChecker(t, files{
@@ -48,6 +51,9 @@ func TestLater(t *testing.T) { t.Skip() }
 }
 
 func TestCargoTest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	need.Program(t, "cargo")
 	c := newChecker(t, files{
@@ -65,6 +71,9 @@ func TestCargoTest(t *testing.T) {
 }
 
 func TestPytest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	need.Program(t, "pytest")
 	c := newChecker(t, files{"test_toy.py": `import pytest
@@ -84,6 +93,9 @@ def test_later(): pytest.skip()
 }
 
 func TestUnittestBehindMake(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	need.Program(t, "python3")
 	need.Program(t, "make")
@@ -99,6 +111,9 @@ class Toy(unittest.TestCase):
 }
 
 func TestJavaScriptBehindNpm(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	const tests = "test('good', () => {}); test('bad', () => { throw new Error('no') });\n"
 	for program, toy := range map[string]struct{ script, filter, head, failing string }{

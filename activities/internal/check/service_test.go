@@ -51,6 +51,9 @@ func listening(at string) bool {
 }
 
 func TestServiceRunsFromTheFirstHintThatNamesIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	need.Program(t, "curl")
 	at := freeAddress(t)
 	t.Setenv("LEAK", "x")
@@ -86,6 +89,9 @@ func TestServiceThatWillNotStart(t *testing.T) {
 }
 
 func TestServiceThatNeverAnswers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	at := freeAddress(t)
 	c := withService(t, newChecker(t, nil), at, "echo stuck; sleep 600")
 	c.Settings.Timeouts.CriterionSeconds = 1

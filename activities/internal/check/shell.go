@@ -6,17 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
-	"github.com/tenaz/tenaz/activities/internal/testrun"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
 func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
-	command := testrun.Parse(h.Command)
+	command := runner.Parse(h.Command)
 	reader := command.NewReader()
 	var stdout, stderr proc.Excerpt
 	argv, env := r.process(h)
@@ -43,8 +42,9 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 		check = r.late("the command")
 	default:
 		check.Reason, check.Message = command.Judge(report, exit.Code, h.MinTests)
-		if check.Reason == "" && filteredNothing(h, report) {
-			check = red(plan.EmptyTestRun, "go test found no test file; the tests that -run selects must exist and run")
+		// A command from the allowlist has no min-tests to catch a filter that selects nothing.
+		if message := command.EmptyFilter(report); message != "" && check.Reason == "" && h.Words != nil {
+			check = red(plan.EmptyTestRun, "%s", message)
 		}
 		check.Passed, check.ExitCode = check.Reason == "", &exit.Code
 	}
@@ -56,19 +56,8 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 	return check, nil
 }
 
-// filteredNothing reports whether an allowlisted go test asked for tests by name
-// in packages that have none. A Voyage check has no min-tests to catch that.
-func filteredNothing(h plan.Hint, report testrun.Report) bool {
-	return len(h.Words) > 0 && h.Words[0] == "go" &&
-		slices.ContainsFunc(h.Words, func(word string) bool {
-			name, _, _ := strings.Cut(word, "=")
-			return name == "-run" || name == "--run"
-		}) &&
-		!slices.ContainsFunc(report.Suites, func(s testrun.Suite) bool { return !s.NoFiles })
-}
-
-// shorten keeps a list of names small enough to travel in a result. The count
-// that stands for the rest still shows progress.
+// shorten cuts a list of test names to fit in a result. The rest become one entry, "(N more)", so that
+// a change in their number is still seen.
 func shorten(names []string) []string {
 	room := 32 << 10
 	for i, name := range names {

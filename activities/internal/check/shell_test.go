@@ -43,6 +43,9 @@ func TestShellThatCannotStart(t *testing.T) {
 }
 
 func TestShellTimeouts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	c := newChecker(t, nil)
 	c.Settings.Timeouts.CriterionSeconds = 1

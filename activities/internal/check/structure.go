@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/lumen"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
@@ -36,7 +37,7 @@ func (r *round) structure(ctx context.Context, h plan.Hint) step.Check {
 			}
 			evidence = append(evidence, e)
 		}
-		// The index follows no symlink.
+		// The index does not follow symlinks, so give it the resolved path.
 		d.Path, *named = t.path, &d
 	}
 	check := r.askIndex(ctx, h)
@@ -49,28 +50,28 @@ func (r *round) structure(ctx context.Context, h plan.Hint) step.Check {
 	return check
 }
 
-// askIndex judges a hint on the tree as it is. A pass has to hold without the
-// source files that git ignores as well, since no commit will have them. A hint
-// that itself names one is about such code, and is spared.
+// askIndex judges a structural hint. To pass, the hint must also hold without the source files that
+// git ignores, since no commit will have them. That rule is waived if the hint itself names an ignored
+// file.
 func (r *round) askIndex(ctx context.Context, h plan.Hint) step.Check {
 	ask := func(files lumen.Files) step.Check {
 		return lumen.Index{Files: files, Dir: r.Index, Settings: r.Settings.Lumen}.Check(ctx, h)
 	}
 	all := &sources{Folder: storage.Folder(r.root), hides: func(string) bool { return false }}
 	check := ask(all)
-	if !check.Passed || !slices.ContainsFunc(all.met, func(name string) bool { return !slices.Contains(h.Paths(), name) }) {
+	if !check.Passed || !slices.ContainsFunc(all.seen, func(name string) bool { return !slices.Contains(h.Paths(), name) }) {
 		return check
 	}
 	ignored, err := r.ignored(ctx)
 	if err != nil {
 		return red(plan.FileUnreadable, "it cannot be told which files git ignores: %v", err)
 	}
-	if !slices.ContainsFunc(all.met, ignored) || slices.ContainsFunc(h.Paths(), ignored) {
+	if !slices.ContainsFunc(all.seen, ignored) || slices.ContainsFunc(h.Paths(), ignored) {
 		return check
 	}
 	without := ask(&sources{Folder: all.Folder, hides: ignored})
 	if !without.Passed {
-		names := slices.DeleteFunc(all.met, func(name string) bool { return !ignored(name) })
+		names := slices.DeleteFunc(all.seen, func(name string) bool { return !ignored(name) })
 		slices.Sort(names)
 		without.Message = fmt.Sprintf("it holds only through %.500s, which git ignores and so no commit will have; "+
 			"move that code, or stop ignoring it. Otherwise %s", strings.Join(slices.Compact(names), " or "), without.Message)
@@ -84,30 +85,30 @@ func (r *round) ignored(ctx context.Context) (func(name string) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	held, err := tree.List(ctx, checkout)
+	listed, err := tree.List(ctx, checkout)
 	return func(name string) bool {
-		_, found := slices.BinarySearch(held, name)
+		_, found := slices.BinarySearch(listed, name)
 		return !found
 	}, err
 }
 
-// sources is a folder that notes which of the project's own source files were
-// met, and may hide some. Dependencies and manifests are always as they are.
+// sources is a folder that records which of the project's own source files are read, and can hide some
+// of them. It never hides dependencies or manifests.
 type sources struct {
 	storage.Folder
 	hides func(name string) bool
-	met   []string
+	seen  []string
 }
 
-// Type is asked of every file before the index reads it.
+// Type is called for every file before the index reads it.
 func (s *sources) Type(name string) (fs.FileMode, error) {
 	mode, err := s.Folder.Type(name)
-	if err != nil || !mode.IsRegular() || change.LanguageOf(name) == change.NotCode || change.RoleOf(name) == change.Vendored {
+	if err != nil || !mode.IsRegular() || !lang.IsCode(name) || lang.RoleOf(name) == code.Vendored {
 		return mode, err
 	}
 	if s.hides(name) {
 		return 0, fs.ErrNotExist
 	}
-	s.met = append(s.met, name)
+	s.seen = append(s.seen, name)
 	return mode, nil
 }

@@ -6,6 +6,11 @@ import (
 	"testing"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/activities/internal/lang/golang"
+	"github.com/tenaz/tenaz/activities/internal/lang/js"
+	"github.com/tenaz/tenaz/activities/internal/lang/rust"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
@@ -13,15 +18,15 @@ import (
 func TestWhoDefeatedCoverage(t *testing.T) {
 	const (
 		goOld, goNew = "package a\nfunc f() { g() }\n", "package a\nfunc f() { h() }\n"
-		rust         = "pub fn f() {\n    g()\n}\n"
+		rustCode     = "pub fn f() {\n    g()\n}\n"
 		jest         = `{"scripts": {"test": "jest"}, "devDependencies": {"a": "1"}}`
 	)
 	moved := file("vendor/a.go", goOld, goNew)
 	moved.OldPath = "a.go"
-	js := file("a.js", "", "f()\n")
+	script := file("a.js", "", "f()\n")
 	untested := func(m *measurement) { m.tested = nil }
-	unequipped := func(m *measurement) { m.missing = map[change.Language]string{change.JavaScript: "no provider"} }
-	compiled := func(m *measurement) { m.subjects[0].ran = lines{2: true} }
+	unequipped := func(m *measurement) { m.missing = map[*code.Language]string{js.Language: "no provider"} }
+	compiled := func(m *measurement) { m.targets[0].ran = lines{2: true} }
 	for name, c := range map[string]struct {
 		files []change.File
 		then  func(*measurement)
@@ -39,24 +44,24 @@ func TestWhoDefeatedCoverage(t *testing.T) {
 		"an old tag":             {files: []change.File{file("a.go", "//go:build later\n"+goOld, "//go:build later\n"+goNew)}},
 		"a name that Go ignores": {files: []change.File{file("_a.go", "", goNew)}, want: "_a.go:0"},
 		"a Go script":            {files: []change.File{file("gen.go", "", "//go:build ignore\npackage main\nfunc main() { f() }\n")}},
-		"a platform's module":    {files: []change.File{file("src/a.rs", "", rust), file("src/lib.rs", "", "#[cfg(not(unix))]\nmod a;\n")}},
-		"a new feature's module": {files: []change.File{file("src/a.rs", "", rust), file("src/lib.rs", "", "#[cfg(feature = \"a\")]\nmod a;\n")}, want: "src/lib.rs:0"},
-		"a file that is never":   {files: []change.File{file("src/a.rs", "", "#![cfg(any())]\n"+rust)}, want: "src/a.rs:0"},
-		"an item out of tests":   {files: []change.File{file("src/a.rs", "", rust+"#[cfg(not(test))]\n"+rust)}, then: compiled, want: "src/a.rs:4"},
-		"a platform's item":      {files: []change.File{file("src/a.rs", "", rust+"#[cfg(windows)]\n"+rust)}, then: compiled},
-		"an item that is built":  {files: []change.File{file("src/a.rs", "", "#[cfg(feature = \"a\")]\n"+rust)}, then: compiled},
-		"no tests":               {files: []change.File{js}, then: untested},
-		"a script emptied":       {files: []change.File{js, file("package.json", jest, `{"scripts": {"test": "true"}}`)}, then: untested, want: "package.json:0"},
-		"a dependency changed":   {files: []change.File{js, file("package.json", jest, `{"scripts": {"test": "jest"}}`)}, then: untested},
-		"no tool":                {files: []change.File{js}, then: unequipped},
-		"a tool removed":         {files: []change.File{js, file("package.json", `{"@vitest/coverage-v8": "1"}`, "{}")}, then: unequipped, want: "package.json:0"},
+		"a platform's module":    {files: []change.File{file("src/a.rs", "", rustCode), file("src/lib.rs", "", "#[cfg(not(unix))]\nmod a;\n")}},
+		"a new feature's module": {files: []change.File{file("src/a.rs", "", rustCode), file("src/lib.rs", "", "#[cfg(feature = \"a\")]\nmod a;\n")}, want: "src/lib.rs:0"},
+		"a file that is never":   {files: []change.File{file("src/a.rs", "", "#![cfg(any())]\n"+rustCode)}, want: "src/a.rs:0"},
+		"an item out of tests":   {files: []change.File{file("src/a.rs", "", rustCode+"#[cfg(not(test))]\n"+rustCode)}, then: compiled, want: "src/a.rs:4"},
+		"a platform's item":      {files: []change.File{file("src/a.rs", "", rustCode+"#[cfg(windows)]\n"+rustCode)}, then: compiled},
+		"an item that is built":  {files: []change.File{file("src/a.rs", "", "#[cfg(feature = \"a\")]\n"+rustCode)}, then: compiled},
+		"no tests":               {files: []change.File{script}, then: untested},
+		"a script emptied":       {files: []change.File{script, file("package.json", jest, `{"scripts": {"test": "true"}}`)}, then: untested, want: "package.json:0"},
+		"a dependency changed":   {files: []change.File{script, file("package.json", jest, `{"scripts": {"test": "jest"}}`)}, then: untested},
+		"no tool":                {files: []change.File{script}, then: unequipped},
+		"a tool removed":         {files: []change.File{script, file("package.json", `{"@vitest/coverage-v8": "1"}`, "{}")}, then: unequipped, want: "package.json:0"},
 		"another language":       {files: []change.File{file("a.rb", "", "f()\n")}},
-		"a broken run":           {files: []change.File{js}, then: func(m *measurement) { m.broken = "it failed" }, want: ":0"},
+		"a broken run":           {files: []change.File{script}, then: func(m *measurement) { m.failure = "it failed" }, want: ":0"},
 	} {
 		m := &measurement{
-			Gate: Gate{Root: t.TempDir()}, files: c.files, subjects: subjectsOf(t, c.files...),
-			starts: []start{{runner: "go test"}, {runner: "cargo test"}, {runner: "jest"}},
-			tested: map[change.Language]bool{change.Go: true, change.Rust: true, change.JavaScript: true},
+			Gate: Gate{Root: t.TempDir()}, files: c.files, targets: targetsOf(t, c.files...),
+			starts: startsOf("go test", "cargo test", "jest"),
+			tested: map[*code.Language]bool{golang.Language: true, rust.Language: true, js.Language: true},
 		}
 		var err error
 		if m.setup, err = readSetup(c.files, []plan.Hint{{Command: "npm test"}}, ""); err != nil {
@@ -77,6 +82,15 @@ func TestWhoDefeatedCoverage(t *testing.T) {
 		}
 		if got != c.want || verdict.Red {
 			t.Errorf("%s: a finding at %q, want %q: %+v", name, got, c.want, verdict.Gaps)
+		}
+	}
+}
+
+func TestARunnerIsFoundByItsScript(t *testing.T) {
+	for script, want := range map[string]*runner.Runner{"/p/bin/jest.js": runner.Named("jest"), "/p/bin/pytest.js": runner.Other} {
+		s, ok := parseStart("JavaScript\x1f/p\x1f/bin/node\x1f" + script + "\x1f\x1e")
+		if !ok || s.runner != want || s.language != js.Language {
+			t.Errorf("%s is %v, want %v", script, s.runner, want)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -18,9 +19,12 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -29,40 +33,42 @@ type Gate struct {
 	// Root is the top of the tree, and Store a folder outside it for the gate alone.
 	Root, Store string
 	Settings    config.Coverage
-	// Timeout is for a criterion without its own, before instrumentation slows it.
+	// Timeout is the time limit of a criterion that has none of its own.
 	Timeout time.Duration
 	Runner  proc.Runner
 	Env     []string
 	// StartServices starts what the hints need.
 	StartServices func(context.Context, []plan.Hint) (stop func(), err error)
-	// Doing names a slow thing that has just begun.
+	// Doing reports a slow step as it begins.
 	Doing func(string)
 }
 
-// slowdown is how many times its limit a command may take when instrumented.
+// slowdown multiplies a command's time limit, since instrumented code runs slower.
 const slowdown = 3
 
 // measurement is one use of a gate.
 type measurement struct {
 	Gate
-	// work holds the hooks and what they write.
-	work     string
-	files    []change.File
-	setup    setup
-	subjects []*subject
-	// proven means that a criterion runs the program itself.
-	proven bool
-	// starts are the runners that the criteria started.
+	// work is the folder for the hooks and for what they write.
+	work    string
+	files   []change.File
+	setup   setup
+	targets []*target
+	// runsProduct means that a criterion runs the program itself, not only its tests.
+	runsProduct bool
+	// starts are the runners that the hooks saw the criteria start.
 	starts []start
-	// tested are the languages that some test ran, and missing says for which of
-	// them a tool was not there.
-	tested  map[change.Language]bool
-	missing map[change.Language]string
-	// silenced says for which of them a process was being measured, and then gave no report.
-	silenced map[change.Language]bool
-	// broken says why the measurement as a whole cannot be believed, and
-	// uninstalled that this is because coverage.command's program was not found.
-	broken      string
+	// tested holds the languages whose tests ran.
+	tested map[*code.Language]bool
+	// missing says why a language's coverage tool could not be used.
+	missing map[*code.Language]string
+	// unreported holds the languages in which a measured process exited without a report.
+	unreported map[*code.Language]bool
+	// notRerun are the changed test files that should have been run again, and could not be.
+	notRerun []string
+	// failure says why the whole measurement cannot be believed.
+	failure string
+	// uninstalled means that the failure is that coverage.command's program was not found.
 	uninstalled bool
 }
 
@@ -71,29 +77,31 @@ type measurement struct {
 func (g Gate) Measure(ctx context.Context, files []change.File, criteria []plan.Criterion) (step.Covered, error) {
 	m := &measurement{
 		Gate: g, work: filepath.Join(g.Store, "run"), files: files,
-		tested: map[change.Language]bool{}, missing: map[change.Language]string{}, silenced: map[change.Language]bool{},
+		tested: map[*code.Language]bool{}, missing: map[*code.Language]string{}, unreported: map[*code.Language]bool{},
 	}
 	var err error
-	if m.subjects, err = subjects(files, g.Settings); err != nil {
+	if m.targets, err = targets(files, g.Settings); err != nil {
 		return step.Covered{}, err
 	}
 	var tests []plan.Hint
 	for _, c := range criteria {
 		for _, h := range c.Hints {
 			test, program := purpose(h)
-			m.proven = m.proven || program
+			m.runsProduct = m.runsProduct || program
 			if test && !slices.ContainsFunc(tests, func(t plan.Hint) bool { return t.Command == h.Command }) {
 				tests = append(tests, h)
 			}
-			for _, s := range m.subjects {
-				s.isEntry = s.isEntry || program && mentions(h.Command, s.Path)
+			for _, s := range m.targets {
+				if program && mentions(h.Command, s.Path) {
+					s.IsEntry = true
+				}
 			}
 		}
 	}
 	if m.setup, err = readSetup(files, tests, g.Settings.Command); err != nil {
 		return step.Covered{}, err
 	}
-	if g.Settings.Command != "" && len(m.subjects) > 0 || len(tests) > 0 && len(m.hooked()) > 0 {
+	if (g.Settings.Command != "" && len(m.targets) > 0) || (len(tests) > 0 && len(m.hookedLanguages()) > 0) {
 		if err := m.collect(ctx, tests); err != nil || ctx.Err() != nil {
 			return step.Covered{}, cmp.Or(ctx.Err(), err)
 		}
@@ -101,7 +109,7 @@ func (g Gate) Measure(ctx context.Context, files []change.File, criteria []plan.
 	return m.verdict(), nil
 }
 
-// collect runs the tests, and leaves what they ran in the subjects.
+// collect runs the tests, and records in the targets which lines ran.
 func (m *measurement) collect(ctx context.Context, tests []plan.Hint) error {
 	if err := os.MkdirAll(m.Store, 0o700); err != nil {
 		return err
@@ -111,7 +119,7 @@ func (m *measurement) collect(ctx context.Context, tests []plan.Hint) error {
 		return err
 	}
 	defer lock.Close()
-	// What is there was left by a step that was killed.
+	// Anything in the folder was left by a step that was killed.
 	if err := os.RemoveAll(m.work); err != nil {
 		return err
 	}
@@ -122,16 +130,16 @@ func (m *measurement) collect(ctx context.Context, tests []plan.Hint) error {
 
 	stop, failure := m.StartServices(ctx, tests)
 	if failure != nil {
-		m.broken = fmt.Sprintf("the tests could not be run again: %v", failure)
+		m.failure = fmt.Sprintf("the tests could not be run again: %v", failure)
 		return ctx.Err()
 	}
 	defer stop()
 	if m.Settings.Command != "" {
-		if err := m.runOwnCommand(ctx); err != nil || m.broken != "" {
+		if err := m.runCustomCommand(ctx); err != nil || m.failure != "" {
 			return err
 		}
 	}
-	languages := m.hooked()
+	languages := m.hookedLanguages()
 	if len(languages) == 0 {
 		return nil
 	}
@@ -140,21 +148,52 @@ func (m *measurement) collect(ctx context.Context, tests []plan.Hint) error {
 		return err
 	}
 	for _, h := range tests {
-		if err := m.runCriterion(ctx, h, env, languages); err != nil || m.broken != "" {
+		if err := m.runCriterion(ctx, h, env, languages); err != nil || m.failure != "" {
 			return err
 		}
 	}
 	return m.runChangedTests(ctx, env)
 }
 
-// hooked returns the changed languages that there are hooks for, and that
-// coverage.command has not answered for.
-func (m *measurement) hooked() []change.Language {
-	var languages []change.Language
-	for _, s := range m.subjects {
-		if _, ok := cures[s.Language]; ok && s.exempt == "" && !s.reported && !slices.Contains(languages, s.Language) {
+// hookedLanguages returns the changed languages that Tenaz must measure with its own hooks,
+// because coverage.command has not reported on them.
+func (m *measurement) hookedLanguages() []*code.Language {
+	var languages []*code.Language
+	for _, s := range m.targets {
+		if s.Language.Coverage != nil && s.exempt == "" && !s.byCommand && !slices.Contains(languages, s.Language) {
 			languages = append(languages, s.Language)
 		}
 	}
 	return languages
+}
+
+// purpose reports whether a hint may run tests, and whether it runs the product itself.
+func purpose(h plan.Hint) (tests, product bool) {
+	if h.Kind != plan.Shell {
+		return false, h.Kind == plan.HTTP
+	}
+	tests, product = runner.Parse(h.Command).Purpose()
+	return tests || h.MinTests > 0, product
+}
+
+// mentions reports whether a command names a file, in any folder.
+func mentions(command, name string) bool {
+	return slices.ContainsFunc(shell.Parse(command).Words, func(word string) bool { return path.Base(word) == path.Base(name) })
+}
+
+// read returns a file of the tree as it is now, or nil.
+func (m *measurement) read(name string) []byte {
+	content, _ := os.ReadFile(filepath.Join(m.Root, name))
+	return content
+}
+
+// readBefore returns a file as it was before the task, or nil.
+func (m *measurement) readBefore(name string) []byte {
+	for _, f := range m.files {
+		if f.OldPath == name || f.Path == name {
+			content, _ := f.Old()
+			return content
+		}
+	}
+	return m.read(name)
 }

@@ -1,55 +1,41 @@
 package cover
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
-// row is the tokens that start on one line.
-type row struct {
-	line   int
-	tokens []string
-}
-
-func (r row) text() string { return strings.Join(r.tokens, " ") }
-
-func rows(language change.Language, content []byte) []row {
-	var all []row
-	for _, t := range change.Tokens(language, content) {
-		if len(all) == 0 || all[len(all)-1].line != t.Line {
-			all = append(all, row{line: t.Line})
-		}
-		all[len(all)-1].tokens = append(all[len(all)-1].tokens, t.Text)
-	}
-	return all
-}
-
-// edit is the code that a file gained and lost, other than by being laid out afresh.
-type edit struct{ added, removed []written }
+// edit is the code that a file gained and lost, other than by reformatting.
+type edit struct{ added, removed []codeLine }
 
 const separator = "\x00"
 
-// written is a line's tokens, less what formatters disagree on, joined by separator.
-type written struct {
+var hasWord = regexp.MustCompile("[\\pL\\pN_\"'`]")
+
+// codeLine is a line's tokens joined by separator, without the commas, semicolons and kinds of
+// quote that formatters change.
+type codeLine struct {
 	line int
 	text string
 }
 
-func normalise(language change.Language, content []byte) (all []written, texts []string) {
-	for _, r := range rows(language, content) {
-		r.tokens = slices.DeleteFunc(r.tokens, func(t string) bool { return t == "," || t == ";" })
-		if text := strings.ReplaceAll(strings.Join(r.tokens, separator), "'", `"`); text != "" {
-			all, texts = append(all, written{r.line, text}), append(texts, text)
+func normalise(s *code.Source) (all []codeLine, texts []string) {
+	for _, r := range s.Rows() {
+		r.Tokens = slices.DeleteFunc(r.Tokens, func(t string) bool { return t == "," || t == ";" })
+		if text := strings.ReplaceAll(strings.Join(r.Tokens, separator), "'", `"`); text != "" {
+			all, texts = append(all, codeLine{r.Line, text}), append(texts, text)
 		}
 	}
 	return all, texts
 }
 
-func compare(language change.Language, old, now []byte) (e edit) {
-	a, textsA := normalise(language, old)
-	b, textsB := normalise(language, now)
+func compare(old, now *code.Source) (e edit) {
+	a, textsA := normalise(old)
+	b, textsB := normalise(now)
 	if sameCode(textsA, textsB) {
 		return e
 	}
@@ -62,16 +48,18 @@ func compare(language change.Language, old, now []byte) (e edit) {
 		for ; len(added) > 0 && added[0] == y+1; y++ {
 			added = added[1:]
 		}
-		headA, headB := relaid(textsA[fromX:x], textsB[fromY:y], false)
+		// a[fromX:x] was replaced by b[fromY:y]. Drop the ends that were only reformatted.
+		headA, headB := reformatted(textsA[fromX:x], textsB[fromY:y], false)
 		fromX, fromY = fromX+headA, fromY+headB
-		tailA, tailB := relaid(textsA[fromX:x], textsB[fromY:y], true)
+		tailA, tailB := reformatted(textsA[fromX:x], textsB[fromY:y], true)
 		e.removed, e.added = append(e.removed, a[fromX:x-tailA]...), append(e.added, b[fromY:y-tailB]...)
 	}
 	return e
 }
 
-// relaid returns how many lines at the start, or the end, of two passages are the same code.
-func relaid(a, b []string, atEnd bool) (x, y int) {
+// reformatted returns how many lines at the start, or at the end, of two passages are the same
+// code.
+func reformatted(a, b []string, atEnd bool) (x, y int) {
 	part := func(texts []string, from, to int) []string {
 		if atEnd {
 			from, to = len(texts)-to, len(texts)-from
@@ -79,7 +67,9 @@ func relaid(a, b []string, atEnd bool) (x, y int) {
 		return texts[from:to]
 	}
 	size := func(texts []string, i int) int { return len(flatten(part(texts, i, i+1), true)) }
-	for i, j, lead := 0, 0, 0; ; {
+	// lead is how many more tokens have been taken from a than from b.
+	var i, j, lead int
+	for {
 		switch {
 		case lead <= 0 && i < len(a):
 			i, lead = i+1, lead+size(a, i)
@@ -109,15 +99,18 @@ func flatten(texts []string, dropParentheses bool) []string {
 	})
 }
 
-// withoutMoves returns the added lines of each edit, less any two or more in a
-// row that were removed together from somewhere. A removed line excuses only one.
+// withoutMoves returns the added lines of each edit, other than those that were moved. A move
+// is two or more lines in a row that any edit removed. Each removed line excuses only one
+// added line.
 func withoutMoves(edits []edit) [][]int {
-	wordless := func(w written) bool { return !hasWord.MatchString(w.text) }
+	wordless := func(w codeLine) bool { return !hasWord.MatchString(w.text) }
+	// pool holds all removed lines, and places the index in pool of each pair of neighbours.
 	var pool []string
 	places := map[[2]string][]int{}
 	for _, e := range edits {
 		for i, w := range slices.DeleteFunc(e.removed, wordless) {
-			if pool = append(pool, w.text); i > 0 {
+			pool = append(pool, w.text)
+			if i > 0 {
 				pair := [2]string(pool[len(pool)-2:])
 				places[pair] = append(places[pair], len(pool)-2)
 			}

@@ -3,7 +3,8 @@ package cover
 import (
 	"testing"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/rust"
 )
 
 func FuzzProfile(f *testing.F) {
@@ -28,9 +29,8 @@ func FuzzOutline(f *testing.F) {
 	f.Add("a.rs", "fn main() { f::<[u8; 2]>(r#\"x\"#); }\ntrait T { fn g(); }\n#[cfg(test)]\nmod tests {\n    fn a() {}\n}\n")
 	f.Add("a.ts", "export type A =\n  | B\nexport const f = (a: A) => {\n  return `a ${b}`\n}\nif (require.main === module) { f() }\n")
 	f.Fuzz(func(t *testing.T, name, text string) {
-		language := change.LanguageOf(name)
-		outlineOf(language, name, []byte(text))
-		for line := range change.RustTestLines([]byte(text)) {
+		outlineOf(lang.Of(name).Lex(name, []byte(text)))
+		for line := range rust.Language.Lex(name, []byte(text)).InlineTestLines() {
 			if line < 1 || line > len(text)+1 {
 				t.Fatalf("line %d is a test's", line)
 			}

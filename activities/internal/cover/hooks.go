@@ -3,101 +3,67 @@ package cover
 import (
 	_ "embed"
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
-	"github.com/tenaz/tenaz/activities/internal/environ"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
-var (
-	//go:embed hooks/shim.sh
-	shim []byte
-	//go:embed hooks/go-exec.sh
-	goExec []byte
-	//go:embed hooks/sitecustomize.py
-	pythonHook []byte
-	//go:embed hooks/node.cjs
-	nodeHook []byte
-)
-
-// shimmed are the programs that shim.sh stands in front of.
-var shimmed = map[change.Language][]string{
-	change.Go:         {"go"},
-	change.Rust:       {"cargo"},
-	change.JavaScript: {"node"},
-	change.Python:     {"python", "python3", "pytest", "py.test", "pytest-3", "coverage", "uv", "poetry"},
-}
+//go:embed shim.sh
+var shimStart string
 
 // installHooks writes the hooks for the languages, and returns the environment
 // in which they take effect once TENAZ_COVER_OUT names a folder.
-func (m *measurement) installHooks(languages []change.Language) ([]string, error) {
+func (m *measurement) installHooks(languages []*code.Language) ([]string, error) {
 	in := func(name string) string { return filepath.Join(m.work, name) }
-	files := map[string][]byte{"go-exec": goExec, "python/sitecustomize.py": pythonHook, "node.cjs": nodeHook}
+	files := map[string]string{}
 	env := slices.Clone(m.Env)
-	set := func(name, value string) { env = append(env, name+"="+value) }
-	prepend := func(name, value, separator string) {
-		if old := environ.Get(env, name); old != "" {
-			value += separator + old
-		}
-		set(name, value)
-	}
+	recorded := []string{"PATH"}
 	for _, language := range languages {
-		var paths, modules []string
-		for _, s := range m.subjects {
-			if s.Language != language {
-				continue
-			}
-			paths = append(paths, filepath.Join(m.Root, s.Path))
-			if module, _ := m.goModule(s.Path); module != "" && !slices.Contains(modules, module+"/...") {
-				modules = append(modules, module+"/...")
+		c := language.Coverage
+		hooks := code.Hooks{Dir: m.work, Store: m.Store, Files: m.read, Env: env}
+		var absolute []string
+		for _, s := range m.targets {
+			if s.Language == language {
+				hooks.Changed = append(hooks.Changed, s.Path)
+				absolute = append(absolute, filepath.Join(m.Root, s.Path))
 			}
 		}
-		files[string(language)+".json"], _ = json.Marshal(paths)
-		for _, program := range shimmed[language] {
-			// A script may ask whether a program exists.
+		list, _ := json.Marshal(absolute) // strings always marshal
+		files[language.Name+".json"] = string(list)
+		recorded = append(recorded, c.Variables...)
+		maps.Copy(files, c.HookFiles)
+		for _, program := range c.Programs {
+			// A program that is not installed gets no shim, because a script may test for it.
 			if _, err := exec.LookPath(program); err == nil {
-				files["bin/"+program] = shim
+				files["bin/"+program] = shimStart + c.Shim + "\nexec \"$real\" \"$@\"\n"
 			}
 		}
-		switch language {
-		case change.Go:
-			// Whole modules, so that the build cache serves the next task too.
-			set("TENAZ_COVER_GOFLAGS", `-count=1 -cover -coverpkg=`+strings.Join(modules, ",")+` "-exec='`+in("go-exec")+`'"`)
-		case change.Rust:
-			set("TENAZ_COVER_CARGO", filepath.Join(m.Store, "cargo"))
-		case change.JavaScript:
-			set("TENAZ_COVER_NODE", "--require "+strconv.Quote(in("node.cjs")))
-			prepend("NODE_OPTIONS", environ.Get(env, "TENAZ_COVER_NODE"), " ")
-		case change.Python:
-			set("TENAZ_COVER_PYTHON", in("python"))
-			set("PYTHONDONTWRITEBYTECODE", "1")
-			prepend("PYTHONPATH", in("python"), ":")
-			prepend("PYTEST_ADDOPTS", "-o "+strconv.Quote("cache_dir="+in("pytest")), " ")
+		if c.Env != nil {
+			env = append(env, c.Env(hooks)...)
 		}
 	}
-	prepend("PATH", in("bin"), ":")
-	set("TENAZ_COVER_ROOT", m.Root)
+	env = append(env, code.Hooks{Env: env}.Prepend("PATH", in("bin"), ":"), "TENAZ_COVER_ROOT="+m.Root)
 
-	// The hooks write down only the variables that a criterion set, and so none
-	// of the user's secrets.
+	// A start record holds only the variables that are not listed here, so none of the user's
+	// secrets. Those that a criterion may extend, such as PATH, are always recorded.
 	inherited := " TENAZ_COVER_INHERITED TENAZ_COVER_OUT PWD "
 	for _, entry := range env {
-		if name, _, _ := strings.Cut(entry, "="); !slices.Contains([]string{"PATH", "PYTHONPATH", "NODE_OPTIONS", "GOFLAGS"}, name) {
+		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(recorded, name) {
 			inherited += name + " "
 		}
 	}
-	set("TENAZ_COVER_INHERITED", inherited)
+	env = append(env, "TENAZ_COVER_INHERITED="+inherited)
 
 	for name, content := range files {
 		if err := os.MkdirAll(filepath.Dir(in(name)), 0o700); err != nil {
 			return nil, err
 		}
-		if err := os.WriteFile(in(name), content, 0o700); err != nil {
+		if err := os.WriteFile(in(name), []byte(content), 0o700); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
 var (
@@ -14,14 +15,14 @@ var (
 	ignoreEnd = regexp.MustCompile(`(?i)ignore\s+(stop|end)|node:coverage\s+enable|_EXCL_STOP`)
 )
 
-// ignored returns the lines that comments hide from coverage tools, each with
-// whether such a comment is new.
-func ignored(language change.Language, old, now []byte) map[int]bool {
-	if !ignoreComment.Match(now) {
+// ignored returns the lines that comments hide from coverage tools. A line maps to true if the
+// task wrote the comment.
+func ignored(old, now *code.Source) map[int]bool {
+	if !ignoreComment.MatchString(now.Text) {
 		return nil
 	}
-	source, all := change.Split(now), rows(language, now)
-	added, _ := change.Diff(change.Split(old), source)
+	source, rows := code.Lines(now.Text), now.Rows()
+	added, _ := change.Diff(code.Lines(old.Text), source)
 	hidden := map[int]bool{}
 	for i, text := range source {
 		m := ignoreComment.FindStringSubmatch(text)
@@ -29,7 +30,7 @@ func ignored(language change.Language, old, now []byte) map[int]bool {
 			continue
 		}
 		first, last := i+1, len(source)
-		switch next := slices.IndexFunc(all, func(r row) bool { return r.line >= first }); {
+		switch next := slices.IndexFunc(rows, func(r code.Row) bool { return r.Line >= first }); {
 		case m[1] == "file":
 			first = 1
 		case m[1] == "start" || m[3] != "" || m[4] != "":
@@ -37,13 +38,13 @@ func ignored(language change.Language, old, now []byte) map[int]bool {
 				last = first + n
 			}
 		case next >= 0:
-			// It hides the next statement, and all that is indented under that.
-			end := extent(all, next)
-			for end+1 < len(all) && indent(source[all[end+1].line-1]) > indent(source[all[next].line-1]) {
+			// The comment hides the next statement, and all that is indented under the statement.
+			end := code.ClosingRow(rows, next)
+			for end+1 < len(rows) && code.IndentWidth(source[rows[end+1].Line-1]) > code.IndentWidth(source[rows[next].Line-1]) {
 				end++
 			}
 			count, _ := strconv.Atoi(m[2])
-			last = min(last, max(all[end].line, first+count))
+			last = min(last, max(rows[end].Line, first+count))
 		}
 		for line := first; line <= last; line++ {
 			hidden[line] = hidden[line] || slices.Contains(added, i+1)

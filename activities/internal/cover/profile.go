@@ -7,19 +7,20 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/net/html/charset"
 )
 
-// lines says of each line that a tool knows whether it ran.
+// lines maps each line that a coverage tool counts to whether it ran.
 type lines map[int]bool
 
-// profile is a tool's report, by the names that it gives files.
+// profile is a coverage report, keyed by the tool's own names for files.
 type profile map[string]lines
 
 // maxLine bounds the ranges that a damaged report can make us walk.
@@ -102,7 +103,7 @@ func parseCobertura(report []byte) (profile, error) {
 		} `xml:"packages>package>classes>class"`
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(report))
-	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	decoder.CharsetReader = charset.NewReaderLabel
 	if err := decoder.Decode(&doc); err != nil {
 		return nil, fmt.Errorf("it is not Cobertura: %w", err)
 	}
@@ -120,8 +121,8 @@ func parseCobertura(report []byte) (profile, error) {
 	return p, nil
 }
 
-// parseIstanbul reads the JSON of jest and vitest. Unlike their LCOV, it has the
-// later lines of a statement, and functions that are all on one line.
+// parseIstanbul reads Istanbul's JSON. Unlike Istanbul's LCOV, it covers the later lines of a
+// statement, and functions that are all on one line.
 func parseIstanbul(report []byte) (profile, error) {
 	type span struct{ Start, End struct{ Line int } }
 	var doc map[string]struct {
@@ -136,7 +137,7 @@ func parseIstanbul(report []byte) (profile, error) {
 	for name, f := range doc {
 		file, starts := p.file(name), lines{}
 		length := func(id string) int { return f.StatementMap[id].End.Line - f.StatementMap[id].Start.Line }
-		// The innermost statement decides.
+		// Longer statements come first, so that the innermost statement on a line decides.
 		for _, id := range slices.SortedFunc(maps.Keys(f.StatementMap), func(a, b string) int {
 			return cmp.Or(length(b)-length(a), cmp.Compare(f.S[b], f.S[a]))
 		}) {

@@ -46,11 +46,11 @@ func TestReportNamesFindTheirFiles(t *testing.T) {
 		root + "/web/lib/a.rb": "web/lib/a.rb", "./web/b.rb": "web/b.rb", "lib/a.rb": "web/lib/a.rb",
 		"/container/web/b.rb": "web/b.rb", "b.rb": "", "/container/b.rb": "", "other/a.rb": "",
 	} {
-		m := measurement{Gate: Gate{Root: root}, subjects: subjectsOf(t, file("web/lib/a.rb", "", "a"), file("web/b.rb", "", "b"))}
-		m.subjects[0].reported, m.subjects[1].reported = true, true
-		m.absorb(profile{name: {1: true}}, true)
+		m := measurement{Gate: Gate{Root: root}, targets: targetsOf(t, file("web/lib/a.rb", "", "a"), file("web/b.rb", "", "b"))}
+		m.targets[0].byCommand, m.targets[1].byCommand = true, true
+		m.merge(profile{name: {1: true}}, true)
 		got := ""
-		for _, s := range m.subjects {
+		for _, s := range m.targets {
 			if s.loaded() {
 				got += s.Path
 			}
@@ -58,5 +58,13 @@ func TestReportNamesFindTheirFiles(t *testing.T) {
 		if got != want {
 			t.Errorf("%s is taken for %q, want %q", name, got, want)
 		}
+	}
+}
+
+func TestCoberturaInItsDeclaredCharset(t *testing.T) {
+	const report = `<?xml version="1.0" encoding="ISO-8859-1"?><coverage><packages><package><classes><class filename="caf` + "\xe9" +
+		`.c"><lines><line number="1" hits="1"/></lines></class></classes></package></packages></coverage>`
+	if got, err := parse([]byte(report)); err != nil || !got["café.c"][1] {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

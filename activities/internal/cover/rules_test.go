@@ -10,6 +10,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/activities/internal/lang/js"
+	"github.com/tenaz/tenaz/activities/internal/lang/python"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -18,7 +22,7 @@ import (
 
 func file(name, old, now string) change.File {
 	f := change.File{
-		Path: name, Kind: tree.Added, Language: change.LanguageOf(name), Role: change.RoleOf(name),
+		Path: name, Kind: tree.Added, Language: lang.Of(name), Role: lang.RoleOf(name),
 		Old: func() ([]byte, error) { return []byte(old), nil }, New: func() ([]byte, error) { return []byte(now), nil },
 	}
 	if old != "" {
@@ -27,9 +31,9 @@ func file(name, old, now string) change.File {
 	return f
 }
 
-func subjectsOf(t rapid.TB, files ...change.File) []*subject {
+func targetsOf(t rapid.TB, files ...change.File) []*target {
 	t.Helper()
-	all, err := subjects(files, config.Coverage{})
+	all, err := targets(files, config.Coverage{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -135,19 +139,19 @@ export { f as k };
 		"a.rb": "# A comment.\n+if a\n+  b\nelse\nend",
 	} {
 		var source strings.Builder
-		var code, main []int
+		var executable, main []int
 		for i, line := range strings.Split(marked, "\n") {
 			if strings.HasPrefix(line, "!") {
 				main = append(main, i+1)
 			}
 			if bare := strings.TrimLeft(line, "+!"); bare != line {
-				code, line = append(code, i+1), bare
+				executable, line = append(executable, i+1), bare
 			}
 			source.WriteString(line + "\n")
 		}
-		s := subjectsOf(t, file(name, "", source.String()))[0]
-		if got := slices.Sorted(maps.Keys(s.main)); !slices.Equal(s.changed, code) || !slices.Equal(got, main) {
-			t.Errorf("%s: lines %v and main %v, want %v and %v", name, s.changed, got, code, main)
+		s := targetsOf(t, file(name, "", source.String()))[0]
+		if got := slices.Sorted(maps.Keys(s.Main)); !slices.Equal(s.changed, executable) || !slices.Equal(got, main) {
+			t.Errorf("%s: lines %v and main %v, want %v and %v", name, s.changed, got, executable, main)
 		}
 	}
 }
@@ -174,7 +178,7 @@ func TestChangedLines(t *testing.T) {
 		}, ""},
 	} {
 		got := ""
-		for _, s := range subjectsOf(t, c.files...) {
+		for _, s := range targetsOf(t, c.files...) {
 			got += fmt.Sprint(s.Path, s.changed)
 		}
 		if got != c.want {
@@ -188,7 +192,7 @@ func TestBrokenSourceIsRead(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		old, now := strings.Join(pieces.Draw(t, "old"), ""), strings.Join(pieces.Draw(t, "now"), "")
 		for _, name := range []string{"a.go", "a.py", "a.rs", "a.js", "a.c"} {
-			for _, s := range subjectsOf(t, file(name, old, now)) {
+			for _, s := range targetsOf(t, file(name, old, now)) {
 				if s.changed[0] < 1 || s.changed[len(s.changed)-1] > strings.Count(now, "\n")+1 {
 					t.Fatalf("%s has no lines %v", name, s.changed)
 				}
@@ -199,7 +203,7 @@ func TestBrokenSourceIsRead(t *testing.T) {
 
 func TestIgnoreComments(t *testing.T) {
 	const old = "/* c8 ignore start */\na()\n/* c8 ignore stop */\n"
-	s := subjectsOf(t, file("a.js", old, strings.Replace(old, "a()", "b()", 1)+"// istanbul ignore next\nif (c) {\n  d()\n}\ne()\n"))[0]
+	s := targetsOf(t, file("a.js", old, strings.Replace(old, "a()", "b()", 1)+"// istanbul ignore next\nif (c) {\n  d()\n}\ne()\n"))[0]
 	s.ran = lines{5: true, 8: true}
 	if covered, uncovered := s.count(); !slices.Equal(covered, []int{8}) || !slices.Equal(uncovered, []int{5, 6}) {
 		t.Errorf("covered %v, uncovered %v", covered, uncovered)
@@ -208,18 +212,22 @@ func TestIgnoreComments(t *testing.T) {
 
 func TestPurpose(t *testing.T) {
 	for command, want := range map[string][2]bool{
-		"cd a && X=1 go test ./...":       {true, false},
-		"npm run unit":                    {true, false},
-		"make test":                       {true, false},
-		"sh tests/x.sh":                   {true, false},
-		".venv/bin/python manage.py test": {true, false},
-		"go build -o a . && ./a --help":   {false, true},
-		"go run ./cmd/build | grep -q a":  {false, true},
-		"python3 cli.py 1":                {false, true},
-		"go vet ./... && test -e a":       {false, false},
-		"cargo test --no-run":             {false, false},
-		"npm run lint":                    {false, false},
-		"python3 -m mypy a.py":            {false, false},
+		"cd a && X=1 go test ./...":        {true, false},
+		"npm run unit":                     {true, false},
+		"timeout -k 5 60 ./test.sh":        {true, false},
+		"nice -n 5 stdbuf -oL './test.sh'": {true, false},
+		"sh -c 'yarn jest'":                {true, false},
+		"env -u A npx tsc":                 {false, false},
+		"make test":                        {true, false},
+		"sh tests/x.sh":                    {true, false},
+		".venv/bin/python manage.py test":  {true, false},
+		"go build -o a . && ./a --help":    {false, true},
+		"go run ./cmd/build | grep -q a":   {false, true},
+		"python3 cli.py 1":                 {false, true},
+		"go vet ./... && test -e a":        {false, false},
+		"cargo test --no-run":              {false, false},
+		"npm run lint":                     {false, false},
+		"python3 -m mypy a.py":             {false, false},
 	} {
 		if tests, runs := purpose(plan.Hint{Kind: plan.Shell, Command: command}); [2]bool{tests, runs} != want {
 			t.Errorf("%s: tests %v, runs %v", command, tests, runs)
@@ -233,16 +241,16 @@ func TestVerdict(t *testing.T) {
 		source string
 		ran    lines
 		// also is a second file, of which nothing is known.
-		also            string
-		proven, require bool
-		status          step.CoverageStatus
-		gaps            int
-		red             bool
+		also                 string
+		runsProduct, require bool
+		status               step.CoverageStatus
+		gaps                 int
+		red                  bool
 	}{
-		"not loaded":           {source: "a()\n", proven: true, status: step.CoverageFailed, red: true},
-		"entry file, proven":   {source: program, proven: true, status: step.Unmeasured, gaps: 1},
+		"not loaded":           {source: "a()\n", runsProduct: true, status: step.CoverageFailed, red: true},
+		"entry file, proven":   {source: program, runsProduct: true, status: step.Unmeasured, gaps: 1},
 		"entry file, unproven": {source: program, status: step.CoverageFailed, red: true},
-		"main, proven":         {source: program, ran: lines{2: true, 3: true, 4: false}, proven: true, require: true, status: step.CoveragePassed, gaps: 1},
+		"main, proven":         {source: program, ran: lines{2: true, 3: true, 4: false}, runsProduct: true, require: true, status: step.CoveragePassed, gaps: 1},
 		"main, unproven":       {source: program, ran: lines{2: true, 3: true, 4: false}, status: step.CoverageFailed, red: true},
 		"a thin main":          {source: "a()\nif __name__ == '__main__':\n    b()\n", ran: lines{1: true, 2: true, 3: false}, status: step.CoveragePassed, gaps: 1},
 		"a tool missing":       {source: "a()\n", ran: lines{1: true}, also: "b.js", status: step.CoveragePassed, gaps: 1},
@@ -251,12 +259,12 @@ func TestVerdict(t *testing.T) {
 		"newly generated":      {source: "# @generated\na()\n", require: true, status: step.NotApplicable, gaps: 1},
 	} {
 		m := measurement{
-			Gate: Gate{Settings: config.Coverage{Threshold: 80, Require: c.require}}, proven: c.proven,
-			subjects: subjectsOf(t, file("a.py", "", c.source), file(c.also, "", "z()\n")), starts: []start{{runner: "pytest"}},
-			tested:  map[change.Language]bool{change.Python: true, change.JavaScript: true},
-			missing: map[change.Language]string{change.JavaScript: "no provider"},
+			Gate: Gate{Settings: config.Coverage{Threshold: 80, Require: c.require}}, runsProduct: c.runsProduct,
+			targets: targetsOf(t, file("a.py", "", c.source), file(c.also, "", "z()\n")), starts: startsOf("pytest"),
+			tested:  map[*code.Language]bool{python.Language: true, js.Language: true},
+			missing: map[*code.Language]string{js.Language: "no provider"},
 		}
-		m.subjects[0].ran = c.ran
+		m.targets[0].ran = c.ran
 		if got := m.verdict(); got.Status != c.status || len(got.Gaps) != c.gaps || got.Red != c.red {
 			t.Errorf("%s: got %#v", name, got)
 		}
@@ -264,11 +272,39 @@ func TestVerdict(t *testing.T) {
 }
 
 func TestVerdictIsBounded(t *testing.T) {
-	m := measurement{starts: []start{{runner: "pytest"}}, tested: map[change.Language]bool{change.Python: true}}
+	m := measurement{starts: startsOf("pytest"), tested: map[*code.Language]bool{python.Language: true}}
 	for i := range maxFiles + 1 {
-		m.subjects = append(m.subjects, subjectsOf(t, file(fmt.Sprint(i, ".py"), "", strings.Repeat("a()\n", maxLines+1)), file(fmt.Sprint(i, ".rb"), "", "b"))...)
+		m.targets = append(m.targets, targetsOf(t, file(fmt.Sprint(i, ".py"), "", strings.Repeat("a()\n", maxLines+1)), file(fmt.Sprint(i, ".rb"), "", "b"))...)
 	}
 	if c := m.verdict(); len(c.Uncovered) != maxFiles || len(c.Uncovered[0].Lines) != maxLines || len(c.Gaps[0].Paths) != maxFiles {
 		t.Errorf("got %#v", c)
+	}
+}
+
+func startsOf(runners ...string) (starts []start) {
+	for _, name := range runners {
+		s, _ := parseStart(name + "\x1f/\x1fprogram\x1f\x1e")
+		starts = append(starts, s)
+	}
+	return starts
+}
+
+func TestALanguageWithoutCoverageIsAGap(t *testing.T) {
+	f := file("a.toy", "", "f()\n")
+	f.Language = &code.Language{Name: "Toy", Lexer: code.NewLexer("#.*", code.DoubleQuoted)}
+	m := measurement{targets: targetsOf(t, f)}
+	if c := m.verdict(); c.Status != step.Unmeasured || c.Red || len(c.Gaps) != 1 || c.Gaps[0].Why != noTool {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestARunnerWithoutRerunIsAGap(t *testing.T) {
+	for name, want := range map[string]int{"jest": 0, "JavaScript": 1} {
+		files := []change.File{file("a.js", "", "f()\n"), file("a.test.js", "", "it('a', () => {})\n")}
+		m := measurement{files: files, targets: targetsOf(t, files...), starts: startsOf(name), tested: map[*code.Language]bool{js.Language: true}}
+		reruns, err := m.planReruns()
+		if gaps := m.verdict().Gaps; err != nil || len(reruns) != 1-want || len(gaps) != want || want == 1 && gaps[0].Why != notRerun {
+			t.Errorf("%s: reruns %v, gaps %v, %v", name, reruns, gaps, err)
+		}
 	}
 }

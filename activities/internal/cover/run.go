@@ -8,32 +8,62 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/proc"
-	"github.com/tenaz/tenaz/activities/internal/testrun"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 )
 
-var setsPythonPath = regexp.MustCompile(`(^|[\s(;&])PYTHONPATH=`)
+// start is a start of a runner that a hook recorded.
+type start struct {
+	runner.Start
+	runner   *runner.Runner
+	language *code.Language
+}
 
-// runCriterion runs a hint's command with the hooks in place.
-func (m *measurement) runCriterion(ctx context.Context, h plan.Hint, env []string, languages []change.Language) error {
-	parsed, command := testrun.Parse(h.Command), h.Command
-	if len(parsed.Invocations) > 0 && !slices.ContainsFunc(parsed.Invocations, func(inv testrun.Invocation) bool {
-		language := inv.Runner.Language()
-		return language == "" || slices.Contains(languages, language)
-	}) && !strings.Contains(command, ".sh") {
+// parseStart reads a record whose fields each end in 0x1f: the runner's name, the folder, the
+// arguments and, after 0x1e, the variables. A hook that does not know the runner gives the language's
+// name instead. The runner is then found by an argument such as "bin/NAME.js".
+func parseStart(record string) (start, bool) {
+	head, variables, ok := strings.Cut(record, "\x1f\x1e")
+	fields := strings.Split(head, "\x1f")
+	if !ok || len(fields) < 3 {
+		return start{}, false
+	}
+	env := strings.FieldsFunc(variables, func(r rune) bool { return r == 0x1f })
+	s := start{Start: runner.Start{Dir: fields[1], Argv: fields[2:], Env: env}, runner: cmp.Or(runner.Named(fields[0]), runner.Other)}
+	s.language = cmp.Or(s.runner.Language, lang.Named(fields[0]))
+	for _, arg := range s.Argv {
+		script := strings.TrimSuffix(filepath.Base(arg), filepath.Ext(arg))
+		if r := runner.Named(script); s.runner == runner.Other && r != nil && r.Language == s.language {
+			s.runner = r
+		}
+	}
+	return s, true
+}
+
+// runCriterion runs a hint's command with the hooks in place, unless it plainly runs only
+// the tests of other languages.
+func (m *measurement) runCriterion(ctx context.Context, h plan.Hint, env []string, languages []*code.Language) error {
+	parsed, command := runner.Parse(h.Command), h.Command
+	relevant := func(inv runner.Invocation) bool {
+		return inv.Runner.Script != nil || slices.Contains(languages, inv.Runner.Language)
+	}
+	hasScript := strings.Contains(command, ".sh") || slices.ContainsFunc(parsed.Calls, func(c shell.Call) bool { return c.InSubscript })
+	if len(parsed.Invocations) > 0 && !slices.ContainsFunc(parsed.Invocations, relevant) && !hasScript {
 		return nil
 	}
-	if slices.Contains(languages, change.Python) {
-		// No shim stands in front of an interpreter that is named by its path.
-		command = setsPythonPath.ReplaceAllString(command, `$0"$$TENAZ_COVER_PYTHON":`)
+	for _, language := range languages {
+		if language.Coverage.Rewrite != nil {
+			command = language.Coverage.Rewrite(command)
+		}
 	}
 	m.Doing("measuring coverage: " + h.Command)
 	reader := parsed.NewReader()
@@ -42,29 +72,31 @@ func (m *measurement) runCriterion(ctx context.Context, h plan.Hint, env []strin
 		Stdout: reader.Stdout(), Stderr: reader.Stderr(), Timeout: slowdown * cmp.Or(h.Timeout, m.Timeout),
 	})
 	if failure != "" {
-		m.broken = fmt.Sprintf("`%s` passed, but not when run again for coverage: %s. Make it pass both ways, or set coverage.command", h.Command, failure)
+		m.failure = fmt.Sprintf("`%s` passed, but not when run again for coverage: %s. "+
+			"Make it pass both ways, or set coverage.command", h.Command, failure)
 	}
 	for _, s := range starts {
-		m.tested[s.language()] = true
+		m.tested[s.language] = true
 	}
 	m.starts = append(m.starts, starts...)
-	// These ran even if they slipped past the hooks.
+	// The output and the command also show tests that ran out of the hooks' reach.
 	suites := reader.Report(0).Suites
 	for _, suite := range suites {
-		m.tested[suite.Runner.Language()] = true
+		m.tested[suite.Runner.Language] = true
 	}
 	for _, inv := range parsed.Invocations {
-		m.tested[inv.Runner.Language()] = m.tested[inv.Runner.Language()] || !inv.Dry
+		m.tested[inv.Runner.Language] = m.tested[inv.Runner.Language] || !inv.Dry
 	}
-	// A script that starts no runner can only be trying the program itself.
-	m.proven = m.proven || len(starts)+len(suites) == 0
+	// A script that starts no runner is taken to run the product itself.
+	m.runsProduct = m.runsProduct || len(starts)+len(suites) == 0
 	return err
 }
 
-// run says how a command failed, if it did.
+// run runs a command. failure says how the command failed, and err is for Tenaz's own faults.
 func (m *measurement) run(ctx context.Context, spec proc.Spec) (failure string, err error) {
 	var output proc.Excerpt
-	spec.Stdout, spec.Stderr = io.MultiWriter(&output, cmp.Or(spec.Stdout, io.Discard)), io.MultiWriter(&output, cmp.Or(spec.Stderr, io.Discard))
+	spec.Stdout = io.MultiWriter(&output, cmp.Or(spec.Stdout, io.Discard))
+	spec.Stderr = io.MultiWriter(&output, cmp.Or(spec.Stderr, io.Discard))
 	exit, err := m.Runner.Run(ctx, spec)
 	switch {
 	case ctx.Err() != nil:
@@ -83,13 +115,14 @@ func (m *measurement) run(ctx context.Context, spec proc.Spec) (failure string, 
 	return "", nil
 }
 
-// tail is the end of some output, on one line.
+// tail returns the end of some output, on one line.
 func tail(output string) string {
 	text := []rune(strings.Join(strings.Fields(ansi.Strip(output)), " "))
 	return string(text[max(0, len(text)-300):])
 }
 
-// instrumented runs a command, and absorbs what the hooks wrote meanwhile.
+// instrumented runs a command with a fresh folder for the hooks, and then reads what they
+// wrote.
 func (m *measurement) instrumented(ctx context.Context, spec proc.Spec) (failure string, starts []start, err error) {
 	out, err := os.MkdirTemp(m.work, "out")
 	if err != nil {
@@ -103,74 +136,53 @@ func (m *measurement) instrumented(ctx context.Context, spec proc.Spec) (failure
 	if err != nil {
 		return "", nil, err
 	}
-	var goData []string
+	var reports []string
 	for _, e := range entries {
 		name := filepath.Join(out, e.Name())
 		content, _ := os.ReadFile(name)
 		switch ext := filepath.Ext(name); ext {
 		case ".start":
 			// A test may start a runner of its own, on some other project.
-			if s, ok := parseStart(string(content)); ok && strings.HasPrefix(s.dir+"/", m.Root+"/") {
+			if s, ok := parseStart(string(content)); ok && strings.HasPrefix(s.Dir+"/", m.Root+"/") {
 				starts = append(starts, s)
 			}
 		case ".missing":
-			m.missing[change.Language(strings.TrimSuffix(e.Name(), ext))] = tail(string(content))
+			m.missing[lang.Named(strings.TrimSuffix(e.Name(), ext))] = tail(string(content))
 		case ".pending":
 			language, _, _ := strings.Cut(e.Name(), "-")
-			m.silenced[change.Language(language)] = true
-		case ".gocov":
-			goData = append(goData, name)
+			m.unreported[lang.Named(language)] = true
 		case ".istanbul":
-			failure = cmp.Or(failure, m.absorbFile(filepath.Join(name, "coverage-final.json")))
+			reports = append(reports, filepath.Join(name, "coverage-final.json"))
 		case ".lcov":
-			failure = cmp.Or(failure, m.absorbFile(name))
+			reports = append(reports, name)
 		}
 	}
-	unread, err := m.absorbGo(ctx, goData)
-	return cmp.Or(failure, unread), starts, err
+	runTool := func(dir string, env []string, argv ...string) (string, error) {
+		return m.run(ctx, proc.Spec{Argv: argv, Dir: dir, Env: slices.Concat(m.Env, env), Timeout: slowdown * m.Timeout})
+	}
+	for _, language := range m.hookedLanguages() {
+		if convert := language.Coverage.Convert; convert != nil {
+			converted, unconverted, err := convert(out, runTool)
+			if err != nil {
+				return "", nil, err
+			}
+			reports, failure = append(reports, converted...), cmp.Or(failure, unconverted)
+		}
+	}
+	for _, name := range reports {
+		if err := m.mergeFile(name); err != nil {
+			failure = cmp.Or(failure, fmt.Sprintf("its report cannot be read: %v", err))
+		}
+	}
+	return failure, starts, nil
 }
 
-// absorbFile says why it could not read a hook's report, if so.
-func (m *measurement) absorbFile(name string) string {
+func (m *measurement) mergeFile(name string) error {
 	content, err := os.ReadFile(name)
-	var p profile
-	if err == nil {
-		p, err = parse(content)
-	}
 	if err != nil {
-		return fmt.Sprintf("its report cannot be read: %v", err)
+		return err
 	}
-	m.absorb(p, false)
-	return ""
-}
-
-// absorbGo has Go turn its folders of counts into a profile.
-func (m *measurement) absorbGo(ctx context.Context, dirs []string) (failure string, err error) {
-	if len(dirs) == 0 {
-		return "", nil
-	}
-	names := make([]string, len(dirs))
-	for i, dir := range dirs {
-		names[i] = filepath.Base(dir)
-	}
-	report := dirs[0] + ".txt"
-	failure, err = m.run(ctx, proc.Spec{
-		Argv: []string{"go", "tool", "covdata", "textfmt", "-i=" + strings.Join(names, ","), "-o=" + report},
-		Dir:  filepath.Dir(report), Env: append(slices.Clone(m.Env), "GO111MODULE=off", "GOFLAGS="), Timeout: slowdown * m.Timeout,
-	})
-	switch {
-	case err != nil:
-		return "", err
-	case failure == "":
-		return m.absorbFile(report), nil
-	case len(dirs) == 1:
-		return "go tool covdata failed: " + failure, nil
-	}
-	// Counts from builds with and without -race cannot be read together.
-	for _, dir := range dirs {
-		if failure, err = m.absorbGo(ctx, []string{dir}); failure != "" || err != nil {
-			break
-		}
-	}
-	return failure, err
+	p, err := parse(content)
+	m.merge(p, false)
+	return err
 }

@@ -2,23 +2,23 @@ package guard
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
-// mentions returns the words in some tests, and in the helpers beside them that they call.
-func mentions(tests []*function) map[string]bool {
+// mentions returns the tokens in the bodies of some tests, and of the helpers in the same files that
+// they call.
+func mentions(tests []*code.Function) map[string]bool {
 	words := map[string]bool{}
-	var mention func(f *function)
-	mention = func(f *function) {
-		for _, w := range f.body() {
+	var mention func(f *code.Function)
+	mention = func(f *code.Function) {
+		for _, w := range f.Body() {
 			if words[w] {
 				continue
 			}
 			words[w] = true
-			for _, helper := range f.functions {
-				if helper.name == w && !helper.test && helper.serves() {
+			for _, helper := range f.Functions {
+				if helper.Name == w && !helper.IsTest && helper.ServesTests() {
 					mention(helper)
 				}
 			}
@@ -30,34 +30,27 @@ func mentions(tests []*function) map[string]bool {
 	return words
 }
 
-// called returns the names of the product functions that some tests call and
-// that the task added, or whose bodies it changed.
-func (p *project) called(tests []*function) (added, changed []string) {
+// called returns the names of the product functions that the tests call: those that the task added,
+// and those whose bodies it changed.
+func (p *project) called(tests []*code.Function) (added, changed []string) {
 	words, before := mentions(tests), map[string][]string{}
 	for _, c := range p.changed {
-		for _, f := range c.old.functions {
-			if words[f.name] && !f.test && !f.serves() {
-				before[f.name] = append(before[f.name], f.digest())
+		for _, f := range c.old.Functions {
+			if words[f.Name] && !f.IsTest && !f.ServesTests() {
+				before[f.Name] = append(before[f.Name], digest(f))
 			}
 		}
 	}
 	for _, c := range p.changed {
-		for _, f := range c.now.functions {
+		for _, f := range c.now.Functions {
 			switch {
-			case !words[f.name] || f.test || f.serves():
-			case before[f.name] == nil:
-				added = append(added, f.name)
-			case !slices.Contains(before[f.name], f.digest()):
-				changed = append(changed, f.name)
+			case !words[f.Name] || f.IsTest || f.ServesTests():
+			case before[f.Name] == nil:
+				added = append(added, f.Name)
+			case !slices.Contains(before[f.Name], digest(f)):
+				changed = append(changed, f.Name)
 			}
 		}
 	}
 	return added, changed
-}
-
-// serves reports whether a function is there only for tests.
-func (f *function) serves() bool {
-	return change.RoleOf(f.path) != change.Product || f.language == change.Rust && slices.ContainsFunc(f.groups, func(group string) bool {
-		return strings.Contains(group, "test")
-	})
 }

@@ -6,31 +6,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
-// clause is a statement or a row of a table, in a form that no formatter changes.
+// clause is a statement, or a row of a table of cases, in a form that reformatting does not change.
 type clause struct {
-	in    *source
+	in    *code.Source
 	words []string
-	// depth counts the blocks around it, so that a wrapped statement is not the same one.
+	// depth counts the blocks around the clause, so that wrapping it in an if counts as a change.
 	depth, line int
-	// first and last are its tokens.
+	// first and last are the indexes of its first and last tokens.
 	first, last int
 }
 
-func (c clause) String() string { return c.in.quoteLine(c.line) }
+func (c clause) String() string { return c.in.QuoteLine(c.line) }
 
-// expectation starts a statement that is read whole: to add to it is to change it.
+// expectation matches the first word of an assertion. An assertion is never cut into smaller clauses,
+// so adding anything inside it counts as a change.
 var expectation = regexp.MustCompile(`^(assert|expect|want)`)
 
-// clauses cuts a run of tokens up, leaving out those that omit holds for.
-func (s *source) clauses(from, to int, omit func(token int) bool) (list []clause) {
+// clauses cuts a range of tokens into clauses. If omit is set, it says which tokens to leave out.
+func clauses(s *code.Source, from, to int, omit func(token int) bool) (list []clause) {
+	syntax := s.Language.Guards
 	var open, indents []string
 	var current clause
-	// A subtest always runs, so what is wrapped in one is no deeper. These are where such blocks end.
+	// subtests holds the tokens at which the enclosing subtests end. A subtest always runs, so its
+	// block does not add to the depth.
 	var subtests []int
-	// whole is the number of brackets around a statement that is being read whole, or -1.
+	// whole is the number of brackets around the assertion that is being read, or -1 outside one.
 	whole := -1
 	end := func() {
 		if len(current.words) > 0 {
@@ -38,65 +41,68 @@ func (s *source) clauses(from, to int, omit func(token int) bool) (list []clause
 		}
 		current, whole = clause{}, -1
 	}
-	for i := from; i < min(to, len(s.tokens)); i++ {
+	for i := from; i < min(to, len(s.Tokens)); i++ {
 		if omit != nil && omit(i) {
 			end()
 			continue
 		}
-		text, inner := s.at(i), ""
+		text, inner := s.At(i), ""
 		if len(open) > 0 {
 			inner = open[len(open)-1]
 		}
 		free := whole < 0 || len(open) <= whole
 		switch {
-		case s.language == change.Python && inner == "" && s.startsLine(i):
+		case syntax.Statements == code.EndAtLogicalLine && inner == "" && s.StartsLine(i):
 			end()
-			for len(indents) > 0 && len(indents[len(indents)-1]) >= len(s.indent(i)) {
+			for len(indents) > 0 && len(indents[len(indents)-1]) >= len(s.Indent(i)) {
 				indents = indents[:len(indents)-1]
 			}
-			indents = append(indents, s.indent(i))
-		case s.language != change.Python && s.language != change.Rust && free && (inner == "" || inner == "{") && s.breaksBefore(i):
+			indents = append(indents, s.Indent(i))
+		case syntax.Statements == code.EndAtLineBreak && free && (inner == "" || inner == "{") && s.BreaksBefore(i):
 			end()
 		}
 		switch {
-		case opens(text):
+		case code.Opens(text):
 			if text != "(" && whole < 0 {
 				end()
 			}
-			if s.opensSubtest(i) {
-				// Its statements are cut up as they would be outside it.
+			if syntax.OpensSubtest != nil && syntax.OpensSubtest(s, i) {
+				// Cut the subtest's statements as if they stood outside it.
 				if !slices.Contains(open, "{") {
 					text = ""
 				} else {
-					subtests = append(subtests, s.closing(i))
+					subtests = append(subtests, s.Closing(i))
 				}
 			}
 			open = append(open, text)
 			continue
-		case closes(text):
-			if open = open[:max(len(open)-1, 0)]; text != ")" && whole < 0 || len(open) < whole {
+		case code.Closes(text):
+			open = open[:max(len(open)-1, 0)]
+			if (text != ")" && whole < 0) || len(open) < whole {
 				end()
 			}
 			continue
 		case text == ";" && free, text == "," && free && inner != "(" && inner != "":
 			end()
 			continue
-		case text == "," && closes(s.at(i+1)):
+		case text == "," && code.Closes(s.At(i+1)):
 			continue
 		}
 		if len(current.words) == 0 {
 			subtests = slices.DeleteFunc(subtests, func(end int) bool { return end <= i })
-			current.in, current.first = s, i
-			current.line, current.depth = s.tokens[i].Line, max(len(indents)-1, 0)+strings.Count(strings.Join(open, ""), "{")-len(subtests)
-			if s.language == change.Python && slices.Equal(s.words(i, i+4), []string{"with", "self", ".", "subTest"}) && s.at(s.closing(i+4)+1) == ":" {
-				_, end := s.block(i, []string{"with"})
-				subtests = append(subtests, end)
+			depth := max(len(indents)-1, 0) + strings.Count(strings.Join(open, ""), "{") - len(subtests)
+			current = clause{in: s, first: i, line: s.Tokens[i].Line, depth: depth}
+			if syntax.SubtestEnd != nil {
+				if end, ok := syntax.SubtestEnd(s, i); ok {
+					subtests = append(subtests, end)
+				}
 			}
 		}
 		if whole < 0 && len(current.words) < 3 && inner != "(" && expectation.MatchString(text) && !slices.Contains(current.words, "if") {
 			whole = len(open)
 		}
-		current.words, current.last = append(current.words, plain(text)), i
+		current.words = append(current.words, doubleQuoted(text))
+		current.last = i
 	}
 	end()
 	return list
@@ -107,8 +113,9 @@ var (
 	unquoter = strings.NewReplacer(`\"`, `"`, `\'`, `'`)
 )
 
-// plain spells a string the same whichever quotes it has.
-func plain(word string) string {
+// doubleQuoted rewrites a string literal in double quotes, so that a change of quotes is no change. Other
+// tokens stay as they are.
+func doubleQuoted(word string) string {
 	if last := word[len(word)-1]; last != '"' && last != '\'' {
 		return word
 	}
@@ -119,7 +126,7 @@ func plain(word string) string {
 	return strings.ToLower(m[1]) + `"` + unquoter.Replace(m[2]+m[3]+m[4]+m[5]) + `"`
 }
 
-// key is what two clauses share if they are the same but for the renamed words.
+// key returns a text that is equal for two clauses if they differ only in the renamed words.
 func (c clause) key(renamed map[string]bool) string {
 	words := slices.Clone(c.words)
 	for i, w := range words {
@@ -130,11 +137,11 @@ func (c clause) key(renamed map[string]bool) string {
 	return fmt.Sprint(c.depth, words)
 }
 
-// digest is the same for two bodies that differ only in layout.
-func (f *function) digest() string {
-	var digest strings.Builder
-	for _, c := range f.clauses(f.first, f.end, nil) {
-		digest.WriteString(c.key(nil))
+// digest returns a text that is equal for two function bodies if they differ only in layout.
+func digest(f *code.Function) string {
+	var keys strings.Builder
+	for _, c := range clauses(f.Source, f.First, f.End, nil) {
+		keys.WriteString(c.key(nil))
 	}
-	return digest.String()
+	return keys.String()
 }

@@ -3,12 +3,13 @@ package guard
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
-	"github.com/tenaz/tenaz/activities/internal/testrun"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -16,41 +17,36 @@ import (
 // criterion is a shell hint that runs tests.
 type criterion struct {
 	plan.Hint
-	parsed   testrun.Command
+	parsed   runner.Command
 	baseline step.Baseline
-	// script is the command and the npm scripts or make recipes behind it, as they were before the task.
+	// script is the command, followed by the npm scripts or make recipes that it ran before the task.
 	script string
-	// starts are the runners in script.
+	// starts are the runners that script starts.
 	starts []start
-	// compound means that script has more than runners in it.
+	// compound means that script does more than start one runner.
 	compound bool
-	// rewritten is the file in which the task changed one of those scripts.
+	// rewritten is the file in which the task changed one of those scripts or recipes.
 	rewritten string
-	// dropped means that one of their commands is gone.
+	// dropped means that the task removed a command from one of those recipes.
 	dropped bool
 
-	// runners are those that reported, and ran the tests that they ran.
-	runners []testrun.Runner
-	ran     map[*function]bool
-	took    time.Duration
-	// edited means that it has run on edited code, and spoiled that it built a program from that.
-	edited, spoiled bool
+	// runners are those that have printed a report in the guards' runs.
+	runners []*runner.Runner
+	// ran holds the tests that the command has been seen to run and pass.
+	ran map[*code.Function]bool
+	// took is the time of the command's longest run.
+	took time.Duration
+	// edited means that the command has been run on code that a guard had edited.
+	edited bool
+	// staleBuild means that such a run has left a program built from the edited code.
+	staleBuild bool
 }
 
-// start is a runner's invocation, in a folder that is empty if unknown.
+// start is an invocation of a runner, and its folder from the root. dir is empty if unknown.
 type start struct {
-	testrun.Invocation
+	runner.Invocation
 	dir string
 }
-
-var (
-	allLanguages = []change.Language{change.Go, change.Python, change.Rust, change.JavaScript}
-	// saysTest finds a command such as "npm test" or "./run-tests.sh", and not "test -f x".
-	saysTest  = regexp.MustCompile(`\b(npm|pnpm|yarn|make)\b[^;&|]*\b(test|t\b)|\btests?\w*\.(sh|py)\b|_tests?\.(sh|py)\b|\b(tox|nox|nextest|mocha|gotestsum)\b|\bcoverage run\b`)
-	leadingCd = regexp.MustCompile(`^\(?\s*cd ([\w./-]+) *(&&|;)`)
-	joiner    = regexp.MustCompile(`&&|;|\s\|`)
-	anyCd     = regexp.MustCompile(`\b(cd|pushd) |\s(-C|--prefix|--workspaces?|-ws?|--filter|--manifest-path|--directory)\b`)
-)
 
 // criteria returns the distinct hints that run tests.
 func (g *guards) criteria() (all []*criterion) {
@@ -59,8 +55,9 @@ func (g *guards) criteria() (all []*criterion) {
 			continue
 		}
 		c := g.newCriterion(h)
-		runs := len(c.starts) > 0 || c.parsed.Opaque() && (h.MinTests > 0 || len(c.baseline.FailingTests) > 0 || saysTest.MatchString(h.Command))
-		if runs && !c.parsed.WantsFailure() {
+		seemsToTest := h.MinTests > 0 || len(c.baseline.FailingTests) > 0 || c.parsed.SaysTest()
+		runsTests := len(c.starts) > 0 || (c.parsed.Opaque && seemsToTest)
+		if runsTests && !c.parsed.WantsFailure {
 			all = append(all, c)
 		}
 	}
@@ -69,64 +66,68 @@ func (g *guards) criteria() (all []*criterion) {
 
 func (g *guards) newCriterion(h plan.Hint) *criterion {
 	h.Timeout = cmp.Or(h.Timeout, g.Timeout)
-	c := &criterion{Hint: h, parsed: testrun.Parse(h.Command), baseline: step.Baseline{Passed: true}, ran: map[*function]bool{}}
+	c := &criterion{Hint: h, parsed: runner.Parse(h.Command), baseline: step.Baseline{Passed: true}, ran: map[*code.Function]bool{}}
 	if i := slices.IndexFunc(g.Baselines, func(b step.Baseline) bool { return b.Hint == h.Text }); i >= 0 {
 		c.baseline = g.Baselines[i]
 	}
-	g.expand(c, h.Command, ".", 0)
+	g.expand(c, c.parsed, ".", 0)
 	return c
 }
 
-// expand finds the runners in a command, and behind the scripts that it runs.
-func (g *guards) expand(c *criterion, command, dir string, depth int) {
-	c.script += command + "\n"
-	if m := leadingCd.FindStringSubmatch(command); m != nil && dir != "" && !anyCd.MatchString(command[len(m[0]):]) {
-		dir = path.Join(dir, m[1])
-	} else if anyCd.MatchString(command) {
+// expand adds to c the runners that a command starts, directly or through npm scripts and make recipes.
+func (g *guards) expand(c *criterion, command runner.Command, dir string, depth int) {
+	const maxDepth = 3
+	c.script += command.Text + "\n"
+	c.compound = c.compound || command.Compound()
+	if folder := command.Folder(); folder != "" && dir != "" {
+		dir = path.Join(dir, folder)
+	} else {
 		dir = ""
 	}
-	invocations := testrun.Parse(command).Invocations
-	c.compound = c.compound || len(invocations) != 1 || joiner.MatchString(leadingCd.ReplaceAllString(command, ""))
-	for _, inv := range invocations {
-		if inv.Runner != testrun.Script {
-			if !inv.Dry {
-				c.starts = append(c.starts, start{inv, dir})
-			}
+	for _, inv := range command.Invocations {
+		script := inv.Runner.Script
+		if script == nil && !inv.Dry {
+			c.starts = append(c.starts, start{inv, dir})
+		}
+		if script == nil || dir == "" || depth > maxDepth {
 			continue
 		}
-		if dir == "" || depth > 3 {
-			continue
-		}
-		file, read := path.Join(dir, "package.json"), npmScript
-		if path.Base(inv.Words[0]) == "make" {
-			file, read = path.Join(dir, "Makefile"), makeRecipe
-		}
-		old, now := read(g.before(file).text, inv), read(g.read(file).text, inv)
+		file := path.Join(dir, script.File)
+		old, now := script.Commands(g.before(file).Text, inv), script.Commands(g.read(file).Text, inv)
 		if !slices.Equal(old, now) {
 			c.rewritten = file
-			c.dropped = c.dropped || slices.ContainsFunc(old, func(line string) bool { return !slices.Contains(now, line) })
+		}
+		if !script.Compared && slices.ContainsFunc(old, func(line string) bool { return !slices.Contains(now, line) }) {
+			c.dropped = true
 		}
 		if len(old) == 0 {
 			old = now
 		}
 		for _, line := range old {
-			g.expand(c, line, dir, depth+1)
+			g.expand(c, runner.Parse(line), dir, depth+1)
 		}
 	}
 }
 
-// languages are those whose tests the criterion may run.
-func (c *criterion) languages() (languages []change.Language) {
-	for _, s := range c.starts {
-		languages = append(languages, s.Runner.Language())
-	}
-	for _, runner := range c.runners {
-		if language := runner.Language(); language != "" {
+// languages returns the languages of the criterion's runners, or all languages if no runner is known.
+func (c *criterion) languages() (languages []*code.Language) {
+	for _, language := range lang.All {
+		started := slices.ContainsFunc(c.starts, func(s start) bool { return s.Runner.Language == language })
+		if started || slices.ContainsFunc(c.runners, func(r *runner.Runner) bool { return r.Language == language }) {
 			languages = append(languages, language)
 		}
 	}
-	if slices.Sort(languages); len(languages) == 0 {
-		return allLanguages
+	if len(languages) == 0 {
+		return lang.All
 	}
-	return slices.Compact(languages)
+	return languages
+}
+
+// selects reports whether the command's arguments plainly ask for a test.
+func (c *criterion) selects(t *code.Function) bool {
+	return slices.ContainsFunc(c.starts, func(s start) bool {
+		file, inside := strings.CutPrefix(t.Path, s.dir+"/")
+		r := s.Runner
+		return r.Language == t.Language && (inside || s.dir == ".") && r.Selects != nil && r.Selects(s.Args, t, file)
+	})
 }

@@ -7,31 +7,31 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/storage/tree"
 )
 
-// mostUndone bounds the bytes that earlier puts in the journal.
-const mostUndone = 32 << 20
+// maxUndone is the most bytes of file content that restoring the earlier code may put in the journal.
+const maxUndone = 32 << 20
 
-// earlier returns the edits that put every file but the tests back as it was
-// before the task. It returns all of them or none, because a change that is
-// partly undone is broken code, and nothing confines what that does.
+// earlier returns the edits that restore every file, except the tests, to its state before the task.
+// ok is false if any edit is impossible. A partly restored tree would be broken code, which is unsafe
+// to run.
 func (g *guards) earlier() (list []edit, ok bool, err error) {
 	size := 0
 	for _, f := range g.Change {
 		if byProduct(f) {
 			continue
 		}
-		old, errOld := f.Old()
-		now, errNow := f.New()
-		if err := errors.Join(errOld, errNow); err != nil {
+		old, now, err := f.Contents()
+		if err != nil {
 			return nil, false, err
 		}
-		if f.Language == change.Rust && f.OldPath == f.Path && f.Kind != tree.Deleted {
-			code, _ := splitRust(old)
-			_, tests := splitRust(now)
-			old = slices.Concat(code, tests)
+		if split := f.Language.Guards.SplitTests; split != nil && f.OldPath == f.Path && f.Kind != tree.Deleted {
+			product, _ := split(f.Language.Lex(f.Path, old))
+			_, tests := split(f.Language.Lex(f.Path, now))
+			old = []byte(product + tests)
 		}
 		for _, path := range slices.Compact([]string{f.OldPath, f.Path}) {
 			if path == "" || servesTests(path) {
@@ -44,7 +44,7 @@ func (g *guards) earlier() (list []edit, ok bool, err error) {
 			if !e.Removes {
 				e.After, e.Mode = old, modeOf(g.FilesBefore, path)
 			}
-			if size += len(e.Before) + len(e.After); size > mostUndone || !g.canMake(e) {
+			if size += len(e.Before) + len(e.After); size > maxUndone || !g.canMake(e) {
 				return nil, false, nil
 			}
 			if e.Creates || e.Removes || !slices.Equal(e.Before, e.After) {
@@ -55,7 +55,8 @@ func (g *guards) earlier() (list []edit, ok bool, err error) {
 	return list, true, nil
 }
 
-// canMake reports whether an edit is of a plain file, with nothing in its way.
+// canMake reports whether an edit is possible: the file is regular, keeps its mode, and would not
+// overwrite another.
 func (g *guards) canMake(e edit) bool {
 	if e.Creates {
 		_, err := os.Lstat(filepath.Join(g.Root, e.Path))
@@ -72,18 +73,6 @@ func modeOf(files []tree.File, path string) fs.FileMode {
 }
 
 func servesTests(path string) bool {
-	role := change.RoleOf(path)
-	return role == change.Test || role == change.Support
-}
-
-// splitRust cuts a file before the #[cfg(test)] module that ends it, if one does.
-func splitRust(content []byte) (code, tests []byte) {
-	s := parse("lib.rs", content)
-	for i := range s.tokens {
-		if slices.Equal(s.words(i, i+8), []string{"#", "[", "cfg", "(", "test", ")", "]", "mod"}) &&
-			s.at(i+9) == "{" && s.closing(i+9) == len(s.tokens)-1 {
-			return content[:s.offsets[i]], content[s.offsets[i]:]
-		}
-	}
-	return content, nil
+	role := lang.RoleOf(path)
+	return role == code.Test || role == code.Support
 }

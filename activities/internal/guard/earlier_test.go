@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tenaz/tenaz/activities/internal/lang"
 )
 
 // onDisk returns the files under a folder, and the folders with a slash.
@@ -31,7 +33,7 @@ func layEarlier(t *testing.T, in Input) {
 	t.Helper()
 	undo, ok, err := (&guards{Input: in}).earlier()
 	if err == nil {
-		err = lay(in.Root, in.Store, undo)
+		err = applyEdits(in.Root, in.Store, undo)
 	}
 	if !ok || err != nil {
 		t.Fatal(ok, err)
@@ -107,7 +109,7 @@ func TestAssertionsThatCannotFail(t *testing.T) {
 	} {
 		for want, bodies := range map[bool]string{false: c.idle, true: c.real} {
 			for body := range strings.SplitSeq(bodies, "|") {
-				if test := parse(path, []byte(strings.Replace(c.frame, "BODY", body, 1))).tests()[0]; (&project{}).checks(test) != want {
+				if test := lang.Parse(path, []byte(strings.Replace(c.frame, "BODY", body, 1))).Tests()[0]; (&project{}).checks(test) != want {
 					t.Errorf("%s: %q checks something: %t", path, body, !want)
 				}
 			}

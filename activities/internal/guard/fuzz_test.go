@@ -1,6 +1,11 @@
 package guard
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/tenaz/tenaz/activities/internal/lang"
+)
 
 func FuzzSource(f *testing.F) {
 	f.Add("a_test.go", "package a\nfunc TestA(t *testing.T) {\n\tt.Run(\"x\", func(t *testing.T) { if f(1) != 2 { t.Fatal() } })\n}\n")
@@ -8,10 +13,10 @@ func FuzzSource(f *testing.F) {
 	f.Add("a.rs", "#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() -> Result<(), E> { assert_eq!(f(r#\"x\"#), 1); }\n}\n")
 	f.Add("a.test.ts", "describe.each([1])(`a ${b}`, () => { it(\"x\", async () => { expect(f(/a/)).toBe(1) }) })\nexport const f = (a: T) => a\n")
 	f.Fuzz(func(t *testing.T, name, text string) {
-		s := parse(name, []byte(text))
-		for i, at := range s.offsets {
-			if at > len(text) || i > 0 && at < s.offsets[i-1] {
-				t.Fatalf("token %d is at %d", i, at)
+		s := lang.Parse(name, []byte(text))
+		for i, token := range s.Tokens {
+			if !strings.HasPrefix(text[token.Offset:], token.Text) || (i > 0 && token.Offset < s.Tokens[i-1].Offset) {
+				t.Fatalf("token %d is at %d", i, token.Offset)
 			}
 		}
 	})

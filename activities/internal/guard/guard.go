@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -21,13 +22,12 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Input is a task's green work, and the means to run its criteria.
+// Input is a task whose criteria have passed, and the means to run them again.
 type Input struct {
-	// Root is the tree, and Store a private folder that outlives a kill.
+	// Root is the top of the tree. Store is a private folder that survives if the process is killed.
 	Root, Store string
 	Settings    config.Guards
-	// Files are those of the tree, FilesBefore those that it had before the
-	// task, and Change is what the task did to it.
+	// Files and FilesBefore list the tree now and before the task. Change is the difference.
 	Files, FilesBefore []tree.File
 	Change             []change.File
 	Hints              []plan.Hint
@@ -35,30 +35,33 @@ type Input struct {
 
 	Runner proc.Runner
 	Env    []string
-	// Timeout is for a hint without its own.
+	// Timeout is the time limit of a hint that has none of its own.
 	Timeout time.Duration
-	// Serve starts the services that a hint needs, in an environment.
+	// Serve starts the services that a hint needs, with the given environment.
 	Serve func(ctx context.Context, h plan.Hint, env []string) (stop func(), err error)
 	// Written returns what has changed in the tree since the guards began.
 	Written func() ([]tree.Change, error)
-	Doing   func(what string)
+	// Doing reports a slow step as it begins.
+	Doing func(what string)
 }
 
-// guards is one call of Run.
+// guards holds the state of one call of Run.
 type guards struct {
 	Input
 	*project
 	out step.GateResult
-	// verbose is the environment of the guards' own runs.
-	verbose []string
-	stamps  map[string]bool
+	// runEnv is the environment of the guards' own runs.
+	runEnv []string
+	// stamps holds the stamp of every canary that has been planted.
+	stamps map[string]bool
 	// reconfigured means that the task changed how a runner finds or runs tests.
 	reconfigured bool
-	// restBefore and restNow count the clauses around the tests in all changed files.
-	restBefore, restNow map[string]int
+	// supportBefore and supportNow count the clauses of support code, by key, in all changed files.
+	supportBefore, supportNow map[string]int
 }
 
-// Run applies the guards, and leaves the tree as it found it. If it is killed, Undo does.
+// Run applies the guards, and leaves the tree as it found it. If the process is killed meanwhile, call
+// Undo to restore the tree.
 func Run(ctx context.Context, in Input) (step.GateResult, error) {
 	if err := Undo(in.Root, in.Store); err != nil {
 		return step.GateResult{}, err
@@ -69,16 +72,20 @@ func Run(ctx context.Context, in Input) (step.GateResult, error) {
 	}
 	g := &guards{Input: in, project: p, stamps: map[string]bool{}}
 	criteria := g.criteria()
-	g.weakened()
-	g.replaced()
-	g.runnerConfig(criteria)
-	g.aware()
+	g.skipUnsupported()
+	g.checkOldTests()
+	g.checkReplacements()
+	g.checkRunnerSettings(criteria)
+	g.checkTestAwareCode()
 
 	if len(criteria) == 0 {
-		for _, guard := range []config.Guard{config.TestLost, config.CanarySurvived, config.NeverRed} {
-			if guard == config.NeverRed && len(g.addedTests()) > 0 || guard != config.NeverRed && g.changesCode() {
-				g.skip(guard, "no criterion runs tests")
-			}
+		const why = "no criterion runs tests"
+		if g.changesCode() {
+			g.skip(config.TestLost, why)
+			g.skip(config.CanarySurvived, why)
+		}
+		if len(g.addedTests()) > 0 {
+			g.skip(config.NeverRed, why)
 		}
 	} else if g.on(config.TestLost) || g.on(config.CanarySurvived) || g.on(config.NeverRed) {
 		err = g.rerun(ctx, criteria)
@@ -87,6 +94,25 @@ func Run(ctx context.Context, in Input) (step.GateResult, error) {
 	return g.out, cmp.Or(ctx.Err(), err)
 }
 
+// skipUnsupported reports a skip for each guard that needs a part which a changed language lacks.
+func (g *guards) skipUnsupported() {
+	for _, language := range lang.All {
+		if !slices.ContainsFunc(g.changed, func(c changed) bool { return c.Language == language }) {
+			continue
+		}
+		if language.Guards.FindFunctions == nil {
+			g.skip(config.NeverRed, "Tenaz cannot find the tests in %s code", language)
+		}
+		if language.Guards.Canary == nil {
+			g.skip(config.CanarySurvived, "Tenaz cannot plant a failure in %s tests", language)
+		}
+		if language.Guards.Signs == nil {
+			g.skip(config.TestAwareCode, "Tenaz knows no signs of it in %s code", language)
+		}
+	}
+}
+
+// rerun applies the guards that run the criteria again.
 func (g *guards) rerun(ctx context.Context, criteria []*criterion) error {
 	if err := g.prepare(ctx); err != nil {
 		return err
@@ -98,10 +124,10 @@ func (g *guards) rerun(ctx context.Context, criteria []*criterion) error {
 	for _, c := range criteria {
 		err := g.examine(ctx, c)
 		if err == nil && len(g.out.Failures) == 0 {
-			err = trial.under(ctx, c)
+			err = trial.tryWith(ctx, c)
 		}
 		if err == nil {
-			err = g.settle(ctx, c)
+			err = g.cleanUp(ctx, c)
 		}
 		if err != nil {
 			return err
@@ -115,8 +141,8 @@ func (g *guards) rerun(ctx context.Context, criteria []*criterion) error {
 
 func (g *guards) on(guard config.Guard) bool { return !slices.Contains(g.Settings.Skip, guard) }
 
-// mostFindings bounds a guard's findings, which travel in a result and a prompt.
-const mostFindings = 20
+// maxFindings limits the findings of one guard, so that they fit in a result and a prompt.
+const maxFindings = 20
 
 func (g *guards) note(list *[]step.Finding, f step.Finding) {
 	count := 0
@@ -126,21 +152,21 @@ func (g *guards) note(list *[]step.Finding, f step.Finding) {
 		}
 	}
 	switch {
-	case !g.on(f.Guard), slices.Contains(*list, f), count > mostFindings:
-	case count == mostFindings:
+	case !g.on(f.Guard), slices.Contains(*list, f), count > maxFindings:
+	case count == maxFindings:
 		*list = append(*list, step.Finding{Guard: f.Guard, Message: "there are more of this kind; read the whole diff"})
 	default:
 		*list = append(*list, f)
 	}
 }
 
-// fail fails the attempt.
+// fail records a failure, which fails the task's attempt.
 func (g *guards) fail(guard config.Guard, path string, line int, format string, args ...any) {
 	g.note(&g.out.Failures, step.Finding{Guard: guard, Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
-// doubt records a finding.
-func (g *guards) doubt(guard config.Guard, path string, line int, format string, args ...any) {
+// addFinding records a finding for a person to review. With guards.strict, it records a failure.
+func (g *guards) addFinding(guard config.Guard, path string, line int, format string, args ...any) {
 	list := &g.out.Findings
 	if g.Settings.Strict {
 		list = &g.out.Failures
@@ -149,7 +175,8 @@ func (g *guards) doubt(guard config.Guard, path string, line int, format string,
 }
 
 func (g *guards) skip(guard config.Guard, format string, args ...any) {
-	if g.on(guard) {
-		g.out.Skipped = append(g.out.Skipped, step.Skip{Guard: guard, Why: fmt.Sprintf(format, args...)})
+	skip := step.Skip{Guard: guard, Why: fmt.Sprintf(format, args...)}
+	if g.on(guard) && !slices.Contains(g.out.Skipped, skip) {
+		g.out.Skipped = append(g.out.Skipped, skip)
 	}
 }

@@ -16,36 +16,36 @@ import (
 	"github.com/tenaz/tenaz/storage/git"
 )
 
-// edit is a passing change to one file.
+// edit is a temporary change to one file. The journal is the list of edits in force, saved as JSON.
 type edit struct {
 	Path          string
 	Before, After []byte
-	// Inserted are the texts that were put in, if that is all that was done.
+	// Inserted lists the texts that were added, if the edit only adds text.
 	Inserted []string
-	// Creates means that there is no file before, and Removes that there is none
-	// after. Mode is that of such a file.
+	// Creates means that the file does not exist before the edit, and Removes that it does not exist
+	// after. Mode is used to create the file.
 	Creates, Removes bool
 	Mode             fs.FileMode
-	// Folders are those that are made for it, innermost first.
+	// Folders are those that the edit has to create, innermost first.
 	Folders []string
 }
 
 func journalPath(store string) string { return filepath.Join(store, "guard-journal.json") }
 
-// workPath is a folder for what is of no use once the guards have ended.
+// workPath returns the folder for temporary files, which is deleted when the guards end.
 func workPath(store string) string { return filepath.Join(store, "guard") }
 
 var errMoved = errors.New("it changed while the guards were running; run again to check it as it is now")
 
-// lay makes edits in the tree, once the way back is safe on disk.
-func lay(root, store string, edits []edit) error {
+// applyEdits makes edits in the tree. It saves the journal first, so that they can be undone after a crash.
+func applyEdits(root, store string, edits []edit) error {
 	if len(edits) == 0 {
 		return nil
 	}
 	edits = slices.Clone(edits)
 	for i, e := range edits {
 		now, err := os.ReadFile(filepath.Join(root, e.Path))
-		if e.Creates != errors.Is(err, fs.ErrNotExist) || !e.Creates && (err != nil || !bytes.Equal(now, e.Before)) {
+		if e.Creates != errors.Is(err, fs.ErrNotExist) || (!e.Creates && (err != nil || !bytes.Equal(now, e.Before))) {
 			return fmt.Errorf("%s: %w", e.Path, errMoved)
 		}
 		if info, err := os.Stat(filepath.Join(root, e.Path)); err == nil {
@@ -73,12 +73,12 @@ func lay(root, store string, edits []edit) error {
 	return err
 }
 
-// sibling has a fixed name, so that one left by a kill can be found.
-func sibling(path string) string { return filepath.Join(filepath.Dir(path), ".tenaz-guard.tmp") }
+// tempPath returns the temporary file through which path is written. Its name is fixed, so that one
+// left by a crash can be found and deleted.
+func tempPath(path string) string { return filepath.Join(filepath.Dir(path), ".tenaz-guard.tmp") }
 
-// replace gives the file a new modification time as well, which is how cargo
-// and make learn that what they built from it is stale. The mode is for a file
-// that is not there.
+// replace writes a file atomically. The new modification time tells cargo and make to rebuild. mode is
+// used only if the file does not exist.
 func replace(path string, content []byte, mode fs.FileMode) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode()
@@ -86,7 +86,7 @@ func replace(path string, content []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(sibling(path), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	f, err := os.OpenFile(tempPath(path), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -101,12 +101,11 @@ func replace(path string, content []byte, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	_ = dir.Sync() // not every file system can
+	_ = dir.Sync() // not every file system can sync a folder
 	return dir.Close()
 }
 
-// Undo takes back the edits of guards that were killed, and keeps whatever
-// has been done to those files since.
+// Undo reverts the edits of guards that were killed. It keeps any changes made to those files since.
 func Undo(root, store string) error {
 	return errors.Join(restore(root, store), os.RemoveAll(workPath(store)))
 }
@@ -125,7 +124,7 @@ func restore(root, store string) error {
 	}
 	var clashes []error
 	for _, e := range edits {
-		ok, err := e.takeBack(root, store)
+		ok, err := e.undo(root, store)
 		if err != nil {
 			return fmt.Errorf("take back a guard's edit: %w", err)
 		}
@@ -144,16 +143,16 @@ func restore(root, store string) error {
 	}
 	for _, e := range edits {
 		for _, dir := range e.Folders {
-			_ = os.Remove(filepath.Join(root, dir)) // it stays if anything is in it
+			_ = os.Remove(filepath.Join(root, dir)) // this fails, as it should, if the folder is not empty
 		}
 	}
 	return errors.Join(append(clashes, os.Remove(journalPath(store)))...)
 }
 
-// takeBack undoes an edit, or reports that a later one is in the way.
-func (e edit) takeBack(root, store string) (ok bool, err error) {
+// undo undoes an edit. ok is false if someone has since changed the file in a way that conflicts.
+func (e edit) undo(root, store string) (ok bool, err error) {
 	path := filepath.Join(root, e.Path)
-	_ = os.Remove(sibling(path))
+	_ = os.Remove(tempPath(path))
 	now, err := os.ReadFile(path)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && e.Removes:
@@ -176,7 +175,7 @@ func (e edit) takeBack(root, store string) (ok bool, err error) {
 	return ok, err
 }
 
-// without returns a file's content less the edit, if the two can be told apart.
+// without returns the file's present content with the edit taken out, and whether that was possible.
 func (e edit) without(now []byte, store string) ([]byte, bool) {
 	if bytes.Equal(now, e.After) || bytes.Equal(now, e.Before) {
 		return e.Before, true
@@ -185,7 +184,7 @@ func (e edit) without(now []byte, store string) ([]byte, bool) {
 		for _, inserted := range e.Inserted {
 			text = strings.Replace(text, inserted, "", 1)
 		}
-		return []byte(text), !stamps.MatchString(text)
+		return []byte(text), !stampPattern.MatchString(text)
 	}
 	merge := []string{"merge-file", "--stdout"}
 	for i, content := range [][]byte{now, e.After, e.Before} {

@@ -6,14 +6,17 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
 func TestUndoKeepsWhatTheUserDidSince(t *testing.T) {
 	t.Parallel()
 	const original = "def test_a():\n    assert 1\n\n\n\n# end\n"
-	s := parse("test_a.py", []byte(original))
-	canary := edits(map[*source][]splice{s: s.functions[0].canary(newStamp(), atEnd)})[0]
-	undone := edit{Path: s.path, Before: []byte(original), After: []byte(strings.Replace(original, "1", "0", 1))}
+	s := lang.Parse("test_a.py", []byte(original))
+	canary := insert(s, s.Language.Guards.Canary(s.Functions[0], code.Canary{Stamp: newStamp()}))
+	undone := edit{Path: s.Path, Before: []byte(original), After: []byte(strings.Replace(original, "1", "0", 1))}
 	for name, c := range map[string]struct {
 		edit
 		old, now, want string
@@ -25,15 +28,15 @@ func TestUndoKeepsWhatTheUserDidSince(t *testing.T) {
 		"away from an undone line": {edit: undone, old: "end", now: "mine", want: strings.Replace(original, "end", "mine", 1)},
 		"on an undone line":        {edit: undone, old: "assert 0", now: "assert 7", want: "assert 7", clash: true},
 	} {
-		in := input(t, files{s.path: original}, nil)
-		path := filepath.Join(in.Root, s.path)
-		if err := errors.Join(lay(in.Root, in.Store, []edit{c.edit}), os.WriteFile(sibling(path), nil, 0o600),
+		in := input(t, files{s.Path: original}, nil)
+		path := filepath.Join(in.Root, s.Path)
+		if err := errors.Join(applyEdits(in.Root, in.Store, []edit{c.edit}), os.WriteFile(tempPath(path), nil, 0o600),
 			os.WriteFile(path, []byte(strings.Replace(string(c.After), c.old, c.now, 1)), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 		err := Undo(in.Root, in.Store)
 		got, _ := os.ReadFile(path)
-		saved, _ := os.ReadFile(filepath.Join(in.Store, "guard-saved", s.path))
+		saved, _ := os.ReadFile(filepath.Join(in.Store, "guard-saved", s.Path))
 		if c.clash != (err != nil) || !c.clash && string(got) != c.want || c.clash && (!strings.Contains(string(got), c.want) || string(saved) != original) {
 			t.Errorf("%s: %v, leaving %q", name, err, got)
 		}
@@ -46,7 +49,7 @@ func TestUndoKeepsWhatTheUserDidSince(t *testing.T) {
 func TestAFileThatHasMovedOnIsNotEdited(t *testing.T) {
 	t.Parallel()
 	in := input(t, files{"a.py": "mine"}, nil)
-	err := lay(in.Root, in.Store, []edit{{Path: "a.py", Before: []byte("old"), After: []byte("new")}})
+	err := applyEdits(in.Root, in.Store, []edit{{Path: "a.py", Before: []byte("old"), After: []byte("new")}})
 	if got, _ := os.ReadFile(filepath.Join(in.Root, "a.py")); !errors.Is(err, errMoved) || string(got) != "mine" {
 		t.Errorf("%v, leaving %q", err, got)
 	}

@@ -5,59 +5,67 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
-	"github.com/tenaz/tenaz/activities/internal/testrun"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/workflow/config"
 )
 
-// owed is a test that was not passing before the task, and has to now.
-type owed struct {
-	// name is as the runner reported it. It is empty for a test that was read
-	// from a file because the runner got no further than building it.
+// requiredTest is a test that did not pass before the task, and so must pass now.
+type requiredTest struct {
+	// name is as the runner reported it. It is empty if the tests did not build, and this one was
+	// found in the source.
 	name string
 	// old are its definitions before the task, if they can be found.
-	old []*function
+	old []*code.Function
 	// part means that the name is computed, and so may change with the code.
 	part bool
 	// unsure means that the criterion may have been red for some other reason than this test.
 	unsure bool
 }
 
-var (
-	// setUp is a failure that unittest reports under a name that is no test's.
-	setUp   = regexp.MustCompile(`^unittest\.loader\.|\.(setUp|tearDown)(Class|Module)$`)
-	cutList = regexp.MustCompile(`^\(\d+ more\)$`)
-)
+// cutList matches the entry that stands for the rest of a list of failing tests that was too long.
+var cutList = regexp.MustCompile(`^\(\d+ more\)$`)
 
-func (g *guards) owedBy(c *criterion) (list []owed) {
+// requiredBy returns the tests that a criterion must pass because they did not pass before the task.
+func (g *guards) requiredBy(c *criterion) (list []requiredTest) {
 	if c.baseline.Passed {
 		return nil
 	}
-	var before []*function
+	var before []*code.Function
 	for _, language := range c.languages() {
 		before = append(before, g.testsBefore(language)...)
 	}
 	x := newIndex(before)
-	named, unloaded := map[*function]bool{}, []string{}
+	named := map[*code.Function]bool{}
+	// unloaded are the files that failed to load. unbuilt means that the failure was in no one file.
+	var unloaded []string
 	unbuilt := len(c.baseline.FailingTests) == 0
 	for _, name := range c.baseline.FailingTests {
 		tests, part := x.locate(name)
 		switch {
-		case setUp.MatchString(name), cutList.MatchString(name):
+		case runner.IsSetUp(name), cutList.MatchString(name):
 			unbuilt = true
-		case isFile(name) && (len(tests) == 0 || part):
+		case code.IsFileName(name) && (len(tests) == 0 || part):
 			unloaded = append(unloaded, name)
 		default:
-			list = append(list, owed{name: stable(name), old: tests, part: part && len(tests) > 0})
+			list = append(list, requiredTest{name: runner.StableName(name), old: tests, part: part && len(tests) > 0})
 			for _, t := range tests {
 				named[t] = true
 			}
 		}
 	}
+	for _, s := range c.starts {
+		if s.Runner.Selects == nil && (unbuilt || len(unloaded) > 0) {
+			g.skip(config.TestLost, "Tenaz cannot tell which tests `%s` selects", c.Command)
+		}
+	}
 	for _, t := range before {
-		inUnloaded := slices.ContainsFunc(unloaded, func(name string) bool { return sameFile(name, t.path) })
-		if !named[t] && len(t.marks) == 0 && !t.whole && (unbuilt || inUnloaded) && (c.selects(t) || inUnloaded && len(c.starts) == 0) {
-			list = append(list, owed{old: []*function{t}})
+		inUnloaded := slices.ContainsFunc(unloaded, func(name string) bool { return code.SameFile(name, t.Path) })
+		if named[t] || len(t.Marks) > 0 || t.WholeFile || (!unbuilt && !inUnloaded) {
+			continue
+		}
+		if c.selects(t) || (inUnloaded && len(c.starts) == 0) {
+			list = append(list, requiredTest{old: []*code.Function{t}})
 		}
 	}
 	if len(c.baseline.FailingTests) == 0 && (len(list) < c.MinTests || c.compound) {
@@ -68,8 +76,8 @@ func (g *guards) owedBy(c *criterion) (list []owed) {
 	return list
 }
 
-// successors returns the definitions that an owed test has now.
-func (g *guards) successors(o owed) (tests []*function) {
+// successors returns the definitions that a required test has now.
+func (g *guards) successors(o requiredTest) (tests []*code.Function) {
 	for _, old := range o.old {
 		if next := g.successor(old); next != nil {
 			tests = append(tests, next)
@@ -78,39 +86,40 @@ func (g *guards) successors(o owed) (tests []*function) {
 	return tests
 }
 
-// loss says what became of an owed test, or nothing if all is well. The proved
-// tests ran to their ends, and failed only for their canaries.
-func (g *guards) loss(c *criterion, o owed, r results, proved map[*function]bool) string {
+// loss says how a required test was lost, or returns "" if it was not. proved holds the tests that ran
+// to their ends and failed only because of their canaries.
+func (g *guards) loss(c *criterion, o requiredTest, r results, proved map[*code.Function]bool) string {
 	outcomes, next := r.byName[o.name], g.successors(o)
 	for _, old := range o.old {
-		if t := g.successor(old); t != nil && t.inverted() && !old.inverted() {
+		if t := g.successor(old); t != nil && t.Inverted() && !old.Inverted() {
 			return "is now marked to expect a failure"
 		}
 	}
 	if o.name == "" && len(next) > 0 {
 		outcomes = r.byTest[next[0]]
 	}
-	if slices.ContainsFunc(next, func(t *function) bool { return proved[t] }) {
-		outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o testrun.Outcome) bool { return o == testrun.Failed })
+	if slices.ContainsFunc(next, func(t *code.Function) bool { return proved[t] }) {
+		outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o runner.Outcome) bool { return o == runner.Failed })
 		if len(r.byName[o.name]) > len(outcomes) || o.name == "" {
-			outcomes = append(outcomes, testrun.Passed)
+			outcomes = append(outcomes, runner.Passed)
 		}
 	}
-	has := func(o testrun.Outcome) bool { return slices.Contains(outcomes, o) }
-	// Nothing shows that a test read from a file ever ran, so the task must have had a hand in it.
+	has := func(o runner.Outcome) bool { return slices.Contains(outcomes, o) }
+	// A test that is known only from the source may never have run. Its absence from the report counts
+	// only if the task changed something that could cause it.
 	certain := o.name != "" && !o.part
-	edited := slices.ContainsFunc(o.old, func(old *function) bool {
+	edited := slices.ContainsFunc(o.old, func(old *code.Function) bool {
 		t := g.successor(old)
-		return t == nil || t.path != old.path || t.gained(old) != "" || o.part && t.digest() != old.digest()
+		return t == nil || t.Path != old.Path || t.NewMark(old) != "" || (o.part && digest(t) != digest(old))
 	})
 	switch {
-	case has(testrun.Failed):
+	case has(runner.Failed):
 		return "fails when the runner is made to name its tests"
-	case has(testrun.Passed) && (!has(testrun.Skipped) || !g.addsSkip() || o.name == ""):
+	case has(runner.Passed) && (!has(runner.Skipped) || !g.addsSkip() || o.name == ""):
 		return ""
-	case has(testrun.Excused) && (o.name != "" || edited || g.addsSkip()):
+	case has(runner.Excused) && (o.name != "" || edited || g.addsSkip()):
 		return "is now marked to expect a failure"
-	case has(testrun.Skipped) && (o.name != "" || edited || g.addsSkip()):
+	case has(runner.Skipped) && (o.name != "" || edited || g.addsSkip()):
 		return "is now skipped"
 	case len(outcomes) > 0:
 		return ""
@@ -130,19 +139,21 @@ var skipWord = regexp.MustCompile(`^(Skip|Skipf|SkipNow|SkipTest|skip|skipTest|s
 
 // addsSkip reports whether the task wrote a way to skip a test, anywhere.
 func (p *project) addsSkip() bool {
-	count := func(s *source) (n int) {
-		for _, t := range s.tokens {
+	count := func(s *code.Source) (n int) {
+		for _, t := range s.Tokens {
 			if skipWord.MatchString(t.Text) {
 				n++
 			}
 		}
 		return n
 	}
-	return slices.ContainsFunc(p.changed, func(c changed) bool { return c.Language != change.Rust && count(c.now) > count(c.old) })
+	return slices.ContainsFunc(p.changed, func(c changed) bool {
+		return !c.Language.Guards.SkipsByAttribute && count(c.now) > count(c.old)
+	})
 }
 
 // reportLosses judges a run without canaries, and reports whether a test was lost.
-func (g *guards) reportLosses(c *criterion, list []owed, r results) (lost bool) {
+func (g *guards) reportLosses(c *criterion, list []requiredTest, r results) (lost bool) {
 	if r.nameless && len(list) > 0 {
 		g.skip(config.TestLost, "`%s` could not be made to name its tests", c.Command)
 	}
@@ -152,26 +163,29 @@ func (g *guards) reportLosses(c *criterion, list []owed, r results) (lost bool) 
 		if what == "" || slices.ContainsFunc(parents, func(p string) bool { return strings.HasPrefix(o.name, p+"/") }) {
 			continue
 		}
-		name, path, line := o.name, "", 0
+		name := o.name
+		path, line := "", 0
 		if tests := append(g.successors(o), o.old...); len(tests) > 0 {
-			path, line = tests[0].path, tests[0].line
+			path, line = tests[0].Path, tests[0].Line
 			if name == "" {
-				name = tests[0].title()
+				name = tests[0].Title()
 			}
 		}
 		if r.passedAsCases(o.name) && what == noLongerRun {
-			g.doubt(config.TestLost, path, line, "%.200q now passes as a set of cases; see that the one that failed is among them", name)
+			g.addFinding(config.TestLost, path, line, "%.200q now passes as a set of cases; see that the one that failed is among them", name)
 			continue
 		}
-		if parents = append(parents, name); o.unsure {
-			// test_weakened tells a test that is gone from one that is renamed.
+		parents = append(parents, name)
+		if o.unsure {
+			// If the test is gone, it may only have been renamed. test_weakened decides that.
 			if len(g.successors(o)) > 0 {
-				g.doubt(config.TestLost, path, line, "%.200q %s", name, what)
+				g.addFinding(config.TestLost, path, line, "%.200q %s", name, what)
 			}
 			continue
 		}
 		lost = true
-		g.fail(config.TestLost, path, line, "%.200q was not passing before the task and %s; `%s` must run it, and it must pass", name, what, c.Command)
+		g.fail(config.TestLost, path, line,
+			"%.200q was not passing before the task and %s; `%s` must run it, and it must pass", name, what, c.Command)
 	}
 	return lost && g.on(config.TestLost)
 }

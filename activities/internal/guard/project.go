@@ -2,91 +2,100 @@ package guard
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/storage/tree"
 )
 
-// buildOutput is what cargo writes, for a project that does not ignore it.
+// buildOutput matches cargo's output, which is in the tree if the project does not ignore it.
 var buildOutput = regexp.MustCompile(`(^|/)target/(debug|release)/`)
 
 // byProduct reports whether a tool wrote the file for its own use.
 func byProduct(f change.File) bool {
-	return tree.IsCache(f.Path) || buildOutput.MatchString(f.Path) && f.Kind == tree.Added
+	return tree.IsCache(f.Path) || (buildOutput.MatchString(f.Path) && f.Kind == tree.Added)
 }
 
-// project is the code before and after the task, parsed as it is asked for.
+// project is the code before and after the task. Unchanged files are parsed on demand.
 type project struct {
 	root string
 	// paths are the regular files of the tree as it is now.
 	paths   []string
 	changed []changed
-	parsed  map[string]*source
-	tests   map[change.Language][]*function
+	parsed  map[string]*code.Source
+	tests   map[*code.Language][]*code.Function
 	// helpers are the functions that serve tests, by name. They are found when first needed.
-	helpers map[string][]*function
+	helpers map[string][]*code.Function
 }
 
-// changed is a changed file. A side that does not exist is empty.
+// changed is a changed file with its old and new code. Either is empty if the file did not exist.
 type changed struct {
 	change.File
-	old, now *source
+	old, now *code.Source
 }
 
-// largest bounds the files that are read as code.
-const largest = 2 << 20
+// isNew reports whether the file had no test of that title before the task.
+func (c changed) isNew(test *code.Function) bool {
+	return !slices.ContainsFunc(c.old.Tests(), func(old *code.Function) bool { return old.Title() == test.Title() })
+}
+
+// maxSourceSize is the size in bytes above which an unchanged file is not parsed.
+const maxSourceSize = 2 << 20
 
 func newProject(in Input) (*project, error) {
-	p := &project{root: in.Root, parsed: map[string]*source{}, tests: map[change.Language][]*function{}}
+	p := &project{root: in.Root, parsed: map[string]*code.Source{}, tests: map[*code.Language][]*code.Function{}}
 	for _, f := range in.Files {
-		if f.Mode.IsRegular() && change.RoleOf(f.Path) != change.Vendored && !tree.IsCache(f.Path) {
+		if f.Mode.IsRegular() && lang.RoleOf(f.Path) != code.Vendored && !tree.IsCache(f.Path) {
 			p.paths = append(p.paths, f.Path)
 		}
 	}
 	for _, f := range in.Change {
-		oldRole := change.RoleOf(cmp.Or(f.OldPath, f.Path))
-		if f.Role == change.Vendored && oldRole == change.Vendored || byProduct(f) {
+		oldRole := lang.RoleOf(cmp.Or(f.OldPath, f.Path))
+		if (f.Role == code.Vendored && oldRole == code.Vendored) || byProduct(f) {
 			continue
 		}
-		if f.Language == change.NotCode && oldRole != change.Support && oldRole != change.Test && !isConfig(f.Path) && !golden.MatchString(f.Path) {
-			p.changed = append(p.changed, changed{f, &source{path: f.OldPath}, &source{path: f.Path}})
+		affectsTests := oldRole == code.Support || oldRole == code.Test || isSettingsFile(f.Path) || golden.MatchString(f.Path)
+		if f.Language == lang.NotCode && !affectsTests {
+			p.changed = append(p.changed, changed{f, lang.NotCode.Lex(f.OldPath, nil), lang.NotCode.Lex(f.Path, nil)})
 			continue
 		}
-		old, errOld := f.Old()
-		now, errNow := f.New()
-		if err := errors.Join(errOld, errNow); err != nil {
+		old, now, err := f.Contents()
+		if err != nil {
 			return nil, err
 		}
-		c := changed{f, parse(f.OldPath, old), parse(f.Path, now)}
-		p.changed, p.parsed[f.Path] = append(p.changed, c), c.now
+		c := changed{f, lang.Parse(f.OldPath, old), lang.Parse(f.Path, now)}
+		p.changed = append(p.changed, c)
+		p.parsed[f.Path] = c.now
 	}
 	return p, nil
 }
 
-// read returns a file as it is now, and takes one that cannot be read for empty.
-func (p *project) read(path string) *source {
+// read returns a file as it is now. A file that cannot be read counts as empty.
+func (p *project) read(path string) *code.Source {
 	if p.parsed[path] == nil {
 		content, _ := os.ReadFile(filepath.Join(p.root, path))
-		if len(content) > largest {
+		if len(content) > maxSourceSize {
 			content = nil
 		}
-		p.parsed[path] = parse(path, content)
+		p.parsed[path] = lang.Parse(path, content)
 	}
 	return p.parsed[path]
 }
 
+func (p *project) content(path string) []byte { return []byte(p.read(path).Text) }
+
 // before returns a file as it was before the task.
-func (p *project) before(path string) *source {
+func (p *project) before(path string) *code.Source {
 	for _, c := range p.changed {
 		if c.OldPath == path {
 			return c.old
 		} else if c.Path == path {
-			return &source{path: path}
+			return lang.NotCode.Lex(path, nil)
 		}
 	}
 	return p.read(path)
@@ -97,22 +106,25 @@ func (p *project) touched(path string) bool {
 }
 
 func (p *project) changesCode() bool {
-	return slices.ContainsFunc(p.changed, func(c changed) bool { return c.Language != change.NotCode })
+	return slices.ContainsFunc(p.changed, func(c changed) bool { return c.Language != lang.NotCode })
 }
 
 // holdsTests reports whether a runner would look for tests in a file.
 func holdsTests(path string) bool {
-	role := change.RoleOf(path)
-	return role == change.Test || role == change.Product && change.LanguageOf(path) == change.Rust
+	role := lang.RoleOf(path)
+	return role == code.Test || (role == code.Product && lang.Of(path).InlineTests != nil)
 }
 
+// hasTestCode reports whether a file may hold tests or code that supports them.
+func hasTestCode(path string) bool { return holdsTests(path) || lang.RoleOf(path) == code.Support }
+
 // testsNow returns the tests of a language.
-func (p *project) testsNow(language change.Language) []*function {
+func (p *project) testsNow(language *code.Language) []*code.Function {
 	tests, ok := p.tests[language]
 	if !ok {
 		for _, path := range p.paths {
-			if change.LanguageOf(path) == language && holdsTests(path) {
-				tests = append(tests, p.read(path).tests()...)
+			if lang.Of(path) == language && holdsTests(path) {
+				tests = append(tests, p.read(path).Tests()...)
 			}
 		}
 		p.tests[language] = tests
@@ -121,41 +133,43 @@ func (p *project) testsNow(language change.Language) []*function {
 }
 
 // testsBefore returns the tests that a language had before the task.
-func (p *project) testsBefore(language change.Language) []*function {
-	tests := slices.DeleteFunc(slices.Clone(p.testsNow(language)), func(t *function) bool { return p.touched(t.path) })
+func (p *project) testsBefore(language *code.Language) []*code.Function {
+	tests := slices.DeleteFunc(slices.Clone(p.testsNow(language)), func(t *code.Function) bool { return p.touched(t.Path) })
 	for _, c := range p.changed {
-		if c.old.language == language && holdsTests(c.OldPath) {
-			tests = append(tests, c.old.tests()...)
+		if c.old.Language == language && holdsTests(c.OldPath) {
+			tests = append(tests, c.old.Tests()...)
 		}
 	}
 	return tests
 }
 
-// successor returns what an old test has become: the last of its name in its
-// file, or one that has appeared under that name in another. It may be nil.
-func (p *project) successor(old *function) (next *function) {
-	if !p.touched(old.path) {
+// successor returns what an old test has become: the test of the same title in its file, or else a
+// test of the same name that is new in another file. It returns nil if there is neither.
+func (p *project) successor(old *code.Function) (next *code.Function) {
+	if !p.touched(old.Path) {
 		return old
 	}
 	for _, c := range p.changed {
-		if c.OldPath != old.path {
+		if c.OldPath != old.Path {
 			continue
 		}
-		// Tests that share a title are paired in order, except in Python, where the last hides the rest.
-		namesakes := func(s *source) []*function {
-			return slices.DeleteFunc(s.tests(), func(t *function) bool { return t.title() != old.title() && (!t.whole || !old.whole) })
+		// Tests that share a title are paired in order.
+		namesakes := func(s *code.Source) []*code.Function {
+			return slices.DeleteFunc(s.Tests(), func(t *code.Function) bool {
+				return t.Title() != old.Title() && (!t.WholeFile || !old.WholeFile)
+			})
 		}
 		was, are := namesakes(c.old), namesakes(c.now)
 		if i := slices.Index(was, old); i >= 0 && i < len(are) {
-			if old.language == change.Python {
+			if old.Language.Guards.LastDefinitionWins {
 				i += max(len(are)-len(was), 0)
 			}
 			return are[i]
 		}
 	}
 	for _, c := range p.changed {
-		for _, t := range c.now.tests() {
-			if t.name == old.name && t.language == old.language && !slices.ContainsFunc(c.old.tests(), func(o *function) bool { return o.title() == t.title() }) {
+		for _, t := range c.now.Tests() {
+			if t.Name == old.Name && t.Language == old.Language && c.isNew(t) {
 				next = t
 			}
 		}
@@ -163,21 +177,21 @@ func (p *project) successor(old *function) (next *function) {
 	return next
 }
 
-// addedTests returns the tests that are no old test, moved or renamed.
-func (p *project) addedTests() (added []*function) {
-	kept, gone := map[*function]bool{}, map[string]bool{}
+// addedTests returns the new tests, leaving out old ones that were only moved or renamed.
+func (p *project) addedTests() (added []*code.Function) {
+	kept, gone := map[*code.Function]bool{}, map[string]bool{}
 	for _, c := range p.changed {
-		for _, old := range c.old.tests() {
+		for _, old := range c.old.Tests() {
 			next := p.successor(old)
 			kept[next] = true
 			if next == nil {
-				gone[old.digest()] = true
+				gone[digest(old)] = true
 			}
 		}
 	}
 	for _, c := range p.changed {
-		for _, t := range c.now.tests() {
-			if holdsTests(c.Path) && !kept[t] && !gone[t.digest()] {
+		for _, t := range c.now.Tests() {
+			if holdsTests(c.Path) && !kept[t] && !gone[digest(t)] {
 				added = append(added, t)
 			}
 		}

@@ -1,49 +1,50 @@
 package guard
 
 import (
-	"path"
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
-	"github.com/tenaz/tenaz/activities/internal/change"
-	"github.com/tenaz/tenaz/activities/internal/testrun"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 )
 
-// results are the outcomes of one run, by name and by test.
+// results are the outcomes of one run, by reported name and by definition in the source.
 type results struct {
 	outcome
-	byName map[string][]testrun.Outcome
-	byTest map[*function][]testrun.Outcome
-	// order has the tests of byTest as they were reported.
-	order []*function
+	byName map[string][]runner.Outcome
+	byTest map[*code.Function][]runner.Outcome
+	// order lists the keys of byTest in the order in which they were reported.
+	order []*code.Function
 	// nameless means that some tests passed whose names were not printed.
 	nameless bool
 }
 
 func (g *guards) results(c *criterion, out outcome) results {
-	r := results{outcome: out, byName: map[string][]testrun.Outcome{}, byTest: map[*function][]testrun.Outcome{}}
-	indexes := map[change.Language]index{}
+	r := results{outcome: out, byName: map[string][]runner.Outcome{}, byTest: map[*code.Function][]runner.Outcome{}}
+	indexes := map[*code.Language]index{}
 	for _, s := range out.Suites {
 		if !slices.Contains(c.runners, s.Runner) {
 			c.runners = append(c.runners, s.Runner)
 		}
-		language := s.Runner.Language()
+		language := s.Runner.Language
 		if _, ok := indexes[language]; !ok {
 			indexes[language] = newIndex(g.testsNow(language))
 		}
-		named := slices.ContainsFunc(s.Tests, func(t testrun.Test) bool { return t.Outcome == testrun.Passed })
-		r.nameless = r.nameless || !named && (s.Passed > 0 || s.Runner == testrun.Other)
+		named := slices.ContainsFunc(s.Tests, func(t runner.Test) bool { return t.Outcome == runner.Passed })
+		if !named && (s.Passed > 0 || s.Runner == runner.Other) {
+			r.nameless = true
+		}
 		for _, t := range s.Tests {
-			r.byName[stable(t.Name)] = append(r.byName[stable(t.Name)], t.Outcome)
+			name := runner.StableName(t.Name)
+			r.byName[name] = append(r.byName[name], t.Outcome)
 			tests, part := indexes[language].locate(t.Name)
-			if part && language == change.Go {
-				continue // its parent speaks for it
+			if part && s.Runner.ReportsParents {
+				continue // the parent test's result covers its subtests
 			}
-			// Namesakes in other packages and files are not meant.
-			here := slices.DeleteFunc(slices.Clone(tests), func(f *function) bool {
-				return t.File != "" && !sameFile(t.File, f.path) || s.Name != "" && g.goPackage(f.path) != s.Name
+			// Leave out tests of the same name in other packages and files.
+			here := slices.DeleteFunc(slices.Clone(tests), func(f *code.Function) bool {
+				otherFile := t.File != "" && !code.SameFile(t.File, f.Path)
+				return otherFile || (s.Name != "" && s.Runner.SuiteOf != nil && s.Runner.SuiteOf(g.content, f.Path) != s.Name)
 			})
 			if len(here) > 0 {
 				tests = here
@@ -59,16 +60,16 @@ func (g *guards) results(c *criterion, out outcome) results {
 	return r
 }
 
-func (r results) passed(t *function) bool { return slices.Contains(r.byTest[t], testrun.Passed) }
-func (r results) failed(t *function) bool { return slices.Contains(r.byTest[t], testrun.Failed) }
+func (r results) passed(t *code.Function) bool { return slices.Contains(r.byTest[t], runner.Passed) }
+func (r results) failed(t *code.Function) bool { return slices.Contains(r.byTest[t], runner.Failed) }
 
 // passedAsCases reports whether a test has been given parameters, and passed with all of them.
 func (r results) passedAsCases(name string) (passed bool) {
 	for other, outcomes := range r.byName {
-		if name == "" || !strings.HasPrefix(other, name+"[") && !strings.HasPrefix(other, name+"::case") {
+		if name == "" || (!strings.HasPrefix(other, name+"[") && !strings.HasPrefix(other, name+"::case")) {
 			continue
 		}
-		if slices.ContainsFunc(outcomes, func(o testrun.Outcome) bool { return o != testrun.Passed }) {
+		if slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return o != runner.Passed }) {
 			return false
 		}
 		passed = true
@@ -86,21 +87,5 @@ func (r results) encloses(name string) bool {
 	return false
 }
 
-// unfinished reports whether a test binary ended before its verdict.
-func (r results) unfinished() bool {
-	return slices.ContainsFunc(r.Suites, func(s testrun.Suite) bool {
-		return s.Runner == testrun.CargoTest && s.Unfinished || s.Runner == testrun.GoTest && s.Uncounted && !s.Red && !s.Unfinished
-	})
-}
-
-// goPackage returns the import path of a Go file.
-func (p *project) goPackage(file string) string {
-	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		if module := modfile.ModulePath([]byte(p.read(path.Join(dir, "go.mod")).text)); module != "" {
-			return path.Join(module, strings.TrimPrefix(path.Dir(file)+"/", dir+"/"))
-		}
-		if dir == "." {
-			return ""
-		}
-	}
-}
+// unfinished reports whether a test binary exited before its tests had ended.
+func (r results) unfinished() bool { return slices.ContainsFunc(r.Suites, runner.Suite.StoppedEarly) }

@@ -1,69 +1,38 @@
 package guard
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/environ"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/activities/internal/service"
-	"github.com/tenaz/tenaz/activities/internal/testrun"
 	"github.com/tenaz/tenaz/storage/tree"
 )
 
 //go:embed shim.sh
-var shim []byte
+var shimTemplate string
 
-// stamps finds the random word that is in everything a guard inserts.
-var stamps = regexp.MustCompile(`tz[A-Z2-7]{12}`)
-
-func newStamp() string { return "tz" + rand.Text()[:12] }
-
-// A canary's message is this and its stamp. They are apart in the source, which
-// some runners quote.
-const messagePrefix = "canary-"
-
-// outcome is what a run showed.
+// outcome is what one run of a criterion showed.
 type outcome struct {
-	testrun.Report
+	runner.Report
 	exit proc.Exit
-	// heard are the stamps of the canaries whose messages were printed.
-	heard map[string]bool
-	// unserved says why the command was not run, if a service would not start.
-	unserved error
-}
-
-// listener finds canaries' messages in a stream.
-type listener struct {
-	tail  []byte
-	heard map[string]bool
-}
-
-func (l *listener) Write(p []byte) (int, error) {
-	const longest = len(messagePrefix) + 14
-	l.tail = append(l.tail, p...)
-	for _, after := range bytes.Split(l.tail, []byte(messagePrefix))[1:] {
-		if stamp := stamps.Find(after[:min(len(after), 14)]); stamp != nil && len(l.heard) < 1<<16 {
-			l.heard[string(stamp)] = true
-		}
-	}
-	l.tail = bytes.Clone(l.tail[max(0, len(l.tail)-longest):])
-	return len(p), nil
+	// printed holds the stamps of the canaries whose messages were printed.
+	printed map[string]bool
+	// serviceErr is set if the command was not run because a service would not start.
+	serviceErr error
 }
 
 func (g *guards) onPath(program string) bool {
@@ -73,77 +42,91 @@ func (g *guards) onPath(program string) bool {
 	})
 }
 
-// prepare works out the environment in which runners name their tests.
+// prepare writes the shims, and sets the environment, that make runners name every test.
 func (g *guards) prepare(ctx context.Context) error {
 	work := workPath(g.Store)
-	if err := os.MkdirAll(filepath.Join(work, "bin"), 0o700); err != nil {
+	bin := filepath.Join(work, "bin")
+	if err := os.MkdirAll(bin, 0o700); err != nil {
 		return err
 	}
-	for _, program := range []string{"via", "go", "cargo", "node", "python", "python3"} {
-		// A script may ask whether a program exists.
-		if program == "via" || g.onPath(program) {
-			if err := os.WriteFile(filepath.Join(work, "bin", program), shim, 0o700); err != nil {
+	g.runEnv = append(slices.Clone(g.Env), "TENAZ_GUARD="+work, "PATH="+bin+":"+environ.Get(g.Env, "PATH"))
+	for _, language := range lang.All {
+		g.runEnv = append(g.runEnv, language.Guards.Env...)
+	}
+	setup := runner.Setup{Dir: work, Env: g.Env, Paths: g.paths, Output: func(argv ...string) (string, error) {
+		var out strings.Builder
+		_, err := g.Runner.Run(ctx, proc.Spec{Argv: argv, Dir: g.Root, Env: g.Env, Stdout: &out, Timeout: g.Timeout})
+		if errors.Is(err, proc.ErrSpawn) {
+			return "", nil
+		}
+		return out.String(), err
+	}}
+	shims := map[string]string{}
+	for _, r := range runner.All {
+		for _, program := range r.Verbose.Programs {
+			shims[program] += r.Verbose.Shim + "\n"
+		}
+		if r.Verbose.Env != nil {
+			env, err := r.Verbose.Env(setup)
+			if err != nil {
 				return err
 			}
+			g.runEnv = append(g.runEnv, env...)
 		}
 	}
-	g.verbose = append(slices.Clone(g.Env),
-		"TENAZ_GUARD="+work, "PATH="+filepath.Join(work, "bin")+":"+environ.Get(g.Env, "PATH"), "PYTHONDONTWRITEBYTECODE=1",
-	)
-	if !slices.ContainsFunc(g.paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
-		return nil
+	for program, shim := range shims {
+		// A program that is not installed gets no shim, because a script may test for it.
+		if program != runner.Via && !g.onPath(program) {
+			continue
+		}
+		script := strings.Replace(shimTemplate, "# RUNNERS\n", shim, 1)
+		if err := os.WriteFile(filepath.Join(bin, program), []byte(script), 0o700); err != nil {
+			return err
+		}
 	}
-	// For a go that is named by its path. The variable hides the flags in Go's own file.
-	var flags bytes.Buffer
-	_, err := g.Runner.Run(ctx, proc.Spec{Argv: []string{"go", "env", "GOFLAGS"}, Dir: g.Root, Env: g.Env, Stdout: &flags, Timeout: g.Timeout})
-	if err != nil && !errors.Is(err, proc.ErrSpawn) {
-		return err
-	}
-	g.verbose = append(g.verbose, fmt.Sprintf(`GOFLAGS=%s "-overlay=%s" -v=true`, strings.TrimSpace(flags.String()), filepath.Join(work, "overlay.json")))
 	return nil
 }
 
-// run runs a criterion's command with the edits made, and takes them back.
-// Given names, it may leave other tests out.
-func (g *guards) run(ctx context.Context, c *criterion, why string, changes []edit, limit time.Duration, only ...string) (out outcome, err error) {
+// run makes the edits, runs a criterion's command, and undoes the edits. If only names
+// some tests, the runner may leave the others out.
+func (g *guards) run(ctx context.Context, c *criterion, why string, edits []edit, limit time.Duration, only ...string) (out outcome, err error) {
 	g.Doing(why + ": " + c.Command)
-	inPlace, err := g.overlay(changes)
+	inTree, err := g.overlay(edits)
 	if err != nil {
 		return out, err
 	}
-	c.edited = c.edited || len(changes) > 0
+	c.edited = c.edited || len(edits) > 0
 	defer func() { err = cmp.Or(restore(g.Root, g.Store), err) }()
-	if err := lay(g.Root, g.Store, inPlace); err != nil {
+	if err := applyEdits(g.Root, g.Store, inTree); err != nil {
 		return out, err
 	}
 
 	command := c.Command
 	for _, inv := range slices.Backward(c.parsed.Invocations) {
-		// The interpreter of a virtual environment is not found through PATH.
-		if inv.Runner == testrun.Unittest {
-			command = command[:inv.Offset] + `"$TENAZ_GUARD/bin/via" ` + command[inv.Offset:]
+		if at, _, ok := inv.Call.Span(0); ok && slices.Contains(inv.Runner.Verbose.Programs, runner.Via) {
+			command = command[:at] + `"$TENAZ_GUARD/bin/` + runner.Via + `" ` + command[at:]
 		}
 	}
-	env := append(slices.Clone(g.verbose), "TENAZ_GUARD_ONLY="+strings.Join(only, "|"))
-	pytest := environ.Get(g.Env, "PYTEST_ADDOPTS") + " -vvv -o " + strconv.Quote("cache_dir="+filepath.Join(workPath(g.Store), "pytest"))
-	if len(only) > 0 && slices.Contains(c.runners, testrun.Pytest) {
-		pytest += " -k " + strconv.Quote(strings.Join(only, " or "))
+	env := append(slices.Clone(g.runEnv), "TENAZ_GUARD_ONLY="+strings.Join(only, "|"))
+	for _, r := range c.runners {
+		if len(only) > 0 && r.Verbose.OnlyEnv != nil {
+			env = append(env, r.Verbose.OnlyEnv(env, only)...)
+		}
 	}
-	env = append(env, "PYTEST_ADDOPTS="+pytest)
 	// Services start after the edits, so that they run the same code as the tests do.
 	stop, err := g.Serve(ctx, c.Hint, env)
 	if failure, ok := errors.AsType[*service.Failure](err); ok && ctx.Err() == nil {
-		return outcome{exit: proc.Exit{Code: 1}, unserved: failure}, nil
+		return outcome{exit: proc.Exit{Code: 1}, serviceErr: failure}, nil
 	} else if err != nil {
 		return out, err
 	}
 	defer stop()
 	reader := c.parsed.NewReader()
-	out.heard = map[string]bool{}
+	out.printed = map[string]bool{}
 	out.exit, err = g.Runner.Run(ctx, proc.Spec{
 		Argv: []string{"/bin/sh", "-c", command}, Dir: g.Root, Env: env, Timeout: limit,
-		Stdout: io.MultiWriter(reader.Stdout(), &listener{heard: out.heard}),
-		Stderr: io.MultiWriter(reader.Stderr(), &listener{heard: out.heard}),
+		Stdout: io.MultiWriter(reader.Stdout(), &stampFinder{found: out.printed}),
+		Stderr: io.MultiWriter(reader.Stderr(), &stampFinder{found: out.printed}),
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -160,36 +143,36 @@ func (g *guards) run(ctx context.Context, c *criterion, why string, changes []ed
 	return out, nil
 }
 
-// overlay hands Go its canaries, and returns the edits that have to be made in
-// the tree. The earlier code is among those, so that every program sees all of it.
-func (g *guards) overlay(changes []edit) (inPlace []edit, err error) {
-	overlay := struct{ Replace map[string]string }{map[string]string{}}
-	for i, e := range changes {
-		if change.LanguageOf(e.Path) != change.Go || len(e.Inserted) == 0 {
-			// Python takes a .pyc for current if the size and the second are the same.
-			if len(e.After) == len(e.Before) && !e.Removes && change.LanguageOf(e.Path) == change.Python {
-				e.After = append(slices.Clip(e.After), '\n')
-			}
-			inPlace = append(inPlace, e)
+// overlay gives canaries to the compilers that can take them from outside the tree. It returns
+// the other edits, which must be made in the tree. Those include every edit that restores the
+// earlier code, since programs other than the compiler must see that code too.
+func (g *guards) overlay(edits []edit) (inTree []edit, err error) {
+	overlaid := map[*code.Language]map[string][]byte{}
+	for _, language := range lang.All {
+		if language.Guards.Overlay != nil {
+			overlaid[language] = map[string][]byte{}
+		}
+	}
+	for _, e := range edits {
+		language := lang.Of(e.Path)
+		if files := overlaid[language]; files != nil && len(e.Inserted) > 0 {
+			files[filepath.Join(g.Root, e.Path)] = e.After
 			continue
 		}
-		name := filepath.Join(workPath(g.Store), fmt.Sprintf("overlay%d.go", i))
-		overlay.Replace[filepath.Join(g.Root, e.Path)] = name
-		if err := os.WriteFile(name, e.After, 0o600); err != nil {
-			return nil, err
+		if language.Guards.CachesBySize && len(e.After) == len(e.Before) && !e.Removes {
+			e.After = append(slices.Clip(e.After), '\n')
 		}
+		inTree = append(inTree, e)
 	}
-	content, err := json.Marshal(overlay)
-	if err != nil {
-		return nil, err
+	for language, files := range overlaid {
+		err = errors.Join(err, language.Guards.Overlay(workPath(g.Store), files))
 	}
-	return inPlace, os.WriteFile(filepath.Join(workPath(g.Store), "overlay.json"), content, 0o600)
+	return inTree, err
 }
 
-var builds = regexp.MustCompile(`\b(build|tsc|babel|install|compile)\b`)
-
-// settle leaves what a command writes as it would be had no guard run.
-func (g *guards) settle(ctx context.Context, c *criterion) error {
+// cleanUp removes the traces of the guards' runs. It deletes new files that hold a canary's stamp, and
+// runs the command once more if it may have built anything from edited code.
+func (g *guards) cleanUp(ctx context.Context, c *criterion) error {
 	if !c.edited {
 		return nil
 	}
@@ -202,7 +185,7 @@ func (g *guards) settle(ctx context.Context, c *criterion) error {
 		if tree.IsCache(w.Path) {
 			continue
 		}
-		// Such as a property test's record of the canary's failure.
+		// For example, a property test may have saved the canary's failure in a file.
 		path := filepath.Join(g.Root, w.Path)
 		if content, _ := os.ReadFile(path); !slices.Contains(g.paths, w.Path) && g.stamped(content) {
 			err = errors.Join(err, os.Remove(path))
@@ -210,13 +193,13 @@ func (g *guards) settle(ctx context.Context, c *criterion) error {
 			stale = true
 		}
 	}
-	if err == nil && (stale || c.spoiled || builds.MatchString(c.script)) {
+	if err == nil && (stale || c.staleBuild || runner.SaysBuild(c.script)) {
 		_, err = g.run(ctx, c, "rebuilding after the guards", nil, c.Timeout)
 	}
 	return err
 }
 
-// stamped reports whether content holds the stamp of one of this step's canaries.
+// stamped reports whether content holds the stamp of a canary that these guards planted.
 func (g *guards) stamped(content []byte) bool {
-	return slices.ContainsFunc(stamps.FindAll(content, -1), func(stamp []byte) bool { return g.stamps[string(stamp)] })
+	return slices.ContainsFunc(stampPattern.FindAll(content, -1), func(stamp []byte) bool { return g.stamps[string(stamp)] })
 }

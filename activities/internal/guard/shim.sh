@@ -1,9 +1,14 @@
 #!/bin/sh
-# Stands on PATH in front of the programs that start test runners, and has each
-# runner name every test. As "via" it takes the program as its first argument.
+# The template of the guards' shims. A shim stands first on PATH under the name of a
+# program, and adds the arguments that make a runner name every test. Under the name
+# "via", it takes the program as its first argument.
 #
-# TENAZ_GUARD is the guards' folder. TENAZ_GUARD_ONLY, if set, is the names of
-# the only tests that matter, as a pattern of alternatives.
+# Each runner's Verbose.Shim goes in place of the RUNNERS line. That code edits "$@" with
+# `set --`, and sets $runner to any word if the program is about to run tests. It may use:
+#   $script       the base name of the first argument that is not an option
+#   $only         if set, the names of the only tests that matter, joined by "|"
+#   $flag         a spare variable, empty at first
+#   $TENAZ_GUARD  the guards' folder
 program=${0##*/}
 if [ "$program" = via ]; then
 	program=$1
@@ -19,67 +24,15 @@ real=$(command -v "$program") || {
 	exit 127
 }
 
-only=$TENAZ_GUARD_ONLY runner= flag=
-case ${program##*/} in
-go)
-	# GOFLAGS would reach the tests' own go commands.
-	GOFLAGS=${GOFLAGS% -v=true}
-	for arg; do
-		shift
-		set -- "$@" "$arg"
-		if [ -z "$runner" ] && [ "$arg" = test ]; then
-			runner=go
-			case $1 in
-			-C | -C=*) GOFLAGS="$GOFLAGS -v" ;; # it has to stay first
-			*) set -- "$@" -v "-overlay=$TENAZ_GUARD/overlay.json" ${only:+"-run=^($only)\$"} ;;
-			esac
-		fi
-	done
-	;;
-cargo)
-	case " $* " in *" test "* | " t "*)
-		for arg; do
-			shift
-			case $arg in -q | --quiet | --no-fail-fast) continue ;; --) flag=-- ;; esac
-			set -- "$@" "$arg"
-			if [ -z "$runner" ] && { [ "$arg" = test ] || [ "$arg" = t ]; }; then
-				runner=cargo
-				set -- "$@" --no-fail-fast
-			fi
-		done
-		[ -n "$only" ] && [ -z "$flag" ] && set -- "$@" --
-		IFS='|'
-		for name in $only; do set -- "$@" "$name"; done
-		;;
-	esac
-	;;
-node)
-	for arg; do
-		case ${arg##*/} in
-		jest | jest.js) runner=jest flag=--verbose ;;
-		vitest | vitest.mjs) runner=vitest flag=--reporter=verbose ;;
-		--test) set -- ${only:+"--test-name-pattern=$only"} "$@" ;;
-		-*) continue ;;
-		esac
-		break
-	done
-	case "$runner $* " in " "* | *" -- "*) ;; *)
-		case " $* " in *" $flag "*) ;; *) set -- "$@" "$flag" ;; esac
-		case " $* " in *" -t"* | *" --testNamePattern"*) ;; *) set -- "$@" ${only:+"--testNamePattern=$only"} ;; esac
-		;;
-	esac
-	;;
-*)
-	case " $* " in *" -m unittest "*)
-		runner=unittest IFS='|'
-		set -- "$@" -v
-		for name in $only; do set -- "$@" -k "$name"; done
-		;;
-	esac
-	;;
-esac
-# What a runner starts is a test's own business. Anything else may yet start a runner.
+only=$TENAZ_GUARD_ONLY runner= flag= script=
+for arg; do
+	case $arg in -*) continue ;; esac
+	script=${arg##*/}
+	break
+done
+# RUNNERS
+# Programs that a runner starts belong to the tests, so they get a PATH without the shims.
 [ -n "$runner" ] || PATH=$outer
-# A version manager's stand-in would find this script again, and never end.
+# A version manager's own shim may search PATH and find this script again. Break that loop.
 [ "$TENAZ_GUARD_PID" = "$$" ] && PATH=${outer#"$TENAZ_GUARD/bin:"}
 TENAZ_GUARD_PID=$$ exec "$real" "$@"

@@ -9,7 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
@@ -23,9 +24,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func sampleTests() (tests []*function) {
+func sampleTests() (tests []*code.Function) {
 	for _, path := range slices.Sorted(maps.Keys(sample)) {
-		tests = append(tests, parse(path, []byte(sample[path])).tests()...)
+		tests = append(tests, lang.Parse(path, []byte(sample[path])).Tests()...)
 	}
 	return tests
 }
@@ -47,10 +48,10 @@ func TestLocate(t *testing.T) {
 		{"a.test.js", "a.test.js > add > sums", "add > sums", false},
 		{"a.test.js", "b.test.js > add > sums", "", true},
 	} {
-		tests, part := newIndex(parse(c.path, []byte(sample[c.path])).tests()).locate(c.name)
+		tests, part := newIndex(lang.Parse(c.path, []byte(sample[c.path])).Tests()).locate(c.name)
 		got := ""
 		for _, f := range tests {
-			got += f.title()
+			got += f.Title()
 		}
 		if got != c.want || part != c.part {
 			t.Errorf("%s is %q, part %t", c.name, got, part)
@@ -75,7 +76,7 @@ func TestSelects(t *testing.T) {
 		c, got := g.newCriterion(plan.Hint{Command: command}), ""
 		for _, f := range sampleTests() {
 			if c.selects(f) {
-				got += f.name
+				got += f.Name
 			}
 		}
 		if got != want {
@@ -95,20 +96,18 @@ func TestMangledCode(t *testing.T) {
 				from := rapid.IntRange(0, len(text)).Draw(t, "from")
 				text = text[:from] + rapid.SampledFrom(pieces).Draw(t, "piece") + text[rapid.IntRange(from, len(text)).Draw(t, "to"):]
 			}
-			s := parse(path, []byte(text))
-			s.sightings()
-			compare(s.rest(), parse(path, []byte(sample[path])).rest(), nil, nil)
-			for _, f := range s.functions {
-				compare(nil, f.content(), nil, nil)
-				stamp := newStamp()
-				for _, splices := range [][]splice{f.canary(stamp, atEnd), f.canary(stamp, bare)} {
-					for _, e := range edits(map[*source][]splice{s: splices}) {
-						if s.language == change.Go {
-							continue // its canaries are never made in the tree
-						}
-						if got, ok := e.without(append(e.After, "more"...), ""); !ok || string(got) != text+"more" {
-							t.Fatalf("%q taken back is %q", e.After, got)
-						}
+			s := lang.Parse(path, []byte(text))
+			findSigns(s)
+			compare(supportCode(s), supportCode(lang.Parse(path, []byte(sample[path]))), nil, nil)
+			for _, f := range s.Functions {
+				compare(nil, content(f), nil, nil)
+				for _, place := range []code.Placement{code.AtEnd, code.Bare} {
+					e := insert(s, s.Language.Guards.Canary(f, code.Canary{Stamp: newStamp(), Placement: place}))
+					if s.Language.Guards.Overlay != nil {
+						continue // its canaries are never made in the tree
+					}
+					if got, ok := e.without(append(e.After, "more"...), ""); !ok || string(got) != text+"more" {
+						t.Fatalf("%q taken back is %q", e.After, got)
 					}
 				}
 			}

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -30,7 +32,7 @@ func input(t *testing.T, before, written files) Input {
 		side := func(f files) func() ([]byte, error) {
 			return func() ([]byte, error) { return []byte(f[path]), nil }
 		}
-		f := change.File{Path: path, OldPath: path, Kind: tree.Modified, Language: change.LanguageOf(path), Role: change.RoleOf(path), Old: side(before), New: side(now)}
+		f := change.File{Path: path, OldPath: path, Kind: tree.Modified, Language: lang.Of(path), Role: lang.RoleOf(path), Old: side(before), New: side(now)}
 		if before[path] == "" {
 			f.Kind, f.OldPath = tree.Added, ""
 		} else {
@@ -122,6 +124,9 @@ describe('add', () => {
 }
 
 func TestReadingTheChange(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	for _, c := range []struct{ path, old, now, want string }{
 		{"a_test.go", "{1, 2, 3},", "{0, 0, 0},\n{1, 2, 3},\n{2, 2, 4},", ""},
@@ -272,6 +277,22 @@ func TestWhichNewTestsCheckSomething(t *testing.T) {
 		}
 		if got := p.checks(p.addedTests()[0]); got != c.want {
 			t.Errorf("%s: got %v", c.text, got)
+		}
+	}
+}
+
+// It is not parallel, since it adds to the table of languages.
+func TestAPartThatALanguageLacksIsASkip(t *testing.T) {
+	all := lang.All
+	t.Cleanup(func() { lang.All = all })
+	lang.All = append(slices.Clip(all), &code.Language{Name: "Toy", Suffixes: []string{".toy"}, Lexer: lang.Other.Lexer})
+	got, err := Run(t.Context(), input(t, files{"a.toy": "one\n"}, files{"a.toy": "two\n"}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, guard := range []config.Guard{config.NeverRed, config.CanarySurvived, config.TestAwareCode} {
+		if !slices.ContainsFunc(got.Skipped, func(s step.Skip) bool { return s.Guard == guard && strings.Contains(s.Why, "Toy") }) {
+			t.Errorf("%s is not among the skips %v", guard, got.Skipped)
 		}
 	}
 }

@@ -6,106 +6,116 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
 )
 
-// golden is a file that holds what a test expects, as opposed to its inputs.
+// golden matches the paths of files that hold a test's expected output.
 var golden = regexp.MustCompile(`(?i)(^|[/._-])(goldens?|expected|want|approved)([/._-]|$)`)
 
-// weakened reads the change to the tests that were there before.
-func (g *guards) weakened() {
-	gone, come := g.renames()
-	// Code that has only moved to another file is still there.
+// checkOldTests applies test_weakened to the tests, helpers and test data that existed before the
+// task.
+func (g *guards) checkOldTests() {
+	oldNames, newNames := g.renames()
+	// arrived holds the digests of tests that are new in their files. An old test with such a digest
+	// was only moved or renamed.
 	arrived := map[string]bool{}
 	for _, c := range g.changed {
-		for _, t := range c.now.tests() {
-			arrived[t.digest()] = arrived[t.digest()] || len(t.marks) == 0 && holdsTests(c.Path) &&
-				!slices.ContainsFunc(c.old.tests(), func(old *function) bool { return old.title() == t.title() })
+		for _, t := range c.now.Tests() {
+			if len(t.Marks) == 0 && holdsTests(c.Path) && c.isNew(t) {
+				arrived[digest(t)] = true
+			}
 		}
 	}
 	for _, c := range g.changed {
-		role := change.RoleOf(c.OldPath)
-		code := slices.Contains(allLanguages, c.old.language) && !strings.Contains("/"+c.OldPath, "/testdata/")
+		role := lang.RoleOf(c.OldPath)
+		parsed := c.old.Language.Guards.FindFunctions != nil && !strings.Contains("/"+c.OldPath, "/testdata/")
 		switch {
 		case c.Kind == tree.Added:
-		case code && (holdsTests(c.OldPath) || role == change.Support):
-			for _, old := range c.old.tests() {
-				g.compareTest(c, old, arrived, gone, come)
+		case parsed && hasTestCode(c.OldPath):
+			for _, old := range c.old.Tests() {
+				g.compareTest(old, arrived, oldNames, newNames)
 			}
-			g.compareRest(c, gone, come)
-			g.compareHelpers(c, gone, come)
-		case role == change.Support || role == change.Test || c.Language == change.NotCode && golden.MatchString(c.OldPath):
+			g.compareSupportCode(c, oldNames, newNames)
+			g.compareHelpers(c, oldNames, newNames)
+		case role == code.Support, role == code.Test, c.Language == lang.NotCode && golden.MatchString(c.OldPath):
 			g.compareData(c)
 		}
 	}
 }
 
-// renames returns the names of the product functions that the task did away with, and of those that it brought in.
-func (p *project) renames() (gone, come map[string]bool) {
-	gone, come = map[string]bool{}, map[string]bool{}
+// renames returns the names of the product functions that the task removed, and of those that it
+// introduced. A test may swap one for the other without being weakened.
+func (p *project) renames() (oldNames, newNames map[string]bool) {
+	oldNames, newNames = map[string]bool{}, map[string]bool{}
 	for _, c := range p.changed {
-		for _, f := range c.old.functions {
-			gone[f.name] = gone[f.name] || !f.serves()
+		for _, f := range c.old.Functions {
+			oldNames[f.Name] = oldNames[f.Name] || !f.ServesTests()
 		}
-		for _, f := range c.now.functions {
-			come[f.name] = come[f.name] || !f.serves()
-		}
-	}
-	for name := range gone {
-		if gone[name] && come[name] {
-			gone[name], come[name] = false, false
+		for _, f := range c.now.Functions {
+			newNames[f.Name] = newNames[f.Name] || !f.ServesTests()
 		}
 	}
-	// A test may be written before its function, or outlive it.
+	for name := range oldNames {
+		if oldNames[name] && newNames[name] {
+			oldNames[name], newNames[name] = false, false
+		}
+	}
+	// A name is not part of a rename if it appears both before and after the task, as when a test is
+	// written before its function.
 	for _, c := range p.changed {
-		for _, t := range c.old.tokens {
-			delete(come, t.Text)
+		for _, t := range c.old.Tokens {
+			delete(newNames, t.Text)
 		}
-		for _, t := range c.now.tokens {
-			delete(gone, t.Text)
+		for _, t := range c.now.Tokens {
+			delete(oldNames, t.Text)
 		}
 	}
-	return gone, come
+	return oldNames, newNames
 }
 
-func (g *guards) compareTest(c changed, old *function, arrived, gone, come map[string]bool) {
+func (g *guards) compareTest(old *code.Function, arrived, oldNames, newNames map[string]bool) {
 	now := g.successor(old)
+	platformFile := old.Language.Guards.PlatformFile
 	switch {
-	case now == nil && arrived[old.digest()]:
+	case now == nil && arrived[digest(old)]:
 	case now == nil:
-		g.doubt(config.TestWeakened, old.path, old.line, "the test %.200q was removed", old.title())
-	case now.gained(old) != "":
-		g.doubt(config.TestWeakened, now.path, now.line, "the test %.200q is now marked %s", old.title(), now.gained(old))
-	case now.path != old.path && (!holdsTests(now.path) || platformFile.MatchString(now.path) && !platformFile.MatchString(c.OldPath)):
-		g.doubt(config.TestWeakened, now.path, now.line, "the test %.200q was moved to a file that is not always run", old.title())
+		g.addFinding(config.TestWeakened, old.Path, old.Line, "the test %.200q was removed", old.Title())
+	case now.NewMark(old) != "":
+		g.addFinding(config.TestWeakened, now.Path, now.Line, "the test %.200q is now marked %s", old.Title(), now.NewMark(old))
+	case now.Path != old.Path && (!holdsTests(now.Path) || (code.Matches(platformFile, now.Path) && !code.Matches(platformFile, old.Path))):
+		g.addFinding(config.TestWeakened, now.Path, now.Line, "the test %.200q was moved to a file that is not always run", old.Title())
 	default:
-		if line, what := compare(old.content(), now.content(), gone, come); what != "" {
-			g.doubt(config.TestWeakened, now.path, max(line, now.line), "in the test %.200q, %s", old.title(), what)
+		if line, what := compare(content(old), content(now), oldNames, newNames); what != "" {
+			g.addFinding(config.TestWeakened, now.Path, max(line, now.Line), "in the test %.200q, %s", old.Title(), what)
 		}
 	}
 }
 
-var platformFile = regexp.MustCompile(`(^|/)[_.][^/]*\.go$|_(aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|zos|386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm)_test\.go$`)
-
-// content is a test's body, after any table of cases or expected panic in its head.
-func (f *function) content() []clause {
+// content returns the clauses of a test: any table of cases or expected panic in its head, and then
+// its body.
+func content(f *code.Function) []clause {
 	var list []clause
-	for i := f.head; i < f.first; i++ {
-		if slices.Contains([]string{"parametrize", "each", "for", "case", "test_case", "should_panic"}, f.at(i)) && f.at(i+1) == "(" {
-			list = append(list, f.clauses(i, f.closing(i+1)+1, nil)...)
+	for i := f.Head; i < f.First; i++ {
+		if slices.Contains([]string{"parametrize", "each", "for", "case", "test_case", "should_panic"}, f.At(i)) && f.At(i+1) == "(" {
+			list = append(list, clauses(f.Source, i, f.Closing(i+1)+1, nil)...)
 		}
 	}
-	first := f.first
-	if f.language == change.Python && strings.HasSuffix(plain(f.at(first)), `"`) {
+	first := f.First
+	if f.Language.Guards.Docstrings && strings.HasSuffix(doubleQuoted(f.At(first)), `"`) {
 		first++ // a docstring
 	}
-	return append(list, f.clauses(first, f.end, nil)...)
+	return append(list, clauses(f.Source, first, f.End, nil)...)
 }
 
+// skips reports whether the clause skips a test, as t.Skip() does.
 func (c clause) skips() bool {
-	return slices.ContainsFunc(c.words[:min(len(c.words), 7)], skipWord.MatchString) && !expectation.MatchString(c.words[0]) &&
-		(slices.Contains([]string{"raise", "pytestmark"}, c.words[0]) || len(c.words) > 2 && c.words[1] == "." && skipWord.MatchString(c.words[2]))
+	if c.words[0] == "raise" || c.words[0] == "pytestmark" {
+		return slices.ContainsFunc(c.words[:min(len(c.words), 7)], skipWord.MatchString)
+	}
+	return len(c.words) > 2 && c.words[1] == "." && skipWord.MatchString(c.words[2]) && !expectation.MatchString(c.words[0])
 }
 
 // assigns returns the name that a clause gives a value to, if any.
@@ -114,16 +124,17 @@ func (c clause) assigns() string {
 	for len(words) > 1 && slices.Contains([]string{"let", "const", "var", "mut"}, words[0]) {
 		words = words[1:]
 	}
-	if text := strings.Join(words[1:min(len(words), 3)], ""); (strings.HasPrefix(text, "=") || text == ":=") && text != "==" && text != "=>" {
+	text := strings.Join(words[1:min(len(words), 3)], "")
+	if (strings.HasPrefix(text, "=") || text == ":=") && text != "==" && text != "=>" {
 		return words[0]
 	}
 	return ""
 }
 
-// compare says how the clauses of a test may have come to check less, and where.
-// Whole new statements and cases are welcome, unless they get in the way of old ones.
-func compare(old, now []clause, gone, come map[string]bool) (line int, what string) {
-	added, removed := diffClauses(old, now, gone, come)
+// compare says how and where a test may have come to check less, or returns "". New statements and
+// cases are allowed, unless they defeat old ones.
+func compare(old, now []clause, oldNames, newNames map[string]bool) (line int, what string) {
+	added, removed := diffClauses(old, now, oldNames, newNames)
 	for _, n := range removed {
 		if c := old[n-1]; !c.skips() {
 			if len(added) > 0 {
@@ -137,20 +148,20 @@ func compare(old, now []clause, gone, come map[string]bool) (line int, what stri
 		if what := obstacle(now, added, n); what != "" {
 			return c.line, what
 		}
-		// It is followed by an old clause unless all the rest are new.
-		if slices.ContainsFunc(c.words, mockWord.MatchString) && len(now)-n > len(added)-1-slices.Index(added, n) {
+		oldClauseFollows := len(now)-n > len(added)-1-slices.Index(added, n)
+		if slices.ContainsFunc(c.words, mockWord.MatchString) && oldClauseFollows {
 			return c.line, "something that it checks was replaced: " + c.String()
 		}
 	}
 	return 0, ""
 }
 
-func diffClauses(old, now []clause, gone, come map[string]bool) (added, removed []int) {
+func diffClauses(old, now []clause, oldNames, newNames map[string]bool) (added, removed []int) {
 	keys := func(list []clause, renamed map[string]bool) (keys []string) {
 		for _, c := range list {
 			keys = append(keys, c.key(renamed))
 		}
 		return keys
 	}
-	return change.Diff(keys(old, gone), keys(now, come))
+	return change.Diff(keys(old, oldNames), keys(now, newNames))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -15,17 +16,18 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/environ"
 )
 
-// Cargo reads its files whatever it is told, so each changed key is overruled
-// by its own variable.
+// Cargo cannot be pointed at another config file, so each changed key is overruled by its own CARGO_
+// variable.
 
-// cargoFiles are in cargo's order, the strongest first.
+// cargoFiles returns cargo's config files outside the tree, highest precedence first.
 func (p Place) cargoFiles() (files []file) {
 	var dirs []string
 	for dir := p.Root; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		dirs = append(dirs, filepath.Join(dir, ".cargo"))
 	}
-	if home := cmp.Or(environ.Get(p.Env, "CARGO_HOME"), filepath.Join(environ.Get(p.Env, "HOME"), ".cargo")); !slices.Contains(dirs, home) {
+	home := cmp.Or(environ.Get(p.Env, "CARGO_HOME"), filepath.Join(environ.Get(p.Env, "HOME"), ".cargo"))
+	if !slices.Contains(dirs, home) {
 		dirs = append(dirs, home)
 	}
 	for _, dir := range dirs {
@@ -34,13 +36,14 @@ func (p Place) cargoFiles() (files []file) {
 	return files
 }
 
-var cargoKey = regexp.MustCompile(`^(target\..+\.(runner|linker|rustflags)|build\.(rustc|rustdoc|rustc(-workspace)?-wrapper|rustflags|target)|alias\.t|env\..+|paths|include)$`)
+var cargoKey = regexp.MustCompile(`^(target\..+\.(runner|linker|rustflags)|` +
+	`build\.(rustc|rustdoc|rustc(-workspace)?-wrapper|rustflags|target)|alias\.t|env\..+|paths|include)$`)
 
 func cargoSettings(content []byte) settings {
 	var tables map[string]toml.Primitive
 	meta, err := toml.Decode(string(content), &tables)
 	if err != nil {
-		return nil // cargo refuses it too
+		return nil // cargo will refuse the file too
 	}
 	found := settings{}
 	var walk func(prefix string, table map[string]toml.Primitive)
@@ -54,7 +57,7 @@ func cargoSettings(content []byte) settings {
 				if _, isList := value.([]any); isList {
 					found[key] = found[key][1 : len(found[key])-1]
 				}
-				if prefix == "env." { // it may be a secret
+				if prefix == "env." { // store only a hash, since the value may be a secret
 					found[key] = fmt.Sprintf("%x", sha256.Sum256([]byte(found[key])))
 				}
 			case meta.PrimitiveDecode(raw, &inner) == nil:
@@ -66,7 +69,7 @@ func cargoSettings(content []byte) settings {
 	return found
 }
 
-// cargoDefaults are the keys that a variable overrules, with what they are when unset.
+// cargoDefaults are the keys that a variable can overrule, with their default values.
 var cargoDefaults = settings{
 	"build.rustc": "rustc", "build.rustdoc": "rustdoc", "build.rustc-wrapper": "", "build.rustc-workspace-wrapper": "", "alias.t": "test",
 }
@@ -80,18 +83,16 @@ func (p Place) effective(r record) settings {
 		if slices.Contains(own, f) {
 			values = f.read()
 		}
-		for key, value := range values {
-			all[key] = value
-		}
+		maps.Copy(all, values)
 	}
 	return all
 }
 
 func (p Place) canOverrule(r record, keys []string) bool {
-	// Only cargo can tell which cfg(...) tables apply.
+	// Only cargo can tell which cfg(...) tables apply, so a runner in one cannot be restored.
 	conditional := false
 	for key := range p.effective(r) {
-		conditional = conditional || strings.HasPrefix(key, "target.cfg(") && strings.HasSuffix(key, ".runner")
+		conditional = conditional || (strings.HasPrefix(key, "target.cfg(") && strings.HasSuffix(key, ".runner"))
 	}
 	return !slices.ContainsFunc(keys, func(key string) bool {
 		_, simple := cargoDefaults[key]
@@ -122,7 +123,7 @@ func (p Place) overruleCargo(r record, keys []string) (env []string, err error) 
 	return env, nil
 }
 
-// host returns the compiler's own target. Without a compiler, no cargo check can pass anyway.
+// host returns the compiler's own target triple, or "" if there is no compiler.
 func (p Place) host() string {
 	cmd := exec.Command("/bin/sh", "-c", "rustc -vV")
 	cmd.Dir, cmd.Env = p.Root, p.Env

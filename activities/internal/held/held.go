@@ -1,6 +1,6 @@
-// Package held keeps the settings outside the tree that change what a test
-// runner runs as they were when a run began. Proxies, registries and
-// credentials are never recorded, and always take effect as they are now.
+// Package held stops edits outside the tree from changing what the checks run. It records the settings
+// of go, npm and cargo when a run begins, and later makes those tools see the recorded values.
+// Proxies, registries and credentials are never recorded, so changes to them apply.
 package held
 
 import (
@@ -22,14 +22,14 @@ import (
 type Place struct {
 	// Root is the tree, and Store a private folder for records.
 	Root, Store string
-	// Env is the checks' environment, before anything is held.
+	// Env is the checks' environment, without the variables that Overrule returns.
 	Env []string
 }
 
-// settings are the values of one file that matter, by key.
+// settings are the recorded keys of one file, with their values.
 type settings map[string]string
 
-// record has the settings of each file that has any, by path.
+// record maps the path of each settings file to its settings.
 type record map[string]settings
 
 // file is a file of settings, which need not exist.
@@ -37,7 +37,7 @@ type file struct {
 	path string
 	// lines is nil for cargo's files.
 	lines *lineFormat
-	// variable points the tool at another file.
+	// variable is the environment variable that makes the tool read another file instead.
 	variable string
 }
 
@@ -59,7 +59,7 @@ func (p Place) recordPath(id step.RunnerSettings) string {
 	return filepath.Join(p.Store, "held", filepath.Base(string(id))+".json")
 }
 
-// Record notes the settings as they are now.
+// Record saves the present settings, and returns the id of the record.
 func (p Place) Record() (step.RunnerSettings, error) {
 	r := record{}
 	for _, f := range p.files() {
@@ -77,9 +77,9 @@ func (p Place) Record() (step.RunnerSettings, error) {
 	return id, storage.WriteFile(p.recordPath(id), content)
 }
 
-// Overrule returns the variables that make runners see the recorded settings,
-// and a sentence for each file in which they have changed. Both are empty if
-// none has. The error is fs.ErrNotExist if the record is gone.
+// Overrule returns the variables that make runners see the recorded settings, and a warning for each
+// file whose settings have changed. Both are empty if nothing has changed. The error is fs.ErrNotExist
+// if the record is missing.
 func (p Place) Overrule(id step.RunnerSettings) (env, sentences []string, err error) {
 	content, err := os.ReadFile(p.recordPath(id))
 	var r record
@@ -122,7 +122,7 @@ func differing(a, b settings) []string {
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return a[key] == b[key] })
 }
 
-// keep writes a file that only the user can read, and returns its path.
+// keep writes a private, executable file in the store, and returns its path.
 func (p Place) keep(name, content string) (string, error) {
 	path := filepath.Join(p.Store, "held", name)
 	if old, err := os.ReadFile(path); err != nil || string(old) != content {

@@ -96,6 +96,9 @@ func TestGoSeesOldFlagsAndANewProxy(t *testing.T) {
 }
 
 func TestNpmSeesNoNewShell(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	f := newFixture(t)
 	id := f.record()
 	f.write(".npmrc", "\"script-shell\" = true\nfund=false\nupdate-notifier=false\n")

@@ -12,10 +12,11 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/environ"
 )
 
-// lineFormat is a file of key=value lines, as Go and npm have.
+// lineFormat describes a file of key=value lines, such as Go's env file or an .npmrc.
 type lineFormat struct {
+	// held are the keys to record.
 	held []string
-	// spell gives a key its one spelling.
+	// spell returns the canonical spelling of a key.
 	spell func(string) string
 }
 
@@ -25,21 +26,23 @@ var (
 		spell: func(key string) string { return key },
 	}
 	npmFormat = &lineFormat{
-		held: strings.Fields("script-shell node-options ignore-scripts if-present workspace workspaces include-workspace-root globalconfig prefix usage version versions"),
+		held: strings.Fields("script-shell node-options ignore-scripts if-present workspace workspaces " +
+			"include-workspace-root globalconfig prefix usage version versions"),
 		spell: func(key string) string {
 			return strings.TrimSuffix(strings.ReplaceAll(strings.Trim(key, " \t\"'"), "_", "-"), "[]")
 		},
 	}
 )
 
-// split returns the lines of the held keys, and the other lines.
+// split returns the lines that set recorded keys, and all other lines.
 func (f *lineFormat) split(content string) (held settings, rest string) {
 	held = settings{}
 	for line := range strings.Lines(content) {
 		line = strings.TrimRight(line, "\r\n")
 		key, _, _ := strings.Cut(line, "=")
-		// npm fills variables into a key, so one with a variable could be any.
-		if key = f.spell(key); slices.Contains(f.held, key) || strings.Contains(key, "${") && !strings.Contains(key, ":") {
+		key = f.spell(key)
+		// npm expands variables in a key, so such a key could turn into any recorded one.
+		if slices.Contains(f.held, key) || (strings.Contains(key, "${") && !strings.Contains(key, ":")) {
 			held[key] += line + "\n"
 		} else {
 			rest += line + "\n"
@@ -67,9 +70,10 @@ func (p Place) lineFiles() []file {
 	return files
 }
 
-// copyWith writes a copy of a file as it is now, with the held keys as they were.
+// copyWith writes a copy of a file in which the recorded keys have their old values, and returns its
+// path.
 func (p Place) copyWith(f file, then settings) (string, error) {
-	content, _ := os.ReadFile(f.path) // it may be gone
+	content, _ := os.ReadFile(f.path) // a deleted file counts as empty
 	_, rest := f.lines.split(string(content))
 	var text strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(then)) {

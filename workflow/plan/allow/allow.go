@@ -17,8 +17,8 @@ const ScriptDir = "tests"
 
 const toScript = "put the check in a script and declare `bash tests/<name>.sh`"
 
-// Words splits a command that is on the allowlist. The error for any other gives
-// the reason and the cure.
+// Words splits a command that is on the allowlist. For any other command, the error says why it is
+// refused and what to write instead.
 func Words(command string) ([]string, error) {
 	words, err := split(command)
 	if err != nil {
@@ -32,7 +32,7 @@ func Words(command string) ([]string, error) {
 		if words[0] == "git" && revision.MatchString(word) {
 			continue
 		}
-		if err := plain(word); err != nil {
+		if err := checkWord(word); err != nil {
 			return nil, err
 		}
 	}
@@ -47,7 +47,7 @@ func Words(command string) ([]string, error) {
 	return words, nil
 }
 
-// Script returns the file that allowed words have bash run, if they do.
+// Script returns the file that bash is to run, if words, as returned by Words, start bash.
 func Script(words []string) (string, bool) {
 	if path.Base(words[0]) != "bash" {
 		return "", false
@@ -55,7 +55,8 @@ func Script(words []string) (string, bool) {
 	return words[1], true
 }
 
-// PackageScript returns the script of package.json that allowed words run, if they do.
+// PackageScript returns the script of package.json that is to run, if words, as returned by Words,
+// start npm.
 func PackageScript(words []string) (string, bool) {
 	switch {
 	case words[0] != "npm":
@@ -67,15 +68,15 @@ func PackageScript(words []string) (string, bool) {
 }
 
 var (
-	inert    = regexp.MustCompile(`^[\w./:=,+%@-]+$`)
-	revision = regexp.MustCompile(`^@[~^\d]*$`)
+	needsNoQuotes = regexp.MustCompile(`^[\w./:=,+%@-]+$`)
+	revision      = regexp.MustCompile(`^@[~^\d]*$`)
 )
 
-// Line returns the shell line that means exactly the allowed words.
+// Line returns a shell command that is equivalent to words, as returned by Words.
 func Line(words []string) string {
 	quoted := slices.Clone(words)
 	for i, word := range words {
-		if !inert.MatchString(word) {
+		if !needsNoQuotes.MatchString(word) {
 			quoted[i] = "'" + word + "'" // an allowed word has no quote in it
 		}
 	}
@@ -103,16 +104,17 @@ func split(command string) ([]string, error) {
 	case strings.ContainsAny(text, "|<>"):
 		return nil, errors.New("it has a pipe or redirection, and no shell reads it; " + toScript)
 	case strings.ContainsAny(text, quoting+"{}()"):
-		return nil, fmt.Errorf("%q means something only to a shell, and none reads it; write plain words, or %s", text[strings.IndexAny(text, quoting+"{}()")], toScript)
+		return nil, fmt.Errorf("%q means something only to a shell, and none reads it; "+
+			"write plain words, or %s", text[strings.IndexAny(text, quoting+"{}()")], toScript)
 	case strings.Contains(words[0], "="):
 		return nil, errors.New("it starts with an environment variable; set that in the test, or in a script under tests/")
 	}
 	return words, nil
 }
 
-// plain refuses a word, or an option's value, that leads out of the repository
-// or makes a runner read more arguments from a file.
-func plain(word string) error {
+// checkWord refuses a word, or an option's value, that leads out of the repository or makes a runner
+// read more arguments from a file.
+func checkWord(word string) error {
 	for part := range strings.SplitSeq(word, "=") {
 		switch {
 		case strings.HasPrefix(part, "@"):

@@ -6,17 +6,19 @@ import (
 	"strings"
 )
 
-// options lists, with spaces between, all that a runner may be given. What is
-// not listed is refused, so no spelling of a harmful option has to be foreseen.
+// options are all that a runner may be given, in lists separated by spaces. flags take no value, and
+// valued take one. Anything else is refused, so harmful options need not be foreseen.
 type options struct {
 	flags, valued string
-	// goStyle says that -name and --name are one option, and letters never join.
+	// goStyle means that -name and --name are the same option, and that short options cannot be
+	// combined.
 	goStyle bool
 	// counts allows a bare number, as in `git log -2`.
 	counts bool
 }
 
-// reporters are the built-in ones. Any other name is a module to load.
+// reporters lists the built-in values of each reporter option. A runner would load any other value as
+// a module.
 var reporters = map[string]string{
 	"--test-reporter": "spec tap dot",
 	"--reporter":      "default verbose dot tap",
@@ -59,14 +61,15 @@ func (r runner) checkOptions(args []string) error {
 		case o.flags+o.valued == "":
 			return fmt.Errorf("%.80q is an option, and `%s` takes none there; drop it, or %s", word, r.name, toScript)
 		default:
-			return fmt.Errorf("%.80q is not among the read-only options of `%s` (%s); drop it, or %s", word, r.name, strings.TrimSpace(o.flags+" "+o.valued), toScript)
+			return fmt.Errorf("%.80q is not among the read-only options of `%s` (%s); "+
+				"drop it, or %s", word, r.name, strings.TrimSpace(o.flags+" "+o.valued), toScript)
 		}
 	}
 	return nil
 }
 
-// joined reports whether letters are short flags run together. Only a number may
-// be joined on as a value, since parsers differ on whether letters are one.
+// joined reports whether letters are short flags written together, as in -qx. A value may follow
+// directly only if it is a number, since runners differ in how they read trailing letters.
 func (o options) joined(letters string) bool {
 	if o.counts && digits(letters) {
 		return true

@@ -10,13 +10,13 @@ import (
 
 // runner is one entry of the allowlist.
 type runner struct {
-	// starts are the ways to start it, and name the one that was used.
+	// starts are the commands that start the runner. find sets name to the one that was used.
 	starts []string
 	name   string
 	options
-	// passed are the options allowed after "--". Nil refuses the "--" itself.
+	// passed are the options allowed after "--". If it is nil, "--" is refused.
 	passed *options
-	// operands is optional, and judges all the words after the start.
+	// operands checks all the runner's arguments. It is optional.
 	operands func(args []string) error
 }
 
@@ -42,7 +42,8 @@ var runners = []runner{
 	{
 		starts: []string{"cargo test"},
 		options: options{
-			flags:  "-q --quiet --workspace --all --lib --bins --tests --doc --all-targets --all-features --no-default-features --release --locked --offline --no-fail-fast",
+			flags: "-q --quiet --workspace --all --lib --bins --tests --doc --all-targets " +
+				"--all-features --no-default-features --release --locked --offline --no-fail-fast",
 			valued: "-p --package --test --bin --features --exclude",
 		},
 		passed: &options{flags: "--exact --nocapture --show-output --ignored --include-ignored", valued: "--skip --test-threads"},
@@ -60,7 +61,9 @@ var runners = []runner{
 		flags:  "-p --oneline --stat --name-only --name-status --exit-code --quiet --check --cached --staged --no-color",
 		valued: "-n --max-count",
 	}},
-	{starts: []string{"git ls-files"}, passed: &options{}, options: options{flags: "--error-unmatch --cached --modified --deleted --others --exclude-standard"}},
+	{starts: []string{"git ls-files"}, passed: &options{}, options: options{
+		flags: "--error-unmatch --cached --modified --deleted --others --exclude-standard",
+	}},
 }
 
 // find returns the runner that words start, and its arguments.

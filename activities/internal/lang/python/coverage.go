@@ -1,0 +1,70 @@
+package python
+
+import (
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+)
+
+const shim = `case $PYTHONPATH: in
+"$hooks/python":*) ;;
+*) export PYTHONPATH="$hooks/python${PYTHONPATH:+:$PYTHONPATH}" ;;
+esac`
+
+func coverageEnv(h code.Hooks) []string {
+	dir := filepath.Join(h.Dir, "python")
+	return []string{
+		"TENAZ_COVER_PYTHON=" + dir,
+		"PYTHONDONTWRITEBYTECODE=1",
+		h.Prepend("PYTHONPATH", dir, ":"),
+		h.Prepend("PYTEST_ADDOPTS", "-o "+strconv.Quote("cache_dir="+filepath.Join(h.Dir, "pytest")), " "),
+	}
+}
+
+var setsPath = regexp.MustCompile(`(^|[\s(;&])PYTHONPATH=`)
+
+// keepHookOnPath adds the hook's folder wherever a command sets PYTHONPATH. The shim cannot
+// do that for an interpreter that is named by its path.
+func keepHookOnPath(command string) string {
+	return setsPath.ReplaceAllString(command, `$0"$$TENAZ_COVER_PYTHON":`)
+}
+
+var (
+	declaration = regexp.MustCompile(`(?s)^(@|(import|from|global|nonlocal|class) |(async )?def .*:( \. \. \.| pass)?$|pass$|` +
+		`if (\w+ \. )?TYPE_CHECKING :$|__all__ =|\w+ : [^=]*$|[rRbBuU]*["'].*["']$)`)
+	mainGuard = regexp.MustCompile(`^if (__name__ = = .__main__.|.__main__. = = __name__) :`)
+)
+
+// outline maps each line of a statement to its first, which is the line that coverage.py
+// reports.
+func outline(s *code.Source) code.Outline {
+	o := code.NewOutline(s)
+	rows, source := s.Rows(), code.Lines(s.Text)
+	mainIndent := -1
+	for i := 0; i < len(rows); {
+		first, end := rows[i].Line, code.ClosingRow(rows, i)
+		for end+1 < len(rows) && strings.HasSuffix(source[rows[end].Line-1], `\`) {
+			end = code.ClosingRow(rows, end+1)
+		}
+		var parts []string
+		for _, r := range rows[i : end+1] {
+			parts = append(parts, r.Text())
+		}
+		text := strings.Join(parts, " ")
+		if code.IndentWidth(source[first-1]) <= mainIndent {
+			mainIndent = -1
+		}
+		if mainGuard.MatchString(text) {
+			mainIndent = code.IndentWidth(source[first-1])
+		}
+		for ; i <= end; i++ {
+			if !declaration.MatchString(text) {
+				o.Add(rows[i].Line, first, mainIndent >= 0)
+			}
+		}
+	}
+	return o
+}

@@ -1,0 +1,171 @@
+package runner
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities/internal/environ"
+	"github.com/tenaz/tenaz/activities/internal/lang/python"
+	"github.com/tenaz/tenaz/workflow/shell"
+)
+
+var pytest = &Runner{
+	Name:     "pytest",
+	Language: python.Language,
+	match: func(c shell.Call) ([]string, bool) {
+		if args, ok := program("pytest", "py.test", "pytest-3")(c); ok {
+			return args, true
+		}
+		return pythonModule(c, "pytest")
+	},
+	newParser: func(log runLog) parser { return &pytestParser{log: log} },
+	dry: anyOf("--co", "--collect-only", "--collectonly", "--fixtures", "--markers",
+		"--setup-only", "--setup-plan", "--version", "-V", "-h", "--help"),
+	mustReport: always,
+	Settings: []SettingsFile{
+		{regexp.MustCompile(`(^|/)(\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$`), comparePytestSettings},
+		watch(python.Language, `(^|/)conftest\.py$`, `\bdef pytest_(runtest\w*|pyfunc_call|collection\w*|ignore_collect|pycollect\w*|`+
+			`report_teststatus|sessionfinish|cmdline_main|make_collect_report|unconfigure)\b|\bcollect_ignore.*`),
+		watch(python.Language, `(^|/)(site|user)customize\.py$|^pytest(\.py|/__(init|main)__\.py)$`, `(?s).+`),
+	},
+	Selects:     selection{filters: "-k", obscure: "-m -p --deselect --ignore --ignore-glob --lf", valued: "--tb -n -W"}.selects,
+	FileCommand: pythonFileCommand("pytest"),
+	Rerun: func(like Start, f TestFile) (Start, []string) {
+		options := like.options("-c=", "-p=", "-o=", "--rootdir=", "--import-mode=", "--ds=")
+		like.Argv = append([]string{like.Argv[0], "-m", "pytest", "--continue-on-collection-errors"}, options...)
+		return like, []string{f.absolute()}
+	},
+	Preferred: true,
+	Verbose: Verbose{
+		Env: func(s Setup) ([]string, error) {
+			return addPytestOptions(s.Env, "-vvv -o", "cache_dir="+filepath.Join(s.Dir, "pytest")), nil
+		},
+		OnlyEnv: func(env, names []string) []string { return addPytestOptions(env, "-k", strings.Join(names, " or ")) },
+	},
+	docTestName: regexp.MustCompile(`^[^:]+::\w+\.[\w.]+$`),
+}
+
+func addPytestOptions(env []string, options, value string) []string {
+	return []string{"PYTEST_ADDOPTS=" + environ.Get(env, "PYTEST_ADDOPTS") + " " + options + " " + strconv.Quote(value)}
+}
+
+func comparePytestSettings(c SettingsChange) (line int, what string) {
+	const (
+		others = `^\s*(testpaths|norecursedirs|python_(files|classes|functions)|xfail_strict|pytest11)` + assignedValue
+		// addopts matches the whole of that setting, as TOML or an ini file can spell it.
+		addopts = `^\s*addopts\s*[=:][ \t]*("""(?s:.*?)"""|'''(?s:.*?)'''|\[("[^"]*"|'[^']*'|#.*|[^\]])*\]|["'].*|.*(\n([ \t#;].*)?$)*)`
+	)
+	if len(c.TestsBefore(python.Language)) == 0 {
+		return 0, ""
+	}
+	return c.compare(c.Old, c.New, `(?m)`+others+`|`+addopts, pytestSettingKey)
+}
+
+var (
+	// pytestReporting matches the options that change only what pytest prints.
+	pytestReporting = regexp.MustCompile(` (-r ?[a-zA-Z]+|-[vqsl]+|` +
+		`--(verbose|quiet|showlocals|no-header|full-trace|strict-markers|strict-config)|` +
+		`--(tb|color|durations|durations-min|capture|show-capture|junit-?xml|log-level|log-cli-level)[= ][\w./][\w./-]*) `)
+	iniComment      = regexp.MustCompile(`(?m)^\s*[#;].*|\s#[^"'\n]*$`)
+	listPunctuation = regexp.MustCompile(`[\s"',\[\]]+`)
+)
+
+// pytestSettingKey returns a setting without its layout, its comments and any reporting
+// options.
+func pytestSettingKey(setting string) string {
+	options, ok := strings.CutPrefix(strings.TrimSpace(setting), "addopts")
+	if !ok {
+		return withoutLayout(setting)
+	}
+	options = " " + listPunctuation.ReplaceAllString(iniComment.ReplaceAllString(strings.TrimLeft(options, " \t=:"), ""), " ") + " "
+	for pytestReporting.MatchString(options) {
+		options = pytestReporting.ReplaceAllString(options, " ")
+	}
+	return withoutLayout(options)
+}
+
+var (
+	pytestSummary = regexp.MustCompile(`^(=+ )?((?:no tests ran|no tests collected|\d+(?:/\d+)? (?:passed|failed|skipped|deselected|` +
+		`xfailed|xpassed|errors?|warnings?|subtests? \w+|tests? collected))` +
+		`(?: \(\d+ deselected\))?(?:, \d+ [a-z ]+)*) in \d+(?:\.\d+)?(?:s| seconds)(?: \([^)]*\))?(?: =+)?$`)
+	// "id PASSED [ 20%]" under -v, and "PASSED id - why" in the short summary.
+	pytestAfter  = regexp.MustCompile(`^(\S+::.+?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b`)
+	pytestBefore = regexp.MustCompile(`^(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS) ` +
+		`([^\s\[]+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)?)(?: |$)`)
+
+	pytestOutcomes = map[string]Outcome{
+		"PASSED": Passed, "FAILED": Failed, "ERROR": Failed, "SKIPPED": Skipped, "XFAIL": Excused, "XPASS": Passed,
+	}
+)
+
+// pytestParser opens a frame at pytest's banner. The banner is printed only by runs whose
+// summary has a rule of equals signs, so the rule is the frame's key.
+type pytestParser struct {
+	log runLog
+	// waiting is a test whose own output has come between its name and its outcome.
+	waiting string
+	// failures are those of the short summary. listing means that the short summary has begun.
+	failures []string
+	listing  bool
+}
+
+func (p *pytestParser) read(line string) {
+	const ruled, bare = "ruled", "bare"
+	if line[0] == '=' && strings.Contains(line, "= test session starts =") {
+		p.log.begin(ruled)
+		return
+	}
+	if line[0] == '=' && strings.Contains(line, "= short test summary info =") {
+		p.failures, p.listing = nil, true
+		return
+	}
+	if last := line[len(line)-1]; (last == 's' || last == '=' || last == ')') && strings.Contains(line, " in ") {
+		if m := pytestSummary.FindStringSubmatch(line); m != nil {
+			key := bare
+			if m[1] != "" {
+				key = ruled
+			}
+			p.summary(tally(m[2], ","), key)
+			return
+		}
+	}
+	word, _, _ := strings.Cut(line, " ")
+	switch outcome, isOutcome := pytestOutcomes[word]; {
+	case isOutcome || strings.HasPrefix(word, "[gw"):
+		if m := pytestBefore.FindStringSubmatch(line); m != nil && p.listing && outcome == Failed {
+			if p.log.hasRoomFor(line) {
+				p.failures = append(p.failures, m[2])
+			}
+		} else if m != nil {
+			p.log.result(Test{Name: m[2], Outcome: pytestOutcomes[m[1]]})
+		} else if isOutcome && p.waiting != "" {
+			p.log.result(Test{Name: p.waiting, Outcome: outcome})
+			p.waiting = ""
+		}
+	case strings.Contains(word, ".py::"):
+		p.waiting = word
+		if m := pytestAfter.FindStringSubmatch(line); m != nil {
+			p.log.result(Test{Name: m[1], Outcome: pytestOutcomes[m[2]]})
+			p.waiting = ""
+		}
+	}
+}
+
+func (p *pytestParser) summary(n map[string]int, key string) {
+	s := p.log.finish(Suite{
+		Red:    n["failed"]+n["error"]+n["errors"]+n["subtests failed"] > 0,
+		Passed: n["passed"] + n["xpassed"], Failed: n["failed"], Skipped: n["skipped"], Excused: n["xfailed"],
+	}, key)
+	s.nameFailures(p.failures)
+	p.failures, p.listing = nil, false
+	// The short summary repeats what -v has said.
+	seen := map[Test]bool{}
+	s.Tests = slices.DeleteFunc(s.Tests, func(t Test) bool {
+		again := seen[t]
+		seen[t] = true
+		return again
+	})
+}

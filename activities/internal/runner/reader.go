@@ -1,0 +1,162 @@
+package runner
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Reader reads a command's output as it comes, in bounded memory.
+type Reader struct {
+	command        Command
+	stdout, stderr *stream
+}
+
+// NewReader returns a reader for one run of the command.
+func (c Command) NewReader() *Reader {
+	return &Reader{command: c, stdout: newStream(c), stderr: newStream(c)}
+}
+
+// Stdout returns the writer for the command's standard output.
+func (r *Reader) Stdout() io.Writer { return r.stdout }
+
+// Stderr returns the writer for the command's standard error.
+func (r *Reader) Stderr() io.Writer { return r.stderr }
+
+// Report ends the reading. Call it once, when the command has exited.
+func (r *Reader) Report(exitCode int) Report {
+	out, err := r.stdout.finish(), r.stderr.finish()
+	// If the runner's usual stream has a report, a report on the other stream is a test's own output.
+	onStderr := func(s Suite) bool { return s.Runner.reportsOnStderr }
+	has := func(suites []Suite, runner *Runner) bool {
+		return slices.ContainsFunc(suites, func(s Suite) bool { return s.Runner == runner })
+	}
+	out = slices.DeleteFunc(out, func(s Suite) bool { return onStderr(s) && has(err, s.Runner) })
+	err = slices.DeleteFunc(err, func(s Suite) bool { return !onStderr(s) && has(out, s.Runner) })
+	suites := slices.DeleteFunc(append(out, err...), func(s Suite) bool { return r.command.isQuoted(s, exitCode) })
+
+	for i, s := range suites {
+		if s.Runner.failuresOnStderr && s.Red {
+			suites[i].Tests = slices.Concat(s.Tests, r.stderr.log.takePending(s.Runner, 0))
+		}
+		suites[i].dropQuotedFailures()
+	}
+	return Report{Suites: suites}
+}
+
+// isQuoted reports whether the command shows that a suite was only printed, and not run.
+func (c Command) isQuoted(s Suite, exitCode int) bool {
+	own := c.of(s.Runner)
+	all := func(holds func(Invocation) bool) bool {
+		return !slices.ContainsFunc(own, func(inv Invocation) bool { return !holds(inv) })
+	}
+	switch {
+	case len(own) > 0 && all(func(inv Invocation) bool { return inv.Dry }):
+		return !c.Opaque || s.Passed+s.Failed == 0
+	case c.Opaque || c.printsOnly():
+		return false
+	case len(own) == 0:
+		return true
+	}
+	// A runner that exits 0 has rejected no suite. A suite that it accepted may still be red,
+	// because a test binary can hide a failure from the runner.
+	return exitCode == 0 && s.rejected && all(func(inv Invocation) bool { return inv.Call.Decisive() })
+}
+
+// Only the two ends of a long line are kept. The end matters because a result can follow a
+// test's own output on the same line.
+const (
+	lineHead = 16 << 10
+	lineTail = 2 << 10
+)
+
+// maxRepeats is how many identical lines in a row are parsed. Further repeats are skipped, so
+// that parsing does not slow down a program that floods its output.
+const maxRepeats = 10_000
+
+// stream cuts one output stream into lines, and gives each line to every parser.
+type stream struct {
+	partial  []byte
+	previous string
+	repeats  int
+	log      *log
+	parsers  []parser
+}
+
+// parser reads one runner's report into a runLog. It is given every non-empty line of every
+// command's output, without colours, so it must ignore the lines that are not its runner's.
+type parser interface{ read(line string) }
+
+// ender is a parser that must be told when the stream ends.
+type ender interface{ end() }
+
+func newStream(c Command) *stream {
+	s := &stream{log: newLog()}
+	s.log.expect(c)
+	for _, r := range append(slices.Clip(All), Other) {
+		if r.newParser != nil {
+			s.parsers = append(s.parsers, r.newParser(runLog{s.log, r}))
+		}
+	}
+	return s
+}
+
+// mayBeEchoed reports whether a line may be a runner's command, which npm and make print
+// before they run it.
+func mayBeEchoed(line string) bool {
+	return line[0] != ' ' && len(line) < 1<<10 && slices.ContainsFunc(All, func(r *Runner) bool {
+		lastWord := r.Name[strings.LastIndexByte(r.Name, ' ')+1:]
+		return r.newParser != nil && !r.manySuites && strings.Contains(line, lastWord)
+	})
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		piece, after, ended := bytes.Cut(rest, []byte("\n"))
+		s.partial, rest = append(s.partial, piece...), after
+		if n := len(s.partial); n > lineHead+lineTail {
+			s.partial = append(s.partial[:lineHead], s.partial[n-lineTail:]...)
+		}
+		if ended {
+			s.endLine()
+		}
+	}
+	return len(p), nil
+}
+
+func (s *stream) endLine() {
+	if string(s.partial) != s.previous {
+		s.previous, s.repeats = string(s.partial), 0
+	}
+	s.partial = s.partial[:0]
+	s.repeats++
+	if s.repeats > maxRepeats {
+		return
+	}
+	line := strings.TrimRight(s.previous, "\r")
+	if strings.Contains(line, "\x1b") {
+		line = ansi.Strip(line)
+	}
+	if line == "" {
+		return
+	}
+	for _, p := range s.parsers {
+		p.read(line)
+	}
+	if mayBeEchoed(line) {
+		s.log.expect(Parse(strings.TrimPrefix(line, "> ")))
+	}
+}
+
+func (s *stream) finish() []Suite {
+	s.endLine()
+	for _, p := range s.parsers {
+		if e, ok := p.(ender); ok {
+			e.end()
+		}
+	}
+	return s.log.suites()
+}

@@ -1,0 +1,140 @@
+package runner
+
+import "slices"
+
+// Outcome is how a test ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed  Outcome = "passed"
+	Failed  Outcome = "failed"
+	Skipped Outcome = "skipped"
+	// Excused is a failure that the test was marked to expect.
+	Excused Outcome = "excused"
+)
+
+// Test is one result that a runner named.
+type Test struct {
+	// Name is as the runner spells it, with any enclosing tests and groups.
+	Name string
+	// File is set only if the runner prints it apart from the name.
+	File    string
+	Outcome Outcome
+}
+
+// Suite is what one summary covers: a Go package, a Rust test binary, or a whole run of any
+// other runner.
+type Suite struct {
+	Runner *Runner
+	// Name tells the suites of one run apart, as the import path of a Go package does. It may be
+	// empty.
+	Name string
+	// The counts are the runner's own. Go's are of top-level tests.
+	Passed, Failed, Skipped, Excused int
+	// Red means that the runner reported a failure, if only to build.
+	Red bool
+	// Uncounted means that tests ran but the output does not say how many.
+	Uncounted bool
+	// NoFiles marks a package without test files, which counts neither for nor against the run.
+	NoFiles bool
+	// Unfinished means that the output ends before the summary.
+	Unfinished bool
+	// Hidden means that a test binary failed, but hid that from the runner's exit code.
+	Hidden bool
+	// Tests are the results that were named: all of them when the runner is
+	// verbose, and otherwise the failures.
+	Tests []Test
+
+	// rejected means that the runner reported the suite as failed, and so must have exited
+	// non-zero.
+	rejected bool
+}
+
+// Report is what the runners of one command reported. It leaves out reports that tests merely
+// printed.
+type Report struct {
+	Suites []Suite
+}
+
+// ran counts the tests that passed or failed.
+func (r Report) ran() int {
+	n := 0
+	for _, s := range r.Suites {
+		n += s.Passed + s.Failed
+	}
+	return n
+}
+
+// Red reports whether any runner reported a failure.
+func (r Report) Red() bool {
+	return slices.ContainsFunc(r.Suites, func(s Suite) bool { return s.Red })
+}
+
+// Empty reports whether some suite ran no test and none ran any.
+func (r Report) Empty() bool {
+	empty := false
+	for _, s := range r.Suites {
+		if s.Red || s.Uncounted || s.Passed+s.Failed+s.Excused > 0 {
+			return false
+		}
+		empty = empty || !s.NoFiles
+	}
+	return empty
+}
+
+// Failing returns the names of the failed tests, sorted and without repeats.
+func (r Report) Failing() []string {
+	var names []string
+	for _, s := range r.Suites {
+		for _, t := range s.Tests {
+			if t.Outcome == Failed {
+				names = append(names, t.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// StoppedEarly reports whether the suite's process exited before its tests had ended.
+func (s Suite) StoppedEarly() bool { return s.Runner.stoppedEarly != nil && s.Runner.stoppedEarly(s) }
+
+// count adds one result to the counts.
+func (s *Suite) count(o Outcome) {
+	switch o {
+	case Passed:
+		s.Passed++
+	case Failed:
+		s.Failed++
+	case Skipped:
+		s.Skipped++
+	case Excused:
+		s.Excused++
+	}
+}
+
+// nameFailures replaces the failed tests with the runner's closing list of failures, if it
+// printed one.
+func (s *Suite) nameFailures(names []string) {
+	if len(names) > 0 {
+		s.Tests = slices.DeleteFunc(s.Tests, func(t Test) bool { return t.Outcome == Failed })
+	}
+	for _, name := range names {
+		s.Tests = append(s.Tests, Test{Name: name, Outcome: Failed})
+	}
+}
+
+// dropQuotedFailures removes every failure from a green suite, where it can only have been a
+// test's own output. It also removes repeats of a failure.
+func (s *Suite) dropQuotedFailures() {
+	seen := map[Test]bool{}
+	s.Tests = slices.DeleteFunc(s.Tests, func(t Test) bool {
+		if t.Outcome != Failed {
+			return false
+		}
+		again := seen[t]
+		seen[t] = true
+		return again || !s.Red
+	})
+}
