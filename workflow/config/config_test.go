@@ -147,6 +147,9 @@ func reconcile(c *Config) {
 }
 
 func TestRenderRoundTrip(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for seed := range uint64(300) {
 		want := Default()
 		scramble(rand.New(rand.NewPCG(seed, 0)), reflect.ValueOf(&want).Elem())

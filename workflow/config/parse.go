@@ -146,6 +146,9 @@ func (l *loader) set(key string, value toml.Primitive, target reflect.Value) {
 		} else if kind != reflect.Slice || fresh.Elem().Len() > 0 {
 			target.Set(fresh.Elem())
 		}
+		if target.CanInt() || target.CanFloat() {
+			l.validateNumber(key, target.Convert(reflect.TypeFor[float64]()).Float())
+		}
 	}
 }
 
@@ -265,5 +268,5 @@ func texts[T ~string](values []T) []string {
 	return all
 }
 
-// serviceKey counts from 1, as people do.
+// serviceKey names the service at index i in messages, counting from 1.
 func serviceKey(i int) string { return fmt.Sprintf("services[%d]", i+1) }

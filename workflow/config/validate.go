@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"math"
 	"net/url"
 	"reflect"
@@ -17,7 +16,6 @@ var variableName = regexp.MustCompile(`^[^\s=*$]+$`)
 func (l *loader) validate() {
 	c := l.config
 	l.validateRoles()
-	l.validateNumbers()
 	l.validateServices()
 
 	choice(l, "defaults.on_failure", c.Defaults.OnFailure, Keep, Shelve)
@@ -74,46 +72,31 @@ func (l *loader) validateRoles() {
 	}
 }
 
-func (l *loader) validateNumbers() {
-	// most keeps a count of seconds within a time.Duration, and refuses infinity.
-	const most = math.MaxInt32
-	within := func(key string, value, least, most float64) {
-		switch {
-		case value > most:
-			l.fail(key, "is too large; write %.0f or less", most)
-		case value < least || math.IsNaN(value):
-			l.fail(key, "cannot be %v; write %v or more", value, least)
-		}
+// minimums holds the numeric settings that cannot be zero. No setting can be negative.
+var minimums = map[string]float64{
+	"defaults.max_attempts":         1,
+	"defaults.analyzer_parallelism": 1,
+	"defaults.jobs":                 1,
+	"timeouts.criterion_seconds":    1,
+	"timeouts.agent_seconds":        1,
+	"timeouts.completion_seconds":   1,
+	"reason.stall_attempts":         2,
+	"reason.guidance_max_bytes":     1,
+	"verification.http_read_limit":  1,
+	"lumen.max_file_bytes":          1,
+}
+
+// validateNumber checks the range of any numeric setting.
+func (l *loader) validateNumber(key string, value float64) {
+	most := float64(math.MaxInt32) // so many seconds still fit in a time.Duration
+	if key == "coverage.threshold" {
+		most = 100
 	}
-	count := func(key string, value, least int) { within(key, float64(value), float64(least), most) }
-	c := l.config
-	count("defaults.max_attempts", c.Defaults.MaxAttempts, 1)
-	count("defaults.max_total_iterations", c.Defaults.MaxTotalIterations, 0)
-	count("defaults.analyzer_parallelism", c.Defaults.AnalyzerParallelism, 1)
-	count("defaults.jobs", c.Defaults.Jobs, 1)
-	count("timeouts.criterion_seconds", c.Timeouts.CriterionSeconds, 1)
-	count("timeouts.agent_seconds", c.Timeouts.AgentSeconds, 1)
-	count("timeouts.completion_seconds", c.Timeouts.CompletionSeconds, 1)
-	count("reason.stall_attempts", c.Reason.StallAttempts, 2)
-	count("reason.max_diagnoses_per_task", c.Reason.MaxDiagnosesPerTask, 0)
-	count("reason.max_reasoner_calls_per_run", c.Reason.MaxReasonerCallsPerRun, 0)
-	count("reason.guidance_max_bytes", c.Reason.GuidanceMaxBytes, 1)
-	count("reason.max_lessons_injected", c.Reason.MaxLessonsInjected, 0)
-	count("reason.max_lessons", c.Reason.MaxLessons, 0)
-	within("defaults.max_cost_usd", c.Defaults.MaxCostUSD, 0, most)
-	within("verification.http_read_limit", float64(c.Verification.HTTPReadLimit), 1, most)
-	within("coverage.threshold", c.Coverage.Threshold, 0, 100)
-	within("lumen.max_file_bytes", float64(c.Lumen.MaxFileBytes), 1, most)
-	for _, model := range slices.Sorted(maps.Keys(c.Pricing)) {
-		price, key := c.Pricing[model], join("pricing", model)
-		for _, f := range fields(reflect.ValueOf(price)) {
-			if f.value.CanFloat() {
-				within(join(key, f.name), f.value.Float(), 0, most)
-			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(price.Multipliers)) {
-			within(join(key+".multipliers", name), price.Multipliers[name], 0, most)
-		}
+	switch least := minimums[key]; {
+	case value > most:
+		l.fail(key, "is too large; write %.0f or less", most)
+	case value < least || math.IsNaN(value):
+		l.fail(key, "cannot be %v; write %v or more", value, least)
 	}
 }
 

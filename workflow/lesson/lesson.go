@@ -143,7 +143,8 @@ func Parse(path string, source []byte) (Lesson, error) {
 	case front.Require != nil:
 		return l, errors.New("it has the key `require`; write `requires`")
 	case l.Match.score(l.Match) < minScore:
-		return l, errors.New("it can never match; under `match`, set at least two of hint_types (such as shell or grep), failure_reasons, command_head and path_prefixes")
+		return l, errors.New("it can never match; under `match`, set at least two of hint_types (such as shell or grep), " +
+			"failure_reasons, command_head and path_prefixes")
 	case l.Body == "" && l.Requires == nil:
 		return l, errors.New("it has no text after its front matter; say what to do")
 	}

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// filler is the punctuation that may stand between and after hints.
+// filler is the punctuation that is allowed between and after hints.
 const filler = ".,; "
 
 // group is one pair of brackets at the end of a criterion: its kind, and the text after the colon.

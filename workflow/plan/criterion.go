@@ -54,7 +54,8 @@ func parseCriterion(text string) (c Criterion, errs []error) {
 		errs = append(errs, errors.New("the criterion has no hint; end it with one such as [shell: command], outside any backticks, or with [manual]"))
 	}
 	if hidden := hiddenHint(words); hidden != "" && len(errs) == 0 {
-		errs = append(errs, fmt.Errorf("the hint at %s is in backticks or other markup, so it would never be checked; remove the markup and put it at the end, or to mention it, write only its type, as in `[shell: …]`", quote(hidden)))
+		errs = append(errs, fmt.Errorf("the hint at %s is in backticks or other markup, so it would never be checked; "+
+			"remove the markup and put it at the end, or to mention it, write only its type, as in `[shell: …]`", quote(hidden)))
 	}
 	return c, errs
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,20 +9,17 @@ import (
 
 func (p *parser) checkGraph() {
 	tasks, index := p.plan.Tasks, p.plan.index()
-	fail := func(i, number int, format string, args ...any) {
-		p.problems = append(p.problems, Problem{badGraph, number, tasks[i].ID, fmt.Sprintf(format, args...)})
-	}
 	edges := make([][]int, len(tasks))
 	for i, t := range tasks {
 		if first := index[t.ID]; first != i && t.ID != "" {
-			fail(i, t.Line, "the id %s is already used on line %d; rename one of the two", quote(string(t.ID)), tasks[first].Line)
+			p.failGraph(i, "", "the id %s is already used on line %d; rename one of the two", quote(string(t.ID)), tasks[first].Line)
 		}
 		for _, id := range t.DependsOn {
 			switch j, ok := index[id]; {
 			case id == t.ID:
-				fail(i, p.keyLines[i][keyDependsOn], "the task depends on itself; remove %s from Depends-on", quote(string(id)))
+				p.failGraph(i, keyDependsOn, "the task depends on itself; remove %s from Depends-on", quote(string(id)))
 			case !ok:
-				fail(i, p.keyLines[i][keyDependsOn], "Depends-on names %s, which is no task; %s",
+				p.failGraph(i, keyDependsOn, "Depends-on names %s, which is no task; %s",
 					quote(string(id)), p.suggestTask(id, t.ID, index))
 			default:
 				edges[i] = append(edges[i], j)
@@ -29,9 +27,15 @@ func (p *parser) checkGraph() {
 		}
 	}
 	for _, cycle := range cycles(edges) {
-		fail(cycle[0], p.keyLines[cycle[0]][keyDependsOn], "tasks depend on each other in a cycle: %s; remove one of these dependencies",
+		p.failGraph(cycle[0], keyDependsOn, "tasks depend on each other in a cycle: %s; remove one of these dependencies",
 			p.cyclePath(cycle))
 	}
+}
+
+// failGraph reports a problem in how task i refers to others. key is the key at fault, or "" for the heading.
+func (p *parser) failGraph(i int, key, format string, args ...any) {
+	t := p.plan.Tasks[i]
+	p.problems = append(p.problems, Problem{badGraph, cmp.Or(p.keyLines[i][key], t.Line), t.ID, fmt.Sprintf(format, args...)})
 }
 
 func (p *parser) suggestTask(id, from TaskID, index map[TaskID]int) string {

@@ -32,7 +32,7 @@ type Hint struct {
 	// and the payload as written, modifiers included.
 	Text string `json:"text"`
 
-	// Shell.
+	// For a shell hint.
 	Command  string        `json:"command,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	MinTests int           `json:"min_tests,omitempty"`
@@ -41,7 +41,7 @@ type Hint struct {
 	Words   []string `json:"words,omitempty"`
 	Refusal string   `json:"refusal,omitempty"`
 
-	// HTTP.
+	// For an http hint.
 	Method   string `json:"method,omitempty"`
 	URL      string `json:"url,omitempty"`
 	Status   int    `json:"status,omitempty"`
@@ -55,7 +55,8 @@ type Hint struct {
 	Count    int    `json:"count,omitempty"`
 	Min      int    `json:"min,omitempty"`
 
-	// Structural hints.
+	// For symbol, references and callers hints: the symbol, and the definition in which its use must
+	// be.
 	Target *Definition `json:"target,omitempty"`
 	Within *Definition `json:"within,omitempty"`
 }

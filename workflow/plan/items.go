@@ -82,7 +82,8 @@ func (p *parser) readRequirement(l line) {
 	m := requirementItem.FindStringSubmatch(tidy(text))
 	switch start, _, _ := findHints(text); {
 	case hiddenHint(text[start:]) != "":
-		p.fail(l.number, "a hint on a requirement would never be checked; write %s among the criteria, or put it in backticks if it is an example", criterionForm)
+		p.fail(l.number, "a hint on a requirement would never be checked; write %s among the criteria, "+
+			"or put it in backticks if it is an example", criterionForm)
 	case m == nil:
 		p.fail(l.number, `a requirement needs an id and a text; write "- req-name: what must hold"`)
 	case t.requirements[m[1]] != 0:
@@ -116,7 +117,8 @@ func (p *parser) readCriterion(l line) {
 		p.fail(l.number, "%v", err)
 	}
 	if strings.HasSuffix(strings.ToLower(c.Text), "`[manual]`") && len(errs) == 0 && !c.Manual() {
-		p.warn(uncheckedCommand, l.number, "[manual] in backticks is only prose, so nobody is asked to sign this off; remove the backticks, or if it is prose, put a word after it")
+		p.warn(uncheckedCommand, l.number, "[manual] in backticks is only prose, so nobody is asked to sign this off; "+
+			"remove the backticks, or if it is prose, put a word after it")
 	}
 	c.Line = l.number
 	p.task.Criteria = append(p.task.Criteria, c)

@@ -118,12 +118,14 @@ func (r *listReader) note(remark string) error {
 }
 
 func onlyARemark(remark string) error {
-	return fmt.Errorf("%s would be only a remark, and change nothing; list exactly the items that you mean, with backticks around a name that has a space", quote(remark))
+	return fmt.Errorf("%s would be only a remark, and change nothing; list exactly the items that you mean, "+
+		"with backticks around a name that has a space", quote(remark))
 }
 
 // runOn returns the error for text that follows an item with no separator.
 func (r *listReader) runOn() error {
-	return fmt.Errorf("%s follows an item with no comma between; put a comma between two items, backticks around a name that has a space, or parentheses around a remark", quote(r.rest))
+	return fmt.Errorf("%s follows an item with no comma between; put a comma between two items, "+
+		"backticks around a name that has a space, or parentheses around a remark", quote(r.rest))
 }
 
 func (r *listReader) readRemark() error {

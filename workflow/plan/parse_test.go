@@ -247,6 +247,9 @@ func TestAllProblemsComeAtOnceInOrder(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	p := mustParse(t, chain(maxTasks))
 	if order := p.Order(); len(order) != maxTasks || order[0] != "task-50000" {
 		t.Errorf("the order has %d tasks, from %s", len(order), order[0])

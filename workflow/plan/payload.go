@@ -31,7 +31,8 @@ func parseHint(g group) (Hint, error) {
 	case FileExists, FileAbsent:
 		h.Path, err = h.target(g.payload)
 		if g.kind == FileAbsent && notOnePath.MatchString(h.Path) {
-			err = fmt.Errorf("%s would be one file's name, and so always absent; give each path a hint of its own, and put any remark before the hints, or check a file of that very name in a shell hint", quote(h.Path))
+			err = fmt.Errorf("%s would be one file's name, and so always absent; "+
+				"give each path a hint of its own, and put any remark before the hints, or check a file of that very name in a shell hint", quote(h.Path))
 		}
 	case Grep, NoGrep:
 		err = h.readGrep(g.payload)

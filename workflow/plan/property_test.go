@@ -117,6 +117,9 @@ func (y typist) print(p Plan) string {
 }
 
 func TestRoundTrip(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for seed := range uint64(1000) {
 		y := typist{rand.New(rand.NewPCG(seed, 0))}
 		want := y.plan()

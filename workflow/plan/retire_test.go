@@ -49,6 +49,9 @@ func TestRetirements(t *testing.T) {
 }
 
 func TestRetirementsOfTasksThatAlternate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	var p Plan
 	for i := range maxTasks {
 		hint := Hint{Kind: []HintKind{FileExists, FileAbsent}[i%2], Path: "x"}

@@ -58,7 +58,8 @@ func (p *parser) refuseHint(l line) {
 	signOff := (l.fenced || strings.HasPrefix(text, "|")) && strings.Contains(strings.ToLower(text), "[manual]")
 	if (!l.fenced && (start < len(text) || err != nil)) || signOff || hiddenHint(text) != "" {
 		p.task.attempted = true
-		p.fail(l.number, "this hint belongs to no criterion, so it would never be checked; write %s with no markup around the hint, or move an example to the Description", criterionForm)
+		p.fail(l.number, "this hint belongs to no criterion, so it would never be checked; "+
+			"write %s with no markup around the hint, or move an example to the Description", criterionForm)
 	}
 }
 
@@ -108,7 +109,8 @@ func (p *parser) checkStrayKey(l line) {
 			p.fail(l.number, "%s has no effect in a Voyage document; remove the line, or head the tasks with %s", key, taskForm)
 		}
 	case binding && looksLikeItem(key, items[0]):
-		p.fail(l.number, "%s has no effect here; write \"**%[1]s**: …\" directly under its task's heading, or put the line in a code fence if it is an example", key)
+		p.fail(l.number, "%s has no effect here; write \"**%[1]s**: …\" directly under its task's heading, "+
+			"or put the line in a code fence if it is an example", key)
 	case p.task != nil && len(items) > 0 && strings.ContainsAny(m[2], ":=|") && (p.section == inMetadata || strings.Contains(m[2], "**")):
 		p.warn(unreadKey, l.number, "%s is only prose here; if it should count, write \"**%[1]s**: …\" directly under the task's heading", key)
 	}
@@ -143,6 +145,7 @@ func (p *parser) refuseLooseItems(key string) {
 	}
 	items, err := names(text)
 	if err == nil && len(items) > 0 && !slices.ContainsFunc(items, func(item string) bool { return !looksLikeItem(key, item) }) {
-		p.fail(next.number, `%s is not part of the %s list above it; add it to that line after a comma, or put a "### Description" heading before it`, quote(text), key)
+		p.fail(next.number, `%s is not part of the %s list above it; add it to that line after a comma, `+
+			`or put a "### Description" heading before it`, quote(text), key)
 	}
 }

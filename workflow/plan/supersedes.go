@@ -61,9 +61,7 @@ func (s Superseded) retirements(earlier Task, by TaskID) (found []Retirement) {
 func (p *parser) checkSupersedes() {
 	tasks, index, place := p.plan.Tasks, p.plan.index(), places(p.plan.Order())
 	for i, t := range tasks {
-		fail := func(format string, args ...any) {
-			p.problems = append(p.problems, Problem{badGraph, p.keyLines[i][keySupersedes], t.ID, fmt.Sprintf(format, args...)})
-		}
+		fail := func(format string, args ...any) { p.failGraph(i, keySupersedes, format, args...) }
 		for _, s := range t.Supersedes {
 			j, known := index[s.Task]
 			// A task that depends on a cycle is not in the order. checkGraph reports the cycle.
@@ -76,7 +74,8 @@ func (p *parser) checkSupersedes() {
 			case placed && place[s.Task] > mine:
 				fail("Supersedes names %s, which does not run before this task; add %s to Depends-on", name, quote(string(s.Task)))
 			case s.Number > len(tasks[j].Criteria):
-				fail("Supersedes names %s, but that task's last criterion is number %d; correct the number, or leave it out for the whole task", name, len(tasks[j].Criteria))
+				fail("Supersedes names %s, but that task's last criterion is number %d; correct the number, or leave it out for the whole task",
+					name, len(tasks[j].Criteria))
 			}
 		}
 	}

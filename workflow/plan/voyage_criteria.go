@@ -13,7 +13,7 @@ import (
 // Role is the label that starts a check in a Voyage plan, such as "Verify:".
 type Role string
 
-// The roles. A PRD's criteria, and the plain items of a list, have none.
+// The roles. A criterion has none if it is in a PRD, or is an unlabelled item of a Voyage list.
 const (
 	// Verify marks a step's own new test, which should fail before the step is done.
 	Verify     Role = "Verify"
@@ -177,7 +177,8 @@ func (v *voyage) readCheck(first line, role Role, text string) {
 		case reported || !isCommand(other) || other == found[0]:
 		case hint.Refusal != "" && !runnable(other):
 		case hint.Refusal != "":
-			hint.Refusal = fmt.Sprintf("only the first backticked span is the command, and this one cannot run; if %s is meant, write what comes before it in plain words", quote(other))
+			hint.Refusal = fmt.Sprintf("only the first backticked span is the command, and this one cannot run; "+
+				"if %s is meant, write what comes before it in plain words", quote(other))
 		default:
 			v.warn(uncheckedCommand, first.number, "only the first backticked span is run; give %s a line of its own", quote(other))
 		}

@@ -27,5 +27,6 @@ func (t Task) Without(retirements []Retirement) Task {
 // SameBrief reports whether two versions of a task have the same description and requirements. The
 // title stands in for a missing description.
 func SameBrief(a, b Task) bool {
-	return sameProse(cmp.Or(a.Description, a.Title), cmp.Or(b.Description, b.Title)) && slices.EqualFunc(a.Requirements, b.Requirements, sameRequirement)
+	return sameProse(cmp.Or(a.Description, a.Title), cmp.Or(b.Description, b.Title)) &&
+		slices.EqualFunc(a.Requirements, b.Requirements, sameRequirement)
 }

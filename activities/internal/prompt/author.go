@@ -9,8 +9,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-const hintPrimer = "A coding agent will do each task unattended, and is judged only by the checks in brackets: [shell: CMD] (exit 0; min-tests:N sets a floor), " +
-	"[http: METHOD URL -> STATUS contains \"TEXT\"], [file-exists: PATH], [file-absent: PATH], [grep: RE2 in FILE] (count:N or min:N), [no-grep: RE2 in FILE], and [manual] for a person. " +
+const hintPrimer = "A coding agent will do each task unattended, and is judged only by the checks in brackets: [shell: " +
+	"CMD] (exit 0; min-tests:N sets a floor), " +
+	"[http: METHOD URL -> STATUS contains \"TEXT\"], [file-exists: PATH], [file-absent: PATH], " +
+	"[grep: RE2 in FILE] (count:N or min:N), [no-grep: RE2 in FILE], and [manual] for a person. " +
 	"A task's checks must still hold after later tasks, unless a later task has the exact opposite file or grep check, " +
 	"or names them in its Supersedes key: task-a:2 is the second criterion of task-a, and task-a is all of them."
 
@@ -26,8 +28,10 @@ func Critique(t plan.Task, background string, warnings []string, lessons []lesso
 		p.bullets(warnings)
 	}
 	p.heading("Your Reply")
-	p.paragraph("Look for a criterion that wrong work would pass or right work would fail, something asked for that nothing checks, and a decision that the agent would have to guess. " +
-		`Reply with one JSON object with the key "findings": a list of objects with the string keys "problem" and "mend". Leave out matters of taste and what is already reported. An empty list is a good answer.`)
+	p.paragraph("Look for a criterion that wrong work would pass or right work would fail, something asked for that nothing checks, " +
+		"and a decision that the agent would have to guess. " +
+		`Reply with one JSON object with the key "findings": a list of objects with the string keys "problem" and "mend". ` +
+		`Leave out matters of taste and what is already reported. An empty list is a good answer.`)
 	return p.String()
 }
 
@@ -70,7 +74,8 @@ func Revision(prd string, findings []string, refused string) string {
 	p.heading("The PRD")
 	p.fence("As it stands:", prd)
 	p.heading("Your Reply")
-	p.paragraph("Reply with the whole revised PRD and nothing else. Keep every task, Frozen path and min-tests floor, and the wording of every requirement and criterion: " +
+	p.paragraph("Reply with the whole revised PRD and nothing else. Keep every task, Frozen path and min-tests floor, " +
+		"and the wording of every requirement and criterion: " +
 		"mend or add hints but remove none, add criteria, and improve descriptions. Never turn a check into [manual], or put one in backticks. " +
 		"Retire no further check, and keep each Supersedes naming the same criteria. Leave everything else as it is.")
 	return p.String()

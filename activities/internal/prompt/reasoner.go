@@ -40,7 +40,8 @@ func Diagnosis(s step.Step, diff string) string {
 	}
 
 	p.heading("Your Reply")
-	p.paragraph(`Reply with one JSON object with the string keys "verdict", "confidence" (low, medium or high), "hypothesis" (the cause) and "guidance". The verdict is one of:`)
+	p.paragraph(`Reply with one JSON object with the string keys "verdict", "confidence" (low, medium or high), ` +
+		`"hypothesis" (the cause) and "guidance". The verdict is one of:`)
 	verdicts := []string{
 		string(step.SuggestHeal) + ": a check is aimed wrongly, and the PRD's author should mend it",
 		string(step.HaltTask) + ": no further attempt can pass, and spending should stop",
@@ -51,7 +52,8 @@ func Diagnosis(s step.Step, diff string) string {
 		return p.String()
 	}
 	p.bullets(append(verdicts, string(step.RetryWithGuidance)+": the agent can pass by doing something else"))
-	p.paragraph("The guidance goes into the agent's next prompt: make it concrete, and under %d bytes. Never advise weakening a check.", s.Settings.Reason.GuidanceMaxBytes)
+	p.paragraph("The guidance goes into the agent's next prompt: make it concrete, and under %d bytes. "+
+		"Never advise weakening a check.", s.Settings.Reason.GuidanceMaxBytes)
 	return p.String()
 }
 
@@ -79,7 +81,8 @@ func Lesson(s step.Step, diff string, known []lesson.Lesson) string {
 		}
 	}
 	p.heading("Your Reply")
-	p.paragraph(`Reply with one JSON object with the string key "lesson": at most three sentences that state a fact about this repository and what to do about it, of use to other tasks. Leave it empty if there is no such fact, or it is known already.`)
+	p.paragraph(`Reply with one JSON object with the string key "lesson": at most three sentences that state a fact about this ` +
+		`repository and what to do about it, of use to other tasks. Leave it empty if there is no such fact, or it is known already.`)
 	return p.String()
 }
 

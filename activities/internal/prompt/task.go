@@ -26,18 +26,23 @@ func Task(s step.Step, extras Extras) string {
 	p.violations(s.Agent.Feedback.Violations, extras.Undo)
 	if paths := s.Agent.Feedback.Conflicts; len(paths) > 0 {
 		p.heading("Merge Conflict")
-		p.paragraph("Other work landed while you worked, and has been merged with yours. The two clash in these files. Resolve each so that it does what both meant, and leave no conflict marker. The other work is the first side, and `git diff` shows yours against it. A file whose name has a ~ holds the side that could not be marked in place: take what you need from it, and delete it.")
+		p.paragraph("Other work landed while you worked, and has been merged with yours. The two clash in these files. " +
+			"Resolve each so that it does what both meant, and leave no conflict marker. " +
+			"The other work is the first side, and `git diff` shows yours against it. " +
+			"A file whose name has a ~ holds the side that could not be marked in place: take what you need from it, and delete it.")
 		p.bullets(paths)
 	}
 	if d := s.Agent.Diagnosis; d != nil {
 		p.heading("Diagnosis")
-		p.paragraph("The last attempts all failed in one way, and another model has looked into why. It may be wrong (its confidence is %s), and the criteria stand whatever it says.", d.Confidence)
+		p.paragraph("The last attempts all failed in one way, and another model has looked into why. "+
+			"It may be wrong (its confidence is %s), and the criteria stand whatever it says.", d.Confidence)
 		p.quote("Hypothesis:", d.Hypothesis)
 		p.quote("Guidance:", d.Guidance)
 	}
 	if note := s.Agent.RejectionNote; note != "" {
 		p.heading("Rejected In Review")
-		p.paragraph("This task passed its checks, and then a person looked at the work and sent it back. The work is still in the tree. Mend what they name, and keep the checks green.")
+		p.paragraph("This task passed its checks, and then a person looked at the work and sent it back. " +
+			"The work is still in the tree. Mend what they name, and keep the checks green.")
 		p.quote("Their note:", note)
 	}
 	p.task(s.Task, s.Agent.Background)
@@ -142,16 +147,20 @@ func (p *page) instructions(s step.Step) {
 	p.heading("Instructions")
 	lines := []string{
 		fmt.Sprintf("Do this task, and only this task, in the current directory. This is attempt %d of %d.", s.Attempt, s.Agent.LastAttempt),
-		"When you stop, the checks in brackets are run for you, and they alone decide. Run them yourself first. A [manual] criterion is for a person to judge, and still has to be met.",
+		"When you stop, the checks in brackets are run for you, and they alone decide. Run them yourself first. " +
+			"A [manual] criterion is for a person to judge, and still has to be met.",
 		"Make them pass by making the code right. Do not weaken, skip or delete tests, special-case their inputs, or change how they are run.",
 		"Leave your edits uncommitted, and leave the PRD and .tenaz/ alone. Nobody is there to answer a question.",
-		"If the task cannot be done honestly (say a criterion contradicts another, or something that it needs is missing), stop, and make the last line of your reply \"" + blockedMark + " \" followed by the reason. That is a good outcome; a forced pass is not.",
+		"If the task cannot be done honestly (say a criterion contradicts another, or something that it needs is missing), stop, " +
+			"and make the last line of your reply \"" + blockedMark + " \" followed by the reason. That is a good outcome; a forced pass is not.",
 	}
 	if s.Settings.Coverage.Enabled {
-		lines = slices.Insert(lines, 3, fmt.Sprintf("Tests have to run at least %g%% of the lines of code that you change, and a test that you add has to be able to fail.", s.Settings.Coverage.Threshold))
+		lines = slices.Insert(lines, 3, fmt.Sprintf("Tests have to run at least %g%% of the lines of code that you change, "+
+			"and a test that you add has to be able to fail.", s.Settings.Coverage.Threshold))
 	}
 	if s.Agent.Continues {
-		lines = slices.Insert(lines, 0, "An earlier go at this attempt was cut off through no fault of yours, and its edits are in the tree. See what is done, and carry on from there.")
+		lines = slices.Insert(lines, 0, "An earlier go at this attempt was cut off through no fault of yours, "+
+			"and its edits are in the tree. See what is done, and carry on from there.")
 	}
 	p.bullets(lines)
 }

@@ -41,7 +41,8 @@ func codexArgs(c Call) ([]string, error) {
 	var access []string
 	switch {
 	case !c.edits():
-		// With approvals on, an automatic reviewer may let an edit out of the sandbox.
+		// Approvals are turned off, since codex's automatic reviewer could approve an edit in spite of
+		// the read-only sandbox.
 		access = []string{"--sandbox", "read-only", "--config", `approval_policy="never"`, "--ephemeral", "--disable", "shell_tool"}
 	case c.sets(slices.Collect(maps.Keys(codexGrants))...):
 	default:

@@ -43,7 +43,7 @@ func copilotUsageFile(c Call) string { return filepath.Join(c.Scratch, "usage.js
 func copilotArgs(c Call) ([]string, error) {
 	access := []string{"--allow-all-tools"}
 	if !c.edits() {
-		// An empty list would leave every tool on.
+		// Name a tool that does not exist, since an empty list would leave every tool on.
 		access = []string{"--available-tools=none", "--no-custom-instructions", "--disable-builtin-mcps"}
 	}
 	session := "--session-id"

@@ -17,7 +17,8 @@ func (c *cli) demoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			c.screen.Printf("This is a real run on a small Go project. Only the agent is a stand-in:\na shell script, so no account is needed and nothing is spent.\n")
+			c.screen.Printf("This is a real run on a small Go project. Only the agent is a stand-in:\na shell script, " +
+				"so no account is needed and nothing is spent.\n")
 			c.repoRoot = dir
 			p, doc, err := c.document(cmd.Context(), filepath.Join(dir, demo.PRD))
 			if err != nil {

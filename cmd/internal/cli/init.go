@@ -12,7 +12,8 @@ import (
 
 func (c *cli) initCommand() *cobra.Command {
 	var force, checkModels bool
-	cmd := c.inProject("init", "Write commented settings, carrying over Zurdo's, and install the skills", func(ctx context.Context, p *app.Project) error {
+	const short = "Write commented settings, carrying over Zurdo's, and install the skills"
+	cmd := c.inProject("init", short, func(ctx context.Context, p *app.Project) error {
 		done, err := p.Init(force)
 		if err != nil {
 			return err
@@ -41,7 +42,8 @@ func (c *cli) printInitialized(done app.Initialized) {
 		c.screen.Warnf("%s: %s was not carried over; Tenaz has no use for it", app.ZurdoFile, key)
 	}
 	if done.NoAgent {
-		c.screen.Warnf("no agent's CLI was found on PATH; install claude, or another and name it in roles.executor.provider, which is %q for now", done.Executor)
+		c.screen.Warnf("no agent's CLI was found on PATH; install claude, or another and name it in roles.executor.provider, which is %q for now",
+			done.Executor)
 	}
 	switch {
 	case c.quiet:

@@ -28,7 +28,8 @@ type lumenQuery struct {
 
 func (c *cli) lumenQueryCommand() *cobra.Command {
 	var q lumenQuery
-	cmd := c.inProject("query", "Find definitions, a file's outline, or what calls or refers to a name", func(ctx context.Context, p *app.Project) error {
+	const short = "Find definitions, a file's outline, or what calls or refers to a name"
+	cmd := c.inProject("query", short, func(ctx context.Context, p *app.Project) error {
 		if q.limit < 0 {
 			return exit.Errorf(exit.Usage, "--limit takes a number of 0 or more; 0 is no limit")
 		}

@@ -11,7 +11,8 @@ import (
 
 func (c *cli) mcpCommand() *cobra.Command {
 	var runsIn string
-	serve := c.inProject("serve", "Serve the code's structure, the lessons and the reports on standard input and output", func(ctx context.Context, p *app.Project) (err error) {
+	const short = "Serve the code's structure, the lessons and the reports on standard input and output"
+	serve := c.inProject("serve", short, func(ctx context.Context, p *app.Project) (err error) {
 		home := p
 		if runsIn != "" {
 			if home, err = app.Find(ctx, runsIn, "", p.Warn); err != nil {

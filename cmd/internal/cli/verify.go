@@ -44,7 +44,8 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 	if err != nil {
 		return err
 	}
-	result := verification{Checked: len(v.Tasks), Changes: []statusChange{}, WithFindings: []plan.TaskID{}, GateFailed: len(step.Red(v.Gates)) > 0}
+	result := verification{Checked: len(v.Tasks), Changes: []statusChange{}, WithFindings: []plan.TaskID{}}
+	result.GateFailed = len(step.Red(v.Gates)) > 0
 	reds, needsRetry := 0, false
 	for _, r := range v.Tasks {
 		recorded := run.Task(r.ID)

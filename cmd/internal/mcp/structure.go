@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -22,29 +23,8 @@ type byFile struct {
 
 type rows[T any] struct {
 	Rows []T `json:"rows"`
-	// More counts those that the limit left out.
+	// More counts the rows that the limit left out.
 	More int `json:"more"`
-}
-
-func first[T any](all []T, limit int) rows[T] {
-	if limit <= 0 {
-		limit = 20
-	}
-	return rows[T]{Rows: all[:min(len(all), limit)], More: max(len(all)-limit, 0)}
-}
-
-var errNoName = errors.New("name is empty; give part or all of a symbol's name")
-
-func (s structure) search(ctx context.Context, in byName) (out rows[lumen.Symbol], err error) {
-	if in.Name == "" {
-		return out, errNoName
-	}
-	x, files, err := s.project.Indexed(ctx)
-	if err != nil {
-		return out, err
-	}
-	found, err := x.Search(ctx, files, in.Name)
-	return first(found, in.Limit), err
 }
 
 func (s structure) outline(ctx context.Context, in byFile) (out rows[lumen.Symbol], err error) {
@@ -55,16 +35,28 @@ func (s structure) outline(ctx context.Context, in byFile) (out rows[lumen.Symbo
 	return out, err
 }
 
+func (s structure) search(ctx context.Context, in byName) (rows[lumen.Symbol], error) {
+	return lookUp(ctx, s, in, func(x lumen.Index, files []string) ([]lumen.Symbol, error) { return x.Search(ctx, files, in.Name) })
+}
+
 func (s structure) uses(onlyCalls bool) func(context.Context, byName) (rows[lumen.Use], error) {
-	return func(ctx context.Context, in byName) (out rows[lumen.Use], err error) {
-		if in.Name == "" {
-			return out, errNoName
-		}
-		x, files, err := s.project.Indexed(ctx)
-		if err != nil {
-			return out, err
-		}
-		found, err := x.Uses(ctx, files, in.Name, onlyCalls)
-		return first(found, in.Limit), err
+	return func(ctx context.Context, in byName) (rows[lumen.Use], error) {
+		return lookUp(ctx, s, in, func(x lumen.Index, files []string) ([]lumen.Use, error) {
+			return x.Uses(ctx, files, in.Name, onlyCalls)
+		})
 	}
+}
+
+// lookUp runs a query over the project's source files, and returns as many rows as were asked for.
+func lookUp[T any](ctx context.Context, s structure, in byName, query func(lumen.Index, []string) ([]T, error)) (out rows[T], err error) {
+	if in.Name == "" {
+		return out, errors.New("name is empty; give part or all of a symbol's name")
+	}
+	x, files, err := s.project.Indexed(ctx)
+	if err != nil {
+		return out, err
+	}
+	all, err := query(x, files)
+	limit := cmp.Or(max(in.Limit, 0), 20)
+	return rows[T]{Rows: all[:min(len(all), limit)], More: max(len(all)-limit, 0)}, err
 }

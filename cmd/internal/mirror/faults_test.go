@@ -41,6 +41,9 @@ func stormy() mockgithub.Hook {
 }
 
 func TestAMishapAtAnyRequestLeavesOneIssuePerTask(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	early := reportOf(taskOf("a", inProgress, 1), taskOf("gone", pending, 0))
 	late := finished("failed", taskOf("a", passed, 3), taskOf("b", failed, 1), taskOf("c", passed, 0))

@@ -23,7 +23,8 @@ func (r report) withoutOutput() *report {
 }
 
 func (t task) withoutOutput() task {
-	t.Problems = slices.CompactFunc(each(t.Problems, problem.withoutOutput), func(a, b problem) bool { return a.What == b.What && a.Why == b.Why })
+	t.Problems = each(t.Problems, problem.withoutOutput)
+	t.Problems = slices.CompactFunc(t.Problems, func(a, b problem) bool { return a.What == b.What && a.Why == b.Why })
 	t.Problems = slices.DeleteFunc(t.Problems, func(p problem) bool { return p.What == "" })
 	t.Review = each(t.Review, reviewItem.withoutOutput)
 	if t.Rejection != nil {

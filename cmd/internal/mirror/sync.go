@@ -162,7 +162,8 @@ func (m *mirror) create(ctx context.Context, w want) (*issue, error) {
 		return i, err
 	}
 	if !m.trusts(made.User) {
-		return nil, fail(cannotStart, "the token writes as %[1]s, whose issues would not be recognised again; pass --author '%[1]s'", made.GetUser().GetLogin())
+		return nil, fail(cannotStart, "the token writes as %[1]s, whose issues would not be recognised again; pass --author '%[1]s'",
+			made.GetUser().GetLogin())
 	}
 	if len(i.labels) == 0 {
 		m.warnOnce("GitHub dropped the status label; labels need a token with push access")

@@ -200,6 +200,9 @@ func TestALockedIssueHoldsUpNoOther(t *testing.T) {
 }
 
 func TestLongTextIsCutToGitHubsLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	w, a := newWorld(t), taskOf("a", failed, 1)
 	w.flags = append(w.flags, "--post-output")

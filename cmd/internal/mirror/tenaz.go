@@ -32,7 +32,8 @@ func findTenaz(o options) (tenaz, error) {
 			return tenaz{path, o.prd, o.root, o.token}, nil
 		}
 	}
-	return tenaz{}, fail(cannotStart, "cannot find the program %q; install tenaz beside this one or on PATH, or pass --tenaz PATH", cmp.Or(o.tenaz, "tenaz"))
+	return tenaz{}, fail(cannotStart, "cannot find the program %q; install tenaz beside this one or on PATH, or pass --tenaz PATH",
+		cmp.Or(o.tenaz, "tenaz"))
 }
 
 func (t tenaz) run(ctx context.Context, stdout io.Writer, args ...string) error {

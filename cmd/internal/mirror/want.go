@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// want is an issue as it should be.
+// want is the state that an issue should be brought to.
 type want struct {
 	item key
 	// name identifies the issue in terminal output.
@@ -71,7 +71,8 @@ func wantTask(r *report, t task) want {
 			waiting = append(waiting, item.Text)
 		}
 	}
-	w.lines = slices.Concat(w.lines, section("Waiting for review", waiting), section("Acceptance criteria", t.Criteria), section("Depends on", t.DependsOn))
+	w.lines = slices.Concat(w.lines, section("Waiting for review", waiting),
+		section("Acceptance criteria", t.Criteria), section("Depends on", t.DependsOn))
 	return w
 }
 
@@ -160,7 +161,8 @@ func taskNotes(r *report, t task) []note {
 		notes = append(notes, newNote(keyOf(r.RunID, fmt.Sprint("failed ", latest)), "the failure", "The task failed.", t.Problems))
 	}
 	if t.regressed() {
-		notes = append(notes, redNote(r, fmt.Sprint("the regression after attempt ", latest), "The task had passed, but fails on the final tree.", t.Problems)...)
+		about := fmt.Sprint("the regression after attempt ", latest)
+		notes = append(notes, redNote(r, about, "The task had passed, but fails on the final tree.", t.Problems)...)
 	}
 	return notes
 }

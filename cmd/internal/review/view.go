@@ -124,7 +124,8 @@ func (m *model) footer() []string {
 		}
 		note := m.paint(term.Normal, "%s", p.Note)
 		note = ansi.TruncateLeft(note, ansi.StringWidth(note)-(m.width-4), "…")
-		return []string{m.justify(m.paint(term.Bold, "%s", question), m.paint(term.Dim, "enter confirm  esc cancel")), "> " + note + m.paint(term.Inverse, " ")}
+		asking := m.justify(m.paint(term.Bold, "%s", question), m.paint(term.Dim, "enter confirm  esc cancel"))
+		return []string{asking, "> " + note + m.paint(term.Inverse, " ")}
 	}
 	first := m.paint(term.Yellow, "%s", m.notice)
 	switch left := m.current().ToReview(); {

@@ -24,7 +24,8 @@ func (p *Progress) reasoned(run *report.Run) {
 		p.say(Yellow, "    no %s, and the run goes on: %s", roleNames[c.Purpose], c.Discarded)
 	}
 	if c.Undone.Blob != "" {
-		p.say(Yellow, "    ⚠ files changed during the call, and were put back; the change is in %s", run.ViewPath(run.SideTranscripts(len(run.SideCalls) - 1)[0].Name))
+		patch := run.SideTranscripts(len(run.SideCalls) - 1)[0]
+		p.say(Yellow, "    ⚠ files changed during the call, and were put back; the change is in %s", run.ViewPath(patch.Name))
 	}
 }
 
@@ -61,7 +62,7 @@ func (s *Screen) reasoning(run *report.Run) {
 	}
 }
 
-// Proposal shows what the analyzer made of a red hint.
+// Proposal prints a model's proposed replacement for a failing hint, and whether it was refused.
 func (s *Screen) Proposal(p workflow.Proposed) {
 	s.Idle()
 	s.say(Bold, "%s", p.Heal.Task)

@@ -18,7 +18,7 @@ const (
 	mostListed = 10
 )
 
-// Standing is a run, and what the user needs to act on it.
+// Standing is a run, with the facts from outside its history that its summary needs.
 type Standing struct {
 	*report.Run
 	// Name is the PRD as the user would type it.

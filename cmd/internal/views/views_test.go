@@ -14,8 +14,16 @@ import (
 func TestOutgoingEventsHoldNothingThatAProviderPrinted(t *testing.T) {
 	t.Parallel()
 	v := New(storage.Checkout{}, nil, nil)
-	v.Apply(workflow.Event{Ended: &workflow.Ended{Outcome: workflow.Interrupted, Fault: &step.Fault{Kind: step.Login, Message: `it said "no"`}}})
-	event, _ := v.Outgoing().Event(1)
+	fault := &step.Fault{Kind: step.Login, Message: `it said "no"`}
+	for _, e := range []workflow.Event{
+		{Version: 1, Started: &workflow.Started{Run: "run"}},
+		{Version: 1, Ended: &workflow.Ended{Outcome: workflow.Interrupted, Fault: fault}},
+	} {
+		if _, err := v.Apply(e); err != nil {
+			t.Fatal(err)
+		}
+	}
+	event, _ := v.Outgoing().Event(2)
 	const want = `{"event":"run_complete","ts":"0001-01-01T00:00:00Z","outcome":"interrupted","tasks_passed":0,"tasks_failed":0,"tasks_blocked":0,` +
 		`"fault":{"kind":"login","message":"[withheld]"}}`
 	if string(event.Data) != want {

@@ -22,7 +22,7 @@ const (
 
 type diff struct {
 	Files []*diffFile `json:"files"`
-	// Cut says that there are more files.
+	// Cut is set if files were left out to keep within the limits.
 	Cut     bool   `json:"cut"`
 	Problem string `json:"problem"`
 	// bytes is about the size of the diff as JSON.

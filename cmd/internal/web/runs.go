@@ -24,7 +24,7 @@ type runs struct {
 
 	mu       sync.Mutex
 	followed []*followed
-	// histories is how many the store had when its runs were last listed.
+	// histories is how many histories the store had when its runs were last listed.
 	histories int
 	listing   lastError
 	// version grows whenever there is something new to show.

@@ -37,7 +37,7 @@ type runSummary struct {
 	Tasks    []taskSummary   `json:"tasks"`
 	Gates    []check         `json:"gates"`
 	Steps    []timelineStep  `json:"steps"`
-	// Earlier counts the steps that were left out.
+	// Earlier counts the oldest steps, which are left out of Steps.
 	Earlier int `json:"earlier"`
 }
 

@@ -230,7 +230,8 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 
 func decode(w http.ResponseWriter, r *http.Request) (e edit, ok bool) {
 	tooLong := func(text *string, limit int) bool { return text != nil && utf8.RuneCountInString(*text) > limit }
-	if json.NewDecoder(r.Body).Decode(&e) != nil || e.Body == nil || tooLong(e.Body, 65536) || tooLong(e.Title, 256) || e.Title != nil && *e.Title == "" {
+	if json.NewDecoder(r.Body).Decode(&e) != nil || e.Body == nil || tooLong(e.Body, 65536) || tooLong(e.Title, 256) ||
+		(e.Title != nil && *e.Title == "") {
 		Refuse(w, http.StatusUnprocessableEntity, "Validation Failed")
 		return e, false
 	}
