@@ -18,6 +18,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/python"
 	"github.com/tenaz/tenaz/activities/lumen/internal/rust"
 	"github.com/tenaz/tenaz/activities/lumen/internal/script"
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 	"github.com/tenaz/tenaz/workflow/config"
 )
 
@@ -37,8 +38,7 @@ type Index struct {
 type language struct {
 	name       string
 	extensions []string
-	// open is nil in a build that cannot parse the language.
-	open func(*code.Tree) code.Language
+	open       func(*code.Tree) code.Language
 	// family is shared by languages whose files import one another.
 	family string
 }
@@ -63,7 +63,7 @@ func languageOf(settings config.Lumen, file string) (language, error) {
 		return language{}, fmt.Errorf("%s is not resolvable in this language, as only Go, Python, Rust, JavaScript and TypeScript are parsed; use a grep or shell hint", file)
 	case !languages[i].wanted(settings):
 		return language{}, fmt.Errorf("%s is not resolvable, as lumen.languages leaves %s out; add it there", file, languages[i].name)
-	case languages[i].open == nil:
+	case !syntax.Available && languages[i].name != "go":
 		return language{}, fmt.Errorf("%s is not resolvable, as this Tenaz was built without cgo and parses only Go; build it with CGO_ENABLED=1 and a C compiler for %s", file, languages[i].name)
 	}
 	return languages[i], nil

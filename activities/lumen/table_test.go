@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -44,10 +45,8 @@ func TestTables(t *testing.T) {
 	for _, table := range tables {
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(table, "testdata/"), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			for _, l := range languages {
-				if l.name == filepath.Base(filepath.Dir(table)) && l.open == nil {
-					t.Skip("this build has no cgo")
-				}
+			if !syntax.Available && filepath.Base(filepath.Dir(table)) != "go" {
+				t.Skip("this build has no cgo")
 			}
 			archive, err := txtar.ParseFile(table)
 			if err != nil {

@@ -1,12 +1,8 @@
-//go:build cgo
-
 package python
 
 import (
 	"slices"
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -14,12 +10,12 @@ import (
 
 // annotation returns an expression for a value whose type annotation is n. It parses the text rather than
 // the syntax tree, since any part may be a quoted string. It records no uses.
-func (w *walker) annotation(n *sitter.Node) int {
+func (w *walker) annotation(n *syntax.Node) int {
 	const longest = 500
-	if n == nil || n.EndByte()-n.StartByte() > longest {
+	if n == nil || n.To-n.From > longest {
 		return 0
 	}
-	return w.typed(strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(w.text(n))), ""), syntax.Start(n))
+	return w.typed(strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(n.Text())), ""), n.Start)
 }
 
 func (w *walker) typed(text string, at code.Pos) int {

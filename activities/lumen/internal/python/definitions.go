@@ -1,13 +1,9 @@
-//go:build cgo
-
 package python
 
 import (
 	"regexp"
 	"slices"
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -24,12 +20,12 @@ var (
 	harmless = regexp.MustCompile(`^(staticmethod|classmethod|property|abc\.abstractmethod|typing\.(override|final)|functools\.(lru_)?cache)$`)
 )
 
-func (w *walker) qualified(name *sitter.Node) string {
-	return strings.TrimPrefix(w.scope().name+"::"+w.text(name), "::")
+func (w *walker) qualified(name *syntax.Node) string {
+	return strings.TrimPrefix(w.scope().name+"::"+name.Text(), "::")
 }
 
-func (w *walker) symbol(kind, also plan.SymbolKind, name, whole *sitter.Node) int {
-	w.Symbols = append(w.Symbols, code.Symbol{Kind: kind, Also: also, Name: w.qualified(name), Pos: syntax.Start(name), Start: syntax.Start(whole), End: syntax.End(whole)})
+func (w *walker) symbol(kind, also plan.SymbolKind, name, whole *syntax.Node) int {
+	w.Symbols = append(w.Symbols, code.Symbol{Kind: kind, Also: also, Name: w.qualified(name), Pos: name.Start, Start: whole.Start, End: whole.End})
 	if w.typing && kind != code.Type && !w.scope().shape {
 		w.Symbols[len(w.Symbols)-1].Flaw = "is only declared, under TYPE_CHECKING"
 	}
@@ -38,12 +34,9 @@ func (w *walker) symbol(kind, also plan.SymbolKind, name, whole *sitter.Node) in
 
 // origin returns the dotted name that an expression starts with, with the file's imports
 // expanded. After "import typing as t", "t.Final[int]" gives "typing.Final".
-func (w *walker) origin(n *sitter.Node) string {
-	if n == nil {
-		return ""
-	}
+func (w *walker) origin(n *syntax.Node) string {
 	const longest = 100
-	text := string(w.source[n.StartByte():min(n.EndByte(), n.StartByte()+longest)])
+	text := n.Text()[:min(len(n.Text()), longest)]
 	if i := strings.IndexAny(text, "[("); i >= 0 {
 		text = text[:i]
 	}
@@ -59,18 +52,18 @@ func (w *walker) spelled(text string) string {
 }
 
 // definition walks the def or class n. whole is the node that also includes its decorators.
-func (w *walker) definition(n, whole *sitter.Node, decorators []*sitter.Node) {
-	name := field(n, "name")
-	if len(parts(field(n, "body"))) == 0 {
+func (w *walker) definition(n, whole *syntax.Node, decorators []*syntax.Node) {
+	name := n.Field("name")
+	if len(n.Field("body").Parts()) == 0 {
 		// The grammar allows an empty body, and Python does not.
-		w.hole(n, []string{w.text(name)})
+		w.hole(n, []string{name.Text()})
 		return
 	}
-	b := binding{Kind: defined, endByte: whole.EndByte()}
+	b := binding{Kind: defined, endByte: whole.To}
 	var static, onClass, property, accessor, abstract, wrapped bool
 	for _, d := range decorators {
-		d = parts(d)[0]
-		if of, part, _ := strings.Cut(w.text(d), "."); of == w.text(name) && slices.Contains([]string{"getter", "setter", "deleter"}, part) {
+		d = d.Parts()[0]
+		if of, part, _ := strings.Cut(d.Text(), "."); of == name.Text() && slices.Contains([]string{"getter", "setter", "deleter"}, part) {
 			accessor = true
 			continue
 		}
@@ -82,7 +75,7 @@ func (w *walker) definition(n, whole *sitter.Node, decorators []*sitter.Node) {
 	}
 
 	outer := w.in
-	w.in = w.typeParameters(field(n, "type_parameters"))
+	w.in = w.typeParameters(n.Field("type_parameters"))
 	b.Body = w.open(functionScope)
 	body := w.Scopes[b.Body]
 	body.name, body.Property = w.qualified(name), property
@@ -90,19 +83,19 @@ func (w *walker) definition(n, whole *sitter.Node, decorators []*sitter.Node) {
 	switch {
 	case n.Type() == "class_definition":
 		body.Kind, body.class = classScope, b.Body
-		kind, also = w.bases(field(n, "superclasses"), body)
+		kind, also = w.bases(n.Field("superclasses"), body)
 	case w.Scopes[outer].Kind == classScope:
 		if kind = code.Method; !static {
 			receiver = w.expr(expr{Kind: classExpr, Scope: outer})
 		}
-		if !static && !onClass && !slices.Contains([]string{"__new__", "__init_subclass__", "__class_getitem__"}, w.text(name)) {
+		if !static && !onClass && !slices.Contains([]string{"__new__", "__init_subclass__", "__class_getitem__"}, name.Text()) {
 			receiver = w.expr(expr{Kind: instanceExpr, Of: receiver})
 		}
 	}
-	w.parameters(field(n, "parameters"), b.Body, receiver)
-	returns := field(n, "return_type")
+	w.parameters(n.Field("parameters"), b.Body, receiver)
+	returns := n.Field("return_type")
 	if w.walk(returns); !wrapped {
-		body.Returns, body.Self, body.Async = w.annotation(returns), w.origin(returns) == "typing.Self", n.Child(0).Type() == "async"
+		body.Returns, body.Self, body.Async = w.annotation(returns), w.origin(returns) == "typing.Self", n.Children[0].Type() == "async"
 	}
 	w.in = outer
 
@@ -117,32 +110,32 @@ func (w *walker) definition(n, whole *sitter.Node, decorators []*sitter.Node) {
 		}
 		w.bind(w.name(name), whole, b)
 	}
-	w.within(b.Body, func() { w.walk(field(n, "body")) })
+	w.within(b.Body, func() { w.walk(n.Field("body")) })
 }
 
 // continues extends the symbol of first with a later definition: another overload, the implementation, or a
 // property's setter or deleter. The symbol's span never includes other code that lies between them.
-func (w *walker) continues(first *binding, next binding, name, whole *sitter.Node) {
+func (w *walker) continues(first *binding, next binding, name, whole *syntax.Node) {
 	s := &w.Symbols[first.Symbol]
-	adjacent := nothing.Match(w.source[first.endByte:whole.StartByte()])
+	adjacent := nothing.Match(w.source[first.endByte:whole.From])
 	if adjacent || first.overload {
-		s.End, first.endByte = syntax.End(whole), next.endByte
+		s.End, first.endByte = whole.End, next.endByte
 	}
 	if first.overload {
-		s.Pos, first.Body, first.Branch, first.overload = syntax.Start(name), next.Body, w.branch, next.overload
+		s.Pos, first.Body, first.Branch, first.overload = name.Start, next.Body, w.branch, next.overload
 		// The overloads may be under TYPE_CHECKING while the implementation is not. The symbol is then a real one.
 		if !next.overload && !w.typing {
 			s.Flaw, first.Typing = "", false
 		}
 		if !adjacent {
-			s.Start = syntax.Start(whole)
+			s.Start = whole.Start
 		}
 	}
 }
 
-func (w *walker) bases(list *sitter.Node, class *scope) (kind, also plan.SymbolKind) {
+func (w *walker) bases(list *syntax.Node, class *scope) (kind, also plan.SymbolKind) {
 	kind = code.Class
-	for _, n := range parts(list) {
+	for _, n := range list.Parts() {
 		base, origin := w.walk(n), w.origin(n)
 		local := w.Scopes[0].Names[origin]
 		class.shape = class.shape || origin == "typing.Protocol" || origin == "typing.TypedDict"
@@ -161,14 +154,14 @@ func (w *walker) bases(list *sitter.Node, class *scope) (kind, also plan.SymbolK
 }
 
 // typeParameters binds type parameters in a new scope and returns it. With none, it returns the current scope.
-func (w *walker) typeParameters(list *sitter.Node) int {
+func (w *walker) typeParameters(list *syntax.Node) int {
 	if list == nil {
 		return w.in
 	}
 	generic := w.open(genericScope)
 	w.within(generic, func() {
-		for _, p := range parts(list) {
-			w.bind(w.key(word.FindString(w.text(p))), p, binding{})
+		for _, p := range list.Parts() {
+			w.bind(w.key(word.FindString(p.Text())), p, binding{})
 			w.walk(p)
 		}
 	})
@@ -177,18 +170,18 @@ func (w *walker) typeParameters(list *sitter.Node) int {
 
 // parameters binds a function's parameters in the scope body. Defaults and
 // annotations are resolved in the enclosing scope.
-func (w *walker) parameters(list *sitter.Node, body, receiver int) {
-	for i, p := range parts(list) {
-		w.walk(field(p, "type"))
-		w.walk(field(p, "value"))
-		name, b := p, binding{Type: w.annotation(field(p, "type"))}
+func (w *walker) parameters(list *syntax.Node, body, receiver int) {
+	for i, p := range list.Parts() {
+		w.walk(p.Field("type"))
+		w.walk(p.Field("value"))
+		name, b := p, binding{Type: w.annotation(p.Field("type"))}
 		if strings.HasSuffix(p.Type(), "_parameter") {
-			name = parts(p)[0]
+			name = p.Parts()[0]
 		}
 		if name.Type() != "identifier" {
 			// The annotation of *args or **kwargs describes the items, so it is not used for the name itself.
 			w.within(body, func() {
-				for _, n := range parts(name) {
+				for _, n := range name.Parts() {
 					w.target(n, p, binding{})
 				}
 			})
@@ -201,14 +194,14 @@ func (w *walker) parameters(list *sitter.Node, body, receiver int) {
 	}
 }
 
-func (w *walker) typeAlias(n, left, right *sitter.Node) {
-	name, list := parts(left)[0], (*sitter.Node)(nil)
-	if p := parts(name); name.Type() == "generic_type" {
+func (w *walker) typeAlias(n, left, right *syntax.Node) {
+	name, list := left.Parts()[0], (*syntax.Node)(nil)
+	if p := name.Parts(); name.Type() == "generic_type" {
 		name, list = p[0], p[1]
 	}
 	if name.Type() != "identifier" {
 		// The grammar misreads "type(x).y = z" as a type alias.
-		w.each(parts(n))
+		w.each(n.Parts())
 		return
 	}
 	b := binding{Kind: defined}
@@ -224,8 +217,8 @@ func (w *walker) typeAlias(n, left, right *sitter.Node) {
 	w.bind(w.name(name), n, b)
 }
 
-func (w *walker) variableKind(name, assignment *sitter.Node) (kind, also plan.SymbolKind) {
-	text, annotation, value := w.text(name), w.origin(field(assignment, "type")), field(assignment, "right")
+func (w *walker) variableKind(name, assignment *syntax.Node) (kind, also plan.SymbolKind) {
+	text, annotation, value := name.Text(), w.origin(assignment.Field("type")), assignment.Field("right")
 	upper := text == strings.ToUpper(text) && text != strings.ToLower(text)
 	switch {
 	case annotation == "typing.TypeAlias", w.origin(value) == "typing.NewType":
@@ -239,14 +232,14 @@ func (w *walker) variableKind(name, assignment *sitter.Node) (kind, also plan.Sy
 }
 
 // spellsType reports whether an expression can only be a type, such as list[int] or Cart | None.
-func (w *walker) spellsType(n *sitter.Node) bool {
+func (w *walker) spellsType(n *syntax.Node) bool {
 	switch origin := w.origin(n); n.Type() {
 	case "binary_operator":
-		return field(n, "operator").Type() == "|" && (w.spellsType(field(n, "right")) || w.spellsType(field(n, "left")))
+		return n.Field("operator").Type() == "|" && (w.spellsType(n.Field("right")) || w.spellsType(n.Field("left")))
 	case "subscript":
 		return strings.HasPrefix(origin, "typing.") || strings.HasPrefix(origin, "collections.abc.") || builtinType.MatchString(origin)
 	case "identifier":
 		return builtinType.MatchString(origin) && w.Scopes[0].Names[origin] == nil
 	}
-	return n.Type() == "none" && n.Parent().Type() == "binary_operator"
+	return n.Type() == "none" && n.Parent.Type() == "binary_operator"
 }

@@ -1,5 +1,3 @@
-//go:build cgo
-
 package python
 
 import (
@@ -101,7 +99,7 @@ type binding struct {
 	Typing bool `json:",omitempty"`
 
 	overload bool
-	endByte  uint32
+	endByte  int
 }
 
 type span struct{ Start, End code.Pos }

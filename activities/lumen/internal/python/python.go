@@ -1,5 +1,5 @@
-//go:build cgo
-
+// Package python says what a Python file defines, and binds its names through
+// scopes, imports and the classes of receivers.
 package python
 
 import (
@@ -16,6 +16,9 @@ type language struct {
 	// depth counts the nested lookups in progress, which maxChain limits.
 	depth int
 }
+
+// Open returns the Python resolver for a tree.
+func Open(tree *code.Tree) code.Language { return &language{tree: tree, files: map[string]*file{}} }
 
 // file is a file's facts, with memoised results of resolving them.
 type file struct {

@@ -1,14 +1,9 @@
-//go:build cgo
-
 package python
 
 import (
 	"bytes"
 	"regexp"
 	"slices"
-
-	sitter "github.com/smacker/go-tree-sitter"
-	grammar "github.com/smacker/go-tree-sitter/python"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -23,7 +18,7 @@ type repairer struct {
 	// bare is the source with its strings and comments blanked.
 	bare []byte
 	// holes maps the offset of each replaced statement to the names that it may have bound.
-	holes map[uint32][]string
+	holes map[int][]string
 }
 
 // line is a logical line: from its first token to the start of the next one's line.
@@ -39,8 +34,8 @@ var (
 	starImport    = regexp.MustCompile(`\bimport\s*\*`)
 )
 
-func repair(source []byte) ([]byte, map[uint32][]string) {
-	r := repairer{source: slices.Clone(source), bare: slices.Clone(source), holes: map[uint32][]string{}}
+func repair(source []byte) ([]byte, map[int][]string) {
+	r := repairer{source: slices.Clone(source), bare: slices.Clone(source), holes: map[int][]string{}}
 	r.block(r.lines(), 0)
 	return r.source, r.holes
 }
@@ -142,18 +137,18 @@ func (r *repairer) block(lines []line, depth int) {
 		if depth == 0 && statement[0].indent > 0 || !r.parses(statement) {
 			start := statement[0].start
 			code.Blank(r.source[start:statement[end-1].end])
-			r.source[start], r.holes[uint32(start)] = '0', names
+			r.source[start], r.holes[start] = '0', names
 		}
 	}
 }
 
-func (r *repairer) parses(statement []line) (ok bool) {
+func (r *repairer) parses(statement []line) bool {
 	first := statement[0]
 	text := r.source[first.start-first.indent : statement[len(statement)-1].end]
 	if first.indent > 0 {
 		text = append([]byte("if 1:\n"), text...)
 	}
-	return syntax.Read(grammar.GetLanguage(), text, func(root *sitter.Node) { ok = !root.HasError() }) == nil && ok
+	return syntax.Valid(syntax.Python, text)
 }
 
 // mayBind returns the names that a statement may bind, erring towards too many. A star import gives "*".

@@ -1,24 +1,20 @@
-//go:build cgo
-
 package python
 
 import (
 	"slices"
 	"strings"
 
-	sitter "github.com/smacker/go-tree-sitter"
-
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
 // statement walks a node that is not an expression with a value to track.
-func (w *walker) statement(n *sitter.Node) {
-	p := parts(n)
+func (w *walker) statement(n *syntax.Node) {
+	p := n.Parts()
 	switch kind := n.Type(); kind {
 	case "function_definition", "class_definition":
 		w.definition(n, n, nil)
 	case "decorated_definition":
-		w.definition(field(n, "definition"), n, p[:len(p)-1])
+		w.definition(n.Field("definition"), n, p[:len(p)-1])
 	case "type_alias_statement":
 		w.typeAlias(n, p[0], p[1])
 	case "import_statement", "import_from_statement":
@@ -40,15 +36,15 @@ func (w *walker) statement(n *sitter.Node) {
 		if p[0].Type() == "identifier" {
 			w.bind(w.name(p[0]), n, binding{Kind: assigned, Symbol: variable(w.scope(), w.name(p[0]))})
 		}
-		if w.in == 0 && w.text(p[0]) == "__all__" {
-			w.export(p[1], field(n, "operator").Type() == "+=")
+		if w.in == 0 && p[0].Text() == "__all__" {
+			w.export(p[1], n.Field("operator").Type() == "+=")
 		}
 	case "delete_statement":
 		w.target(p[0], n, binding{})
 	case "with_item":
 		if item := p[0]; item.Type() == "as_pattern" {
-			entered := w.expr(expr{Kind: enteredExpr, Of: w.walk(parts(item)[0])})
-			w.target(field(item, "alias"), item, binding{Value: entered})
+			entered := w.expr(expr{Kind: enteredExpr, Of: w.walk(item.Parts()[0])})
+			w.target(item.Field("alias"), item, binding{Value: entered})
 		} else {
 			w.walk(item)
 		}
@@ -58,7 +54,7 @@ func (w *walker) statement(n *sitter.Node) {
 		w.pattern(n)
 	case "return_statement":
 		s := w.scope()
-		s.returnsOther = s.returnsOther || len(p) != 1 || w.text(p[0]) != s.self
+		s.returnsOther = s.returnsOther || len(p) != 1 || p[0].Text() != s.self
 		s.ReturnsSelf = !s.returnsOther
 		w.each(p)
 	case "if_statement", "elif_clause", "else_clause", "while_statement", "for_statement", "except_clause", "except_group_clause", "case_clause":
@@ -69,48 +65,48 @@ func (w *walker) statement(n *sitter.Node) {
 }
 
 // branches walks a statement or clause whose block may not run.
-func (w *walker) branches(n *sitter.Node, p []*sitter.Node) {
+func (w *walker) branches(n *syntax.Node, p []*syntax.Node) {
 	outer, late, typing := w.branch, w.late, w.typing
 	// unrun is the block that only a type checker enters, such as the body of "if TYPE_CHECKING".
-	var unrun *sitter.Node
+	var unrun *syntax.Node
 	switch n.Type() {
 	case "if_statement", "elif_clause":
-		test := w.text(p[0])
+		test := p[0].Text()
 		w.Script = w.Script || strings.Contains(test, "__name__") && strings.Contains(test, "__main__")
 		if w.checksTypes(p[0]) {
-			unrun = field(n, "consequence")
-		} else if p[0].Type() == "not_operator" && w.checksTypes(field(p[0], "argument")) {
-			unrun = field(n, "alternative")
+			unrun = n.Field("consequence")
+		} else if p[0].Type() == "not_operator" && w.checksTypes(p[0].Field("argument")) {
+			unrun = n.Field("alternative")
 		}
 	case "for_statement":
 		item := w.expr(expr{Kind: eachExpr, Of: w.walk(p[1])})
-		w.branch = span{syntax.Start(n), syntax.End(n)}
+		w.branch = span{n.Start, n.End}
 		w.target(p[0], p[1], binding{Value: item})
 		p = p[2:]
 	}
 	for _, part := range p {
-		checked := unrun != nil && part.Equal(unrun)
+		checked := part == unrun
 		w.late, w.typing = late || checked, typing || checked && !w.stub
 		if w.branch = outer; part.Type() == "block" && !checked {
-			w.branch = span{syntax.Start(part), syntax.End(part)}
+			w.branch = span{part.Start, part.End}
 		}
 		w.walk(part)
 	}
 	w.branch, w.late, w.typing = outer, late, typing
 }
 
-func (w *walker) checksTypes(test *sitter.Node) bool {
-	text := strings.Trim(w.text(test), "()")
+func (w *walker) checksTypes(test *syntax.Node) bool {
+	text := strings.Trim(test.Text(), "()")
 	return text == "TYPE_CHECKING" || w.spelled(text) == "typing.TYPE_CHECKING"
 }
 
 // pattern binds the names that a match statement's case pattern captures.
-func (w *walker) pattern(n *sitter.Node) {
+func (w *walker) pattern(n *syntax.Node) {
 	if !w.descend() {
 		return
 	}
 	defer func() { w.depth-- }()
-	p := parts(n)
+	p := n.Parts()
 	switch n.Type() {
 	case "identifier":
 		w.bind(w.name(n), n, binding{})
@@ -118,7 +114,7 @@ func (w *walker) pattern(n *sitter.Node) {
 	case "keyword_pattern":
 		p = p[1:]
 	case "class_pattern":
-		w.dotted(parts(p[0]))
+		w.dotted(p[0].Parts())
 		p = p[1:]
 	case "dotted_name":
 		if len(p) > 1 {
@@ -131,16 +127,16 @@ func (w *walker) pattern(n *sitter.Node) {
 	}
 }
 
-func (w *walker) dotted(names []*sitter.Node) {
+func (w *walker) dotted(names []*syntax.Node) {
 	of := w.use(names[0])
 	for _, name := range names[1:] {
 		of = w.attribute(of, name)
 	}
 }
 
-func (w *walker) imports(n *sitter.Node, p []*sitter.Node) {
-	dotted := func(n *sitter.Node) string {
-		return strings.Join(strings.Fields(strings.ReplaceAll(w.text(n), `\`, "")), "")
+func (w *walker) imports(n *syntax.Node, p []*syntax.Node) {
+	dotted := func(n *syntax.Node) string {
+		return strings.Join(strings.Fields(strings.ReplaceAll(n.Text(), `\`, "")), "")
 	}
 	from := ""
 	if n.Type() == "import_from_statement" {
@@ -152,11 +148,11 @@ func (w *walker) imports(n *sitter.Node, p []*sitter.Node) {
 		name, _, _ := strings.Cut(dotted(item), ".")
 		what := name
 		if item.Type() == "aliased_import" {
-			what, name = dotted(field(item, "name")), w.text(field(item, "alias"))
+			what, name = dotted(item.Field("name")), item.Field("alias").Text()
 		}
 		switch {
 		case item.Type() == "wildcard_import":
-			w.Stars = append(w.Stars, binding{Kind: imported, Module: from, At: syntax.End(n), Branch: w.branch, Typing: w.typing})
+			w.Stars = append(w.Stars, binding{Kind: imported, Module: from, At: n.End, Branch: w.branch, Typing: w.typing})
 		case from == "":
 			w.bind(w.key(name), n, binding{Kind: imported, Module: what})
 		default:
@@ -169,7 +165,7 @@ func (w *walker) imports(n *sitter.Node, p []*sitter.Node) {
 }
 
 // export records that __all__ is set to a list, or with grows, extended by it.
-func (w *walker) export(list *sitter.Node, grows bool) {
+func (w *walker) export(list *syntax.Node, grows bool) {
 	sure := w.branch == span{} && w.in == 0
 	if w.All == nil || !grows {
 		w.All = &exports{}
@@ -178,8 +174,8 @@ func (w *walker) export(list *sitter.Node, grows bool) {
 		w.All.Open = true
 		return
 	}
-	for _, item := range parts(list) {
-		if name := strings.Trim(w.text(item), `"'`); item.Type() == "string" && word.FindString(name) == name {
+	for _, item := range list.Parts() {
+		if name := strings.Trim(item.Text(), `"'`); item.Type() == "string" && word.FindString(name) == name {
 			w.All.Names = append(w.All.Names, name)
 		} else {
 			w.All.Open = true
@@ -187,8 +183,8 @@ func (w *walker) export(list *sitter.Node, grows bool) {
 	}
 }
 
-func (w *walker) assignment(n *sitter.Node) int {
-	left, right, annotation := field(n, "left"), field(n, "right"), field(n, "type")
+func (w *walker) assignment(n *syntax.Node) int {
+	left, right, annotation := n.Field("left"), n.Field("right"), n.Field("type")
 	w.walk(annotation)
 	b := binding{Kind: assigned, Value: w.walk(right), Type: w.annotation(annotation)}
 	if right == nil {
@@ -196,10 +192,10 @@ func (w *walker) assignment(n *sitter.Node) int {
 	}
 	value := b.Value
 	// In "x = x or Default()", the only new value for x is the default.
-	if e := w.Exprs[value]; e.Kind == eitherExpr && w.Exprs[e.Of].Kind == nameExpr && w.Exprs[e.Of].Name == w.text(left) && w.scope().Kind == functionScope {
+	if e := w.Exprs[value]; e.Kind == eitherExpr && w.Exprs[e.Of].Kind == nameExpr && w.Exprs[e.Of].Name == left.Text() && w.scope().Kind == functionScope {
 		b.Value = e.Or
 	}
-	if w.in == 0 && right != nil && w.text(left) == "__all__" {
+	if w.in == 0 && right != nil && left.Text() == "__all__" {
 		w.export(right, false)
 	}
 	w.target(left, n, b)
@@ -207,7 +203,7 @@ func (w *walker) assignment(n *sitter.Node) int {
 }
 
 // target binds the names in n, which a statement assigns to.
-func (w *walker) target(n, statement *sitter.Node, b binding) {
+func (w *walker) target(n, statement *syntax.Node, b binding) {
 	if !w.descend() {
 		return
 	}
@@ -230,7 +226,7 @@ func (w *walker) target(n, statement *sitter.Node, b binding) {
 		id := w.walk(n)
 		e := w.Exprs[id]
 		if of := w.Exprs[e.Of]; of.Kind == nameExpr && of.Name == s.self {
-			b.At = syntax.End(statement)
+			b.At = statement.End
 			add(&w.Scopes[s.class].Fields, e.Name, b)
 		} else {
 			add(&w.Stores, e.Name, id)
@@ -239,7 +235,7 @@ func (w *walker) target(n, statement *sitter.Node, b binding) {
 		b = binding{Kind: b.Kind}
 		fallthrough
 	case "as_pattern_target", "parenthesized_expression":
-		for _, part := range parts(n) {
+		for _, part := range n.Parts() {
 			w.target(part, statement, b)
 		}
 	default:

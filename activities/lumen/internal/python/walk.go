@@ -1,5 +1,3 @@
-//go:build cgo
-
 package python
 
 import (
@@ -7,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	sitter "github.com/smacker/go-tree-sitter"
-	grammar "github.com/smacker/go-tree-sitter/python"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
@@ -22,7 +18,7 @@ const maxNesting = 5000
 type walker struct {
 	facts
 	source []byte
-	holes  map[uint32][]string
+	holes  map[int][]string
 	stub   bool
 	err    error
 
@@ -36,38 +32,30 @@ type walker struct {
 func parse(source []byte, stub bool) (facts, error) {
 	w := walker{source: source, stub: stub, late: stub}
 	w.Symbols, w.Scopes, w.Exprs = []code.Symbol{{}}, []*scope{{}}, []expr{{}}
-	broken := false
-	err := syntax.Read(grammar.GetLanguage(), source, func(root *sitter.Node) {
-		if broken = root.HasError(); !broken {
-			w.module(root)
-		}
-	})
-	if broken {
+	root := syntax.Parse(syntax.Python, source)
+	if root.HasError {
 		w.source, w.holes = repair(source)
-		err = syntax.Read(grammar.GetLanguage(), w.source, w.module)
+		root = syntax.Parse(syntax.Python, w.source)
 	}
-	return w.facts, errors.Join(err, w.err)
-}
-
-func (w *walker) module(root *sitter.Node) {
-	for n := range syntax.Children(root) {
+	for _, n := range root.Named() {
 		// After an error that repair could not remove, the rest of the tree is unreliable and may bind any name.
-		if n.HasError() || root.IsError() {
+		if n.HasError || root.IsError {
 			w.hole(n, []string{"*"})
 			break
 		}
 		w.walk(n)
 	}
 	w.moveOutward()
+	return w.facts, w.err
 }
 
-func (w *walker) hole(n *sitter.Node, names []string) {
+func (w *walker) hole(n *syntax.Node, names []string) {
 	if w.Broken.Line == 0 {
-		w.Broken = syntax.Start(n)
+		w.Broken = n.Start
 	}
 	for _, name := range names {
 		if name == "*" {
-			w.Stars = append(w.Stars, binding{Kind: unparsed, At: syntax.Start(n)})
+			w.Stars = append(w.Stars, binding{Kind: unparsed, At: n.Start})
 		} else {
 			w.bind(w.key(name), n, binding{Kind: unparsed})
 		}
@@ -98,18 +86,6 @@ func (w *walker) moveOutward() {
 	}
 }
 
-func field(n *sitter.Node, name string) *sitter.Node { return n.ChildByFieldName(name) }
-
-// parts returns a node's children, without comments.
-func parts(n *sitter.Node) []*sitter.Node {
-	if n == nil || n.NamedChildCount() == 0 {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Collect(syntax.Children(n)), func(c *sitter.Node) bool { return c.IsExtra() })
-}
-
-func (w *walker) text(n *sitter.Node) string { return n.Content(w.source) }
-
 func (w *walker) scope() *scope { return w.Scopes[w.in] }
 
 // key returns a name as Python looks it up: normalised to NFKC, and mangled if it is private to a class.
@@ -121,11 +97,11 @@ func (w *walker) key(name string) string {
 	return name
 }
 
-func (w *walker) name(n *sitter.Node) string { return w.key(w.text(n)) }
+func (w *walker) name(n *syntax.Node) string { return w.key(n.Text()) }
 
 // bind binds a name in the current scope, taking effect at the end of the node after.
-func (w *walker) bind(name string, after *sitter.Node, b binding) {
-	b.At, b.Branch, b.Typing = syntax.End(after), w.branch, w.typing && b.Kind != declared && !w.scope().shape
+func (w *walker) bind(name string, after *syntax.Node, b binding) {
+	b.At, b.Branch, b.Typing = after.End, w.branch, w.typing && b.Kind != declared && !w.scope().shape
 	add(&w.scope().Names, name, b)
 }
 
@@ -146,12 +122,12 @@ func (w *walker) expr(e expr) int {
 	return len(w.Exprs) - 1
 }
 
-func (w *walker) use(n *sitter.Node) int {
-	return w.expr(expr{Kind: nameExpr, Name: w.name(n), Scope: w.in, Pos: syntax.Start(n), At: syntax.Start(n), Late: w.late})
+func (w *walker) use(n *syntax.Node) int {
+	return w.expr(expr{Kind: nameExpr, Name: w.name(n), Scope: w.in, Pos: n.Start, At: n.Start, Late: w.late})
 }
 
-func (w *walker) attribute(of int, n *sitter.Node) int {
-	return w.expr(expr{Kind: attributeExpr, Name: w.name(n), Of: of, Pos: syntax.Start(n), Late: w.late})
+func (w *walker) attribute(of int, n *syntax.Node) int {
+	return w.expr(expr{Kind: attributeExpr, Name: w.name(n), Of: of, Pos: n.Start, Late: w.late})
 }
 
 // descend increments w.depth, or returns false at the limit. After true, the caller must decrement w.depth.
@@ -165,7 +141,7 @@ func (w *walker) descend() bool {
 }
 
 // walk records the definitions and uses in a node, and returns the index of its expression, or 0.
-func (w *walker) walk(n *sitter.Node) int {
+func (w *walker) walk(n *syntax.Node) int {
 	if n == nil || !w.descend() {
 		return 0
 	}
@@ -176,56 +152,56 @@ func (w *walker) walk(n *sitter.Node) int {
 	case "none":
 		return w.expr(expr{Kind: noneExpr})
 	case "integer":
-		if names, cut := w.holes[n.StartByte()]; cut {
+		if names, cut := w.holes[n.From]; cut {
 			w.hole(n, names)
 		}
 	case "attribute", "member_type":
-		p := parts(n)
+		p := n.Parts()
 		of := w.walk(p[0])
 		if w.Exprs[of].Kind == nameExpr && w.Exprs[of].Name == "__all__" {
-			w.export(nil, slices.Contains([]string{"append", "extend"}, w.text(p[1])))
+			w.export(nil, slices.Contains([]string{"append", "extend"}, p[1].Text()))
 		}
 		return w.attribute(of, p[1])
 	case "call":
 		return w.call(n)
 	case "await":
-		return w.expr(expr{Kind: awaitExpr, Of: w.each(parts(n))})
+		return w.expr(expr{Kind: awaitExpr, Of: w.each(n.Parts())})
 	case "subscript":
-		p := parts(n)
+		p := n.Parts()
 		of := w.walk(p[0])
 		w.each(p[1:])
 		return w.expr(expr{Kind: itemExpr, Of: of})
 	// The grammar can misread "*f()" as a call of "*f", so look through a splat as through brackets.
 	case "parenthesized_expression", "list_splat":
-		return w.walk(parts(n)[0])
+		return w.walk(n.Parts()[0])
 	case "boolean_operator":
-		return w.expr(expr{Kind: eitherExpr, Of: w.walk(field(n, "left")), Or: w.walk(field(n, "right"))})
+		return w.expr(expr{Kind: eitherExpr, Of: w.walk(n.Field("left")), Or: w.walk(n.Field("right"))})
 	case "conditional_expression":
-		p := parts(n)
+		p := n.Parts()
 		w.walk(p[1])
 		return w.expr(expr{Kind: eitherExpr, Of: w.walk(p[0]), Or: w.walk(p[2])})
 	case "keyword_argument":
-		w.walk(field(n, "value"))
+		w.walk(n.Field("value"))
 	case "type":
 		late := w.late
 		w.late = true
-		w.each(parts(n))
+		w.each(n.Parts())
 		w.late = late
 	case "named_expression":
-		value, owner := w.walk(field(n, "value")), w.in
-		if n.Parent().Type() == "conditional_expression" {
+		value, owner := w.walk(n.Field("value")), w.in
+		if n.Parent.Type() == "conditional_expression" {
 			// The grammar wrongly ends "x := a if b else c" after a, so the value is unknown.
 			value = 0
 		}
 		for w.Scopes[owner].Kind == comprehensionScope {
 			owner = w.Scopes[owner].Parent
 		}
-		w.within(owner, func() { w.bind(w.name(field(n, "name")), n, binding{Kind: assigned, Value: value}) })
+		w.within(owner, func() { w.bind(w.name(n.Field("name")), n, binding{Kind: assigned, Value: value}) })
 		return value
 	case "lambda":
 		body := w.open(functionScope)
-		w.parameters(field(n, "parameters"), body, 0)
-		w.within(body, func() { w.walk(field(n, "body")) })
+		w.parameters(n.Field("parameters"), body, 0)
+		w.within(body, func() { w.walk(n.Field("body")) })
 	case "list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression":
 		w.comprehension(n)
 	case "assignment":
@@ -237,7 +213,7 @@ func (w *walker) walk(n *sitter.Node) int {
 }
 
 // each walks the nodes. If there is exactly one, it returns that node's expression.
-func (w *walker) each(nodes []*sitter.Node) (only int) {
+func (w *walker) each(nodes []*syntax.Node) (only int) {
 	for _, n := range nodes {
 		if e := w.walk(n); len(nodes) == 1 {
 			only = e
@@ -254,31 +230,31 @@ func (w *walker) called(callee int) {
 	}
 }
 
-func (w *walker) call(n *sitter.Node) int {
-	callee, arguments := w.walk(field(n, "function")), field(n, "arguments")
+func (w *walker) call(n *syntax.Node) int {
+	callee, arguments := w.walk(n.Field("function")), n.Field("arguments")
 	w.called(callee)
 	first := len(w.Exprs)
 	w.walk(arguments)
 	if e := w.Exprs[callee]; e.Kind != nameExpr || e.Name != "super" {
 		return w.expr(expr{Kind: instanceExpr, Of: callee})
 	}
-	switch p := parts(arguments); {
+	switch p := arguments.Parts(); {
 	case len(p) == 0 && w.scope().self != "":
 		return w.expr(expr{Kind: superExpr, Of: w.expr(expr{Kind: classExpr, Scope: w.scope().class}), Or: callee})
-	case len(p) == 2 && p[0].Type() == "identifier" && w.text(p[1]) == w.scope().self:
+	case len(p) == 2 && p[0].Type() == "identifier" && p[1].Text() == w.scope().self:
 		return w.expr(expr{Kind: superExpr, Of: first, Or: callee})
 	}
 	return 0
 }
 
-func (w *walker) comprehension(n *sitter.Node) {
+func (w *walker) comprehension(n *syntax.Node) {
 	inner, first := w.open(comprehensionScope), true
-	for _, part := range parts(n) {
+	for _, part := range n.Parts() {
 		if part.Type() != "for_in_clause" {
 			w.within(inner, func() { w.walk(part) })
 			continue
 		}
-		p, over := parts(part), 0
+		p, over := part.Parts(), 0
 		if first {
 			over = w.each(p[1:])
 		} else {

@@ -1,11 +1,9 @@
-//go:build cgo
-
 package rust
 
 import (
 	"regexp"
 
-	sitter "github.com/smacker/go-tree-sitter"
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
 var (
@@ -17,9 +15,9 @@ var (
 )
 
 // attribute records the attribute n on d, the definition that follows it.
-func (r *reader) attribute(n *sitter.Node, d *def) {
-	attribute := child(n, "attribute")
-	text, name := r.text(attribute), r.text(child(attribute, "identifier"))
+func (r *reader) attribute(n *syntax.Node, d *def) {
+	attribute := n.Child("attribute")
+	text, name := r.text(attribute), r.text(attribute.Child("identifier"))
 	d.Cfg, d.MacroUse = d.Cfg || name == "cfg", d.MacroUse || name == "macro_use"
 	d.testOnly = d.testOnly || forTests.MatchString(text)
 	d.isTest = d.isTest || testAttribute.MatchString(text)
@@ -33,8 +31,8 @@ func (r *reader) attribute(n *sitter.Node, d *def) {
 }
 
 // disables reports whether an attribute is a cfg that is always false, such as #[cfg(any())].
-func (r *reader) disables(n *sitter.Node) bool {
-	return n != nil && neverTrue.MatchString(r.text(child(n, "attribute")))
+func (r *reader) disables(n *syntax.Node) bool {
+	return n != nil && neverTrue.MatchString(r.text(n.Child("attribute")))
 }
 
 func (r *reader) mention(text string) {

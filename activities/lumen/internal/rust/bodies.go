@@ -1,5 +1,3 @@
-//go:build cgo
-
 package rust
 
 import (
@@ -7,11 +5,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	sitter "github.com/smacker/go-tree-sitter"
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
 // value records the uses in an expression, in the scope at, and returns the index of its expr, or 0.
-func (r *reader) value(n *sitter.Node, at int) int {
+func (r *reader) value(n *syntax.Node, at int) int {
 	if n == nil || r.depth > maxDepth {
 		return 0
 	}
@@ -21,79 +19,79 @@ func (r *reader) value(n *sitter.Node, at int) int {
 	case "identifier", "scoped_identifier", "self":
 		return r.path(n, at, values, false)
 	case "generic_function":
-		r.bounds(part(n, "type_arguments"), at)
-		return r.value(part(n, "function"), at)
+		r.bounds(n.Field("type_arguments"), at)
+		return r.value(n.Field("function"), at)
 	case "call_expression":
-		e := expr{Op: opCall, Of: r.callee(part(n, "function"), at)}
-		for _, argument := range parts(part(n, "arguments")) {
+		e := expr{Op: opCall, Of: r.callee(n.Field("function"), at)}
+		for _, argument := range n.Field("arguments").Parts() {
 			if v := r.value(argument, at); e.Args == nil {
 				e.Args = []int{v}
 			}
 		}
 		return r.add(e)
 	case "struct_expression":
-		typ := r.path(part(n, "name"), at, types, true)
-		r.value(part(n, "body"), at)
+		typ := r.path(n.Field("name"), at, types, true)
+		r.value(n.Field("body"), at)
 		return r.add(expr{Op: opTyped, Of: typ})
 	case "field_expression":
-		return r.add(expr{Op: opField, Of: r.value(part(n, "value"), at), Name: r.text(part(n, "field"))})
+		return r.add(expr{Op: opField, Of: r.value(n.Field("value"), at), Name: r.text(n.Field("field"))})
 	case "try_expression":
-		return r.add(expr{Op: opUnwrap, Of: r.value(n.NamedChild(0), at)})
+		return r.add(expr{Op: opUnwrap, Of: r.value(n.FirstNamed(), at)})
 	case "await_expression":
-		return r.add(expr{Op: opAwait, Of: r.value(n.NamedChild(0), at)})
+		return r.add(expr{Op: opAwait, Of: r.value(n.FirstNamed(), at)})
 	case "reference_expression":
-		return r.value(part(n, "value"), at)
+		return r.value(n.Field("value"), at)
 	case "parenthesized_expression":
-		return r.value(parts(n)[0], at)
+		return r.value(n.Parts()[0], at)
 	case "type_cast_expression":
-		r.value(part(n, "value"), at)
-		return r.add(expr{Op: opTyped, Of: r.typ(part(n, "type"), at)})
+		r.value(n.Field("value"), at)
+		return r.add(expr{Op: opTyped, Of: r.typ(n.Field("type"), at)})
 	case "block":
 		// The value of a labelled block is unknown, since a break may give it another.
-		if last := r.list(n, r.open(at)); child(n, "label") == nil {
+		if last := r.list(n, r.open(at)); n.Child("label") == nil {
 			return last
 		}
 	case "closure_expression":
 		inner := r.open(at)
-		r.parameters(part(n, "parameters"), at, inner)
-		r.typ(part(n, "return_type"), at)
-		r.value(part(n, "body"), inner)
+		r.parameters(n.Field("parameters"), at, inner)
+		r.typ(n.Field("return_type"), at)
+		r.value(n.Field("body"), inner)
 	case "if_expression":
-		r.value(part(n, "consequence"), r.condition(part(n, "condition"), at))
-		r.value(part(n, "alternative"), at)
+		r.value(n.Field("consequence"), r.condition(n.Field("condition"), at))
+		r.value(n.Field("alternative"), at)
 	case "while_expression":
-		r.value(part(n, "body"), r.condition(part(n, "condition"), at))
+		r.value(n.Field("body"), r.condition(n.Field("condition"), at))
 	case "for_expression":
-		element := r.add(expr{Op: opElement, Of: r.value(part(n, "value"), at)})
-		r.value(part(n, "body"), r.bind(part(n, "pattern"), at, element))
+		element := r.add(expr{Op: opElement, Of: r.value(n.Field("value"), at)})
+		r.value(n.Field("body"), r.bind(n.Field("pattern"), at, element))
 	case "match_expression":
-		subject := r.value(part(n, "value"), at)
-		for _, arm := range parts(part(n, "body")) {
-			if p := part(arm, "pattern"); p != nil && !r.disables(child(arm, "attribute_item")) {
-				r.value(part(arm, "value"), r.condition(part(p, "condition"), r.bind(p.Child(0), at, subject)))
+		subject := r.value(n.Field("value"), at)
+		for _, arm := range n.Field("body").Parts() {
+			if p := arm.Field("pattern"); p != nil && !r.disables(arm.Child("attribute_item")) {
+				r.value(arm.Field("value"), r.condition(p.Field("condition"), r.bind(p.Children[0], at, subject)))
 			}
 		}
 	case "macro_invocation":
 		r.arguments(n, at)
 	case "label", "attribute_item", "inner_attribute_item", "string_literal", "raw_string_literal":
 	default:
-		for _, c := range parts(n) {
+		for _, c := range n.Parts() {
 			r.value(c, at)
 		}
 	}
 	return 0
 }
 
-func (r *reader) callee(n *sitter.Node, at int) int {
+func (r *reader) callee(n *syntax.Node, at int) int {
 	if n.Type() == "generic_function" {
-		r.bounds(part(n, "type_arguments"), at)
-		n = part(n, "function")
+		r.bounds(n.Field("type_arguments"), at)
+		n = n.Field("function")
 	}
-	if n.Type() == "field_expression" && kind(part(n, "field")) == "field_identifier" {
-		return r.note(part(n, "field"), expr{Op: opMethod, Of: r.value(part(n, "value"), at), Scope: at}, values, true)
+	if n.Type() == "field_expression" && n.Field("field").Type() == "field_identifier" {
+		return r.note(n.Field("field"), expr{Op: opMethod, Of: r.value(n.Field("value"), at), Scope: at}, values, true)
 	}
 	for n.Type() == "parenthesized_expression" {
-		n = parts(n)[0]
+		n = n.Parts()[0]
 	}
 	if n.Type() == "identifier" || n.Type() == "scoped_identifier" {
 		return r.path(n, at, values, true)
@@ -103,12 +101,12 @@ func (r *reader) callee(n *sitter.Node, at int) int {
 }
 
 // condition reads an if or while condition, and returns the scope in which its let bindings are visible.
-func (r *reader) condition(n *sitter.Node, at int) int {
-	switch kind(n) {
+func (r *reader) condition(n *syntax.Node, at int) int {
+	switch n.Type() {
 	case "let_condition":
 		return r.let(n, at, false)
 	case "let_chain":
-		for _, c := range parts(n) {
+		for _, c := range n.Parts() {
 			at = r.condition(c, at)
 		}
 	default:
@@ -117,18 +115,18 @@ func (r *reader) condition(n *sitter.Node, at int) int {
 	return at
 }
 
-func (r *reader) let(n *sitter.Node, at int, cfg bool) int {
-	value := r.value(part(n, "value"), at)
-	if typ := part(n, "type"); typ != nil {
+func (r *reader) let(n *syntax.Node, at int, cfg bool) int {
+	value := r.value(n.Field("value"), at)
+	if typ := n.Field("type"); typ != nil {
 		value = r.add(expr{Op: opTyped, Of: r.typ(typ, at)})
 	}
-	if r.value(part(n, "alternative"), at); cfg {
+	if r.value(n.Field("alternative"), at); cfg {
 		value = 0
 	}
-	return r.bind(part(n, "pattern"), at, value)
+	return r.bind(n.Field("pattern"), at, value)
 }
 
-func (r *reader) bind(pattern *sitter.Node, outer, value int) int {
+func (r *reader) bind(pattern *syntax.Node, outer, value int) int {
 	at := r.open(outer)
 	r.pattern(pattern, at, value)
 	return at
@@ -140,13 +138,13 @@ func capital(name string) bool {
 }
 
 // pattern binds a pattern's names in the scope at. value is the expression that the pattern is matched with.
-func (r *reader) pattern(n *sitter.Node, at, value int) {
+func (r *reader) pattern(n *syntax.Node, at, value int) {
 	if n == nil || r.depth > maxDepth {
 		return
 	}
 	r.depth++
 	defer func() { r.depth-- }()
-	inner := parts(n)
+	inner := n.Parts()
 	switch n.Type() {
 	case "identifier", "shorthand_field_identifier", "self":
 		d := r.define(at, def{Role: local, Name: r.text(n), Space: values, Expr: value})
@@ -174,14 +172,15 @@ func (r *reader) pattern(n *sitter.Node, at, value int) {
 		inner, value = inner[1:], 0
 	case "tuple_pattern":
 		// The grammar has no named node for "_", so count commas to find each element's index.
-		for i, place := 0, 0; i < int(n.ChildCount()); i++ {
-			switch c := n.Child(i); c.Type() {
+		place := 0
+		for _, c := range n.Children {
+			switch c.Type() {
 			case ",":
 				place++
 			case "remaining_field_pattern":
 				value = 0
 			default:
-				if c.IsNamed() {
+				if c.IsNamed {
 					r.pattern(c, at, r.add(expr{Op: opField, Of: value, Name: strconv.Itoa(place)}))
 				}
 			}

@@ -1,32 +1,30 @@
-//go:build cgo
-
 package rust
 
 import (
 	"strings"
 
-	sitter "github.com/smacker/go-tree-sitter"
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
 // imports reads a use tree. prefix is the expression for the path before it, or 0.
-func (r *reader) imports(n *sitter.Node, prefix, in int, d def, depth int) {
+func (r *reader) imports(n *syntax.Node, prefix, in int, d def, depth int) {
 	if depth > maxDepth {
 		return
 	}
-	switch kind(n) {
+	switch n.Type() {
 	case "use_list":
-		for _, c := range parts(n) {
+		for _, c := range n.Parts() {
 			r.imports(c, prefix, in, d, depth+1)
 		}
 	case "scoped_use_list":
-		r.imports(part(n, "list"), r.importPath(part(n, "path"), prefix, in), in, d, depth+1)
+		r.imports(n.Field("list"), r.importPath(n.Field("path"), prefix, in), in, d, depth+1)
 	case "use_wildcard":
-		d.Scope, d.Expr = in, r.importPath(n.NamedChild(0), prefix, in)
+		d.Scope, d.Expr = in, r.importPath(n.FirstNamed(), prefix, in)
 		r.Scopes[in].Globs = append(r.Scopes[in].Globs, &d)
 	default:
-		as := part(n, "alias")
+		as := n.Field("alias")
 		if as != nil {
-			n = part(n, "path")
+			n = n.Field("path")
 		}
 		if d.Role, d.Space, d.Expr = imported, anySpace, r.importPath(n, prefix, in); n.Type() == "self" {
 			d.Space = types
@@ -45,7 +43,7 @@ func (r *reader) imports(n *sitter.Node, prefix, in int, d def, depth int) {
 // the trait's methods are in scope, though its original name is not.
 const renamed = "as "
 
-func (r *reader) importPath(n *sitter.Node, prefix, in int) int {
+func (r *reader) importPath(n *syntax.Node, prefix, in int) int {
 	head := opImported
 	for _, t := range lex([]byte(strings.ReplaceAll(r.text(n), "r#", ""))) {
 		switch {

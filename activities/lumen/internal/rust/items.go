@@ -1,26 +1,23 @@
-//go:build cgo
-
 package rust
 
 import (
 	"slices"
 	"strings"
 
-	sitter "github.com/smacker/go-tree-sitter"
-
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 // list reads items and statements, and defines their names in the scope
 // home. It returns the expression of the last one.
-func (r *reader) list(n *sitter.Node, home int) (value int) {
+func (r *reader) list(n *syntax.Node, home int) (value int) {
 	at := home
 	if r.inType {
 		at = r.Scopes[home].Parent
 	}
 	gaps := func(before int) {
-		for ; len(r.gaps) > 0 && r.gaps[0].start < before && r.shift == 0; r.gaps = r.gaps[1:] {
+		for ; len(r.gaps) > 0 && r.gaps[0].start < before && len(r.within) == 0; r.gaps = r.gaps[1:] {
 			r.hide(home, r.gaps[0].names)
 			r.Mentions = append(r.Mentions, r.gaps[0].names...)
 			if at != home && !r.inType {
@@ -29,8 +26,8 @@ func (r *reader) list(n *sitter.Node, home int) (value int) {
 		}
 	}
 	var d def
-	for _, c := range parts(n) {
-		gaps(r.start(c))
+	for _, c := range n.Parts() {
+		gaps(c.From)
 		if c.Type() == "attribute_item" {
 			r.attribute(c, &d)
 			continue
@@ -52,7 +49,7 @@ func (r *reader) list(n *sitter.Node, home int) (value int) {
 	if n.Type() == "source_file" {
 		gaps(len(r.source))
 	}
-	gaps(r.end(n))
+	gaps(n.To)
 	return value
 }
 
@@ -75,7 +72,7 @@ var items = map[string]struct {
 }
 
 // item reads n if it is an item, and reports whether it is. d has the item's attributes already.
-func (r *reader) item(n *sitter.Node, home, at int, d def) bool {
+func (r *reader) item(n *syntax.Node, home, at int, d def) bool {
 	if r.depth++; r.depth > maxDepth {
 		r.depth--
 		return true
@@ -87,7 +84,7 @@ func (r *reader) item(n *sitter.Node, home, at int, d def) bool {
 		// A #[cfg(test)] item outside a test module is named as if it were in a module called tests.
 		r.name, r.alias, r.under = "tests::"+r.name, "tests::"+r.alias, "tests::"
 	}
-	switch strings.Join(strings.Fields(r.text(child(n, "visibility_modifier"))), "") {
+	switch strings.Join(strings.Fields(r.text(n.Child("visibility_modifier"))), "") {
 	case "", "pub(self)":
 	case "pub":
 		d.Vis = public
@@ -96,18 +93,18 @@ func (r *reader) item(n *sitter.Node, home, at int, d def) bool {
 	default:
 		d.Vis = inCrate
 	}
-	d.Name = r.text(part(n, "name"))
+	d.Name = r.text(n.Field("name"))
 	switch n.Type() {
 	case "use_declaration":
-		r.imports(part(n, "argument"), 0, home, d, 0)
+		r.imports(n.Field("argument"), 0, home, d, 0)
 	case "extern_crate_declaration":
 		d.Role, d.Space, d.Expr = imported, types, r.add(expr{Op: opCrate, Name: d.Name})
-		if as := part(n, "alias"); as != nil {
+		if as := n.Field("alias"); as != nil {
 			d.Name = r.text(as)
 		}
 		r.define(home, d)
 	case "foreign_mod_item":
-		r.list(part(n, "body"), home)
+		r.list(n.Field("body"), home)
 	case "macro_definition":
 		r.Macros, r.rules[d.Name] = append(r.Macros, d.Name), lex([]byte(r.text(n)))
 		if slices.Contains(words(r.rules[d.Name]), "mod") {
@@ -125,14 +122,14 @@ func (r *reader) item(n *sitter.Node, home, at int, d def) bool {
 			is.kind = code.Method
 		}
 		if d.Name != "_" {
-			symbol := code.Symbol{Kind: is.kind, Name: r.name + d.Name, Pos: r.pos(r.start(part(n, "name"))), Start: r.pos(r.start(n)), End: r.pos(r.end(n))}
+			symbol := code.Symbol{Kind: is.kind, Name: r.name + d.Name, Pos: r.pos(n.Field("name").From), Start: r.pos(n.From), End: r.pos(n.To)}
 			if r.alias != r.name {
 				symbol.Alias = r.alias + d.Name
 			}
 			if is.kind == code.Method && !r.takesSelf(n) {
 				symbol.Also = code.Function
 			}
-			if n.Type() == "function_signature_item" && kind(n.Parent().Parent()) != "trait_item" || d.Role == static && part(n, "value") == nil {
+			if n.Type() == "function_signature_item" && n.Parent.Parent.Type() != "trait_item" || d.Role == static && n.Field("value") == nil {
 				symbol.Flaw = "is only declared, with no body"
 			}
 			if !d.isTest {
@@ -149,8 +146,8 @@ func (r *reader) item(n *sitter.Node, home, at int, d def) bool {
 	return true
 }
 
-func (r *reader) definition(n *sitter.Node, d *def, at int) {
-	body := part(n, "body")
+func (r *reader) definition(n *syntax.Node, d *def, at int) {
+	body := n.Field("body")
 	if d.Role == module {
 		if r.Mods = append(r.Mods, d); body != nil {
 			d.Body = r.open(d.Scope)
@@ -166,57 +163,57 @@ func (r *reader) definition(n *sitter.Node, d *def, at int) {
 	itself := func() int { return r.add(expr{Op: opName, Name: d.Name, Scope: d.Scope}) }
 	switch at = d.Generics; d.Role {
 	case function:
-		d.Async = strings.Contains(r.text(child(n, "function_modifiers")), "async")
-		d.Expr = r.typ(part(n, "return_type"), at)
+		d.Async = strings.Contains(r.text(n.Child("function_modifiers")), "async")
+		d.Expr = r.typ(n.Field("return_type"), at)
 		inner := r.open(at)
-		d.Receiver = r.parameters(part(n, "parameters"), at, inner)
+		d.Receiver = r.parameters(n.Field("parameters"), at, inner)
 		r.value(body, inner)
 	case trait:
-		d.Bounds, d.Body, r.Scopes[at].Trait = r.bounds(part(n, "bounds"), at), r.open(at), itself()
+		d.Bounds, d.Body, r.Scopes[at].Trait = r.bounds(n.Field("bounds"), at), r.open(at), itself()
 		r.define(at, def{Role: parameter, Name: "Self", Space: types, Index: -1, Bounds: []int{r.Scopes[at].Trait}})
 		r.inType = true
 		r.list(body, d.Body)
 	case data:
 		r.define(at, def{Role: selfType, Name: "Self", Space: types, Expr: itself()})
-		if n.Type() == "struct_item" && kind(body) != "field_declaration_list" {
+		if n.Type() == "struct_item" && body.Type() != "field_declaration_list" {
 			d.Space |= values
 		}
 		d.Body = r.open(at)
 		r.fields(body, d.Body, at)
 	default:
-		d.Expr = r.typ(part(n, "type"), at)
-		r.bounds(part(n, "bounds"), at)
-		r.value(part(n, "value"), at)
+		d.Expr = r.typ(n.Field("type"), at)
+		r.bounds(n.Field("bounds"), at)
+		r.value(n.Field("value"), at)
 	}
 }
 
-func (r *reader) impl(n *sitter.Node, at int, cfg bool) {
+func (r *reader) impl(n *syntax.Node, at int, cfg bool) {
 	at = r.generics(n, at)
-	typ, of := part(n, "type"), part(n, "trait")
-	i := impl{Type: r.typ(typ, at), Trait: r.typ(of, at), Body: r.open(at), Cfg: cfg, ForReference: kind(typ) == "reference_type"}
+	typ, of := n.Field("type"), n.Field("trait")
+	i := impl{Type: r.typ(typ, at), Trait: r.typ(of, at), Body: r.open(at), Cfg: cfg, ForReference: typ.Type() == "reference_type"}
 	r.Impls, r.Scopes[at].Trait = append(r.Impls, i), i.Trait
 	r.define(at, def{Role: selfType, Name: "Self", Space: types | values, Expr: i.Type})
 	r.name, r.alias, r.inType = r.name+r.shortName(typ)+"::", r.alias+r.shortName(typ)+"::", true
 	if of != nil {
 		r.alias += r.shortName(of) + "::"
 	}
-	if body := part(n, "body"); body != nil {
+	if body := n.Field("body"); body != nil {
 		r.list(body, i.Body)
 	}
 }
 
 // shortName is a type's name without its path, its arguments or a reference.
-func (r *reader) shortName(n *sitter.Node) string {
+func (r *reader) shortName(n *syntax.Node) string {
 	for {
-		switch kind(n) {
+		switch n.Type() {
 		case "generic_type", "reference_type", "pointer_type":
-			n = part(n, "type")
+			n = n.Field("type")
 		case "dynamic_type":
-			n = part(n, "trait")
+			n = n.Field("trait")
 		case "bounded_type":
-			n = n.NamedChild(0)
+			n = n.FirstNamed()
 		case "scoped_type_identifier", "scoped_identifier":
-			n = part(n, "name")
+			n = n.Field("name")
 		default:
 			return strings.Join(strings.Fields(r.text(n)), "")
 		}

@@ -1,14 +1,9 @@
-//go:build cgo
-
 package rust
 
 import (
 	"regexp"
 	"slices"
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
-	grammar "github.com/smacker/go-tree-sitter/rust"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
@@ -45,8 +40,8 @@ func bindsNothing(name string) bool {
 }
 
 // known returns the name of the invoked macro if it is one whose arguments can be parsed, and otherwise "".
-func (r *reader) known(n *sitter.Node) string {
-	crate, name, qualified := strings.Cut(strings.TrimPrefix(r.text(part(n, "macro")), "::"), "::")
+func (r *reader) known(n *syntax.Node) string {
+	crate, name, qualified := strings.Cut(strings.TrimPrefix(r.text(n.Field("macro")), "::"), "::")
 	if !qualified {
 		name = crate
 	}
@@ -58,14 +53,14 @@ func (r *reader) known(n *sitter.Node) string {
 
 // unread records each word in the arguments of an unknown macro, so that a
 // failed hint can name the macro as the cause.
-func (r *reader) unread(n *sitter.Node) {
-	tree, name := child(n, "token_tree"), r.shortName(part(n, "macro"))
+func (r *reader) unread(n *syntax.Node) {
+	tree, name := n.Child("token_tree"), r.shortName(n.Field("macro"))
 	if name == "include" {
 		r.mention(r.text(tree))
 	}
 	for _, t := range lex([]byte(r.text(tree))) {
 		if t.word() {
-			r.Uses = append(r.Uses, use{Pos: r.pos(r.start(tree) + t.start), Expr: r.add(expr{Name: t.text}), Unread: name})
+			r.Uses = append(r.Uses, use{Pos: r.pos(tree.From + t.start), Expr: r.add(expr{Name: t.text}), Unread: name})
 		}
 	}
 }
@@ -92,21 +87,21 @@ func plainFields(text []byte) {
 }
 
 // captures records the names that a macro's format string captures, such as x in "{x}".
-func (r *reader) captures(name string, arguments []*sitter.Node, at int) {
+func (r *reader) captures(name string, arguments []*syntax.Node, at int) {
 	arguments = arguments[min(beforeFormat[name], len(arguments)):]
-	i := slices.IndexFunc(arguments, func(n *sitter.Node) bool { return strings.HasSuffix(n.Type(), "string_literal") })
+	i := slices.IndexFunc(arguments, func(n *syntax.Node) bool { return strings.HasSuffix(n.Type(), "string_literal") })
 	if i < 0 || i > 0 && standardMacros[name] || formatless[name] {
 		return
 	}
 	format := r.text(arguments[i])
-	start := r.end(arguments[i]) - len(format)
+	start := arguments[i].To - len(format)
 	for _, m := range capture.FindAllStringSubmatchIndex(format, -1) {
 		if m[2] < 0 {
 			continue
 		}
 		word := format[m[2]:m[3]]
-		if !slices.ContainsFunc(arguments[i:], func(n *sitter.Node) bool {
-			return n.Type() == "assignment_expression" && r.text(part(n, "left")) == word
+		if !slices.ContainsFunc(arguments[i:], func(n *syntax.Node) bool {
+			return n.Type() == "assignment_expression" && r.text(n.Field("left")) == word
 		}) {
 			r.Uses = append(r.Uses, use{Pos: r.pos(start + m[2]), Expr: r.add(expr{Op: opName, Name: word, Scope: at}), Space: values, Macros: r.within})
 		}
@@ -115,14 +110,14 @@ func (r *reader) captures(name string, arguments []*sitter.Node, at int) {
 
 // arguments reads the arguments of a known macro. The grammar leaves them as
 // tokens, so they are parsed again as an array.
-func (r *reader) arguments(n *sitter.Node, at int) {
-	name, tree := r.known(n), child(n, "token_tree")
+func (r *reader) arguments(n *syntax.Node, at int) {
+	name, tree := r.known(n), n.Child("token_tree")
 	if name == "" || tree == nil || len(r.within) >= 16 {
 		r.unread(n)
 		return
 	}
-	start := r.start(tree) + 1
-	before, text, after := "const _:()=[", slices.Clone(r.source[start:r.end(tree)-1]), "\n];"
+	start := tree.From + 1
+	before, text, after := "const _:()=[", slices.Clone(r.source[start:tree.To-1]), "\n];"
 	if libraryMacros[name] {
 		plainFields(text)
 	}
@@ -140,30 +135,29 @@ func (r *reader) arguments(n *sitter.Node, at int) {
 		}
 		before, text[tokens[i].start], after = before+"match ", '{', "\n=>()}];"
 	}
-	_ = syntax.Read(grammar.GetLanguage(), slices.Concat([]byte(before), text, []byte(after)), func(root *sitter.Node) {
-		if root.HasError() {
-			r.unread(n)
-			return
+	root := syntax.ParsePiece(syntax.Rust, slices.Concat([]byte(before), text, []byte(after)), start-len(before), 0)
+	if root.HasError {
+		r.unread(n)
+		return
+	}
+	defer func(within []string) { r.within = within }(r.within)
+	r.within = append(slices.Clip(r.within), r.text(n.Field("macro")))
+	arguments := root.FirstNamed().Field("value").Parts()
+	r.captures(name, arguments, at)
+	for _, argument := range arguments {
+		if argument.Type() == "assignment_expression" {
+			argument = argument.Field("right")
 		}
-		defer func(shift int, within []string) { r.shift, r.within = shift, within }(r.shift, r.within)
-		r.shift, r.within = start-len(before), append(slices.Clip(r.within), r.text(part(n, "macro")))
-		arguments := parts(part(root.NamedChild(0), "value"))
-		r.captures(name, arguments, at)
-		for _, argument := range arguments {
-			if argument.Type() == "assignment_expression" {
-				argument = part(argument, "right")
-			}
-			r.value(argument, at)
-		}
-	})
+		r.value(argument, at)
+	}
 }
 
 // invocation returns the macro invocation that a statement consists of, or nil.
-func invocation(n *sitter.Node) *sitter.Node {
+func invocation(n *syntax.Node) *syntax.Node {
 	if n.Type() == "expression_statement" {
-		n = n.NamedChild(0)
+		n = n.FirstNamed()
 	}
-	if kind(n) != "macro_invocation" {
+	if n.Type() != "macro_invocation" {
 		return nil
 	}
 	return n
@@ -171,14 +165,14 @@ func invocation(n *sitter.Node) *sitter.Node {
 
 // macroStatement defines, with the role hidden, the names that a macro may define.
 // It returns the scope for the statements that follow.
-func (r *reader) macroStatement(n *sitter.Node, home, at int, inBlock bool) int {
-	name := r.shortName(part(n, "macro"))
+func (r *reader) macroStatement(n *syntax.Node, home, at int, inBlock bool) int {
+	name := r.shortName(n.Field("macro"))
 	rules, known := r.rules[name]
 	if !known && (r.known(n) != "" || !standardMacros[name] && bindsNothing(name)) {
 		r.arguments(n, at)
 		return at
 	}
-	text := r.text(child(n, "token_tree"))
+	text := r.text(n.Child("token_tree"))
 	tokens := lex([]byte(text))
 	if r.unread(n); !inBlock {
 		r.mention(text)

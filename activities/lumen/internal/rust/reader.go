@@ -1,14 +1,9 @@
-//go:build cgo
-
 package rust
 
 import (
 	"bytes"
 	"slices"
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
-	grammar "github.com/smacker/go-tree-sitter/rust"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -24,9 +19,7 @@ type reader struct {
 	source []byte
 	lines  []int
 	gaps   []gap
-	// shift is added to a node's offset to get its offset in the file. It is not 0
-	// while a macro's arguments are parsed separately.
-	shift  int
+	// within names the macros whose arguments are being read.
 	within []string
 	// rules has the tokens of each macro_rules definition that has been read so far.
 	rules map[string][]token
@@ -46,29 +39,24 @@ func parse(source []byte) (*facts, error) {
 		}
 	}
 	code.Blank(r.source[:len(source)-len(text.TrimBOM(source))])
-	tokens := lex(r.source)
-	blankNewSyntax(r.source, tokens)
-	done := false
-	read := func(root *sitter.Node) {
-		if done = !root.HasError(); done {
-			r.list(root, 0)
-		} else if r.Broken.Line == 0 {
-			r.Broken = syntax.FirstError(root)
-		}
-	}
-	err := syntax.Read(grammar.GetLanguage(), r.source, read)
-	if err == nil && !done {
+	blankNewSyntax(r.source, lex(r.source))
+	root := syntax.Parse(syntax.Rust, r.source)
+	if root.HasError {
+		r.Broken = syntax.FirstError(root)
 		m := repairer{source: r.source}
 		m.repair(lex(r.source), false, 0)
 		if r.gaps = m.gaps; len(m.gaps) > 0 {
 			r.Broken = r.pos(m.gaps[0].start)
 		}
-		err = syntax.Read(grammar.GetLanguage(), r.source, read)
+		root = syntax.Parse(syntax.Rust, r.source)
+	}
+	if !root.HasError {
+		r.list(root, 0)
 	}
 	slices.Sort(r.Mentions)
 	r.Mentions = slices.Compact(r.Mentions)
 	slices.SortStableFunc(r.Uses, func(a, b use) int { return a.Pos.Compare(b.Pos) })
-	return r.facts, err
+	return r.facts, nil
 }
 
 func (r *reader) pos(offset int) code.Pos {
@@ -76,37 +64,11 @@ func (r *reader) pos(offset int) code.Pos {
 	return code.Pos{Line: line, Col: offset - r.lines[line-1] + 1}
 }
 
-func (r *reader) start(n *sitter.Node) int { return int(n.StartByte()) + r.shift }
-func (r *reader) end(n *sitter.Node) int   { return int(n.EndByte()) + r.shift }
-
-func (r *reader) text(n *sitter.Node) string {
+func (r *reader) text(n *syntax.Node) string {
 	if n == nil {
 		return ""
 	}
-	return strings.TrimPrefix(string(r.source[r.start(n):min(r.end(n), len(r.source))]), "r#")
-}
-
-func part(n *sitter.Node, name string) *sitter.Node { return n.ChildByFieldName(name) }
-
-func kind(n *sitter.Node) string {
-	if n == nil {
-		return ""
-	}
-	return n.Type()
-}
-
-// parts returns the children that are not comments.
-func parts(n *sitter.Node) []*sitter.Node {
-	return slices.DeleteFunc(slices.Collect(syntax.Children(n)), func(c *sitter.Node) bool { return strings.HasSuffix(c.Type(), "_comment") })
-}
-
-func child(n *sitter.Node, of string) *sitter.Node {
-	for c := range syntax.Children(n) {
-		if c.Type() == of {
-			return c
-		}
-	}
-	return nil
+	return strings.TrimPrefix(string(r.source[n.From:min(n.To, len(r.source))]), "r#")
 }
 
 func (r *reader) open(parent int) int {

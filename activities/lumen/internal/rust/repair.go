@@ -1,12 +1,7 @@
-//go:build cgo
-
 package rust
 
 import (
 	"slices"
-
-	sitter "github.com/smacker/go-tree-sitter"
-	grammar "github.com/smacker/go-tree-sitter/rust"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -53,9 +48,8 @@ var (
 	definers   = set("fn struct enum union trait mod const static type let mut ref as")
 )
 
-func parses(before string, text []byte, after string) (ok bool) {
-	_ = syntax.Read(grammar.GetLanguage(), slices.Concat([]byte(before), text, []byte(after)), func(root *sitter.Node) { ok = !root.HasError() })
-	return ok
+func parses(before string, text []byte, after string) bool {
+	return syntax.Valid(syntax.Rust, slices.Concat([]byte(before), text, []byte(after)))
 }
 
 // repair splits tokens into items or statements, and repairs each. After an unclosed

@@ -1,5 +1,5 @@
-//go:build cgo
-
+// Package rust resolves names in Rust. One pass turns a file into facts, and a resolver then follows the module
+// tree and the imports. Macros are not expanded, and every cfg is treated as possibly on or off.
 package rust
 
 import (
@@ -18,6 +18,11 @@ type resolver struct {
 	placed   map[string][]*unit
 	sources  map[string][]source
 	depth    int
+}
+
+// Open returns the Rust resolver for a tree.
+func Open(tree *code.Tree) code.Language {
+	return &resolver{tree: tree, files: map[string]*facts{}, packages: map[string]*cargo{}, roots: map[string]*unit{}, placed: map[string][]*unit{}, sources: map[string][]source{}}
 }
 
 func (r *resolver) facts(file string) (*facts, error) {

@@ -1,12 +1,10 @@
-//go:build cgo
-
 package rust
 
 import (
 	"slices"
 	"strconv"
 
-	sitter "github.com/smacker/go-tree-sitter"
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
 func (r *reader) add(e expr) int {
@@ -17,19 +15,19 @@ func (r *reader) add(e expr) int {
 var keywords = set("self super crate")
 
 // note adds an expression that ends in a name, records the use of that name, and returns the expression's index.
-func (r *reader) note(name *sitter.Node, e expr, in space, call bool) int {
+func (r *reader) note(name *syntax.Node, e expr, in space, call bool) int {
 	e.Name = r.text(name)
 	i := r.add(e)
 	if name != nil && !keywords[e.Name] {
-		r.Uses = append(r.Uses, use{Pos: r.pos(r.start(name)), Expr: i, Space: in, Call: call, Macros: r.within})
+		r.Uses = append(r.Uses, use{Pos: r.pos(name.From), Expr: i, Space: in, Call: call, Macros: r.within})
 	}
 	return i
 }
 
-func (r *reader) typ(n *sitter.Node, at int) int { return r.path(n, at, types, false) }
+func (r *reader) typ(n *syntax.Node, at int) int { return r.path(n, at, types, false) }
 
 // path reads a path or a type, whose last name is in the given namespace.
-func (r *reader) path(n *sitter.Node, at int, in space, call bool) int {
+func (r *reader) path(n *syntax.Node, at int, in space, call bool) int {
 	if n == nil || r.depth > maxDepth {
 		return 0
 	}
@@ -40,25 +38,25 @@ func (r *reader) path(n *sitter.Node, at int, in space, call bool) int {
 		return r.note(n, expr{Op: opName, Scope: at}, in, call)
 	case "scoped_identifier", "scoped_type_identifier":
 		e := expr{Op: opGlobal, Scope: at}
-		if base := part(n, "path"); base != nil {
+		if base := n.Field("path"); base != nil {
 			e.Op, e.Of = opMember, r.typ(base, at)
 		}
-		return r.note(part(n, "name"), e, in, call)
+		return r.note(n.Field("name"), e, in, call)
 	case "generic_type", "generic_type_with_turbofish":
-		return r.add(expr{Op: opGeneric, Of: r.path(part(n, "type"), at, in, call), Args: r.bounds(part(n, "type_arguments"), at)})
+		return r.add(expr{Op: opGeneric, Of: r.path(n.Field("type"), at, in, call), Args: r.bounds(n.Field("type_arguments"), at)})
 	case "reference_type", "higher_ranked_trait_bound":
-		return r.typ(part(n, "type"), at)
+		return r.typ(n.Field("type"), at)
 	case "bracketed_type":
-		return r.typ(n.NamedChild(0), at)
+		return r.typ(n.FirstNamed(), at)
 	case "qualified_type":
-		return r.add(expr{Op: opQualified, Of: r.typ(part(n, "type"), at), Args: []int{r.typ(part(n, "alias"), at)}})
+		return r.add(expr{Op: opQualified, Of: r.typ(n.Field("type"), at), Args: []int{r.typ(n.Field("alias"), at)}})
 	case "dynamic_type", "abstract_type", "bounded_type":
 		return r.add(expr{Op: opBounded, Args: r.bounds(n, at)})
 	case "type_binding", "parameter":
-		r.typ(part(n, "type"), at)
+		r.typ(n.Field("type"), at)
 	case "array_type":
-		r.value(part(n, "length"), at)
-		return r.add(expr{Op: opSequence, Args: []int{r.typ(part(n, "element"), at)}})
+		r.value(n.Field("length"), at)
+		return r.add(expr{Op: opSequence, Args: []int{r.typ(n.Field("element"), at)}})
 	case "block", "macro_invocation":
 		r.value(n, at)
 	case "tuple_type":
@@ -75,8 +73,8 @@ func (r *reader) path(n *sitter.Node, at int, in space, call bool) int {
 }
 
 // bounds reads a list of types.
-func (r *reader) bounds(n *sitter.Node, at int) (all []int) {
-	for _, c := range parts(n) {
+func (r *reader) bounds(n *syntax.Node, at int) (all []int) {
+	for _, c := range n.Parts() {
 		if c.Type() == "lifetime" {
 			continue
 		}
@@ -90,30 +88,30 @@ func (r *reader) bounds(n *sitter.Node, at int) (all []int) {
 }
 
 // generics defines an item's generic parameters in a new scope, and returns that scope.
-func (r *reader) generics(item *sitter.Node, outer int) int {
+func (r *reader) generics(item *syntax.Node, outer int) int {
 	at, index := r.open(outer), 0
-	for _, n := range parts(part(item, "type_parameters")) {
+	for _, n := range item.Field("type_parameters").Parts() {
 		if n.Type() == "optional_type_parameter" {
-			r.typ(part(n, "default_type"), at)
-			n = part(n, "name")
+			r.typ(n.Field("default_type"), at)
+			n = n.Field("name")
 		}
 		d := def{Role: parameter, Space: types, Index: index}
 		switch n.Type() {
 		case "constrained_type_parameter":
-			d.Bounds, n = r.bounds(part(n, "bounds"), at), part(n, "left")
+			d.Bounds, n = r.bounds(n.Field("bounds"), at), n.Field("left")
 		case "const_parameter":
-			r.typ(part(n, "type"), at)
-			d.Space, n = types|values, part(n, "name")
+			r.typ(n.Field("type"), at)
+			d.Space, n = types|values, n.Field("name")
 		}
 		if n.Type() == "type_identifier" || n.Type() == "identifier" {
 			d.Name, index = r.text(n), index+1
 			r.define(at, d)
 		}
 	}
-	for _, n := range parts(child(item, "where_clause")) {
-		r.typ(part(n, "left"), at)
-		bounds := r.bounds(part(n, "bounds"), at)
-		for _, d := range r.Scopes[at].Names[r.text(part(n, "left"))] {
+	for _, n := range item.Child("where_clause").Parts() {
+		r.typ(n.Field("left"), at)
+		bounds := r.bounds(n.Field("bounds"), at)
+		for _, d := range r.Scopes[at].Names[r.text(n.Field("left"))] {
 			d.Bounds = append(d.Bounds, bounds...)
 		}
 	}
@@ -121,17 +119,17 @@ func (r *reader) generics(item *sitter.Node, outer int) int {
 }
 
 // fields reads the fields of a struct, or the variants of an enum.
-func (r *reader) fields(body *sitter.Node, home, at int) {
+func (r *reader) fields(body *syntax.Node, home, at int) {
 	position := 0
-	for _, n := range parts(body) {
+	for _, n := range body.Parts() {
 		switch n.Type() {
 		case "attribute_item", "visibility_modifier":
 		case "enum_variant":
-			r.define(home, def{Role: variant, Name: r.text(part(n, "name")), Space: types | values, Vis: public})
-			r.fields(part(n, "body"), r.open(at), at)
-			r.value(part(n, "value"), at)
+			r.define(home, def{Role: variant, Name: r.text(n.Field("name")), Space: types | values, Vis: public})
+			r.fields(n.Field("body"), r.open(at), at)
+			r.value(n.Field("value"), at)
 		case "field_declaration":
-			r.define(home, def{Role: field, Name: r.text(part(n, "name")), Expr: r.typ(part(n, "type"), at)})
+			r.define(home, def{Role: field, Name: r.text(n.Field("name")), Expr: r.typ(n.Field("type"), at)})
 		default:
 			r.define(home, def{Role: field, Name: strconv.Itoa(position), Expr: r.typ(n, at)})
 			position++
@@ -140,21 +138,21 @@ func (r *reader) fields(body *sitter.Node, home, at int) {
 }
 
 // parameters binds the parameters of a function or closure in the scope home, and returns how it takes self.
-func (r *reader) parameters(list *sitter.Node, at, home int) (receiver string) {
-	for _, n := range parts(list) {
+func (r *reader) parameters(list *syntax.Node, at, home int) (receiver string) {
+	for _, n := range list.Parts() {
 		switch n.Type() {
 		case "attribute_item":
 		case "self_parameter":
 			if receiver = byValue; r.text(n)[0] == '&' {
-				receiver = "&" + r.text(child(n, "mutable_specifier"))
+				receiver = "&" + r.text(n.Child("mutable_specifier"))
 			}
 			self := r.add(expr{Op: opName, Name: "Self", Scope: at})
 			r.define(home, def{Role: local, Name: "self", Space: values, Expr: r.add(expr{Op: opTyped, Of: self})})
 		case "parameter":
-			if kind(part(n, "pattern")) == "self" {
-				receiver = r.text(part(n, "type"))
+			if n.Field("pattern").Type() == "self" {
+				receiver = r.text(n.Field("type"))
 			}
-			r.pattern(part(n, "pattern"), home, r.add(expr{Op: opTyped, Of: r.typ(part(n, "type"), at)}))
+			r.pattern(n.Field("pattern"), home, r.add(expr{Op: opTyped, Of: r.typ(n.Field("type"), at)}))
 		default:
 			r.pattern(n, home, 0)
 		}
@@ -162,9 +160,9 @@ func (r *reader) parameters(list *sitter.Node, at, home int) (receiver string) {
 	return receiver
 }
 
-func (r *reader) takesSelf(function *sitter.Node) bool {
-	return slices.ContainsFunc(parts(part(function, "parameters")), func(n *sitter.Node) bool {
-		return n.Type() == "self_parameter" || n.Type() == "parameter" && kind(part(n, "pattern")) == "self"
+func (r *reader) takesSelf(function *syntax.Node) bool {
+	return slices.ContainsFunc(function.Field("parameters").Parts(), func(n *syntax.Node) bool {
+		return n.Type() == "self_parameter" || n.Type() == "parameter" && n.Field("pattern").Type() == "self"
 	})
 }
 

@@ -1,11 +1,7 @@
-//go:build cgo
-
 package script
 
 import (
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -18,18 +14,18 @@ type binding struct {
 	value, typed exprID
 	// kind is set if the names are symbols, and span is then the node that each symbol spans.
 	kind plan.SymbolKind
-	span *sitter.Node
+	span *syntax.Node
 }
 
 // leaves calls leaf for each name or target in a pattern, with b narrowed
 // to the part of the value that it receives.
-func (w *walker) leaves(n *sitter.Node, p place, b binding, leaf func(*sitter.Node, binding)) {
+func (w *walker) leaves(n *syntax.Node, p place, b binding, leaf func(*syntax.Node, binding)) {
 	if n == nil || w.depth > maxNesting {
 		return
 	}
 	w.depth++
 	defer func() { w.depth-- }()
-	part := func(name *sitter.Node) binding {
+	part := func(name *syntax.Node) binding {
 		c := b
 		c.value, c.typed = w.member(b.value, values, w.name(name)), w.member(b.typed, values, w.name(name))
 		return c
@@ -39,16 +35,16 @@ func (w *walker) leaves(n *sitter.Node, p place, b binding, leaf func(*sitter.No
 		if n.Type() != "object_pattern" {
 			b.value, b.typed = 0, 0
 		}
-		for child := range syntax.Children(n) {
+		for _, child := range n.Named() {
 			w.leaves(child, p, b, leaf)
 		}
 	case "pair_pattern":
-		w.leaves(field(n, "value"), p, part(w.key(n, p)), leaf)
+		w.leaves(n.Field("value"), p, part(w.key(n, p)), leaf)
 	case "assignment_pattern", "object_assignment_pattern":
 		b.value = 0
-		w.leaves(field(n, "left"), p, b, leaf)
+		w.leaves(n.Field("left"), p, b, leaf)
 		p.exported = false
-		w.visit(field(n, "right"), p)
+		w.visit(n.Field("right"), p)
 	case "shorthand_property_identifier_pattern":
 		leaf(n, part(n))
 	case "comment":
@@ -57,35 +53,35 @@ func (w *walker) leaves(n *sitter.Node, p place, b binding, leaf func(*sitter.No
 	}
 }
 
-func (w *walker) bind(pattern *sitter.Node, p place, b binding) {
-	w.leaves(pattern, p, b, func(n *sitter.Node, b binding) {
+func (w *walker) bind(pattern *syntax.Node, p place, b binding) {
+	w.leaves(pattern, p, b, func(n *syntax.Node, b binding) {
 		if !strings.Contains(n.Type(), "identifier") {
 			w.visit(n, p)
 			return
 		}
-		d := &decl{Line: w.start(n).Line, Value: b.value, Type: b.typed}
+		d := &decl{Line: n.Start.Line, Value: b.value, Type: b.typed}
 		if b.kind != "" {
-			d.Symbols = []int{w.symbol(b.kind, w.text(n), n, b.span, p)}
+			d.Symbols = []int{w.symbol(b.kind, n.Text(), n, b.span, p)}
 		}
-		w.declare(b.in, w.text(n), d)
-		w.export(values, w.text(n), p)
+		w.declare(b.in, n.Text(), d)
+		w.export(values, n.Text(), p)
 	})
 }
 
 // imported reports whether an expression is a require() or import() call, or a member of one.
-func (w *walker) imported(n *sitter.Node) bool {
-	for n = bare(n); kindOf(n) == "member_expression" || kindOf(n) == "await_expression"; {
+func (w *walker) imported(n *syntax.Node) bool {
+	for n = bare(n); n.Type() == "member_expression" || n.Type() == "await_expression"; {
 		n = bare(first(n))
 	}
-	if kindOf(n) != "call_expression" {
+	if n.Type() != "call_expression" {
 		return false
 	}
-	callee := field(n, "function")
-	return kindOf(callee) == "import" || kindOf(callee) == "identifier" && w.text(callee) == "require"
+	callee := n.Field("function")
+	return callee.Type() == "import" || callee.Type() == "identifier" && callee.Text() == "require"
 }
 
-func (w *walker) variable(n *sitter.Node, constant, hoisted bool, p place) {
-	at, value := field(n, "name"), field(n, "value")
+func (w *walker) variable(n *syntax.Node, constant, hoisted bool, p place) {
+	at, value := n.Field("name"), n.Field("value")
 	inner := p
 	inner.top, inner.exported, inner.start = false, false, code.Pos{}
 	b := binding{in: p.scope, kind: code.Variable, span: n}
@@ -97,10 +93,10 @@ func (w *walker) variable(n *sitter.Node, constant, hoisted bool, p place) {
 	if p.local || b.in != p.hoist {
 		b.kind = ""
 	}
-	w.children(n, inner, at, value, field(n, "type"))
-	b.typed = w.typed(field(n, "type"), inner)
-	switch name := w.text(at); {
-	case name == "require" && strings.Contains(w.text(value), "createRequire("):
+	w.children(n, inner, at, value, n.Field("type"))
+	b.typed = w.typed(n.Field("type"), inner)
+	switch name := at.Text(); {
+	case name == "require" && strings.Contains(value.Text(), "createRequire("):
 		w.visit(value, inner)
 	case w.imported(value):
 		uses := len(w.Uses)
@@ -110,7 +106,7 @@ func (w *walker) variable(n *sitter.Node, constant, hoisted bool, p place) {
 		}
 		w.Uses = w.Uses[:uses]
 		w.bind(at, p, b)
-	case kindOf(at) != "identifier":
+	case at.Type() != "identifier":
 		b.value = w.visit(value, inner)
 		w.bind(at, p, b)
 	default:
@@ -131,14 +127,14 @@ func (w *walker) variable(n *sitter.Node, constant, hoisted bool, p place) {
 	}
 }
 
-func (w *walker) assignment(n *sitter.Node, p place) exprID {
-	left, right := field(n, "left"), field(n, "right")
+func (w *walker) assignment(n *syntax.Node, p place) exprID {
+	left, right := n.Field("left"), n.Field("right")
 	w.children(n, p, left, right)
 	value := w.visit(right, p)
 	switch {
 	case has(n, "using"):
 		w.bind(left, p, binding{in: p.scope, value: value})
-	case kindOf(right) == "call_expression" && w.text(field(right, "function")) == w.text(left)+".bind":
+	case right.Type() == "call_expression" && right.Field("function").Text() == left.Text()+".bind":
 		// Ignore "this.f = this.f.bind(this)", after which f is still the same method.
 	case n.Type() == "assignment_expression":
 		w.assign(left, value, p)
@@ -159,15 +155,15 @@ func (d *decl) give(value exprID) {
 	}
 }
 
-func (w *walker) assign(target *sitter.Node, value exprID, p place) {
-	w.leaves(target, p, binding{value: value}, func(n *sitter.Node, b binding) {
+func (w *walker) assign(target *syntax.Node, value exprID, p place) {
+	w.leaves(target, p, binding{value: value}, func(n *syntax.Node, b binding) {
 		var id exprID
 		if n.Type() == "shorthand_property_identifier_pattern" {
 			id = w.useName(n, values, p)
 		} else {
 			id = w.visit(bare(n), p)
 		}
-		e, line := w.Exprs[id], w.start(n).Line
+		e, line := w.Exprs[id], n.Start.Line
 		w.later = append(w.later, func() {
 			of := w.Exprs[e.Of]
 			switch class := w.Exprs[of.Of]; {

@@ -1,13 +1,9 @@
-//go:build cgo
-
 package script
 
 import (
 	"cmp"
 	"slices"
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -39,17 +35,17 @@ func join(owner, name string) string {
 }
 
 // symbol adds a symbol whose name is at the node at and whose definition spans n. It returns the symbol's index.
-func (w *walker) symbol(kind plan.SymbolKind, name string, at, n *sitter.Node, p place) int {
+func (w *walker) symbol(kind plan.SymbolKind, name string, at, n *syntax.Node, p place) int {
 	if p.local && p.owner == "" {
 		p.owner = "(anonymous)"
 	}
-	w.Symbols = append(w.Symbols, code.Symbol{Kind: kind, Name: join(p.owner, name), Pos: w.start(at), Start: cmp.Or(p.start, w.start(n)), End: w.end(n), Flaw: flaw(kind, n, p)})
+	w.Symbols = append(w.Symbols, code.Symbol{Kind: kind, Name: join(p.owner, name), Pos: at.Start, Start: cmp.Or(p.start, n.Start), End: n.End, Flaw: flaw(kind, n, p)})
 	return len(w.Symbols) - 1
 }
 
 // flaw returns the Symbol.Flaw for a declaration that has no implementation, or "".
-func flaw(kind plan.SymbolKind, n *sitter.Node, p place) string {
-	bodiless := n.Type() == "function_signature" || n.Type() == "method_signature" && kindOf(n.Parent()) == "class_body"
+func flaw(kind plan.SymbolKind, n *syntax.Node, p place) string {
+	bodiless := n.Type() == "function_signature" || n.Type() == "method_signature" && n.Parent.Type() == "class_body"
 	switch {
 	case bodiless:
 		return "is only declared, with no body"
@@ -62,7 +58,7 @@ func flaw(kind plan.SymbolKind, n *sitter.Node, p place) string {
 // define declares a function, class, type, namespace or method, and returns its
 // members' scope and its full name. Overloads, accessors and declarations that
 // TypeScript merges are one symbol.
-func (w *walker) define(kind plan.SymbolKind, at, n *sitter.Node, p place, spaces ...space) (members scopeID, full string) {
+func (w *walker) define(kind plan.SymbolKind, at, n *syntax.Node, p place, spaces ...space) (members scopeID, full string) {
 	name := w.name(at)
 	signature := strings.HasSuffix(n.Type(), "_signature") || has(n, "get", "set") || kind == code.Interface || kind == code.Module || kind == code.Enum
 	symbol := 0
@@ -81,7 +77,7 @@ func (w *walker) define(kind plan.SymbolKind, at, n *sitter.Node, p place, space
 		symbol = w.symbol(kind, name, at, n, p)
 	} else if s := &w.Symbols[symbol]; s.End.Compare(w.Symbols[len(w.Symbols)-1].Pos) > 0 && (len(w.Uses) == 0 || w.Uses[len(w.Uses)-1].Pos.Compare(s.End) < 0) {
 		// Extend the merged symbol's span only if no other symbol or use lies between its declarations.
-		s.End = w.end(n)
+		s.End = n.End
 	}
 	if flaw(kind, n, p) == "" {
 		w.Symbols[symbol].Flaw = ""
@@ -91,7 +87,7 @@ func (w *walker) define(kind plan.SymbolKind, at, n *sitter.Node, p place, space
 	}
 	for _, s := range spaces {
 		if old := w.Scopes[p.scope].Names[s.key(name)]; !merges(old) {
-			w.declare(p.scope, s.key(name), &decl{Line: w.start(at).Line, Symbols: []int{symbol}, Value: w.object(members), signature: signature})
+			w.declare(p.scope, s.key(name), &decl{Line: at.Start.Line, Symbols: []int{symbol}, Value: w.object(members), signature: signature})
 		} else if old.signature = old.signature && signature; !slices.Contains(old.Symbols, symbol) {
 			old.Symbols = append(old.Symbols, symbol)
 		}
@@ -101,10 +97,10 @@ func (w *walker) define(kind plan.SymbolKind, at, n *sitter.Node, p place, space
 }
 
 // statement reads n if it is a declaration, import or export, and reports whether it is.
-func (w *walker) statement(n *sitter.Node, kind string, p place) bool {
+func (w *walker) statement(n *syntax.Node, kind string, p place) bool {
 	inner := p
 	inner.top, inner.exported, inner.start = false, false, code.Pos{}
-	name := func() *sitter.Node { return cmp.Or(field(n, "name"), n) }
+	name := func() *syntax.Node { return cmp.Or(n.Field("name"), n) }
 	switch kind {
 	case "import_statement", "import_alias":
 		w.imports(n, inner)
@@ -120,7 +116,7 @@ func (w *walker) statement(n *sitter.Node, kind string, p place) bool {
 	case "function_declaration", "generator_function_declaration", "function_signature":
 		members, full := w.define(code.Function, name(), n, p, values)
 		w.function(n, inner, full, 0, members)
-		if text, line := w.text(name()), w.start(n).Line; p.scope != p.hoist {
+		if text, line := name().Text(), n.Start.Line; p.scope != p.hoist {
 			// Outside an ES module, a function declared in a block is also hoisted like a var.
 			w.later = append(w.later, func() {
 				if !w.ES {
@@ -138,8 +134,8 @@ func (w *walker) statement(n *sitter.Node, kind string, p place) bool {
 	case "type_alias_declaration":
 		members, full := w.define(code.Type, name(), n, p, types)
 		inner.scope, inner.ambient = w.open(p.scope), false
-		value := field(n, "value")
-		if w.children(n, inner, name(), value); kindOf(value) == "object_type" {
+		value := n.Field("value")
+		if w.children(n, inner, name(), value); value.Type() == "object_type" {
 			w.members(value, inner, members, full)
 		} else {
 			base := w.visit(value, inner)
@@ -149,18 +145,18 @@ func (w *walker) statement(n *sitter.Node, kind string, p place) bool {
 		members, full := w.define(code.Enum, name(), n, p, values, types)
 		inner.scope, inner.owner = w.open(p.scope), full
 		w.Scopes[inner.scope].Shares = members
-		for m := range syntax.Children(field(n, "body")) {
-			if at := cmp.Or(field(m, "name"), m); at.Type() == "property_identifier" || at.Type() == "string" {
-				d := &decl{Line: w.start(at).Line, Symbols: []int{w.symbol(code.Constant, w.name(at), at, m, inner)}}
+		for _, m := range n.Field("body").Named() {
+			if at := cmp.Or(m.Field("name"), m); at.Type() == "property_identifier" || at.Type() == "string" {
+				d := &decl{Line: at.Start.Line, Symbols: []int{w.symbol(code.Constant, w.name(at), at, m, inner)}}
 				w.declare(members, w.name(at), d)
 				w.set(members, types.key(w.name(at)), d)
-				w.visit(field(m, "value"), inner)
+				w.visit(m.Field("value"), inner)
 			}
 		}
 	case "internal_module", "module":
 		w.namespace(n, p)
 	case "lexical_declaration", "variable_declaration":
-		for d := range syntax.Children(n) {
+		for _, d := range n.Named() {
 			if d.Type() == "variable_declarator" && !w.beyond(d) {
 				w.variable(d, has(n, "const"), kind == "variable_declaration", p)
 			} else {
@@ -174,10 +170,10 @@ func (w *walker) statement(n *sitter.Node, kind string, p place) bool {
 	return true
 }
 
-func (w *walker) namespace(n *sitter.Node, p place) {
-	var parts []*sitter.Node
-	for at := field(n, "name"); at != nil; at = field(at, "object") {
-		parts = append(parts, cmp.Or(field(at, "property"), at))
+func (w *walker) namespace(n *syntax.Node, p place) {
+	var parts []*syntax.Node
+	for at := n.Field("name"); at != nil; at = at.Field("object") {
+		parts = append(parts, cmp.Or(at.Field("property"), at))
 	}
 	for _, at := range slices.Backward(parts) {
 		if at.Type() == "string" {
@@ -189,13 +185,13 @@ func (w *walker) namespace(n *sitter.Node, p place) {
 		w.Scopes[body].Shares = members
 		p = place{scope: body, hoist: body, exports: members, owner: full, local: p.local, ambient: p.ambient, exported: true}
 	}
-	p.exported = kindOf(n.Parent()) == "ambient_declaration"
-	w.children(field(n, "body"), p)
+	p.exported = n.Parent.Type() == "ambient_declaration"
+	w.children(n.Field("body"), p)
 }
 
 // bare returns an expression without its brackets and casts.
-func bare(n *sitter.Node) *sitter.Node {
-	for slices.Contains([]string{"parenthesized_expression", "as_expression", "satisfies_expression"}, kindOf(n)) {
+func bare(n *syntax.Node) *syntax.Node {
+	for slices.Contains([]string{"parenthesized_expression", "as_expression", "satisfies_expression"}, n.Type()) {
 		n = first(n)
 	}
 	return n
@@ -203,8 +199,8 @@ func bare(n *sitter.Node) *sitter.Node {
 
 // valueKind returns the kind function if n is a function expression,
 // code.Class if it is a class, and otherwise the kind other.
-func valueKind(n *sitter.Node, function, other plan.SymbolKind) plan.SymbolKind {
-	switch kindOf(bare(n)) {
+func valueKind(n *syntax.Node, function, other plan.SymbolKind) plan.SymbolKind {
+	switch bare(n).Type() {
 	case "arrow_function", "function_expression", "generator_function":
 		return function
 	case "class":
@@ -214,13 +210,13 @@ func valueKind(n *sitter.Node, function, other plan.SymbolKind) plan.SymbolKind 
 }
 
 // value is visit for an expression that may be the value of a symbol. full is that symbol's name, or "".
-func (w *walker) value(n *sitter.Node, p place, full string) exprID {
+func (w *walker) value(n *syntax.Node, p place, full string) exprID {
 	return w.valueOf(n, p, full, 0, nil)
 }
 
 // valueOf is value with two more inputs: what "this" means in a non-arrow function, and the
 // symbols that a named function or class expression's own name refers to.
-func (w *walker) valueOf(n *sitter.Node, p place, full string, this exprID, symbols []int) exprID {
+func (w *walker) valueOf(n *syntax.Node, p place, full string, this exprID, symbols []int) exprID {
 	b, kind := bare(n), valueKind(n, code.Function, "")
 	if b == nil || w.depth > maxNesting {
 		return 0
@@ -228,19 +224,19 @@ func (w *walker) valueOf(n *sitter.Node, p place, full string, this exprID, symb
 	w.depth++
 	defer func() { w.depth-- }()
 	if kind == "" && b.Type() != "object" {
-		if b.Type() == "call_expression" && w.text(field(b, "function")) == "Object.freeze" && kindOf(first(field(b, "arguments"))) == "object" {
-			return w.value(first(field(b, "arguments")), p, full)
+		if b.Type() == "call_expression" && b.Field("function").Text() == "Object.freeze" && first(b.Field("arguments")).Type() == "object" {
+			return w.value(first(b.Field("arguments")), p, full)
 		}
 		p.owner = cmp.Or(full, p.owner)
 		return w.visit(n, p)
 	}
 	members := w.open(0)
 	self := w.object(members)
-	if name := field(b, "name"); name != nil {
+	if name := b.Field("name"); name != nil {
 		p.scope = w.open(p.scope)
-		d := &decl{Line: w.start(name).Line, Value: self, Symbols: symbols}
-		if w.set(p.scope, w.text(name), d); kind == code.Class {
-			w.set(p.scope, types.key(w.text(name)), d)
+		d := &decl{Line: name.Start.Line, Value: self, Symbols: symbols}
+		if w.set(p.scope, name.Text(), d); kind == code.Class {
+			w.set(p.scope, types.key(name.Text()), d)
 		}
 	}
 	switch kind {
@@ -251,15 +247,15 @@ func (w *walker) valueOf(n *sitter.Node, p place, full string, this exprID, symb
 	default:
 		w.literal(b, p, members, code.Method, full)
 	}
-	for ; !n.Equal(b); n = first(n) {
+	for ; n != b; n = first(n) {
 		w.children(n, p, first(n))
 	}
 	return self
 }
 
 // named walks a value and returns a declaration that gives it a name. It also adds a symbol, unless kind is "".
-func (w *walker) named(kind plan.SymbolKind, name string, at, n, value *sitter.Node, p place, this exprID) *decl {
-	d, full := &decl{Line: w.start(at).Line, empty: value == nil}, ""
+func (w *walker) named(kind plan.SymbolKind, name string, at, n, value *syntax.Node, p place, this exprID) *decl {
+	d, full := &decl{Line: at.Start.Line, empty: value == nil}, ""
 	if kind != "" {
 		d.Symbols = []int{w.symbol(kind, name, at, n, p)}
 		full = w.Symbols[d.Symbols[0]].Name

@@ -1,30 +1,27 @@
-//go:build cgo
-
 package script
 
 import (
 	"cmp"
 	"strings"
 
-	sitter "github.com/smacker/go-tree-sitter"
-
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
+	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 // definingAssignment reads n if it is a top-level assignment that exports something or adds
 // a method to a function or object. It reports whether n is one.
-func (w *walker) definingAssignment(n *sitter.Node, p place) bool {
-	if kindOf(n) != "assignment_expression" || n.HasError() {
+func (w *walker) definingAssignment(n *syntax.Node, p place) bool {
+	if n.Type() != "assignment_expression" || n.HasError {
 		return false
 	}
-	left, right := field(n, "left"), field(n, "right")
-	target, object, at := w.text(left), w.text(field(left, "object")), field(left, "property")
+	left, right := n.Field("left"), n.Field("right")
+	target, object, at := left.Text(), left.Field("object").Text(), left.Field("property")
 	top := w.Scopes[topScope].Names
-	if top["module"] == nil && (target == "module.exports" || target == "exports" && w.text(field(right, "left")) == "module.exports") {
+	if top["module"] == nil && (target == "module.exports" || target == "exports" && right.Field("left").Text() == "module.exports") {
 		w.detached = target != "exports"
-		if next := w.text(field(right, "left")); kindOf(right) == "assignment_expression" && (next == "exports" || next == "module.exports") {
-			w.detached, right = false, field(right, "right")
+		if next := right.Field("left").Text(); right.Type() == "assignment_expression" && (next == "exports" || next == "module.exports") {
+			w.detached, right = false, right.Field("right")
 		}
 		w.replaceModule(n, right, p)
 		return true
@@ -37,10 +34,10 @@ func (w *walker) definingAssignment(n *sitter.Node, p place) bool {
 	}
 	if object == "module.exports" && top["module"] == nil || object == "exports" && top["exports"] == nil {
 		// Skip "exports.x = void 0", which compilers emit before the real assignment.
-		if !strings.HasSuffix(w.text(right), "void 0") {
-			d := w.exportedValue(w.text(at), at, n, right, p, code.Variable, w.add(expr{Op: opName, Name: "exports", Scope: topScope}))
+		if !strings.HasSuffix(right.Text(), "void 0") {
+			d := w.exportedValue(at.Text(), at, n, right, p, code.Variable, w.add(expr{Op: opName, Name: "exports", Scope: topScope}))
 			if object != "exports" || !w.detached {
-				w.declare(exportScope, w.text(at), d)
+				w.declare(exportScope, at.Text(), d)
 			}
 		}
 		return true
@@ -55,16 +52,16 @@ func (w *walker) definingAssignment(n *sitter.Node, p place) bool {
 		s, this = instances, w.instance(this)
 	}
 	p.owner = name
-	w.declare(w.Exprs[owner.Value].Scope, s.key(w.text(at)), w.named(kind, w.text(at), at, n, right, p, this))
+	w.declare(w.Exprs[owner.Value].Scope, s.key(at.Text()), w.named(kind, at.Text(), at, n, right, p, this))
 	return true
 }
 
 // exportedValue returns the declaration for an expression that is exported under a name. A
 // reference to something else becomes an alias. A function or class becomes a symbol of that
 // kind, and any other value a symbol of the kind other.
-func (w *walker) exportedValue(name string, at, n, value *sitter.Node, p place, other plan.SymbolKind, this exprID) *decl {
-	if kind := kindOf(bare(value)); kind == "identifier" || kind == "member_expression" || w.imported(value) {
-		return &decl{Line: w.start(n).Line, Alias: true, Value: w.visit(value, p)}
+func (w *walker) exportedValue(name string, at, n, value *syntax.Node, p place, other plan.SymbolKind, this exprID) *decl {
+	if kind := bare(value).Type(); kind == "identifier" || kind == "member_expression" || w.imported(value) {
+		return &decl{Line: n.Start.Line, Alias: true, Value: w.visit(value, p)}
 	}
 	d := w.named(valueKind(value, code.Function, other), name, at, n, value, p, this)
 	if len(d.Symbols) > 0 && w.wraps(value) {
@@ -75,24 +72,24 @@ func (w *walker) exportedValue(name string, at, n, value *sitter.Node, p place, 
 
 // defaultValue returns the declaration for a module's default export. Its symbol has
 // the function's or class's own name, or else "default".
-func (w *walker) defaultValue(n, value *sitter.Node, p place) *decl {
-	if kindOf(bare(value)) == "object" {
-		return &decl{Line: w.start(n).Line, Value: w.value(value, p, "default")}
+func (w *walker) defaultValue(n, value *syntax.Node, p place) *decl {
+	if bare(value).Type() == "object" {
+		return &decl{Line: n.Start.Line, Value: w.value(value, p, "default")}
 	}
-	var own *sitter.Node
+	var own *syntax.Node
 	if valueKind(value, code.Function, "") != "" {
-		own = field(bare(value), "name")
+		own = bare(value).Field("name")
 	}
-	return w.exportedValue(cmp.Or(w.text(own), "default"), cmp.Or(own, n), n, value, p, "", 0)
+	return w.exportedValue(cmp.Or(own.Text(), "default"), cmp.Or(own, n), n, value, p, "", 0)
 }
 
-func (w *walker) replaceModule(n, value *sitter.Node, p place) {
+func (w *walker) replaceModule(n, value *syntax.Node, p place) {
 	w.Scopes[exportScope].Names = nil
-	if kindOf(value) != "object" {
+	if value.Type() != "object" {
 		w.Whole = w.defaultValue(n, value, p)
 		return
 	}
 	members := w.open(0)
 	w.literal(value, p, members, code.Function, "")
-	w.Whole = &decl{Line: w.start(n).Line, Value: w.object(members)}
+	w.Whole = &decl{Line: n.Start.Line, Value: w.object(members)}
 }

@@ -1,5 +1,3 @@
-//go:build cgo
-
 package script
 
 import "github.com/tenaz/tenaz/activities/lumen/internal/code"

@@ -1,20 +1,16 @@
-//go:build cgo
-
 package script
 
 import (
 	"cmp"
-
-	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
 // alias declares a name as both a value and a type. from returns the
 // expression that it refers to in each namespace.
-func (w *walker) alias(in scopeID, name string, n *sitter.Node, typeOnly bool, from func(space) exprID) {
+func (w *walker) alias(in scopeID, name string, n *syntax.Node, typeOnly bool, from func(space) exprID) {
 	for _, s := range []space{values, types} {
-		w.declare(in, s.key(name), &decl{Line: w.start(n).Line, Alias: true, TypeOnly: typeOnly, Value: from(s)})
+		w.declare(in, s.key(name), &decl{Line: n.Start.Line, Alias: true, TypeOnly: typeOnly, Value: from(s)})
 	}
 }
 
@@ -33,58 +29,58 @@ func (w *walker) export(s space, name string, p place) {
 	}
 }
 
-func (w *walker) imports(n *sitter.Node, p place) {
+func (w *walker) imports(n *syntax.Node, p place) {
 	if n.Type() == "import_alias" {
-		if of := n.NamedChild(1); of != nil {
-			e := w.Exprs[w.qualified(of, p, false)]
-			w.alias(p.scope, w.text(first(n)), n, false, func(s space) exprID { e.Space = s; return w.add(e) })
+		if parts := n.Named(); len(parts) > 1 {
+			e := w.Exprs[w.qualified(parts[1], p, false)]
+			w.alias(p.scope, first(n).Text(), n, false, func(s space) exprID { e.Space = s; return w.add(e) })
 		}
 		return
 	}
 	w.ES = true
 	clause, typeOnly := first(n), has(n, "type")
-	if kindOf(clause) == "import_require_clause" {
-		module := w.add(expr{Op: opRequire, Name: w.name(field(clause, "source"))})
-		w.alias(p.scope, w.text(first(clause)), n, typeOnly, func(space) exprID { return module })
+	if clause.Type() == "import_require_clause" {
+		module := w.add(expr{Op: opRequire, Name: w.name(clause.Field("source"))})
+		w.alias(p.scope, first(clause).Text(), n, typeOnly, func(space) exprID { return module })
 		return
 	}
-	module := w.add(expr{Op: opImport, Name: w.name(field(n, "source"))})
-	for part := range syntax.Children(clause) {
+	module := w.add(expr{Op: opImport, Name: w.name(n.Field("source"))})
+	for _, part := range clause.Named() {
 		switch part.Type() {
 		case "identifier":
-			w.alias(p.scope, w.text(part), n, typeOnly, w.memberOf(module, "default"))
+			w.alias(p.scope, part.Text(), n, typeOnly, w.memberOf(module, "default"))
 		case "namespace_import":
-			w.alias(p.scope, w.text(first(part)), n, typeOnly, func(space) exprID { return module })
+			w.alias(p.scope, first(part).Text(), n, typeOnly, func(space) exprID { return module })
 		case "named_imports":
-			for s := range syntax.Children(part) {
-				if name := field(s, "name"); name != nil {
-					w.alias(p.scope, w.name(field(s, "alias", "name")), s, typeOnly || has(s, "type"), w.memberOf(module, w.name(name)))
+			for _, s := range part.Named() {
+				if name := s.Field("name"); name != nil {
+					w.alias(p.scope, w.name(s.Field("alias", "name")), s, typeOnly || has(s, "type"), w.memberOf(module, w.name(name)))
 				}
 			}
 		}
 	}
 }
 
-func (w *walker) exports(n *sitter.Node, p place) {
+func (w *walker) exports(n *syntax.Node, p place) {
 	w.ES = w.ES || p.exports == exportScope
-	declaration, value, source := field(n, "declaration"), field(n, "value"), field(n, "source")
+	declaration, value, source := n.Field("declaration"), n.Field("value"), n.Field("source")
 	switch {
 	case declaration != nil:
 		w.children(n, p, declaration)
 		inner := p
-		inner.exported, inner.start = !has(n, "default"), w.start(n)
+		inner.exported, inner.start = !has(n, "default"), n.Start
 		if w.visit(declaration, inner); declaration.Type() == "import_alias" {
-			name := w.text(first(declaration))
+			name := first(declaration).Text()
 			w.alias(p.exports, name, n, false, w.local(name, p))
 		} else if !inner.exported {
 			// Each overload repeats "export default", which must not count as a second declaration.
 			delete(w.Scopes[p.exports].Names, "default")
 			delete(w.Scopes[p.exports].Names, types.key("default"))
-			w.alias(p.exports, "default", n, false, w.local(w.text(field(declaration, "name")), p))
+			w.alias(p.exports, "default", n, false, w.local(declaration.Field("name").Text(), p))
 		}
-	case kindOf(value) == "identifier":
+	case value.Type() == "identifier":
 		w.visit(value, p)
-		w.alias(p.exports, "default", n, false, w.local(w.text(value), p))
+		w.alias(p.exports, "default", n, false, w.local(value.Text(), p))
 	case value != nil:
 		w.children(n, p, value)
 		d := w.defaultValue(n, value, p)
@@ -98,19 +94,19 @@ func (w *walker) exports(n *sitter.Node, p place) {
 		if has(n, "*") {
 			w.Scopes[p.exports].Stars = append(w.Scopes[p.exports].Stars, module)
 		}
-		for clause := range syntax.Children(n) {
+		for _, clause := range n.Named() {
 			if clause.Type() == "namespace_export" {
 				w.alias(p.exports, cmp.Or(w.name(first(clause)), "default"), n, typeOnly, func(space) exprID { return module })
 			}
-			for s := range syntax.Children(clause) {
+			for _, s := range clause.Named() {
 				if s.Type() != "export_specifier" {
 					continue
 				}
-				from := w.local(w.name(field(s, "name")), p)
+				from := w.local(w.name(s.Field("name")), p)
 				if source != nil {
-					from = w.memberOf(module, w.name(field(s, "name")))
+					from = w.memberOf(module, w.name(s.Field("name")))
 				}
-				w.alias(p.exports, w.name(field(s, "alias", "name")), s, typeOnly || has(s, "type"), from)
+				w.alias(p.exports, w.name(s.Field("alias", "name")), s, typeOnly || has(s, "type"), from)
 			}
 		}
 	}

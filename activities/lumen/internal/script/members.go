@@ -1,12 +1,8 @@
-//go:build cgo
-
 package script
 
 import (
 	"cmp"
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -14,36 +10,36 @@ import (
 )
 
 // class walks a class or an interface.
-func (w *walker) class(n *sitter.Node, p place, members scopeID, full string) {
+func (w *walker) class(n *syntax.Node, p place, members scopeID, full string) {
 	p.scope, p.base = w.open(p.scope), 0
 	extend := func(base exprID) {
 		p.base, w.Scopes[members].Bases = base, append(w.Scopes[members].Bases, base)
 	}
-	var heritage *sitter.Node
-	for child := range syntax.Children(n) {
+	var heritage *syntax.Node
+	for _, child := range n.Named() {
 		if child.Type() == "class_heritage" || child.Type() == "extends_type_clause" {
 			heritage = child
 		}
 	}
-	w.children(n, p, field(n, "name"), field(n, "body"), heritage)
-	for part := range syntax.Children(heritage) {
+	w.children(n, p, n.Field("name"), n.Field("body"), heritage)
+	for _, part := range heritage.Named() {
 		switch part.Type() {
 		case "extends_clause":
-			extend(w.visit(field(part, "value"), p))
-			w.children(part, p, field(part, "value"))
+			extend(w.visit(part.Field("value"), p))
+			w.children(part, p, part.Field("value"))
 		case "implements_clause", "comment":
 			w.visit(part, p)
 		default:
 			extend(w.visit(part, p))
 		}
 	}
-	w.members(field(n, "body"), p, members, full)
+	w.members(n.Field("body"), p, members, full)
 }
 
 // key returns a member's name, or nil if it is computed.
-func (w *walker) key(m *sitter.Node, p place) *sitter.Node {
-	at := field(m, "name", "property", "key")
-	if kindOf(at) == "computed_property_name" {
+func (w *walker) key(m *syntax.Node, p place) *syntax.Node {
+	at := m.Field("name", "property", "key")
+	if at.Type() == "computed_property_name" {
 		w.visit(at, p)
 		return nil
 	}
@@ -52,32 +48,32 @@ func (w *walker) key(m *sitter.Node, p place) *sitter.Node {
 
 // method declares the method m in the scope members, and walks it. It adds a symbol only
 // if owned, which says that the class or object has a name.
-func (w *walker) method(kind plan.SymbolKind, m *sitter.Node, p place, members scopeID, s space, owned bool, this exprID) {
+func (w *walker) method(kind plan.SymbolKind, m *syntax.Node, p place, members scopeID, s space, owned bool, this exprID) {
 	full, own := "", scopeID(0)
 	if at := w.key(m, p); at != nil && owned {
 		in := p
 		in.scope = members
 		own, full = w.define(kind, at, m, in, s)
 	} else if at != nil {
-		w.declare(members, s.key(w.name(at)), &decl{Line: w.start(at).Line})
+		w.declare(members, s.key(w.name(at)), &decl{Line: at.Start.Line})
 	}
 	p.start = code.Pos{}
 	w.function(m, p, full, this, own)
 }
 
 // members walks the body of a class, an interface or an object type.
-func (w *walker) members(body *sitter.Node, p place, members scopeID, full string) {
+func (w *walker) members(body *syntax.Node, p place, members scopeID, full string) {
 	p.owner = cmp.Or(full, p.owner)
 	class := w.object(members)
 	instance := w.instance(class)
-	var decorators []*sitter.Node
-	for m := range syntax.Children(body) {
+	var decorators []*syntax.Node
+	for _, m := range body.Named() {
 		q, s := p, instances
 		if q.this = instance; has(m, "static", "static get") {
 			q.this, s = class, values
 		}
 		switch kind := m.Type(); {
-		case w.beyond(m), m.IsError():
+		case w.beyond(m), m.IsError:
 			// An unparsed member may override an inherited one, so treat the base class as unknown.
 			w.Scopes[members].Bases = []exprID{0}
 		case kind == "comment":
@@ -87,7 +83,7 @@ func (w *walker) members(body *sitter.Node, p place, members scopeID, full strin
 			continue
 		case kind == "method_definition", strings.HasSuffix(kind, "method_signature"):
 			if len(decorators) > 0 {
-				q.start = w.start(decorators[0])
+				q.start = decorators[0].Start
 			}
 			w.method(code.Method, m, q, members, s, full != "", q.this)
 		case strings.HasSuffix(kind, "field_definition"), kind == "property_signature":
@@ -110,8 +106,8 @@ func (w *walker) members(body *sitter.Node, p place, members scopeID, full strin
 	}
 }
 
-func (w *walker) property(m *sitter.Node, p place, members scopeID, s space, owned bool) {
-	at, value, declared := w.key(m, p), field(m, "value"), field(m, "type")
+func (w *walker) property(m *syntax.Node, p place, members scopeID, s space, owned bool) {
+	at, value, declared := w.key(m, p), m.Field("value"), m.Field("type")
 	if at == nil {
 		w.visit(value, p)
 		return
@@ -133,12 +129,12 @@ func (w *walker) property(m *sitter.Node, p place, members scopeID, s space, own
 
 // literal walks an object literal. Its functions become symbols of the given
 // kind if the object has a name or is module.exports.
-func (w *walker) literal(n *sitter.Node, p place, members scopeID, kind plan.SymbolKind, full string) {
+func (w *walker) literal(n *syntax.Node, p place, members scopeID, kind plan.SymbolKind, full string) {
 	owned := full != "" || kind == code.Function
 	p.owner = cmp.Or(full, p.owner)
 	this := w.object(members)
-	for m := range syntax.Children(n) {
-		if at := field(m, "key", "name"); kindOf(at) == "computed_property_name" && !strings.HasPrefix(w.text(at), "[Symbol.") {
+	for _, m := range n.Named() {
+		if at := m.Field("key", "name"); at.Type() == "computed_property_name" && !strings.HasPrefix(at.Text(), "[Symbol.") {
 			// Treat a computed key as an unknown spread, since it may replace any earlier member.
 			w.Scopes[members].Spreads = append(w.Scopes[members].Spreads, 0)
 		}
@@ -148,23 +144,23 @@ func (w *walker) literal(n *sitter.Node, p place, members scopeID, kind plan.Sym
 		case what == "method_definition":
 			w.method(kind, m, p, members, values, owned, this)
 		case what == "shorthand_property_identifier":
-			w.declare(members, w.text(m), &decl{Line: w.start(m).Line, Alias: true, Value: w.visit(m, p)})
+			w.declare(members, m.Text(), &decl{Line: m.Start.Line, Alias: true, Value: w.visit(m, p)})
 		case what == "spread_element":
 			from := w.children(m, p)
 			w.Scopes[members].Spreads = append(w.Scopes[members].Spreads, from)
 		case what == "pair":
-			at, value := w.key(m, p), field(m, "value")
+			at, value := w.key(m, p), m.Field("value")
 			if at == nil {
 				w.visit(value, p)
 				continue
 			}
-			d := &decl{Line: w.start(at).Line, Alias: true}
+			d := &decl{Line: at.Start.Line, Alias: true}
 			switch is := valueKind(value, kind, ""); {
 			case kind == code.Function:
 				d = w.exportedValue(w.name(at), at, m, value, p, code.Variable, this)
 			case owned && is != "":
 				d = w.named(is, w.name(at), at, m, value, p, this)
-			case owned && kindOf(value) == "object":
+			case owned && value.Type() == "object":
 				d.Value = w.value(value, p, join(p.owner, w.name(at)))
 			default:
 				d.Value = w.valueOf(value, p, "", this, nil)

@@ -11,10 +11,7 @@ import (
 
 func names(t *testing.T, ext, source string) string {
 	t.Helper()
-	f, err := parse(grammarOf(ext), []byte(source))
-	if err != nil {
-		t.Fatal(err)
-	}
+	f := parse(grammarOf(ext), []byte(source))
 	var all []string
 	for _, s := range f.Symbols[1:] {
 		if s.Kind != code.Constant {

@@ -1,5 +1,5 @@
-//go:build cgo
-
+// Package script resolves names in JavaScript and TypeScript, with JSX. One pass turns a file into facts,
+// and a resolver then follows a name through the facts of the imported files.
 package script
 
 import (
@@ -20,6 +20,11 @@ type resolver struct {
 	// workspaces caches the results of the method packages, by folder.
 	workspaces map[string]map[string][]string
 	depth      int
+}
+
+// Open returns the JavaScript and TypeScript resolver for a tree.
+func Open(tree *code.Tree) code.Language {
+	return &resolver{tree: tree, files: map[string]*file{}, configs: map[string]mapping{}, workspaces: map[string]map[string][]string{}}
 }
 
 type file struct {
@@ -61,7 +66,7 @@ func (r *resolver) load(name string) (*file, error) {
 		return f, nil
 	}
 	ext := path.Ext(name)
-	found, err := code.Facts(r.tree, name, "script", func(source []byte) (*facts, error) { return parse(grammarOf(ext), source) })
+	found, err := code.Facts(r.tree, name, "script", func(source []byte) (*facts, error) { return parse(grammarOf(ext), source), nil })
 	if err != nil {
 		return nil, err
 	}

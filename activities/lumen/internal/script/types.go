@@ -1,28 +1,22 @@
-//go:build cgo
-
 package script
 
-import (
-	sitter "github.com/smacker/go-tree-sitter"
-
-	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
-)
+import "github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 
 // typeExpr is the part of visit that handles types, and any node that only contains other nodes.
-func (w *walker) typeExpr(n *sitter.Node, kind string, p place) exprID {
+func (w *walker) typeExpr(n *syntax.Node, kind string, p place) exprID {
 	switch kind {
 	case "type_identifier":
 		return w.useName(n, types, p)
 	case "nested_type_identifier":
 		return w.qualified(n, p, true)
 	case "generic_type":
-		named := w.visit(field(n, "name"), p)
-		w.children(n, p, field(n, "name"))
+		named := w.visit(n.Field("name"), p)
+		w.children(n, p, n.Field("name"))
 		return named
 	case "union_type":
 		var some []exprID
-		for part := range syntax.Children(n) {
-			if e := w.visit(part, p); part.Type() != "literal_type" || w.text(part) != "null" && w.text(part) != "undefined" {
+		for _, part := range n.Named() {
+			if e := w.visit(part, p); part.Type() != "literal_type" || part.Text() != "null" && part.Text() != "undefined" {
 				some = append(some, e)
 			}
 		}
@@ -34,7 +28,7 @@ func (w *walker) typeExpr(n *sitter.Node, kind string, p place) exprID {
 		w.members(n, p, members, "")
 		return w.object(members)
 	case "type_parameter", "mapped_type_clause", "infer_type":
-		w.declare(p.scope, types.key(w.text(first(n))), &decl{Line: w.start(n).Line})
+		w.declare(p.scope, types.key(first(n).Text()), &decl{Line: n.Start.Line})
 		w.children(n, p, first(n))
 	case "conditional_type":
 		p.scope = w.open(p.scope)
@@ -44,13 +38,13 @@ func (w *walker) typeExpr(n *sitter.Node, kind string, p place) exprID {
 	case "index_signature", "required_parameter", "optional_parameter", "type_predicate":
 		// The names in these nodes are only labels, and must not be recorded as uses.
 		p.scope = w.open(p.scope)
-		if label := field(n, "name"); kindOf(label) == "identifier" || kindOf(label) == "rest_pattern" {
+		if label := n.Field("name"); label.Type() == "identifier" || label.Type() == "rest_pattern" {
 			w.children(n, p, label)
 		} else {
 			w.children(n, p)
 		}
 	case "asserts":
-		if kindOf(first(n)) != "identifier" {
+		if first(n).Type() != "identifier" {
 			w.children(n, p)
 		}
 	default:
@@ -61,15 +55,15 @@ func (w *walker) typeExpr(n *sitter.Node, kind string, p place) exprID {
 
 // qualified returns the expression for a dotted name of a type or
 // namespace. With used, it records each part as a use.
-func (w *walker) qualified(n *sitter.Node, p place, used bool) exprID {
+func (w *walker) qualified(n *syntax.Node, p place, used bool) exprID {
 	if n == nil {
 		return 0
 	}
 	e, last := expr{Op: opName, Space: types, Scope: p.scope}, n
-	if left := field(n, "module", "object"); left != nil {
-		e, last = expr{Op: opMember, Space: types, Of: w.qualified(left, p, used)}, field(n, "name", "property")
+	if left := n.Field("module", "object"); left != nil {
+		e, last = expr{Op: opMember, Space: types, Of: w.qualified(left, p, used)}, n.Field("name", "property")
 	}
-	if e.Name = w.text(last); used && last != nil {
+	if e.Name = last.Text(); used && last != nil {
 		return w.use(last, w.add(e))
 	}
 	return w.add(e)

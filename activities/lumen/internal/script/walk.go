@@ -1,12 +1,8 @@
-//go:build cgo
-
 package script
 
 import (
 	"slices"
 	"strings"
-
-	sitter "github.com/smacker/go-tree-sitter"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -17,10 +13,7 @@ const maxNesting = 2000
 // walker gathers a file's facts.
 type walker struct {
 	facts
-	source []byte
-	// line is how many lines of the file come before source. After a syntax error, nodes from limit
-	// on are not trusted, and uses on the lines in brokenLines are dropped.
-	line        int
+	// After a syntax error, nodes from limit on are not trusted, and uses on the lines in brokenLines are dropped.
 	limit       code.Pos
 	brokenLines map[int]bool
 	depth       int
@@ -65,34 +58,14 @@ func (w *walker) finish() *facts {
 	return &w.facts
 }
 
-func field(n *sitter.Node, names ...string) *sitter.Node {
-	for _, name := range names {
-		if child := n.ChildByFieldName(name); child != nil {
-			return child
-		}
-	}
-	return nil
-}
-
-func kindOf(n *sitter.Node) string {
-	if n == nil {
-		return ""
-	}
-	return n.Type()
-}
-
 // has reports whether a keyword or modifier is among a node's first children.
-func has(n *sitter.Node, kinds ...string) bool {
-	for i := range min(int(n.ChildCount()), 12) {
-		if slices.Contains(kinds, n.Child(i).Type()) {
-			return true
-		}
-	}
-	return false
+func has(n *syntax.Node, kinds ...string) bool {
+	leading := n.Children[:min(len(n.Children), 12)]
+	return slices.ContainsFunc(leading, func(c *syntax.Node) bool { return slices.Contains(kinds, c.Type()) })
 }
 
-func first(n *sitter.Node) *sitter.Node {
-	for child := range syntax.Children(n) {
+func first(n *syntax.Node) *syntax.Node {
+	for _, child := range n.Named() {
 		if child.Type() != "comment" {
 			return child
 		}
@@ -100,19 +73,8 @@ func first(n *sitter.Node) *sitter.Node {
 	return nil
 }
 
-func (w *walker) text(n *sitter.Node) string {
-	if n == nil {
-		return ""
-	}
-	return n.Content(w.source)
-}
-
 // name is a node's text without quotes.
-func (w *walker) name(n *sitter.Node) string { return strings.Trim(w.text(n), "'\"`") }
-
-func (w *walker) start(n *sitter.Node) code.Pos { return w.shift(syntax.Start(n)) }
-func (w *walker) end(n *sitter.Node) code.Pos   { return w.shift(syntax.End(n)) }
-func (w *walker) shift(p code.Pos) code.Pos     { return code.Pos{Line: p.Line + w.line, Col: p.Col} }
+func (w *walker) name(n *syntax.Node) string { return strings.Trim(n.Text(), "'\"`") }
 
 func (w *walker) add(e expr) exprID {
 	w.Exprs = append(w.Exprs, e)
@@ -130,14 +92,14 @@ func (w *walker) member(of exprID, s space, name string) exprID {
 	return w.add(expr{Op: opMember, Of: of, Space: s, Name: name})
 }
 
-func (w *walker) use(n *sitter.Node, e exprID) exprID {
+func (w *walker) use(n *syntax.Node, e exprID) exprID {
 	w.used[e] = len(w.Uses)
-	w.Uses = append(w.Uses, use{Pos: w.start(n), Expr: e})
+	w.Uses = append(w.Uses, use{Pos: n.Start, Expr: e})
 	return e
 }
 
-func (w *walker) useName(n *sitter.Node, s space, p place) exprID {
-	return w.use(n, w.add(expr{Op: opName, Name: w.text(n), Space: s, Scope: p.scope}))
+func (w *walker) useName(n *syntax.Node, s space, p place) exprID {
+	return w.use(n, w.add(expr{Op: opName, Name: n.Text(), Space: s, Scope: p.scope}))
 }
 
 func (w *walker) called(e exprID) exprID {
@@ -165,25 +127,25 @@ func (w *walker) construct(class exprID) exprID {
 }
 
 // children visits the children of n that are not in skip, and returns the expression of the last one.
-func (w *walker) children(n *sitter.Node, p place, skip ...*sitter.Node) (last exprID) {
-	for child := range syntax.Children(n) {
-		if child.Type() != "comment" && !slices.ContainsFunc(skip, func(s *sitter.Node) bool { return s != nil && s.Equal(child) }) {
+func (w *walker) children(n *syntax.Node, p place, skip ...*syntax.Node) (last exprID) {
+	for _, child := range n.Named() {
+		if child.Type() != "comment" && !slices.Contains(skip, child) {
 			last = w.visit(child, p)
 		}
 	}
 	return last
 }
 
-func (w *walker) beyond(n *sitter.Node) bool {
-	return w.limit.Line > 0 && w.start(n).Compare(w.limit) >= 0
+func (w *walker) beyond(n *syntax.Node) bool {
+	return w.limit.Line > 0 && n.Start.Compare(w.limit) >= 0
 }
 
 // visit records the definitions and uses in a node, and returns its expression, or 0.
-func (w *walker) visit(n *sitter.Node, p place) exprID {
+func (w *walker) visit(n *syntax.Node, p place) exprID {
 	if n == nil || w.depth > maxNesting {
 		return 0
 	}
-	if n.IsError() || w.beyond(n) {
+	if n.IsError || w.beyond(n) {
 		w.declareUnparsed(n, p)
 		return 0
 	}
@@ -202,29 +164,29 @@ func (w *walker) visit(n *sitter.Node, p place) exprID {
 	case "super":
 		return w.add(expr{Op: opSuper, Of: p.this})
 	case "member_expression", "nested_identifier":
-		of, property := w.visit(field(n, "object"), p), field(n, "property")
+		of, property := w.visit(n.Field("object"), p), n.Field("property")
 		if property == nil {
 			return 0
 		}
-		w.children(n, p, field(n, "object"), property)
-		return w.use(property, w.member(of, values, w.text(property)))
+		w.children(n, p, n.Field("object"), property)
+		return w.use(property, w.member(of, values, property.Text()))
 	case "subscript_expression":
-		of, index := w.visit(field(n, "object"), p), field(n, "index")
-		if w.visit(index, p); kindOf(index) == "string" {
+		of, index := w.visit(n.Field("object"), p), n.Field("index")
+		if w.visit(index, p); index.Type() == "string" {
 			return w.member(of, values, w.name(index))
 		}
 	case "call_expression":
 		return w.call(n, p)
 	case "new_expression":
-		made := w.construct(w.visit(field(n, "constructor"), p))
-		w.children(n, p, field(n, "constructor"))
+		made := w.construct(w.visit(n.Field("constructor"), p))
+		w.children(n, p, n.Field("constructor"))
 		return made
 	case "decorator":
 		w.called(w.children(n, p))
 	case "jsx_opening_element", "jsx_self_closing_element":
 		// A JSX tag in lower case is a built-in element such as div, and never a name in scope.
-		tag := field(n, "name")
-		if name := w.text(tag); kindOf(tag) == "member_expression" || kindOf(tag) == "identifier" && name != "" && (name[0] < 'a' || name[0] > 'z') {
+		tag := n.Field("name")
+		if name := tag.Text(); tag.Type() == "member_expression" || tag.Type() == "identifier" && name != "" && (name[0] < 'a' || name[0] > 'z') {
 			w.called(w.visit(tag, p))
 		}
 		w.children(n, p, tag)
@@ -243,10 +205,10 @@ func (w *walker) visit(n *sitter.Node, p place) exprID {
 	case "assignment_expression", "augmented_assignment_expression":
 		return w.assignment(n, p)
 	case "update_expression":
-		w.assign(field(n, "argument"), 0, p)
+		w.assign(n.Field("argument"), 0, p)
 	case "unary_expression":
 		if has(n, "delete") {
-			w.assign(field(n, "argument"), 0, p)
+			w.assign(n.Field("argument"), 0, p)
 		} else {
 			w.children(n, p)
 		}
@@ -257,7 +219,7 @@ func (w *walker) visit(n *sitter.Node, p place) exprID {
 		w.children(n, p)
 	case "for_in_statement", "catch_clause":
 		p.scope = w.open(p.scope)
-		left := field(n, "left", "parameter")
+		left := n.Field("left", "parameter")
 		switch {
 		case has(n, "var"):
 			w.bind(left, p, binding{in: p.hoist})
@@ -277,14 +239,10 @@ func (w *walker) visit(n *sitter.Node, p place) exprID {
 	return 0
 }
 
-func (w *walker) call(n *sitter.Node, p place) (result exprID) {
-	callee, arguments := field(n, "function"), field(n, "arguments")
-	name := ""
-	if callee != nil && callee.EndByte()-callee.StartByte() < 16 {
-		name = w.text(callee)
-	}
-	switch {
-	case (name == "require" || name == "import" && kindOf(n.Parent()) == "await_expression") && kindOf(first(arguments)) == "string":
+func (w *walker) call(n *syntax.Node, p place) (result exprID) {
+	callee, arguments := n.Field("function"), n.Field("arguments")
+	switch name := callee.Text(); {
+	case (name == "require" || name == "import" && n.Parent.Type() == "await_expression") && first(arguments).Type() == "string":
 		e := expr{Op: opRequire, Name: w.name(first(arguments)), Scope: p.scope}
 		if name == "import" {
 			e.Op = opImport
