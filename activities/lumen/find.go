@@ -1,6 +1,7 @@
 package lumen
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -119,11 +120,7 @@ func list(symbols []code.Symbol) string {
 	const most = 5
 	var names []string
 	for _, s := range symbols[:min(len(symbols), most)] {
-		name := s.Name
-		if s.Alias != "" {
-			name = s.Alias
-		}
-		names = append(names, fmt.Sprintf("%s %s (line %d)", s.Kind, name, s.Pos.Line))
+		names = append(names, fmt.Sprintf("%s %s (line %d)", s.Kind, cmp.Or(s.Alias, s.Name), s.Pos.Line))
 	}
 	if more := len(symbols) - most; more > 0 {
 		names = append(names, fmt.Sprintf("%d more", more))

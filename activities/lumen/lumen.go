@@ -110,11 +110,11 @@ func Languages(settings config.Lumen) []string {
 type reading struct {
 	settings config.Lumen
 	tree     *code.Tree
-	open     map[string]code.Language
+	open     code.Memo[string, code.Language]
 }
 
 func (x Index) read(ctx context.Context) *reading {
-	return &reading{settings: x.Settings, tree: code.NewTree(ctx, x.Files, code.Cache(x.Dir), x.Settings.MaxFileBytes), open: map[string]code.Language{}}
+	return &reading{settings: x.Settings, tree: code.NewTree(ctx, x.Files, code.Cache(x.Dir), x.Settings.MaxFileBytes)}
 }
 
 func (r *reading) language(file string) (code.Language, error) {
@@ -122,10 +122,7 @@ func (r *reading) language(file string) (code.Language, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.open[l.family] == nil {
-		r.open[l.family] = l.open(r.tree)
-	}
-	return r.open[l.family], nil
+	return r.open.Get(l.family, func() code.Language { return l.open(r.tree) }), nil
 }
 
 func (r *reading) outline(file string) (code.Outline, error) {

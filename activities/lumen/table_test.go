@@ -45,6 +45,9 @@ func TestTables(t *testing.T) {
 	for _, table := range tables {
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(table, "testdata/"), ".txtar"), func(t *testing.T) {
 			t.Parallel()
+			if testing.Short() && filepath.Base(table) != "kinds.txtar" {
+				t.Skip("slow")
+			}
 			if !syntax.Available && filepath.Base(filepath.Dir(table)) != "go" {
 				t.Skip("this build has no cgo")
 			}

@@ -5,6 +5,8 @@ package code
 import (
 	"cmp"
 	"math"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -57,9 +59,9 @@ type Symbol struct {
 }
 
 // FileModule returns the symbol of a file's module.
-func FileModule(name, path string) Symbol {
+func FileModule(name string) Symbol {
 	top := Pos{Line: 1, Col: 1}
-	return Symbol{Kind: Module, Name: name, Path: path, Pos: top, Start: top, End: Pos{Line: math.MaxInt32}}
+	return Symbol{Kind: Module, Name: name, Pos: top, Start: top, End: Pos{Line: math.MaxInt32}}
 }
 
 // LastPart returns what follows the last "::" of a name.
@@ -79,6 +81,24 @@ type Outline struct {
 	Symbols []Symbol `json:"symbols"`
 	// Broken is where the first syntax error is, if there is one.
 	Broken Pos `json:"broken,omitzero"`
+}
+
+// SetFile records which file was parsed, and makes the first symbol that file's module. The module is named stem.
+// If stem equals folderStem, such as "__init__" in Python, the module is named after the file's folder instead.
+func (o *Outline) SetFile(file, stem, folderStem string) {
+	if stem == folderStem && path.Dir(file) != "." {
+		stem = path.Base(path.Dir(file))
+	}
+	o.Symbols[0] = FileModule(stem)
+	for i := range o.Symbols {
+		o.Symbols[i].Path = file
+	}
+}
+
+// Sorted returns a copy whose symbols are in source order.
+func (o Outline) Sorted() Outline {
+	o.Symbols = slices.SortedStableFunc(slices.Values(o.Symbols), func(a, b Symbol) int { return a.Pos.Compare(b.Pos) })
+	return o
 }
 
 // Binding says whether a name in code refers to the target, the symbol that is being searched for.

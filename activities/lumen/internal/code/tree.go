@@ -28,7 +28,7 @@ type Tree struct {
 	cache    Cache
 	maxBytes int64
 
-	types        map[string]fs.FileMode
+	types        Memo[string, fs.FileMode]
 	looked       map[look]string
 	unrepeatable bool
 }
@@ -60,19 +60,17 @@ func (t *Tree) Context() context.Context { return t.ctx }
 // typeOf returns a path's type bits, or fs.ModeIrregular if the path is missing or hidden.
 func (t *Tree) typeOf(name string) fs.FileMode {
 	name = path.Clean(name)
-	mode, known := t.types[name]
-	if known {
-		return mode
-	}
-	mode = fs.ModeIrregular
-	top, _, _ := strings.Cut(strings.ToLower(name), "/")
-	if !slices.Contains([]string{"", "..", ".git", ".tenaz", ".zurdo"}, top) && t.IsDir(path.Dir(name)) {
-		if found, err := t.files.Type(name); err == nil {
-			mode = found
+	return t.types.Get(name, func() fs.FileMode {
+		mode := fs.ModeIrregular
+		top, _, _ := strings.Cut(strings.ToLower(name), "/")
+		if !slices.Contains([]string{"", "..", ".git", ".tenaz", ".zurdo"}, top) && t.IsDir(path.Dir(name)) {
+			if found, err := t.files.Type(name); err == nil {
+				mode = found
+			}
 		}
-	}
-	t.types[name], t.looked[look{lookType, name}] = mode, mode.String()
-	return mode
+		t.looked[look{lookType, name}] = mode.String()
+		return mode
+	})
 }
 
 // IsFile reports whether name is a regular file.

@@ -55,13 +55,12 @@ func (l *language) loader(key loaderKey) *loader {
 	if key.reach >= wholeTree {
 		key.target = ""
 	}
-	if l.loaders[key] == nil {
-		l.loaders[key] = &loader{
+	return l.loaders.Get(key, func() *loader {
+		return &loader{
 			language: l, loaderKey: key, modules: l.modulesAt(key.module),
 			packages: map[string]*types.Package{}, bound: map[string]*types.Info{}, asked: map[string]bool{},
 		}
-	}
-	return l.loaders[key]
+	})
 }
 
 func (l *language) file(name string) (*ast.File, error) {

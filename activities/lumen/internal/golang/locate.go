@@ -140,12 +140,10 @@ type builtKey struct {
 }
 
 func (l *language) builds(p platform, file string) bool {
-	key := builtKey{p, file}
-	if _, known := l.built[key]; !known {
+	return l.built.Get(builtKey{p, file}, func() bool {
 		content, _ := l.tree.Read(file)
-		l.built[key] = p.builds(file, content)
-	}
-	return l.built[key]
+		return p.builds(file, content)
+	})
 }
 
 func (p platform) builds(file string, content []byte) bool {

@@ -14,15 +14,15 @@ type language struct {
 	tree    *code.Tree
 	fset    *token.FileSet
 	files   map[string]*ast.File
-	loaders map[loaderKey]*loader
-	built   map[builtKey]bool
+	loaders code.Memo[loaderKey, *loader]
+	built   code.Memo[builtKey, bool]
 	// askers are the searched files for which external packages had to be loaded.
 	askers map[string]bool
 }
 
 // Open returns the Go resolver for a tree.
 func Open(tree *code.Tree) code.Language {
-	return &language{tree: tree, fset: token.NewFileSet(), files: map[string]*ast.File{}, loaders: map[loaderKey]*loader{}, built: map[builtKey]bool{}, askers: map[string]bool{}}
+	return &language{tree: tree, fset: token.NewFileSet(), files: map[string]*ast.File{}, askers: map[string]bool{}}
 }
 
 func (l *language) Outline(path string) (code.Outline, error) {
@@ -36,7 +36,7 @@ func (l *language) Outline(path string) (code.Outline, error) {
 func outline(source []byte) (code.Outline, error) {
 	fset := token.NewFileSet()
 	file, broken := parse(fset, "", source)
-	o := code.Outline{Broken: broken, Symbols: []code.Symbol{code.FileModule(file.Name.Name, "")}}
+	o := code.Outline{Broken: broken, Symbols: []code.Symbol{code.FileModule(file.Name.Name)}}
 	add := func(kind plan.SymbolKind, owner string, name *ast.Ident, whole ast.Node) {
 		if name.Name != "_" {
 			o.Symbols = append(o.Symbols, code.Symbol{

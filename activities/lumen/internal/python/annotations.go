@@ -30,7 +30,7 @@ func (w *walker) typed(text string, at code.Pos) int {
 		case "Optional", "Final", "ClassVar", "Annotated":
 			return w.typed(inner[0], at)
 		case "type", "Type":
-			return w.Exprs[w.typed(inner[0], at)].class()
+			return w.classOf(w.typed(inner[0], at))
 		case "Union":
 			choices = inner
 		default:
@@ -51,12 +51,12 @@ func (w *walker) typed(text string, at code.Pos) int {
 	return w.typed(choices[0], at)
 }
 
-// class returns the expression for an instance's class, or 0 if e is not an instance.
-func (e expr) class() int {
-	if e.Kind != instanceExpr {
-		return 0
+// classOf returns the expression for an instance's class, or 0 if the given expression is not an instance.
+func (w *walker) classOf(instance int) int {
+	if e := w.Exprs[instance]; e.Kind == instanceExpr {
+		return e.Of
 	}
-	return e.Of
+	return 0
 }
 
 // split cuts text at each separator that is outside brackets.

@@ -63,24 +63,8 @@ func (m meaning) String() string {
 // maxChain is how many names, imports and bases are followed in a row.
 const maxChain = 500
 
-// once memoises work under key. It gives an unknown meaning for a cycle, or for a chain longer than maxChain.
-func once[K comparable](l *language, known map[K]meaning, key K, work func() meaning) meaning {
-	if m, ok := known[key]; ok {
-		return m
-	}
-	if l.depth >= maxChain {
-		return tooFar
-	}
-	known[key] = circular
-	l.depth++
-	m := work()
-	l.depth--
-	known[key] = m
-	return m
-}
-
 func (l *language) value(f *file, i int) meaning {
-	return once(l, f.values, i, func() meaning {
+	return f.values.Follow(&l.chain, i, circular, tooFar, func() meaning {
 		var m meaning
 		e := &f.Exprs[i]
 		switch e.Kind {
@@ -232,7 +216,7 @@ func certain(f *file, bindings []binding, at code.Pos, m meaning) meaning {
 
 // named returns what a name means in the scope that binds it.
 func (l *language) named(f *file, scope int, name string) meaning {
-	return once(l, f.names, scoped{scope, name}, func() meaning {
+	return f.names.Follow(&l.chain, scoped{scope, name}, circular, tooFar, func() meaning {
 		bindings := f.Scopes[scope].Names[name]
 		meanings := l.meanings(f, bindings, f.Scopes[scope].Kind > classScope)
 		if scope == 0 {

@@ -19,7 +19,7 @@ func (l *language) inherited(of valueInfo, name string) meaning {
 	var fields []meaning
 	for _, c := range order {
 		if c.scope > 0 && !of.super && c.file.Scopes[c.scope].Fields[name] != nil {
-			fields = append(fields, once(l, c.file.names, scoped{c.scope, "." + name}, func() meaning {
+			fields = append(fields, c.file.names.Follow(&l.chain, scoped{c.scope, "." + name}, circular, tooFar, func() meaning {
 				return agree(l.meanings(c.file, c.file.Scopes[c.scope].Fields[name], false))
 			}))
 		}
@@ -62,19 +62,14 @@ func (l *language) inherited(of valueInfo, name string) meaning {
 
 // order returns a class and its bases in Python's method resolution order (C3).
 func (l *language) order(c class) []class {
+	unsure := []class{c, {c.file, -len(c.file.Exprs)}}
+	return c.file.orders.Follow(&l.chain, c.scope, unsure, unsure, func() []class { return l.mergeBases(c, unsure) })
+}
+
+// mergeBases works out the order of a class from those of its bases. It returns unsure if they conflict or are too many.
+func (l *language) mergeBases(c class, unsure []class) []class {
 	const most = 100
 	f := c.file
-	if order, known := f.orders[c.scope]; known {
-		return order
-	}
-	unsure := []class{c, {f, -len(f.Exprs)}}
-	if l.depth >= maxChain {
-		return unsure
-	}
-	f.orders[c.scope] = unsure
-	l.depth++
-	defer func() { l.depth-- }()
-
 	var lists [][]class
 	var bases []class
 	for _, e := range f.Scopes[c.scope].Bases {
@@ -88,7 +83,6 @@ func (l *language) order(c class) []class {
 	order := []class{c}
 	for len(order) < most && len(bases) < most {
 		if lists = slices.DeleteFunc(lists, func(list []class) bool { return len(list) == 0 }); len(lists) == 0 {
-			f.orders[c.scope] = order
 			return order
 		}
 		i := slices.IndexFunc(lists, func(list []class) bool {

@@ -207,9 +207,7 @@ func (w *walker) typeAlias(n, left, right *syntax.Node) {
 	b := binding{Kind: defined}
 	w.within(w.typeParameters(list), func() {
 		w.walk(right)
-		if e := w.Exprs[w.annotation(right)]; e.Kind == instanceExpr {
-			b.Value = e.Of
-		}
+		b.Value = w.classOf(w.annotation(right))
 	})
 	if w.scope().Kind <= classScope {
 		b.Symbol = w.symbol(code.Type, "", name, n)

@@ -9,10 +9,9 @@ import (
 // facts are the cached result of parsing a file. Symbols, scopes and expressions refer to one another by index.
 // Symbol 0 and scope 0 are the module's, and expression 0 stands for any that cannot be resolved.
 type facts struct {
-	Symbols []code.Symbol
-	Scopes  []*scope
-	Exprs   []expr
-	Broken  code.Pos `json:",omitzero"`
+	code.Outline
+	Scopes []*scope
+	Exprs  []expr
 	// Stars are the file's "from … import *" statements.
 	Stars []binding `json:",omitempty"`
 	All   *exports  `json:",omitempty"`

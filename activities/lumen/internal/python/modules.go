@@ -74,7 +74,7 @@ func (l *language) loaded(m module) meaning {
 
 // module resolves a dotted module name from one of f's imports.
 func (l *language) module(f *file, dotted string) meaning {
-	return once(l, f.imports, dotted, func() meaning {
+	return f.imports.Follow(&l.chain, dotted, circular, tooFar, func() meaning {
 		rest := strings.TrimLeft(dotted, ".")
 		names := strings.FieldsFunc(rest, func(c rune) bool { return c == '.' })
 		var m meaning

@@ -12,13 +12,14 @@ import (
 
 type language struct {
 	tree  *code.Tree
-	files map[string]*file
-	// depth counts the nested lookups in progress, which maxChain limits.
-	depth int
+	files code.Memo[string, *file]
+	chain code.Chain
 }
 
 // Open returns the Python resolver for a tree.
-func Open(tree *code.Tree) code.Language { return &language{tree: tree, files: map[string]*file{}} }
+func Open(tree *code.Tree) code.Language {
+	return &language{tree: tree, chain: code.Chain{Limit: maxChain}}
+}
 
 // file is a file's facts, with memoised results of resolving them.
 type file struct {
@@ -26,11 +27,11 @@ type file struct {
 	path string
 	err  error
 
-	values  map[int]meaning
-	names   map[scoped]meaning
-	orders  map[int][]class
+	values  code.Memo[int, meaning]
+	names   code.Memo[scoped, meaning]
+	orders  code.Memo[int, []class]
 	patches map[string]map[string][]patch
-	imports map[string]meaning
+	imports code.Memo[string, meaning]
 }
 
 type scoped struct {
@@ -39,24 +40,14 @@ type scoped struct {
 }
 
 func (l *language) file(name string) *file {
-	if f := l.files[name]; f != nil {
+	return l.files.Get(name, func() *file {
+		f, ext := &file{path: name, patches: map[string]map[string][]patch{}}, path.Ext(name)
+		f.facts, f.err = code.Facts(l.tree, name, "python", func(source []byte) (facts, error) { return parse(source, ext == ".pyi") })
+		if f.err == nil {
+			f.SetFile(name, strings.TrimSuffix(path.Base(name), ext), "__init__")
+		}
 		return f
-	}
-	f := &file{path: name, values: map[int]meaning{}, names: map[scoped]meaning{}, orders: map[int][]class{}, patches: map[string]map[string][]patch{}, imports: map[string]meaning{}}
-	l.files[name] = f
-	f.facts, f.err = code.Facts(l.tree, name, "python", func(source []byte) (facts, error) { return parse(source, path.Ext(name) == ".pyi") })
-	if f.err != nil {
-		return f
-	}
-	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-	if stem == "__init__" && path.Dir(name) != "." {
-		stem = path.Base(path.Dir(name))
-	}
-	f.Symbols[0] = code.FileModule(stem, name)
-	for i := range f.Symbols {
-		f.Symbols[i].Path = name
-	}
-	return f
+	})
 }
 
 func (l *language) Outline(name string) (code.Outline, error) {
@@ -64,9 +55,7 @@ func (l *language) Outline(name string) (code.Outline, error) {
 	if f.err != nil {
 		return code.Outline{}, f.err
 	}
-	symbols := slices.Clone(f.Symbols)
-	slices.SortStableFunc(symbols, func(a, b code.Symbol) int { return a.Pos.Compare(b.Pos) })
-	return code.Outline{Symbols: symbols, Broken: f.Broken}, nil
+	return f.Sorted(), nil
 }
 
 func (l *language) Uses(name string, target code.Symbol) ([]code.Use, error) {

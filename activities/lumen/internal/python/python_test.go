@@ -32,6 +32,9 @@ func calls(t *testing.T, source string) (bool, error) {
 }
 
 func TestOddSources(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	var chain strings.Builder
 	chain.WriteString("class C0:\n  def größe(self): pass\n")
 	for i := range 1000 {
@@ -55,6 +58,9 @@ func TestOddSources(t *testing.T) {
 }
 
 func TestTooDeep(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	_, err := calls(t, "x = "+strings.Repeat("[", 2*maxNesting)+strings.Repeat("]", 2*maxNesting))
 	if err == nil || !strings.Contains(err.Error(), "nested too deeply") {
 		t.Errorf("got %v", err)

@@ -17,11 +17,11 @@ var (
 // attribute records the attribute n on d, the definition that follows it.
 func (r *reader) attribute(n *syntax.Node, d *def) {
 	attribute := n.Child("attribute")
-	text, name := r.text(attribute), r.text(attribute.Child("identifier"))
+	text, name := textOf(attribute), textOf(attribute.Child("identifier"))
 	d.Cfg, d.MacroUse = d.Cfg || name == "cfg", d.MacroUse || name == "macro_use"
 	d.testOnly = d.testOnly || forTests.MatchString(text)
 	d.isTest = d.isTest || testAttribute.MatchString(text)
-	d.never = d.never || r.disables(n)
+	d.never = d.never || disables(n)
 	if path := pathAttribute.FindStringSubmatch(text); path != nil && name == "path" {
 		d.Path = path[1]
 	} else if path != nil && name == "cfg_attr" {
@@ -31,8 +31,8 @@ func (r *reader) attribute(n *syntax.Node, d *def) {
 }
 
 // disables reports whether an attribute is a cfg that is always false, such as #[cfg(any())].
-func (r *reader) disables(n *syntax.Node) bool {
-	return n != nil && neverTrue.MatchString(r.text(n.Child("attribute")))
+func disables(n *syntax.Node) bool {
+	return neverTrue.MatchString(textOf(n.Child("attribute")))
 }
 
 func (r *reader) mention(text string) {

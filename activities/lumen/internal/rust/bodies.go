@@ -34,7 +34,7 @@ func (r *reader) value(n *syntax.Node, at int) int {
 		r.value(n.Field("body"), at)
 		return r.add(expr{Op: opTyped, Of: typ})
 	case "field_expression":
-		return r.add(expr{Op: opField, Of: r.value(n.Field("value"), at), Name: r.text(n.Field("field"))})
+		return r.add(expr{Op: opField, Of: r.value(n.Field("value"), at), Name: textOf(n.Field("field"))})
 	case "try_expression":
 		return r.add(expr{Op: opUnwrap, Of: r.value(n.FirstNamed(), at)})
 	case "await_expression":
@@ -67,7 +67,7 @@ func (r *reader) value(n *syntax.Node, at int) int {
 	case "match_expression":
 		subject := r.value(n.Field("value"), at)
 		for _, arm := range n.Field("body").Parts() {
-			if p := arm.Field("pattern"); p != nil && !r.disables(arm.Child("attribute_item")) {
+			if p := arm.Field("pattern"); p != nil && !disables(arm.Child("attribute_item")) {
 				r.value(arm.Field("value"), r.condition(p.Field("condition"), r.bind(p.Children[0], at, subject)))
 			}
 		}
@@ -147,7 +147,7 @@ func (r *reader) pattern(n *syntax.Node, at, value int) {
 	inner := n.Parts()
 	switch n.Type() {
 	case "identifier", "shorthand_field_identifier", "self":
-		d := r.define(at, def{Role: local, Name: r.text(n), Space: values, Expr: value})
+		d := r.define(at, def{Role: local, Name: textOf(n), Space: values, Expr: value})
 		if capital(d.Name) && n.Type() == "identifier" {
 			d.Role = pattern
 			r.path(n, at, values, false)
@@ -157,11 +157,11 @@ func (r *reader) pattern(n *syntax.Node, at, value int) {
 		r.value(n, r.Scopes[at].Parent)
 		return
 	case "macro_invocation":
-		r.hide(at, words(lex([]byte(r.text(n)))))
+		r.hide(at, words(lex([]byte(textOf(n)))))
 		return
 	case "tuple_struct_pattern":
 		r.path(inner[0], r.Scopes[at].Parent, values, false)
-		if name := r.text(inner[0]); name == "Some" || name == "Ok" {
+		if name := textOf(inner[0]); name == "Some" || name == "Ok" {
 			value = r.add(expr{Op: opUnwrap, Of: value})
 		} else {
 			value = 0

@@ -1,6 +1,7 @@
 package rust
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -18,8 +19,8 @@ type cargo struct {
 type manifest struct {
 	Package struct {
 		Name, Workspace string
-		Edition         edition
-		Build           script
+		// Edition is a year, or a table that inherits the workspace's. Build is the path of a build script, or a boolean.
+		Edition, Build any
 	}
 	Lib                       target
 	Bin, Test, Example, Bench []target
@@ -50,37 +51,18 @@ func (d *dependency) UnmarshalTOML(value any) error {
 	return nil
 }
 
-// edition is true for Rust 2018 and later, which resolve paths differently from Rust 2015.
-type edition bool
-
-// UnmarshalTOML accepts a year, or a table that inherits the workspace's edition.
-func (e *edition) UnmarshalTOML(value any) error {
-	*e = value != "2015"
-	return nil
-}
-
-// script is the path of a build script, if one is given.
-type script string
-
-// UnmarshalTOML accepts a path, or false for no build script.
-func (s *script) UnmarshalTOML(value any) error {
-	file, _ := value.(string)
-	*s = script(file)
-	return nil
-}
-
 // cargoAt returns the package that a folder's Cargo.toml describes, if there is one.
 func (r *resolver) cargoAt(dir string) *cargo {
-	c, known := r.packages[dir]
-	if !known {
-		if text, err := r.tree.Read(path.Join(dir, "Cargo.toml")); err == nil {
-			c = &cargo{dir: dir}
-			// A manifest that does not parse still marks a package, which is assumed to have the default layout.
-			_ = toml.Unmarshal(text, &c.manifest)
+	return r.packages.Get(dir, func() *cargo {
+		text, err := r.tree.Read(path.Join(dir, "Cargo.toml"))
+		if err != nil {
+			return nil
 		}
-		r.packages[dir] = c
-	}
-	return c
+		c := &cargo{dir: dir}
+		// A manifest that does not parse still marks a package, which is assumed to have the default layout.
+		_ = toml.Unmarshal(text, &c.manifest)
+		return c
+	})
 }
 
 // upward returns a folder and those above it.
@@ -94,25 +76,16 @@ func upward(dir string) []string {
 
 func under(file, dir string) bool { return dir == "." || strings.HasPrefix(file, dir+"/") }
 
-func (c *cargo) library() string {
-	if c.Lib.Path != "" {
-		return path.Join(c.dir, c.Lib.Path)
-	}
-	return path.Join(c.dir, "src/lib.rs")
-}
+func (c *cargo) library() string { return path.Join(c.dir, cmp.Or(c.Lib.Path, "src/lib.rs")) }
 
 func identifier(name string) string { return strings.ReplaceAll(name, "-", "_") }
 
-func (c *cargo) libraryName() string {
-	if c.Lib.Name != "" {
-		return c.Lib.Name
-	}
-	return identifier(c.Package.Name)
-}
+func (c *cargo) libraryName() string { return cmp.Or(c.Lib.Name, identifier(c.Package.Name)) }
 
 // rootFiles returns the root file of each of a package's crates.
 func (r *resolver) rootFiles(c *cargo) []string {
-	files := []string{c.library(), path.Join(c.dir, "src/main.rs"), path.Join(c.dir, "build.rs"), path.Join(c.dir, string(c.Package.Build))}
+	script, _ := c.Package.Build.(string)
+	files := []string{c.library(), path.Join(c.dir, "src/main.rs"), path.Join(c.dir, "build.rs"), path.Join(c.dir, script)}
 	for _, t := range slices.Concat(c.Bin, c.Test, c.Example, c.Bench) {
 		files = append(files, path.Join(c.dir, t.Path))
 	}

@@ -6,16 +6,15 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// facts are the cached result of parsing a file. Their parts refer to one another by index: scope 0 is
-// the file's module, and expression 0 stands for any that cannot be resolved.
+// facts are the cached result of parsing a file. Their parts refer to one another by index: symbol 0 and
+// scope 0 are the file's module, and expression 0 stands for any that cannot be resolved.
 type facts struct {
-	Symbols []code.Symbol
-	Broken  code.Pos
-	Scopes  []*scope
-	Exprs   []expr
-	Uses    []use
-	Impls   []impl
-	Mods    []*def
+	code.Outline
+	Scopes []*scope
+	Exprs  []expr
+	Uses   []use
+	Impls  []impl
+	Mods   []*def
 	// Macros are the names that macro_rules defines.
 	Macros []string
 	// Mentions are the words in macros and unparsed text. Such text may declare a module of that name.
@@ -82,7 +81,7 @@ type def struct {
 	Name  string
 	Space space
 	Scope int
-	// Symbol is its index in facts.Symbols plus one, or 0 if it has no symbol.
+	// Symbol is its index in facts.Symbols, or 0 if it has no symbol.
 	Symbol int        `json:",omitempty"`
 	Vis    visibility `json:",omitempty"`
 	Cfg    bool       `json:",omitempty"`

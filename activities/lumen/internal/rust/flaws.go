@@ -16,12 +16,12 @@ func (r *resolver) Flaw(s code.Symbol) string {
 	u := r.units(s.Path)[0]
 	if u.stray {
 		if c := u.cargo; c != nil && c.Package.Name != "" && !r.mayDeclare(c, s.Path) {
-			return "is never compiled, as no crate declares the file with mod; add \"mod " + moduleOf(s.Path).Name + ";\" to the module above it"
+			return "is never compiled, as no crate declares the file with mod; add \"mod " + u.Symbols[0].Name + ";\" to the module above it"
 		}
 		return ""
 	}
 	for _, d := range u.Mods {
-		if d.Body != 0 || d.Path == conditionalPath || path.IsAbs(d.Path) || d.Symbol == 0 || u.Symbols[d.Symbol-1].Pos != s.Pos {
+		if d.Body != 0 || d.Path == conditionalPath || path.IsAbs(d.Path) || d.Symbol == 0 || u.Symbols[d.Symbol].Pos != s.Pos {
 			continue
 		}
 		if file, _ := r.moduleFile(u, d); !r.tree.IsFile(file) {

@@ -33,7 +33,7 @@ func (r *reader) imports(n *syntax.Node, prefix, in int, d def, depth int) {
 		if as != nil {
 			d.Name = renamed + d.Name
 			r.define(in, d)
-			d.Name = r.text(as)
+			d.Name = textOf(as)
 		}
 		r.define(in, d)
 	}
@@ -45,7 +45,7 @@ const renamed = "as "
 
 func (r *reader) importPath(n *syntax.Node, prefix, in int) int {
 	head := opImported
-	for _, t := range lex([]byte(strings.ReplaceAll(r.text(n), "r#", ""))) {
+	for _, t := range lex([]byte(strings.ReplaceAll(textOf(n), "r#", ""))) {
 		switch {
 		case !t.word():
 			head = opGlobal

@@ -1,6 +1,7 @@
 package rust
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (r *reader) list(n *syntax.Node, home int) (value int) {
 		}
 		value = 0
 		switch invoked := invocation(c); {
-		case c.Type() == "inner_attribute_item" && r.disables(c):
+		case c.Type() == "inner_attribute_item" && disables(c):
 			return 0
 		case d.never, d.testOnly && r.under == "" && c.Type() == "expression_statement":
 		case c.Type() == "let_declaration":
@@ -84,7 +85,7 @@ func (r *reader) item(n *syntax.Node, home, at int, d def) bool {
 		// A #[cfg(test)] item outside a test module is named as if it were in a module called tests.
 		r.name, r.alias, r.under = "tests::"+r.name, "tests::"+r.alias, "tests::"
 	}
-	switch strings.Join(strings.Fields(r.text(n.Child("visibility_modifier"))), "") {
+	switch strings.Join(strings.Fields(textOf(n.Child("visibility_modifier"))), "") {
 	case "", "pub(self)":
 	case "pub":
 		d.Vis = public
@@ -93,22 +94,22 @@ func (r *reader) item(n *syntax.Node, home, at int, d def) bool {
 	default:
 		d.Vis = inCrate
 	}
-	d.Name = r.text(n.Field("name"))
+	d.Name = textOf(n.Field("name"))
 	switch n.Type() {
 	case "use_declaration":
 		r.imports(n.Field("argument"), 0, home, d, 0)
 	case "extern_crate_declaration":
 		d.Role, d.Space, d.Expr = imported, types, r.add(expr{Op: opCrate, Name: d.Name})
 		if as := n.Field("alias"); as != nil {
-			d.Name = r.text(as)
+			d.Name = textOf(as)
 		}
 		r.define(home, d)
 	case "foreign_mod_item":
 		r.list(n.Field("body"), home)
 	case "macro_definition":
-		r.Macros, r.rules[d.Name] = append(r.Macros, d.Name), lex([]byte(r.text(n)))
+		r.Macros, r.rules[d.Name] = append(r.Macros, d.Name), lex([]byte(textOf(n)))
 		if slices.Contains(words(r.rules[d.Name]), "mod") {
-			r.mention(r.text(n))
+			r.mention(textOf(n))
 		}
 		r.define(home, def{Role: macro, Name: d.Name, Space: macros, Vis: public})
 	case "impl_item":
@@ -126,9 +127,6 @@ func (r *reader) item(n *syntax.Node, home, at int, d def) bool {
 			if r.alias != r.name {
 				symbol.Alias = r.alias + d.Name
 			}
-			if is.kind == code.Method && !r.takesSelf(n) {
-				symbol.Also = code.Function
-			}
 			if n.Type() == "function_signature_item" && n.Parent.Parent.Type() != "trait_item" || d.Role == static && n.Field("value") == nil {
 				symbol.Flaw = "is only declared, with no body"
 			}
@@ -136,12 +134,16 @@ func (r *reader) item(n *syntax.Node, home, at int, d def) bool {
 				symbol.Under = r.under
 			}
 			r.Symbols = append(r.Symbols, symbol)
-			d.Symbol, r.name, r.alias = len(r.Symbols), symbol.Name+"::", r.alias+d.Name+"::"
+			d.Symbol, r.name, r.alias = len(r.Symbols)-1, symbol.Name+"::", r.alias+d.Name+"::"
 		}
 		if r.inType = false; d.testOnly && r.under == "" {
 			r.under = r.name
 		}
-		r.definition(n, r.define(home, d), at)
+		item := r.define(home, d)
+		r.definition(n, item, at)
+		if is.kind == code.Method && item.Receiver == "" && d.Symbol != 0 {
+			r.Symbols[d.Symbol].Also = code.Function
+		}
 	}
 	return true
 }
@@ -151,10 +153,7 @@ func (r *reader) definition(n *syntax.Node, d *def, at int) {
 	if d.Role == module {
 		if r.Mods = append(r.Mods, d); body != nil {
 			d.Body = r.open(d.Scope)
-			r.Scopes[d.Body].Module, r.Scopes[d.Body].Dir = true, d.Name
-			if d.Path != "" {
-				r.Scopes[d.Body].Dir = d.Path
-			}
+			r.Scopes[d.Body].Module, r.Scopes[d.Body].Dir = true, cmp.Or(d.Path, d.Name)
 			r.list(body, d.Body)
 		}
 		return
@@ -163,7 +162,7 @@ func (r *reader) definition(n *syntax.Node, d *def, at int) {
 	itself := func() int { return r.add(expr{Op: opName, Name: d.Name, Scope: d.Scope}) }
 	switch at = d.Generics; d.Role {
 	case function:
-		d.Async = strings.Contains(r.text(n.Child("function_modifiers")), "async")
+		d.Async = strings.Contains(textOf(n.Child("function_modifiers")), "async")
 		d.Expr = r.typ(n.Field("return_type"), at)
 		inner := r.open(at)
 		d.Receiver = r.parameters(n.Field("parameters"), at, inner)
@@ -193,9 +192,9 @@ func (r *reader) impl(n *syntax.Node, at int, cfg bool) {
 	i := impl{Type: r.typ(typ, at), Trait: r.typ(of, at), Body: r.open(at), Cfg: cfg, ForReference: typ.Type() == "reference_type"}
 	r.Impls, r.Scopes[at].Trait = append(r.Impls, i), i.Trait
 	r.define(at, def{Role: selfType, Name: "Self", Space: types | values, Expr: i.Type})
-	r.name, r.alias, r.inType = r.name+r.shortName(typ)+"::", r.alias+r.shortName(typ)+"::", true
+	r.name, r.alias, r.inType = r.name+shortName(typ)+"::", r.alias+shortName(typ)+"::", true
 	if of != nil {
-		r.alias += r.shortName(of) + "::"
+		r.alias += shortName(of) + "::"
 	}
 	if body := n.Field("body"); body != nil {
 		r.list(body, i.Body)
@@ -203,7 +202,7 @@ func (r *reader) impl(n *syntax.Node, at int, cfg bool) {
 }
 
 // shortName is a type's name without its path, its arguments or a reference.
-func (r *reader) shortName(n *syntax.Node) string {
+func shortName(n *syntax.Node) string {
 	for {
 		switch n.Type() {
 		case "generic_type", "reference_type", "pointer_type":
@@ -215,7 +214,7 @@ func (r *reader) shortName(n *syntax.Node) string {
 		case "scoped_type_identifier", "scoped_identifier":
 			n = n.Field("name")
 		default:
-			return strings.Join(strings.Fields(r.text(n)), "")
+			return strings.Join(strings.Fields(textOf(n)), "")
 		}
 	}
 }

@@ -30,7 +30,7 @@ var (
 func lex(source []byte) (tokens []token) {
 	indent, first := 0, true
 	for i := 0; i < len(source); {
-		rest, n, skip := source[i:], 1, true
+		rest, n := source[i:], 1
 		switch c := rest[0]; {
 		case c == '\n':
 			indent, first = 0, true
@@ -44,9 +44,7 @@ func lex(source []byte) (tokens []token) {
 		case bytes.HasPrefix(rest, []byte("/*")):
 			n = commentLength(rest)
 		default:
-			n, skip = tokenLength(rest), false
-		}
-		if !skip {
+			n = tokenLength(rest)
 			tokens, first = append(tokens, token{string(rest[:n]), i, i + n, indent, first}), false
 		}
 		i += n

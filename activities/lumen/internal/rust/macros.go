@@ -39,9 +39,9 @@ func bindsNothing(name string) bool {
 	return standardMacros[name] || libraryMacros[name] || name == "stringify"
 }
 
-// known returns the name of the invoked macro if it is one whose arguments can be parsed, and otherwise "".
-func (r *reader) known(n *syntax.Node) string {
-	crate, name, qualified := strings.Cut(strings.TrimPrefix(r.text(n.Field("macro")), "::"), "::")
+// knownMacro returns the name of the invoked macro if it is one whose arguments can be parsed, and otherwise "".
+func knownMacro(n *syntax.Node) string {
+	crate, name, qualified := strings.Cut(strings.TrimPrefix(textOf(n.Field("macro")), "::"), "::")
 	if !qualified {
 		name = crate
 	}
@@ -54,11 +54,11 @@ func (r *reader) known(n *syntax.Node) string {
 // unread records each word in the arguments of an unknown macro, so that a
 // failed hint can name the macro as the cause.
 func (r *reader) unread(n *syntax.Node) {
-	tree, name := n.Child("token_tree"), r.shortName(n.Field("macro"))
+	tree, name := n.Child("token_tree"), shortName(n.Field("macro"))
 	if name == "include" {
-		r.mention(r.text(tree))
+		r.mention(textOf(tree))
 	}
-	for _, t := range lex([]byte(r.text(tree))) {
+	for _, t := range lex([]byte(textOf(tree))) {
 		if t.word() {
 			r.Uses = append(r.Uses, use{Pos: r.pos(tree.From + t.start), Expr: r.add(expr{Name: t.text}), Unread: name})
 		}
@@ -93,7 +93,7 @@ func (r *reader) captures(name string, arguments []*syntax.Node, at int) {
 	if i < 0 || i > 0 && standardMacros[name] || formatless[name] {
 		return
 	}
-	format := r.text(arguments[i])
+	format := textOf(arguments[i])
 	start := arguments[i].To - len(format)
 	for _, m := range capture.FindAllStringSubmatchIndex(format, -1) {
 		if m[2] < 0 {
@@ -101,7 +101,7 @@ func (r *reader) captures(name string, arguments []*syntax.Node, at int) {
 		}
 		word := format[m[2]:m[3]]
 		if !slices.ContainsFunc(arguments[i:], func(n *syntax.Node) bool {
-			return n.Type() == "assignment_expression" && r.text(n.Field("left")) == word
+			return n.Type() == "assignment_expression" && textOf(n.Field("left")) == word
 		}) {
 			r.Uses = append(r.Uses, use{Pos: r.pos(start + m[2]), Expr: r.add(expr{Op: opName, Name: word, Scope: at}), Space: values, Macros: r.within})
 		}
@@ -111,7 +111,7 @@ func (r *reader) captures(name string, arguments []*syntax.Node, at int) {
 // arguments reads the arguments of a known macro. The grammar leaves them as
 // tokens, so they are parsed again as an array.
 func (r *reader) arguments(n *syntax.Node, at int) {
-	name, tree := r.known(n), n.Child("token_tree")
+	name, tree := knownMacro(n), n.Child("token_tree")
 	if name == "" || tree == nil || len(r.within) >= 16 {
 		r.unread(n)
 		return
@@ -141,7 +141,7 @@ func (r *reader) arguments(n *syntax.Node, at int) {
 		return
 	}
 	defer func(within []string) { r.within = within }(r.within)
-	r.within = append(slices.Clip(r.within), r.text(n.Field("macro")))
+	r.within = append(slices.Clip(r.within), textOf(n.Field("macro")))
 	arguments := root.FirstNamed().Field("value").Parts()
 	r.captures(name, arguments, at)
 	for _, argument := range arguments {
@@ -166,13 +166,13 @@ func invocation(n *syntax.Node) *syntax.Node {
 // macroStatement defines, with the role hidden, the names that a macro may define.
 // It returns the scope for the statements that follow.
 func (r *reader) macroStatement(n *syntax.Node, home, at int, inBlock bool) int {
-	name := r.shortName(n.Field("macro"))
+	name := shortName(n.Field("macro"))
 	rules, known := r.rules[name]
-	if !known && (r.known(n) != "" || !standardMacros[name] && bindsNothing(name)) {
+	if !known && (knownMacro(n) != "" || !standardMacros[name] && bindsNothing(name)) {
 		r.arguments(n, at)
 		return at
 	}
-	text := r.text(n.Child("token_tree"))
+	text := textOf(n.Child("token_tree"))
 	tokens := lex([]byte(text))
 	if r.unread(n); !inBlock {
 		r.mention(text)

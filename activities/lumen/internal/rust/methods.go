@@ -262,20 +262,17 @@ type source struct {
 
 // withImpls returns the files under a folder that contain the word impl, except those of other packages.
 func (r *resolver) withImpls(dir string) []source {
-	files, known := r.sources[dir]
-	if known {
-		return files
-	}
-	for _, name := range r.tree.List(dir) {
-		switch file := path.Join(dir, name); {
-		case path.Ext(name) == ".rs":
-			if text, _ := r.tree.Read(file); bytes.Contains(text, []byte("impl")) {
-				files = append(files, source{file, text})
+	return r.sources.Get(dir, func() (files []source) {
+		for _, name := range r.tree.List(dir) {
+			switch file := path.Join(dir, name); {
+			case path.Ext(name) == ".rs":
+				if text, _ := r.tree.Read(file); bytes.Contains(text, []byte("impl")) {
+					files = append(files, source{file, text})
+				}
+			case name[0] != '.' && r.tree.IsDir(file) && r.cargoAt(file) == nil && !r.tree.IsFile(path.Join(file, "CACHEDIR.TAG")):
+				files = append(files, r.withImpls(file)...)
 			}
-		case name[0] != '.' && r.tree.IsDir(file) && r.cargoAt(file) == nil && !r.tree.IsFile(path.Join(file, "CACHEDIR.TAG")):
-			files = append(files, r.withImpls(file)...)
 		}
-	}
-	r.sources[dir] = files
-	return files
+		return files
+	})
 }

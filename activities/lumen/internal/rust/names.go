@@ -66,7 +66,7 @@ func (m meaning) String() string {
 	case m.def == nil:
 		return "the module of " + m.inside.path
 	case m.def.Symbol > 0:
-		s := m.unit.Symbols[m.def.Symbol-1]
+		s := m.unit.Symbols[m.def.Symbol]
 		return fmt.Sprintf("%s %s (%s:%d)", s.Kind, cmp.Or(s.Alias, s.Name), m.unit.path, s.Pos.Line)
 	case m.is(variant):
 		return "an enum's variant"
@@ -106,21 +106,12 @@ type question struct {
 
 // once memoises work. A question that depends on itself gets an absent meaning at the point of the cycle.
 func (r *resolver) once(u *unit, q question, work func(e expr) meaning) meaning {
-	m, known := u.memo[q]
-	if known {
-		m.pending = false
-		return m
-	}
-	if r.depth > maxDepth {
-		return unsure("is reached through too many steps")
-	}
-	r.depth++
-	u.memo[q] = meaning{pending: true}
-	m = work(u.Exprs[q.expr])
-	u.memo[q] = m
-	r.depth--
+	m := u.memo.Follow(&r.chain, q, meaning{pending: true}, tooFar, func() meaning { return work(u.Exprs[q.expr]) })
+	m.pending = false
 	return m
 }
+
+var tooFar = unsure("is reached through too many steps")
 
 // resolve returns what a path or a method's name refers to. Unlike typ, it does not follow type aliases.
 func (r *resolver) resolve(u *unit, i int, in space) meaning {
@@ -170,7 +161,9 @@ func (r *resolver) head(p place, e expr, in space) meaning {
 	case e.Name == "self" && in == types:
 		return meaning{state: found, inside: p.module()}
 	}
-	if old := p.cargo != nil && !bool(p.cargo.Package.Edition); old && (e.Op == opImported || e.Op == opGlobal) {
+	// In Rust 2015, the default edition, these paths start at the crate's root.
+	old := p.cargo != nil && (p.cargo.Package.Edition == nil || p.cargo.Package.Edition == "2015")
+	if old && (e.Op == opImported || e.Op == opGlobal) {
 		if m := r.member(root, e.Name, in, p, false, map[place]bool{}); m.state != absent {
 			return m
 		}
@@ -225,9 +218,6 @@ func (r *resolver) lookup(from place, name string, in space, globs bool) meaning
 		}
 		if maybe = append(maybe, m); m.state != absent && !cfg || s.Module {
 			return one(maybe)
-		}
-		if m.state == absent {
-			maybe = maybe[:len(maybe)-1]
 		}
 	}
 }

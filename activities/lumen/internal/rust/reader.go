@@ -32,7 +32,8 @@ type reader struct {
 }
 
 func parse(source []byte) (*facts, error) {
-	r := &reader{facts: &facts{Scopes: []*scope{{Module: true}}, Exprs: []expr{{}}}, source: bytes.Clone(source), lines: []int{0}, rules: map[string][]token{}}
+	r := &reader{facts: &facts{}, source: bytes.Clone(source), lines: []int{0}, rules: map[string][]token{}}
+	r.Symbols, r.Scopes, r.Exprs = []code.Symbol{{}}, []*scope{{Module: true}}, []expr{{}}
 	for i, c := range source {
 		if c == '\n' {
 			r.lines = append(r.lines, i+1)
@@ -64,12 +65,8 @@ func (r *reader) pos(offset int) code.Pos {
 	return code.Pos{Line: line, Col: offset - r.lines[line-1] + 1}
 }
 
-func (r *reader) text(n *syntax.Node) string {
-	if n == nil {
-		return ""
-	}
-	return strings.TrimPrefix(string(r.source[n.From:min(n.To, len(r.source))]), "r#")
-}
+// textOf returns a node's source, without the r# of a raw identifier.
+func textOf(n *syntax.Node) string { return strings.TrimPrefix(n.Text(), "r#") }
 
 func (r *reader) open(parent int) int {
 	r.Scopes = append(r.Scopes, &scope{Parent: parent})

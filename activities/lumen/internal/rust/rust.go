@@ -13,16 +13,16 @@ import (
 type resolver struct {
 	tree     *code.Tree
 	files    map[string]*facts
-	packages map[string]*cargo
-	roots    map[string]*unit
-	placed   map[string][]*unit
-	sources  map[string][]source
-	depth    int
+	packages code.Memo[string, *cargo]
+	roots    code.Memo[string, *unit]
+	placed   code.Memo[string, []*unit]
+	sources  code.Memo[string, []source]
+	chain    code.Chain
 }
 
 // Open returns the Rust resolver for a tree.
 func Open(tree *code.Tree) code.Language {
-	return &resolver{tree: tree, files: map[string]*facts{}, packages: map[string]*cargo{}, roots: map[string]*unit{}, placed: map[string][]*unit{}, sources: map[string][]source{}}
+	return &resolver{tree: tree, files: map[string]*facts{}, chain: code.Chain{Limit: maxDepth + 1}}
 }
 
 func (r *resolver) facts(file string) (*facts, error) {
@@ -31,16 +31,10 @@ func (r *resolver) facts(file string) (*facts, error) {
 	}
 	f, err := code.Facts(r.tree, file, "rust", parse)
 	if err == nil {
+		f.SetFile(file, strings.TrimSuffix(path.Base(file), ".rs"), "mod")
 		r.files[file] = f
 	}
 	return f, err
-}
-
-func moduleOf(file string) code.Symbol {
-	if dir := path.Dir(file); path.Base(file) == "mod.rs" && dir != "." {
-		return code.FileModule(path.Base(dir), file)
-	}
-	return code.FileModule(strings.TrimSuffix(path.Base(file), ".rs"), file)
 }
 
 // Outline implements code.Language.
@@ -49,12 +43,7 @@ func (r *resolver) Outline(file string) (code.Outline, error) {
 	if err != nil {
 		return code.Outline{}, err
 	}
-	o := code.Outline{Symbols: []code.Symbol{moduleOf(file)}, Broken: f.Broken}
-	for _, s := range f.Symbols {
-		s.Path = file
-		o.Symbols = append(o.Symbols, s)
-	}
-	return o, nil
+	return f.Outline, nil
 }
 
 // Uses implements code.Language.
@@ -128,15 +117,10 @@ func (r *resolver) judge(u *unit, use use, target code.Symbol) code.Use {
 }
 
 func (m meaning) means(target code.Symbol) bool {
-	if m.inside.unit != nil && m.inside.at == 0 && moduleOf(m.inside.path).Is(target) {
+	if m.inside.unit != nil && m.inside.at == 0 && m.inside.Symbols[0].Is(target) {
 		return true
 	}
-	if m.def == nil || m.def.Symbol == 0 {
-		return false
-	}
-	s := m.unit.Symbols[m.def.Symbol-1]
-	s.Path = m.unit.path
-	return s.Is(target)
+	return m.def != nil && m.def.Symbol != 0 && m.unit.Symbols[m.def.Symbol].Is(target)
 }
 
 // redefined reports whether a known macro's name, such as println, may refer to some other macro at p.

@@ -15,6 +15,9 @@ import (
 
 // Text that an archive cannot hold, or that is too long for one, leaves the call on the first line bound.
 func TestAwkwardText(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	const n = 2000
 	var aliases, globs string
 	for i := range 40 {

@@ -1,7 +1,6 @@
 package rust
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
@@ -16,7 +15,7 @@ var keywords = set("self super crate")
 
 // note adds an expression that ends in a name, records the use of that name, and returns the expression's index.
 func (r *reader) note(name *syntax.Node, e expr, in space, call bool) int {
-	e.Name = r.text(name)
+	e.Name = textOf(name)
 	i := r.add(e)
 	if name != nil && !keywords[e.Name] {
 		r.Uses = append(r.Uses, use{Pos: r.pos(name.From), Expr: i, Space: in, Call: call, Macros: r.within})
@@ -104,14 +103,14 @@ func (r *reader) generics(item *syntax.Node, outer int) int {
 			d.Space, n = types|values, n.Field("name")
 		}
 		if n.Type() == "type_identifier" || n.Type() == "identifier" {
-			d.Name, index = r.text(n), index+1
+			d.Name, index = textOf(n), index+1
 			r.define(at, d)
 		}
 	}
 	for _, n := range item.Child("where_clause").Parts() {
 		r.typ(n.Field("left"), at)
 		bounds := r.bounds(n.Field("bounds"), at)
-		for _, d := range r.Scopes[at].Names[r.text(n.Field("left"))] {
+		for _, d := range r.Scopes[at].Names[textOf(n.Field("left"))] {
 			d.Bounds = append(d.Bounds, bounds...)
 		}
 	}
@@ -125,11 +124,11 @@ func (r *reader) fields(body *syntax.Node, home, at int) {
 		switch n.Type() {
 		case "attribute_item", "visibility_modifier":
 		case "enum_variant":
-			r.define(home, def{Role: variant, Name: r.text(n.Field("name")), Space: types | values, Vis: public})
+			r.define(home, def{Role: variant, Name: textOf(n.Field("name")), Space: types | values, Vis: public})
 			r.fields(n.Field("body"), r.open(at), at)
 			r.value(n.Field("value"), at)
 		case "field_declaration":
-			r.define(home, def{Role: field, Name: r.text(n.Field("name")), Expr: r.typ(n.Field("type"), at)})
+			r.define(home, def{Role: field, Name: textOf(n.Field("name")), Expr: r.typ(n.Field("type"), at)})
 		default:
 			r.define(home, def{Role: field, Name: strconv.Itoa(position), Expr: r.typ(n, at)})
 			position++
@@ -143,14 +142,14 @@ func (r *reader) parameters(list *syntax.Node, at, home int) (receiver string) {
 		switch n.Type() {
 		case "attribute_item":
 		case "self_parameter":
-			if receiver = byValue; r.text(n)[0] == '&' {
-				receiver = "&" + r.text(n.Child("mutable_specifier"))
+			if receiver = byValue; textOf(n)[0] == '&' {
+				receiver = "&" + textOf(n.Child("mutable_specifier"))
 			}
 			self := r.add(expr{Op: opName, Name: "Self", Scope: at})
 			r.define(home, def{Role: local, Name: "self", Space: values, Expr: r.add(expr{Op: opTyped, Of: self})})
 		case "parameter":
 			if n.Field("pattern").Type() == "self" {
-				receiver = r.text(n.Field("type"))
+				receiver = textOf(n.Field("type"))
 			}
 			r.pattern(n.Field("pattern"), home, r.add(expr{Op: opTyped, Of: r.typ(n.Field("type"), at)}))
 		default:
@@ -158,12 +157,6 @@ func (r *reader) parameters(list *syntax.Node, at, home int) (receiver string) {
 		}
 	}
 	return receiver
-}
-
-func (r *reader) takesSelf(function *syntax.Node) bool {
-	return slices.ContainsFunc(function.Field("parameters").Parts(), func(n *syntax.Node) bool {
-		return n.Type() == "self_parameter" || n.Type() == "parameter" && n.Field("pattern").Type() == "self"
-	})
 }
 
 const byValue = "Self"

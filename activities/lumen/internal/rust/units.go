@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
 // unit is a file at one place in a crate's module tree.
@@ -20,7 +22,7 @@ type unit struct {
 	// children is keyed by def.Symbol. A *def would not do, since facts loaded
 	// from the cache hold two copies of each module's def.
 	children map[int]*unit
-	memo     map[question]meaning
+	memo     code.Memo[question, meaning]
 }
 
 // place is a scope in a unit.
@@ -71,7 +73,7 @@ func (r *resolver) newUnit(file, dir string, c *cargo) *unit {
 	if err != nil {
 		return nil
 	}
-	u := &unit{facts: f, path: file, dir: dir, cargo: c, children: map[int]*unit{}, memo: map[question]meaning{}}
+	u := &unit{facts: f, path: file, dir: dir, cargo: c, children: map[int]*unit{}}
 	u.root = u
 	return u
 }
@@ -81,10 +83,7 @@ func (r *resolver) root(file string, c *cargo) *unit {
 	if c != nil {
 		key += "\x00" + c.dir
 	}
-	if r.roots[key] == nil {
-		r.roots[key] = r.newUnit(file, path.Dir(file), c)
-	}
-	return r.roots[key]
+	return r.roots.Get(key, func() *unit { return r.newUnit(file, path.Dir(file), c) })
 }
 
 // moduleFile returns the file that "mod x;" refers to, and the folder of that
@@ -139,10 +138,7 @@ func (r *resolver) enter(u *unit, d *def) place {
 // units returns a unit for each place at which a file is declared as a
 // module, or one stray unit. The file must be readable.
 func (r *resolver) units(file string) []*unit {
-	if r.placed[file] == nil {
-		r.placed[file] = r.locate(file)
-	}
-	return r.placed[file]
+	return r.placed.Get(file, func() []*unit { return r.locate(file) })
 }
 
 func (r *resolver) locate(file string) []*unit {
@@ -153,11 +149,8 @@ func (r *resolver) locate(file string) []*unit {
 			roots = r.rootFiles(c)
 			break
 		}
-		if roots == nil {
-			roots = slices.DeleteFunc([]string{path.Join(dir, "lib.rs"), path.Join(dir, "main.rs")}, func(f string) bool { return !r.tree.IsFile(f) })
-		}
 		if len(roots) == 0 {
-			roots = nil
+			roots = slices.DeleteFunc([]string{path.Join(dir, "lib.rs"), path.Join(dir, "main.rs")}, func(f string) bool { return !r.tree.IsFile(f) })
 		}
 	}
 	if slices.Contains(roots, file) {

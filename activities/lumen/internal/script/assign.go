@@ -27,7 +27,7 @@ func (w *walker) leaves(n *syntax.Node, p place, b binding, leaf func(*syntax.No
 	defer func() { w.depth-- }()
 	part := func(name *syntax.Node) binding {
 		c := b
-		c.value, c.typed = w.member(b.value, values, w.name(name)), w.member(b.typed, values, w.name(name))
+		c.value, c.typed = w.member(b.value, values, unquoted(name)), w.member(b.typed, values, unquoted(name))
 		return c
 	}
 	switch n.Type() {
@@ -187,14 +187,11 @@ func (w *walker) assign(target *syntax.Node, value exprID, p place) {
 	})
 }
 
-func (f *facts) isGlobal(e expr, name string) bool {
-	if e.Op != opName || e.Name != name {
+func (f *facts) isModuleExports(e expr) bool {
+	of := f.Exprs[e.Of]
+	if e.Op != opMember || e.Name != "exports" || of.Op != opName || of.Name != "module" {
 		return false
 	}
-	d, _ := f.lookup(e.Scope, name)
-	return d == nil
-}
-
-func (f *facts) isModuleExports(e expr) bool {
-	return e.Op == opMember && e.Name == "exports" && f.isGlobal(f.Exprs[e.Of], "module")
+	shadow, _ := f.lookup(of.Scope, "module")
+	return shadow == nil
 }

@@ -59,7 +59,7 @@ func flaw(kind plan.SymbolKind, n *syntax.Node, p place) string {
 // members' scope and its full name. Overloads, accessors and declarations that
 // TypeScript merges are one symbol.
 func (w *walker) define(kind plan.SymbolKind, at, n *syntax.Node, p place, spaces ...space) (members scopeID, full string) {
-	name := w.name(at)
+	name := unquoted(at)
 	signature := strings.HasSuffix(n.Type(), "_signature") || has(n, "get", "set") || kind == code.Interface || kind == code.Module || kind == code.Enum
 	symbol := 0
 	merges := func(old *decl) bool {
@@ -147,9 +147,9 @@ func (w *walker) statement(n *syntax.Node, kind string, p place) bool {
 		w.Scopes[inner.scope].Shares = members
 		for _, m := range n.Field("body").Named() {
 			if at := cmp.Or(m.Field("name"), m); at.Type() == "property_identifier" || at.Type() == "string" {
-				d := &decl{Line: at.Start.Line, Symbols: []int{w.symbol(code.Constant, w.name(at), at, m, inner)}}
-				w.declare(members, w.name(at), d)
-				w.set(members, types.key(w.name(at)), d)
+				d := &decl{Line: at.Start.Line, Symbols: []int{w.symbol(code.Constant, unquoted(at), at, m, inner)}}
+				w.declare(members, unquoted(at), d)
+				w.set(members, types.key(unquoted(at)), d)
 				w.visit(m.Field("value"), inner)
 			}
 		}

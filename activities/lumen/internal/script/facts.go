@@ -5,17 +5,16 @@ import "github.com/tenaz/tenaz/activities/lumen/internal/code"
 // facts are the cached result of parsing a file. Index 0 of Scopes and Exprs
 // means none or unknown, and Symbols[0] is the module.
 type facts struct {
-	Symbols []code.Symbol
-	Scopes  []scope
-	Exprs   []expr
-	Uses    []use
+	code.Outline
+	Scopes []scope
+	Exprs  []expr
+	Uses   []use
 	// Writes are the assignments to members, by the member's name.
 	Writes map[string][]write
 	// Whole is the value that "module.exports =" or "export =" exports in place of the module, or nil.
 	Whole *decl
 	// ES says that the file has an import or export statement.
-	ES     bool
-	Broken code.Pos
+	ES bool
 }
 
 // write is an assignment to a member of Of.

@@ -40,11 +40,11 @@ func (w *walker) imports(n *syntax.Node, p place) {
 	w.ES = true
 	clause, typeOnly := first(n), has(n, "type")
 	if clause.Type() == "import_require_clause" {
-		module := w.add(expr{Op: opRequire, Name: w.name(clause.Field("source"))})
+		module := w.add(expr{Op: opRequire, Name: unquoted(clause.Field("source"))})
 		w.alias(p.scope, first(clause).Text(), n, typeOnly, func(space) exprID { return module })
 		return
 	}
-	module := w.add(expr{Op: opImport, Name: w.name(n.Field("source"))})
+	module := w.add(expr{Op: opImport, Name: unquoted(n.Field("source"))})
 	for _, part := range clause.Named() {
 		switch part.Type() {
 		case "identifier":
@@ -54,7 +54,7 @@ func (w *walker) imports(n *syntax.Node, p place) {
 		case "named_imports":
 			for _, s := range part.Named() {
 				if name := s.Field("name"); name != nil {
-					w.alias(p.scope, w.name(s.Field("alias", "name")), s, typeOnly || has(s, "type"), w.memberOf(module, w.name(name)))
+					w.alias(p.scope, unquoted(s.Field("alias", "name")), s, typeOnly || has(s, "type"), w.memberOf(module, unquoted(name)))
 				}
 			}
 		}
@@ -90,23 +90,23 @@ func (w *walker) exports(n *syntax.Node, p place) {
 		w.replaceModule(n, first(n), p)
 	default:
 		// The grammar predates "export type *", and parses its "type" as an ERROR node.
-		module, typeOnly := w.add(expr{Op: opImport, Name: w.name(source)}), has(n, "type", "ERROR")
+		module, typeOnly := w.add(expr{Op: opImport, Name: unquoted(source)}), has(n, "type", "ERROR")
 		if has(n, "*") {
 			w.Scopes[p.exports].Stars = append(w.Scopes[p.exports].Stars, module)
 		}
 		for _, clause := range n.Named() {
 			if clause.Type() == "namespace_export" {
-				w.alias(p.exports, cmp.Or(w.name(first(clause)), "default"), n, typeOnly, func(space) exprID { return module })
+				w.alias(p.exports, cmp.Or(unquoted(first(clause)), "default"), n, typeOnly, func(space) exprID { return module })
 			}
 			for _, s := range clause.Named() {
 				if s.Type() != "export_specifier" {
 					continue
 				}
-				from := w.local(w.name(s.Field("name")), p)
+				from := w.local(unquoted(s.Field("name")), p)
 				if source != nil {
-					from = w.memberOf(module, w.name(s.Field("name")))
+					from = w.memberOf(module, unquoted(s.Field("name")))
 				}
-				w.alias(p.exports, w.name(s.Field("alias", "name")), s, typeOnly || has(s, "type"), from)
+				w.alias(p.exports, unquoted(s.Field("alias", "name")), s, typeOnly || has(s, "type"), from)
 			}
 		}
 	}

@@ -142,27 +142,24 @@ func (r *resolver) mappingOf(file string) mapping {
 }
 
 func (r *resolver) nearest(dir string) mapping {
-	m, known := r.configs[dir]
-	if known {
-		return m
-	}
-	names := []string{path.Join(dir, "tsconfig.json"), path.Join(dir, "jsconfig.json")}
-	if i := slices.IndexFunc(names, r.tree.IsFile); i >= 0 {
-		m = r.config(names[i], map[string]bool{})
-		var c struct{ References []struct{ Path string } }
-		r.readJSON(names[i], &c)
-		for _, reference := range c.References {
-			name := path.Join(dir, reference.Path)
-			if r.tree.IsDir(name) {
-				name = path.Join(name, "tsconfig.json")
+	return r.configs.Get(dir, func() (m mapping) {
+		names := []string{path.Join(dir, "tsconfig.json"), path.Join(dir, "jsconfig.json")}
+		if i := slices.IndexFunc(names, r.tree.IsFile); i >= 0 {
+			m = r.config(names[i], map[string]bool{})
+			var c struct{ References []struct{ Path string } }
+			r.readJSON(names[i], &c)
+			for _, reference := range c.References {
+				name := path.Join(dir, reference.Path)
+				if r.tree.IsDir(name) {
+					name = path.Join(name, "tsconfig.json")
+				}
+				m.references = append(m.references, r.config(name, map[string]bool{}))
 			}
-			m.references = append(m.references, r.config(name, map[string]bool{}))
+		} else if dir != "." {
+			m = r.nearest(path.Dir(dir))
 		}
-	} else if dir != "." {
-		m = r.nearest(path.Dir(dir))
-	}
-	r.configs[dir] = m
-	return m
+		return m
+	})
 }
 
 // under joins dir to each of the names. If names is nil, it returns inherited.

@@ -15,12 +15,7 @@ func (w *walker) class(n *syntax.Node, p place, members scopeID, full string) {
 	extend := func(base exprID) {
 		p.base, w.Scopes[members].Bases = base, append(w.Scopes[members].Bases, base)
 	}
-	var heritage *syntax.Node
-	for _, child := range n.Named() {
-		if child.Type() == "class_heritage" || child.Type() == "extends_type_clause" {
-			heritage = child
-		}
-	}
+	heritage := cmp.Or(n.Child("class_heritage"), n.Child("extends_type_clause"))
 	w.children(n, p, n.Field("name"), n.Field("body"), heritage)
 	for _, part := range heritage.Named() {
 		switch part.Type() {
@@ -55,7 +50,7 @@ func (w *walker) method(kind plan.SymbolKind, m *syntax.Node, p place, members s
 		in.scope = members
 		own, full = w.define(kind, at, m, in, s)
 	} else if at != nil {
-		w.declare(members, s.key(w.name(at)), &decl{Line: at.Start.Line})
+		w.declare(members, s.key(unquoted(at)), &decl{Line: at.Start.Line})
 	}
 	p.start = code.Pos{}
 	w.function(m, p, full, this, own)
@@ -121,9 +116,9 @@ func (w *walker) property(m *syntax.Node, p place, members scopeID, s space, own
 	if kind = valueKind(value, code.Method, kind); !owned {
 		kind = ""
 	}
-	d := w.named(kind, w.name(at), at, m, value, p, p.this)
+	d := w.named(kind, unquoted(at), at, m, value, p, p.this)
 	d.Type = w.typed(declared, p)
-	w.declare(members, s.key(w.name(at)), d)
+	w.declare(members, s.key(unquoted(at)), d)
 	w.children(m, p, at, value, declared)
 }
 
@@ -157,15 +152,15 @@ func (w *walker) literal(n *syntax.Node, p place, members scopeID, kind plan.Sym
 			d := &decl{Line: at.Start.Line, Alias: true}
 			switch is := valueKind(value, kind, ""); {
 			case kind == code.Function:
-				d = w.exportedValue(w.name(at), at, m, value, p, code.Variable, this)
+				d = w.exportedValue(unquoted(at), at, m, value, p, code.Variable, this)
 			case owned && is != "":
-				d = w.named(is, w.name(at), at, m, value, p, this)
+				d = w.named(is, unquoted(at), at, m, value, p, this)
 			case owned && value.Type() == "object":
-				d.Value = w.value(value, p, join(p.owner, w.name(at)))
+				d.Value = w.value(value, p, join(p.owner, unquoted(at)))
 			default:
 				d.Value = w.valueOf(value, p, "", this, nil)
 			}
-			w.declare(members, w.name(at), d)
+			w.declare(members, unquoted(at), d)
 		default:
 			w.visit(m, p)
 		}

@@ -30,6 +30,9 @@ func TestByteOrderMarkAndCRLF(t *testing.T) {
 }
 
 func TestDeepNesting(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for _, pair := range [][2]string{{"[", "]"}, {"() => ", ""}, {"f(", ")"}, {"", ".a"}} {
 		deep := strings.Repeat(pair[0], 2*maxNesting) + "x" + strings.Repeat(pair[1], 2*maxNesting)
 		if got := names(t, ".js", "run("+deep+");\nfunction after() {}\n"); got != "after" {
@@ -40,6 +43,9 @@ func TestDeepNesting(t *testing.T) {
 
 // A file may be cut off anywhere, and what was whole before that point stays.
 func TestEveryPrefix(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	const rest = `import a, { b as c } from "m";
 export namespace N.M { export enum E { A = 1 } }
 @d export class A<T> extends B { constructor(private x: X) { super() } f = () => <p.Q r={this.x} /> }

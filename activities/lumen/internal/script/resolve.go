@@ -16,21 +16,21 @@ const maxSteps = 500
 type resolver struct {
 	tree    *code.Tree
 	files   map[string]*file
-	configs map[string]mapping
+	configs code.Memo[string, mapping]
 	// workspaces caches the results of the method packages, by folder.
-	workspaces map[string]map[string][]string
-	depth      int
+	workspaces code.Memo[string, map[string][]string]
+	chain      code.Chain
 }
 
 // Open returns the JavaScript and TypeScript resolver for a tree.
 func Open(tree *code.Tree) code.Language {
-	return &resolver{tree: tree, files: map[string]*file{}, configs: map[string]mapping{}, workspaces: map[string]map[string][]string{}}
+	return &resolver{tree: tree, files: map[string]*file{}, chain: code.Chain{Limit: maxSteps + 1}}
 }
 
 type file struct {
 	*facts
 	path   string
-	values map[exprID]value
+	values code.Memo[exprID, value]
 }
 
 // holder identifies the scope that has an object's or class's members.
@@ -70,17 +70,13 @@ func (r *resolver) load(name string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	stem := strings.TrimSuffix(strings.TrimSuffix(path.Base(name), ext), ".d")
-	if stem == "index" && path.Dir(name) != "." {
-		stem = path.Base(path.Dir(name))
-	}
-	found.Symbols[0] = code.FileModule(stem, name)
-	for i := range found.Symbols {
-		if found.Symbols[i].Path = name; declarations(name) {
+	found.SetFile(name, strings.TrimSuffix(strings.TrimSuffix(path.Base(name), ext), ".d"), "index")
+	if declarations(name) {
+		for i := range found.Symbols {
 			found.Symbols[i].Flaw = ""
 		}
 	}
-	r.files[name] = &file{found, name, map[exprID]value{}}
+	r.files[name] = &file{facts: found, path: name}
 	return r.files[name], nil
 }
 
@@ -89,9 +85,7 @@ func (r *resolver) Outline(name string) (code.Outline, error) {
 	if err != nil {
 		return code.Outline{}, err
 	}
-	symbols := slices.Clone(f.Symbols)
-	slices.SortStableFunc(symbols, func(a, b code.Symbol) int { return a.Pos.Compare(b.Pos) })
-	return code.Outline{Symbols: symbols, Broken: f.Broken}, nil
+	return f.Sorted(), nil
 }
 
 func (r *resolver) Uses(name string, target code.Symbol) ([]code.Use, error) {
@@ -125,22 +119,19 @@ func (r *resolver) Uses(name string, target code.Symbol) ([]code.Use, error) {
 	return uses, nil
 }
 
+var (
+	circular = unknown("is defined in terms of itself")
+	tooFar   = unknown("is reached through too many steps")
+)
+
 func (r *resolver) eval(f *file, id exprID) value {
-	if v, ok := f.values[id]; ok {
+	return f.values.Follow(&r.chain, id, circular, tooFar, func() value {
+		v := r.work(f, f.Exprs[id])
+		if f.Exprs[id].New {
+			v.made = &f.Exprs[id]
+		}
 		return v
-	}
-	if r.depth > maxSteps {
-		return unknown("is reached through too many steps")
-	}
-	f.values[id] = unknown("is defined in terms of itself")
-	r.depth++
-	v := r.work(f, f.Exprs[id])
-	r.depth--
-	if f.Exprs[id].New {
-		v.made = &f.Exprs[id]
-	}
-	f.values[id] = v
-	return v
+	})
 }
 
 func (r *resolver) work(f *file, e expr) value {

@@ -30,9 +30,6 @@ func (w *walker) typeExpr(n *syntax.Node, kind string, p place) exprID {
 	case "type_parameter", "mapped_type_clause", "infer_type":
 		w.declare(p.scope, types.key(first(n).Text()), &decl{Line: n.Start.Line})
 		w.children(n, p, first(n))
-	case "conditional_type":
-		p.scope = w.open(p.scope)
-		w.children(n, p)
 	case "function_type", "constructor_type", "call_signature", "construct_signature":
 		w.function(n, p, "", 0, 0)
 	case "index_signature", "required_parameter", "optional_parameter", "type_predicate":
@@ -56,9 +53,6 @@ func (w *walker) typeExpr(n *syntax.Node, kind string, p place) exprID {
 // qualified returns the expression for a dotted name of a type or
 // namespace. With used, it records each part as a use.
 func (w *walker) qualified(n *syntax.Node, p place, used bool) exprID {
-	if n == nil {
-		return 0
-	}
 	e, last := expr{Op: opName, Space: types, Scope: p.scope}, n
 	if left := n.Field("module", "object"); left != nil {
 		e, last = expr{Op: opMember, Space: types, Of: w.qualified(left, p, used)}, n.Field("name", "property")

@@ -43,10 +43,10 @@ type place struct {
 }
 
 func newWalker() *walker {
-	return &walker{
-		facts:       facts{Symbols: make([]code.Symbol, 1), Scopes: make([]scope, exportScope+1), Exprs: make([]expr, 1), Writes: map[string][]write{}},
-		brokenLines: map[int]bool{}, used: map[exprID]int{},
-	}
+	w := &walker{brokenLines: map[int]bool{}, used: map[exprID]int{}}
+	w.Symbols, w.Scopes, w.Exprs = make([]code.Symbol, 1), make([]scope, exportScope+1), make([]expr, 1)
+	w.Writes = map[string][]write{}
+	return w
 }
 
 func (w *walker) finish() *facts {
@@ -73,8 +73,8 @@ func first(n *syntax.Node) *syntax.Node {
 	return nil
 }
 
-// name is a node's text without quotes.
-func (w *walker) name(n *syntax.Node) string { return strings.Trim(n.Text(), "'\"`") }
+// unquoted returns a node's text without quotes.
+func unquoted(n *syntax.Node) string { return strings.Trim(n.Text(), "'\"`") }
 
 func (w *walker) add(e expr) exprID {
 	w.Exprs = append(w.Exprs, e)
@@ -173,7 +173,7 @@ func (w *walker) visit(n *syntax.Node, p place) exprID {
 	case "subscript_expression":
 		of, index := w.visit(n.Field("object"), p), n.Field("index")
 		if w.visit(index, p); index.Type() == "string" {
-			return w.member(of, values, w.name(index))
+			return w.member(of, values, unquoted(index))
 		}
 	case "call_expression":
 		return w.call(n, p)
@@ -204,17 +204,15 @@ func (w *walker) visit(n *syntax.Node, p place) exprID {
 		return w.add(expr{Op: opCast, Of: value, As: w.instance(w.children(n, p, first(n)))})
 	case "assignment_expression", "augmented_assignment_expression":
 		return w.assignment(n, p)
-	case "update_expression":
-		w.assign(n.Field("argument"), 0, p)
-	case "unary_expression":
-		if has(n, "delete") {
+	case "update_expression", "unary_expression":
+		if kind == "update_expression" || has(n, "delete") {
 			w.assign(n.Field("argument"), 0, p)
 		} else {
 			w.children(n, p)
 		}
 	case "arrow_function", "function_expression", "generator_function", "class", "object":
 		return w.value(n, p, "")
-	case "statement_block", "switch_body", "for_statement":
+	case "statement_block", "switch_body", "for_statement", "conditional_type":
 		p.scope = w.open(p.scope)
 		w.children(n, p)
 	case "for_in_statement", "catch_clause":
@@ -243,7 +241,7 @@ func (w *walker) call(n *syntax.Node, p place) (result exprID) {
 	callee, arguments := n.Field("function"), n.Field("arguments")
 	switch name := callee.Text(); {
 	case (name == "require" || name == "import" && n.Parent.Type() == "await_expression") && first(arguments).Type() == "string":
-		e := expr{Op: opRequire, Name: w.name(first(arguments)), Scope: p.scope}
+		e := expr{Op: opRequire, Name: unquoted(first(arguments)), Scope: p.scope}
 		if name == "import" {
 			e.Op = opImport
 		}

@@ -64,32 +64,29 @@ func targets(entry json.RawMessage) (paths []string) {
 
 // packages returns, by name, the folders of the packages in the nearest workspace above a folder.
 func (r *resolver) packages(dir string) map[string][]string {
-	found, known := r.workspaces[dir]
-	if known {
+	return r.workspaces.Get(dir, func() (found map[string][]string) {
+		if patterns := r.workspacePatterns(dir); patterns != nil {
+			var members, excluded []string
+			for _, pattern := range patterns {
+				if rest, negated := strings.CutPrefix(pattern, "!"); negated {
+					excluded = append(excluded, path.Join(dir, rest))
+				} else {
+					members = append(members, r.folders(dir, strings.Split(path.Clean(pattern), "/"))...)
+				}
+			}
+			slices.Sort(members)
+			found = map[string][]string{}
+			for _, member := range slices.Compact(members) {
+				var manifest struct{ Name string }
+				if !matches(excluded, member) && r.readJSON(path.Join(member, "package.json"), &manifest) && manifest.Name != "" {
+					found[manifest.Name] = append(found[manifest.Name], member)
+				}
+			}
+		} else if dir != "." {
+			found = r.packages(path.Dir(dir))
+		}
 		return found
-	}
-	if patterns := r.workspacePatterns(dir); patterns != nil {
-		var members, excluded []string
-		for _, pattern := range patterns {
-			if rest, negated := strings.CutPrefix(pattern, "!"); negated {
-				excluded = append(excluded, path.Join(dir, rest))
-			} else {
-				members = append(members, r.folders(dir, strings.Split(path.Clean(pattern), "/"))...)
-			}
-		}
-		slices.Sort(members)
-		found = map[string][]string{}
-		for _, member := range slices.Compact(members) {
-			var manifest struct{ Name string }
-			if !matches(excluded, member) && r.readJSON(path.Join(member, "package.json"), &manifest) && manifest.Name != "" {
-				found[manifest.Name] = append(found[manifest.Name], member)
-			}
-		}
-	} else if dir != "." {
-		found = r.packages(path.Dir(dir))
-	}
-	r.workspaces[dir] = found
-	return found
+	})
 }
 
 // workspacePatterns returns the package globs of a pnpm, npm or Yarn workspace whose root is dir, or nil.
