@@ -2,7 +2,7 @@
 
 const $ = id => document.getElementById(id);
 
-// Characters that hide or reorder text are spelt out.
+// Control characters that hide or reorder text are shown as their codes.
 const visible = text => String(text).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
   c => `‹U+${c.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`);
 
@@ -24,12 +24,12 @@ function h(name, ...children) {
 }
 
 function set(el, name, value) {
-  if (name === "style") el.style.cssText = value; // the policy forbids the attribute
+  if (name === "style") el.style.cssText = value; // the content security policy forbids the style attribute
   else el.setAttribute(name, value);
 }
 
-// show changes no more of a parent than it must, so that focus, scroll, selected
-// text and open sections all last. Children with a data-key are matched by it.
+// show updates a parent's children with as few changes as it can, so that focus, scroll, selected text
+// and open sections are kept. Children with a data-key are matched by it.
 function show(parent, ...children) {
   const keyed = new Map([...parent.children].filter(el => el.dataset.key).map(el => [el.dataset.key, el]));
   const wanted = present(children).map(asNode);

@@ -1,5 +1,5 @@
 // The task graph: a band for each depth of dependency, wrapped to the width.
-// Only what is near the window is in the document.
+// Only the cards near the visible area are put in the document.
 
 const card = { min: 168, max: 216, height: 48, gap: 10, between: 26, mostBetween: 64, margin: 16 };
 const maxEdges = 300;
@@ -13,7 +13,7 @@ function matches(task) {
 
 function layOut() {
   const depths = new Map(), bands = [];
-  for (const task of view.run.tasks) { // each comes after those that it needs
+  for (const task of view.run.tasks) { // tasks are in dependency order
     const depth = (task.needs ?? []).reduce((most, id) => Math.max(most, (depths.get(id) ?? 0) + 1), 0);
     depths.set(task.id, depth);
     if (matches(task)) (bands[depth] ??= []).push(task);
@@ -22,7 +22,7 @@ function layOut() {
   const widest = bands.reduce((most, band) => Math.max(most, band.length), 1);
   const columns = Math.max(1, Math.min(widest, Math.floor(room / (card.min + card.gap))));
   const pitch = Math.min(room / columns, (columns < 3 ? 1.6 : 1) * card.max + card.gap);
-  // A small graph spreads out into the height that it has.
+  // Spread a small graph out to fill the available height.
   const count = sizes => bands.reduce((n, band) => n + sizes(band), 0), rowCount = count(band => Math.ceil(band.length / columns));
   const spare = narrow.matches ? 0 : $("graph").clientHeight - 2 * card.margin - rowCount * (card.height + card.gap);
   const between = Math.min(Math.max(Math.floor(spare / count(() => 1)), card.between), card.mostBetween);
@@ -30,7 +30,7 @@ function layOut() {
   let y = card.margin;
   bands.forEach(band => {
     const wraps = band.length > columns;
-    if (!wraps) { // under what they need, for fewer crossings
+    if (!wraps) { // place tasks under their dependencies, so that fewer edges cross
       const pull = task => {
         const xs = (task.needs ?? []).filter(id => places.has(id)).map(id => places.get(id).x);
         return xs.reduce((a, b) => a + b, 0) / (xs.length || 1);
@@ -86,7 +86,7 @@ function reveal(id) {
   drawGraph();
 }
 
-// neighbour returns the task so many places along, or rows down, from the chosen one.
+// neighbour returns the task that is a given number of columns or rows away from the selected one.
 function neighbour(along, down) {
   const all = layout.rows.flat(), here = layout.places.get(view.task);
   if (!here) return all[0]?.task.id;

@@ -1,4 +1,4 @@
-// What is on show, where it comes from, and what the keys do.
+// The page's state, the loading of its data, and the keyboard shortcuts.
 
 // A saved report has its data in the page. Otherwise the server is asked.
 const saved = JSON.parse($("data").textContent);
@@ -11,7 +11,7 @@ const view = {
 
 const now = () => saved ? saved.state.now : (view.lost || Date.now()) + view.skew;
 
-// While a task is chosen, another run that starts does not take the page over.
+// While a task is selected, do not switch to another run that has just started.
 const wanted = () => view.prd || (view.task && view.state?.prd) || "";
 
 async function ask(route, query) {
@@ -52,7 +52,7 @@ function draw() {
   drawSide();
 }
 
-// A long diff is not built again unless something about its task is new.
+// A long diff is slow to draw, so redraw the task only when it has changed.
 let sideShows = [];
 function drawSide() {
   const task = view.tasks.get(view.task), attempt = shownAttempt();
@@ -73,17 +73,17 @@ async function loadTask() {
     const key = shownAttempt()?.diff;
     if (saved || !key || view.diffs.has(key)) return;
     if (view.diffs.size > 20) view.diffs.clear();
-    view.diffs.set(key, null); // asked for
+    view.diffs.set(key, null); // null marks a diff that is being loaded
     const diff = await ask("diff", { ...query, key }).catch(() => null);
     if (diff) view.diffs.set(key, diff);
     else view.diffs.delete(key);
     drawSide();
   } catch (error) {
-    if (!(error instanceof TypeError)) throw error; // poll reports a server that has gone
+    if (!(error instanceof TypeError)) throw error; // a TypeError is a lost connection, which poll reports
   }
 }
 
-// poll rests five times as long as it works, so that a large run is not slowed by being watched.
+// poll sleeps five times as long as each update took, so that watching a large run does not slow it.
 async function poll() {
   const began = performance.now(), prd = wanted();
   let state;
@@ -148,7 +148,7 @@ document.addEventListener("keydown", e => {
   let action = keys[e.key];
   if (e.target === $("search") && e.key !== "Escape") {
     action = (e.key === "Enter" || e.key === "ArrowDown") && (() => { view.task = ""; move(1, 0); });
-  } else if (e.key.startsWith("Arrow") && $("side").contains(e.target)) return; // they scroll it
+  } else if (e.key.startsWith("Arrow") && $("side").contains(e.target)) return; // let the arrows scroll the side panel
   if (!action) return;
   e.preventDefault();
   action();
@@ -161,7 +161,7 @@ document.addEventListener("click", e => {
   else if ("filter" in data) filter(data.filter === view.filter ? "" : data.filter);
   else {
     choose(data.task ?? view.task, data.attempt ? Number(data.attempt) : null);
-    if (data.task) $("side").scrollIntoView({ block: "nearest" }); // it is below in a narrow window
+    if (data.task) $("side").scrollIntoView({ block: "nearest" }); // in a narrow window the panel is below the graph
   }
 });
 

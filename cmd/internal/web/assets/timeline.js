@@ -1,8 +1,8 @@
-// The timeline: a lane for each step that a worker has in hand at once. Steps
-// too small to see are drawn as one, and only those in the window are drawn.
+// The timeline: each worker has a lane for each step that it runs at the same time. Steps too small to
+// see are merged, and only the visible ones are drawn.
 
 const lane = { height: 22, axis: 20 };
-const longestPause = 60_000; // a longer time with no step is left out
+const longestPause = 60_000; // a longer gap between steps is cut from the timeline
 const paid = new Set(["agent", "diagnose", "learn"]);
 const judging = new Set(["verify", "coverage", "guard", "recheck", "complete"]);
 let chart = { lanes: [], origin: 0, skipped: 0, pauses: [] };
@@ -68,7 +68,7 @@ function drawTimeline() {
   show($("earlier"), view.run.earlier > 0 && `without the first ${plural(view.run.earlier, "step")}`);
 }
 
-// A red pre-flight is only work still to do.
+// Checks that fail before any work are expected, so do not show them as a failure.
 const isRed = step => step.outcome === "red" && step.kind !== "preflight";
 const weight = step => isRed(step) ? Infinity : step.end - step.start;
 
@@ -85,7 +85,7 @@ function drawBar({ x, end, step, count }, row) {
   }, end - x > label.length * 4 + 16 && label);
 }
 
-// zoom keeps the middle of the window in place, or the end if that is in sight.
+// zoom keeps the middle of the visible area in place, or the end of the run if that is visible.
 function zoom(factor) {
   const box = $("timeline"), before = view.zoom, half = box.clientWidth / 2;
   const atEnd = box.scrollLeft + box.clientWidth >= box.scrollWidth - 2, middle = box.scrollLeft + half;

@@ -1,4 +1,4 @@
-// How statuses, times and spending are put.
+// Formatting of statuses, times and costs.
 
 const looks = {
   running: ["●", "running"],
@@ -45,7 +45,7 @@ const spending = spend => dotted(
   spend.cost_usd_est === null ? "cost unknown" : cost(spend),
   spend.tokens_in === null ? "tokens unknown" : tokens(spend));
 
-// standing says in a few words where a task is.
+// standing describes a task's status in a few words.
 function standing(task) {
   const attempt = task.attempts > 0 && `attempt ${task.attempts}/${task.budget}`;
   switch (task.look) {
