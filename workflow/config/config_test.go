@@ -36,7 +36,7 @@ func TestModel(t *testing.T) {
 func TestProgram(t *testing.T) {
 	c := mustParse(t, "providers.codex.cli = 'mine'\nproviders.gemini.extra_args = ['-a']")
 	var got []string
-	for _, p := range Detectable()[:4] { // a provider that is added comes after these
+	for _, p := range Detectable() {
 		got = append(append(got, c.Program(p).CLI), c.Program(p).ExtraArgs...)
 	}
 	if !slices.Equal(got, []string{"claude", "mine", "copilot", "gemini", "-a"}) {
