@@ -76,6 +76,7 @@ func nearestMiss(uses []code.Use, target code.Symbol, file string) string {
 		return at + " is not resolvable in this language, as it " + u.Why
 	case code.Bound:
 		return at + " is used as a value, and not called"
+	case code.Other:
 	}
 	return at + " " + u.Why
 }

@@ -25,8 +25,9 @@ func (r *reading) find(d plan.Definition) (code.Symbol, code.Outline, error) {
 		return code.Symbol{}, outline, err
 	}
 	exact, loose, nested := named(outline, d.Name)
+	wrongKind := func(s code.Symbol) bool { return !sameKind(s.Kind, d.Kind) && !sameKind(s.Also, d.Kind) }
 	for _, symbols := range [][]code.Symbol{exact, loose} {
-		switch found := slices.DeleteFunc(slices.Clone(symbols), func(s code.Symbol) bool { return !sameKind(s.Kind, d.Kind) && !sameKind(s.Also, d.Kind) }); len(found) {
+		switch found := slices.DeleteFunc(slices.Clone(symbols), wrongKind); len(found) {
 		case 0:
 		case 1:
 			if flaw := r.flaw(found[0]); flaw != "" {

@@ -41,13 +41,13 @@ func hint(tb testing.TB, text string) plan.Hint {
 // Each archive in testdata/LANGUAGE is a tree. Above its files it has lines of
 // "pass HINT", or of "fail HINT => part of the message".
 func TestTables(t *testing.T) {
+	if testing.Short() {
+		t.Skip("parses a lot of source")
+	}
 	tables, _ := filepath.Glob("testdata/*/*.txtar")
 	for _, table := range tables {
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(table, "testdata/"), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			if testing.Short() && filepath.Base(table) != "kinds.txtar" {
-				t.Skip("slow")
-			}
 			if !syntax.Available && filepath.Base(filepath.Dir(table)) != "go" {
 				t.Skip("this build has no cgo")
 			}

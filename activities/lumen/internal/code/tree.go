@@ -76,6 +76,14 @@ func (t *Tree) typeOf(name string) fs.FileMode {
 // IsFile reports whether name is a regular file.
 func (t *Tree) IsFile(name string) bool { return t.typeOf(name).IsRegular() }
 
+// FirstFile returns the first of the names that is a regular file, or "".
+func (t *Tree) FirstFile(names ...string) string {
+	if i := slices.IndexFunc(names, t.IsFile); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
 // IsDir reports whether name is a folder. The root is ".".
 func (t *Tree) IsDir(name string) bool { return t.typeOf(name).IsDir() }
 

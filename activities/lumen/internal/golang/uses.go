@@ -76,7 +76,8 @@ func (b *binder) uses(file *ast.File) []code.Use {
 			qualifier, _ := n.X.(*ast.Ident)
 			_, isValue := b.info.Uses[qualifier].(*types.Var)
 			members[n.Sel] = b.target.Kind != code.Method && (qualifier == nil || isValue)
-			if from, ok := b.info.Uses[qualifier].(*types.PkgName); ok && n.Sel.Name == name && !b.unbuilt && from.Imported().Path() != path.Dir(b.target.Path) {
+			from, ok := b.info.Uses[qualifier].(*types.PkgName)
+			if ok && n.Sel.Name == name && !b.unbuilt && from.Imported().Path() != path.Dir(b.target.Path) {
 				uses = append(uses, code.Use{Pos: place(b.fset, n.Sel.Pos()), Binding: code.Other, Why: "means the one from package " + from.Imported().Path()})
 				return false
 			}
@@ -133,7 +134,8 @@ func (b *binder) isTarget(object types.Object) bool {
 		pkg := imported.Imported()
 		return b.target.Kind == code.Module && pkg.Path() == path.Dir(b.target.Path) && pkg.Name() == b.target.Name && pkg.Scope().Len() > 0
 	}
-	return object != nil && !isOutside(object) && object.Pos().IsValid() && b.fset.File(object.Pos()).Name() == b.target.Path && place(b.fset, object.Pos()) == b.target.Pos
+	inTree := object != nil && !isOutside(object) && object.Pos().IsValid()
+	return inTree && b.fset.File(object.Pos()).Name() == b.target.Path && place(b.fset, object.Pos()) == b.target.Pos
 }
 
 func (b *binder) meaning(object types.Object, selection *types.Selection) code.Use {
@@ -141,7 +143,8 @@ func (b *binder) meaning(object types.Object, selection *types.Selection) code.U
 		return code.Use{Binding: code.Other, Why: "cannot mean it, as build constraints leave " + b.target.Path + " out"}
 	}
 	// An embedded type that is not loaded could have a method of the same name that takes precedence.
-	if embedded := selection != nil && len(selection.Index()) > 1; object == nil || embedded && hidesSomething(selection.Recv(), len(selection.Index())) {
+	embedded := selection != nil && len(selection.Index()) > 1
+	if object == nil || embedded && hidesSomething(selection.Recv(), len(selection.Index())) {
 		b.settled = false
 		return code.Use{Binding: code.Unknown, Why: "has no type that can be worked out: it is undefined, ambiguous, or comes through a package that is not on this machine"}
 	} else if embedded && b.reach < wholeTree {

@@ -23,7 +23,8 @@ func (w *walker) typed(text string, at code.Pos) int {
 	head, arguments, _ := strings.Cut(text, "[")
 	inner := split(strings.TrimSuffix(arguments, "]"), ',')
 	if len(choices) == 1 {
-		if origin := w.spelled(head); collection.MatchString(origin) || (origin == "tuple" || origin == "typing.Tuple") && inner[len(inner)-1] == "..." {
+		origin := w.spelled(head)
+		if collection.MatchString(origin) || (origin == "tuple" || origin == "typing.Tuple") && inner[len(inner)-1] == "..." {
 			return w.expr(expr{Kind: manyExpr, Of: w.typed(inner[0], at)})
 		}
 		switch head[strings.LastIndex(head, ".")+1:] {

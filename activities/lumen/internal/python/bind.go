@@ -86,10 +86,10 @@ func (l *language) value(f *file, i int) meaning {
 
 // result returns what is known about the value of an expression other than a name or an attribute.
 func (l *language) result(f *file, e *expr) valueInfo {
-	switch e.Kind {
-	case noneExpr, otherExpr:
+	if e.Kind == noneExpr || e.Kind == otherExpr {
 		return valueInfo{none: e.Kind == noneExpr}
-	case classExpr:
+	}
+	if e.Kind == classExpr {
 		return valueInfo{class: class{f, e.Scope}}
 	}
 	of := l.value(f, e.Of).valueInfo
@@ -246,7 +246,7 @@ func (l *language) meanings(f *file, bindings []binding, local bool) []meaning {
 			m.symbol = &f.Symbols[b.Symbol]
 		}
 		switch body := f.Scopes[b.Body]; {
-		case b.Kind == declared && b.Symbol == 0 && len(bindings) > 1 && slices.ContainsFunc(bindings, func(b binding) bool { return b.Kind != declared }):
+		case b.Kind == declared && b.Symbol == 0 && slices.ContainsFunc(bindings, func(b binding) bool { return b.Kind != declared }):
 			continue
 		case b.Kind == unparsed:
 			m = unknown("may be bound by what cannot be parsed at %s:%d", f.path, b.At.Line)
@@ -264,7 +264,8 @@ func (l *language) meanings(f *file, bindings []binding, local bool) []meaning {
 			m.valueInfo = l.value(f, b.Value).valueInfo
 			// Use the declared type if the value is unknown or None. Also use it outside a
 			// function, where other code may assign any subclass of that type.
-			if m.valueInfo == (valueInfo{}) || m.none && b.Type != 0 || !local && m.class.file != nil && slices.Contains(l.order(m.class), declared.class) {
+			unhelpful := m.valueInfo == (valueInfo{}) || m.none && b.Type != 0
+			if unhelpful || !local && m.class.file != nil && slices.Contains(l.order(m.class), declared.class) {
 				m.valueInfo = declared
 			}
 		}

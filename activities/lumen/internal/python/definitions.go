@@ -99,8 +99,9 @@ func (w *walker) definition(n, whole *syntax.Node, decorators []*syntax.Node) {
 	}
 	w.in = outer
 
-	if earlier := w.scope().Names[w.name(name)]; len(earlier) > 0 && earlier[len(earlier)-1].Kind == defined && (accessor || earlier[len(earlier)-1].overload) {
-		w.continues(&earlier[len(earlier)-1], b, name, whole)
+	earlier := w.scope().Names[w.name(name)]
+	if last := len(earlier) - 1; last >= 0 && earlier[last].Kind == defined && (accessor || earlier[last].overload) {
+		w.continues(&earlier[last], b, name, whole)
 	} else {
 		b.Symbol = w.symbol(kind, also, name, whole)
 		if s := &w.Symbols[b.Symbol]; body.shape {

@@ -20,14 +20,7 @@ type module struct {
 func (m *module) String() string { return cmp.Or(m.file, strings.Join(m.dirs, " and ")) }
 
 // source returns the file for a path without its extension: the .py file, or failing that the .pyi stub.
-func (l *language) source(stem string) string {
-	for _, ext := range []string{".py", ".pyi"} {
-		if l.tree.IsFile(stem + ext) {
-			return stem + ext
-		}
-	}
-	return ""
-}
+func (l *language) source(stem string) string { return l.tree.FirstFile(stem+".py", stem+".pyi") }
 
 func (l *language) packageFile(dir string) string { return l.source(path.Join(dir, "__init__")) }
 
@@ -124,9 +117,8 @@ func (l *language) absolute(f *file, name string) meaning {
 func (l *language) roots(f *file, name string) []string {
 	var roots []string
 	for below, dir := f.path, path.Dir(f.path); below != "."; below, dir = dir, path.Dir(dir) {
-		project := dir == "." || slices.ContainsFunc([]string{"pyproject.toml", "setup.py", "setup.cfg", "manage.py"}, func(marker string) bool {
-			return l.tree.IsFile(path.Join(dir, marker))
-		})
+		in := func(name string) string { return path.Join(dir, name) }
+		project := dir == "." || l.tree.FirstFile(in("pyproject.toml"), in("setup.py"), in("setup.cfg"), in("manage.py")) != ""
 		own := below == f.path && !f.Relative
 		switch {
 		case project:

@@ -33,7 +33,7 @@ func calls(t *testing.T, source string) (bool, error) {
 
 func TestOddSources(t *testing.T) {
 	if testing.Short() {
-		t.Skip("slow")
+		t.Skip("parses a lot of source")
 	}
 	var chain strings.Builder
 	chain.WriteString("class C0:\n  def größe(self): pass\n")
@@ -59,7 +59,7 @@ func TestOddSources(t *testing.T) {
 
 func TestTooDeep(t *testing.T) {
 	if testing.Short() {
-		t.Skip("slow")
+		t.Skip("parses a lot of source")
 	}
 	_, err := calls(t, "x = "+strings.Repeat("[", 2*maxNesting)+strings.Repeat("]", 2*maxNesting))
 	if err == nil || !strings.Contains(err.Error(), "nested too deeply") {

@@ -192,7 +192,8 @@ func (w *walker) assignment(n *syntax.Node) int {
 	}
 	value := b.Value
 	// In "x = x or Default()", the only new value for x is the default.
-	if e := w.Exprs[value]; e.Kind == eitherExpr && w.Exprs[e.Of].Kind == nameExpr && w.Exprs[e.Of].Name == left.Text() && w.scope().Kind == functionScope {
+	e := w.Exprs[value]
+	if of := w.Exprs[e.Of]; e.Kind == eitherExpr && of.Kind == nameExpr && of.Name == left.Text() && w.scope().Kind == functionScope {
 		b.Value = e.Or
 	}
 	if w.in == 0 && right != nil && left.Text() == "__all__" {

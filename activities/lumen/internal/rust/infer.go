@@ -17,14 +17,14 @@ func (r *resolver) typ(u *unit, i int) meaning {
 				args = append(args, m)
 			}
 		}
-		if e.Op == opBounded {
+		switch e.Op {
+		case opBounded:
 			return meaning{state: bounded, args: args}
-		}
-		if e.Op == opTuple {
+		case opTuple:
 			return meaning{state: outside, path: tuple, args: args}
-		}
-		if e.Op == opSequence {
+		case opSequence:
 			return meaning{state: outside, path: sequence, args: args}
+		default:
 		}
 		m := r.resolve(u, i, types)
 		if m.is(alias) {
@@ -167,6 +167,7 @@ func (r *resolver) typeOf(u *unit, i int) meaning {
 			}
 		case opCall:
 			return r.result(u, e)
+		default:
 		}
 		return untyped
 	})
@@ -190,6 +191,7 @@ func (r *resolver) result(u *unit, call expr) meaning {
 		owner = r.typeOf(u, e.Of)
 	case opMember:
 		owner = r.typ(u, e.Of)
+	default:
 	}
 	switch method := e.Op == opMethod; {
 	case method && owner.fallible() && unwraps[e.Name]:

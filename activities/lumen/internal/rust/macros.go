@@ -77,7 +77,8 @@ func plainFields(text []byte) {
 		switch {
 		case t.text == ";":
 			text[t.start], t.text = ',', ","
-		case t.text == ":" && before != ":" && (next == "%" || next == "?"), (t.text == "%" || t.text == "?") && (before == "," || before == "=" || before == ":"):
+		case t.text == ":" && before != ":" && (next == "%" || next == "?"),
+			(t.text == "%" || t.text == "?") && (before == "," || before == "=" || before == ":"):
 			text[t.start] = ' '
 		case t.text == ":" && next != ":" && (before == "target" || before == "parent" || before == "name"):
 			text[t.start] = '='
@@ -186,7 +187,8 @@ func (r *reader) macroStatement(n *syntax.Node, home, at int, inBlock bool) int 
 		takesName = takesName || handsOn || i > 0 && t.text == "$" && definers[rules[i-1].text]
 	}
 	for i, t := range tokens {
-		if takesName && t.word() && i > 0 && i+1 < len(tokens) && beforeName[tokens[i-1].text] && afterName[tokens[i+1].text] && !strings.HasPrefix(text[t.end:], "::") {
+		wholeArgument := i > 0 && i+1 < len(tokens) && beforeName[tokens[i-1].text] && afterName[tokens[i+1].text]
+		if takesName && t.word() && wholeArgument && !strings.HasPrefix(text[t.end:], "::") {
 			names = append(names, t.text)
 		}
 	}

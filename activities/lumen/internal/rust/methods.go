@@ -113,7 +113,8 @@ func (s *search) look(u *unit) {
 			continue
 		}
 		typ := s.typ(u, i.Type)
-		onPointer := s.dot && s.outer.pointer() && typ.pointer() && typ.name() == s.outer.name() && (typ.pointee().same(s.owner) || typ.pointee().is(parameter))
+		samePointer := s.outer.pointer() && typ.pointer() && typ.name() == s.outer.name()
+		onPointer := s.dot && samePointer && (typ.pointee().same(s.owner) || typ.pointee().is(parameter))
 		if !typ.same(s.owner) && !typ.is(parameter) && !onPointer {
 			continue
 		}

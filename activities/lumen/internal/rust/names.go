@@ -138,8 +138,9 @@ func (r *resolver) resolve(u *unit, i int, in space) meaning {
 			return r.associated(p, r.typeOf(u, e.Of), meaning{}, e.Name, values, true)
 		case opGeneric:
 			return r.resolve(u, e.Of, in)
+		default:
+			return unsure("is reached through a type that cannot be followed")
 		}
-		return unsure("is reached through a type that cannot be followed")
 	})
 }
 
@@ -282,8 +283,9 @@ func (r *resolver) meaningOf(u *unit, d *def, in space) meaning {
 			return unsure("is imported from where no definition of it can be found")
 		}
 		return m
+	default:
+		return meaning{state: found, unit: u, def: d}
 	}
-	return meaning{state: found, unit: u, def: d}
 }
 
 // member finds a name in the module p. With viaGlob, it finds only the items that are visible to asker.

@@ -102,7 +102,8 @@ func (m *repairer) item(tokens []token, inFunction bool, depth int) {
 func defined(tokens []token) (names []string) {
 	until := ""
 	for i, t := range tokens {
-		if t.word() && (until != "" || i > 0 && definers[tokens[i-1].text] && (i < 2 || tokens[i-2].text != "&" && tokens[i-2].text != "'" && tokens[i-2].text != "*")) {
+		inType := i > 1 && slices.Contains([]string{"&", "'", "*"}, tokens[i-2].text)
+		if t.word() && (until != "" || i > 0 && definers[tokens[i-1].text] && !inType) {
 			names = append(names, t.text)
 		}
 		switch t.text {

@@ -16,7 +16,7 @@ import (
 // Text that an archive cannot hold, or that is too long for one, leaves the call on the first line bound.
 func TestAwkwardText(t *testing.T) {
 	if testing.Short() {
-		t.Skip("slow")
+		t.Skip("parses a lot of source")
 	}
 	const n = 2000
 	var aliases, globs string

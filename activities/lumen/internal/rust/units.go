@@ -61,6 +61,7 @@ func (p place) sees(home place, v visibility) bool {
 		return p.root == home.root
 	case inParent:
 		home = home.super()
+	case private:
 	}
 	for p = p.module(); p.unit != nil && p != home; {
 		p = p.super()

@@ -60,7 +60,8 @@ func flaw(kind plan.SymbolKind, n *syntax.Node, p place) string {
 // TypeScript merges are one symbol.
 func (w *walker) define(kind plan.SymbolKind, at, n *syntax.Node, p place, spaces ...space) (members scopeID, full string) {
 	name := unquoted(at)
-	signature := strings.HasSuffix(n.Type(), "_signature") || has(n, "get", "set") || kind == code.Interface || kind == code.Module || kind == code.Enum
+	reopens := kind == code.Interface || kind == code.Module || kind == code.Enum
+	signature := reopens || strings.HasSuffix(n.Type(), "_signature") || has(n, "get", "set")
 	symbol := 0
 	merges := func(old *decl) bool {
 		return old != nil && !old.Rebound && len(old.Symbols) > 0 && w.Exprs[old.Value].Op == opObject && (old.signature || signature)

@@ -35,19 +35,19 @@ func (r *resolver) locate(from, specifier string) string {
 func (r *resolver) firstOf(from, specifier string, candidates ...string) string {
 	typedFirst := slices.Contains(typed, path.Ext(from))
 	for _, name := range candidates {
-		var files []string
 		if base := path.Base(specifier); base != "." && base != ".." && !strings.HasSuffix(specifier, "/") {
-			files = spellings(name, typedFirst)
+			if file := r.tree.FirstFile(spellings(name, typedFirst)...); file != "" {
+				return sourceOnly(file)
+			}
 		}
-		if i := slices.IndexFunc(files, r.tree.IsFile); i >= 0 {
-			return sourceOnly(files[i])
-		}
+		files := spellings(path.Join(name, "index"), typedFirst)
 		var manifest struct{ Main string }
-		if files = spellings(path.Join(name, "index"), typedFirst); r.readJSON(path.Join(name, "package.json"), &manifest) && manifest.Main != "" {
-			files = slices.Concat(spellings(path.Join(name, manifest.Main), typedFirst), spellings(path.Join(name, manifest.Main, "index"), typedFirst), files)
+		if r.readJSON(path.Join(name, "package.json"), &manifest) && manifest.Main != "" {
+			main := path.Join(name, manifest.Main)
+			files = slices.Concat(spellings(main, typedFirst), spellings(path.Join(main, "index"), typedFirst), files)
 		}
-		if i := slices.IndexFunc(files, r.tree.IsFile); i >= 0 {
-			return sourceOnly(files[i])
+		if file := r.tree.FirstFile(files...); file != "" {
+			return sourceOnly(file)
 		}
 	}
 	return ""
@@ -115,7 +115,8 @@ func (m mapping) candidates(specifier string) []string {
 
 // covers reports whether the config's files, include and exclude settings select a file.
 func (m mapping) covers(file string) bool {
-	return (matches(m.files, file) || matches(m.include, file) || m.files == nil && m.include == nil && matches([]string{m.dir}, file)) && !matches(m.exclude, file)
+	byDefault := m.files == nil && m.include == nil && matches([]string{m.dir}, file)
+	return (byDefault || matches(m.files, file) || matches(m.include, file)) && !matches(m.exclude, file)
 }
 
 // matches reports whether a path is, or is under, what one of the patterns names.
@@ -143,11 +144,10 @@ func (r *resolver) mappingOf(file string) mapping {
 
 func (r *resolver) nearest(dir string) mapping {
 	return r.configs.Get(dir, func() (m mapping) {
-		names := []string{path.Join(dir, "tsconfig.json"), path.Join(dir, "jsconfig.json")}
-		if i := slices.IndexFunc(names, r.tree.IsFile); i >= 0 {
-			m = r.config(names[i], map[string]bool{})
+		if file := r.tree.FirstFile(path.Join(dir, "tsconfig.json"), path.Join(dir, "jsconfig.json")); file != "" {
+			m = r.config(file, map[string]bool{})
 			var c struct{ References []struct{ Path string } }
-			r.readJSON(names[i], &c)
+			r.readJSON(file, &c)
 			for _, reference := range c.References {
 				name := path.Join(dir, reference.Path)
 				if r.tree.IsDir(name) {
@@ -201,7 +201,9 @@ func (r *resolver) config(name string, seen map[string]bool) (m mapping) {
 		if m.baseURL = cmp.Or(inherited.baseURL, m.baseURL); inherited.paths != nil {
 			m.paths, m.pathsDir = inherited.paths, inherited.pathsDir
 		}
-		m.files, m.include, m.exclude = under(".", inherited.files, m.files), under(".", inherited.include, m.include), under(".", inherited.exclude, m.exclude)
+		m.files = under(".", inherited.files, m.files)
+		m.include = under(".", inherited.include, m.include)
+		m.exclude = under(".", inherited.exclude, m.exclude)
 	}
 	m.dir, m.files, m.include, m.exclude = dir, under(dir, c.Files, m.files), under(dir, c.Include, m.include), under(dir, c.Exclude, m.exclude)
 	if base := c.CompilerOptions.BaseURL; base != nil {

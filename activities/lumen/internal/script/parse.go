@@ -126,7 +126,8 @@ func withoutOpenMembers(grammar syntax.Grammar, class []byte) []byte {
 		members[len(members)-1] = append(members[len(members)-1], line...)
 	}
 	for i, m := range members {
-		if name := memberHead.FindSubmatch(m); name != nil && unbalanced(syntax.Parse(grammar, slices.Concat([]byte("class A {\n"), m, []byte("}")))) {
+		alone := slices.Concat([]byte("class A {\n"), m, []byte("}"))
+		if name := memberHead.FindSubmatch(m); name != nil && unbalanced(syntax.Parse(grammar, alone)) {
 			members[i] = slices.Concat(memberLead.Find(m), name[1], []byte(" = 0;"), bytes.Repeat([]byte("\n"), bytes.Count(m, []byte("\n"))))
 		}
 	}

@@ -31,7 +31,7 @@ func TestByteOrderMarkAndCRLF(t *testing.T) {
 
 func TestDeepNesting(t *testing.T) {
 	if testing.Short() {
-		t.Skip("slow")
+		t.Skip("parses a lot of source")
 	}
 	for _, pair := range [][2]string{{"[", "]"}, {"() => ", ""}, {"f(", ")"}, {"", ".a"}} {
 		deep := strings.Repeat(pair[0], 2*maxNesting) + "x" + strings.Repeat(pair[1], 2*maxNesting)
@@ -44,7 +44,7 @@ func TestDeepNesting(t *testing.T) {
 // A file may be cut off anywhere, and what was whole before that point stays.
 func TestEveryPrefix(t *testing.T) {
 	if testing.Short() {
-		t.Skip("slow")
+		t.Skip("parses a lot of source")
 	}
 	const rest = `import a, { b as c } from "m";
 export namespace N.M { export enum E { A = 1 } }

@@ -185,6 +185,7 @@ func (r *resolver) work(f *file, e expr) value {
 			return unknown("comes from %q, and %v", e.Name, err)
 		}
 		return r.whole(module)
+	case opUnknown:
 	}
 	return unknown("is reached through a value whose type is neither declared nor constructed there")
 }
