@@ -24,7 +24,8 @@ const (
 // returned. A file that is replaced keeps its permissions.
 func WriteFile(path string, data []byte) error { return writeSynced(path, data, shared) }
 
-// WritePrivate is WriteFile for a file that only its owner may read, at any moment.
+// WritePrivate is like WriteFile, but only the owner can read the file, even while it is being
+// written.
 func WritePrivate(path string, data []byte) error { return writeSynced(path, data, private) }
 
 // Publish replaces the file at path with what write produces, making its

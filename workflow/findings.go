@@ -8,7 +8,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Finding is a reason to doubt a pass. It stays with its task through retries,
+// Finding is a reason to doubt that a task really passed. It stays with its task through retries,
 // amendments and resets, until a person signs it off.
 type Finding struct {
 	step.Finding
@@ -19,7 +19,8 @@ type Finding struct {
 	signedOff *SignOff
 }
 
-// FindingRaised gives a task a finding that no step reported.
+// FindingRaised records a finding that the engine itself made, such as a flaky check or a description
+// that changed after the task passed. Other findings arrive in a step's result.
 type FindingRaised struct {
 	Task    plan.TaskID  `json:"task"`
 	Finding step.Finding `json:"finding"`

@@ -12,14 +12,15 @@ import (
 type Options struct {
 	// Only limits the run to these tasks and their dependencies.
 	Only []plan.TaskID `json:"only,omitempty"`
-	// Retry gives these tasks a fresh budget.
+	// Retry gives these tasks a fresh budget of attempts.
 	Retry []plan.TaskID `json:"retry,omitempty"`
 	// Jobs, unless zero, overrides defaults.jobs.
 	Jobs   int  `json:"jobs,omitempty"`
 	NoWait bool `json:"no_wait,omitempty"`
-	// Remote isolates tasks, and leaves them to workers in other processes.
+	// Remote runs each task in a workspace of its own, on a worker in another process.
 	Remote bool `json:"remote,omitempty"`
-	// Bus is the hub's address, and Creds the path of the file that it was reached with.
+	// Bus is the address of the hub (a NATS server), and Creds the path of the credentials file for
+	// it.
 	Bus   string `json:"bus,omitempty"`
 	Creds string `json:"creds,omitempty"`
 	// MaxIterations and MaxCostUSD, when set, override the settings.

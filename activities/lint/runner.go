@@ -10,7 +10,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/shell"
 )
 
-// eachRunner applies fault to the test runners in each shell hint, and reports the first message that it returns.
+// eachRunner makes a lint check that calls fault for each test runner in a shell hint. fault returns
+// what is wrong, or "". At most one problem is reported for each hint.
 func eachRunner(fault func(*runner.Command, runner.Invocation) string) func(*pass) {
 	return eachHint(func(p *pass, s site) {
 		script := p.script(s.Command)

@@ -27,7 +27,7 @@ type converter struct {
 	result listing
 }
 
-// convert has fill run a converter, and returns base with the converter's result applied.
+// convert passes a new converter to fill, and returns base with the files that fill converted.
 func (r *Repo) convert(ctx context.Context, base, reference step.Tree, fill func(c *converter, base listing) error) (step.Tree, error) {
 	baseFiles, baseErr := r.list(ctx, base)
 	referenceFiles, referenceErr := r.list(ctx, reference)
@@ -93,7 +93,8 @@ func (c *converter) addFiles(u userRepo, commit step.Commit, files listing) erro
 	return nil
 }
 
-// modeOnDisk allows for file systems that keep no symlinks or executable bits.
+// modeOnDisk returns the mode that a committed file has in the work tree. The two differ on a file
+// system that keeps no symlinks or executable bits.
 func (s settings) modeOnDisk(committed, seen mode) mode {
 	if committed == symlink && !s.symlinks && seen != symlink {
 		committed = regular
@@ -152,8 +153,8 @@ func (c *converter) checkOut(u userRepo, commit step.Commit, names []string) (ma
 	return ids, nil
 }
 
-// dropEquivalent removes from ids each file whose form in the reference would commit as
-// the same blob, such as one with CRLF endings under core.autocrlf=input.
+// dropEquivalent removes a file from ids if committing the reference snapshot's copy of it would give
+// the same blob. For example, CRLF and LF endings commit alike under core.autocrlf=input.
 func (c *converter) dropEquivalent(u userRepo, committed listing, ids map[string]string) error {
 	var names, blobs []string
 	for name := range ids {

@@ -24,8 +24,8 @@ type CloudEvent struct {
 	Data        json.RawMessage `json:"data"`
 }
 
-// Topic names a PRD in a subject or a source: its slug, with every character
-// but a letter, digit or hyphen as an underscore.
+// Topic returns a name for a PRD that is safe in a NATS subject and in a CloudEvent's source. It is
+// the PRD's slug, with an underscore for every character but a letter, digit or hyphen.
 func Topic(prdPath string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
@@ -48,7 +48,7 @@ func NewCloudEvent(run workflow.RunID, prdPath string, sequence int, line []byte
 	}, err
 }
 
-// Finishes reports whether the run is finished after this event, given whether it was before it.
+// Finishes reports whether the run is finished after this event. before says whether it already was.
 func (e CloudEvent) Finishes(before bool) bool {
 	var end runComplete
 	switch e.Type {

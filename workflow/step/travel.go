@@ -25,7 +25,8 @@ type Lesson struct {
 	Body string `json:"body"`
 }
 
-// Artifacts are the stored things that a step or a result names.
+// Artifacts are the ids of the trees, ignore rules and blobs that a step or a result refers to. Their
+// content has to be copied between the run and a worker in another process.
 type Artifacts struct {
 	Trees []Tree  `json:"trees,omitempty"`
 	Rules []Rules `json:"rules,omitempty"`
@@ -52,8 +53,8 @@ func (s Step) Artifacts() Artifacts {
 	return Artifacts{Trees: distinct(g.Trees, nil), Rules: distinct(g.Rules, nil)}
 }
 
-// Artifacts returns the stored things that the result names and its step did not. The worker sends
-// these back.
+// Artifacts returns what a worker must send back with the result: all that the result refers to,
+// except what came with the step.
 func (r Result) Artifacts(s Step) Artifacts {
 	g := Artifacts{Trees: []Tree{r.Tree}}
 	if c := r.Checked; c != nil {
@@ -83,8 +84,9 @@ func distinct[ID ~string](ids, except []ID) []ID {
 	return slices.DeleteFunc(slices.Compact(ids), func(id ID) bool { return id == "" || slices.Contains(except, id) })
 }
 
-// Program returns the agent CLI that a worker needs on its PATH for the step, or for the agent call
-// that follows a pre-flight. It is empty for a script in the repository, which arrives with the tree.
+// Program returns the agent CLI that a worker must have on its PATH to take the step. A pre-flight
+// needs the executor's CLI, since the same worker goes on to call the agent. The result is empty if
+// the step starts no call, or if the CLI is a script in the repository, which every worker receives.
 func (s Step) Program() string {
 	provider := s.Model.Provider
 	if s.Kind == Preflight {

@@ -43,14 +43,14 @@ func isTextTool(c shell.Call) bool { return slices.Contains(textTools, c.Name())
 
 // These match a call's program and arguments, joined by spaces.
 var (
-	// mayRunTests may start a runner. Only running the call can tell.
+	// mayRunTests matches scripts and task runners. Only running one can tell whether it starts tests.
 	mayRunTests = regexp.MustCompile(`^(((ba|z|da)?sh|make|just|task|tox|nox|gotestsum|coverage run|mocha|ava|tap)( |$)|` +
 		`\S+\.sh( |$)|(\S*python[\d.]* |node |tsx |\./).*(test|spec|coverage))`)
 	runsProduct = regexp.MustCompile(`^((go|cargo) run|(npm|pnpm|yarn) start|curl|wget|node|tsx|ts-node|python[\d.]*|\S*/\S+)( |$)`)
-	// inspects looks at the code without running it.
+	// inspects matches builds, linters and formatters, which read the code without running it.
 	inspects = regexp.MustCompile(`(^|^\S*/| -m |^(npm|pnpm|yarn) run |^make )` +
 		`(build|lint|fmt|format|typecheck|tsc|eslint|prettier|mypy|ruff|flake8|black|py_compile|compileall)( |:|$)|^node (-c|--check) `)
-	// printsNoCounts is sure to print no report that a runner in All could read.
+	// printsNoCounts matches programs that never print a report that a runner in All could read.
 	printsNoCounts = regexp.MustCompile(`^(\S*/)?(go (build|vet)|cargo (build|check|clippy|fmt|nextest)|mocha)( |$)`)
 )
 

@@ -42,8 +42,8 @@ type Runner struct {
 	// mustReport reports whether the runner always prints a report when given these
 	// arguments. A run without one then fails as runner_silent.
 	mustReport func(args []string) bool
-	// emptyFilter returns a message if the arguments ask for tests by name and there are
-	// none, in a way that the runner itself does not report as an empty run.
+	// emptyFilter catches an empty run that the runner does not report as one, such as `go test -run
+	// X` in a package without test files. It returns the failure's message, or "".
 	emptyFilter func(args []string, report Report) string
 	// stoppedEarly reports whether a suite's process exited before its tests had ended.
 	stoppedEarly func(Suite) bool

@@ -15,7 +15,8 @@ type facts struct {
 	// Stars are the file's "from … import *" statements.
 	Stars []binding `json:",omitempty"`
 	All   *exports  `json:",omitempty"`
-	// Stores maps an attribute name to the expressions that are assigned to, except those on self.
+	// Stores lists the targets of assignments such as "x.name = …", by attribute name, as indexes into
+	// Exprs. Assignments to an attribute of self are left out.
 	Stores map[string][]int `json:",omitempty"`
 	// Script says that the file compares __name__ with "__main__", and Relative that it has a relative import.
 	Script, Relative bool
