@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 var uncoveredRequirement = rule{
@@ -92,14 +90,12 @@ var unreviewedScaffold = rule{
 	Explanation: "A `<!-- zurdo:scaffold unreviewed` comment is still there",
 	Strict:      true,
 	check: func(p *pass) {
-		// The decoder replaces invalid bytes, so it cannot fail.
-		text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(p.Content))
 		var (
 			task   plan.TaskID
 			opened string
 		)
 		ahead := p.Plan.Tasks
-		for i, line := range strings.Split(text, "\n") {
+		for i, line := range strings.Split(text.Decode(p.Content), "\n") {
 			for ; len(ahead) > 0 && ahead[0].Line <= i+1; ahead = ahead[1:] {
 				task = ahead[0].ID
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/plan/allow"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 const maxPackageJSON = 4 << 20
@@ -52,7 +53,7 @@ func (r *round) admitPackageScript(name string) error {
 	}
 	// Decode into maps, because a struct would match keys in any letter case and npm does not.
 	var top, scripts map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(strings.TrimPrefix(string(content), "\ufeff")), &top); err != nil {
+	if err := json.Unmarshal(text.TrimBOM(content), &top); err != nil {
 		return fmt.Errorf("package.json is not a JSON object (%w); mend it", err)
 	}
 	var command string
