@@ -21,7 +21,9 @@ type workTree struct {
 }
 
 // changed returns the sorted paths that differ between two trees.
-func (w workTree) changed(from, to step.Tree) ([]string, error) { return w.repo.ChangedPaths(w.keep, from, to) }
+func (w workTree) changed(from, to step.Tree) ([]string, error) {
+	return w.repo.ChangedPaths(w.keep, from, to)
+}
 
 // has reports whether a tree has a file at the path.
 func (w workTree) has(t step.Tree, path string) bool {
