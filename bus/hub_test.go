@@ -144,6 +144,9 @@ func stockCluster(t *testing.T) (site, []string) {
 }
 
 func TestTheStockCluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a cluster")
+	}
 	t.Parallel()
 	s, routes := stockCluster(t)
 	testRights(t, s)

@@ -120,6 +120,9 @@ func TestDialSendsNothingToAServerWithoutTLS(t *testing.T) {
 }
 
 func TestSilenceIsNoRefusal(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for a timeout")
+	}
 	t.Parallel()
 	_, s := hubSite(t)
 	mute := pretend(t, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
@@ -145,6 +148,9 @@ func TestAddresses(t *testing.T) {
 }
 
 func TestALinkLeavesAConnectionThatHasGoneSilent(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for a timeout")
+	}
 	t.Parallel()
 	h, s := hubSite(t)
 	silenced, cut := context.WithCancel(t.Context())

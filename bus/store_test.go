@@ -115,6 +115,9 @@ func TestANewerFormatIsRefused(t *testing.T) {
 }
 
 func TestAWriterTakesOverFromAHostThatExits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("restarts the server many times")
+	}
 	for round := range 5 {
 		dir := t.TempDir()
 		host, guest := open(t, dir), open(t, dir)
@@ -131,6 +134,9 @@ func TestAWriterTakesOverFromAHostThatExits(t *testing.T) {
 // TestDamageIsNeverSilent flips bytes in, and cuts, every file of a store, both
 // as a clean stop and as a kill leaves it.
 func TestDamageIsNeverSilent(t *testing.T) {
+	if testing.Short() {
+		t.Skip("restarts the server many times")
+	}
 	const records = 12
 	stopped, killed := t.TempDir(), t.TempDir()
 	s := open(t, stopped)

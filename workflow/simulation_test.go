@@ -196,10 +196,18 @@ func (s *storm) deliver() error {
 	return err
 }
 
+// seeds returns how many seeds to simulate: all of them, or a twentieth under `go test -short`.
+func seeds(all uint64) uint64 {
+	if testing.Short() {
+		return all / 20
+	}
+	return all
+}
+
 func TestFaultsChangeNoOutcome(t *testing.T) {
 	t.Parallel()
 	faults := map[string]int{}
-	for seed := range uint64(10_000) {
+	for seed := range seeds(10_000) {
 		calm := generate(t, seed)
 		for calm.engine == nil || !calm.over() {
 			calm.must(calm.boot())
@@ -234,7 +242,7 @@ func TestJobsAndFaultsChangeNoStatus(t *testing.T) {
 		}
 		return text
 	}
-	for seed := range uint64(2000) {
+	for seed := range seeds(2000) {
 		serial := uncapped(seed, 1)
 		for serial.engine == nil || !serial.over() {
 			serial.must(serial.boot())

@@ -179,6 +179,9 @@ func (p *project) after(suffix string) <-chan struct{} {
 }
 
 func TestARealRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds both programs")
+	}
 	t.Parallel()
 	p := newProject(t)
 	p.exits(0, p.mirror("--help"), "--apply")

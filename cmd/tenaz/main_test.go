@@ -29,6 +29,14 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"tenaz": main})
 }
 
+// skipIfShort leaves a test that runs tenaz out of `go test -short`.
+func skipIfShort(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("runs tenaz in a process of its own")
+	}
+}
+
 var agentCLIs = []string{"claude", "codex", "copilot", "gemini"}
 
 // environ is all that a process under test inherits: a fresh home, the

@@ -42,6 +42,7 @@ type project struct {
 // Unless the archive has settings, the agent is ../agent.sh.
 func newProject(tb testing.TB, archive string) *project {
 	tb.Helper()
+	skipIfShort(tb)
 	outside, err := filepath.EvalSymlinks(tb.TempDir())
 	if err != nil {
 		tb.Fatal(err)

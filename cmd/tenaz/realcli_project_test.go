@@ -74,6 +74,7 @@ type realProject struct {
 // the archive. The CLI is the executor, and has the model for every effort. The
 // archive's settings, if any, come after that.
 func withRealCLIs(t *testing.T, archive string, clis []realCLI, body func(*testing.T, realProject)) {
+	skipIfShort(t)
 	t.Parallel()
 	for _, cli := range clis {
 		t.Run(cli.name, func(t *testing.T) {

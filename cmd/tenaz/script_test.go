@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,6 +17,9 @@ import (
 
 	"github.com/tenaz/tenaz/activities/testdata/need"
 )
+
+// quickScripts are the stories that `go test -short` still runs.
+var quickScripts = []string{"amend", "check", "frozen", "gate", "liar", "loop", "regression", "review", "secrets_masked"}
 
 // TestScripts runs the user stories in testdata/script.
 func TestScripts(t *testing.T) {
@@ -27,6 +31,10 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
+			story := strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")
+			if testing.Short() && !slices.Contains(quickScripts, story) {
+				env.T().Skip("not one of the quick stories")
+			}
 			env.Vars = append(env.Vars, environ(t, filepath.Join(env.WorkDir, ".scratch"))...)
 			free, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {
