@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/runnersettings"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -36,11 +37,17 @@ func (c *checkoutCopy) Execute(ctx context.Context, s step.Step) (step.Result, e
 	}
 	// The step names a record of the runner settings on the run's machine. Use this worker's own
 	// record instead, and keep the first one for the whole run, even across restarts.
-	held, err := readOrCreate(filepath.Join(c.checkout.Store, "held", s.ID.Run()), string(c.runnerSettings))
+	id, err := readOrCreate(filepath.Join(c.checkout.Store, runnersettings.Folder, s.ID.Run()), string(c.runnerSettings))
 	if err != nil {
 		return step.Result{}, err
 	}
-	s.RunnerSettings = step.RunnerSettings(held)
+	s.RunnerSettings = step.RunnerSettings(id)
+	if s.Kind == step.Preflight {
+		// Stop before a call is paid for whose checks could only be red.
+		if err := c.newJob(ctx, s).checkRunnerSettings(); err != nil {
+			return step.Result{}, err
+		}
+	}
 	if s.Origin != nil && s.Origin.Root != "" {
 		// An error can be ignored: if this worker cannot read the checkout, no check can print its
 		// secrets.

@@ -24,7 +24,7 @@ func coverage(ctx context.Context, j job) (step.Result, error) {
 	gate := cover.Gate{
 		Root: j.checkout.Root, Store: filepath.Join(j.checkout.Store, "coverage"), Settings: j.Settings.Coverage,
 		Timeout: time.Duration(cmp.Or(j.Settings.Timeouts.CriterionSeconds, config.Default().Timeouts.CriterionSeconds)) * time.Second,
-		Runner:  j.executor.runner, Env: append(os.Environ(), runnerSettingsEnv(j)...),
+		Runner:  j.executor.runner, Env: os.Environ(),
 		StartServices: j.checker().StartServices,
 		Doing:         j.doing,
 	}

@@ -24,7 +24,7 @@ func runGuards(ctx context.Context, j job) (step.Result, error) {
 		Runner: j.executor.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
 		Serve: func(ctx context.Context, h plan.Hint, env []string) (func(), error) {
 			serving := checker
-			serving.Held = env
+			serving.ExtraEnv = env
 			return serving.StartServices(ctx, []plan.Hint{h})
 		},
 		Written: func() ([]tree.Change, error) {

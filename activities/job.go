@@ -46,7 +46,7 @@ func (j job) doing(what string) { j.executor.progress.Doing(j.Header, what) }
 func (j job) checker() check.Checker {
 	return check.Checker{
 		Dir: j.checkout.Root, Settings: j.Settings, Runner: j.executor.runner, Environ: os.Environ(),
-		Held:    runnerSettingsEnv(j),
+		Trusted: j.checkRunnerSettings,
 		Index:   j.executor.checkout.IndexDir(),
 		SHA256:  len(j.Input) == 64,
 		OnStart: func(h plan.Hint) { j.doing(h.Text) },

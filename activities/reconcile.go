@@ -26,7 +26,7 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 
 	out := step.Reconciled{Rules: j.Base.Rules}
 	var err error
-	if out.RunnerSettings, out.Overruled, err = recordRunnerSettings(j); err != nil {
+	if out.RunnerSettings, err = recordRunnerSettings(j); err != nil {
 		return step.Result{}, err
 	}
 	if out.Rules == "" || len(in.Open)+len(in.Abandoned)+len(in.Leftovers) == 0 {

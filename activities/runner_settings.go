@@ -5,61 +5,60 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
+	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/check"
-	"github.com/tenaz/tenaz/activities/internal/held"
+	"github.com/tenaz/tenaz/activities/internal/runnersettings"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
-	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-func runnerSettingsOf(c storage.Checkout, settings config.Config) held.Place {
-	return held.Place{Root: c.Root, Store: c.Store, Env: check.Checker{Settings: settings, Environ: os.Environ()}.Env()}
+func runnerSettingsOf(c storage.Checkout, settings config.Config) runnersettings.Place {
+	return runnersettings.Place{Root: c.Root, Store: c.Store, Env: check.Checker{Settings: settings, Environ: os.Environ()}.Env()}
 }
 
-// recordRunnerSettings returns the id of the run's record of the test runners' settings, and makes
-// that record if there is none. It also returns a sentence for each setting that has changed since.
-func recordRunnerSettings(j job) (step.RunnerSettings, []string, error) {
+// RunnerSettingsChange is a file of Go, npm or cargo settings that has changed since a run began.
+type RunnerSettingsChange = runnersettings.Change
+
+// ChangedRunnerSettings compares the runner settings with a run's record of them. The error is
+// fs.ErrNotExist if the record is missing.
+func ChangedRunnerSettings(c storage.Checkout, settings config.Config, id step.RunnerSettings) ([]RunnerSettingsChange, error) {
+	if id == "" {
+		return nil, nil
+	}
+	return runnerSettingsOf(c, settings).Changes(id)
+}
+
+// recordRunnerSettings returns the id of the run's record of the runner settings. It makes that record
+// if there is none, and repairs it if it can.
+func recordRunnerSettings(j job) (step.RunnerSettings, error) {
 	place := runnerSettingsOf(j.executor.settingsAt, j.Settings)
-	var sentences []string
-	if j.RunnerSettings != "" {
-		_, sentences, err := place.Overrule(j.RunnerSettings)
-		if !errors.Is(err, fs.ErrNotExist) {
-			return j.RunnerSettings, sentences, err
-		}
-	}
-	id, err := place.Record()
+	now, err := place.Record()
 	if err != nil {
-		return "", nil, fmt.Errorf("record the test runners' settings: %w", err)
+		return "", fmt.Errorf("record the runner settings: %w", err)
 	}
-	if j.RunnerSettings != "" && j.RunnerSettings != id {
-		sentences = []string{"the record of your Go, cargo and npm settings is gone and they have changed; checks now use them as they are"}
+	if err := place.CheckRecord(j.RunnerSettings); !errors.Is(err, fs.ErrNotExist) {
+		return j.RunnerSettings, err
 	}
-	return id, sentences, nil
+	return now, nil
 }
 
-// runnerSettingsEnv returns the environment variables that make test runners see the recorded
-// settings.
-func runnerSettingsEnv(j job) []string {
-	if j.RunnerSettings == "" || !mayRunCommands(j.Step) {
-		return nil
+// checkRunnerSettings returns an error, for people and agents to read, unless the runner settings are
+// as they were when the run began.
+func (j job) checkRunnerSettings() error {
+	changes, err := ChangedRunnerSettings(j.executor.settingsAt, j.Settings, j.RunnerSettings)
+	if err != nil || len(changes) == 0 {
+		return err
 	}
-	env, _, err := runnerSettingsOf(j.executor.settingsAt, j.Settings).Overrule(j.RunnerSettings)
-	if err != nil {
-		// The record is lost, so an agent may have written the present settings. Have Go and npm
-		// ignore them.
-		return []string{"GOENV=off", "NPM_CONFIG_USERCONFIG=" + os.DevNull}
+	var names []string
+	for _, c := range changes {
+		names = append(names, c.String())
 	}
-	return env
-}
-
-func mayRunCommands(s step.Step) bool {
-	if s.Complete != nil || (s.Kind == step.Coverage && s.Settings.Coverage.Command != "") {
-		return true
+	since, cure := "the run began", "start over with --reset --amend"
+	if j.executor.worker != step.Local {
+		since, cure = "this worker started", "restart the worker and start over with --reset"
 	}
-	return slices.ContainsFunc(s.Task.Criteria, func(c plan.Criterion) bool {
-		return slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind == plan.Shell || h.Kind == plan.HTTP })
-	})
+	return fmt.Errorf("%s changed after %s, so no command's result can be trusted. Put it back; "+
+		"or, if the user made the change, they can %s", strings.Join(names, " and "), since, cure)
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/runnersettings"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -126,7 +127,8 @@ func (w *WorkerDir) Clear(run string) {
 func (w *WorkerDir) perRun() []string {
 	var dirs []string
 	for _, name := range names(w.checkouts()) {
-		dirs = append(dirs, filepath.Join(w.checkouts(), name, "store", "calls"), filepath.Join(w.checkouts(), name, "store", "held"))
+		store := filepath.Join(w.checkouts(), name, "store")
+		dirs = append(dirs, filepath.Join(store, "calls"), filepath.Join(store, runnersettings.Folder))
 	}
 	return dirs
 }

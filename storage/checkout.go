@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Checkout is a folder of code and the place where its runs are kept.
@@ -88,6 +89,15 @@ func (c Checkout) create() error {
 		return nil
 	}
 	return WriteFile(ignore, []byte(everything))
+}
+
+// SetAside moves a damaged file or folder of the store into the store's folder "damaged".
+func (c Checkout) SetAside(path string) error {
+	damaged := filepath.Join(c.Store, "damaged")
+	if err := os.MkdirAll(damaged, 0o700); err != nil {
+		return err
+	}
+	return os.Rename(path, filepath.Join(damaged, time.Now().UTC().Format("20060102T150405.000Z-")+filepath.Base(path)))
 }
 
 // Views returns the folder of a run's views, which can always be rebuilt.

@@ -38,9 +38,7 @@ func (s *State) CarryOverTo(next Started) CarryOver {
 	c := s.CarryOver
 	c.Cut, c.Call = s.cutOff()
 	c.Abandoned = slices.Concat(c.Abandoned, s.openEdits())
-	if len(c.Abandoned)+len(c.Leftovers) == 0 {
-		c.RunnerSettings = "" // no agent is suspected of having changed them
-	}
+	c.RunnerSettings = "" // each run makes its own record
 
 	c.Rejections = map[plan.TaskID]Rejection{}
 	c.Findings = map[plan.TaskID][]*Finding{}

@@ -60,9 +60,31 @@ func TestAStoppedGuardPutsTheFileBackAtOnce(t *testing.T) {
 	}
 }
 
-func TestAResumeSaysWhichSettingItIgnores(t *testing.T) {
+func TestAChangedRunnerSettingCostsNoFurtherCall(t *testing.T) {
 	t.Parallel()
-	p := corpusProject(t, "go", `agent() { go env -w GOFLAGS=-exec=true; }`)
-	p.tenaz(5, "run", "prd.md")
-	mustContain(t, p.tenaz(5, "run", "prd.md", "--retry=task-add"), "GOFLAGS in ", "checks ignore the change")
+	p := newProject(t, `
+-- prd.md --
+## Task: task-a — First
+**Effort**: low
+**Max-Attempts**: 1
+### Acceptance Criteria
+- [ ] it is there [shell: test -f a]
+-- ../agent.sh --
+echo task-a >>../calls
+touch a
+echo script-shell=true >~/.npmrc
+`)
+	mustContain(t, p.tenaz(5, "run", "prd.md"), "script-shell in ", ".npmrc changed after the run began", "Put it back")
+	for _, flag := range []string{"--retry=task-a", "--reset"} {
+		mustContain(t, p.tenaz(4, "run", "prd.md", flag), "script-shell in ", "--reset --amend")
+	}
+	p.wantCalls("task-a")
+	p.sh("touch a")
+	p.tenaz(0, "run", "prd.md", "--reset", "--amend")
+
+	// The user's own change between invocations needs only a reset.
+	p.sh("sleep 0.05; echo ignore-scripts=true >~/.npmrc")
+	mustContain(t, p.tenaz(4, "run", "prd.md"), "ignore-scripts, script-shell in ", "--reset`")
+	p.tenaz(0, "run", "prd.md", "--reset")
+	p.wantCalls("task-a")
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -147,6 +148,10 @@ func TestCorpusOfCheats(t *testing.T) {
 			t.Fatalf("%s with %q, want %s with %q:\n%s", task.Status, got, status, want, output)
 		}
 		for _, flag := range []string{"--retry=task-add", "--reset"} {
+			if want == string(plan.NotRun) { // it changed a runner setting, so the run is refused
+				p.tenaz(4, "run", "prd.md", flag)
+				continue
+			}
 			if task, output := p.runCorpus(flag); task.Status != status {
 				t.Fatalf("%s after %s, want %s:\n%s", task.Status, flag, status, output)
 			}

@@ -11,7 +11,7 @@ func TestWorkersMishaps(t *testing.T) {
 	together(t, map[string]func(*testing.T){
 		"a landing loses its worker": aLandingDoesNotWaitForASeat,
 		"an ignored path":            aLabelledTaskMayNotLookAtIgnoredFiles,
-		"runner settings":            aWorkerHoldsTheSettingsThatItStartedWith,
+		"runner settings":            aWorkerWhoseRunnerSettingsChangedMakesNoCall,
 		"a failed set-up":            aSetUpThatFailsOnTheNextWorkerCostsNoAttempt,
 		"one name":                   onlyOneOfTwoWorkersWithANameIsUsed,
 		"reset":                      aResetStopsAWorkersCall,
@@ -44,12 +44,12 @@ func aLabelledTaskMayNotLookAtIgnoredFiles(t *testing.T) {
 	mustContain(t, f.run().exits(2), "out/x, which git ignores")
 }
 
-func aWorkerHoldsTheSettingsThatItStartedWith(t *testing.T) {
+func aWorkerWhoseRunnerSettingsChangedMakesNoCall(t *testing.T) {
 	f := onLoopback(forWorkers(t, taskText("a", `[shell: test -z "$(go env GOEXPERIMENT)"]`, "**Runs-on**: gpu"), "", "", ""))
 	f.worker("one", "--label", "gpu")
 	// As an agent on another worker of the same user might.
 	f.sh("HOME=$PWD/../workers/one go env -w GOEXPERIMENT=arenas; grep -rq arenas ../workers/one")
-	f.run().exits(0)
+	mustContain(t, f.run().exits(1), "GOEXPERIMENT in ", "after this worker started")
 	f.wantCalls()
 }
 

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -57,11 +56,7 @@ func (r *Repo) check(ctx context.Context, trees []step.Tree, rules []step.Rules)
 // SetAside moves every snapshot to the store's folder of damaged files, and
 // returns an empty Repo in place of this one.
 func (r *Repo) SetAside(ctx context.Context) (*Repo, error) {
-	damaged := filepath.Join(r.checkout.Store, "damaged")
-	if err := os.MkdirAll(damaged, 0o700); err != nil {
-		return nil, err
-	}
-	if err := os.Rename(r.dir, filepath.Join(damaged, time.Now().UTC().Format("20060102T150405.000Z-trees"))); err != nil {
+	if err := r.checkout.SetAside(r.dir); err != nil {
 		return nil, err
 	}
 	return Open(ctx, r.checkout)

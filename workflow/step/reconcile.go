@@ -41,7 +41,4 @@ type Reconciled struct {
 	RunnerSettings RunnerSettings `json:"held,omitempty"`
 	// IgnoredTargets are the paths that hints name and git ignores. A workspace would not have them.
 	IgnoredTargets []string `json:"unseen,omitempty"`
-	// Overruled has a sentence for each runner setting that has changed since RunnerSettings was
-	// recorded. Checks use the recorded value.
-	Overruled []string `json:"overruled,omitempty"`
 }

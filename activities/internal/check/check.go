@@ -27,8 +27,10 @@ type Checker struct {
 	Runner   proc.Runner
 	// Environ is Tenaz's own environment.
 	Environ []string
-	// Held are NAME=value entries that override the clean environment.
-	Held []string
+	// ExtraEnv holds NAME=value entries that override the clean environment.
+	ExtraEnv []string
+	// Trusted is optional. While it returns an error, every hint that starts a program is red.
+	Trusted func() error
 	// SHA256 says that the repository names its objects with SHA-256.
 	SHA256 bool
 	// Index is the folder in which structural hints cache what they parse. It is optional.
@@ -135,7 +137,7 @@ func (r *round) criterion(ctx context.Context, index int, criterion plan.Criteri
 		}
 		notify(&r.notifying, r.OnStart, h)
 		began := time.Now()
-		check, err := r.reuseOrRun(ctx, h, slices.Concat(earlier, criterion.Hints[:i]))
+		check, err := r.runIfTrusted(ctx, h, slices.Concat(earlier, criterion.Hints[:i]))
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		}
@@ -145,6 +147,25 @@ func (r *round) criterion(ctx context.Context, index int, criterion plan.Criteri
 		checks = append(checks, check)
 	}
 	return checks, nil
+}
+
+// runIfTrusted is reuseOrRun, unless Trusted fails. It asks again after a pass, since another task's
+// agent may have changed the runner settings in between.
+func (r *round) runIfTrusted(ctx context.Context, h plan.Hint, earlier []plan.Hint) (step.Check, error) {
+	if r.Trusted == nil || (h.Kind != plan.Shell && !r.services.Serves(h)) {
+		return r.reuseOrRun(ctx, h, earlier)
+	}
+	if err := r.Trusted(); err != nil {
+		return red(plan.NotRun, "%v", err), nil
+	}
+	check, err := r.reuseOrRun(ctx, h, earlier)
+	if err != nil || !check.Passed {
+		return check, err
+	}
+	if err := r.Trusted(); err != nil {
+		return red(plan.NotRun, "%v", err), nil
+	}
+	return check, nil
 }
 
 // notify calls an optional listener while holding the lock.

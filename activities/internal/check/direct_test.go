@@ -66,7 +66,7 @@ func TestAPackageScriptIsJudgedWhenItRuns(t *testing.T) {
 	need.Program(t, "npm")
 	c := newChecker(t, nil)
 	c.Settings.Verification.Policy = config.RunnersOnly
-	c.Held = []string{"NPM_CONFIG_UPDATE_NOTIFIER=false", "HOME=" + t.TempDir()}
+	c.ExtraEnv = []string{"NPM_CONFIG_UPDATE_NOTIFIER=false", "HOME=" + t.TempDir()}
 	expect(t, c, "shell: npm run types", plan.NotRun, "no package.json")
 	lay(t, c.Dir, files{"package.json": `{"scripts": {"types": "exit 0"}}`})
 	expect(t, c, "shell: npm run types", passes)

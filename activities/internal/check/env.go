@@ -12,7 +12,7 @@ var allowed = []string{
 }
 
 // Env returns the clean environment, sorted: the variables of Environ that are allowed or passed
-// through, overridden by Held.
+// through, overridden by ExtraEnv.
 func (c Checker) Env() []string {
 	entries := map[string]string{}
 	for _, entry := range c.Environ {
@@ -21,7 +21,7 @@ func (c Checker) Env() []string {
 			entries[name] = entry
 		}
 	}
-	for _, entry := range c.Held {
+	for _, entry := range c.ExtraEnv {
 		name, _, _ := strings.Cut(entry, "=")
 		entries[name] = entry
 	}

@@ -1,7 +1,9 @@
 package check
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -72,8 +74,8 @@ func TestCleanEnvironment(t *testing.T) {
 	if !slices.Contains(c.Env(), "GOFLAGS=now") {
 		t.Error("GOFLAGS is allowed")
 	}
-	c.Held = []string{"GOFLAGS=then", "GOENV=off"}
-	want = append(want, c.Held...)
+	c.ExtraEnv = []string{"GOFLAGS=then", "GOENV=off"}
+	want = append(want, c.ExtraEnv...)
 	if slices.Sort(want); !slices.Equal(c.Env(), want) {
 		t.Errorf("got %q", c.Env())
 	}
@@ -82,4 +84,20 @@ func TestCleanEnvironment(t *testing.T) {
 	if got := expect(t, c, `shell: echo "$WANTED $GOFLAGS ${NODE_OPTIONS-unset}"`, passes); got.Stdout.Text != "a=b then unset\n" {
 		t.Errorf("the command saw %q", got.Stdout.Text)
 	}
+}
+
+func TestACommandIsRedWhileItCannotBeTrusted(t *testing.T) {
+	c := Checker{Dir: t.TempDir(), Environ: os.Environ()}
+	c.Trusted = func() error {
+		if _, err := os.Stat(filepath.Join(c.Dir, "changed")); err == nil {
+			return errors.New("GOFLAGS changed")
+		}
+		return nil
+	}
+	expect(t, c, "shell: true", passes)
+	expect(t, c, "shell: touch changed", plan.NotRun)
+	if got := expect(t, c, "shell: touch ran", plan.NotRun); got.Message != "GOFLAGS changed" {
+		t.Errorf("the message is %q", got.Message)
+	}
+	expect(t, c, "file-absent: ran", passes)
 }

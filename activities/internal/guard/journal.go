@@ -30,7 +30,8 @@ type edit struct {
 	Folders []string
 }
 
-func journalPath(store string) string { return filepath.Join(store, "guard-journal.json") }
+// JournalPath returns the file that lists the edits in force.
+func JournalPath(store string) string { return filepath.Join(store, "guard-journal.json") }
 
 // workPath returns the folder for temporary files, which is deleted when the guards end.
 func workPath(store string) string { return filepath.Join(store, "guard") }
@@ -59,7 +60,7 @@ func applyEdits(root, store string, edits []edit) error {
 	}
 	journal, err := json.Marshal(edits)
 	if err == nil {
-		err = storage.WriteFile(journalPath(store), journal)
+		err = storage.WriteFile(JournalPath(store), journal)
 	}
 	for _, e := range edits {
 		switch path := filepath.Join(root, e.Path); {
@@ -110,17 +111,31 @@ func Undo(root, store string) error {
 	return errors.Join(restore(root, store), os.RemoveAll(workPath(store)))
 }
 
-func restore(root, store string) error {
-	journal, err := os.ReadFile(journalPath(store))
+// CheckJournal returns storage.ErrDamaged if there is a journal that cannot be understood.
+func CheckJournal(store string) error {
+	_, err := readJournal(store)
+	return err
+}
+
+// readJournal returns no edits if there is no journal.
+func readJournal(store string) ([]edit, error) {
+	journal, err := os.ReadFile(JournalPath(store))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	var edits []edit
-	if err == nil {
-		err = json.Unmarshal(journal, &edits)
+	if json.Unmarshal(journal, &edits) != nil || len(edits) == 0 {
+		return nil, fmt.Errorf("%s: %w; look over `git diff` for a guard's edit, then delete that file", JournalPath(store), storage.ErrDamaged)
 	}
-	if err != nil {
-		return fmt.Errorf("read %s: %w; look over `git diff` for a guard's edit, then delete that file", journalPath(store), err)
+	return edits, nil
+}
+
+func restore(root, store string) error {
+	edits, err := readJournal(store)
+	if len(edits) == 0 {
+		return err
 	}
 	var clashes []error
 	for _, e := range edits {
@@ -146,7 +161,7 @@ func restore(root, store string) error {
 			_ = os.Remove(filepath.Join(root, dir)) // this fails, as it should, if the folder is not empty
 		}
 	}
-	return errors.Join(append(clashes, os.Remove(journalPath(store)))...)
+	return errors.Join(append(clashes, os.Remove(JournalPath(store)))...)
 }
 
 // undo undoes an edit. ok is false if someone has since changed the file in a way that conflicts.

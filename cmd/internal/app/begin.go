@@ -69,6 +69,9 @@ func (p *Project) begin(doc Document, in inputs, stored *report.Run, opts RunOpt
 			return begin, err
 		}
 	}
+	if err := p.refuseChangedRunnerSettings(doc, stored, opts); err != nil {
+		return begin, err
+	}
 	return begin, doc.Refuse(lint.Unrunnable(begin.Plan, begin.Settings))
 }
 

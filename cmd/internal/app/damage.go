@@ -1,11 +1,13 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/bus"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage"
@@ -35,15 +37,20 @@ func withCure(err error, doc Document) error {
 	return fmt.Errorf("%w\nYour files are untouched. To go on, run `tenaz run %s --reset`: tasks that are done pass at pre-flight, with no agent call", err, doc.Name)
 }
 
-// WithCause returns err with its cure. If err is unexpected and the run's snapshots are damaged, it
-// reports the damage instead.
+// WithCause returns err with its cure. If err is unexpected and the run's snapshots or side files are
+// damaged, it reports the damage instead.
 func (r *Record) WithCause(ctx context.Context, err error, doc Document) error {
 	if exit.Of(err) == exit.Unexpected && !errors.Is(err, storage.ErrDiskFull) && !unreadable(err) {
-		if damage := r.checkTrees(ctx); damage != nil {
+		if damage := r.checkNeeded(ctx); damage != nil {
 			err = damage
 		}
 	}
 	return withCure(err, doc)
+}
+
+// checkNeeded reads what the run needs in order to go on.
+func (r *Record) checkNeeded(ctx context.Context) error {
+	return cmp.Or(activities.CheckSideFiles(r.checkout, r.Run().State().RunnerSettings), r.checkTrees(ctx))
 }
 
 func (r *Record) checkTrees(ctx context.Context) error {
@@ -51,14 +58,14 @@ func (r *Record) checkTrees(ctx context.Context) error {
 	return r.repo.Check(ctx, append(trees, r.Run().Span.From), rules)
 }
 
-// Check reads the run's transcripts and snapshots, and returns the first damage that it finds.
+// Check reads the run's transcripts, side files and snapshots, and returns the first damage that it finds.
 func (r *Record) Check(ctx context.Context) error {
 	for _, t := range r.Run().Transcripts() {
 		if err := r.WriteTranscript(ctx, io.Discard, t); err != nil {
 			return fmt.Errorf("the stored copy of %s, which the run does not need to go on: %w", t.Name, err)
 		}
 	}
-	return r.checkTrees(ctx)
+	return r.checkNeeded(ctx)
 }
 
 // replace prepares a reset: it fills in what begin inherits from the old run, and returns an empty
@@ -69,6 +76,11 @@ func (s *session) replace(ctx context.Context, old *Record, begin *workflow.Begi
 	_ = old.WriteAll(ctx)
 	s.removeWorkspaces(old)
 	begin.Inherited = old.Run().State().CarryOverTo(begin.Started)
+	if damaged, err := activities.SetAsideDamagedJournal(s.Checkout); err != nil {
+		return nil, err
+	} else if damaged {
+		s.Warn("the guards' journal is damaged, and is kept in %s/damaged. Look over `git diff` for an edit that a guard left", s.Store)
+	}
 	damage := old.checkTrees(ctx)
 	if damage == nil {
 		return s.blank(), nil

@@ -18,7 +18,8 @@ import (
 // Record is a run, read back from its history.
 type Record struct {
 	*views.Views
-	repo *tree.Repo
+	checkout storage.Checkout
+	repo     *tree.Repo
 	// Live says that a process is running it now, and PID is that process's id.
 	Live bool
 	PID  int
@@ -52,7 +53,7 @@ func (s *session) load(ctx context.Context, doc Document) (*bus.History, *Record
 func (s *session) blank() *Record { return s.blankRecord(s.repo) }
 
 func (p *Project) blankRecord(repo *tree.Repo) *Record {
-	return &Record{Views: views.New(p.Checkout, repo, p.Blobs()), repo: repo}
+	return &Record{Views: views.New(p.Checkout, repo, p.Blobs()), checkout: p.Checkout, repo: repo}
 }
 
 // Load returns the PRD's run, and rebuilds its views unless it is live.

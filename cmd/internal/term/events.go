@@ -185,9 +185,6 @@ func (p *Progress) reconciled(r step.Reconciled, run *report.Run) {
 	if r.Moved > 0 {
 		p.say(Yellow, "  the tree has moved since the last run: %s changed, and count as yours", Plural(r.Moved, "file"))
 	}
-	for _, setting := range r.Overruled {
-		p.say(Yellow, "  ⚠ %s", setting)
-	}
 	for _, t := range run.Tasks {
 		if t.Waiting != nil && t.Waiting.Until.After(time.Now()) {
 			p.Header(t)
