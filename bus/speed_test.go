@@ -22,8 +22,9 @@ func (*idle) Execute(_ context.Context, s step.Step) (step.Result, error) {
 		return step.Result{Reconciled: &step.Reconciled{}}, nil
 	case step.Complete:
 		return step.Result{Completed: &step.Completed{}}, nil
+	default:
+		return step.Result{Checked: &step.Checked{}}, nil
 	}
-	return step.Result{Checked: &step.Checked{}}, nil
 }
 
 // BenchmarkSpeedSteps sets steps that do nothing, one after another through the

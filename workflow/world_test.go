@@ -259,6 +259,7 @@ func (w *world) outcome(s step.Step) step.Result {
 		return step.Result{Published: &step.Published{}}
 	case step.Agent:
 		return step.Result{Called: w.call(s)}
+	default: // the checks and the gates follow the task's script
 	}
 	words := w.scripts[s.TaskID].at(w.lastWorked(s.TaskID))
 	verdict := words[len(words)-1]
@@ -268,6 +269,7 @@ func (w *world) outcome(s step.Step) step.Result {
 	case step.Guard:
 		found := []step.Finding{{Guard: config.TestLost}}
 		return step.Result{Gated: map[string]*step.GateResult{"lost": {Failures: found}, "doubted": {Findings: found}, "green": {}}[verdict]}
+	default: // a pre-flight or a verify
 	}
 	c := &step.Checked{Base: s.Base, Checks: []step.Check{{Hint: "shell: x", Passed: true}}}
 	if s.Kind == step.Preflight {

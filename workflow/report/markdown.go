@@ -75,6 +75,7 @@ func (r *Run) failureRows() []row {
 			for _, p := range t.Problems() {
 				rows = append(rows, row{t.ID, p.What, p.Why})
 			}
+		default: // other tasks have no failure to list
 		}
 	}
 	return rows

@@ -146,6 +146,7 @@ func (r *Run) report(now time.Time) reportFile {
 			file.Stalled = append(file.Stalled, stalledTask{t.ID, string(t.Reason)})
 		case workflow.Blocked:
 			file.Stalled = append(file.Stalled, stalledTask{t.ID, "blocked by " + string(t.BlockedBy)})
+		default: // other tasks have not stalled
 		}
 		for i, s := range t.stalls {
 			// A stall is recorded again at each further attempt. Report only the last record of each.

@@ -14,8 +14,10 @@ func DescribeUnmet(l step.UnmetHint) string {
 		return "flaky: both red and green on the final tree"
 	case step.Superseded:
 		return "superseded by " + string(l.By)
+	case step.Regressed:
+		return "regressed: " + verdict(l.Check)
 	}
-	return "regressed: " + verdict(l.Check)
+	return string(l.Kind)
 }
 
 // Elapsed formats a duration briefly, such as 850ms, 12.3s or 1h05m.
