@@ -1,10 +1,10 @@
 package activities
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -68,17 +68,17 @@ func undoEdits(j job, spare func(path string) bool) (step.Tree, step.Stream, err
 		return now, step.Stream{}, err
 	}
 
-	var patch bytes.Buffer
-	if err := j.repo.Patch(j.keep, &patch, restored, now); err != nil {
-		return "", step.Stream{}, err
-	}
-	undone := step.Stream{Bytes: int64(patch.Len())}
-	if undone.Blob, err = j.executor.blobs.Put(j.keep, &patch); err != nil {
+	patch, w := io.Pipe()
+	defer patch.Close()
+	var size byteCount
+	go func() { w.CloseWithError(j.repo.Patch(j.keep, io.MultiWriter(&size, w), restored, now)) }()
+	blob, err := j.executor.blobs.Put(j.keep, patch)
+	if err != nil {
 		return "", step.Stream{}, err
 	}
 	if _, err := j.repo.Apply(j.keep, now, restored); err != nil {
 		return "", step.Stream{}, err
 	}
-	now, err = j.snapshot()
-	return now, undone, err
+	left, err := j.snapshot()
+	return left, step.Stream{Blob: blob, Bytes: int64(size)}, err
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -51,6 +53,9 @@ func isGone(w workTree, e step.FindingEdit, now step.Tree) (bool, error) {
 		return false, nil
 	}
 	present, err := hasLinesOf(w, e, paths, now)
+	if errors.Is(err, tree.ErrTooLarge) {
+		return false, nil // the lines may be in the source file that cannot be read
+	}
 	return !present, err
 }
 
@@ -86,6 +91,9 @@ func lines(w workTree, t step.Tree, paths []string) (map[string]bool, error) {
 	set := map[string]bool{}
 	for _, path := range paths {
 		content, err := w.repo.ReadFile(w.keep, t, path)
+		if errors.Is(err, tree.ErrTooLarge) && lang.Of(path) == lang.NotCode {
+			continue
+		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

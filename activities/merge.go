@@ -55,10 +55,10 @@ func isOtherSide(path string) bool { return otherSide.MatchString(path) }
 // base, and extra files that the merge left.
 func unresolved(w workTree, base step.Base, left step.Tree) []string {
 	markers := func(t step.Tree, path string) int {
-		content, err := w.repo.ReadFile(w.keep, t, path)
-		if err == nil && isOtherSide(path) {
+		if isOtherSide(path) && w.has(t, path) {
 			return 1
 		}
+		content, _ := w.repo.ReadFile(w.keep, t, path) // a missing or large file has no markers
 		content = append([]byte("\n"), content...)
 		return bytes.Count(content, []byte("\n<<<<<<< ")) + bytes.Count(content, []byte("\n>>>>>>> "))
 	}

@@ -26,10 +26,7 @@ func (w workTree) changed(from, to step.Tree) ([]string, error) {
 }
 
 // has reports whether a tree has a file at the path.
-func (w workTree) has(t step.Tree, path string) bool {
-	_, err := w.repo.ReadFile(w.keep, t, path)
-	return err == nil
-}
+func (w workTree) has(t step.Tree, path string) bool { return w.repo.Has(w.keep, t, path) }
 
 // lastWritten returns when a file last changed on disk. For a deleted file, that is when its folder did.
 func (w workTree) lastWritten(path string) time.Time {
@@ -49,7 +46,7 @@ func (w workTree) promptDiff(rules step.Rules, from, to step.Tree, paths ...stri
 		return "", err
 	}
 	var start patchStart
-	err = w.repo.Patch(w.keep, &start, from, to, paths...)
+	err = w.repo.Preview(w.keep, &start, from, to, paths...)
 	return secret.MaskRange(string(start), 0, min(len(start), prompt.MaxDiff+1)), err
 }
 

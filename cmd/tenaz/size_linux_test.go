@@ -80,3 +80,24 @@ tenaz run prd.md; echo "third: $?"
 	}
 	p.wantCalls("task-a")
 }
+
+// It is not parallel, for the same reason as the test of huge output.
+func TestAHugeFileFitsInLittleMemory(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector's own memory would be measured")
+	}
+	p := inWorkspaces(t, taskText("a", "[shell: test -f task-a]")+taskText("b", "[shell: test -f task-b]"), "-- shared --\na\n\nb\n", "", `
+touch $TENAZ_TASK
+case $TENAZ_TASK in
+task-a) head -c 130000000 /dev/urandom >disk.img; sed -i s/a/A/ shared ;;
+task-b) truncate -s 130M huge.py; sed -i s/b/B/ shared ;;
+esac
+`)
+	run := p.start("run", "prd.md", "--jobs", "2")
+	mustContain(t, run.exits(11), "files this large are not measured")
+	peak := run.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10
+	t.Logf("peak memory %d MB", peak)
+	if peak >= 100 {
+		t.Errorf("peak memory %d MB", peak)
+	}
+}

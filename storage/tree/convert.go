@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -156,41 +155,23 @@ func (c *converter) checkOut(u userRepo, commit step.Commit, names []string) (ma
 // dropEquivalent removes a file from ids if committing the reference snapshot's copy of it would give
 // the same blob. For example, CRLF and LF endings commit alike under core.autocrlf=input.
 func (c *converter) dropEquivalent(u userRepo, committed listing, ids map[string]string) error {
-	var names, blobs []string
+	files := listing{}
 	for name := range ids {
-		if like := c.reference[join(u.path, name)]; like.Mode.isFile() && committed[name].Mode.isFile() {
-			names, blobs = append(names, name), append(blobs, like.ID)
+		if committed[name].Mode.isFile() {
+			files[name] = c.reference[join(u.path, name)]
 		}
 	}
-	if len(names) == 0 {
+	maps.DeleteFunc(files, func(_ string, e entry) bool { return !e.Mode.isFile() })
+	if len(files) == 0 {
 		return nil
 	}
-	attrs, err := u.Records(c.ctx, nulEnded(names), "check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding")
+	how, err := u.cleanings(c.ctx, slices.Collect(maps.Keys(files)))
 	if err != nil {
 		return err
 	}
-	filtered := map[string]bool{}
-	for attr := range slices.Chunk(attrs, 3) {
-		if attr[len(attr)-1] != "unspecified" {
-			filtered[attr[0]] = true
-		}
-	}
-	return c.repo.objects.read(c.ctx, blobType, blobs, func(i int, content io.Reader) error {
-		name := names[i]
-		// Asking git takes one process for each file, so skip files with no filter and no CRLF.
-		if !filtered[name] {
-			data, err := io.ReadAll(content)
-			if err != nil || !bytes.Contains(data, []byte("\r\n")) {
-				return err
-			}
-			content = bytes.NewReader(data)
-		}
-		id, err := u.Output(c.ctx, content, "hash-object", "--stdin", "--path="+name)
-		if strings.TrimSpace(id) == committed[name].ID {
-			delete(ids, name)
-		}
-		return err
-	})
+	cleaned, err := c.repo.cleanBlobs(c.ctx, u.Runner, files, how)
+	maps.DeleteFunc(ids, func(name, _ string) bool { return cleaned[name] == committed[name].ID })
+	return err
 }
 
 func nulEnded(records []string) io.Reader {

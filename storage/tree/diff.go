@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 
@@ -57,25 +56,6 @@ func (r *Repo) ChangedPaths(ctx context.Context, from, to step.Tree) ([]string, 
 	}
 	slices.Sort(paths)
 	return paths, err
-}
-
-// Patch writes the change between two trees as a patch for git apply. Any paths
-// narrow it to those files and folders; they are names, not patterns.
-func (r *Repo) Patch(ctx context.Context, w io.Writer, from, to step.Tree, paths ...string) error {
-	if len(paths) > 0 {
-		// As arguments, many paths would overflow the command line.
-		var err error
-		if to, err = r.Take(ctx, from, to, paths); err != nil {
-			return err
-		}
-	}
-	if from == to {
-		return nil
-	}
-	if err := checkIDs("tree", from, to); err != nil {
-		return err
-	}
-	return r.git.Run(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--no-renames", string(from), string(to), "--")
 }
 
 // Take returns onto with the named files and folders as they are in from. A path

@@ -36,7 +36,7 @@ func TestPatchIsTakenByGitApply(t *testing.T) {
 			p.wantChanges(to, p.snap())
 
 			patch.Reset()
-			ok(t, p.Patch(t.Context(), &patch, from, to, "*", "gone"))
+			ok(t, p.Preview(t.Context(), &patch, from, to, "*", "gone"))
 			if text := patch.String(); strings.Count(text, "diff --git") != 2 || !strings.Contains(text, "-star") {
 				t.Errorf("narrowed to two files:\n%s", text)
 			}

@@ -34,7 +34,7 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged 
 		merged, err = r.Take(ctx, ours, theirs, theirPaths)
 		return merged, nil, err
 	}
-	if merged, conflicts, err = r.mergeContent(ctx, base, ours, theirs); err != nil {
+	if merged, conflicts, err = r.mergeAroundLarge(ctx, base, ours, theirs); err != nil {
 		return "", nil, fmt.Errorf("merge: %w", err)
 	}
 	return r.keepOtherSides(ctx, merged, conflicts, ours, theirs)
@@ -123,4 +123,17 @@ func (r *Repo) commit(ctx context.Context, t step.Tree, parentFlags ...string) (
 		"GIT_AUTHOR_NAME="+commitAuthor, "GIT_AUTHOR_EMAIL=", "GIT_AUTHOR_DATE=@0 +0000",
 		"GIT_COMMITTER_NAME="+commitAuthor, "GIT_COMMITTER_EMAIL=", "GIT_COMMITTER_DATE=@0 +0000",
 	).Line(ctx, append([]string{"commit-tree", "-m", commitMessage, string(t)}, parentFlags...)...)
+}
+
+// Join returns one change that does the work of two, although other changes came between them. It
+// prefers to end where the second change ends. ok is false if the changes cannot be joined cleanly.
+func (r *Repo) Join(ctx context.Context, from1, to1, from2, to2 step.Tree) (from, to step.Tree, ok bool, err error) {
+	// Undo the first change on the tree where the second starts.
+	from, conflicts, err := r.Merge(ctx, to1, from2, from1)
+	if err != nil || len(conflicts) == 0 {
+		return from, to2, err == nil, err
+	}
+	// Make the second change on the tree where the first ends.
+	to, conflicts, err = r.Merge(ctx, from2, to1, to2)
+	return from1, to, err == nil && len(conflicts) == 0, err
 }

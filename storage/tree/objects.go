@@ -38,6 +38,12 @@ const maxCached = 1 << 19
 
 var errMissing = errors.New("not among the snapshots")
 
+// missing returns the error for an object that does not exist. Every id comes from a tree or a run's
+// history, so that is damage.
+func missing(t objectType, id string) error {
+	return fmt.Errorf("%s %s: %w: %w", t, id, errMissing, storage.ErrDamaged)
+}
+
 type objectType string
 
 const (
@@ -87,8 +93,7 @@ func (o *objectReader) ask(ctx context.Context, command string, ids []string, us
 func (o *objectReader) read(ctx context.Context, want objectType, ids []string, use func(i int, content io.Reader) error) error {
 	return o.ask(ctx, "contents", ids, func(i int, h objectHeader, rest io.Reader) error {
 		if h.objectType != want {
-			// Every id comes from a tree or a run's history, so a missing object is damage.
-			return fmt.Errorf("%s %s: %w: %w", want, ids[i], errMissing, storage.ErrDamaged)
+			return missing(want, ids[i])
 		}
 		content := &verifyingReader{io.LimitedReader{R: rest, N: h.size}, ids[i], startObjectHash(o.newHash(), want, h.size)}
 		if err := use(i, content); err != nil {

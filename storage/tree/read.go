@@ -42,21 +42,41 @@ func (r *Repo) Files(ctx context.Context, t step.Tree) ([]File, error) {
 	return files, nil
 }
 
-// ReadFile returns the bytes of a tree's file, or a symlink's target. The error
-// is fs.ErrNotExist only if the tree is there and has no such file.
+// ReadFile returns the bytes of a tree's file, or a symlink's target. The error is ErrTooLarge for a file
+// above MaxFileBytes, and fs.ErrNotExist only if the tree is there and has no such file.
 func (r *Repo) ReadFile(ctx context.Context, t step.Tree, name string) ([]byte, error) {
+	e, err := r.fileAt(ctx, t, name)
+	if err != nil {
+		return nil, err
+	}
+	if large, err := r.objects.large(ctx, []string{e.ID}); err != nil {
+		return nil, err
+	} else if len(large) > 0 {
+		return nil, fmt.Errorf("%s: %w", name, ErrTooLarge)
+	}
+	return r.objects.readAll(ctx, blobType, e.ID)
+}
+
+// Has reports whether a tree has a file or symlink at the path.
+func (r *Repo) Has(ctx context.Context, t step.Tree, name string) bool {
+	_, err := r.fileAt(ctx, t, name)
+	return err == nil
+}
+
+// fileAt is entryAt for a path from outside this package, with fs.ErrNotExist in place of the zero entry.
+func (r *Repo) fileAt(ctx context.Context, t step.Tree, name string) (entry, error) {
 	absent := &fs.PathError{Op: "read from a snapshot", Path: name, Err: fs.ErrNotExist}
 	if name = path.Clean(name); !r.canContain(name) || strings.Contains(name, "\x00") {
-		return nil, absent
+		return entry{}, absent
 	}
 	e, err := r.entryAt(ctx, t, name)
 	if err != nil {
-		return nil, fmt.Errorf("read snapshot %s: %w", t, err)
+		return entry{}, fmt.Errorf("read snapshot %s: %w", t, err)
 	}
 	if !e.exists() {
-		return nil, absent
+		return entry{}, absent
 	}
-	return r.objects.readAll(ctx, blobType, e.ID)
+	return e, nil
 }
 
 // entryAt returns a tree's file or symlink at path, or the zero entry.

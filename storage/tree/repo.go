@@ -108,7 +108,7 @@ func open(ctx context.Context, c storage.Checkout, useSHA256 bool) (*Repo, error
 }
 
 func privateGit(dir string) git.Runner {
-	return git.Isolated(dir).WithOptions(
+	return git.Isolated(dir).WithOptions(streamingOptions...).WithOptions(
 		"--git-dir="+dir, "--no-replace-objects", "--literal-pathspecs",
 		"-c", "core.fsync=objects,pack-metadata",
 		"-c", "core.compression=1",

@@ -122,7 +122,7 @@ func TestUsersGitFilesStayAsTheyWere(t *testing.T) {
 	first := must(p.Resolve(ctx, "HEAD~"))
 	old := must(p.CommitTree(ctx, first, now))
 	p.wantChanges(old, must(p.Adopt(ctx, old, now, first, p.head())), "modified a")
-	ok(t, p.Patch(ctx, io.Discard, old, now, "a"))
+	ok(t, p.Preview(ctx, io.Discard, old, now, "a"))
 	same(t, must(p.Apply(ctx, now, old)))
 	same(t, must(p.Ignored(ctx, []string{"a"})))
 }

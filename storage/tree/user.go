@@ -18,7 +18,9 @@ type userRepo struct {
 	gitDir string
 }
 
-func userGit(dir string) git.Runner { return git.User(dir).WithOptions("--no-replace-objects") }
+func userGit(dir string) git.Runner {
+	return git.User(dir).WithOptions(streamingOptions...).WithOptions("--no-replace-objects")
+}
 
 // user returns the repository at the root, which may have been made since Open.
 // Without one, the result can still read the user's global settings.
@@ -64,6 +66,9 @@ type settings struct {
 	// excludesFile is nil if it is not set.
 	excludesFile                           *string
 	ignoreCase, fileMode, symlinks, sparse bool
+	autoCRLF                               bool
+	// requiredFilters are the filters that may not fail. Git streams a file only to such a filter.
+	requiredFilters map[string]bool
 }
 
 func (u userRepo) settings(ctx context.Context) (settings, error) {
@@ -71,7 +76,7 @@ func (u userRepo) settings(ctx context.Context) (settings, error) {
 	if err != nil && git.ExitCode(err) != git.No {
 		return settings{}, err
 	}
-	s := settings{fileMode: true, symlinks: true}
+	s := settings{fileMode: true, symlinks: true, requiredFilters: map[string]bool{}}
 	for _, record := range records {
 		key, value, hasValue := strings.Cut(record, "\n")
 		on := true
@@ -90,6 +95,11 @@ func (u userRepo) settings(ctx context.Context) (settings, error) {
 			s.symlinks = on
 		case "core.sparsecheckout":
 			s.sparse = on
+		case "core.autocrlf":
+			s.autoCRLF = on
+		}
+		if rest, ok := strings.CutPrefix(key, "filter."); ok && strings.HasSuffix(rest, ".required") {
+			s.requiredFilters[strings.TrimSuffix(rest, ".required")] = on
 		}
 	}
 	return s, nil

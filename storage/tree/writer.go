@@ -30,8 +30,18 @@ type writer struct {
 }
 
 // writeTree calls addFiles, which may store files with the writer, and returns base
-// with the edits that addFiles returns, once all of it is safe on disk.
+// with the edits that addFiles returns, once all of it is safe on disk. It may call addFiles again.
 func (r *Repo) writeTree(ctx context.Context, base step.Tree, addFiles func(*writer) (listing, error)) (step.Tree, error) {
+	for tries := 1; ; tries++ {
+		t, err := r.writeTreeOnce(ctx, base, addFiles)
+		// A pack is named after its content, so git fails if another writer is storing the very same one.
+		if err == nil || tries == 10 || !strings.Contains(err.Error(), "cannot create keep file") {
+			return t, err
+		}
+	}
+}
+
+func (r *Repo) writeTreeOnce(ctx context.Context, base step.Tree, addFiles func(*writer) (listing, error)) (step.Tree, error) {
 	w := &writer{repo: r, ctx: ctx, close: func() {}}
 	defer func() { w.close() }()
 	edits, err := addFiles(w)
@@ -112,6 +122,17 @@ func (w *writer) addFile(path string, known entry) (entry, error) {
 		}
 	}
 	return entry{}, fmt.Errorf("%s keeps shrinking as it is read: stop what writes it, or have git ignore it", path)
+}
+
+// addBlob stores some content, and returns its id.
+func (w *writer) addBlob(content string) (string, error) {
+	if err := w.start(); err != nil {
+		return "", err
+	}
+	s := source{ReaderAt: strings.NewReader(content), size: int64(len(content))}
+	fmt.Fprintf(w.stream, "blob\ndata %d\n", s.size)
+	e, _, err := s.copyTo(w.stream, w.repo.newHash())
+	return e.ID, err
 }
 
 var pathEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)

@@ -182,3 +182,21 @@ func TestWorkspacesSnapshotSideBySide(t *testing.T) {
 		p.wantText(tree, "a", fmt.Sprint(i))
 	}
 }
+
+func TestWritersMayStoreTheSameTreeAtOnce(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "put a")
+	base := p.snap()
+	file := must(p.entryAt(t.Context(), base, "a"))
+	for round := range 5 {
+		var writers sync.WaitGroup
+		for range 6 {
+			writers.Go(func() {
+				if _, err := p.edit(t.Context(), base, listing{fmt.Sprint(round): file}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		writers.Wait()
+	}
+}

@@ -61,11 +61,8 @@ func (r *Run) fold(e workflow.Event) {
 	case e.Proposed != nil:
 		r.proposed(*e.Proposed, e.At)
 		return
-	case e.SignedOff != nil:
+	case e.SignedOff != nil, e.Rejected != nil:
 		r.UpdatedAt = e.At
-		return
-	case e.Rejected != nil:
-		r.UpdatedAt, t.rejectedSpans = e.At, t.Changes()
 		return
 	}
 	r.track(e)
@@ -102,6 +99,7 @@ func (r *Run) fold(e workflow.Event) {
 		t.stalls = append(t.stalls, *e.Stalled)
 	case e.Settled != nil && e.Settled.Status.Green():
 		t.passedAt, r.Verified = e.At, r.state.View(t.ID).PassedOn
+		t.own.passed = true
 	case e.Ended != nil:
 		r.Ended = e.Ended
 	}
@@ -151,6 +149,7 @@ func (r *Run) finished(result step.Result) {
 		}
 		for _, e := range result.Reconciled.Open {
 			r.byID[e.Task].Span = Span{e.Base, e.Left}
+			r.byID[e.Task].own.reconciled(e)
 		}
 	case result.Published != nil:
 		r.published(*result.Published)
@@ -193,6 +192,7 @@ func (r *Run) reasoned(h step.Header, result step.Result) {
 // finished records the result of one of the task's steps. t.TaskView is still as it was before the step.
 func (t *Task) finished(h step.Header, result step.Result) {
 	t.Worked += result.Ended.Sub(result.Started)
+	t.own.follow(h, result)
 	switch {
 	case result.Merged != nil:
 		m := result.Merged
@@ -230,7 +230,7 @@ func (t *Task) finished(h step.Header, result step.Result) {
 			a.Checked = t.Latest
 		}
 		if result.Covered != nil || a.Checked.Coverage == nil {
-			a.Span = t.Span
+			a.Changes = t.Changes()
 		}
 	}
 }
@@ -243,8 +243,5 @@ func (t *Task) checked(kind step.Kind, c step.Checked) {
 	}
 	if kind == step.Preflight && len(t.Attempts) == 0 {
 		t.Preflight = c.Checks
-	}
-	if n := len(t.rejectedSpans); n > 0 && t.rejectedSpans[n-1] == t.Span && slices.Contains(c.Inherited, t.ID) {
-		t.rejectedSpans = t.rejectedSpans[:n-1] // the task's new span includes that change
 	}
 }

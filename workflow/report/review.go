@@ -46,9 +46,6 @@ func (t *Task) RejectedBy() *Signature {
 	return &Signature{r.By, r.At, r.Tree, r.Note}
 }
 
-// Changes returns what the task changed, in order: before each rejection, and since.
-func (t *Task) Changes() []Span { return slices.Compact(append(slices.Clip(t.rejectedSpans), t.Span)) }
-
 // ToReview returns the items that keep a task from counting as passed.
 func (t *Task) ToReview() []workflow.ReviewItem {
 	if t.Status != workflow.PendingReview {

@@ -86,12 +86,11 @@ type Task struct {
 	// Attempts ends with the open attempt, if there is one.
 	Attempts []*Attempt
 	stalls   []workflow.Stalled
-	// Span is the task's own change.
+	// Span is the change that the task was last judged on. Changes returns its own work.
 	Span Span
+	own  ownChange
 	// shelves are all of its changes that were ever set aside.
 	shelves []Shelf
-	// rejectedSpans are its changes from before each rejection.
-	rejectedSpans []Span
 	// calling is the agent's call while a worker has it. Its usage is not known yet.
 	calling *Call
 }
@@ -105,9 +104,9 @@ type Attempt struct {
 	Checked Checks
 	tree    step.Tree
 	Worker  step.Worker
-	// Span is the task's change as it was when coverage was measured. A later merge may move its
+	// Changes are the task's as they were when coverage was measured. A later merge may move their
 	// lines.
-	Span Span
+	Changes []Span
 	// Verdict is nil until the attempt has ended.
 	Verdict *workflow.Judged
 }

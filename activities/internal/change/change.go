@@ -24,8 +24,11 @@ type File struct {
 	// Language and Role are those of Path.
 	Language *code.Language
 	Role     code.Role
-	// Old and New return the content before and after, and cache it. A missing side is nil.
+	// Old and New return the content before and after, and cache it. A missing side is nil, and so
+	// is one above tree.MaxFileBytes.
 	Old, New func() ([]byte, error)
+	// TooLarge means that Old or New is above tree.MaxFileBytes.
+	TooLarge bool
 }
 
 // Read returns the files that differ between two trees, sorted by path. It reads
@@ -35,12 +38,20 @@ func Read(ctx context.Context, repo *tree.Repo, from, to step.Tree) ([]File, err
 	if err != nil {
 		return nil, err
 	}
+	large, err := repo.LargeChanges(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
 	content := func(t step.Tree, name string, exists bool) func() ([]byte, error) {
 		return sync.OnceValues(func() ([]byte, error) {
 			if !exists {
 				return nil, nil
 			}
-			return repo.ReadFile(ctx, t, name)
+			content, err := repo.ReadFile(ctx, t, name)
+			if errors.Is(err, tree.ErrTooLarge) {
+				return nil, nil
+			}
+			return content, err
 		})
 	}
 	files := make([]File, len(changes))
@@ -48,6 +59,7 @@ func Read(ctx context.Context, repo *tree.Repo, from, to step.Tree) ([]File, err
 		files[i] = File{
 			Path: c.Path, Kind: c.Kind, Language: lang.Of(c.Path), Role: lang.RoleOf(c.Path),
 			Old: content(from, c.Path, c.Kind != tree.Added), New: content(to, c.Path, c.Kind != tree.Deleted),
+			TooLarge: large[c.Path],
 		}
 		if c.Kind != tree.Added {
 			files[i].OldPath = c.Path

@@ -48,7 +48,7 @@ func joinMoves(files []File, before, after map[string]string) ([]File, error) {
 	var added, deleted []int
 	for i, f := range files {
 		switch {
-		case f.Language == lang.NotCode || f.Role == code.Vendored || taken[f.Path]:
+		case f.Language == lang.NotCode || f.Role == code.Vendored || f.TooLarge || taken[f.Path]:
 		case f.Kind == tree.Added:
 			added = append(added, i)
 		case f.Kind == tree.Deleted:

@@ -22,6 +22,8 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/runner"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/shell"
@@ -183,7 +185,7 @@ func mentions(command, name string) bool {
 
 // read returns a file of the tree as it is now, or nil.
 func (m *measurement) read(name string) []byte {
-	content, _ := os.ReadFile(filepath.Join(m.Root, name))
+	content, _ := storage.ReadAtMost(filepath.Join(m.Root, name), tree.MaxFileBytes)
 	return content
 }
 

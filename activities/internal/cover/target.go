@@ -10,6 +10,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
 )
 
@@ -90,6 +91,8 @@ func targets(files []change.File, settings config.Coverage) ([]*target, error) {
 		}
 		exempt := ""
 		switch {
+		case f.TooLarge && f.Role != code.Generated:
+			exempt = "files this large are not measured; split them, or add them to coverage.exclude"
 		case movedOut:
 			exempt = "edited and moved to a path that is not measured; move the files back, or test them before they move"
 		case generated && !isNew:
@@ -118,7 +121,10 @@ func targets(files []change.File, settings config.Coverage) ([]*target, error) {
 		slices.Sort(s.changed)
 		s.changed = slices.Compact(s.changed)
 	}
-	return slices.DeleteFunc(all, func(s *target) bool { return len(s.changed) == 0 }), nil
+	return slices.DeleteFunc(all, func(s *target) bool {
+		unread := s.TooLarge && s.Kind != tree.Deleted
+		return len(s.changed) == 0 && !unread
+	}), nil
 }
 
 // count splits the changed lines by whether a test ran them. A line that the coverage tool

@@ -24,6 +24,9 @@ func (g *guards) earlier() (list []edit, ok bool, err error) {
 		if byProduct(f) {
 			continue
 		}
+		if f.TooLarge {
+			return nil, false, nil
+		}
 		old, now, err := f.Contents()
 		if err != nil {
 			return nil, false, err

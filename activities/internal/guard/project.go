@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 )
 
@@ -78,7 +78,7 @@ func newProject(in Input) (*project, error) {
 // read returns a file as it is now. A file that cannot be read counts as empty.
 func (p *project) read(path string) *code.Source {
 	if p.parsed[path] == nil {
-		content, _ := os.ReadFile(filepath.Join(p.root, path))
+		content, _ := storage.ReadAtMost(filepath.Join(p.root, path), maxSourceSize+1)
 		if len(content) > maxSourceSize {
 			content = nil
 		}

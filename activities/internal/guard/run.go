@@ -19,6 +19,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/activities/internal/service"
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 )
 
@@ -187,7 +188,7 @@ func (g *guards) cleanUp(ctx context.Context, c *criterion) error {
 		}
 		// For example, a property test may have saved the canary's failure in a file.
 		path := filepath.Join(g.Root, w.Path)
-		if content, _ := os.ReadFile(path); !slices.Contains(g.paths, w.Path) && g.stamped(content) {
+		if content, _ := storage.ReadAtMost(path, tree.MaxFileBytes); !slices.Contains(g.paths, w.Path) && g.stamped(content) {
 			err = errors.Join(err, os.Remove(path))
 		} else {
 			stale = true

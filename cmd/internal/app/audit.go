@@ -39,10 +39,7 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 		return a, err
 	}
 	files := report.AuditFiles{SameTree: len(a.Changes) == 0}
-	files.Has = func(t step.Tree, path string) bool {
-		_, err := repo.ReadFile(ctx, t, path)
-		return err == nil
-	}
+	files.Has = func(t step.Tree, path string) bool { return repo.Has(ctx, t, path) }
 	if files.Committed, err = blobsByPath(ctx, repo, committed); err != nil {
 		return a, err
 	}

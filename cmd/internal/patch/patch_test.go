@@ -167,3 +167,15 @@ func TestAWritersErrorIsReturned(t *testing.T) {
 		t.Error(files, cut, err)
 	}
 }
+
+func TestALargeFileIsOnlyNamed(t *testing.T) {
+	const text = "diff --git a/x y b/x y\nnew file mode 100644\nindex 00..11\nGIT binary patch\n" +
+		"diff --git \"a/\\303\\251\" \"b/\\303\\251\"\nindex 22..11\nGIT binary patch\n"
+	files, _, err := Read(1000, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+	if err != nil || len(files) != 2 || files[0].Path != "x y" || files[1].Path != "é" {
+		t.Errorf("got %+v, %v", files, err)
+	}
+}

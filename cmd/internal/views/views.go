@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
@@ -169,29 +168,6 @@ func (v *Views) Rules() step.Rules {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return v.rules
-}
-
-// MaskedPatch is Patch for people to read: its secrets are masked, so it may not apply.
-func (v *Views) MaskedPatch(ctx context.Context, w io.Writer, spans ...report.Span) error {
-	return activities.WriteMasked(ctx, w, v.repo, v.Rules(), func(w io.Writer) error { return v.Patch(ctx, w, spans...) })
-}
-
-// Patch writes the patch of each span in turn. It leaves out the files that are withheld as private,
-// such as .env.
-func (v *Views) Patch(ctx context.Context, w io.Writer, spans ...report.Span) error {
-	for _, span := range spans {
-		if span.From == span.To {
-			continue
-		}
-		to, err := v.repo.Conceal(ctx, v.Rules(), span.From, span.To)
-		if err != nil {
-			return err
-		}
-		if err := v.repo.Patch(ctx, w, span.From, to); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // writeLog appends to progress.log, so that `tail -f` works. If something else has changed the file,

@@ -47,8 +47,8 @@ type attempt struct {
 	Coverage  *coverage `json:"coverage"`
 	Diagnosis string    `json:"diagnosis"`
 	// Diff is the key with which the page asks for the attempt's diff. It is empty if nothing changed.
-	Diff string `json:"diff"`
-	span report.Span
+	Diff  string `json:"diff"`
+	spans []report.Span
 }
 
 type call struct {
@@ -86,7 +86,7 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 		Attempts: []attempt{},
 	}
 	if len(t.Attempts) == 0 && len(t.Latest.Checks) > 0 {
-		d.Attempts = append(d.Attempts, checked(t.Latest, t.Span))
+		d.Attempts = append(d.Attempts, checked(t.Latest, t.Changes()))
 	} else if len(t.Preflight) > 0 {
 		d.Attempts = append(d.Attempts, attempt{Checks: each(t.Preflight, checkOf)})
 	}
@@ -102,7 +102,7 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 }
 
 func attemptOf(r *report.Run, t *report.Task, a *report.Attempt) attempt {
-	out := checked(a.Checked, a.Span)
+	out := checked(a.Checked, a.Changes)
 	out.Number, out.From, out.To, out.Worker = a.Number, millis(a.StartedAt), millis(a.EndedAt), a.Worker
 	out.Open = a.Verdict == nil
 	if !out.Open {
@@ -117,10 +117,10 @@ func attemptOf(r *report.Run, t *report.Task, a *report.Attempt) attempt {
 	return out
 }
 
-func checked(c report.Checks, span report.Span) attempt {
+func checked(c report.Checks, spans []report.Span) attempt {
 	finding := func(f step.Finding) string { return string(f.Guard) + ": " + f.String() }
 	out := attempt{
-		Checks: each(c.Checks, checkOf), span: span,
+		Checks: each(c.Checks, checkOf), spans: spans,
 		Faults: slices.Concat(
 			each(c.Violations, func(path string) string { return path + ": a frozen path was changed" }),
 			each(c.Unresolved, func(path string) string { return path + ": it clashes with other work" }),
@@ -128,9 +128,7 @@ func checked(c report.Checks, span report.Span) attempt {
 		Findings: each(c.Gates.Findings, finding),
 		Notes:    each(c.Gates.Skipped, func(s step.Skip) string { return string(s.Guard) + " could not apply: " + s.Why }),
 	}
-	if span.From != span.To {
-		out.Diff = string(span.From + ".." + span.To)
-	}
+	out.Diff = strings.Join(each(spans, func(s report.Span) string { return string(s.From + ".." + s.To) }), ",")
 	if v := c.Coverage; v != nil {
 		details := each(v.Uncovered, func(f step.FileLines) string { return "no test runs " + f.String() })
 		details = append(details, each(v.Gaps, step.Gap.String)...)

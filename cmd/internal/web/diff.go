@@ -39,8 +39,8 @@ type diffFile struct {
 	More int `json:"more"`
 }
 
-func readDiff(ctx context.Context, record *app.Record, span report.Span) *diff {
-	return parseDiff(func(w io.Writer) error { return record.MaskedPatch(ctx, w, span) })
+func readDiff(ctx context.Context, record *app.Record, spans []report.Span) *diff {
+	return parseDiff(func(w io.Writer) error { return record.MaskedPatch(ctx, w, spans...) })
 }
 
 // parseDiff returns as much of the patch that write produces as the limits allow.

@@ -93,7 +93,7 @@ func WriteReport(ctx context.Context, w io.Writer, record *app.Record, now time.
 			data.Tasks[t.ID] = detail(r, t)
 			for _, a := range slices.Backward(data.Tasks[t.ID].Attempts) {
 				if a.Diff != "" && data.Diffs[a.Diff] == nil && room > 0 {
-					data.Diffs[a.Diff] = readDiff(ctx, record, a.span)
+					data.Diffs[a.Diff] = readDiff(ctx, record, a.spans)
 					room -= data.Diffs[a.Diff].bytes
 				}
 			}

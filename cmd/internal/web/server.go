@@ -109,7 +109,7 @@ func (s *Server) serveDiff(w http.ResponseWriter, r *http.Request) {
 	if record, task := s.runs.task(r.FormValue("prd"), plan.TaskID(r.FormValue("id"))); task != nil {
 		for _, a := range task.Attempts {
 			if a.Diff != "" && a.Diff == r.FormValue("key") {
-				found = readDiff(r.Context(), record, a.span)
+				found = readDiff(r.Context(), record, a.spans)
 				break
 			}
 		}

@@ -1,0 +1,73 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// ownChange follows what a task itself changed. That differs from Task.Span, which covers only the
+// latest round, and includes any edits that the task took over from a failed attempt. A round starts at
+// a pre-flight, and ends when the task passes or fails.
+type ownChange struct {
+	// earlier are the past rounds whose work is still in the tree.
+	earlier []Span
+	round   Span
+	// base is the tree that the engine measures the round from.
+	base step.Tree
+	// passed says that the round ended in a pass. restored says that it began with work from the shelf.
+	passed, restored bool
+}
+
+// Changes returns what the task changed, in order, with a span for each round. For a task that changed
+// nothing itself, it returns the edits that the task was judged on, if there are any.
+func (t *Task) Changes() []Span {
+	empty := func(s Span) bool { return s.From == s.To }
+	if own := slices.DeleteFunc(append(slices.Clone(t.own.earlier), t.own.round), empty); len(own) > 0 {
+		return own
+	}
+	return slices.DeleteFunc([]Span{t.Span}, empty)
+}
+
+// follow records the result of one of the task's steps.
+func (c *ownChange) follow(h step.Header, result step.Result) {
+	switch {
+	case result.Merged != nil:
+		c.round, c.base = Span{result.Tree, result.Merged.Work}, result.Merged.Base.Tree
+	case h.Kind == step.Restore && result.Applied != nil:
+		c.endRound(false)
+		c.round, c.restored = Span{h.Input, result.Tree}, true
+	case h.Kind.InCheckout(), h.Kind == step.Restore, result.Applied != nil:
+		// These move the task's change, and do not alter it.
+	case h.Kind == step.Preflight && result.Checked != nil:
+		if !c.restored {
+			c.endRound(slices.Contains(result.Checked.Inherited, h.TaskID))
+			c.round.From = result.Tree
+		}
+		c.round.To, c.base, c.restored = result.Tree, result.Checked.Base.Tree, false
+	case result.Checked != nil:
+		if c.round.From == c.base {
+			c.round.From = result.Checked.Base.Tree
+		}
+		c.round.To, c.base = result.Tree, result.Checked.Base.Tree
+	case c.round.From != "" && !c.passed:
+		c.round.To = result.Tree
+	}
+}
+
+// endRound keeps the round's change if it passed, or if the next round takes it over.
+func (c *ownChange) endRound(takenOver bool) {
+	if c.passed || takenOver {
+		c.earlier = append(slices.Clip(c.earlier), c.round)
+	}
+	c.round, c.passed = Span{}, false
+}
+
+// reconciled records an open round as a resume found it. If the user has changed the tree since, only the
+// engine's new base leaves their change out.
+func (c *ownChange) reconciled(e step.Edits) {
+	if e.Base != c.base {
+		c.round.From, c.base = e.Base, e.Base
+	}
+	c.round.To = e.Left
+}
