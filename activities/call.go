@@ -71,7 +71,8 @@ func (m modelCall) run(ctx context.Context, prompt func() (string, error)) (step
 	case err == nil, errors.Is(err, proc.ErrNoReceipt):
 		err = copyFile(reader, filepath.Join(m.spool, proc.StdoutFile))
 	}
-	if err != nil {
+	// If the checkout has been renamed, the answer stays in the spool for a resume in the new place.
+	if err := errors.Join(err, m.executor.checkout.CheckRoot()); err != nil {
 		return step.Result{}, provider.Outcome{}, err
 	}
 	return m.result(reader, exit)

@@ -59,6 +59,9 @@ var activities = map[step.Kind]func(context.Context, job) (step.Result, error){
 
 // Execute implements step.Executor.
 func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error) {
+	if err := e.checkout.CheckRoot(); err != nil {
+		return step.Result{}, err
+	}
 	j, started := e.newJob(ctx, s), time.Now()
 	result, err := run(ctx, &j)
 	switch {

@@ -3,6 +3,7 @@ package activities
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 
 	"github.com/tenaz/tenaz/activities/internal/guard"
 	"github.com/tenaz/tenaz/activities/internal/runnersettings"
@@ -27,4 +28,9 @@ func SetAsideDamagedJournal(c storage.Checkout) (damaged bool, err error) {
 		return false, err
 	}
 	return true, c.SetAside(guard.JournalPath(c.Store))
+}
+
+// RemoveSpools deletes what is left of every model call. No run may be unfinished.
+func RemoveSpools(c storage.Checkout) error {
+	return storage.RemoveTree(filepath.Join(c.Store, "calls"))
 }

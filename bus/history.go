@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -99,6 +100,15 @@ func (s *Store) History(ctx context.Context, prd string) (*History, error) {
 // its first append. This one stays in the store.
 func (h *History) Successor() *History {
 	return &History{store: h.store, name: runName{h.name.prd, h.name.generation + 1}}
+}
+
+// Replaced returns the histories that resets have replaced with this one.
+func (h *History) Replaced() []*History {
+	var all []*History
+	for generation := 1; generation < h.name.generation; generation++ {
+		all = append(all, &History{store: h.store, name: runName{h.name.prd, generation}})
+	}
+	return all
 }
 
 // Load returns the events. With a *DamagedError, it returns those before the damage.
@@ -211,6 +221,10 @@ func (h *History) Append(ctx context.Context, events []workflow.Event) error {
 }
 
 func (h *History) append(ctx context.Context, events []workflow.Event) error {
+	// If the checkout has been renamed, a write would make the old folder again.
+	if _, err := os.Stat(h.store.dir); err != nil {
+		return err
+	}
 	if err := storage.CheckRoom(h.store.dir); err != nil {
 		return err
 	}

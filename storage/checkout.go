@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -89,6 +90,18 @@ func (c Checkout) create() error {
 		return nil
 	}
 	return WriteFile(ignore, []byte(everything))
+}
+
+// ErrMoved means that the checkout is no longer where it was when the command began.
+var ErrMoved = errors.New("the folder has been moved or deleted")
+
+// CheckRoot returns ErrMoved, with advice for the user, if there is nothing at Root. Call it before a
+// write that would make the old folder again.
+func (c Checkout) CheckRoot() error {
+	if _, err := os.Stat(c.Root); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w. If it has moved, nothing is lost: give the same command again in the new place", c.Root, ErrMoved)
+	}
+	return nil
 }
 
 // SetAside moves a damaged file or folder of the store into the store's folder "damaged".

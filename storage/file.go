@@ -104,7 +104,13 @@ func makeSyncedDir(dir string, perm fs.FileMode) error {
 // SyncDir makes the names in a folder survive a power cut. Some network and
 // shared file systems cannot sync a folder, which is not an error.
 func SyncDir(dir string) error {
-	f, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	return syncAndClose(os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0))
+}
+
+// SyncRoot is SyncDir for a folder that is open.
+func SyncRoot(dir *os.Root) error { return syncAndClose(dir.Open(".")) }
+
+func syncAndClose(f *os.File, err error) error {
 	if err != nil {
 		return err
 	}

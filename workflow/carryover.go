@@ -89,6 +89,17 @@ func (s *State) Snapshots() ([]step.Tree, []step.Rules) {
 	for _, e := range s.findingEdits() {
 		trees = append(trees, e.Base, e.Left)
 	}
+	for _, t := range s.order {
+		if t.shelf != nil {
+			trees = append(trees, t.shelf.Base, t.shelf.Left)
+		}
+	}
+	for _, t := range s.active {
+		trees = append(trees, t.origin, t.tree, t.base.Tree)
+	}
+	for _, t := range s.recovered {
+		trees = append(trees, t.base.Tree, t.passedOn)
+	}
 	return trees, rules
 }
 

@@ -280,3 +280,26 @@ func TestADamagedStoreIsRefusedWithAWayOn(t *testing.T) {
 	p.tenaz(0, "doctor")
 	p.wantCalls("task-a", "task-b")
 }
+
+func TestARenamedCheckoutResumesWithoutPayingAgain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, oneTask)
+	p.write(".tenaz/config.toml", strings.ReplaceAll(standIn, "..", p.outside))
+	p.write("../agent.sh", "touch task-a\ncd "+p.outside+"/repo\n"+pause("agent")+"\necho task-a >>../calls\n")
+	agent := p.hold("agent")
+	run := p.start("run", "prd.md")
+	agent.reached()
+	old := p.root
+	p.root += "2"
+	if err := os.Rename(old, p.root); err != nil {
+		t.Fatal(err)
+	}
+	agent.release()
+	output := run.exits(1)
+	mustContain(t, output, "has been moved")
+	if _, err := os.Stat(old); err == nil || strings.Contains(output, "damaged") {
+		t.Errorf("the old folder gives %v after:\n%s", err, output)
+	}
+	p.tenaz(0, "run", "prd.md")
+	p.wantCalls("task-a")
+}

@@ -112,7 +112,7 @@ func (r *Repo) diff(ctx context.Context, from, to step.Tree) ([]delta, error) {
 	}
 	deltas, err := r.objects.compare(ctx, nil, "", string(from), string(to))
 	if err != nil {
-		return nil, fmt.Errorf("compare snapshots: %w", err)
+		return nil, cmp.Or(r.CheckNotPruned(ctx, from, to), fmt.Errorf("compare snapshots: %w", err))
 	}
 	return deltas, nil
 }

@@ -16,6 +16,8 @@ const maxPacks = 48
 
 func (r *Repo) packDir() string { return filepath.Join(r.dir, "objects", "pack") }
 
+func (r *Repo) packsLockPath() string { return filepath.Join(r.dir, "packs.lock") }
+
 // lockPacks takes the shared lock that every writer holds while it adds a pack.
 // First it runs compact, under the exclusive lock, if there is need and nobody is writing.
 func (r *Repo) lockPacks(ctx context.Context) (unlock func(), err error) {
@@ -23,7 +25,7 @@ func (r *Repo) lockPacks(ctx context.Context) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(r.dir, "packs.lock"))
+	lock := flock.New(r.packsLockPath())
 	if len(temporary) > 0 || len(packs) >= maxPacks {
 		alone, _ := lock.TryLock()
 		if !alone && len(packs) >= 2*maxPacks {

@@ -33,7 +33,8 @@ func (r Runner) Await(ctx context.Context) error {
 // lockShared takes a shared lock for a supervisor to inherit. It lasts until every process that
 // has the file has closed it. Package flock cannot be used here, because it does not give out its file.
 func (r Runner) lockShared() (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(r.Lock), 0o700); err != nil {
+	// MkdirAll would bring back a checkout that has been renamed.
+	if err := os.Mkdir(filepath.Dir(r.Lock), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
 	lock, err := os.OpenFile(r.Lock, os.O_RDWR|os.O_CREATE, 0o600)

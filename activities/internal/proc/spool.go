@@ -29,53 +29,56 @@ const (
 	spoolTail  = 4 << 20
 )
 
-// spool is the folder in which a supervisor records a command.
+// spool is the folder in which a supervisor records a command. The folder is kept open, so the receipt
+// reaches it even if the checkout is renamed meanwhile.
 type spool struct {
-	dir            string
+	dir            *os.Root
 	stdout, stderr *cappedFile
 }
 
 // openSpool notes on disk that a command is about to start. Noting it first
 // means that a crash can never make a paid call look as if it was not made.
-func openSpool(dir string) (*spool, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+func openSpool(path string) (*spool, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	s := &spool{dir: dir}
-	err := os.Remove(s.path(receiptFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	s.stdout, err = createCapped(s.path(StdoutFile), spoolLimit, spoolTail)
+	dir, err := os.OpenRoot(path)
 	if err != nil {
 		return nil, err
 	}
-	s.stderr, err = createCapped(s.path(StderrFile), spoolLimit, spoolTail)
+	s := &spool{dir: dir}
+	err = dir.Remove(receiptFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	s.stdout, err = createCapped(filepath.Join(path, StdoutFile), spoolLimit, spoolTail)
+	if err != nil {
+		return nil, err
+	}
+	s.stderr, err = createCapped(filepath.Join(path, StderrFile), spoolLimit, spoolTail)
 	if err != nil {
 		return nil, err
 	}
 	// Room for the receipt is taken now, in case the disk is full by then.
-	if err := os.WriteFile(s.path(reservedFile), make([]byte, reservedBytes), 0o600); err != nil {
+	if err := dir.WriteFile(reservedFile, make([]byte, reservedBytes), 0o600); err != nil {
 		return nil, err
 	}
-	if err := storage.WritePrivate(s.path(startedFile), []byte(time.Now().Format(time.RFC3339Nano))); err != nil {
+	if err := storage.WritePrivate(filepath.Join(path, startedFile), []byte(time.Now().Format(time.RFC3339Nano))); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *spool) path(name string) string { return filepath.Join(s.dir, name) }
-
 // heartbeat touches startedFile every second until the supervisor exits. If no
 // receipt is written, that tells roughly when the command ended.
 func (s *spool) heartbeat() {
 	for now := range time.Tick(time.Second) {
-		_ = os.Chtimes(s.path(startedFile), now, now)
+		_ = s.dir.Chtimes(startedFile, now, now)
 	}
 }
 
 // markNotStarted removes startedFile, for a command that could not be started.
-func (s *spool) markNotStarted() error { return os.Remove(s.path(startedFile)) }
+func (s *spool) markNotStarted() error { return s.dir.Remove(startedFile) }
 
 // finish syncs the streams and then writes the receipt. A failure only sets
 // Exit.SpoolError, since the command's own result is still valid.
@@ -96,7 +99,7 @@ func (s *spool) writeReceipt(exit Exit) error {
 	if err != nil {
 		return err
 	}
-	f, err := os.OpenFile(s.path(reservedFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	f, err := s.dir.OpenFile(reservedFile, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -104,10 +107,10 @@ func (s *spool) writeReceipt(exit Exit) error {
 	if err := errors.Join(err, f.Truncate(int64(len(content))), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(f.Name(), s.path(receiptFile)); err != nil {
+	if err := s.dir.Rename(reservedFile, receiptFile); err != nil {
 		return err
 	}
-	return storage.SyncDir(s.dir)
+	return storage.SyncRoot(s.dir)
 }
 
 // cappedFile saves a stream in a file of at most limit bytes. Write never fails:

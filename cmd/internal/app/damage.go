@@ -40,6 +40,12 @@ func withCure(err error, doc Document) error {
 // WithCause returns err with its cure. If err is unexpected and the run's snapshots or side files are
 // damaged, it reports the damage instead.
 func (r *Record) WithCause(ctx context.Context, err error, doc Document) error {
+	if moved := r.checkout.CheckRoot(); err != nil && moved != nil {
+		return moved
+	}
+	if errors.Is(err, storage.ErrPruned) {
+		return &exit.Error{Code: exit.Refused, Err: err}
+	}
 	if exit.Of(err) == exit.Unexpected && !errors.Is(err, storage.ErrDiskFull) && !unreadable(err) {
 		if damage := r.checkNeeded(ctx); damage != nil {
 			err = damage
@@ -61,7 +67,7 @@ func (r *Record) checkTrees(ctx context.Context) error {
 // Check reads the run's transcripts, side files and snapshots, and returns the first damage that it finds.
 func (r *Record) Check(ctx context.Context) error {
 	for _, t := range r.Run().Transcripts() {
-		if err := r.WriteTranscript(ctx, io.Discard, t); err != nil {
+		if err := r.WriteTranscript(ctx, io.Discard, t); err != nil && !errors.Is(err, storage.ErrPruned) {
 			return fmt.Errorf("the stored copy of %s, which the run does not need to go on: %w", t.Name, err)
 		}
 	}

@@ -18,7 +18,30 @@ import (
 
 func (c *cli) stateCommand() *cobra.Command {
 	where := &cobra.Command{Use: "where PRD", Short: "Print the folder of a PRD's views"}
-	return group("state", "Find the runs of this checkout", c.stateListCommand(), c.withPRD(where, 0, c.stateWhere))
+	prune := c.inProject("prune", "Free the workspaces, transcripts and snapshots of finished runs", c.statePrune)
+	return group("state", "Find the runs of this checkout, or free their space", c.stateListCommand(), c.withPRD(where, 0, c.stateWhere), prune)
+}
+
+func (c *cli) statePrune(ctx context.Context, p *app.Project) error {
+	pruned, err := p.Prune(ctx)
+	if err != nil {
+		return err
+	}
+	c.screen.Printf("Freed %s from %s.", size(pruned.Bytes), term.Plural(pruned.Runs, "finished run"))
+	if len(pruned.Unfinished) > 0 {
+		c.screen.Printf("The snapshots are all kept while a run is unfinished: %s.", term.Few(pruned.Unfinished))
+	}
+	return nil
+}
+
+func size(bytes int64) string {
+	switch {
+	case bytes >= 1<<30:
+		return fmt.Sprintf("%.1f GB", float64(bytes)/(1<<30))
+	case bytes >= 1<<20:
+		return fmt.Sprintf("%.1f MB", float64(bytes)/(1<<20))
+	}
+	return fmt.Sprintf("%.1f KB", float64(bytes)/(1<<10))
 }
 
 func (c *cli) stateWhere(ctx context.Context, p *app.Project, doc app.Document) error {

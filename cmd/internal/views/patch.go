@@ -29,7 +29,10 @@ func (v *Views) eachPatch(ctx context.Context, spans []report.Span, write func(f
 		if span.From == span.To {
 			continue
 		}
-		var err error
+		err := v.repo.CheckNotPruned(ctx, span.From, span.To)
+		if err != nil {
+			return err
+		}
 		if span.To, err = v.repo.Conceal(ctx, v.Rules(), span.From, span.To); err != nil {
 			return err
 		}

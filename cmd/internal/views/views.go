@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -120,7 +121,7 @@ func (v *Views) path(name string) string {
 func (v *Views) WriteLive(ctx context.Context) error {
 	transcripts, err := v.writeState()
 	for path, t := range transcripts {
-		err = errors.Join(err, v.publishTranscript(ctx, path, t))
+		err = errors.Join(err, unlessPruned(v.publishTranscript(ctx, path, t)))
 	}
 	return err
 }
@@ -132,6 +133,9 @@ func (v *Views) writeState() (map[string]report.Transcript, error) {
 	defer v.mu.Unlock()
 	if v.run.ID == "" {
 		return nil, nil
+	}
+	if err := v.checkout.CheckRoot(); err != nil {
+		return nil, err
 	}
 	v.madePrivate.Do(func() { makePrivate(v.checkout.Views("")) })
 	if err := v.claimFolder(); err != nil {
@@ -150,10 +154,13 @@ func (v *Views) WriteAll(ctx context.Context) error {
 		return nil
 	}
 	err, at := v.WriteLive(ctx), v.run.UpdatedAt
+	if errors.Is(err, storage.ErrMoved) {
+		return err
+	}
 	for _, t := range v.run.Tasks {
 		for _, shelf := range t.Patches() {
 			write := func(w io.Writer) error { return v.Patch(ctx, w, shelf.Span) }
-			err = errors.Join(err, storage.PublishPrivate(v.path(shelf.Name), write))
+			err = errors.Join(err, unlessPruned(storage.PublishPrivate(v.path(shelf.Name), write)))
 		}
 	}
 	return errors.Join(err,
@@ -161,6 +168,28 @@ func (v *Views) WriteAll(ctx context.Context) error {
 		storage.PublishPrivate(v.path("reports/report.md"), func(w io.Writer) error { return v.run.WriteMarkdown(w, at) }),
 		storage.PublishPrivate(v.path("run-diff.patch"), func(w io.Writer) error { return v.Patch(ctx, w, v.run.Span) }),
 	)
+}
+
+// unlessPruned drops the error for a view whose content has been pruned.
+func unlessPruned(err error) error {
+	if errors.Is(err, storage.ErrPruned) {
+		return nil
+	}
+	return err
+}
+
+// RemoveTranscript deletes the copy of a transcript, from the run's folder or from its archive.
+func (v *Views) RemoveTranscript(t report.Transcript) error {
+	paths := []string{v.path(filepath.Join(".archive", string(v.run.ID), t.Name))}
+	if owner, _ := os.ReadFile(v.path(".run")); string(owner) == string(v.run.ID) {
+		paths = append(paths, v.path(t.Name))
+	}
+	for _, path := range paths {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // Rules returns the ignore rules that say which files the run withholds.
@@ -202,6 +231,9 @@ func (v *Views) publishTranscript(ctx context.Context, path string, t report.Tra
 func (v *Views) WriteTranscript(ctx context.Context, w io.Writer, t report.Transcript) error {
 	for _, id := range t.Blobs {
 		r, err := v.blobs.Open(ctx, id)
+		if errors.Is(err, fs.ErrNotExist) && v.checkout.WasPruned(string(id)) {
+			return fmt.Errorf("%s: %w", t.Name, storage.ErrPruned)
+		}
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,41 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Trees returns the snapshots that commands may read. needed are those that it takes to resume, retry,
+// review or audit the run. spare are those that only show how a passed task got there.
+func (r *Run) Trees() (needed, spare []step.Tree) {
+	needed, _ = r.state.Snapshots()
+	needed = append(needed, r.Span.From, r.Span.To, r.Verified)
+	for _, t := range r.Tasks {
+		if t.Status == workflow.Passed {
+			spare = append(spare, t.trees()...)
+		} else {
+			needed = append(needed, t.trees()...)
+		}
+	}
+	for _, t := range r.dropped {
+		spare = append(spare, t.trees()...)
+	}
+	return needed, spare
+}
+
+func (t *Task) trees() []step.Tree {
+	spans := slices.Concat(t.Changes(), []Span{t.Span})
+	for _, shelf := range t.Patches() {
+		spans = append(spans, shelf.Span)
+	}
+	for _, a := range t.Attempts {
+		spans = append(spans, a.Changes...)
+	}
+	trees := []step.Tree{t.PassedOn}
+	for _, span := range spans {
+		trees = append(trees, span.From, span.To)
+	}
+	return trees
+}
