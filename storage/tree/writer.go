@@ -3,6 +3,7 @@ package tree
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -143,8 +144,9 @@ func (w *writer) finish(base step.Tree, edits listing) (step.Tree, error) {
 	if err := w.start(); err != nil {
 		return "", err
 	}
-	// Fast-import builds a tree only as part of a commit.
-	fmt.Fprintf(w.stream, "commit refs/import\ncommitter %s <> 0 +0000\ndata <<END\n%s\nEND\n", commitAuthor, commitMessage)
+	// Fast-import builds a tree only as part of a commit. Its message is random, because two
+	// writers that made the very same pack at once would clash over its name.
+	fmt.Fprintf(w.stream, "commit refs/import\ncommitter %s <> 0 +0000\ndata <<END\n%s\nEND\n", commitAuthor, rand.Text())
 	if base != "" {
 		fmt.Fprintf(w.stream, "M 040000 %s \"\"\n", base)
 	}

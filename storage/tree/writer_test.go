@@ -200,3 +200,24 @@ func TestWritersMayStoreTheSameTreeAtOnce(t *testing.T) {
 		writers.Wait()
 	}
 }
+
+func TestWritersOfOneTreeDoNotClash(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts git many times")
+	}
+	t.Parallel()
+	p := newProject(t, "put a")
+	base := p.snap()
+	blob := must(p.entryAt(t.Context(), base, "a"))
+	for round := range 20 {
+		var all sync.WaitGroup
+		for range 6 {
+			all.Go(func() {
+				if _, err := p.edit(t.Context(), base, listing{fmt.Sprint(round): blob}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		all.Wait()
+	}
+}
