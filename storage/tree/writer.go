@@ -31,18 +31,8 @@ type writer struct {
 }
 
 // writeTree calls addFiles, which may store files with the writer, and returns base
-// with the edits that addFiles returns, once all of it is safe on disk. It may call addFiles again.
+// with the edits that addFiles returns, once all of it is safe on disk.
 func (r *Repo) writeTree(ctx context.Context, base step.Tree, addFiles func(*writer) (listing, error)) (step.Tree, error) {
-	for tries := 1; ; tries++ {
-		t, err := r.writeTreeOnce(ctx, base, addFiles)
-		// A pack is named after its content, so git fails if another writer is storing the very same one.
-		if err == nil || tries == 10 || !strings.Contains(err.Error(), "cannot create keep file") {
-			return t, err
-		}
-	}
-}
-
-func (r *Repo) writeTreeOnce(ctx context.Context, base step.Tree, addFiles func(*writer) (listing, error)) (step.Tree, error) {
 	w := &writer{repo: r, ctx: ctx, close: func() {}}
 	defer func() { w.close() }()
 	edits, err := addFiles(w)

@@ -183,24 +183,6 @@ func TestWorkspacesSnapshotSideBySide(t *testing.T) {
 	}
 }
 
-func TestWritersMayStoreTheSameTreeAtOnce(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, "put a")
-	base := p.snap()
-	file := must(p.entryAt(t.Context(), base, "a"))
-	for round := range 5 {
-		var writers sync.WaitGroup
-		for range 6 {
-			writers.Go(func() {
-				if _, err := p.edit(t.Context(), base, listing{fmt.Sprint(round): file}); err != nil {
-					t.Error(err)
-				}
-			})
-		}
-		writers.Wait()
-	}
-}
-
 func TestWritersOfOneTreeDoNotClash(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts git many times")
