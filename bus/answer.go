@@ -13,7 +13,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// ticket is a request being answered. Data is set once done is closed.
+// ticket tracks a worker's request while the run works on it. The encoded reply is in data once done is
+// closed.
 type ticket struct {
 	done chan struct{}
 	data []byte
@@ -22,7 +23,7 @@ type ticket struct {
 // listen subscribes to what workers and reviewers send, until the queue stops.
 func (q *Queue) listen(run string) {
 	subscribe := func(line *nats.Conn, subject string, handle nats.MsgHandler) {
-		// Only a closed connection refuses, and one that is down subscribes when it is back.
+		// Subscribe fails only on a closed connection. A disconnected one subscribes when it reconnects.
 		if sub, err := line.Subscribe(subject, handle); err == nil {
 			context.AfterFunc(q.ctx, func() { _ = sub.Unsubscribe() })
 		}
@@ -47,7 +48,8 @@ func (q *Queue) greet(msg *nats.Msg) {
 
 func isRemote(name step.Worker) bool { return name != "" && name != step.Local }
 
-// open returns an isolated step. No other is a remote worker's business.
+// open returns the pending step with the given ID, provided that it runs in an isolated workspace. Remote
+// workers may not touch any other kind.
 func (q *Queue) open(id step.ID) (workflow.Posting, bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -75,7 +77,8 @@ func (q *Queue) relay(msg *nats.Msg) {
 	}
 }
 
-// accept answers a request, or says in time that it is still at it.
+// accept handles a message from a worker: it relays a progress update, and answers a request. If the answer
+// takes longer than repeatEvery, it replies errBusy and the worker asks again.
 func (q *Queue) accept(line *nats.Conn, msg *nats.Msg) {
 	if msg.Reply == "" {
 		q.relay(msg)
@@ -177,7 +180,8 @@ func (q *Queue) give(via transit, p workflow.Posting, claim workflow.Claim, proc
 	return reply{Step: &p.Step, Raw: q.watcher.WantsOutput()}, claimed
 }
 
-// takeIn copies home all that a result names, before the history can refer to it.
+// takeIn accepts a worker's result. It first copies the trees and blobs that the result names into the run's
+// checkout, so that the history never refers to missing data.
 func (q *Queue) takeIn(via transit, s step.Step, req request) error {
 	r := req.Result
 	switch {

@@ -11,26 +11,27 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Submit hands an engine a command, and returns its refusal if any.
+// Submit sends a command to the workflow engine, and returns an error if the engine refuses it.
 type Submit func(context.Context, workflow.Command) error
 
-// carrier takes a claimed step through to its engine having the result. The
-// worker beside the engine and those in other processes differ only in its fields.
+// carrier executes a claimed step, keeps the claim alive meanwhile, and submits the result to the engine.
+// Local and remote workers both use it.
 type carrier struct {
 	name     step.Worker
 	submit   Submit
 	executor step.Executor
-	// heartbeat is also how soon it hears that the run is stopping.
+	// heartbeat is how often the claim is renewed, and so how soon the worker learns that the run is stopping.
 	heartbeat time.Duration
 }
 
-// carry cuts the step short when work ends, and gives up on the engine when ctx
-// does. It returns the step's error, of which the engine has been told.
+// carry executes s and reports its result or error to the engine. claimed is the engine's answer to the first
+// claim. Cancelling work interrupts the step; cancelling ctx also abandons the report.
 func (c carrier) carry(ctx, work context.Context, s step.Step, claimed error) error {
 	work, cut := context.WithCancel(work)
 	defer cut()
 	if claimed != nil {
-		// A call from before a crash may still have something to hand in.
+		// The run is stopping. Execute still runs, already cancelled, as it may have a result saved before a
+		// crash.
 		cut()
 	}
 	beat, rest := context.WithCancel(ctx)
@@ -55,7 +56,8 @@ func (c carrier) carry(ctx, work context.Context, s step.Step, claimed error) er
 	return err
 }
 
-// renew repeats a claim until ctx ends or the step is another's.
+// renew repeats the claim on a step until ctx ends or the step goes to another worker. It calls cut to
+// interrupt the step when the step is lost or the run is stopping.
 func (c carrier) renew(ctx context.Context, id step.ID, cut func()) {
 	ticker := time.NewTicker(c.heartbeat)
 	defer ticker.Stop()
@@ -75,5 +77,5 @@ func (c carrier) renew(ctx context.Context, id step.ID, cut func()) {
 	}
 }
 
-// granted reports whether a claim's answer leaves the step with the claimant.
+// granted reports whether the engine's answer to a claim means that the worker holds the step.
 func granted(claimed error) bool { return claimed == nil || errors.Is(claimed, workflow.ErrStopNow) }

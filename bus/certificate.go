@@ -14,18 +14,18 @@ import (
 	"time"
 )
 
-// hubName is in every hub's certificate. A client asks for it whatever address
-// it dials: the authority, which signs for one hub only, is what identifies it.
+// hubName is the server name in every hub's certificate, and the one that clients verify whatever address they
+// dial. Hubs are told apart by their certificate authorities, as each has its own.
 const hubName = "tenaz-hub"
 
-// authority signs the certificates of one hub or cluster.
+// authority is the certificate authority of one hub or cluster.
 type authority struct {
 	certificate *x509.Certificate
 	key         *ecdsa.PrivateKey
 }
 
-// authorityKey derives the key from all three passwords, so that it is stored
-// nowhere and a hub that has kept only its .creds files is still the same hub.
+// authorityKey derives the certificate authority's private key from the three roles' passwords. The key is
+// never stored, so the .creds files alone are enough to restore a hub.
 func authorityKey(passwords map[Role]string) (*ecdsa.PrivateKey, error) {
 	var secret []byte
 	for _, role := range roles {
@@ -53,8 +53,8 @@ func newAuthority(passwords map[Role]string) (authority, error) {
 	return authority{certificate, key}, err
 }
 
-// issue makes a server's certificate and key, in PEM. The hosts are for stock
-// clients and for a cluster's routes, which check the name that they dial.
+// issue returns a new server certificate and key, in PEM. The certificate also names hosts, because ordinary
+// NATS clients and other cluster nodes verify the name that they dial.
 func (a authority) issue(hosts []string) (certificate, key []byte, err error) {
 	template := certificateFor(hubName)
 	template.KeyUsage = x509.KeyUsageDigitalSignature
@@ -78,8 +78,8 @@ func (a authority) issue(hosts []string) (certificate, key []byte, err error) {
 	return certificatePEM(der), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), err
 }
 
-// certificateFor is valid long enough that nobody has to renew it, and from
-// early enough for a client whose clock is behind.
+// certificateFor returns a certificate template. It is valid for 30 years, so that nobody has to renew it, and
+// is backdated for clients whose clocks are behind.
 func certificateFor(name string) *x509.Certificate {
 	now := time.Now()
 	return &x509.Certificate{
@@ -94,7 +94,7 @@ func certificatePEM(der []byte) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 }
 
-// trusting accepts only the hub that the authority signs for.
+// trusting returns a TLS config that accepts only hub certificates signed by authority.
 func trusting(authority *x509.Certificate) *tls.Config {
 	roots := x509.NewCertPool()
 	roots.AddCert(authority)

@@ -38,7 +38,7 @@ const (
 	maxCredentials = 64 << 10
 )
 
-// passwordForm keeps a password safe to quote in a server's config.
+// passwordForm matches only passwords that are safe to quote in a NATS server's config.
 var passwordForm = regexp.MustCompile(`^[A-Za-z0-9]{16,}$`)
 
 // credentials is the content of a .creds file.
@@ -58,7 +58,7 @@ func readCredentials(path string, role Role) (credentials, error) {
 	if path == "" {
 		return credentials{}, fmt.Errorf("a hub needs credentials: give --creds FILE or set TENAZ_CREDS, and %s", cure)
 	}
-	// Secret stores often mount a file as a link.
+	// Secret stores often mount a file as a symbolic link.
 	target, err := filepath.EvalSymlinks(path)
 	var text []byte
 	if err == nil {
@@ -77,7 +77,7 @@ func readCredentials(path string, role Role) (credentials, error) {
 	return c, nil
 }
 
-// parseCredentials gives no reason, since a parser's error may quote the secret.
+// parseCredentials parses a .creds file. It returns no error text, since that might quote the password.
 func parseCredentials(text []byte) (credentials, bool) {
 	var file struct {
 		User                Role
@@ -94,15 +94,15 @@ func parseCredentials(text []byte) (credentials, bool) {
 	return credentials{file.User, file.Password, authority}, err == nil
 }
 
-// secrets is all that makes a hub the same hub. The three .creds files hold it
-// between them, and no two of them do.
+// secrets is a hub's identity: its passwords and certificate authority. Rebuilding it takes all three .creds
+// files.
 type secrets struct {
 	passwords map[Role]string
 	authority authority
 }
 
-// keepSecrets reads the secrets in dir, or makes them if it has none. The
-// caller holds dir's lock.
+// keepSecrets reads the hub's secrets from dir, or generates and saves them if it has none. The caller must
+// hold dir's lock.
 func keepSecrets(dir string) (secrets, error) {
 	load := newSecrets
 	if slices.ContainsFunc(roles, func(r Role) bool {
@@ -155,7 +155,7 @@ func readSecrets(dir string) (secrets, error) {
 	return s, nil
 }
 
-// config defines the variables that accounts.conf uses.
+// config returns NATS config text that defines the password variables used by accounts.conf.
 func (s secrets) config() string {
 	var b strings.Builder
 	for _, role := range roles {

@@ -18,10 +18,9 @@ import (
 	"github.com/tenaz/tenaz/storage"
 )
 
-// The server is never shown a damaged block. It would cut the file short and
-// say nothing, taking other runs' records and the evidence along, and one wrong
-// bit in a sequence number makes it allocate until it is killed. So the blocks
-// are checked first, which means knowing how it lays a message out:
+// JetStream's block files are checked before the NATS server starts. Given a damaged block, the server
+// silently truncates it, losing other runs' records too, and one wrong bit in a sequence number makes it
+// allocate until it is killed. The check relies on this layout of a stored message:
 //
 //	length (4 bytes; the top bit says that there are headers)
 //	sequence (8), time (8), subject length (2), subject
@@ -33,7 +32,7 @@ const (
 	hasHeaders  = 1 << 31
 )
 
-// DamagedError refuses a history that is not whole.
+// DamagedError reports that part of a run's history is missing or unreadable.
 type DamagedError struct {
 	// Detail says what is wrong.
 	Detail string
@@ -55,8 +54,8 @@ func (s *Store) damaged(format string, args ...any) error {
 
 func damagedDir(dir string) string { return filepath.Join(dir, "damaged") }
 
-// scrub moves a copy of each damaged block aside, and leaves only its whole
-// messages in place. Loading a run then finds whether any of its own are gone.
+// scrub backs up each damaged JetStream block file, then rewrites it with only its intact messages. A run that
+// lost messages finds that out when its history is loaded.
 func scrub(dir string) error {
 	blocks := filepath.Join(dir, "jetstream", "$G", "streams", historyStream, "msgs")
 	entries, err := os.ReadDir(blocks)
@@ -81,7 +80,7 @@ func scrub(dir string) error {
 		if err := storage.WriteFile(kept, content); err != nil {
 			return err
 		}
-		// Without its index the server reads the blocks afresh.
+		// Deleting the index makes the server rebuild it from the blocks.
 		if err := os.Remove(filepath.Join(blocks, "index.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -92,12 +91,12 @@ func scrub(dir string) error {
 	return nil
 }
 
-// wholeMessages returns a block without the bytes that are in no whole message.
+// wholeMessages returns the intact messages of a block file, dropping any damaged bytes between them.
 func wholeMessages(block []byte, index string) []byte {
 	key := sha256.Sum256([]byte(historyStream + "-" + index))
 	sum, _ := highwayhash.New64(key[:]) // it fails only for a key of another size
 	var whole []byte
-	from := 0 // where the whole messages not yet copied begin
+	from := 0 // the start of the intact messages not yet copied
 	for at := 0; at < len(block); {
 		if n := messageLen(block[at:], sum); n > 0 {
 			at += n
@@ -113,7 +112,7 @@ func wholeMessages(block []byte, index string) []byte {
 	return append(whole, block[from:]...)
 }
 
-// messageLen returns the length of the whole message that b starts with, or zero.
+// messageLen returns the length of the message at the start of b, or zero if no intact message starts there.
 func messageLen(b []byte, sum hash.Hash) int {
 	if len(b) < messageHead+checksumLen {
 		return 0

@@ -11,8 +11,8 @@ import (
 	"github.com/tenaz/tenaz/storage"
 )
 
-// dialer reaches a store's server, and starts it if nobody else has. The NATS
-// client dials again when a connection drops, which is all that taking over needs.
+// dialer connects to a store's embedded NATS server, and starts it if no other process has. The NATS client
+// redials when a connection drops, so this process takes over if the serving one exits.
 type dialer struct {
 	dir string
 
@@ -55,7 +55,7 @@ func dialSocket(dir string) (net.Conn, error) {
 	return net.Dial("unix", path)
 }
 
-// failure returns why this process could not serve the store, if it tried.
+// failure returns the error from this process's last attempt to start the server, if any.
 func (d *dialer) failure() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -18,22 +18,24 @@ import (
 )
 
 const (
-	// askFor is longer than a run takes to say that it is busy.
+	// askFor is the timeout of one request. It exceeds repeatEvery, within which a live run at least replies
+	// "busy".
 	askFor     = 3 * time.Second
 	askAgainIn = 250 * time.Millisecond
-	// failedTransfers in a row, with the run answering, are a fault and not an outage.
+	// failedTransfers is how many transfers may fail in a row, while the run still answers, before the worker
+	// gives up.
 	failedTransfers = 40
 )
 
-// errand is one step in the hands of a worker in another process.
+// errand is one step that a remote worker is claiming or executing.
 type errand struct {
 	shift *shift
 	seat
 	id     step.ID
 	giveUp context.CancelCauseFunc
-	// err is why it came to nothing, if it did.
+	// err is why the step was not claimed or its result not accepted.
 	err error
-	// executing is set while the step runs, whether or not its run is there.
+	// executing is true while the step runs, even if the run has become unreachable.
 	executing atomic.Bool
 
 	step  step.Step
@@ -41,7 +43,7 @@ type errand struct {
 	guest step.CheckoutCopy
 }
 
-// do returns the step's header, unless it never got the step.
+// do claims the step, executes it and submits the result. The header is zero if the claim failed.
 func (e *errand) do(ctx, work context.Context) (step.Header, error) {
 	got, claimed := e.ask(ctx, request{Verb: take})
 	if !granted(claimed) || got.Step == nil || got.Step.Origin == nil {
@@ -56,7 +58,7 @@ func (e *errand) do(ctx, work context.Context) (step.Header, error) {
 
 func (e *errand) transit() transit { return transit{conn: e.shift.conn} }
 
-// Execute fetches what the step needs, then carries it out.
+// Execute downloads the trees and blobs that the step needs and this worker lacks, then runs the step.
 func (e *errand) Execute(ctx context.Context, s step.Step) (step.Result, error) {
 	keep := context.WithoutCancel(ctx)
 	var err error
@@ -93,7 +95,7 @@ func (e *errand) fetch(ctx context.Context, goods step.Artifacts) error {
 	})
 }
 
-// submit is the engine's Submit, from afar.
+// submit forwards a command to the run's engine as a NATS request.
 func (e *errand) submit(ctx context.Context, c workflow.Command) error {
 	switch c := c.(type) {
 	case workflow.Finish:
@@ -114,8 +116,8 @@ func (e *errand) handIn(ctx context.Context, r step.Result) error {
 	return err
 }
 
-// insist repeats a transfer until it is answered. Between tries it waits for
-// the run to answer at all, which also has the run mend the object store.
+// insist retries a transfer while it fails with errAgain. Between tries it sends prepare requests until the
+// run answers, which also makes the run recreate a missing object store.
 func (e *errand) insist(ctx context.Context, transfer func() error) error {
 	for failures := 1; ; failures++ {
 		err := transfer()
@@ -142,7 +144,7 @@ func (e *errand) insist(ctx context.Context, transfer func() error) error {
 	}
 }
 
-// ask returns the run's reply, or errAgain if none came.
+// ask sends a request to the run, repeating it while the run is busy. It returns errAgain if no reply comes.
 func (e *errand) ask(ctx context.Context, req request) (reply, error) {
 	req.Step, req.Worker, req.Process = e.id, e.shift.Name, e.shift.process
 	data, err := encode(ctx, e.transit(), req)
@@ -167,8 +169,8 @@ func (e *errand) ask(ctx context.Context, req request) (reply, error) {
 	}
 }
 
-// relay is the step.Progress of a worker in another process. What is lost on
-// the way is still in the transcript.
+// relay implements step.Progress for a remote worker by publishing updates to the run. Delivery is not
+// guaranteed, but the step's transcript keeps the full output.
 type relay struct{ *shift }
 
 func (r relay) Doing(h step.Header, what string)    { r.tell(h, news{Doing: what}) }

@@ -18,17 +18,18 @@ const (
 	feedAge    = 30 * 24 * time.Hour
 )
 
-// Source is a run's events so far.
+// Source provides the events that a run has produced so far.
 type Source interface {
-	// Event returns the one with the sequence number, if it has happened.
+	// Event returns the event with the given sequence number, or false if there is none yet.
 	Event(sequence int) (report.CloudEvent, bool)
 }
 
-// feedSubject is that of a run, or with "*" for its id, of every run of a PRD.
+// feedSubject returns the NATS subject for a run's events. The topic identifies the PRD; a run of "*" matches
+// all.
 func feedSubject(topic, run string) string { return feedPrefix + topic + "." + run }
 
-// Publish copies a run's events to the hub from wherever the hub has got to,
-// each once and in order, until it has them all and last is closed, or ctx ends.
+// Publish sends the hub each event of a run that it lacks, once and in order. It returns when last has been
+// closed and every event is sent, or when ctx ends.
 func (l *Link) Publish(ctx context.Context, topic, run string, from Source, last <-chan struct{}) error {
 	p := publisher{link: l, subject: feedSubject(topic, run), from: from}
 	for {
@@ -60,10 +61,11 @@ type publisher struct {
 	subject string
 	from    Source
 
-	// What follows holds only while synced, and until the next reconnection.
+	// synced reports whether the fields below match the hub. A reconnection or an error makes them stale.
 	synced     bool
 	reconnects uint64
-	// sent is the last event's sequence number, and stored the stream's for it.
+	// sent is the last published event's number within its run, and stored is its sequence number in the
+	// stream.
 	sent   int
 	stored uint64
 }
@@ -102,7 +104,8 @@ func (p *publisher) catchUp(ctx context.Context) error {
 	}
 }
 
-// sync asks the hub where it has got to, which after a wipe is the start.
+// sync asks the hub for the run's last event, so that publishing resumes after it. If the hub has lost its
+// data, publishing starts over.
 func (p *publisher) sync(ctx context.Context, js jetstream.JetStream) error {
 	ctx, cancel := context.WithTimeout(ctx, absentAfter)
 	defer cancel()

@@ -29,14 +29,14 @@ var historyConfig = jetstream.StreamConfig{
 	Storage:    jetstream.FileStorage,
 	DenyDelete: true,
 	DenyPurge:  true,
-	// Start-up reloads every message inside this window, and appends do not use it.
+	// Kept short: the server reloads every message in this window at start-up, and appends use no message IDs.
 	Duplicates: 100 * time.Millisecond,
 }
 
-// record is one message of a history: a result and what follows from it.
+// record is one stored message of a history. It holds events that were appended together.
 type record struct {
 	Version int `json:"v"`
-	// Number counts a run's records from 1, so that a hole shows.
+	// Number counts a run's records from 1, so that a missing one is detected.
 	Number uint64           `json:"n"`
 	Events []workflow.Event `json:"events"`
 }
@@ -46,7 +46,7 @@ type History struct {
 	store    *Store
 	name     runName
 	records  uint64
-	sequence uint64 // the stream's, of the last record
+	sequence uint64 // the last record's sequence number in the stream
 }
 
 // Histories returns the current run of every PRD that has one.
@@ -96,13 +96,13 @@ func (s *Store) History(ctx context.Context, prd string) (*History, error) {
 	return &History{store: s, name: runName{prdKey(prd), 1}}, nil
 }
 
-// Successor returns an empty history that becomes the PRD's current one with
-// its first append. This one stays in the store.
+// Successor returns an empty history that becomes the PRD's current one on its first append. The receiver's
+// events stay in the store.
 func (h *History) Successor() *History {
 	return &History{store: h.store, name: runName{h.name.prd, h.name.generation + 1}}
 }
 
-// Replaced returns the histories that resets have replaced with this one.
+// Replaced returns the PRD's earlier histories, each of which a reset ended, oldest first.
 func (h *History) Replaced() []*History {
 	var all []*History
 	for generation := 1; generation < h.name.generation; generation++ {
@@ -119,7 +119,7 @@ func (h *History) Load(ctx context.Context) ([]workflow.Event, error) {
 
 // more returns the events after those that have been read.
 func (h *History) more(ctx context.Context) ([]workflow.Event, error) {
-	// The mark is read first, since a live run may go on appending.
+	// Read the expected record count before the records, since a live run may append more meanwhile.
 	marked, markErr := readMark(h.store.dir, h.name)
 	var (
 		stream jetstream.Stream
@@ -164,11 +164,11 @@ func (h *History) more(ctx context.Context) ([]workflow.Event, error) {
 	return events, nil
 }
 
-// manyRecords is where a consumer becomes quicker than asking for each.
+// manyRecords is the number of records above which a JetStream consumer is faster than one request for each.
 const manyRecords = 100
 
-// stream reads up to a record, and leaves whatever goes wrong to be met again
-// by reading one at a time.
+// stream reads records in batches, up to number upTo. It stops silently on an error, which the caller meets
+// again when it reads the rest one at a time.
 func (h *History) stream(ctx context.Context, upTo uint64) (events []workflow.Event) {
 	tryCtx, cancel := context.WithTimeout(ctx, tryFor)
 	defer cancel()
@@ -198,7 +198,7 @@ func (h *History) read(ctx context.Context, data []byte) (record, error) {
 	var r record
 	data, err := expand(ctx, h.store.blobs, data)
 	if err == nil {
-		// A field of another shape does not keep the version from being read.
+		// Unmarshal sets Version even if a newer format has changed another field's type.
 		err = json.Unmarshal(data, &r)
 	}
 	switch {
@@ -221,7 +221,7 @@ func (h *History) Append(ctx context.Context, events []workflow.Event) error {
 }
 
 func (h *History) append(ctx context.Context, events []workflow.Event) error {
-	// If the checkout has been renamed, a write would make the old folder again.
+	// If the checkout has been renamed, a write would recreate the store at its old path.
 	if _, err := os.Stat(h.store.dir); err != nil {
 		return err
 	}
@@ -251,8 +251,8 @@ func (h *History) append(ctx context.Context, events []workflow.Event) error {
 	return writeMark(h.store.dir, h.name, h.records)
 }
 
-// adoptLast settles a conflict, which is none if an earlier try got through
-// and only its acknowledgement was lost.
+// adoptLast handles an append rejected for a sequence conflict. If the last stored message equals data, an
+// earlier try succeeded and only its acknowledgement was lost. Otherwise the history is damaged.
 func (h *History) adoptLast(ctx context.Context, data []byte) error {
 	stream, err := h.store.js.Stream(ctx, historyStream)
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 const (
 	lockName   = "store.lock"
 	socketName = "socket"
-	// maxSocketPath is under the limit of both Linux and macOS.
+	// maxSocketPath is below the limit on a Unix socket path's length on both Linux and macOS.
 	maxSocketPath = 100
 	socketDirName = "tenaz-socket-"
 )
@@ -36,7 +36,7 @@ type host struct {
 	bridges  sync.WaitGroup
 }
 
-// startHost takes over the lock, and releases it on failure.
+// startHost starts the embedded server in dir. It takes ownership of lock, and releases it on failure.
 func startHost(dir string, lock *storage.Lock) (*host, error) {
 	h := &host{dir: dir, lock: lock}
 	if err := h.start(); err != nil {
@@ -59,7 +59,7 @@ func (h *host) start() error {
 		JetStream:  true,
 		StoreDir:   h.dir,
 		SyncAlways: true,
-		// The default is a share of the space that is free at start-up.
+		// Set explicitly, as the default limit depends on the disk space that is free at start-up.
 		JetStreamMaxStore:  1 << 50,
 		JetStreamMaxMemory: 1 << 30,
 	})
@@ -93,7 +93,7 @@ func (h *host) ensureHistory() error {
 	ctx, cancel := context.WithTimeout(context.Background(), persistFor)
 	defer cancel()
 	if _, err = js.Stream(ctx, historyStream); errors.Is(err, jetstream.ErrStreamNotFound) {
-		// This also finds the messages of a stream whose description is damaged.
+		// Creating the stream also recovers its messages if only its metadata file was damaged.
 		_, err = js.CreateStream(ctx, historyConfig)
 	}
 	if err != nil {
@@ -102,8 +102,8 @@ func (h *host) ensureHistory() error {
 	return nil
 }
 
-// listen makes the socket in the store, which only the user can enter. Where
-// that path is too long for a socket, it is a link into another such folder.
+// listen creates a Unix socket in dir, which is private to the user. If that path is too long for a socket,
+// the socket goes in a private temporary folder and dir gets a symbolic link to it.
 func listen(dir string) (net.Listener, error) {
 	removeSocket(dir)
 	path := filepath.Join(dir, socketName)
@@ -134,7 +134,7 @@ func removeSocket(dir string) {
 	_ = os.Remove(path)
 }
 
-// accept bridges the socket to the server, which listens only on TCP.
+// accept pipes each Unix socket connection to the NATS server, which cannot listen on such a socket itself.
 func (h *host) accept() {
 	for {
 		outer, err := h.listener.Accept()

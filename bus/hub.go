@@ -55,7 +55,8 @@ func StartHub(dir, listen string) (*Hub, error) {
 	return h, nil
 }
 
-// URL is what to give Dial. A hub on every address goes by its machine's name.
+// URL returns the address to pass to Dial. If the hub listens on all interfaces, the URL has the machine's
+// host name.
 func (h *Hub) URL() string { return h.url }
 
 // Close stops the hub and frees its folder. Calling it again does nothing.
@@ -131,13 +132,14 @@ func hubOptions(dir, host string, port int) (*server.Options, error) {
 		SyncAlways: true,
 		TLSConfig:  &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12},
 		TLSTimeout: 5,
-		// For stock clients. Dial uses TLS here too, since any local user could take the port.
+		// Ordinary NATS clients may skip TLS on loopback. Dial never does, since any local user could take the
+		// port.
 		AllowNonTLS: host == "localhost" || net.ParseIP(host).IsLoopback(),
 	}
 	return o, o.ProcessConfigString(strings.Replace(accountsConfig, includePasswords, s.config(), 1))
 }
 
-// ownNames returns what this machine is likely to be dialled as.
+// ownNames returns this machine's host name and IP addresses.
 func ownNames() []string {
 	name, _ := os.Hostname()
 	names := []string{name}
@@ -150,7 +152,8 @@ func ownNames() []string {
 	return names
 }
 
-// fatalLog keeps the reason why a server did not start, which it only logs.
+// fatalLog is a NATS logger that keeps the last fatal message, the server's only report of why it did not
+// start.
 type fatalLog struct {
 	mu     sync.Mutex
 	reason string

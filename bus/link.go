@@ -15,20 +15,19 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// ErrUnreachable means that nothing answered, so trying again may help. Every
-// other error of Dial is a refusal.
+// ErrUnreachable means that no hub answered Dial, so trying again may help. Dial's other errors are permanent.
 var ErrUnreachable = errors.New("no hub answers")
 
-// AddressError is an address that makes no sense as it was written.
+// AddressError reports a malformed host or address.
 type AddressError struct{ error }
 
 const (
 	defaultPort = "4222"
-	// runEventsUser is the run's name in the events account.
+	// runEventsUser is the NATS user that a run publishes its events as.
 	runEventsUser = "run-events"
-	// runInbox keeps the answers to a run apart from those that workers can read.
+	// runInbox is the prefix of a run's reply subjects, which workers have no permission to read.
 	runInbox = "_RUN"
-	// linkPing goes unanswered twice before a connection counts as dead.
+	// linkPing is the ping interval. A connection counts as dead after two unanswered pings.
 	linkPing    = 2 * time.Second
 	linkTimeout = 2 * time.Second
 	linkRetry   = 250 * time.Millisecond
@@ -39,7 +38,7 @@ var hostForm = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
 // Link is a client's connection to a hub or cluster. It reconnects for ever,
 // and while it is disconnected a publish fails rather than waits.
 type Link struct {
-	// A subscriber has no work, and a worker no events.
+	// work carries steps and is nil for a subscriber; events carries the event feed and is nil for a worker.
 	work, events *nats.Conn
 }
 
@@ -100,8 +99,8 @@ func dialOne(address string, all []string, creds credentials) (*Link, error) {
 	return &l, nil
 }
 
-// connectAs names the other servers only once connected: given several, the
-// client reports the last one's failure, which may hide another's refusal.
+// connectAs connects to address, and only then adds all the addresses for reconnecting. Given several at once,
+// the client reports only the last one's failure, which could hide that another refused the credentials.
 func connectAs(user, address string, all []string, creds credentials) (*nats.Conn, error) {
 	options := []nats.Option{
 		nats.Name("tenaz " + user),
@@ -118,7 +117,7 @@ func connectAs(user, address string, all []string, creds credentials) (*nats.Con
 		nats.MaxPingsOutstanding(2),
 		// A blocked write holds up the pings too.
 		nats.FlusherTimeout(3 * linkPing),
-		// The default handler prints.
+		// The default handler prints to standard error.
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
 	}
 	if creds.role == AsRun {
@@ -139,7 +138,8 @@ func connectAs(user, address string, all []string, creds credentials) (*nats.Con
 	return conn, nil
 }
 
-// explainRefusal returns nil for a failure that may pass by itself.
+// explainRefusal turns a permanent connection error into advice for the user. It returns nil for any other
+// error.
 func explainRefusal(err error, address, credsFile string, role Role) error {
 	cure := fmt.Sprintf("check the address, and use that hub's current %s", role.CredsFile(""))
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
@@ -171,7 +171,7 @@ func parseAddresses(urls string) ([]string, error) {
 	return addresses, nil
 }
 
-// splitAddress takes a host, a port or both, with or without a scheme.
+// splitAddress parses an address that has a host, a port or both, with or without a scheme.
 func splitAddress(url string) (host string, port int, ok bool) {
 	address := strings.TrimSuffix(strings.TrimSpace(url), "/")
 	address = strings.TrimPrefix(strings.TrimPrefix(address, "nats://"), "tls://")
@@ -183,7 +183,7 @@ func splitAddress(url string) (host string, port int, ok bool) {
 	return host, int(n), err == nil && address != "" && (host == "" || isHost(host))
 }
 
-// isHost refuses bare digits, which are a port that has lost its colon.
+// isHost reports whether s is an IP address or a host name. Bare digits are rejected as a mistyped port.
 func isHost(s string) bool {
 	return net.ParseIP(s) != nil || hostForm.MatchString(s) && strings.Trim(s, "0123456789") != ""
 }

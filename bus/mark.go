@@ -16,12 +16,12 @@ import (
 	"github.com/tenaz/tenaz/storage"
 )
 
-// A mark is a file beside the JetStream store that says how many records a
-// run's history holds. Nothing inside the store can show that a tail was lost.
+// A mark is a file beside the JetStream store that says how many records a run's history holds. Without it,
+// the loss of the last records could not be detected.
 
-// runName tells histories apart: a PRD has one more after each reset.
+// runName identifies a history by its PRD and a generation, which goes up with each reset.
 type runName struct {
-	prd        string // from its path, so that slugs that collide share nothing
+	prd        string // a hash of the PRD's path, so that PRDs with similar names never collide
 	generation int
 }
 
@@ -65,14 +65,14 @@ func markedRuns(dir string) ([]runName, error) {
 	return names, nil
 }
 
-// markLine has a fixed width, so that a new one overwrites the last in place.
+// markLine formats a record count and its checksum. The width is fixed, so a line can be overwritten in place.
 func markLine(count uint64) string {
 	digits := fmt.Sprintf("%020d", count)
 	return fmt.Sprintf("%s %08x\n", digits, crc32.ChecksumIEEE([]byte(digits)))
 }
 
-// readMark returns zero for a run without a mark. The file holds its line
-// twice, so that one damaged byte does not put a whole history in doubt.
+// readMark returns the record count in a run's mark file, or zero if there is no file. The file holds the
+// count twice, so that it survives one damaged byte.
 func readMark(dir string, n runName) (uint64, error) {
 	content, err := os.ReadFile(markPath(dir, n))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -89,8 +89,8 @@ func readMark(dir string, n runName) (uint64, error) {
 	return 0, fmt.Errorf("%s, which says how long it should be, is unreadable (delete that file to accept the history as it is)", markPath(dir, n))
 }
 
-// writeMark does not sync once the file is there: after a power cut the mark
-// may be behind the history, which is harmless, but never ahead of it.
+// writeMark saves a run's record count. Updates are not synced: after a power cut the count may be lower than
+// the history's, which is harmless, but never higher.
 func writeMark(dir string, n runName, count uint64) error {
 	content := []byte(markLine(count) + markLine(count))
 	f, err := os.OpenFile(markPath(dir, n), os.O_WRONLY, 0)

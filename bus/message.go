@@ -9,15 +9,17 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// maxInline leaves room for headers under the server's 1 MiB limit.
+// maxInline is the largest payload sent in a message. It leaves room for headers under the server's 1 MiB
+// limit.
 const maxInline = 512 << 10
 
-// spilled stands in for a message that is kept as a blob.
+// spilled is sent in place of an oversized message, and names the blob that holds it.
 type spilled struct {
 	Blob step.Blob `json:"$blob"`
 }
 
-// encode returns value as JSON, or as a reference to that if it is large.
+// encode returns value as JSON. JSON larger than maxInline is stored in blobs, and a reference to it is
+// returned.
 func encode(ctx context.Context, blobs step.Blobs, value any) ([]byte, error) {
 	data, err := json.Marshal(value)
 	if err != nil || len(data) <= maxInline {
@@ -30,7 +32,7 @@ func encode(ctx context.Context, blobs step.Blobs, value any) ([]byte, error) {
 	return json.Marshal(spilled{Blob: id})
 }
 
-// expand returns the JSON that encode was given.
+// expand returns data as it is, or the blob's content if data is a reference made by encode.
 func expand(ctx context.Context, blobs step.Blobs, data []byte) ([]byte, error) {
 	if !bytes.HasPrefix(data, []byte(`{"$blob":`)) {
 		return data, nil

@@ -8,43 +8,45 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Runs and workers keep repeating how things stand: a run its board, a worker
-// its hello. So no message has to arrive, and a server has nothing to lose.
+// A run broadcasts its board (the steps on offer) and a worker its hello (what it can take) every repeatEvery.
+// A lost message therefore does no harm, and the server need store nothing.
 const (
 	boardSubject = "tenaz.work.board"
 	helloSubject = "tenaz.work.hello"
 	repeatEvery  = time.Second
-	// absentAfter is the silence after which nothing new is left to a run or a worker.
+	// absentAfter is how long a run or worker may be silent before it counts as absent.
 	absentAfter = 5 * time.Second
 )
 
-// runSubject takes requests, and news, which wants no reply. One subject keeps them in order.
+// runSubject returns the subject on which a run receives workers' requests and progress updates. Sharing one
+// subject keeps them in order.
 func runSubject(run string) string { return "tenaz.work.run." + run }
 
-// board is the part of a workflow.Board that workers see.
+// board is what a run broadcasts to workers: the steps on offer, and which worker holds each workspace
+// (Seats).
 type board struct {
 	Format int                 `json:"format"`
 	Run    string              `json:"run"`
 	PRD    string              `json:"prd"`
 	Offers []offer             `json:"offers,omitempty"`
 	Seats  map[int]step.Worker `json:"seats,omitempty"`
-	// Programs are those that workers should say whether they have.
+	// Programs lists the executables that workers should look for and report in their hello messages.
 	Programs []string `json:"programs,omitempty"`
 	Over     bool     `json:"over,omitempty"`
-	// Replaces is a run that is over too.
+	// Replaces is the ID of the earlier run that a reset replaced with this one.
 	Replaces string `json:"replaces,omitempty"`
 }
 
-// offer goes to the first of its workers that asks for it.
+// offer is a step that any worker named in For may claim. The first to ask gets it.
 type offer struct {
 	Step      step.ID       `json:"step"`
 	Workspace int           `json:"workspace"`
 	For       []step.Worker `json:"for"`
-	// Urgent is taken even by a worker that is full.
+	// Urgent lets a worker take the step even when it is at its job limit.
 	Urgent bool `json:"urgent,omitempty"`
 }
 
-// hello is a worker saying what it can take.
+// hello is the message in which a worker announces itself and what it can take.
 type hello struct {
 	Format int         `json:"format"`
 	Name   step.Worker `json:"name"`
@@ -52,9 +54,10 @@ type hello struct {
 	Process  string   `json:"process"`
 	Labels   []string `json:"labels,omitempty"`
 	Programs []string `json:"programs,omitempty"`
-	// PRD, if set, is the only one that it works on.
+	// PRD, if set, is the only PRD that the worker takes steps from.
 	PRD string `json:"prd,omitempty"`
-	// Jobs is zero once it is leaving. Seats counts the tasks that it has, by run.
+	// Jobs is how many tasks the worker can hold, or zero while it shuts down. Seats counts those it holds, by
+	// run.
 	Jobs  int            `json:"jobs"`
 	Seats map[string]int `json:"seats,omitempty"`
 }
@@ -62,10 +65,10 @@ type hello struct {
 type verb string
 
 const (
-	// take is a first claim, which is answered with the step.
+	// take claims a step for the first time. The reply holds the step.
 	take  verb = "take"
 	renew verb = "renew"
-	// prepare has the run make sure that there is an object store.
+	// prepare asks the run to create the object store if it is missing.
 	prepare verb = "prepare"
 	fetch   verb = "fetch"
 	finish  verb = "finish"
@@ -78,9 +81,10 @@ type request struct {
 	Step    step.ID     `json:"step"`
 	Worker  step.Worker `json:"worker"`
 	Process string      `json:"process"`
-	// Goods are what to fetch.
+	// Goods lists the trees and blobs that a fetch request asks for.
 	Goods step.Artifacts `json:"goods,omitzero"`
-	// Result is what came of Input, and Parcel holds the goods that it names.
+	// In a finish request, Result is the step's outcome, Input is the tree that the step started from, and
+	// Parcel holds the trees and blobs that Result names.
 	Result *step.Result `json:"result,omitempty"`
 	Input  step.Tree    `json:"input,omitempty"`
 	Parcel parcel       `json:"parcel,omitzero"`
@@ -88,15 +92,15 @@ type request struct {
 	Message string `json:"message,omitempty"`
 }
 
-// ticketHeader names a request, so that asking again joins the work on it.
+// ticketHeader carries a request's unique ID, so that a repeat waits for the first one's answer.
 const ticketHeader = "Tenaz-Ticket"
 
-// reply accepts a request unless it has a Code.
+// reply is a run's answer to a request. An empty Code means success.
 type reply struct {
 	Code    refusalCode `json:"code,omitempty"`
 	Message string      `json:"message,omitempty"`
 	Step    *step.Step  `json:"step,omitempty"`
-	// Raw asks for the agent's output as it comes.
+	// Raw asks the worker to stream the agent's raw output to the run.
 	Raw    bool   `json:"raw,omitempty"`
 	Parcel parcel `json:"parcel,omitzero"`
 }
@@ -119,12 +123,12 @@ var refusals = map[refusalCode]error{
 	"again":     errAgain,
 }
 
-// refusing returns the reply with an error's code.
+// refusing returns the reply with its Code set from err. A nil err changes nothing.
 func (r reply) refusing(err error) reply {
 	if err == nil {
 		return r
 	}
-	// The run may be resumed, and want what the worker has.
+	// A run that has ended may be resumed and want the worker's result, so tell the worker to retry.
 	if errors.Is(err, workflow.ErrEnded) {
 		err = errAgain
 	}
@@ -144,7 +148,7 @@ func (r reply) err() error {
 	return errors.New(r.Message)
 }
 
-// news is one call of a step.Progress. One of its last fields is set.
+// news is a progress update from a worker. One of Doing, Action, Check and Output is set.
 type news struct {
 	Step   step.ID      `json:"step"`
 	Worker step.Worker  `json:"worker"`

@@ -26,16 +26,16 @@ type Watcher interface {
 	step.Progress
 	// Waiting says what keeps a step from beginning.
 	Waiting(task plan.TaskID, forWhat string)
-	// WantsOutput reports whether Output is worth sending from another process.
+	// WantsOutput reports whether remote workers should send the agent's raw output.
 	WantsOutput() bool
 }
 
-// Queue takes one invocation's steps to workers: the one beside the engine,
-// those on the store's socket, and those on a hub.
+// Queue hands a run's steps to workers: the one in this process, those connected to the store's socket, and
+// those on a hub.
 type Queue struct {
 	home    step.Checkout
 	watcher Watcher
-	// lines are the store's connection, then the hub's if there is one.
+	// lines holds the NATS connections: the local store's, then the hub's if there is one.
 	lines []*nats.Conn
 
 	ctx     context.Context
@@ -47,16 +47,16 @@ type Queue struct {
 	roster   roster
 	placed   map[step.ID]*placement
 	programs []string
-	// told is the last board that was sent.
+	// told is the JSON of the last broadcast to workers, kept to skip sending an unchanged one.
 	told    []byte
 	tickets map[string]*ticket
 }
 
-// placement is who is to do an open step.
+// placement records which workers may take a pending step.
 type placement struct {
 	to    []step.Worker
 	since time.Time
-	// said is what the user was last told that it waits for.
+	// said is the last reason that the user was given for the step's wait.
 	said string
 }
 
@@ -72,8 +72,8 @@ func (s *Store) Queue(link *Link, home step.Checkout, watcher Watcher) *Queue {
 	return q
 }
 
-// Start has the queue hand its workers' reports to submit. It comes before the
-// first Post. Stop cuts the local worker's steps short and waits for them.
+// Start makes the queue pass workers' claims and results to submit. Call it before the first Post. The
+// returned function interrupts the local worker's steps and waits for them.
 func (q *Queue) Start(ctx context.Context, submit Submit) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	q.ctx, q.submit, q.roster.listening = ctx, submit, time.Now()
@@ -95,7 +95,7 @@ func (q *Queue) Start(ctx context.Context, submit Submit) (stop func()) {
 		q.mu.Unlock()
 		q.running.Wait()
 		for _, line := range q.lines {
-			_ = line.FlushTimeout(time.Second) // the last board lets workers clear up
+			_ = line.FlushTimeout(time.Second) // deliver the final broadcast, so that workers can clean up
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (q *Queue) Hears() bool {
 	return !slices.ContainsFunc(q.lines, func(line *nats.Conn) bool { return !line.IsConnected() })
 }
 
-// update makes a change, places the steps again, and tells the workers.
+// update calls change under the lock, reassigns the pending steps, and broadcasts the offers if they changed.
 func (q *Queue) update(change func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -150,7 +150,8 @@ func (q *Queue) update(change func()) {
 	}
 }
 
-// learnPrograms has workers asked for the agent's program before any step needs it.
+// learnPrograms adds the executable that s needs to those that workers are asked about. For a step that calls
+// no model it adds the agent's executable, so that the answers arrive before an agent step needs them.
 func (q *Queue) learnPrograms(s step.Step) {
 	if !s.Kind.Paid() {
 		s.Kind = step.Preflight
@@ -160,7 +161,7 @@ func (q *Queue) learnPrograms(s step.Step) {
 	}
 }
 
-// place returns who may take a step, and starts it if that is the local worker.
+// place returns the workers that may take a step. If the choice is the local worker, it also starts the step.
 func (q *Queue) place(plan *seating, p workflow.Posting) []step.Worker {
 	at := q.placed[p.ID]
 	if at == nil {
@@ -190,7 +191,7 @@ func (q *Queue) place(plan *seating, p workflow.Posting) []step.Worker {
 func (q *Queue) workLocally(s step.Step) {
 	claimed := q.submit(q.ctx, workflow.Claim{Step: s.ID, Worker: step.Local})
 	if !granted(claimed) {
-		// Another worker was first, and may yet lose it.
+		// Another worker claimed the step first. Forget the assignment, in case that worker loses it.
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		delete(q.placed, s.ID)

@@ -10,13 +10,14 @@ import (
 	"github.com/tenaz/tenaz/workflow"
 )
 
-// reviewSubject is only ever on the store's own server, which no hub can reach.
+// reviewSubject returns the subject for a person's reviews. It is used only on the local server, never on a
+// hub.
 func reviewSubject(run string) string { return "tenaz.review." + run }
 
-// ErrNotListening means that no engine took a review.
+// ErrNotListening means that no running engine answered a Review call.
 var ErrNotListening = errors.New("the run does not answer")
 
-// Review hands a verdict to a live run. A refusal is a *workflow.UsageError.
+// Review sends a person's review to a live run. If the run refuses it, the error is a *workflow.UsageError.
 func (s *Store) Review(ctx context.Context, run workflow.RunID, review workflow.Review) error {
 	data, err := json.Marshal(review)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 // roster is the workers that a run has heard from.
 type roster struct {
 	workers map[step.Worker]heard
-	// listening is since when it could have heard them.
+	// listening is when the run last began to listen for workers without a break in its connections.
 	listening time.Time
 }
 
@@ -25,21 +25,21 @@ type heard struct {
 
 func (r roster) knows(name step.Worker) bool { return !r.workers[name].at.IsZero() }
 
-// usurps reports whether a process speaks under the name of another that is still there.
+// usurps reports whether a different, still active process already uses the worker name.
 func (r roster) usurps(name step.Worker, process string) bool {
 	w := r.workers[name]
 	return w.Jobs > 0 && w.Process != process && time.Since(w.at) < 3*repeatEvery
 }
 
-// seating places the steps of one board. A worker's jobs are seats, and a task
-// keeps its seat from step to step.
+// seating assigns a run's pending steps to workers. A seat is one of a worker's job slots, and a task keeps
+// its seat from step to step.
 type seating struct {
 	roster
 	board   workflow.Board
 	present []hello
-	// room is each one's free seats.
+	// room is the number of free job slots of each worker.
 	room map[step.Worker]int
-	// others counts those of another version.
+	// others counts the workers that run an incompatible version of Tenaz.
 	others int
 }
 
@@ -65,8 +65,8 @@ func (r roster) plan(b workflow.Board) *seating {
 	return s
 }
 
-// choose returns who may take a step, and what it waits for if none can now.
-// before is the last choice.
+// choose returns the workers that may take a step and, if it must wait, a description of what for. before is
+// the previous choice for this step, which is preferred to a new one.
 func (s *seating) choose(p workflow.Posting, before []step.Worker) (to []step.Worker, waiting string) {
 	switch {
 	case p.Placement == step.InPlace, p.Worker == step.Local:
@@ -82,7 +82,7 @@ func (s *seating) choose(p workflow.Posting, before []step.Worker) (to []step.Wo
 	if seat := s.board.Seats[p.Workspace]; seat == step.Local && local || slices.Contains(fit, seat) {
 		return []step.Worker{seat}, ""
 	} else if seat != "" && seat != step.Local && !s.knows(seat) && time.Since(s.listening) < worthSaying {
-		return nil, "" // it has yet to have its chance to say hello
+		return nil, "" // give the worker that holds the workspace time to announce itself
 	}
 
 	roomiest := slices.SortedStableFunc(slices.Values(fit), func(a, b step.Worker) int { return s.room[b] - s.room[a] })
@@ -101,8 +101,8 @@ func (s *seating) choose(p workflow.Posting, before []step.Worker) (to []step.Wo
 	return nil, s.wanted(p)
 }
 
-// fitting returns the workers that have a step's labels and program. Only an
-// agent cannot do without the program, so other steps do not wait for it.
+// fitting returns the workers that have a step's labels and the program that it needs. If none has the
+// program, and the step is not an agent call and cannot run locally, the labels alone suffice.
 func (s *seating) fitting(p workflow.Posting, local bool) []step.Worker {
 	var labelled, equipped []step.Worker
 	for _, w := range s.present {

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// tryFor bounds one request, and persistFor all the tries at it.
+	// tryFor is the timeout of one request to the server, and persistFor is how long a request is retried.
 	tryFor     = 2 * time.Second
 	persistFor = 30 * time.Second
 	retryAfter = 20 * time.Millisecond
@@ -83,10 +83,10 @@ type final struct{ error }
 
 func (f final) Unwrap() error { return f.error }
 
-// persist tries until the server answers, which it does not while it changes hands.
+// persist retries try for about persistFor, since the server is down while another process takes it over.
 func persist(ctx context.Context, try func(context.Context) error) error {
-	// Counting tries as well as time keeps a suspended process from giving up
-	// the moment that it wakes.
+	// Requiring several tries as well as the deadline keeps a suspended process from giving up when it
+	// resumes.
 	deadline := time.Now().Add(persistFor)
 	for tries := 1; ; tries++ {
 		tryCtx, cancel := context.WithTimeout(ctx, tryFor)
@@ -106,7 +106,7 @@ func persist(ctx context.Context, try func(context.Context) error) error {
 	}
 }
 
-// explain names a full disk as the cause, since JetStream only times out.
+// explain replaces err with a disk-full error if the disk is full, which JetStream reports only as a timeout.
 func (s *Store) explain(err error) error {
 	if full := storage.CheckRoom(s.dir); full != nil {
 		return full

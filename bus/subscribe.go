@@ -14,19 +14,20 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// Subscription is what to read of a hub's events.
+// Subscription says which of a hub's events to read, and what to do with them.
 type Subscription struct {
-	// Topic is empty for any.
+	// Topic selects one PRD's events. If it is empty, all are read.
 	Topic string
-	// Durable, if set, names a place on the hub that moves on with each event handled.
+	// Durable, if set, names a consumer that the hub remembers, so that a later subscription resumes where it
+	// stopped.
 	Durable string
 	// Handle is given each run's events in order, and none twice.
 	Handle func(report.CloudEvent) error
-	// Enough is asked whenever there is nothing more for now, and ends the reading.
+	// Enough is called whenever no events are pending. Returning true ends the subscription.
 	Enough func() bool
 }
 
-// Subscribe reads events until it has had enough. It outlasts the hub's restarts and wipes.
+// Subscribe reads events until s.Enough returns true. It keeps going if the hub restarts or loses its data.
 func (l *Link) Subscribe(ctx context.Context, s Subscription) error {
 	js, err := jetstream.New(l.events)
 	if err != nil {
@@ -55,7 +56,7 @@ var errGap = errors.New("events were lost on the way")
 type reader struct {
 	Subscription
 	js jetstream.JetStream
-	// last is each source's sequence number so far.
+	// last is the sequence number of the last event handled, by event source.
 	last map[string]int
 }
 
@@ -67,7 +68,7 @@ func (r *reader) consumer(ctx context.Context) (jetstream.Consumer, error) {
 		InactiveThreshold: time.Minute, MemoryStorage: true, Replicas: 1,
 	}
 	if r.Durable != "" {
-		// With one event out at a time, what a killed subscriber had comes again before any other.
+		// Only one event is unacknowledged at a time, so after a subscriber is killed it is redelivered first.
 		config = jetstream.ConsumerConfig{
 			Durable: r.Durable, FilterSubject: config.FilterSubject, MaxAckPending: 1, AckWait: time.Second, InactiveThreshold: feedAge,
 		}
@@ -79,7 +80,7 @@ func (r *reader) consumer(ctx context.Context) (jetstream.Consumer, error) {
 	return consumer, err
 }
 
-// read starts over from the consumer's beginning, and returns nil once it has had enough.
+// read opens a consumer and handles its events. It returns nil once Enough returns true.
 func (r *reader) read(ctx context.Context) error {
 	consumer, err := r.consumer(ctx)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/tenaz/tenaz/workflow"
 )
 
-// Tail reads a PRD's history as it grows. It is connected only while it reads,
-// so that a reader who stalls is never the one who serves the store.
+// Tail reads a PRD's history as it grows. It connects only during Next, so that a stalled reader is never left
+// running the server that other processes depend on.
 type Tail struct {
 	dir, prd string
 	at       History
@@ -17,8 +17,8 @@ type Tail struct {
 // NewTail returns a tail of the store in dir, which need not exist yet.
 func NewTail(dir, prd string) *Tail { return &Tail{dir: dir, prd: prd} }
 
-// Next returns the events since the last call, if any. They are another run's
-// first if they open with a start.
+// Next returns the events since the last call, if any. If the PRD has a new run, they begin with its first
+// event.
 func (t *Tail) Next(ctx context.Context) ([]workflow.Event, error) {
 	names, err := markedRuns(t.dir)
 	if err != nil {

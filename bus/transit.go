@@ -19,16 +19,16 @@ import (
 
 const (
 	transitBucket = "TENAZ_BLOBS"
-	// transitTTL collects what was never picked up. Its sender still has it.
+	// transitTTL is when an object that nobody downloaded expires. The sender still has its own copy.
 	transitTTL = time.Hour
 	stallAfter = 10 * time.Second
 )
 
-// transit is the object store, through which goods and large messages pass.
-// Each is read once. Whatever goes wrong with the store itself is an errAgain.
+// transit passes trees, blobs and large messages between a run and its workers through a NATS object store.
+// Each object is read once. Failures of the object store wrap errAgain.
 type transit struct {
 	conn *nats.Conn
-	// creates is set for a run, which makes the bucket whenever it is missing.
+	// creates says to create the bucket if it is missing. Only a run does that, never a worker.
 	creates bool
 }
 
@@ -61,7 +61,7 @@ func replicas(conn *nats.Conn) int {
 	return 1
 }
 
-// Put implements step.Blobs, under a name that is no hash.
+// Put implements step.Blobs, but names the object at random rather than by its content's hash.
 func (t transit) Put(ctx context.Context, content io.Reader) (step.Blob, error) {
 	bucket, err := t.bucket(ctx)
 	if err != nil {
@@ -95,8 +95,8 @@ func (t transit) Open(ctx context.Context, name step.Blob) (io.ReadCloser, error
 	}}, nil
 }
 
-// unlessStalled has a deadline that moves on with every read. The client would
-// otherwise put one on the whole download, however well it is going.
+// unlessStalled is a context whose deadline is always stallAfter from now, so only a stalled read times out.
+// The NATS client would otherwise put one deadline on the whole download.
 type unlessStalled struct{ context.Context }
 
 func (unlessStalled) Deadline() (time.Time, bool) { return time.Now().Add(stallAfter), true }
@@ -122,7 +122,7 @@ func (d *download) Close() error {
 	return d.object.Close()
 }
 
-// watched keeps its reader's error, which whoever reads it may put in other words.
+// watched remembers its Reader's error, which the code that reads from it may wrap or replace.
 type watched struct {
 	io.Reader
 	err error
@@ -136,8 +136,8 @@ func (w *watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// parcel is packed goods. A small one goes in the message itself, which spares
-// it ten trips to the object store.
+// parcel is an archive of trees and blobs, held in the object store or, if small, in the message itself to
+// save round trips.
 type parcel struct {
 	Object step.Blob `json:"object,omitempty"`
 	Inline []byte    `json:"inline,omitempty"`
@@ -176,7 +176,7 @@ func (t transit) receive(ctx context.Context, to step.ArtifactStore, goods step.
 	if err = to.Unpack(ctx, source, goods); err == nil {
 		return nil
 	}
-	// Only the end shows whether the parcel came as it was sent.
+	// Read to the end, where the digest is checked, to tell a corrupt transfer from a bad archive.
 	_, _ = io.Copy(io.Discard, source)
 	return cmp.Or(source.err, err)
 }

@@ -16,24 +16,24 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// forgetAfter is how long a worker goes on offering a result to a silent run.
-// After that the run's board brings the step back, and the spool answers it.
+// forgetAfter is how long a worker keeps trying to submit a result to a silent run. If the run returns later,
+// it offers the step again, and a paid call's answer is reused from disk.
 const forgetAfter = time.Hour
 
 // Worker takes steps from the runs on a hub, or in a store.
 type Worker struct {
 	Name   step.Worker
 	Labels []string
-	// Jobs is how many tasks it works on at once.
+	// Jobs is how many tasks the worker takes at once.
 	Jobs int
-	// PRD, if set, is the path of the only one that it works on.
+	// PRD, if set, is the path of the only PRD that the worker takes steps from.
 	PRD  string
 	Host step.WorkerDir
-	// Began and Ended are told of each step. The error is why its result did not count.
+	// Began and Ended are called for each step. Ended's error, if any, is why the run did not get its result.
 	Began func(step.Header)
 	Ended func(step.Header, error)
-	// Drain, once closed, has it finish the steps in hand and take no other.
-	// Cut, once closed, has it cut them short.
+	// Closing Drain makes the worker finish its current steps and take no more. Closing Cut also interrupts
+	// them.
 	Drain, Cut <-chan struct{}
 }
 
@@ -43,28 +43,29 @@ func (l *Link) Work(ctx context.Context, w Worker) error { return work(ctx, l.wo
 // Work has a worker serve the store's runs until it has drained or ctx ends.
 func (s *Store) Work(ctx context.Context, w Worker) error { return work(ctx, s.conn, w) }
 
-// shift is a worker at work. Only its loop touches the maps.
+// shift is the state of a running Worker. Only the loop in work touches its plain maps, so they need no lock.
 type shift struct {
 	Worker
 	conn     *nats.Conn
 	process  string
 	draining bool
-	// outranked is since when a run has known another process by its name.
+	// outranked is when a run began refusing this worker because another process has the same name.
 	outranked time.Time
 	// replaced are the runs that a reset is known to have ended.
 	replaced map[string]bool
 	runs     map[string]*knownRun
 	errands  map[step.ID]*errand
-	// waiting is when each offer was first seen. The oldest goes first, so that no run starves.
+	// waiting is when each offered step was first seen. The oldest is taken first, so that no run starves.
 	waiting map[step.ID]time.Time
 	ended   chan *errand
 	said    []byte
-	// has says which programs are on PATH. Boards come too often to look for each.
+	// has caches which programs are on PATH. It is cleared on every tick.
 	has map[string]bool
-	// tasks holds the errands' goroutines, and inHand the errands, for their progress.
+	// tasks waits for the goroutines that run steps. inHand maps a running step's ID to its *errand.
 	tasks  sync.WaitGroup
 	inHand sync.Map
-	// workspaces holds a mutex for each seat, as a step that was taken back may still be running.
+	// workspaces holds a mutex for each workspace, as a step that the run took back may still be running
+	// there.
 	workspaces sync.Map
 }
 
@@ -114,12 +115,12 @@ func work(ctx context.Context, conn *nats.Conn, w Worker) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		// A board that came before an answer says who has which seat after it.
+		// Read all queued broadcasts first, so that free job slots are counted from the runs' latest state.
 		for len(boards) > 0 {
 			s.read(<-boards)
 		}
 		s.letGo()
-		s.sayHello() // first, since a run gives a stranger nothing
+		s.sayHello() // before claiming, since a run refuses workers that it has not heard from
 		s.takeOffers(ctx, working)
 	}
 	_ = conn.FlushTimeout(time.Second)
@@ -127,8 +128,8 @@ func work(ctx context.Context, conn *nats.Conn, w Worker) error {
 }
 
 func (s *shift) read(msg *nats.Msg) {
-	// No permission keeps a worker from having the object store reply on this
-	// subject. What the store sends has headers, or its own subject.
+	// Ignore forged broadcasts. Another worker could make the object store send a reply to this subject, but
+	// such a message has headers or a different subject.
 	if msg.Subject != boardSubject || len(msg.Header) > 0 {
 		return
 	}
@@ -152,7 +153,7 @@ func (s *shift) end(e *errand) {
 		s.outranked = time.Time{}
 	case s.outranked.IsZero():
 		s.outranked = time.Now()
-	case time.Since(s.outranked) > absentAfter: // so it is not just this worker before a restart
+	case time.Since(s.outranked) > absentAfter: // too long for the other process to be this worker before a restart
 		s.outranked = time.Now().Add(forgetAfter)
 		s.Ended(step.Header{ID: e.id}, e.err)
 	}
@@ -167,7 +168,7 @@ func (s *shift) silence(run string) time.Duration {
 
 func (s *shift) hears(run string) bool { return s.silence(run) < absentAfter }
 
-// letGo stops waiting for runs that have finished or gone.
+// letGo abandons the steps of runs that have finished or been silent too long, and forgets those runs.
 func (s *shift) letGo() {
 	patience := forgetAfter
 	if s.draining {
@@ -194,7 +195,8 @@ func (s *shift) letGo() {
 	}
 }
 
-// seats returns the tasks that the worker has. A silent run keeps only those that are running.
+// seats returns the workspaces that occupy this worker's job slots. For a silent run, only those with a step
+// still executing count.
 func (s *shift) seats() map[seat]bool {
 	seats := map[seat]bool{}
 	for name, r := range s.runs {
@@ -233,7 +235,7 @@ func (s *shift) takeOffers(ctx, working context.Context) {
 			continue
 		}
 		seats[at] = true
-		// If this comes to nothing, the next board offers it again.
+		// Drop the offer. If the claim fails, the run's next broadcast repeats it.
 		r := s.runs[at.run]
 		r.Offers = slices.DeleteFunc(r.Offers, func(other offer) bool { return other.Step == o.Step })
 		s.begin(ctx, working, &errand{shift: s, seat: at, id: o.Step})
