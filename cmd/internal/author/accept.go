@@ -35,8 +35,8 @@ func newlyStrict(revised, best Analysis) string {
 	return ""
 }
 
-// lostHint refuses a revision that removes a hint or lowers a min-tests floor, unless a lint had
-// flagged that criterion for it.
+// lostHint refuses a revision that removes a hint or lowers its min-tests count, unless a lint had reported
+// that hint's criterion.
 func lostHint(best Analysis, revised plan.Plan) string {
 	floor := func(c plan.Criterion) (n int) {
 		for _, h := range c.Hints {
@@ -49,7 +49,7 @@ func lostHint(best Analysis, revised plan.Plan) string {
 		for _, was := range t.Criteria {
 			at := slices.IndexFunc(now[t.ID].Criteria, func(c plan.Criterion) bool { return keeps(c, was) })
 			if at < 0 {
-				continue // an earlier revision added it, so a later one may drop it
+				continue // an earlier revision added this criterion, so a later one may drop it
 			}
 			flagged := func(families ...plan.Family) bool {
 				return slices.ContainsFunc(best.Tasks[i].Warnings, func(w plan.Problem) bool {
@@ -108,8 +108,8 @@ func dropped(original, revised plan.Plan) string {
 	return changesRetirements(original, revised)
 }
 
-// keeps reports whether now is a revised form of was. It must have the same automated hints, or the
-// same text without losing its automated or its manual check.
+// keeps reports whether the criterion now is a revised form of was. The two must have the same automated
+// hints, or else the same text with no automated or manual check lost.
 func keeps(now, was plan.Criterion) bool {
 	automated := func(c plan.Criterion) bool {
 		return slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind != plan.Manual })

@@ -27,12 +27,12 @@ type Analyst struct {
 	// Lint returns the warnings for a PRD.
 	Lint    func(source []byte, p plan.Plan) []plan.Problem
 	Library []lesson.Lesson
-	// Model is nil for a static analysis.
+	// Model is nil if only the lints are to run.
 	Model    Model
 	Parallel int
 
 	mu sync.Mutex
-	// Calls and Usage count what the model has been asked.
+	// Calls and Usage total the calls to the model so far.
 	Calls int
 	Usage step.Usage
 }
@@ -55,7 +55,7 @@ type TaskAnalysis struct {
 	Unanswered error
 }
 
-// Analyze examines a PRD that has parsed.
+// Analyze lints a parsed PRD and, if there is a Model, has it critique each task.
 func (a *Analyst) Analyze(ctx context.Context, source []byte, p plan.Plan) (Analysis, error) {
 	return a.analyze(ctx, source, p, Analysis{})
 }

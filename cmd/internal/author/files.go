@@ -12,13 +12,13 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// Proposed returns the path at which changes to a PRD wait to be accepted.
+// Proposed returns the path of the file that holds a proposed revision of the PRD until the user accepts it.
 func Proposed(prd string) string {
 	return strings.TrimSuffix(prd, filepath.Ext(prd)) + ".proposed.md"
 }
 
-// Heal applies heals to the PRD and writes the result to a path, which may be the PRD's own. It reads
-// the PRD again, since the user may have edited it while the model worked.
+// Heal applies corrected hints to the PRD and writes the result to the path to, which may be the PRD's own. It
+// reads the PRD again, since the user may have edited it while the model worked.
 func Heal(prd, to string, heals []plan.Heal) error {
 	source, err := os.ReadFile(prd)
 	if err != nil {

@@ -20,7 +20,7 @@ var (
 	ErrUnreadable = errors.New("the analyzer sent back a PRD that cannot be read")
 )
 
-// Round is one revision. It was accepted unless Refused gives a reason.
+// Round is one revision of a PRD by the model. It was accepted unless Refused gives a reason.
 type Round struct {
 	Number  int
 	Refused string

@@ -34,7 +34,7 @@ func (c *cli) inProject(name, short string, run func(context.Context, *app.Proje
 	}
 }
 
-// withPRD completes a command that takes a PRD, and at most extra arguments after it.
+// withPRD sets cmd up to take a PRD and at most extra more arguments, and to call run with that PRD.
 func (c *cli) withPRD(cmd *cobra.Command, extra int, run func(context.Context, *app.Project, app.Document) error) *cobra.Command {
 	cmd.ValidArgsFunction = completePRD
 	cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -56,7 +56,8 @@ func (c *cli) withPRD(cmd *cobra.Command, extra int, run func(context.Context, *
 	return cmd
 }
 
-// withChecks completes a command that runs a document's checks outside a run, and answers in text or JSON.
+// withChecks is withPRD for a command that runs a PRD's checks outside a run. It adds --format (text or JSON)
+// and cancels the context on a stop signal.
 func (c *cli) withChecks(cmd *cobra.Command, run func(context.Context, *app.Project, app.Document, format) error) *cobra.Command {
 	as := formatFlag(cmd, asText, asJSON)
 	return c.withPRD(cmd, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {

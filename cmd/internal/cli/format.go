@@ -26,7 +26,7 @@ func formatFlag(cmd *cobra.Command, allowed ...format) *format {
 	return value
 }
 
-// answer prints a command's data in the JSON envelope.
+// answer prints data as JSON, in an object that also gives the schema version and the name of the command.
 func answer[T any](w io.Writer, command string, data T) error {
 	enc := json.NewEncoder(w)
 	enc.SetEscapeHTML(false)

@@ -45,7 +45,7 @@ func size(bytes int64) string {
 }
 
 func (c *cli) stateWhere(ctx context.Context, p *app.Project, doc app.Document) error {
-	// Load rebuilds the folder. It is refused for a PRD that has not run, whose folder is printed anyway.
+	// Load rebuilds the run's folder. It refuses a PRD that has never run, but the path is still printed.
 	if _, err := p.Load(ctx, doc); err != nil && exit.Of(err) != exit.Refused {
 		return err
 	}

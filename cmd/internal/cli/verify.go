@@ -52,8 +52,8 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 		if r.Status == workflow.Failed {
 			reds++
 		}
-		// Green checks do not clear a failed task. It must still pass coverage and the guards, which
-		// only --retry runs.
+		// Passing checks are not enough to pass a failed task. It must also pass the coverage and guard
+		// checks, which only `run --retry` runs.
 		needsRetry = needsRetry || (recorded.Status == workflow.Failed && !recorded.Regressed())
 		if len(r.Findings) > 0 {
 			result.WithFindings = append(result.WithFindings, r.ID)

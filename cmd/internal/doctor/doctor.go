@@ -40,7 +40,7 @@ func found(name string, status Status, format string, args ...any) Finding {
 	return Finding{name, status, fmt.Sprintf(format, args...)}
 }
 
-// Examine makes every check that costs nothing.
+// Examine runs every check that needs no paid call to a model.
 func Examine(ctx context.Context, p *app.Project) []Finding {
 	findings := []Finding{gitVersion(ctx), checkout(p), disk(p)}
 	settings, from, err := p.Settings()

@@ -72,8 +72,8 @@ func Of(err error) Code {
 	return Unexpected
 }
 
-// For returns the code for a run that has ended. If it hit a cap and a task has also regressed, the
-// code reports the failure and not the cap.
+// For returns the exit code for a run that has ended. If the run stopped at its cost or iteration limit and a
+// passed task now fails its checks, the code reports that failure instead of the limit.
 func For(run *report.Run) Code {
 	code, regressions := forOutcome(run.Ended.Outcome), run.Regressions()
 	switch {

@@ -22,7 +22,8 @@ const (
 )
 
 var (
-	// errLimited means that a request had no effect. After errDoubtful, it may have had one.
+	// errLimited means that GitHub rejected a request for a rate limit, so it had no effect. errDoubtful means
+	// that no clear response came, so the request may have taken effect.
 	errLimited  = errors.New("rate limited")
 	errDoubtful = errors.New("no clear answer")
 )
@@ -85,7 +86,7 @@ func (c *client) until(ctx context.Context, t time.Time) error {
 	return c.sleep(ctx, max(0, t.Sub(c.now())))
 }
 
-// read repeats the request until it has an answer.
+// read sends a read-only request, retrying after rate limits and unclear responses.
 func (c *client) read(ctx context.Context, do request) error {
 	for {
 		if err := c.send(ctx, do, &c.failedReads); !errors.Is(err, errLimited) && !errors.Is(err, errDoubtful) {
@@ -161,7 +162,7 @@ func (c *client) askedWait(h http.Header) time.Duration {
 		seconds = max(n, 1)
 	}
 	if reset, err := strconv.ParseInt(h.Get("X-Ratelimit-Reset"), 10, 64); err == nil && h.Get("X-Ratelimit-Remaining") == "0" {
-		now, err := http.ParseTime(h.Get("Date")) // the reset is by GitHub's clock
+		now, err := http.ParseTime(h.Get("Date")) // the reset time is by GitHub's clock, not ours
 		if err != nil {
 			now = c.now()
 		}

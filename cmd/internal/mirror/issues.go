@@ -10,7 +10,8 @@ import (
 	"github.com/google/go-github/v93/github"
 )
 
-// issue is a GitHub issue that has the mirror's marker and was opened by a trusted account.
+// issue is a GitHub issue that this tool manages: a trusted account opened it, and its body has a hidden
+// marker.
 type issue struct {
 	number int
 	marked

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// key is a hash. Markers hold only keys, so text from a PRD can never break one.
+// key is a hash of some text. An issue's hidden marker holds only hashes, so text from a PRD cannot corrupt
+// it.
 type key string
 
 func keyOf(parts ...string) key {

@@ -41,10 +41,10 @@ type options struct {
 	api              *url.URL
 	owner, name      string
 	token            string
-	// authors are trusted besides the token's own account.
+	// authors are the accounts, besides the token's own, whose issues the mirror may treat as its own.
 	authors   []string
 	inActions bool
-	// second is the unit of every wait. Tests shorten it.
+	// second is one second, the unit of every wait. Tests shorten it.
 	second time.Duration
 }
 

@@ -52,8 +52,8 @@ func (c check) withoutOutput() check {
 // findingCode matches the code with which a finding's text begins.
 var findingCode = regexp.MustCompile(`^[a-z_]+:`)
 
-// withoutOutput cuts a finding down to its code. A manual criterion is kept whole, since its text
-// comes from the PRD.
+// withoutOutput replaces a finding's text with the code that starts it. A manual criterion is kept whole,
+// since its text comes from the PRD.
 func (item reviewItem) withoutOutput() reviewItem {
 	if item.Finding {
 		item.Text = cmp.Or(strings.TrimSuffix(findingCode.FindString(item.Text), ":"), "a finding")

@@ -12,8 +12,8 @@ const (
 	pendingReview status = "passed-pending-review"
 	failed        status = "failed"
 	blocked       status = "blocked-by-dependency"
-	// These two are only labels, and never appear in a report. A regressed task also has the label of
-	// failed.
+	// These two statuses exist only as issue labels, and never appear in a report. A regressed task's issue is
+	// also labelled as failed.
 	regressed status = "regressed"
 	removed   status = "removed"
 )
@@ -82,7 +82,7 @@ type signature struct {
 	By   string `json:"by"`
 	At   string `json:"at"`
 	Note string `json:"note"`
-	// withheld keeps the name and the note from being posted. The note is still hashed, to tell
+	// withheld keeps the reviewer's name and note from being posted. The note is still hashed, to tell
 	// rejections apart.
 	withheld bool
 }

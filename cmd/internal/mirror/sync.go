@@ -19,11 +19,11 @@ var errStale = errors.New("the issue has changed")
 type mirror struct {
 	options
 	out *screen
-	// gh is nil without a token.
+	// gh is the GitHub client, or nil if no token was given.
 	gh         *client
 	identified bool
 	prd        key
-	// issues holds the issues of each subject, oldest first. It is nil until they are listed.
+	// issues holds the issues for each PRD or task, oldest first. It is nil until they are listed.
 	issues map[subject][]*issue
 	// doubted is set after a write with no clear answer, which may still take effect.
 	doubted bool
@@ -86,8 +86,8 @@ func (m *mirror) pass(ctx context.Context, r *report) error {
 	}), true)
 }
 
-// settle retries until one issue is as wanted. It never resends a failed write: each try works out
-// again what is missing.
+// settle retries until the issue for one task or PRD matches w. It never resends a failed write: each try
+// works out again what is missing.
 func (m *mirror) settle(ctx context.Context, w want, create bool) error {
 	for stale := 0; ; {
 		if err := m.loadIssues(ctx); err != nil {
@@ -134,7 +134,7 @@ func (m *mirror) try(ctx context.Context, w want, create bool) error {
 		m.issues[s] = []*issue{i}
 	}
 	oldest := m.issues[s][0]
-	// The update comes first, so that a locked issue still shows its status.
+	// Update before commenting, so that an issue that is locked against comments still shows its status.
 	if err := m.update(ctx, oldest, w); err != nil {
 		return err
 	}

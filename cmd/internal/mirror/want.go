@@ -167,8 +167,8 @@ func taskNotes(r *report, t task) []note {
 	return notes
 }
 
-// redNote returns a comment about failed checks, if there are any. It is keyed by those checks, so the
-// same failure is posted once.
+// redNote returns an issue comment about failed checks, if there are any. Its key is a hash of those checks,
+// so the same failure is posted only once.
 func redNote(r *report, about, headline string, problems []problem) []note {
 	if len(problems) == 0 {
 		return nil

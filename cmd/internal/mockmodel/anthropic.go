@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// anthropic is the Messages API, with claude's tools.
+// anthropic mocks Anthropic's Messages API, with the tool names of the claude CLI.
 type anthropic struct{}
 
 func (anthropic) read(body []byte, r *Request) error {
@@ -31,7 +31,7 @@ func (anthropic) read(body []byte, r *Request) error {
 			Type    string
 			Content json.RawMessage
 		}
-		_ = json.Unmarshal(m.Content, &blocks) // it may be a plain string
+		_ = json.Unmarshal(m.Content, &blocks) // Content may be a plain string, which has no blocks
 		for _, b := range blocks {
 			if b.Type == "tool_result" {
 				r.ToolResult = string(b.Content)

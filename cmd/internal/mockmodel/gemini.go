@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// gemini is the Gemini API, with the gemini CLI's tools. Its fields are read from the request's URL.
+// gemini mocks the Gemini API, with the tool names of the gemini CLI. Its fields come from the request's URL.
 type gemini struct {
 	model  string
 	stream bool

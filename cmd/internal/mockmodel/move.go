@@ -22,17 +22,17 @@ type Move struct {
 // Say ends the agent's turn with plain text.
 func Say(text string) Move { return Move{text: text} }
 
-// Write calls the CLI's own editing tool to make a file, whether or not the
-// tool was offered. The path is absolute.
+// Write returns a response that calls the CLI's editing tool to create the file at an absolute path, even if
+// the CLI did not offer that tool.
 func Write(path, content string) Move { return Move{path: path, content: content} }
 
-// Shell calls the CLI's shell tool, whether or not it was offered.
+// Shell returns a response that calls the CLI's shell tool, even if the CLI did not offer that tool.
 func Shell(command string) Move { return Move{command: command} }
 
-// Unauthorized refuses the key.
+// Unauthorized returns an HTTP 401 response, as for a bad API key.
 func Unauthorized() Move { return Move{status: http.StatusUnauthorized} }
 
-// NoSuchModel refuses the model.
+// NoSuchModel returns an HTTP 404 response, as for an unknown model.
 func NoSuchModel() Move { return Move{status: http.StatusNotFound} }
 
 // UsageLimit answers that the account's quota is used up until resets. Gemini's error does not include
@@ -45,7 +45,7 @@ func UsageLimit(resets time.Time) Move {
 type Gate struct {
 	// Reached is closed once a request is waiting.
 	Reached <-chan struct{}
-	// Release lets the move be played.
+	// Release lets the delayed response be sent.
 	Release func()
 
 	reach    func()

@@ -9,13 +9,13 @@ import (
 	"strings"
 )
 
-// responses is the Responses API, with codex's tools.
+// responses mocks OpenAI's Responses API, with the tool names of the codex CLI.
 type responses struct{ openAIErrors }
 
-// chat is the Chat Completions API, with copilot's tools.
+// chat mocks OpenAI's Chat Completions API, with the tool names of the copilot CLI.
 type chat struct{ openAIErrors }
 
-// openAITool is a tool of either API, or a namespace of them.
+// openAITool is a tool, or a namespace of tools, in a Responses or Chat Completions request.
 type openAITool struct {
 	Type, Name       string
 	Function, Custom struct{ Name string }
@@ -74,7 +74,7 @@ func (responses) reply(w http.ResponseWriter, r Request, m Move) {
 // codexCall returns a tool call for codex. With a model that codex knows, tools are called through a
 // JavaScript script. With any other, the call is a plain function call.
 func codexCall(r Request, m Move) json.RawMessage {
-	const wait = 120_000 // milliseconds, so that the command's whole output is the result
+	const wait = 120_000 // milliseconds; long enough for the command to finish before codex returns its output
 	tool, input := "exec_command", jsonf(`{"cmd":%s,"yield_time_ms":%s}`, m.command, wait)
 	if m.path != "" {
 		lines := strings.ReplaceAll(strings.TrimSuffix(m.content, "\n"), "\n", "\n+")

@@ -25,7 +25,7 @@ const (
 	TokensOut    = 50
 )
 
-// Server plays a script and records what it is asked.
+// Server is a mock model API that sends scripted responses and records the requests.
 type Server struct {
 	// URL is the server's address, with no path.
 	URL string

@@ -29,14 +29,14 @@ type Line struct {
 	Text string `json:"t"`
 }
 
-// Read parses the patch that write produces. It stops at the last whole line
-// within limit bytes, and then cut is true. With an error, it returns the files before it.
+// Read parses the patch that write produces. A patch over limit bytes is truncated at a line end, and cut is
+// then true. On an error, Read also returns the files parsed so far.
 func Read(limit int, write func(io.Writer) error) (files []File, cut bool, err error) {
 	w := &limitedBuffer{limit: limit}
 	writeErr := write(w)
 	files, err = parse(w.content[:bytes.LastIndexByte(w.content, '\n')+1])
 	if w.full {
-		return files, true, nil // any error comes from the cut
+		return files, true, nil // any error is only a result of truncating the patch
 	}
 	return files, false, cmp.Or(writeErr, err)
 }
@@ -91,7 +91,7 @@ func (f File) Lines() iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		for i, hunk := range f.hunks {
 			if len(hunk.Body) == 0 {
-				continue // the patch was cut after its heading
+				continue // the patch was truncated just after this hunk's "@@" line
 			}
 			printed, _ := diff.PrintHunks(f.hunks[i : i+1]) // printing to memory cannot fail
 			next := int(hunk.NewStartLine)

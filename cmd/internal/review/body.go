@@ -14,7 +14,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// outputLines is how much of a red check's output is shown.
+// outputLines is how many lines of a failed check's output are shown.
 const outputLines = 12
 
 // page collects the lines of the body, wrapped to the width of the screen.

@@ -54,7 +54,7 @@ type model struct {
 	task   plan.TaskID
 	tab    tab
 	scroll int
-	// item is the selected one of the task's items that wait for review.
+	// item is the index of the selected item, among those of the current task that await review.
 	item int
 	// diffLines caches the rendered diff, since git is too slow to run for each frame.
 	diffKey   diffKey
@@ -162,8 +162,8 @@ func (m *model) press(key string) {
 	}
 }
 
-// ask opens the prompt for a sign-off or a rejection. The verdict names the tree now on screen, so
-// that it cannot apply to later work.
+// ask opens the prompt for a sign-off or a rejection. The review records which snapshot of the code is on
+// screen, so that it cannot apply to later work.
 func (m *model) ask(key string) {
 	t := m.current()
 	review := workflow.Review{Task: t.ID, Reject: key == "r", Signature: workflow.Signature{PassedOn: t.PassedOn}}

@@ -14,7 +14,7 @@ import (
 const (
 	// frameLines is how many lines are above and below the body.
 	frameLines = 6
-	// listFrom is the width at which there is room for the list of tasks.
+	// listFrom is the narrowest terminal, in columns, that also shows the list of tasks.
 	listFrom  = 110
 	listWidth = 30
 )

@@ -41,13 +41,13 @@ func All() []Skill {
 // State says how an installed skill compares with the bundled one.
 type State string
 
-// The states.
+// The states of a skill's installed file.
 const (
 	Absent  State = "not installed"
 	Current State = "installed"
-	// Outdated was installed by another version of Tenaz, and not edited since.
+	// Outdated means that another version of Tenaz installed the skill, and nobody has edited it.
 	Outdated State = "outdated"
-	// Edited was changed by the user, and is never overwritten.
+	// Edited means that the user changed the skill, so it is never overwritten.
 	Edited State = "edited"
 )
 

@@ -121,7 +121,7 @@ func afterFailure(run *report.Run, name string) []string {
 	return steps
 }
 
-// hasRedGrep reports whether `heal` would find anything in a task to work on.
+// hasRedGrep reports whether a task has a failing grep or no-grep hint, which `tenaz heal` can try to correct.
 func hasRedGrep(t *report.Task) bool {
 	return slices.ContainsFunc(step.Red(t.Latest.Checks), func(c step.Check) bool {
 		kind, _, _ := strings.Cut(c.Hint, ":")

@@ -12,8 +12,8 @@ import (
 
 func (p *Progress) checked(c step.Checked, h step.Header) {
 	if h.Placement == step.Isolated {
-		// An isolated task's own earlier edits were restored into its workspace. They are not in the
-		// user's tree, so do not warn of them.
+		// A task in its own workspace may inherit its own earlier edits. Those are not in the user's checkout,
+		// so they need no warning.
 		c.Inherited = slices.DeleteFunc(slices.Clone(c.Inherited), func(id plan.TaskID) bool { return id == h.TaskID })
 	}
 	if len(c.Inherited) > 0 {

@@ -38,7 +38,7 @@ type Progress struct {
 	showing sync.Mutex
 	// parallel is set when tasks run at the same time. Each line then starts with its task id.
 	parallel bool
-	// warnings is set for a silent Progress. It is the real screen, where Waiting still prints.
+	// warnings is set only by Silent. It is the real screen, on which the Waiting method still prints.
 	warnings *Screen
 }
 
@@ -139,7 +139,7 @@ func (p *Progress) Checked(h step.Header, c step.Check) {
 	}
 }
 
-// tailLines is how much of a red check's output is shown.
+// tailLines is how many of the last lines of a failed check's output are shown.
 const tailLines = 8
 
 func (s *Screen) why(c step.Check) {

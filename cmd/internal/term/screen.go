@@ -61,7 +61,7 @@ func (s *Screen) paint(st Style, format string, args ...any) string {
 	return st.Paint(format, args...)
 }
 
-// print writes painted parts as one line.
+// print writes already styled parts as one line.
 func (s *Screen) print(parts ...string) { s.write(s.out, strings.Join(parts, "")+"\n") }
 
 // printCut is like print, but cuts a line that is too long for the screen.
@@ -75,7 +75,7 @@ func (s *Screen) printCut(parts ...string) {
 
 func (s *Screen) say(st Style, format string, args ...any) { s.print(s.paint(st, format, args...)) }
 
-// paragraph is say, after a blank line.
+// paragraph prints a blank line and then a styled line.
 func (s *Screen) paragraph(st Style, format string, args ...any) {
 	s.print()
 	s.say(st, format, args...)

@@ -18,7 +18,7 @@ const (
 	mostListed = 10
 )
 
-// Standing is a run, with the facts from outside its history that its summary needs.
+// Standing is what Summary prints: a run, plus facts about it that its history does not record.
 type Standing struct {
 	*report.Run
 	// Name is the PRD as the user would type it.

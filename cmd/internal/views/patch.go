@@ -22,7 +22,8 @@ func (v *Views) MaskedPatch(ctx context.Context, w io.Writer, spans ...report.Sp
 	})
 }
 
-// eachPatch joins the spans into as few as it can, and calls write for each of those.
+// eachPatch merges the changes in spans into as few as it can, and calls write with each merged change's two
+// trees.
 func (v *Views) eachPatch(ctx context.Context, spans []report.Span, write func(from, to step.Tree) error) error {
 	var joined []report.Span
 	for _, span := range spans {

@@ -39,7 +39,7 @@ type Views struct {
 	logged int        // how many bytes of log have been written to progress.log
 }
 
-// New returns the views of a run that has no events yet.
+// New returns a Views for a run that has no events yet.
 func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs) *Views {
 	return &Views{checkout: checkout, repo: repo, blobs: blobs, changed: make(chan struct{}, 1)}
 }
@@ -117,7 +117,7 @@ func (v *Views) path(name string) string {
 	return filepath.Join(v.checkout.Views(plan.Slug(v.run.PRD.Path)), name)
 }
 
-// WriteLive writes the views that change as a run goes.
+// WriteLive writes the files that change while a run is going: prd.json, progress.log and the transcripts.
 func (v *Views) WriteLive(ctx context.Context) error {
 	transcripts, err := v.writeState()
 	for path, t := range transcripts {
@@ -148,7 +148,7 @@ func (v *Views) writeState() (map[string]report.Transcript, error) {
 	return transcripts, errors.Join(storage.PublishPrivate(v.path("prd.json"), v.run.WriteState), v.writeLog())
 }
 
-// WriteAll writes every view. It is for a run that is not live.
+// WriteAll writes all of the run's files. Call it only when the run is not in progress.
 func (v *Views) WriteAll(ctx context.Context) error {
 	if v.run.ID == "" {
 		return nil
@@ -170,7 +170,7 @@ func (v *Views) WriteAll(ctx context.Context) error {
 	)
 }
 
-// unlessPruned drops the error for a view whose content has been pruned.
+// unlessPruned returns err, or nil if it only says that `tenaz state prune` removed the content.
 func unlessPruned(err error) error {
 	if errors.Is(err, storage.ErrPruned) {
 		return nil
@@ -192,7 +192,7 @@ func (v *Views) RemoveTranscript(t report.Transcript) error {
 	return nil
 }
 
-// Rules returns the ignore rules that say which files the run withholds.
+// Rules returns the run's latest ignore rules, which say what private files to leave out of patches.
 func (v *Views) Rules() step.Rules {
 	v.mu.Lock()
 	defer v.mu.Unlock()

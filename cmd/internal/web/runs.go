@@ -106,7 +106,7 @@ func (f *followed) catchUp(ctx context.Context, p *app.Project) bool {
 	}
 	events, err := f.follower.Next(ctx)
 	if err != nil {
-		f.follower = p.Follow(f.doc) // it may have skipped some events
+		f.follower = p.Follow(f.doc) // start over, as the failed read may have skipped events
 		return f.set(err)
 	}
 	wasLive := f.live
@@ -160,8 +160,8 @@ func (rs *runs) state(ctx context.Context, prd, seen string) *state {
 	return s
 }
 
-// task returns a task's details, or nil if there is no such task. Use the record only to read diffs:
-// the rest of it needs the lock.
+// task returns a task's details, or nil if there is no such task. The caller may use the Record only to read
+// diffs, since the rest of it is guarded by rs.mu.
 func (rs *runs) task(prd string, id plan.TaskID) (*app.Record, *taskDetail) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()

@@ -54,7 +54,7 @@ func loopback(host string) bool {
 // Link returns the page's address, which holds the token.
 func (s *Server) Link() string { return "http://" + s.listener.Addr().String() + "/" + s.token + "/" }
 
-// Serve answers until ctx ends.
+// Serve handles HTTP requests until ctx ends.
 func (s *Server) Serve(ctx context.Context) error {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /{token}/{$}", func(w http.ResponseWriter, _ *http.Request) {

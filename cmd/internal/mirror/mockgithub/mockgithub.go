@@ -42,7 +42,7 @@ type Comment struct {
 // Hook intercepts each request. It must call serve for the request to take effect.
 type Hook func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc)
 
-// Server is the mock.
+// Server is a mock of GitHub's issues API.
 type Server struct {
 	URL string
 
@@ -204,7 +204,7 @@ func (s *Server) on(handle func(http.ResponseWriter, *http.Request, int)) http.H
 func page[T any](w http.ResponseWriter, r *http.Request, all []T) {
 	query := r.URL.Query()
 	var from int
-	_, _ = fmt.Sscanf(query.Get("after"), "cursor%d", &from) // none is the start
+	_, _ = fmt.Sscanf(query.Get("after"), "cursor%d", &from) // with no cursor, from stays 0
 	from = min(from, len(all))
 	to := min(from+pageSize, len(all))
 	if to < len(all) {
