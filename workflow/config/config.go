@@ -24,14 +24,15 @@ type Config struct {
 	Workspace    Workspace                      `json:"workspace"            toml:"workspace"`
 }
 
-// Roles says which provider does what. An unset role has an empty Provider.
+// Roles says which provider does the tasks, reviews PRDs and diagnoses failures. An unset role has an empty
+// Provider.
 type Roles struct {
 	Executor Role `json:"executor" toml:"executor"`
 	Analyzer Role `json:"analyzer" toml:"analyzer"`
 	Reasoner Role `json:"reasoner" toml:"reasoner"`
 }
 
-// Role is a provider and a model. The executor's model comes from the effort map.
+// Role is a provider and a model. The executor's Model is unused: Config.EffortMap picks one for each task.
 type Role struct {
 	Provider Provider `json:"provider,omitempty" toml:"provider"`
 	Model    string   `json:"model,omitempty"    toml:"model"`
@@ -103,7 +104,7 @@ type Coverage struct {
 // Guard names a check for work that passes its tests without being right.
 type Guard string
 
-// The guards.
+// The names of the guards, as the config file and reports spell them.
 const (
 	TestLost       Guard = "test_lost"
 	CanarySurvived Guard = "canary_survived"
@@ -119,7 +120,8 @@ type Guards struct {
 	Skip    []Guard `json:"skip,omitempty" toml:"skip"`
 }
 
-// Reason configures stall detection, diagnosis and lessons.
+// Reason configures how Tenaz detects a task that keeps failing the same way, diagnoses it and records
+// lessons.
 type Reason struct {
 	Enabled                bool `json:"enabled"                    toml:"enabled"`
 	StallAttempts          int  `json:"stall_attempts"             toml:"stall_attempts"`
@@ -131,7 +133,7 @@ type Reason struct {
 	MaxLessons             int  `json:"max_lessons"                toml:"max_lessons"`
 }
 
-// Lumen configures the index behind structural hints.
+// Lumen configures the index of code structure, which checks symbol, references and callers hints.
 type Lumen struct {
 	Enabled      bool     `json:"enabled"             toml:"enabled"`
 	Languages    []string `json:"languages,omitempty" toml:"languages"`
@@ -175,8 +177,8 @@ type Price struct {
 	Multipliers map[string]float64 `json:"multipliers,omitempty"  toml:"multipliers"`
 }
 
-// Service is a server that is started from the tree under test. It runs while hints that mention the
-// host and port of Ready are checked.
+// Service is a server that Tenaz starts from the code under test. It runs while Tenaz checks any hint that
+// mentions the host and port of its Ready URL.
 type Service struct {
 	Name    string `json:"name"    toml:"name"`
 	Command string `json:"command" toml:"command"`

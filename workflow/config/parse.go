@@ -37,7 +37,7 @@ type Problem struct {
 	Line int
 	// Key is the dotted key, if the problem has one.
 	Key string
-	// Message names the key too, and says how to mend it.
+	// Message describes the problem, naming the key, and says how to fix it.
 	Message string
 	// Warning is set if the settings can be used all the same.
 	Warning bool

@@ -18,7 +18,7 @@ const (
 	Codex     Provider = "codex"
 	Copilot   Provider = "copilot"
 	Gemini    Provider = "gemini"
-	// Command is a program of the user's own. Tenaz cannot turn its tools off.
+	// Command is the provider that runs a program of the user's own. Tenaz cannot make that program read-only.
 	Command Provider = "command"
 )
 
@@ -56,7 +56,7 @@ func efforts(low, medium, high string) map[string]string {
 	return map[string]string{"low": low, "medium": medium, "high": high}
 }
 
-// Profile returns the provider's row, or the zero Profile if there is no such provider.
+// Profile returns the provider's entry in profiles, or the zero Profile if there is no such provider.
 func (p Provider) Profile() Profile {
 	for _, profile := range profiles {
 		if profile.Provider == p {
@@ -96,8 +96,7 @@ func (c Config) Program(p Provider) Program {
 	return program
 }
 
-// Reasoner returns the role that diagnoses stalls: the analyzer, if there is
-// no reasoner.
+// Reasoner returns the role that diagnoses a task which keeps failing. It defaults to the analyzer.
 func (c Config) Reasoner() Role {
 	if c.Roles.Reasoner.Provider != "" {
 		return c.Roles.Reasoner

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// notes explain the keys that a new config shows. Any other key appears only
-// if it is set.
+// notes holds the explanation printed for each key in a generated config file. A key with no note is printed
+// only if it is set.
 var notes = map[string]string{
 	"roles.executor.provider": strings.Join(texts(Detectable()), ", ") + " or command; empty picks one on PATH",
 	"roles.analyzer.provider": "who reviews a PRD and mends hints",

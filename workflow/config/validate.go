@@ -88,7 +88,7 @@ var minimums = map[string]float64{
 
 // validateNumber checks the range of any numeric setting.
 func (l *loader) validateNumber(key string, value float64) {
-	most := float64(math.MaxInt32) // so many seconds still fit in a time.Duration
+	most := float64(math.MaxInt32) // as a number of seconds, this still fits in a time.Duration
 	if key == "coverage.threshold" {
 		most = 100
 	}

@@ -134,7 +134,7 @@ func Parse(path string, source []byte) (Lesson, error) {
 		return l, err
 	}
 	if l.Requires != nil {
-		l.Match.reasons = nil // an obligation is matched before any run, so nothing has failed yet
+		l.Match.reasons = nil // a lesson with Requires is matched before any run, when nothing has failed yet
 	}
 	l.Match.hintTypes = slices.DeleteFunc(l.Match.hintTypes, func(k plan.HintKind) bool { return !k.Known() })
 	switch {

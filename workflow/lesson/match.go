@@ -18,14 +18,14 @@ type Match struct {
 	reasons   []plan.Reason
 	// Commands are the programs that shell hints run.
 	Commands []string
-	// paths are prefixes in a lesson, and whole paths in a task.
+	// paths holds path prefixes if the Match describes a lesson, and whole paths if it describes a task.
 	paths []string
 }
 
-// minScore is how many of the four must overlap for a lesson to apply to a task.
+// minScore is how many of a Match's four fields must overlap for a lesson to apply to a task.
 const minScore = 2
 
-// Declared describes a task by its hints, for a first attempt.
+// Declared returns a Match built from all of a task's hints, to choose lessons for its first attempt.
 func Declared(t plan.Task) Match {
 	var m Match
 	for _, h := range t.Hints() {
@@ -34,7 +34,7 @@ func Declared(t plan.Task) Match {
 	return m
 }
 
-// Failed describes a task by the checks that failed, for a retry.
+// Failed returns a Match built from a task's failed checks, to choose lessons for a retry.
 func Failed(t plan.Task, f step.Feedback) Match {
 	var m Match
 	for _, h := range t.Hints() {
@@ -66,11 +66,11 @@ func (m *Match) add(h plan.Hint) {
 		if !slices.Contains([]string{"cd", "export", "set"}, c.Program) {
 			m.Commands = append(m.Commands, c.Name())
 		}
-		if c.Launched() { // a lesson may name the launcher, such as npx
+		if c.Launched() { // a lesson may name the wrapper that starts the program, such as npx
 			m.Commands = append(m.Commands, path.Base(c.Words[0]))
 		}
 		for _, word := range append([]string{c.Program}, c.Args...) {
-			word, _, _ = strings.Cut(word, "::") // pytest's name of one test
+			word, _, _ = strings.Cut(word, "::") // drop the test's name from pytest's "file.py::test"
 			if p := path.Clean(strings.TrimSuffix(word, "...")); strings.Contains(word, "/") && looksLocal(p) {
 				m.paths = append(m.paths, p)
 			}
@@ -100,7 +100,7 @@ func distinct[T cmp.Ordered](items []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
-// score counts in how many of the four ways a lesson's Match overlaps a task's.
+// score counts how many of the four fields overlap between m, a lesson's Match, and a task's.
 func (m Match) score(task Match) int {
 	underPrefix := func(p string) bool {
 		return slices.ContainsFunc(m.paths, func(prefix string) bool {
@@ -123,8 +123,8 @@ func overlap[T comparable](a, b []T) bool {
 	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
 }
 
-// Advice returns the lessons for a task's prompt, best match first and then newest first. It leaves
-// out obligations.
+// Advice returns the lessons for a task's prompt, best match first and then newest first. It leaves out
+// lessons with Requires set, which apply to PRDs instead.
 func Advice(library []Lesson, task Match) []Lesson {
 	matching := slices.DeleteFunc(slices.Clone(library), func(l Lesson) bool {
 		return l.Requires != nil || l.Match.score(task) < minScore

@@ -41,13 +41,13 @@ func (r Requires) metBy(t plan.Task) bool {
 	})
 }
 
-// Unmet is an obligation that a plan does not meet, with a task that it applies to.
+// Unmet is a lesson whose required criterion a plan lacks, with a task that the lesson applies to.
 type Unmet struct {
 	Lesson Lesson
 	Task   plan.Task
 }
 
-// Obligations returns the obligations in the library that the plan does not meet.
+// Obligations returns the lessons in the library that require a criterion which the plan lacks.
 func Obligations(library []Lesson, p plan.Plan) []Unmet {
 	var unmet []Unmet
 	for _, l := range library {

@@ -14,7 +14,7 @@ type Difference struct {
 	text string
 }
 
-// String describes it for people, as in "task-a: edited criteria, Frozen".
+// String describes the difference for people, as in "task-a: edited criteria, Frozen".
 func (d Difference) String() string {
 	if d.Task == "" {
 		return d.text

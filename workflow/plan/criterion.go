@@ -135,10 +135,10 @@ func findHints(text string) (start int, words string, err error) {
 	return i, squeeze(kept.String()), err
 }
 
-// proseBrackets tracks the square brackets in the prose of a criterion.
+// proseBrackets tracks the square brackets in a criterion's text before its hints.
 type proseBrackets struct {
 	open []int
-	// pairs holds the start and end of each outermost group.
+	// pairs holds the start and end offsets of each outermost pair of brackets.
 	pairs [][2]int
 	stray bool
 }

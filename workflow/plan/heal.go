@@ -10,10 +10,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/text"
 )
 
-// Heal replaces a task's grep or no-grep hint with one that has another pattern or file.
+// Heal is a correction to a task's grep or no-grep hint: a new hint with another pattern or file.
 type Heal struct {
 	Task TaskID `json:"task"`
-	// Old is the text of the hint that it replaces.
+	// Old is the text of the hint that New replaces.
 	Old string `json:"old"`
 	New Hint   `json:"new"`
 }

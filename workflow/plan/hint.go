@@ -32,23 +32,23 @@ type Hint struct {
 	// and the payload as written, modifiers included.
 	Text string `json:"text"`
 
-	// For a shell hint.
+	// These fields are set for a shell hint.
 	Command  string        `json:"command,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	MinTests int           `json:"min_tests,omitempty"`
-	// Direct sets one of these two. Words is the command as arguments to run without a shell, and
-	// Command is then the same, quoted. Refusal says why the hint may not run.
+	// Hint.Direct sets one of these two. Words is the command split into arguments, to run without a shell;
+	// Command then holds the same words, quoted. Refusal says why the command may not run.
 	Words   []string `json:"words,omitempty"`
 	Refusal string   `json:"refusal,omitempty"`
 
-	// For an http hint.
+	// These fields are set for an http hint.
 	Method   string `json:"method,omitempty"`
 	URL      string `json:"url,omitempty"`
 	Status   int    `json:"status,omitempty"`
 	Contains string `json:"contains,omitempty"`
 	Follow   bool   `json:"follow,omitempty"`
 
-	// File and grep hints. Path is relative to the repository root.
+	// These fields are set for file and grep hints. Path is relative to the repository root.
 	Path     string `json:"path,omitempty"`
 	NonEmpty bool   `json:"non_empty,omitempty"`
 	Pattern  string `json:"pattern,omitempty"`

@@ -18,7 +18,7 @@ const (
 
 var (
 	modifiers = []string{modTimeout, modMinTests, modCount, modMin, modNonEmpty}
-	// modified gives the one kind of hint that takes each modifier.
+	// modified maps each modifier, such as timeout, to the one kind of hint that takes it.
 	modified = map[string]HintKind{modTimeout: Shell, modMinTests: Shell, modCount: Grep, modMin: Grep, modNonEmpty: FileExists}
 )
 
@@ -33,7 +33,8 @@ func cutLast(text string) (before, word string) {
 func (h *Hint) cutModifiers(text string) (string, error) {
 	known := modifiers
 	if h.Kind == Shell {
-		// The other modifiers could be a command's real last argument.
+		// A shell hint takes only these two, since any other modifier could be the command's real last
+		// argument.
 		known = []string{modTimeout, modMinTests}
 	}
 	var seen []string

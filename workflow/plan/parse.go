@@ -57,7 +57,7 @@ func (p *parser) readPRD() {
 }
 
 type parser struct {
-	// lines are those not read yet.
+	// lines holds the lines that have not been read yet.
 	lines    []line
 	plan     Plan
 	problems []Problem
@@ -84,7 +84,7 @@ type draft struct {
 	keys         map[string]int
 	requirements map[string]int
 	criteriaLine int
-	// listed holds the items of its keys that take a list.
+	// listed holds the items of the task's list-valued keys, such as Frozen.
 	listed map[keyItem]bool
 	// attempted is set once the task has anything that looks like a criterion, even a malformed one.
 	attempted bool

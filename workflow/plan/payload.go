@@ -38,7 +38,7 @@ func parseHint(g group) (Hint, error) {
 		err = h.readGrep(g.payload)
 	case Symbol, References, Callers:
 		err = h.readStructural(g.payload)
-	case proves: // parseCriterion reads it, since it is not a hint
+	case proves: // not a real hint, so parseCriterion reads it
 	}
 	return h, err
 }

@@ -11,7 +11,7 @@ type Format string
 
 // The two kinds of document written by Voyage, a planning tool whose output Tenaz also reads.
 const (
-	// VoyagePlan has a task for each step.
+	// VoyagePlan is a list of steps, each of which becomes a task.
 	VoyagePlan Format = "voyage-plan"
 	// VoyageBrief has criteria and no steps, so it can be checked but not run.
 	VoyageBrief Format = "voyage-brief"

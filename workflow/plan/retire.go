@@ -16,8 +16,9 @@ type Retirement struct {
 	By              TaskID
 }
 
-// nearestOpposites limits how many later tasks are listed as retiring one hint by having its opposite.
-// Without a limit, tasks that add and remove one path in turn would take quadratic time.
+// nearestOpposites limits how many later tasks are listed as retiring one hint by asserting the opposite, such
+// as file-absent after file-exists. Without a limit, tasks that add and remove one path in turn would take
+// quadratic time.
 const nearestOpposites = 8
 
 // Retirements lists the hints that a task later in Order retires, by an exact
@@ -27,7 +28,7 @@ func (p Plan) Retirements() []Retirement {
 	order, index := p.Order(), p.index()
 	place := places(order)
 	found := map[Retirement]bool{}
-	// later holds, for each claim, the tasks after this one that make it. The nearest is last.
+	// later maps each assertion about a file to the later tasks that make it, with the nearest task last.
 	later := map[claim][]TaskID{}
 	for _, id := range slices.Backward(order) {
 		t := p.Tasks[index[id]]

@@ -38,7 +38,7 @@ func hiddenHint(text string) string {
 	text = styling.ReplaceAllString(html.UnescapeString(text), "")
 	for _, m := range anyHint.FindAllStringSubmatchIndex(text, -1) {
 		rest := text[m[1]:]
-		// Without a file, "[symbol: string]" is TypeScript.
+		// Without " in FILE", text such as "[symbol: string]" is TypeScript code and not a hint.
 		code := HintKind(strings.ToLower(text[m[2]:m[3]])).Structural() && !strings.Contains(rest[:min(len(rest), 4*longestWord)], " in ")
 		if !code && !noPayload.MatchString(rest) && !strings.HasPrefix(rest, "//") {
 			return text[m[0]:]
@@ -85,11 +85,11 @@ func (p *parser) checkProse(l line) {
 	}
 }
 
-// checkStrayKey reports a key that is out of place or hidden by markup. It is an error if it lists
-// files or tasks that the task's real key lacks.
+// checkStrayKey reports a line that looks like a key, such as Frozen, but is out of place or hidden by markup.
+// It is an error if the line lists files or tasks that the task's real key lacks.
 func (p *parser) checkStrayKey(l line) {
 	if _, bulleted := cutBullet(l.text); l.indent() > 3 && !bulleted {
-		return // It is an indented block of code.
+		return // The line is in an indented code block.
 	}
 	m := anyKey.FindStringSubmatch(styling.ReplaceAllString(tidy(l.text), ""))
 	if m == nil {

@@ -14,7 +14,7 @@ type Superseded struct {
 	Number int `json:"number,omitempty"`
 }
 
-// String spells it as a PRD does.
+// String formats s as it is written in a PRD.
 func (s Superseded) String() string {
 	if s.Number == 0 {
 		return string(s.Task)

@@ -67,9 +67,10 @@ type voyage struct {
 	*parser
 	// listLevel is the level of the Verification or Success Criteria heading being read, or 0.
 	listLevel int
-	// bare is that heading's line number while its list is still empty, and 0 otherwise.
+	// bare is the line of the Verification or Success Criteria heading while its list is still empty, or else
+	// 0.
 	bare int
-	// listed holds the criteria under that heading.
+	// listed holds the criteria under the Verification or Success Criteria heading.
 	listed []Criterion
 	// unread is set under a heading that sounds like a list of checks but is not read as one.
 	unread aside

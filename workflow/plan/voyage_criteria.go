@@ -21,7 +21,7 @@ const (
 	endToEnd   Role = "End-to-end"
 )
 
-// The families of a Voyage document's problems. The first five are Voyage's codes.
+// The kinds of problem in a Voyage document. The first five use the same codes as the Voyage tool.
 const (
 	briefNotRunnable        Family = "BRIEF_SC_NOT_RUNNABLE"
 	verificationNotRunnable Family = "PLAN_VERIFICATION_NOT_RUNNABLE"

@@ -29,7 +29,7 @@ var (
 // aside is a passage whose title suggests a list of checks, but whose commands are never run.
 type aside struct {
 	title string
-	// declared means that the title matches checksTitle, and so leaves no doubt.
+	// declared means that the title can only mean a list of checks, as "Acceptance criteria" does.
 	declared bool
 	// bullet is the line of the title, if the title is a list item.
 	bullet *line
@@ -118,8 +118,8 @@ func (v *voyage) warnOfFence() {
 	}
 }
 
-// unreadCheck reports a command in an aside. plain means that the line is the command, and does not
-// just mention it.
+// unreadCheck reports a command under a title that suggests checks but whose commands never run. plain means
+// that the line is the command itself, and does not just mention it.
 func (v *voyage) unreadCheck(l line, plain bool) {
 	advice := "make it a bullet under \"## Success Criteria\""
 	if v.plan.Format == VoyagePlan {
@@ -132,8 +132,8 @@ func (v *voyage) unreadCheck(l line, plain bool) {
 	}
 }
 
-// innerCheck reports a label such as "Verify:", followed by a code span, in the middle of a line. It
-// ignores labels that come before the given number of backticks.
+// innerCheck reports a problem, and returns true, if a label such as "Verify:" and a code span are in the
+// middle of a line. It skips a label with fewer than after backticks before it.
 func (v *voyage) innerCheck(l line, text string, after int) bool {
 	ticks, seen := 0, 0
 	for _, m := range innerLabel.FindAllStringSubmatchIndex(text, 8) {

@@ -7,28 +7,28 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Audit says whether a commit is what a run checked.
+// Audit is the result of comparing a commit with the code that a run checked.
 type Audit struct {
-	// Verified is the last tree on which a task passed, or the passed tasks were checked again.
+	// Verified is the latest snapshot on which a task passed or the passed tasks were rechecked.
 	Verified step.Tree
-	// sameTree says that the commit has exactly that tree's files.
+	// sameTree says that the commit has exactly the files of Verified.
 	sameTree bool
 	Evidence []AuditedEvidence
 	// Unpassed are the tasks that have not passed, or have regressed.
 	Unpassed []*Task
-	// Unchecked are those that passed, but were not checked on the verified tree.
+	// Unchecked are the tasks that passed, but were not checked on Verified.
 	Unchecked []plan.TaskID
-	// WithFindings are those with an open finding.
+	// WithFindings are the tasks with a guard's finding that nobody has signed off.
 	WithFindings []*Task
 	// Rejected are the tasks that a person has rejected, and not signed off since.
 	Rejected []*Task
-	// GateFailed says that the run's last complete step failed.
+	// GateFailed says that the run's final checks failed the last time that they ran.
 	GateFailed bool
-	// GateDue says that there is a completion gate, and that it has not run on the verified tree.
+	// GateDue says that the run has a completion command or Verification list that has not run on Verified.
 	GateDue bool
 	// Rechecked says that every task's hints ran again on the final tree.
 	Rechecked bool
-	// Superseded are the hints that a later task has retired.
+	// Superseded are the hints that are no longer checked, because a later task is meant to undo them.
 	Superseded []step.UnmetHint
 }
 
@@ -39,11 +39,11 @@ const (
 	same    EvidenceState = "same"
 	changed EvidenceState = "changed"
 	missing EvidenceState = "missing"
-	// rechecked evidence was changed by a later task, and the hint held again on that.
+	// rechecked means that a later task changed the file, and the hint passed again on the new content.
 	rechecked EvidenceState = "rechecked"
-	// superseded evidence was changed by a later task, which retired the hint.
+	// superseded means that a later task changed the file, and the hint no longer applies.
 	superseded EvidenceState = "superseded"
-	// ignored evidence, such as a build's output, is in no tree.
+	// ignored means that git ignores the file, such as a build's output, so no snapshot has it.
 	ignored EvidenceState = "ignored"
 )
 
@@ -120,7 +120,7 @@ func (r *Run) evidenceState(t *Task, e step.Evidence, retired bool, files AuditF
 	case checkedAgain && retired:
 		return superseded
 	case committed == "":
-		// If the hint passed again without the file in the tree, it read a copy that git now ignores.
+		// The commit lacks the file. Even if the hint passed again, it read a copy that git now ignores.
 		return missing
 	case checkedAgain:
 		return rechecked

@@ -6,16 +6,17 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// ownChange follows what a task itself changed. That differs from Task.Span, which covers only the
-// latest round, and includes any edits that the task took over from a failed attempt. A round starts at
-// a pre-flight, and ends when the task passes or fails.
+// ownChange tracks the edits that a task itself made, over all its rounds. A round starts with the checks that
+// precede the agent's work, and ends when the task passes or fails. Task.Span differs: it covers only the
+// latest round, and includes edits taken over from a failed attempt.
 type ownChange struct {
 	// earlier are the past rounds whose work is still in the tree.
 	earlier []Span
 	round   Span
-	// base is the tree that the engine measures the round from.
+	// base is the snapshot that the engine compares the current round's work with.
 	base step.Tree
-	// passed says that the round ended in a pass. restored says that it began with work from the shelf.
+	// passed says that the round ended in a pass. restored says that it began by restoring edits set aside
+	// earlier.
 	passed, restored bool
 }
 
@@ -38,7 +39,7 @@ func (c *ownChange) follow(h step.Header, result step.Result) {
 		c.endRound(false)
 		c.round, c.restored = Span{h.Input, result.Tree}, true
 	case h.Kind.InCheckout(), h.Kind == step.Restore, result.Applied != nil:
-		// These move the task's change, and do not alter it.
+		// These steps at most move the task's edits between folders, so there is nothing to record.
 	case h.Kind == step.Preflight && result.Checked != nil:
 		if !c.restored {
 			c.endRound(slices.Contains(result.Checked.Inherited, h.TaskID))
@@ -55,7 +56,8 @@ func (c *ownChange) follow(h step.Header, result step.Result) {
 	}
 }
 
-// endRound keeps the round's change if it passed, or if the next round takes it over.
+// endRound closes the current round. It keeps the round's edits if the task passed, or if the next round
+// builds on them (takenOver).
 func (c *ownChange) endRound(takenOver bool) {
 	if c.passed || takenOver {
 		c.earlier = append(slices.Clip(c.earlier), c.round)
@@ -63,8 +65,8 @@ func (c *ownChange) endRound(takenOver bool) {
 	c.round, c.passed = Span{}, false
 }
 
-// reconciled records an open round as a resume found it. If the user has changed the tree since, only the
-// engine's new base leaves their change out.
+// reconciled updates the current round when a run is resumed. If the engine has moved the round's base, to
+// leave out edits that the user made meanwhile, the round is measured from the new base.
 func (c *ownChange) reconciled(e step.Edits) {
 	if e.Base != c.base {
 		c.round.From, c.base = e.Base, e.Base

@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Apply folds in an event, and returns its lines of progress.log.
+// Apply updates the run with an event, and returns the lines that the event adds to progress.log.
 func (r *Run) Apply(e workflow.Event) ([]LogLine, error) {
 	if err := workflow.Apply(&r.state, e); err != nil {
 		return nil, err
@@ -23,7 +23,7 @@ func (r *Run) Apply(e workflow.Event) ([]LogLine, error) {
 		if t.Shelved && !was.Shelved {
 			t.shelves = slices.Compact(append(t.shelves, t.shelf()))
 		}
-		// Format 1 logged no line for these changes, and its events must keep their numbers.
+		// Version 1 histories logged no line for such a status change. Adding one would renumber their events.
 		if t.Status != was.Status && e.Version > 1 && !hasStatusLine(lines, t.ID) {
 			lines = append(lines, statusLine(e.At, t, t.Status, t.Reason))
 		}
@@ -49,14 +49,14 @@ func (r *Run) concerned(e workflow.Event) []*Task {
 	case t == nil:
 		return nil
 	case e.Settled != nil && len(t.Supersedes) > 0:
-		return r.Tasks // it may retire another task's manual criterion
+		return r.Tasks // the task may supersede another task's manual criterion
 	}
 	return []*Task{t}
 }
 
 func (r *Run) fold(e workflow.Event) {
 	t := r.byID[e.TaskID()]
-	// Proposals and reviews are no part of an invocation, so they add no working time.
+	// Proposed hint corrections and reviews happen outside `tenaz run`, so they add no working time.
 	switch {
 	case e.Proposed != nil:
 		r.proposed(*e.Proposed, e.At)
@@ -199,9 +199,9 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		t.Span, t.Latest.Unresolved = Span{m.Base.Tree, m.Work}, m.Base.Conflicts
 		return
 	case h.Kind.InCheckout(), h.Kind == step.Restore, result.Applied != nil:
-		return // these move the task's change, and do not alter it
+		return // these steps at most move the task's edits between folders
 	case t.Shelved && h.Placement == step.Isolated:
-		// This is a call that ended after its task was put aside.
+		// The step ended after its task's edits were set aside, so add its work to those edits.
 		t.shelves[len(t.shelves)-1].To = result.Tree
 	case result.Covered != nil:
 		t.Latest.Coverage = result.Covered
@@ -215,7 +215,7 @@ func (t *Task) finished(h step.Header, result step.Result) {
 	case result.Checked != nil:
 		t.checked(h.Kind, *result.Checked)
 		if h.Kind == step.Preflight && len(t.Attempts) > 0 && result.Checked.Base.Tree == result.Tree {
-			return // a later pre-flight finds nothing changed, but the earlier work is still the task's
+			return // the task was restarted and has no new edits yet, so keep the Span of its earlier work
 		}
 		t.Span.From = result.Checked.Base.Tree
 	}
@@ -237,7 +237,7 @@ func (t *Task) finished(h step.Header, result step.Result) {
 
 func (t *Task) checked(kind step.Kind, c step.Checked) {
 	if t.Landing && c.Reason() == "" {
-		t.Latest.Checked = c // the gates do not run again on merged work, so their results stand
+		t.Latest.Checked = c // coverage and guards do not rerun after a merge, so keep their results
 	} else {
 		t.Latest = Checks{Checked: c}
 	}

@@ -20,7 +20,7 @@ func orNull[T comparable](v T) *T {
 	return &v
 }
 
-// list returns a copy that is never nil, so that JSON has [] and not null. So does each.
+// list returns a copy of items that is never nil, so that JSON has [] and not null.
 func list[T any](items []T) []T { return append([]T{}, items...) }
 
 func each[In, Out any](items []In, convert func(In) Out) []Out {

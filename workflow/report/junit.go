@@ -50,8 +50,8 @@ type junitNote struct {
 	Text    string `xml:",chardata"`
 }
 
-// WriteJUnit writes the run as a test suite, with a case for each task and one
-// for the completion gate. The encoder replaces what XML cannot hold.
+// WriteJUnit writes the run as a JUnit test suite, with a case for each task and one for the run's final
+// checks. Characters that XML cannot hold are replaced.
 func (r *Run) WriteJUnit(w io.Writer) error {
 	suite := junitSuite{Timestamp: r.StartedAt.UTC().Format("2006-01-02T15:04:05"), Cases: each(r.Tasks, r.taskCase)}
 	if r.Completed != nil && len(r.Completed.GateChecks()) > 0 {
@@ -104,7 +104,7 @@ func (r *Run) gateCase() junitCase {
 
 func hintAndVerdict(c step.Check) string { return c.Hint + ": " + verdict(c) }
 
-// failure lists the problems, then what each red check printed.
+// failure returns a JUnit failure element that lists the problems, then what each failed check printed.
 func failure(reason string, problems []string, red []step.Check) *junitNote {
 	text := strings.Join(problems, "\n")
 	headline, _, _ := strings.Cut(text, "\n")

@@ -156,7 +156,7 @@ func hasStatusLine(lines []LogLine, task plan.TaskID) bool {
 	})
 }
 
-// logLines returns the log lines for an event. Call it before the event is folded into r.
+// logLines returns the log lines for an event. Call it before the event is applied to r.
 func (r *Run) logLines(e workflow.Event) []LogLine {
 	tell := func(task plan.TaskID, attempt int, payloads ...payload) []LogLine {
 		return each(payloads, func(p payload) LogLine { return LogLine{lineHeader{e.At, task, attempt}, p} })
@@ -214,7 +214,7 @@ func (r *Run) logLines(e workflow.Event) []LogLine {
 			Passed: r.Count(workflow.Passed) + r.Count(workflow.PendingReview),
 			Failed: r.Count(workflow.Failed), Blocked: r.Count(workflow.Blocked),
 		}
-		if n := r.Regressions(); e.Version == 1 { // format 1 counted these as passed, and a published event must not change
+		if n := r.Regressions(); e.Version == 1 { // version 1 counted regressed tasks as passed, and a published event must not change
 			end.Passed, end.Failed = end.Passed+n, end.Failed-n
 		}
 		return tell("", 0, end)

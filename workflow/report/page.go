@@ -14,7 +14,7 @@ func section[T any](p *page, title string, items []T, columns string, cells func
 	p.table(title, columns, each(items, cells))
 }
 
-// table writes nothing without rows.
+// table writes a titled markdown table, or nothing if there are no rows.
 func (p *page) table(title, columns string, rows []row) {
 	if len(rows) == 0 {
 		return
@@ -37,7 +37,7 @@ func escapeMarkdown(text string) string {
 		case r == '<':
 			b.WriteString("&lt;")
 		case r == '_' && i > 0 && i+1 < len(runes) && unicode.IsLetter(runes[i-1]) && unicode.IsLetter(runes[i+1]):
-			b.WriteRune(r) // inside a word it is no emphasis
+			b.WriteRune(r) // an underscore inside a word is not read as emphasis
 		case strings.ContainsRune("\\`*_[]|~&", r):
 			b.WriteByte('\\')
 			b.WriteRune(r)

@@ -11,7 +11,7 @@ import (
 type Problem struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
-	// Reason is its code, if it has one. Hint and FailingTests are set for a red check.
+	// Reason is the problem's code, if it has one. Hint and FailingTests are set for a failed check.
 	Reason       plan.Reason `json:"reason,omitempty"`
 	Hint         string      `json:"hint,omitempty"`
 	FailingTests []string    `json:"failing_tests,omitempty"`

@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// SideCall is a call to the reasoner or the analyzer, as opposed to the agent that does a task.
+// SideCall is a model call that does not work on a task, such as one to diagnose a failure or write a lesson.
 type SideCall struct {
 	Call
 	step.Reasoned
@@ -21,20 +21,20 @@ type SideCall struct {
 	at      time.Time
 }
 
-// SideSpend returns the usage of all side calls.
+// SideSpend returns the total usage of the model calls other than the tasks' own agents.
 func (r *Run) SideSpend() Spend { return spendOf(r.sideCalls()) }
 
 func (r *Run) sideCalls() []Call {
 	calls := each(r.SideCalls, func(c SideCall) Call { return c.Call })
 	for _, s := range r.openStepRuns {
 		if s.Kind.Paid() && s.Kind != step.Agent && s.Worker != "" {
-			calls = append(calls, Call{Model: r.steps[s.Step].Model}) // what it uses is not known until it ends
+			calls = append(calls, Call{Model: r.steps[s.Step].Model}) // the call is still running, so its usage is unknown
 		}
 	}
 	return calls
 }
 
-// CountSideCalls returns how many side calls had one of the purposes.
+// CountSideCalls returns how many of r.SideCalls had one of the purposes.
 func (r *Run) CountSideCalls(purposes ...step.Purpose) int {
 	n := 0
 	for _, c := range r.SideCalls {

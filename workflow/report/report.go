@@ -50,7 +50,7 @@ type totals struct {
 
 type breakdown struct {
 	Executor Spend `json:"executor"`
-	// Transient is for calls that ended in a provider's fault.
+	// Transient is the usage of calls that ended in a provider's error, such as a rate limit.
 	Transient Spend `json:"transient"`
 	SideCalls Spend `json:"side_calls"`
 }
@@ -76,7 +76,7 @@ type reportTask struct {
 	ProvesNothing     []string          `json:"proves_nothing"`
 	DependsOn         []plan.TaskID     `json:"depends_on"`
 	Criteria          []string          `json:"criteria"`
-	// Problems are what was wrong when it was last checked.
+	// Problems lists what was wrong when the task was last checked.
 	Problems  []Problem    `json:"problems"`
 	Review    []ReviewItem `json:"review"`
 	Rejection *Signature   `json:"rejection"`
@@ -149,7 +149,8 @@ func (r *Run) report(now time.Time) reportFile {
 		default: // other tasks have not stalled
 		}
 		for i, s := range t.stalls {
-			// A stall is recorded again at each further attempt. Report only the last record of each.
+			// A task that keeps failing the same way gets a stall record at each attempt. Report only the last
+			// of each series.
 			if i+1 == len(t.stalls) || t.stalls[i+1].Repeats != s.Repeats+1 {
 				file.FingerprintStalls = append(file.FingerprintStalls, fingerprintStall{t.ID, s.Fingerprint, s.Repeats})
 			}

@@ -16,7 +16,7 @@ type Signature struct {
 	Note string    `json:"note"`
 }
 
-// ReviewItem is workflow.ReviewItem as JSON has it.
+// ReviewItem is the JSON form of a workflow.ReviewItem.
 type ReviewItem struct {
 	// Number is the N of `review --sign-off TASK:N`.
 	Number  int    `json:"number"`
@@ -26,7 +26,8 @@ type ReviewItem struct {
 	SignedOff *Signature `json:"signed_off"`
 }
 
-// ReviewItems returns what a person has to accept of a task that has passed its checks.
+// ReviewItems returns the manual criteria and findings that a person must sign off once the task passes its
+// checks.
 func (t *Task) ReviewItems() []ReviewItem {
 	return each(t.Items, func(i workflow.ReviewItem) ReviewItem {
 		item := ReviewItem{Number: i.Number, Text: i.Text, Finding: i.Finding}

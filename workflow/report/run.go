@@ -15,13 +15,13 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Run is a history in the form that readers want. The zero Run has seen no event.
+// Run is the state of a run, built from its events for display. The zero Run has seen no event.
 type Run struct {
 	ID       workflow.RunID
 	PRD      workflow.PRD
 	Plan     plan.Plan
 	Settings config.Config
-	// SettingsFile is empty for the defaults.
+	// SettingsFile is the path of the config file, or empty if the run uses the default settings.
 	SettingsFile string
 	Options      workflow.Options
 
@@ -30,35 +30,36 @@ type Run struct {
 	WorkedUntil time.Time
 	// Ended is nil while the run is live, and after a crash.
 	Ended *workflow.Ended
-	// Worked is the time spent in all invocations.
+	// Worked is the time that the run has been running, summed over its start and every resume.
 	Worked time.Duration
 
 	// Tasks are in the order in which they run.
 	Tasks []*Task
-	// dropped are tasks that an amendment removed. What they spent still counts.
+	// dropped are the tasks that were removed from the PRD during the run. What they spent still counts.
 	dropped   []*Task
 	SideCalls []SideCall
-	// healed are the lessons that were made from accepted heals.
+	// healed are the lessons recorded from hint corrections that the user accepted.
 	healed []extractedRow
 	// written are the paths of the new lessons that have reached the tree.
 	written []string
-	// Evicted are the lessons that made room for new ones.
+	// Evicted are the lessons that were removed to make room for new ones.
 	Evicted []string
 	// Heals are the proposed corrections of hints, for tasks that have not been reopened since.
 	Heals []plan.Heal
-	// Completed is the result of the latest complete step, or nil if a task has been reopened or the
-	// plan amended since.
+	// Completed is the latest result of the run's final checks, or nil if a task has been reopened or the PRD
+	// changed since.
 	Completed *step.Completed
-	// GateFailed says that the latest complete step failed, even if Completed has been cleared since.
+	// GateFailed says that the run's final checks last failed, even if Completed has been cleared since.
 	GateFailed bool
-	// Span is the whole run's change, from the tree that it found to the last that a task left.
+	// Span is the whole run's change, from the code at its start to the latest code that a task left.
 	Span Span
-	// Verified is the last tree on which a task passed, or the passed tasks were checked again.
+	// Verified is the latest snapshot on which a task passed or the passed tasks were rechecked.
 	Verified step.Tree
 
-	// state is the engine's fold of the same events. It gives each task its TaskView.
+	// state is the engine's state after the same events. It gives each task its TaskView.
 	state workflow.State
-	// activeAt is the time of the last event of an invocation. Reviews and heals do not move it.
+	// activeAt is the time of the last event recorded while the run was running. Reviews and proposed hint
+	// corrections do not count.
 	activeAt time.Time
 	// byID includes dropped tasks, since a call may end after its task has left the plan.
 	byID  map[plan.TaskID]*Task
@@ -81,17 +82,18 @@ type Task struct {
 
 	// Preflight holds the checks from before any agent worked on the task.
 	Preflight []step.Check
-	// Latest holds the results of the last time that it was checked.
+	// Latest holds the results of the task's most recent checks.
 	Latest Checks
 	// Attempts ends with the open attempt, if there is one.
 	Attempts []*Attempt
 	stalls   []workflow.Stalled
-	// Span is the change that the task was last judged on. Changes returns its own work.
+	// Span is the change that the task was last judged on, which may include others' edits. The Changes method
+	// returns only its own.
 	Span Span
 	own  ownChange
-	// shelves are all of its changes that were ever set aside.
+	// shelves are all of the task's changes that were ever taken out of the checkout after it failed.
 	shelves []Shelf
-	// calling is the agent's call while a worker has it. Its usage is not known yet.
+	// calling is the agent call now in progress, or nil. Its usage is not known yet.
 	calling *Call
 }
 
@@ -99,13 +101,13 @@ type Task struct {
 type Attempt struct {
 	Number             int
 	StartedAt, EndedAt time.Time
-	// Calls has more than one when a call was cut off or the provider failed.
+	// Calls are the attempt's agent calls. There are several if one was interrupted or the provider failed.
 	Calls   []Call
 	Checked Checks
 	tree    step.Tree
 	Worker  step.Worker
-	// Changes are the task's as they were when coverage was measured. A later merge may move their
-	// lines.
+	// Changes are the task's edits when coverage was measured, so that the coverage's line numbers fit them
+	// even after a later merge.
 	Changes []Span
 	// Verdict is nil until the attempt has ended.
 	Verdict *workflow.Judged
@@ -114,9 +116,9 @@ type Attempt struct {
 // Checks are the results of checking some work.
 type Checks struct {
 	step.Checked
-	// Coverage is nil unless the coverage gate ran.
+	// Coverage is nil unless test coverage was checked.
 	Coverage *step.Covered
-	// Gates combines the results of all other gates that ran.
+	// Gates combines the results of the other checks on a task's work, such as the guards.
 	Gates step.GateResult
 }
 
@@ -129,7 +131,7 @@ type Call struct {
 // Task returns the task with the id, or nil.
 func (r *Run) Task(id plan.TaskID) *Task { return r.byID[id] }
 
-// State returns the engine's fold of the run. Whoever changes it must not call Apply again.
+// State returns the engine's state for the run. A caller that changes it must not call Apply again.
 func (r *Run) State() *workflow.State { return &r.state }
 
 // Step returns the header of a step that was scheduled.
@@ -175,7 +177,7 @@ func (t *Task) Score(checks []step.Check) (passed, total int) {
 	for i, c := range t.Criteria {
 		_, checked := holds[i]
 		if !checked && slices.ContainsFunc(t.Unmet, func(u step.UnmetHint) bool { return u.Check.Criterion == i }) {
-			continue // it is retired
+			continue // a later task superseded all of this criterion's hints
 		}
 		if slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind != plan.Manual }) {
 			total++
@@ -200,7 +202,7 @@ func (t *Task) Checks() []step.Check {
 	return checks
 }
 
-// Regressions counts the tasks that passed, and were red at the last re-check.
+// Regressions counts the tasks that passed, but failed when they were last rechecked.
 func (r *Run) Regressions() int {
 	n := 0
 	for _, t := range r.Tasks {

@@ -17,7 +17,7 @@ type Spend struct {
 	TokensPartial bool     `json:"tokens_partial"`
 }
 
-// Spent returns the figures of one usage, with neither marked as partial.
+// Spent converts one call's usage to a Spend.
 func Spent(u step.Usage) Spend {
 	return Spend{TokensIn: u.TokensIn, TokensOut: u.TokensOut, CostUSD: u.CostUSD}
 }

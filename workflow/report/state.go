@@ -86,7 +86,7 @@ type stateGate struct {
 	// Command is null when no completion command is set.
 	Command *checkResult `json:"command"`
 	Lapses  []stateUnmet `json:"lapses"`
-	// Verification is a Voyage plan's list.
+	// Verification holds the results of a Voyage plan's final checks.
 	Verification []checkResult `json:"verification"`
 }
 
@@ -134,7 +134,7 @@ func (r *Run) stateTask(t *Task) stateTask {
 		Iterations: each(t.Judged(), func(a *Attempt) stateIteration { return r.stateIteration(t, a) }),
 		Preflight: each(t.Preflight, func(c step.Check) preflightResult {
 			result := preflightResult{Hint: c.Hint, Passed: c.Passed}
-			if c.Criterion < len(t.Criteria) { // an amendment may have removed it
+			if c.Criterion < len(t.Criteria) { // the criterion may have been removed from the PRD since
 				result.Criterion = t.Criteria[c.Criterion].Text
 			}
 			return result

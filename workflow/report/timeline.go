@@ -13,9 +13,9 @@ type StepRun struct {
 	Kind    step.Kind
 	Step    step.ID
 	Outcome StepOutcome
-	// Worker is empty while the step waits for one.
+	// Worker is empty while the step waits for a worker.
 	Worker step.Worker
-	// Ended is zero while it is open.
+	// Ended is zero until the step ends.
 	Started, Ended time.Time
 }
 
@@ -26,18 +26,18 @@ type StepOutcome string
 const (
 	StepOpen StepOutcome = "open"
 	stepDone StepOutcome = "done"
-	// stepRed means that the step found something wrong, or met a provider's fault.
+	// stepRed means that the step's checks failed, or that the provider returned an error.
 	stepRed StepOutcome = "red"
 	// stepCut means that the step ended without a result.
 	stepCut StepOutcome = "cut"
 )
 
-// track updates the timeline. Call it before the rest of the event is folded in.
+// track updates the timeline. Call it before the event is applied to the rest of r.
 func (r *Run) track(e workflow.Event) {
 	switch {
 	case e.Scheduled != nil:
-		// The local worker's claim on an unpaid step may be recorded only with the result, so assume
-		// it now.
+		// For a step that calls no model, the local worker's claim may not be recorded until the result is. So
+		// assume now that the local worker has the step.
 		var worker step.Worker
 		if h := e.Scheduled; h.Placement == step.InPlace || (!r.Options.Remote && len(h.Labels) == 0) {
 			worker = step.Local
@@ -53,7 +53,7 @@ func (r *Run) track(e workflow.Event) {
 		r.end(e.Cancelled.Step, stepCut, e.At, false)
 	case e.Finished != nil:
 		r.end(e.Finished.Step, outcomeOf(*e.Finished), e.At, true)
-	case e.Resumed != nil: // after a crash, the last event is the last sign of life
+	case e.Resumed != nil: // after a crash, open steps are taken to have ended at the last recorded event
 		r.cutAll(r.activeAt)
 	case e.Ended != nil:
 		r.cutAll(e.At)
@@ -73,7 +73,7 @@ func (r *Run) begin(h step.Header, worker step.Worker, at time.Time) {
 	}
 }
 
-// end closes the step's open StepRun. It is dropped unless worked is set.
+// end closes the step's open StepRun, and keeps it in the timeline only if worked is true.
 func (r *Run) end(id step.ID, outcome StepOutcome, at time.Time, worked bool) {
 	i := slices.IndexFunc(r.openStepRuns, func(s StepRun) bool { return s.Step == id })
 	if i < 0 {

@@ -14,7 +14,7 @@ type Transcript struct {
 	// Name is relative to the run's folder.
 	Name  string
 	Blobs []step.Blob
-	// Bytes is its full length, even if the blobs were truncated.
+	// Bytes is the transcript's full length, even if the stored blobs were truncated.
 	Bytes int64
 }
 
@@ -75,7 +75,7 @@ func (t *Transcript) add(s step.Stream) {
 	}
 }
 
-// ViewPath returns where one of the run's views is, from the repository root.
+// ViewPath returns the path, from the repository root, of a file in the run's folder.
 func (r *Run) ViewPath(name string) string {
 	return ".tenaz/" + plan.Slug(r.PRD.Path) + "/" + name
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Trees returns the snapshots that commands may read. needed are those that it takes to resume, retry,
-// review or audit the run. spare are those that only show how a passed task got there.
+// Trees returns the run's snapshots in two groups. It takes the needed ones to resume, retry, review or audit
+// the run. The spare ones only show the intermediate work of passed tasks.
 func (r *Run) Trees() (needed, spare []step.Tree) {
 	needed, _ = r.state.Snapshots()
 	needed = append(needed, r.Span.From, r.Span.To, r.Verified)

@@ -33,7 +33,7 @@ func Elapsed(d time.Duration) string {
 	return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
 }
 
-// ShortFingerprint is enough of a fingerprint to tell it from another.
+// ShortFingerprint abbreviates a "sha256:…" hash to its first eight digits.
 func ShortFingerprint(f string) string { return f[:min(len(f), len("sha256:")+8)] }
 
 func verdict(c step.Check) string {

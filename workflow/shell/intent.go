@@ -6,8 +6,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// FailsIfAllPass reports whether the command would fail if every call that assumed selects
-// were to pass. Such a command, like "! go test", asks for a failure on purpose.
+// FailsIfAllPass reports whether the command would fail if every call for which assumed returns true were to
+// succeed. Such a command, like "! go test", expects a failure on purpose.
 func (s Script) FailsIfAllPass(assumed func(Call) bool) bool {
 	predict := func(e evaluator, expr *syntax.CallExpr, in input) endings {
 		c, ok := e.calls[expr]
@@ -33,8 +33,8 @@ func succeedsIf(ok bool) endings {
 	return fails
 }
 
-// builtinEndings returns how a call ends if it is one of the builtins with which scripts
-// turn a status around. last is the value of $?.
+// builtinEndings predicts how c ends if it is a simple builtin such as true, exit or `test $? -ne 0`. Any
+// other call may succeed or fail. last is the value of $?.
 func builtinEndings(c Call, last endings) endings {
 	testsStatus := (c.Is("test", "$?") || c.Is("[", "$?")) && len(c.Args) >= 3
 	switch {

@@ -115,7 +115,7 @@ func (c Call) Discards(stream Stream) bool {
 				return false
 			}
 		case *syntax.Stmt:
-			// The last redirection wins, and N>&M hands the question on to stream M.
+			// The last redirection wins. After N>&M, what matters is where stream M goes.
 			for _, r := range slices.Backward(n.Redirs) {
 				from := Stdout
 				if r.N != nil {
@@ -135,8 +135,8 @@ func (c Call) Discards(stream Stream) bool {
 	return false
 }
 
-// unquoteLiteral is unquote for a word that may belong to an enclosing process, whose
-// source p lacks. It returns "" for a word that the shell would expand.
+// unquoteLiteral returns a word without its quotes, or "" if the shell would expand it. Unlike unquote, it is
+// safe for a word from outside p, such as a redirection around `sh -c`.
 func (p *process) unquoteLiteral(word *syntax.Word) string {
 	if !isLiteral(word.Parts, false) {
 		return ""
@@ -147,15 +147,15 @@ func (p *process) unquoteLiteral(word *syntax.Word) string {
 // Mask is an operator that hides the exit status of a call.
 type Mask int
 
-// The masks.
+// The values of Mask.
 const (
 	Unmasked Mask = iota
 	Pipe
 	Semicolon
 )
 
-// MaskedBy returns the operator that loses the call's exit status. A script that reads
-// $?, or branches on the call, is taken to know what it is doing.
+// MaskedBy returns the operator that discards the call's exit status. A script that reads $?, or branches on
+// the call, counts as Unmasked.
 func (c Call) MaskedBy() Mask {
 	p := c.process
 	if p.readsStatus {
@@ -173,7 +173,8 @@ func (c Call) MaskedBy() Mask {
 				return Unmasked
 			}
 		case *syntax.File, *syntax.Block, *syntax.Subshell:
-			// Nothing follows exec, and the status of a background call is for wait to fetch.
+			// No later command hides the status of exec, which never returns, or of a background call, which
+			// wait reports.
 			if !endsWith(statements(n), child) && !p.errexit && c.Words[0] != "exec" && !c.inside(isBackground) {
 				return Semicolon
 			}

@@ -28,11 +28,11 @@ type Script struct {
 
 // Call is one run of a program or a builtin.
 type Call struct {
-	// Program and Args are what runs, once launchers such as env and timeout are
-	// taken away. A variable stands as $NAME, and a command substitution as $(...).
+	// Program and Args are what runs, once launchers such as env and timeout are removed. A variable appears
+	// as $NAME, and a command substitution as $(...).
 	Program string
 	Args    []string
-	// Words are the launchers, Program and Args together.
+	// Words is the whole command line: any launchers such as env, then Program and Args.
 	Words []string
 	// Literal means that the shell expands none of the words.
 	Literal bool
@@ -159,7 +159,7 @@ func (c Call) Is(name string, args ...string) bool {
 	return c.Name() == name && len(c.Args) >= len(args) && slices.Equal(c.Args[:len(args)], args)
 }
 
-// Launched reports whether a launcher starts the program.
+// Launched reports whether the program is started through a wrapper such as env or timeout.
 func (c Call) Launched() bool { return len(c.Words) > len(c.Args)+1 }
 
 // Span returns the offsets in the parsed command at which Program starts and the first

@@ -13,7 +13,7 @@ type endings uint8
 const (
 	succeeds endings = 1 << iota
 	fails
-	// exitsZero and exitsNonZero end the shell itself.
+	// exitsZero and exitsNonZero mean that the shell itself exits, with that status.
 	exitsZero
 	exitsNonZero
 
@@ -21,7 +21,7 @@ const (
 	exits  = exitsZero | exitsNonZero
 )
 
-// when returns then if e includes any of way, and otherwise the empty set.
+// when returns the set then if e and way have an ending in common, and otherwise the empty set.
 func (e endings) when(way, then endings) endings {
 	if e&way == 0 {
 		return 0
@@ -34,11 +34,11 @@ func (e endings) fromOutside() endings {
 	return e.when(succeeds|exitsZero, succeeds) | e.when(fails|exitsNonZero, fails)
 }
 
-// asExit returns the endings of an exit whose status is e.
+// asExit converts success and failure in e to the shell exiting with that status.
 func (e endings) asExit() endings { return e.when(succeeds, exitsZero) | e.when(fails, exitsNonZero) }
 
-// AlwaysSucceeds reports whether the command is sure to exit 0. cannotFail says whether a
-// call is sure to, and is told if a pipe feeds the call. Syntax that is not understood may fail.
+// AlwaysSucceeds reports whether the command is sure to exit 0. The callback cannotFail answers the same for
+// one call; piped says that a pipe feeds it. Syntax that is not understood is assumed able to fail.
 func (s Script) AlwaysSucceeds(cannotFail func(c Call, piped bool) bool) bool {
 	return !s.Invalid && len(s.top.stmts) > 0 && cautious(s.top, cannotFail).run(s.top) == succeeds
 }
@@ -48,7 +48,7 @@ func (p *process) mayExit(stmt *syntax.Stmt) bool {
 	return cautious(p, func(Call, bool) bool { return false }).stmt(stmt, input{status: either})&exits != 0
 }
 
-// cautious returns an evaluator that includes every ending which it cannot rule out.
+// cautious returns an evaluator that assumes any outcome is possible unless it can rule it out.
 func cautious(p *process, cannotFail func(c Call, piped bool) bool) evaluator {
 	mayEndShell := []string{"exit", "exec", "eval", "trap", "kill", ".", "source"}
 	return evaluator{process: p, unknown: either | exits, call: func(e evaluator, expr *syntax.CallExpr, in input) endings {
@@ -74,9 +74,9 @@ func cautious(p *process, cannotFail func(c Call, piped bool) bool) evaluator {
 // evaluator works out the ways in which the statements of a process may end.
 type evaluator struct {
 	*process
-	// call returns the endings of a simple command.
+	// call returns the ways in which a simple command may end.
 	call func(evaluator, *syntax.CallExpr, input) endings
-	// unknown stands for the endings of syntax that is not understood.
+	// unknown is the result to assume for syntax that the evaluator does not understand.
 	unknown endings
 }
 

@@ -25,8 +25,8 @@ var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // Normalize is Decode, and also turns every line ending into "\n".
 func Normalize(source []byte) string { return lineEndings.Replace(Decode(source)) }
 
-// TrimBOM returns source without a leading UTF-8 byte order mark. Use it in
-// place of Decode to read a file as a program does that knows no UTF-16.
+// TrimBOM returns source without a leading UTF-8 byte order mark. Use it instead of Decode to see a file as a
+// program without UTF-16 support would.
 func TrimBOM(source []byte) []byte { return bytes.TrimPrefix(source, []byte("\ufeff")) }
 
 // IsUTF16 reports whether source starts with a UTF-16 byte order mark.

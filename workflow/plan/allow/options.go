@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// options are all that a runner may be given, in lists separated by spaces. flags take no value, and
-// valued take one. Anything else is refused, so harmful options need not be foreseen.
+// options lists the options allowed for one test runner, separated by spaces: flags take no value, and valued
+// take one. Anything else is refused, so harmful options need not be foreseen.
 type options struct {
 	flags, valued string
 	// goStyle means that -name and --name are the same option, and that short options cannot be
