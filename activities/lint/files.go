@@ -40,8 +40,8 @@ var frozenOverlap = rule{
 		for i, t := range p.Plan.Tasks {
 			tasks[t.ID] = &p.Plan.Tasks[i]
 		}
-		// prepared holds the paths that an earlier task names and does not freeze. That task may make
-		// the change.
+		// prepared holds the paths that an earlier task names and does not freeze. That task may change such a
+		// file, so a later one that freezes it can still pass.
 		prepared := map[string]bool{}
 		for _, id := range p.Plan.Order() {
 			t := tasks[id]

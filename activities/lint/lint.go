@@ -51,7 +51,7 @@ type Input struct {
 	Tree lumen.Files
 	// SkillDirs are the folders on disk that may hold a NAME/SKILL.md.
 	SkillDirs []string
-	// Lessons are those whose obligations the plan must meet.
+	// Lessons is the library of lessons, some of which require the plan to have certain criteria.
 	Lessons []lesson.Lesson
 }
 

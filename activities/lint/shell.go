@@ -63,7 +63,7 @@ var shellNegation = rule{
 	check: eachHint(func(p *pass, s site) {
 		for _, c := range p.script(s.Command).Calls {
 			if c.Is("cd") {
-				return // the paths that follow are not from the root
+				return // after a change of folder, later paths are not relative to the repository root
 			}
 			if !c.Literal || !c.MustFail() {
 				continue

@@ -10,7 +10,8 @@ import (
 
 // alwaysSucceeds reports whether a command is sure to exit 0, whatever the code does.
 func alwaysSucceeds(s *runner.Command) bool {
-	// A runner's failure is read from its output, so a filter after a runner cannot hide it.
+	// Tenaz detects a test runner's failure from its output, so piping it to a filter such as tee hides
+	// nothing.
 	runsTests := slices.ContainsFunc(s.Invocations, runner.Invocation.RunsTests)
 	return s.AlwaysSucceeds(func(c shell.Call, piped bool) bool {
 		return isNoOp(c) || (c.Literal && onlyReports(c)) || (piped && isFilter(c) && !runsTests)

@@ -47,7 +47,7 @@ var skillResolution = rule{
 	Explanation: "A skill that a task names is on no search path",
 	check: eachTask(func(p *pass, t *plan.Task) {
 		for _, name := range t.Skills {
-			// Only the agent's CLI knows where it keeps a plugin:skill.
+			// Skip a name of the form plugin:skill, since only the agent's CLI knows where plugins are kept.
 			if !strings.Contains(name, ":") && !p.hasSkill(name) {
 				p.reportf(t.ID, t.Line, "there is no skill %s; "+
 					"install it as .claude/skills/%s/SKILL.md or under .agents/skills, or add its parent folder to skills.search_paths",

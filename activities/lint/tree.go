@@ -31,7 +31,7 @@ type file struct {
 	kind fileKind
 	// path is the resolved path, without symlinks.
 	path string
-	// These are set by load. whole means that text is the entire file.
+	// The load method sets these fields. whole means that text is the entire file.
 	text          []byte
 	loaded, whole bool
 }
@@ -81,7 +81,7 @@ func (p *pass) load(f *file) *file {
 		text, err := p.Tree.Read(f.path, readLimit+1)
 		f.loaded, f.whole = true, err == nil && len(text) <= readLimit
 		if !f.whole {
-			text = text[:min(len(text), 1)] // enough to show that it is not empty
+			text = text[:min(len(text), 1)] // one byte is enough to show that the file is not empty
 		}
 		f.text = text
 	}

@@ -161,7 +161,7 @@ func (x Index) Uses(ctx context.Context, files []string, name string, onlyCalls 
 	})
 }
 
-// Built is what Rebuild did.
+// Built summarises the work of Rebuild.
 type Built struct {
 	Files, Symbols int
 	// Skipped says why a source file was not parsed.

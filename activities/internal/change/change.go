@@ -21,7 +21,7 @@ type File struct {
 	// file. A moved file has Kind Modified and two different paths.
 	Path, OldPath string
 	Kind          tree.ChangeKind
-	// Language and Role are those of Path.
+	// Language and Role classify the file at Path, for example as Go and as a test.
 	Language *code.Language
 	Role     code.Role
 	// Old and New return the content before and after, and cache it. A missing side is nil, and so

@@ -17,8 +17,8 @@ const (
 // Diff returns the positions, from 1 and in order, of the items added to now and of
 // those removed from old. The items may be lines or statements.
 func Diff(old, now []string) (added, removed []int) {
-	// The library compares characters, so each distinct item is given one. They start
-	// above the surrogates, which a Go string cannot hold.
+	// The diff library compares characters, so map each distinct item to one. The characters start above the
+	// UTF-16 surrogates, which are not valid runes.
 	const first = 0xE000
 	characters := map[string]rune{}
 	encode := func(items []string) (text []rune) {

@@ -29,7 +29,7 @@ type Checker struct {
 	Environ []string
 	// ExtraEnv holds NAME=value entries that override the clean environment.
 	ExtraEnv []string
-	// Trusted is optional. While it returns an error, every hint that starts a program is red.
+	// Trusted is optional. While it returns an error, every hint that starts a program fails.
 	Trusted func() error
 	// SHA256 says that the repository names its objects with SHA-256.
 	SHA256 bool
@@ -149,8 +149,9 @@ func (r *round) criterion(ctx context.Context, index int, criterion plan.Criteri
 	return checks, nil
 }
 
-// runIfTrusted is reuseOrRun, unless Trusted fails. It asks again after a pass, since another task's
-// agent may have changed the runner settings in between.
+// runIfTrusted checks a hint, but fails one that starts a program if r.Trusted returns an error. It calls
+// Trusted again after a pass, since another task's agent may have changed the test runner's settings
+// meanwhile.
 func (r *round) runIfTrusted(ctx context.Context, h plan.Hint, earlier []plan.Hint) (step.Check, error) {
 	if r.Trusted == nil || (h.Kind != plan.Shell && !r.services.Serves(h)) {
 		return r.reuseOrRun(ctx, h, earlier)

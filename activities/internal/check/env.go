@@ -11,8 +11,8 @@ var allowed = []string{
 	"CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "GOPATH", "GOMODCACHE", "GOCACHE", "GOFLAGS",
 }
 
-// Env returns the clean environment, sorted: the variables of Environ that are allowed or passed
-// through, overridden by ExtraEnv.
+// Env returns the sorted environment for checks: the variables of Environ that are allowed by default or by
+// the settings, overridden by ExtraEnv.
 func (c Checker) Env() []string {
 	entries := map[string]string{}
 	for _, entry := range c.Environ {

@@ -68,7 +68,7 @@ func (r *round) response(ctx context.Context, h plan.Hint, res *http.Response) s
 		if to := res.Header.Get("Location"); to != "" && !h.Follow && res.StatusCode/100 == 3 {
 			check.Message += fmt.Sprintf("; it redirects to %q, which only a hint ending in follow would fetch", to)
 		}
-		if res.StatusCode != http.StatusSwitchingProtocols { // that body is the connection itself
+		if res.StatusCode != http.StatusSwitchingProtocols { // the body of a 101 response is the open connection, which may never end
 			_, _ = io.CopyN(&excerpt, res.Body, limit)
 		}
 	case h.Contains == "":

@@ -36,7 +36,7 @@ func Compile(source string) (Pattern, error) {
 	return p, err
 }
 
-// allowReturn turns each $ into \r?$.
+// allowReturn turns each $ into \r?$, so that the pattern also matches lines that end in CRLF.
 func allowReturn(re *syntax.Regexp) {
 	for _, sub := range re.Sub {
 		allowReturn(sub)

@@ -42,7 +42,8 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 		check = r.late("the command")
 	default:
 		check.Reason, check.Message = command.Judge(report, exit.Code, h.MinTests)
-		// A command from the allowlist has no min-tests to catch a filter that selects nothing.
+		// Fail a test filter that selects nothing. A command that runs without a shell may have no min-tests
+		// to catch that.
 		if message := command.EmptyFilter(report); message != "" && check.Reason == "" && h.Words != nil {
 			check = red(plan.EmptyTestRun, "%s", message)
 		}

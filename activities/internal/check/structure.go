@@ -79,7 +79,7 @@ func (r *round) askIndex(ctx context.Context, h plan.Hint) step.Check {
 	return without
 }
 
-// ignored returns a test for the files that git ignores now.
+// ignored returns a function that reports whether git now ignores a file.
 func (r *round) ignored(ctx context.Context) (func(name string) bool, error) {
 	checkout, err := storage.Find(ctx, r.root)
 	if err != nil {

@@ -62,7 +62,7 @@ func ReadCritique(reply string) ([]string, error) {
 	return findings, nil
 }
 
-// Revision returns the prompt that asks for a PRD with its findings mended.
+// Revision returns the prompt that asks a model to rewrite a PRD so as to fix the findings.
 func Revision(prd string, findings []string, refused string) string {
 	var p page
 	p.paragraph("Revise this PRD so that its findings no longer apply. %s %s", hintPrimer, readOnly)

@@ -17,7 +17,7 @@ func (p *page) feedback(f step.Feedback) {
 	if f.TimedOut {
 		p.paragraph("It ran out of time and was stopped, so work in smaller steps.")
 	}
-	f.Violations, f.Conflicts = nil, nil // Task has already put these at the top of the prompt
+	f.Violations, f.Conflicts = nil, nil // func Task has already put these at the top of the prompt
 	p.failures(f)
 }
 

@@ -77,7 +77,7 @@ func ReadLesson(reply string) (string, error) {
 	return cut(*a.Lesson, maxLesson), nil
 }
 
-// ReadAim returns the pattern and file in a reply.
+// ReadAim returns the pattern and file that a model's reply proposes for a failing grep hint.
 func ReadAim(reply string) (pattern, file string, err error) {
 	type answer struct {
 		Pattern *string `json:"pattern"`

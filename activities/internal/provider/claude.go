@@ -30,7 +30,7 @@ func claudeMCPArgs(server Tools, configFile string) []string {
 }
 
 type claude struct {
-	// lastError is the code on the message that comes just before a failed result.
+	// lastError is the error code of claude's latest message, which explains a failed result that follows it.
 	lastError string
 	limited   bool
 	resetsAt  time.Time
@@ -131,8 +131,8 @@ func (c *claude) event(line []byte, s *stream) {
 			s.open(e.Session)
 		case e.Subtype != "api_retry":
 		case claudeErrors[e.Error] == step.Login && e.Attempt > 1:
-			// The first retry may succeed by refreshing a token. Give up after it, or claude retries
-			// for three more minutes.
+			// Claude's first retry may succeed by refreshing a token. Give up at the second, or claude keeps
+			// retrying for three more minutes.
 			s.fail(step.Fault{Kind: step.Login, Message: "the API refused claude's credentials"})
 		default:
 			s.retrying = "claude was still retrying: " + e.Error

@@ -57,7 +57,7 @@ func codexArgs(c Call) ([]string, error) {
 	return append(args, "-"), nil
 }
 
-// goCache returns Go's build cache, without which `go test` fails in the sandbox.
+// goCache returns the folder of Go's build cache. `go test` fails in codex's sandbox unless it is writable.
 func goCache() string {
 	dir := os.Getenv("GOCACHE")
 	if dir == "" {

@@ -15,7 +15,7 @@ func init() {
 	}
 }
 
-// maxEchoed is how many of a program's lines are shown as steps.
+// maxEchoed is how many lines of the program's output are shown as progress.
 const maxEchoed = 200
 
 // command reads the output of the user's own program. All that it prints is its reply. It has no

@@ -109,7 +109,7 @@ func (c *copilot) event(line []byte, s *stream) {
 	}
 }
 
-// end reads the token counts, which are not on standard output.
+// end reads the token counts from a file, since copilot does not print them.
 func (*copilot) end(s *stream) {
 	s.cumulative = true
 	var file struct {

@@ -42,7 +42,7 @@ type adapter struct {
 	args func(c Call) ([]string, error)
 	// newParser returns a parser for the output of one call.
 	newParser func() parser
-	// grants are the flags that let the agent do more, each with whether it takes a value.
+	// grants maps each CLI flag that widens the agent's permissions to whether that flag takes a value.
 	grants map[string]bool
 	// mcpArgs returns the arguments that give the agent an MCP server, which
 	// configFile also describes. It is nil if the CLI has no such flag.

@@ -34,16 +34,16 @@ type Outcome struct {
 	// Usage covers this call only, even if it continued a session.
 	Usage step.Usage
 	Fault *step.Fault
-	// Actions are the last of the agent's steps.
+	// Actions are the agent's most recent messages and tool calls.
 	Actions []step.Action
-	// Outside are the paths outside the tree that its tool calls named.
+	// Outside are the paths outside the repository that the agent's tool calls named.
 	Outside []string
 }
 
-// NewReader returns a reader that calls onAct for each of the agent's steps.
+// NewReader returns a Reader that calls onAct for each of the agent's messages and tool calls.
 func NewReader(c Call, onAct func(step.Action)) *Reader {
 	r := &Reader{parser: &command{}, stream: stream{call: c, onAct: onAct, over: make(chan struct{})}}
-	// Command refuses an unknown provider, so no output will come from one.
+	// An unknown provider needs no parser, since func Command refuses to start one.
 	if a, known := adapters[c.Model.Provider]; known {
 		r.parser = a.newParser()
 	}

@@ -34,7 +34,8 @@ type stream struct {
 	overOnce sync.Once
 }
 
-// inferFault classifies a failure that no event named. It returns nil if the call counts as an attempt.
+// inferFault classifies a failure that the CLI's events did not explain. It returns nil if the provider is not
+// to blame, so that the call counts as one of the task's attempts.
 func (s *stream) inferFault(stderr string) *step.Fault {
 	neverStarted := !s.started && s.exit.Code != 0 && !s.exit.Cut && !s.exit.TimedOut
 	switch {

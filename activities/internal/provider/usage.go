@@ -20,8 +20,8 @@ type billing int
 const (
 	// byToken prices the CLI's token counts by the model's [pricing] table.
 	byToken billing = iota
-	// byRequest prices premium requests by the [pricing] table that is named
-	// after the provider. Without that table it is byToken.
+	// byRequest prices premium requests by the [pricing] table named after the provider. Without that table,
+	// tokens are priced instead.
 	byRequest
 	// reportedCost is for a CLI that prints the cost itself.
 	reportedCost

@@ -15,16 +15,17 @@ import (
 )
 
 const (
-	// mark stands in the place of a secret.
+	// mark is the text that replaces a secret.
 	mark = "[masked]"
-	// Reach is how much text must be kept on each side of a cut, for a secret
-	// that the cut goes through to be recognised.
+	// Reach is how many bytes of context MaskRange needs on each side of a range, to recognise a secret that
+	// crosses the range's edge.
 	Reach = 8 << 10
 )
 
 var known struct {
 	sync.Mutex
-	// spellings is copied on write, so a reader may use the map after unlocking.
+	// spellings holds each secret in every encoding that is masked. It is copied on write, so a reader may use
+	// the map after unlocking.
 	spellings map[string]bool
 	environ   sync.Once
 }
@@ -72,7 +73,7 @@ func MaskRange(text string, from, to int) string {
 // span is a range of bytes.
 type span struct{ from, to int }
 
-// find returns where the secrets are, in order, with those that touch joined.
+// find returns the byte ranges of the secrets in text, in order, merging those that touch or overlap.
 func find(text string) []span {
 	spans := slices.Concat(findTokens(text), findPrivateKeys(text))
 	for value := range knownSpellings() {

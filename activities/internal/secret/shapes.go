@@ -57,7 +57,8 @@ func findTokens(text string) []span {
 	return spans
 }
 
-// insideWord keeps the end of "task-…" from being taken for "sk-…".
+// insideWord reports whether a match starts in the middle of a word, so that "task-…" is not taken for an
+// "sk-…" key.
 func insideWord(text string, at int) bool {
 	letter := func(c byte) bool { return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') }
 	return at > 0 && letter(text[at-1]) && letter(text[at]) && !escapeAtEnd().MatchString(text[max(0, at-32):at])

@@ -41,8 +41,8 @@ func addressOf(rawURL string) address {
 	return newAddress(u.Hostname(), u.Port())
 }
 
-// mention matches a scheme, a host and a port. Only the host is required, and
-// the port may be a "$" that stands for an expansion.
+// mention matches a scheme, a host and a port. Only the host is required, and the port may be a "$" that
+// starts a shell variable.
 var mention = regexp.MustCompile(`(?:(\w+)://(?:[^/@\s]*@)?)?(\[[0-9A-Fa-f:]+\]|[\w.-]+)(?::(\d+|\$))?`)
 
 // addressesIn returns every address that a hint might connect to. Most are false matches that no service has.

@@ -29,7 +29,7 @@ type server struct {
 	once     sync.Once
 	startErr error
 	cancel   context.CancelFunc
-	// ended is closed once the command is dead, and after that exit says why.
+	// ended is closed once the service's process has exited. Only then does exit hold the reason.
 	ended chan struct{}
 	exit  error
 }

@@ -5,9 +5,8 @@ import (
 	"path"
 )
 
-// Facts returns what parse makes of a file, from the index if a file with the
-// same content and extension has been parsed for the same purpose. So the facts
-// must not depend on the rest of the path, and must survive JSON.
+// Facts returns the result of parse for a file. Results are cached by content, extension and purpose, so they
+// must not depend on the rest of the path, and must survive a round trip through JSON.
 func Facts[T any](t *Tree, name, purpose string, parse func(source []byte) (T, error)) (facts T, err error) {
 	source, id, err := t.read(path.Clean(name))
 	if err != nil {

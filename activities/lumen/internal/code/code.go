@@ -46,8 +46,8 @@ type Symbol struct {
 	// Alias is a longer name that tells apart symbols with the same Name.
 	Alias string `json:"alias,omitempty"`
 	Path  string `json:"path"`
-	// Under is a prefix of Name, ending in "::", whose last part a hint may not omit. Rust's test modules
-	// use it. Enclosing functions need no Under, since they may never be omitted.
+	// Under is a prefix of Name, ending in "::", whose last part a hint must spell out, such as "tests::" for
+	// a Rust test module. Enclosing functions must always be spelt out, and need no Under.
 	Under string `json:"under,omitempty"`
 	// Flaw, if set, is why every hint on the symbol fails. It completes the sentence "KIND NAME
 	// in FILE …", for example with "is only declared, with no body".
@@ -104,7 +104,7 @@ func (o Outline) Sorted() Outline {
 // Binding says whether a name in code refers to the target, the symbol that is being searched for.
 type Binding int
 
-// The bindings. Only Bound is certain to be the target.
+// The values of Binding. Only Bound means that the name certainly refers to the target.
 const (
 	// Unknown means that the source does not show what the name refers to.
 	Unknown Binding = iota

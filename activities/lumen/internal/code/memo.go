@@ -14,11 +14,11 @@ func (m *Memo[K, V]) Get(key K, work func() V) V {
 	return (*m)[key]
 }
 
-// Chain counts the calls of Follow that are in progress. At most Limit may be.
+// Chain limits recursion by counting the nested calls of Memo.Follow, of which at most Limit are allowed.
 type Chain struct{ Limit, length int }
 
-// Follow is Get for work that may lead to other keys. If the work leads back to its own key,
-// that inner call gives circular. If the chain is at its limit, Follow gives tooLong and keeps nothing.
+// Follow is like Get, for work that may recursively look up other keys. A recursive lookup of the same key
+// returns circular. If c is at its depth limit, Follow returns tooLong and caches nothing.
 func (m *Memo[K, V]) Follow(c *Chain, key K, circular, tooLong V, work func() V) V {
 	if _, known := (*m)[key]; !known && c.length >= c.Limit {
 		return tooLong

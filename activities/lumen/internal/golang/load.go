@@ -10,16 +10,16 @@ import (
 	"strings"
 )
 
-// reach is how much code a loader type-checks. Uses starts with the least, which settles most
-// questions, and widens it while any name is unresolved. Loading too little can leave a name
-// unresolved, but binds one wrongly only through embedding.
+// reach is how much code a loader type-checks. Uses starts with the least, which settles most questions, and
+// loads more while any name is unresolved. With too little loaded, a name can resolve wrongly only if it is
+// reached through an embedded type.
 type reach int
 
 const (
 	twoFiles reach = iota
 	twoPackages
 	wholeTree
-	// ownImports adds the external packages that the file being searched imports.
+	// ownImports also loads the external packages that the searched file imports.
 	ownImports
 	dependencies
 )
@@ -43,7 +43,7 @@ type loader struct {
 	modules  modules
 	packages map[string]*types.Package
 	library  *library
-	// bound has the results for each file whose function bodies were checked, and asked the packages of those files.
+	// bound holds the type information of each fully checked file. asked holds the folders of those files.
 	bound map[string]*types.Info
 	asked map[string]bool
 }

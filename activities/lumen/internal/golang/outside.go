@@ -49,7 +49,7 @@ func libraryFor(p platform, m modules) *library {
 	return lib
 }
 
-// outdated reports whether something that was missing has been downloaded since.
+// outdated reports whether a package that was missing has been downloaded since.
 func (lib *library) outdated() bool {
 	lib.mu.Lock()
 	defer lib.mu.Unlock()
@@ -60,7 +60,7 @@ func (lib *library) outdated() bool {
 // that a cached answer expires once they are downloaded.
 func (lib *library) load(tree *code.Tree, importPath string) (*types.Package, error) {
 	if !filepath.IsAbs(toolchain().root) {
-		tree.LookedOutside() // Go may yet be installed
+		tree.LookedOutside() // Go is not installed, but may be later, so the answer must not be cached
 		return nil, errNotLoaded
 	}
 	lib.mu.Lock()
@@ -91,7 +91,7 @@ func (lib libraryImporter) Import(importPath string) (*types.Package, error) {
 		lib.packages[dir] = nil // an import cycle ends here
 		pkg = lib.check(dir)
 		if lib.packages[dir] = pkg; lib.ctx.Err() != nil {
-			delete(lib.packages, dir) // it may lack its imports
+			delete(lib.packages, dir) // checking was cancelled, so the package may be incomplete
 		}
 	}
 	if pkg == nil {

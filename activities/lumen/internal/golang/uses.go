@@ -50,7 +50,7 @@ type binder struct {
 	foreign bool
 	// unbuilt says that build constraints exclude the target's file whenever the searched file is built.
 	unbuilt bool
-	// settled becomes false if a wider reach could change what some name refers to.
+	// settled becomes false if loading more packages could change what some name refers to.
 	settled bool
 }
 

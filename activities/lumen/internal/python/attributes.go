@@ -6,7 +6,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// attribute resolves of.name, as it is used in the file f.
+// attribute resolves the attribute called name on the value of, for a use in the file f.
 func (l *language) attribute(f *file, of meaning, name string) meaning {
 	var m meaning
 	switch {
@@ -49,7 +49,8 @@ func (h valueInfo) key() string {
 	return ""
 }
 
-// patch is an assignment to an attribute. made is the call that constructed the instance, if that is known.
+// patch is an assignment to an attribute. made is the constructor call that created the assigned-to object, if
+// known.
 type patch struct {
 	line int
 	made *expr

@@ -17,7 +17,8 @@ type meaning struct {
 	// typing says that the name is bound only under TYPE_CHECKING, and so does not exist at run time.
 	typing bool
 
-	// symbol is the definition that the name refers to. If there is no symbol, what describes the thing for messages.
+	// symbol is the definition that the name refers to. If it is nil, the field what describes the value for
+	// messages.
 	symbol *code.Symbol
 	what   string
 	valueInfo
@@ -34,7 +35,8 @@ type valueInfo struct {
 	made *expr
 	// items is the class of a collection's elements.
 	items class
-	// function is the scope of a def's body, and in is the file that has the def.
+	// If the value is a function, function is the scope of its body, and the field in is the file that defines
+	// it.
 	function *scope
 	in       *file
 }
@@ -262,8 +264,8 @@ func (l *language) meanings(f *file, bindings []binding, local bool) []meaning {
 				declared = l.value(f, b.Type).valueInfo
 			}
 			m.valueInfo = l.value(f, b.Value).valueInfo
-			// Use the declared type if the value is unknown or None. Also use it outside a
-			// function, where other code may assign any subclass of that type.
+			// Use the declared type if the value is unknown or None. Also use it for a variable that is not
+			// local, since other code may assign it any subclass of that type.
 			unhelpful := m.valueInfo == (valueInfo{}) || m.none && b.Type != 0
 			if unhelpful || !local && m.class.file != nil && slices.Contains(l.order(m.class), declared.class) {
 				m.valueInfo = declared

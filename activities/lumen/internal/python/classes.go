@@ -66,7 +66,8 @@ func (l *language) order(c class) []class {
 	return c.file.orders.Follow(&l.chain, c.scope, unsure, unsure, func() []class { return l.mergeBases(c, unsure) })
 }
 
-// mergeBases works out the order of a class from those of its bases. It returns unsure if they conflict or are too many.
+// mergeBases computes a class's method resolution order from those of its bases. It returns unsure if they
+// conflict or are too many.
 func (l *language) mergeBases(c class, unsure []class) []class {
 	const most = 100
 	f := c.file

@@ -114,8 +114,8 @@ func (w *walker) definition(n, whole *syntax.Node, decorators []*syntax.Node) {
 	w.within(b.Body, func() { w.walk(n.Field("body")) })
 }
 
-// continues extends the symbol of first with a later definition: another overload, the implementation, or a
-// property's setter or deleter. The symbol's span never includes other code that lies between them.
+// continues merges a later definition, such as an overload or a property's setter, into the symbol of the
+// binding first. The symbol's span never includes other code that lies between the two.
 func (w *walker) continues(first *binding, next binding, name, whole *syntax.Node) {
 	s := &w.Symbols[first.Symbol]
 	adjacent := nothing.Match(w.source[first.endByte:whole.From])
@@ -124,7 +124,8 @@ func (w *walker) continues(first *binding, next binding, name, whole *syntax.Nod
 	}
 	if first.overload {
 		s.Pos, first.Body, first.Branch, first.overload = name.Start, next.Body, w.branch, next.overload
-		// The overloads may be under TYPE_CHECKING while the implementation is not. The symbol is then a real one.
+		// An implementation outside TYPE_CHECKING exists at run time, even if its overloads are under
+		// TYPE_CHECKING.
 		if !next.overload && !w.typing {
 			s.Flaw, first.Typing = "", false
 		}

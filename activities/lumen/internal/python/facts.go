@@ -56,11 +56,11 @@ type scope struct {
 	Self    bool `json:",omitempty"`
 	Async   bool `json:",omitempty"`
 
-	name         string // as it qualifies symbols
+	name         string // the prefix for the names of symbols defined in this scope
 	class        int    // the scope of the nearest class
 	self         string // a method's first parameter
 	enum         bool
-	shape        bool // a Protocol or TypedDict, which only declares
+	shape        bool // the class is a Protocol or TypedDict, whose body only declares members
 	returnsOther bool
 	nonlocals    map[string]bool
 }
@@ -115,25 +115,26 @@ const (
 	otherExpr exprKind = iota
 	noneExpr
 	nameExpr
-	// attributeExpr is Of.Name.
+	// attributeExpr is the attribute Name of the expression Of.
 	attributeExpr
-	// instanceExpr is the result of calling Of, or a value that is annotated with Of.
+	// instanceExpr is the result of calling the expression Of, or a value annotated with the type Of.
 	instanceExpr
 	// classExpr is the class whose scope is Scope.
 	classExpr
-	// superExpr is super() in the class Of. Its Or field is the expression
-	// for the name "super", which may be shadowed.
+	// superExpr is a call of super() in the class that the Of field gives. Its Or field is the expression for
+	// the name "super", which may be shadowed.
 	superExpr
 	// eitherExpr is a value that is one of the two expressions Of and Or.
 	eitherExpr
-	// enteredExpr is the x of "with Of as x".
+	// enteredExpr is the x in "with e as x", where e is the expression in the Of field.
 	enteredExpr
-	// itemExpr is Of[…].
+	// itemExpr is e[…], where e is the expression in the Of field.
 	itemExpr
-	// manyExpr is a collection of Of, and eachExpr the x of "for x in Of".
+	// With e as the expression in the Of field, manyExpr is a collection of e, and eachExpr is the x in "for x
+	// in e".
 	manyExpr
 	eachExpr
-	// awaitExpr is "await Of".
+	// awaitExpr is "await e", where e is the expression in the Of field.
 	awaitExpr
 )
 

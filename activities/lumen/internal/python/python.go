@@ -21,7 +21,7 @@ func Open(tree *code.Tree) code.Language {
 	return &language{tree: tree, chain: code.Chain{Limit: maxChain}}
 }
 
-// file is a file's facts, with memoised results of resolving them.
+// file is a parsed Python file, with the cached results of resolving its names.
 type file struct {
 	facts
 	path string

@@ -15,13 +15,14 @@ import (
 // recovery would lose definitions or move them between scopes.
 type repairer struct {
 	source []byte
-	// bare is the source with its strings and comments blanked.
+	// bare is the source with its strings and comments overwritten by spaces.
 	bare []byte
 	// holes maps the offset of each replaced statement to the names that it may have bound.
 	holes map[int][]string
 }
 
-// line is a logical line: from its first token to the start of the next one's line.
+// line is a logical line of Python. It runs from its first token to the start of the line on which the next
+// begins.
 type line struct{ indent, start, end int }
 
 var (
@@ -44,7 +45,7 @@ func repair(source []byte) ([]byte, map[int][]string) {
 // brackets only if the brackets are later closed.
 func (r *repairer) lines() []line {
 	var lines []line
-	var open []int // for each open bracket, how many lines had begun
+	var open []int // for each open bracket, len(lines) when it was opened
 	s, fresh := r.source, true
 	margin := len(s) - len(text.TrimBOM(s))
 	for i := margin; i < len(s); i++ {

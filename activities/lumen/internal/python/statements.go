@@ -164,7 +164,7 @@ func (w *walker) imports(n *syntax.Node, p []*syntax.Node) {
 	}
 }
 
-// export records that __all__ is set to a list, or with grows, extended by it.
+// export records an assignment of list to __all__, or, if grows is true, an extension of __all__ by list.
 func (w *walker) export(list *syntax.Node, grows bool) {
 	sure := w.branch == span{} && w.in == 0
 	if w.All == nil || !grows {

@@ -14,7 +14,7 @@ import (
 // maxNesting bounds the recursion. It is far deeper than Python itself lets brackets or blocks nest.
 const maxNesting = 5000
 
-// walker turns a syntax tree into facts.
+// walker walks a file's syntax tree and collects its definitions, scopes and uses of names.
 type walker struct {
 	facts
 	source []byte
@@ -22,10 +22,10 @@ type walker struct {
 	stub   bool
 	err    error
 
-	in     int // the scope
+	in     int // the index of the current scope
 	branch span
 	late   bool
-	typing bool // under "if TYPE_CHECKING"
+	typing bool // the walker is inside "if TYPE_CHECKING"
 	depth  int
 }
 
@@ -99,7 +99,7 @@ func (w *walker) key(name string) string {
 
 func (w *walker) name(n *syntax.Node) string { return w.key(n.Text()) }
 
-// bind binds a name in the current scope, taking effect at the end of the node after.
+// bind binds a name in the current scope. The binding takes effect at the end of the node passed as after.
 func (w *walker) bind(name string, after *syntax.Node, b binding) {
 	b.At, b.Branch, b.Typing = after.End, w.branch, w.typing && b.Kind != declared && !w.scope().shape
 	add(&w.scope().Names, name, b)
@@ -171,7 +171,7 @@ func (w *walker) walk(n *syntax.Node) int {
 		of := w.walk(p[0])
 		w.each(p[1:])
 		return w.expr(expr{Kind: itemExpr, Of: of})
-	// The grammar can misread "*f()" as a call of "*f", so look through a splat as through brackets.
+	// The grammar can misread "*f()" as a call of "*f", so treat "*f" like "(f)" and walk what is inside.
 	case "parenthesized_expression", "list_splat":
 		return w.walk(n.Parts()[0])
 	case "boolean_operator":

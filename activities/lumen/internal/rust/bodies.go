@@ -8,7 +8,8 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// value records the uses in an expression, in the scope at, and returns the index of its expr, or 0.
+// value records the names that expression n uses in the scope with index at. It returns n's index in Exprs, or
+// 0.
 func (r *reader) value(n *syntax.Node, at int) int {
 	if n == nil || r.depth > maxDepth {
 		return 0

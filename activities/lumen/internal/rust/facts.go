@@ -33,7 +33,7 @@ type scope struct {
 	Trait int `json:",omitempty"`
 }
 
-// space is a set of namespaces.
+// space is a set of Rust's namespaces, such as types and values.
 type space uint8
 
 const (
@@ -46,7 +46,7 @@ const (
 type role uint8
 
 const (
-	// hidden is a name that a macro or unparsed text may define.
+	// hidden marks a name that a macro or unparsed text may define.
 	hidden role = iota
 	imported
 	local
@@ -81,13 +81,14 @@ type def struct {
 	Name  string
 	Space space
 	Scope int
-	// Symbol is its index in facts.Symbols, or 0 if it has no symbol.
+	// Symbol is the definition's index in facts.Symbols, or 0 if it has no symbol.
 	Symbol int        `json:",omitempty"`
 	Vis    visibility `json:",omitempty"`
 	Cfg    bool       `json:",omitempty"`
 	// Expr depends on Role: an import's path, a local's value, a function's return type, or else the declared type.
 	Expr int `json:",omitempty"`
-	// Body is the scope of its items, fields or variants, and Generics the scope of its generic parameters.
+	// Body is the scope of the definition's items, fields or variants, and Generics that of its generic
+	// parameters.
 	Body     int `json:",omitempty"`
 	Generics int `json:",omitempty"`
 	// Index is a generic parameter's position in its list.
@@ -115,8 +116,8 @@ type op uint8
 
 const (
 	opUnknown   op = iota
-	opName         // Name
-	opImported     // Name, at the head of a use path
+	opName         // a plain name, held in Name
+	opImported     // Name as the first part of a use path
 	opGlobal       // ::Name
 	opCrate        // extern crate Name
 	opMember       // Of::Name
@@ -131,7 +132,7 @@ const (
 	opUnwrap       // Of?
 	opAwait        // Of.await
 	opSequence     // [Args[0]], a type
-	opElement      // what a loop over Of gives
+	opElement      // an element from looping over Of
 )
 
 // expr is a path, a type or a value.

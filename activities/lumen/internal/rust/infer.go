@@ -39,8 +39,8 @@ func (r *resolver) typ(u *unit, i int) meaning {
 
 var untyped = unsure("is reached through a value or a type that is not declared or constructed where it can be seen")
 
-// fill substitutes args for the generic parameters of the definition of, within the type m.
-// Other parameters, and deeply nested arguments, become unknown.
+// fill substitutes args for the generic parameters of a definition, passed as of, wherever they occur in the
+// type m. Other parameters, and deeply nested arguments, become unknown.
 func fill(m, of meaning, args []meaning, depth int) meaning {
 	if m.is(parameter) {
 		if i := m.def.Index; m.unit == of.unit && m.def.Scope == of.def.Generics && i >= 0 && i < len(args) {
@@ -60,7 +60,8 @@ func fill(m, of meaning, args []meaning, depth int) meaning {
 
 var (
 	pointers = set("Box Rc Arc MutexGuard RwLockReadGuard RwLockWriteGuard Ref RefMut")
-	// A loop over one of the collections, or over the result of a method in iterates, gives its first type argument.
+	// Looping over a type in collections, or over the result of a method in iterates, yields the collection's
+	// first type argument.
 	collections = set("Vec VecDeque HashSet BTreeSet")
 	iterates    = set("iter iter_mut into_iter")
 	guards      = map[string]string{
@@ -203,7 +204,7 @@ func (r *resolver) result(u *unit, call expr) meaning {
 	case method && owner.pointee().state == outside && guards[owner.pointee().name()+"::"+e.Name] != "":
 		return owner.pointee().locked(e.Name)
 	case !method && (owner.pointer() || owner.state == outside && cells[owner.name()]) && len(call.Args) > 0 && e.Name == "new":
-		// The content has the type of the argument, unless a turbofish has given it.
+		// The wrapped value has the argument's type, unless explicit type arguments (::<T>) gave one.
 		if owner.args == nil {
 			owner.args = []meaning{r.typeOf(u, call.Args[0])}
 		}

@@ -21,7 +21,8 @@ var (
 	standardMacros = set(`print println eprint eprintln format format_args write writeln panic todo unimplemented unreachable
 		assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne dbg vec matches`)
 	standardCrates = set("std core alloc")
-	// A name between a token of beforeName and one of afterName is a whole macro argument.
+	// A name counts as a whole macro argument if the token before it is in beforeName and the one after in
+	// afterName.
 	beforeName, afterName = set("( [ { , ; >"), set(") ] } , ; = :")
 	// libraryMacros are common third-party macros whose arguments are parsed too. They
 	// take fields and options as well as a format string.
@@ -164,8 +165,8 @@ func invocation(n *syntax.Node) *syntax.Node {
 	return n
 }
 
-// macroStatement defines, with the role hidden, the names that a macro may define.
-// It returns the scope for the statements that follow.
+// macroStatement records the names that a macro invocation might define, so that uses of them count as
+// uncertain. It returns the scope for the statements that follow.
 func (r *reader) macroStatement(n *syntax.Node, home, at int, inBlock bool) int {
 	name := shortName(n.Field("macro"))
 	rules, known := r.rules[name]

@@ -19,8 +19,8 @@ var (
 	}
 )
 
-// associated finds a method, constant or variant of the type owner. If only is a trait, it looks
-// only in that trait. dot says that the name is called as value.name().
+// associated finds a method, constant or variant of the type owner. If the argument only names a trait, the
+// search is limited to that trait. dot says that the name is called as value.name().
 func (r *resolver) associated(from place, owner, only meaning, name string, in space, dot bool) meaning {
 	outer := owner
 	if dot {
@@ -80,7 +80,7 @@ func (r *resolver) ofTrait(m meaning, name string, in space, seen map[*def]bool)
 	return one(all)
 }
 
-// search collects the items of one name from the impls of a struct or enum.
+// search collects the methods and other items with a given name from the impl blocks of a struct or enum.
 type search struct {
 	*resolver
 	from place
@@ -94,9 +94,11 @@ type search struct {
 	inherent []meaning
 	// partial says that an inherent item exists only under a cfg, or only for some type arguments.
 	partial bool
-	// ofTraits are items from trait impls for the type itself, and blanket from generic impls that may apply to it.
+	// ofTraits are items from trait impls for the type itself. blanket are items from generic impls that may
+	// apply.
 	ofTraits, blanket []candidate
-	// early are items that method lookup may find before the inherent one, such as those of an impl for the pointer.
+	// early are items that Rust may find before the type's own method, such as those of an impl for a pointer
+	// to it.
 	early []meaning
 }
 
@@ -224,7 +226,8 @@ func (s *search) choose() meaning {
 		if own.def == nil || !s.dot && !s.partial {
 			return own
 		}
-		// An inherent method takes precedence over a trait's only if it takes self in the same way, or by & against &mut.
+		// The type's own method wins over a trait's only if both take self alike, or it takes &self and the
+		// trait's &mut self.
 		all = []meaning{own}
 		for _, c := range slices.Concat(s.ofTraits, s.blanket) {
 			if s.partial || c.item.def != nil && c.item.def.Receiver != own.def.Receiver && (own.def.Receiver != "&" || c.item.def.Receiver != "&mut") {

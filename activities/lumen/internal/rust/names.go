@@ -28,7 +28,7 @@ type meaning struct {
 	state state
 	// why explains the states unknown and ambiguous. It completes the sentence "NAME at FILE:LINE …".
 	why string
-	// path is the full path of something whose state is outside.
+	// path is the full path of an item from outside the project, such as one in std.
 	path string
 	unit *unit
 	def  *def
@@ -175,7 +175,8 @@ func (r *resolver) head(p place, e expr, in space) meaning {
 		library, declared = r.crate(p.unit, e.Name)
 	}
 	if e.Op == opName || e.Op == opImported {
-		// An import ignores globs if a crate has the name, since rustc rejects a glob that shadows a crate there.
+		// In a use path, a crate's name wins over glob imports, since rustc rejects a glob that shadows a
+		// crate there.
 		if m := r.lookup(p, e.Name, in, e.Op == opName || !declared); m.state != absent {
 			return m
 		}
@@ -223,8 +224,8 @@ func (r *resolver) lookup(from place, name string, in space, globs bool) meaning
 	}
 }
 
-// unseenGlob returns an unknown meaning if a block has an unresolved glob import
-// that may shadow the name. Otherwise the result is absent.
+// unseenGlob returns an unknown meaning if a block has an unresolved glob import that may shadow the name, and
+// otherwise the zero meaning.
 func (r *resolver) unseenGlob(p place, name string) meaning {
 	for _, g := range p.scope().Globs {
 		m := r.typ(p.unit, g.Expr)

@@ -13,7 +13,7 @@ import (
 // maxDepth bounds the recursion, both in reading a syntax tree and in resolving a name.
 const maxDepth = 400
 
-// reader turns a file into facts.
+// reader walks a file's syntax tree and collects its definitions, scopes and uses of names.
 type reader struct {
 	*facts
 	source []byte

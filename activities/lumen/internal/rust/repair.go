@@ -7,7 +7,8 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-// blankNewSyntax blanks keywords that are newer than the grammar. None of them affects what a name refers to.
+// blankNewSyntax overwrites with spaces the keywords that are too new for the parser. None affects what a name
+// refers to.
 func blankNewSyntax(source []byte, tokens []token) {
 	at := func(i int) string {
 		if i < 0 || i >= len(tokens) {

@@ -1,5 +1,6 @@
-// Package rust resolves names in Rust. One pass turns a file into facts, and a resolver then follows the module
-// tree and the imports. Macros are not expanded, and every cfg is treated as possibly on or off.
+// Package rust resolves names in Rust. One pass collects a file's definitions and uses, and a resolver then
+// follows the module tree and the imports. Macros are not expanded, and every cfg is treated as possibly on or
+// off.
 package rust
 
 import (
@@ -67,7 +68,8 @@ func (r *resolver) Uses(file string, target code.Symbol) ([]code.Use, error) {
 			}
 			continue
 		}
-		// A use with another name can be the target only through "use … as". That cannot rename a method.
+		// A use under another name can be the target only if "use … as" renamed it, which is impossible for a
+		// method.
 		if e.Name != name && (target.Kind == code.Method || e.Op == opMethod || u.Space&in == 0) {
 			continue
 		}

@@ -136,8 +136,8 @@ func (r *resolver) enter(u *unit, d *def) place {
 	return place{inner, 0}
 }
 
-// units returns a unit for each place at which a file is declared as a
-// module, or one stray unit. The file must be readable.
+// units returns the file once for each place where it is declared as a module, or once as a stray if there is
+// none. The file must be readable.
 func (r *resolver) units(file string) []*unit {
 	return r.placed.Get(file, func() []*unit { return r.locate(file) })
 }

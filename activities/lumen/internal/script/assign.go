@@ -17,8 +17,8 @@ type binding struct {
 	span *syntax.Node
 }
 
-// leaves calls leaf for each name or target in a pattern, with b narrowed
-// to the part of the value that it receives.
+// leaves calls leaf for each name or member that a destructuring pattern assigns to, passing a copy of b whose
+// value is the part assigned there.
 func (w *walker) leaves(n *syntax.Node, p place, b binding, leaf func(*syntax.Node, binding)) {
 	if n == nil || w.depth > maxNesting {
 		return
@@ -145,8 +145,8 @@ func (w *walker) assignment(n *syntax.Node, p place) exprID {
 	return 0
 }
 
-// give records an assignment. The first one to a name declared without a
-// value sets Value, and any other sets Rebound.
+// give records an assignment to the declared name. The first to a name declared without a value sets d.Value.
+// Any other marks the name as reassigned.
 func (d *decl) give(value exprID) {
 	if d.empty {
 		d.Value, d.empty = value, false

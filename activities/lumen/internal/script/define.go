@@ -198,8 +198,8 @@ func bare(n *syntax.Node) *syntax.Node {
 	return n
 }
 
-// valueKind returns the kind function if n is a function expression,
-// code.Class if it is a class, and otherwise the kind other.
+// valueKind classifies the expression n. It returns its function argument for a function expression,
+// code.Class for a class, and its other argument for anything else.
 func valueKind(n *syntax.Node, function, other plan.SymbolKind) plan.SymbolKind {
 	switch bare(n).Type() {
 	case "arrow_function", "function_expression", "generator_function":
@@ -210,13 +210,13 @@ func valueKind(n *syntax.Node, function, other plan.SymbolKind) plan.SymbolKind 
 	return other
 }
 
-// value is visit for an expression that may be the value of a symbol. full is that symbol's name, or "".
+// value walks an expression that may be the value of the symbol named full, which is "" if there is no symbol.
 func (w *walker) value(n *syntax.Node, p place, full string) exprID {
 	return w.valueOf(n, p, full, 0, nil)
 }
 
-// valueOf is value with two more inputs: what "this" means in a non-arrow function, and the
-// symbols that a named function or class expression's own name refers to.
+// valueOf is like the value method, but also takes what "this" means in a non-arrow function, and the symbols
+// that a named function or class expression's own name refers to.
 func (w *walker) valueOf(n *syntax.Node, p place, full string, this exprID, symbols []int) exprID {
 	b, kind := bare(n), valueKind(n, code.Function, "")
 	if b == nil || w.depth > maxNesting {

@@ -56,9 +56,9 @@ func (w *walker) definingAssignment(n *syntax.Node, p place) bool {
 	return true
 }
 
-// exportedValue returns the declaration for an expression that is exported under a name. A
-// reference to something else becomes an alias. A function or class becomes a symbol of that
-// kind, and any other value a symbol of the kind other.
+// exportedValue returns the declaration for an expression that is exported under a name. A reference to
+// something else becomes an alias. A function or class becomes a symbol of that kind, and any other value a
+// symbol whose kind is the argument other.
 func (w *walker) exportedValue(name string, at, n, value *syntax.Node, p place, other plan.SymbolKind, this exprID) *decl {
 	if kind := bare(value).Type(); kind == "identifier" || kind == "member_expression" || w.imported(value) {
 		return &decl{Line: n.Start.Line, Alias: true, Value: w.visit(value, p)}

@@ -17,7 +17,7 @@ type facts struct {
 	ES bool
 }
 
-// write is an assignment to a member of Of.
+// write is an assignment to a member of the object that the expression Of gives.
 type write struct {
 	Line int
 	Of   exprID
@@ -34,7 +34,7 @@ const (
 	exportScope
 )
 
-// space is a namespace, such as that of values or of types. It is the prefix of a key in scope.Names.
+// space is one of TypeScript's namespaces, such as values or types. It is the prefix of a key in scope.Names.
 type space string
 
 const (
@@ -69,7 +69,7 @@ type result struct {
 type decl struct {
 	Line    int
 	Symbols []int `json:",omitempty"`
-	// Value is the assigned expression, and Type is an instance of the declared type.
+	// Value is the assigned expression. Type is an expression that stands for a value of the declared type.
 	Value, Type exprID `json:",omitempty"`
 	// Alias says that the name is only another name for Value, as an import is.
 	Alias    bool `json:",omitempty"`
@@ -87,16 +87,16 @@ type op int
 
 const (
 	opUnknown  op = iota
-	opName        // Name, as Scope sees it
+	opName        // Name, looked up from Scope
 	opMember      // Of.Name
-	opObject      // the thing whose members are Scope
+	opObject      // an object whose members are the names in Scope
 	opInstance    // an instance of Of
-	opSuper       // Of, without its own members
-	opCast        // Of, or failing that As
-	opImport      // the module Name
-	opRequire     // the same, if Scope has no require of its own
+	opSuper       // Of without its own members, as "super" sees it
+	opCast        // Of, cast to the type As
+	opImport      // an import of the module Name
+	opRequire     // require(Name), unless Scope defines its own require
 	opCall        // what calling Of returns
-	opAwait       // the same, awaited
+	opAwait       // what calling Of returns, awaited
 )
 
 // expr is an expression or a type, reduced to what is needed to resolve names.

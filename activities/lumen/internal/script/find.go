@@ -45,7 +45,8 @@ func (r *resolver) member(f *file, of value, e expr) value {
 	return v
 }
 
-// written returns the "file:line" at which f may assign to the member that x found, or "".
+// written returns the "file:line" at which f may assign to the member that the lookup result x refers to, or
+// "".
 func (r *resolver) written(f *file, of value, x finding, e expr) string {
 	for _, w := range f.Writes[e.Name] {
 		to := r.eval(f, w.Of)

@@ -41,8 +41,8 @@ func (w *walker) key(m *syntax.Node, p place) *syntax.Node {
 	return at
 }
 
-// method declares the method m in the scope members, and walks it. It adds a symbol only
-// if owned, which says that the class or object has a name.
+// method declares the method m in the given scope of members, and walks it. It adds a symbol only if owned is
+// true, meaning that the class or object has a name.
 func (w *walker) method(kind plan.SymbolKind, m *syntax.Node, p place, members scopeID, s space, owned bool, this exprID) {
 	full, own := "", scopeID(0)
 	if at := w.key(m, p); at != nil && owned {

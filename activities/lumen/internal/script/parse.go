@@ -20,8 +20,8 @@ func grammarOf(ext string) syntax.Grammar {
 	return syntax.JavaScript
 }
 
-// parse returns a file's facts. A file with a syntax error is parsed one top-level statement at a time,
-// since tree-sitter's own recovery moves definitions in and out of one another.
+// parse returns a file's definitions, scopes and uses of names. A file with a syntax error is parsed one
+// top-level statement at a time, since tree-sitter's own recovery moves definitions in and out of one another.
 func parse(grammar syntax.Grammar, source []byte) *facts {
 	w := newWalker()
 	root := syntax.Parse(grammar, source)

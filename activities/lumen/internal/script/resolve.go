@@ -1,5 +1,5 @@
-// Package script resolves names in JavaScript and TypeScript, with JSX. One pass turns a file into facts,
-// and a resolver then follows a name through the facts of the imported files.
+// Package script resolves names in JavaScript and TypeScript, with JSX. One pass collects a file's definitions
+// and uses, and a resolver then follows each name through the imported files.
 package script
 
 import (
@@ -17,7 +17,7 @@ type resolver struct {
 	tree    *code.Tree
 	files   map[string]*file
 	configs code.Memo[string, mapping]
-	// workspaces caches the results of the method packages, by folder.
+	// workspaces caches the npm workspace packages that are visible from each folder.
 	workspaces code.Memo[string, map[string][]string]
 	chain      code.Chain
 }
@@ -41,7 +41,8 @@ type holder struct {
 
 // value is the result of resolving an expression.
 type value struct {
-	// is has the symbols that the expression refers to, and at is the "file:line" of its declaration.
+	// The field is holds the symbols that the expression refers to, and at holds the "file:line" of its
+	// declaration.
 	is []code.Symbol
 	at string
 	// Members are looked up first in module's exports, and then in holder.

@@ -50,8 +50,8 @@ func (w *walker) typeExpr(n *syntax.Node, kind string, p place) exprID {
 	return 0
 }
 
-// qualified returns the expression for a dotted name of a type or
-// namespace. With used, it records each part as a use.
+// qualified returns the expression for a dotted name of a type or namespace. If used is true, it records each
+// part as a use.
 func (w *walker) qualified(n *syntax.Node, p place, used bool) exprID {
 	e, last := expr{Op: opName, Space: types, Scope: p.scope}, n
 	if left := n.Field("module", "object"); left != nil {

@@ -10,7 +10,7 @@ import (
 
 const maxNesting = 2000
 
-// walker gathers a file's facts.
+// walker walks a file's syntax tree and collects its definitions, scopes and uses of names.
 type walker struct {
 	facts
 	// After a syntax error, nodes from limit on are not trusted, and uses on the lines in brokenLines are dropped.

@@ -25,7 +25,8 @@ func Parse(g Grammar, source []byte) *Node { return ParsePiece(g, source, 0, 0) 
 
 // Node is a node of a syntax tree. Its methods take a nil Node as one with no type, text or children.
 type Node struct {
-	// Start and End are where the node begins and the place just after it. From and To are the same, as byte offsets.
+	// Start is where the node begins, and End is just after it. From and To are the same positions as byte
+	// offsets.
 	Start, End code.Pos
 	From, To   int
 	Parent     *Node
@@ -77,7 +78,8 @@ func (n *Node) Child(kind string) *Node {
 	return n.first(func(c *Node) bool { return c.IsNamed && c.kind == kind })
 }
 
-// Field returns the child in the first of the grammar's fields that the node has, or nil. An error node has no fields.
+// Field returns the node's child for the first of the grammar's field names that it has, or nil. An error node
+// has no fields.
 func (n *Node) Field(names ...string) *Node {
 	for _, name := range names {
 		if found := n.first(func(c *Node) bool { return c.field == name && !n.IsError }); found != nil {
