@@ -27,7 +27,7 @@ type Blobs struct {
 
 var _ step.Blobs = (*Blobs)(nil)
 
-// NewBlobs returns the blobs in dir, which the first Put makes.
+// NewBlobs returns a blob store in dir. The first Put creates the folder.
 func NewBlobs(dir string) *Blobs { return &Blobs{dir: dir} }
 
 // Blobs returns the blob store of the checkout's runs.

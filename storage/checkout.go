@@ -113,7 +113,8 @@ func (c Checkout) SetAside(path string) error {
 	return os.Rename(path, filepath.Join(damaged, time.Now().UTC().Format("20060102T150405.000Z-")+filepath.Base(path)))
 }
 
-// Views returns the folder of a run's views, which can always be rebuilt.
+// Views returns the folder of a run's reports, logs and transcripts, which can always be rebuilt from its
+// history.
 func (c Checkout) Views(slug string) string {
 	return filepath.Join(c.Root, ".tenaz", slug)
 }

@@ -43,7 +43,8 @@ func (c Checkout) VersionAt(ctx context.Context, rev, path string) (Version, err
 	if err := c.hasHistory(path); err != nil {
 		return Version{}, err
 	}
-	// In two steps, because a revision such as ":/text" would swallow the suffix ^{commit}.
+	// Resolve the revision before adding ^{commit}, since one such as ":/text" would take that as part of its
+	// text.
 	commit, err := c.git().Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
 	if err == nil {
 		commit, err = c.git().Line(ctx, "rev-parse", "--verify", "--quiet", commit+"^{commit}")
@@ -57,7 +58,8 @@ func (c Checkout) VersionAt(ctx context.Context, rev, path string) (Version, err
 	if c.commitHas(ctx, commit, path) {
 		return c.version(ctx, commit, path)
 	}
-	// The file may have had another name then. Even a partial list of its names may include that one.
+	// The file may have had another name in that commit. Ignore errors, as a partial list of names may still
+	// include it.
 	earlier, _ := c.renames(ctx, path)
 	for _, v := range earlier {
 		if c.commitHas(ctx, commit, v.Path) {

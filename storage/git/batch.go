@@ -111,7 +111,7 @@ func (b *Batch) stopIdle(matches func(*batchProcess) bool) {
 	})
 }
 
-// ask also reports whether git began to reply, and so whether read was called.
+// ask sends a request and calls read with git's reply. answered is false if git never began to reply.
 func (p *batchProcess) ask(ctx context.Context, request string, read func(*bufio.Reader) error) (answered bool, err error) {
 	defer context.AfterFunc(ctx, p.kill)()
 	// Write while reading, or a long request and its reply would fill both pipes.

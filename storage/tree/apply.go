@@ -84,7 +84,7 @@ type applier struct {
 	syncs     errgroup.Group
 }
 
-// syncsAtOnce lets many files share one commit of the disk's journal.
+// syncsAtOnce is how many files are synced in parallel, so that they share one commit of the disk's journal.
 const syncsAtOnce = 16
 
 func (a *applier) apply(ctx context.Context, deltas []delta) error {
@@ -243,7 +243,7 @@ func fill(f *os.File, m mode, old fs.FileInfo, content io.Reader) error {
 	return err
 }
 
-// obstacle returns the first name above path that exists and is no real folder.
+// obstacle returns the first ancestor of path that exists but is not a folder, such as a file or a symlink.
 func (a *applier) obstacle(path string) string {
 	for i := range len(path) {
 		if path[i] != '/' {

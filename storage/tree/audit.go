@@ -13,8 +13,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// errUnsafe means that a tree has an entry that no snapshot has, and that applying
-// it could write outside the work tree or into git's or Tenaz's own files.
+// errUnsafe means that a tree has an entry that Snapshot would never produce, so that applying it could write
+// outside the work tree or into git's or Tenaz's own files.
 var errUnsafe = errors.New("the tree is not safe to lay out")
 
 // maxDepth bounds the recursion. No system accepts a path with this many folders.
@@ -40,7 +40,8 @@ func (a *audit) tree(t step.Tree) error {
 	if err := a.verify("", []item{{"", entry{subtree, string(t)}}}, 0); err != nil {
 		return err
 	}
-	// These names are unsafe only at one path, so verify, whose results are cached by id, cannot check them.
+	// Check the reserved paths, such as .tenaz, separately. The verify method caches its results by object id,
+	// so it cannot apply a rule that depends on an object's path.
 	for _, path := range append([]string{".tenaz"}, a.repo.reservedDirs...) {
 		if err := a.forbid("", string(t), strings.Split(path, "/")); err != nil {
 			return err
@@ -106,7 +107,7 @@ func (a *audit) folder(dir, id string, depth int) error {
 	return a.verify(dir, items, depth+1)
 }
 
-// forbid fails if the folder has anything at the path made of these names.
+// forbid fails if the tree object id has anything at the relative path whose parts are names.
 func (a *audit) forbid(dir, id string, names []string) error {
 	items, err := a.from.items(a.ctx, id)
 	for _, it := range items {

@@ -19,7 +19,7 @@ import (
 // A snapshot holds a file's bytes as they are on disk. Git "cleans" those before it commits them: it
 // converts line endings and encodings, and runs filters such as LFS.
 
-// cleaning says how git cleans a file.
+// cleaning says how git converts a file's content when it commits the file.
 type cleaning struct {
 	lineEndings bool
 	// content means that more than the line endings may change.
@@ -28,7 +28,8 @@ type cleaning struct {
 	streamed bool
 }
 
-// cleanings returns those of the files that git may clean, by name.
+// cleanings returns how git would convert each of the named files on commit, omitting those that it leaves
+// alone.
 func (u userRepo) cleanings(ctx context.Context, names []string) (map[string]cleaning, error) {
 	config, err := u.settings(ctx)
 	if err != nil {
@@ -54,9 +55,9 @@ func (u userRepo) cleanings(ctx context.Context, names []string) (map[string]cle
 	return found, err
 }
 
-// cleanBlobs returns, by name, the id of the cleaned form of each file that cleaning may alter. It leaves
-// out a file that git refuses to clean, or would have to hold in memory although it is large. flags are
-// passed to `git hash-object`.
+// cleanBlobs returns, by file name, the blob id that each file would have after git's conversion on commit. It
+// leaves out a file that git refuses to convert, or a large one that git would have to hold in memory. flags
+// are passed to `git hash-object`.
 func (r *Repo) cleanBlobs(ctx context.Context, g git.Runner, files listing, how map[string]cleaning, flags ...string) (map[string]string, error) {
 	var names, blobs []string
 	for name := range how {
@@ -82,7 +83,7 @@ func (r *Repo) cleanBlobs(ctx context.Context, g git.Runner, files listing, how 
 			}
 			stdin, args = bytes.NewReader(data), append(args, "--stdin")
 		case how[name].streamed:
-			// Git streams only from a file.
+			// Use a temporary file, since git reads all of its standard input into memory.
 			temp, err := os.CreateTemp(r.stateDir, tempPrefix)
 			if err != nil {
 				return err
@@ -110,7 +111,7 @@ func (r *Repo) cleanBlobs(ctx context.Context, g git.Runner, files listing, how 
 // tempPrefix starts the name of a temporary file in the private repository.
 const tempPrefix = "tmp_"
 
-// cleanChange returns two trees with the files that differ between them in their cleaned form.
+// cleanChange returns both trees with each file that differs between them converted as git would on commit.
 func (r *Repo) cleanChange(ctx context.Context, from, to step.Tree) (step.Tree, step.Tree, error) {
 	user, inGit := r.user()
 	deltas, err := r.diff(ctx, from, to)
@@ -125,7 +126,7 @@ func (r *Repo) cleanChange(ctx context.Context, from, to step.Tree) (step.Tree, 
 	if err != nil || len(how) == 0 {
 		return from, to, err
 	}
-	// The cleaned blobs go among the snapshots, and not into the user's repository.
+	// Write the converted blobs to Tenaz's private repository, and not to the user's.
 	g := user.WithEnv("GIT_OBJECT_DIRECTORY="+filepath.Join(r.dir, "objects")).WithOptions("-c", "core.fsync=objects")
 	oldIDs, oldErr := r.cleanBlobs(ctx, g, before, how, "-w")
 	newIDs, newErr := r.cleanBlobs(ctx, g, after, how, "-w")

@@ -9,9 +9,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Adopt returns base with the changes from commit since to commit head applied, in the
-// form that the work tree has them. now is a snapshot of the work tree. So a file that
-// the user committed or pulled, and has not touched since, is the same in the result as in now.
+// Adopt brings the user's new commits into the snapshot base: it applies the changes from commit since to
+// commit head. now is a snapshot of the work tree, and decides details such as line endings, so that a
+// committed file with no later edit is the same in the result as in now.
 //
 // If since is "", all of head is new. If since has been pruned, head's changes are unknown,
 // so Adopt takes head's version of each file that differs between base and now, and deletes nothing.
@@ -33,9 +33,8 @@ func (r *Repo) Adopt(ctx context.Context, base, now step.Tree, since, head step.
 	return t, nil
 }
 
-// CommitTree returns a commit's content as a snapshot would see it, so that it differs
-// from the snapshot like only where the code does. Line endings, filters, submodules,
-// a sparse checkout and .tenaz/ make no difference of their own.
+// CommitTree returns a commit's content as a snapshot, for comparing with the snapshot passed as like. Line
+// endings, filters, submodules, a sparse checkout and .tenaz/ cause no differences between the two.
 func (r *Repo) CommitTree(ctx context.Context, commit step.Commit, like step.Tree) (step.Tree, error) {
 	if err := checkIDs("commit", commit); err != nil {
 		return "", err
@@ -46,7 +45,7 @@ func (r *Repo) CommitTree(ctx context.Context, commit step.Commit, like step.Tre
 	}
 	t, err := r.convert(ctx, like, like, func(c *converter, base listing) error {
 		for path := range base {
-			c.result[path] = entry{} // removed, unless the commit has it
+			c.result[path] = entry{} // mark the file as removed; addCommit overrides this if the commit has it
 		}
 		return c.addCommit(user, commit)
 	})
@@ -56,7 +55,7 @@ func (r *Repo) CommitTree(ctx context.Context, commit step.Commit, like step.Tre
 	return t, nil
 }
 
-// addCommit converts all the files of a commit and of its submodules.
+// addCommit adds to c.result all the files of a commit and of its submodules, as a work tree would have them.
 func (c *converter) addCommit(u userRepo, commit step.Commit) error {
 	files, err := c.committed(u, commit)
 	if err != nil {
@@ -84,7 +83,7 @@ func (c *converter) addCommit(u userRepo, commit step.Commit) error {
 	return c.addFiles(u, commit, files)
 }
 
-// addChanged converts the files that differ between two commits.
+// addChanged adds to c.result the files that differ between two commits, as a work tree would have them.
 func (c *converter) addChanged(u userRepo, base listing, since, head step.Commit) error {
 	after, err := c.committed(u, head)
 	if err != nil {
@@ -127,8 +126,8 @@ func (c *converter) addChanged(u userRepo, base listing, since, head step.Commit
 	return c.addFiles(u, head, changed)
 }
 
-// addChangedSubmodule uses the submodule's own HEAD, not the commit that the parent names.
-// A pull changes the latter without updating the submodule's files.
+// addChangedSubmodule adds a submodule's changed files to c.result. It uses the submodule's own HEAD, since a
+// pull changes the commit that the parent names without updating the submodule's files.
 func (c *converter) addChangedSubmodule(path string, base listing, old entry, pruned bool) error {
 	sub, ok := c.repo.nested(path)
 	if !ok {
@@ -143,7 +142,7 @@ func (c *converter) addChangedSubmodule(path string, base listing, old entry, pr
 	case old.Mode == submodule:
 		since = step.Commit(old.ID)
 	case pruned:
-		since = step.Commit(strings.Repeat("0", len(head))) // an id that does not exist, so it counts as pruned too
+		since = step.Commit(strings.Repeat("0", len(head))) // a commit id that does not exist, so that the submodule's old commit also counts as missing
 	}
 	return c.addChanged(sub, base, since, head)
 }

@@ -22,7 +22,7 @@ type converter struct {
 	ctx       context.Context
 	writer    *writer
 	reference listing
-	// result is by path from the root. A zero entry is a file to remove.
+	// result holds the converted files, by path from the root. A zero entry is a file to remove.
 	result listing
 }
 
@@ -46,7 +46,7 @@ func (r *Repo) convert(ctx context.Context, base, reference step.Tree, fill func
 	})
 }
 
-// addFiles converts some of a commit's files, whose names are relative to the top of u.
+// addFiles adds some of a commit's files to c.result. Their names are relative to the top of the repository u.
 func (c *converter) addFiles(u userRepo, commit step.Commit, files listing) error {
 	if len(files) == 0 {
 		return nil

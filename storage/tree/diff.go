@@ -58,8 +58,8 @@ func (r *Repo) ChangedPaths(ctx context.Context, from, to step.Tree) ([]string, 
 	return paths, err
 }
 
-// Take returns onto with the named files and folders as they are in from. A path
-// that from lacks is removed, and so is a file of onto that is in the way of a new folder.
+// Take returns a copy of the tree onto, with the named files and folders taken from the tree from. A path
+// missing there is removed, and so is a file that is in the way of a new folder.
 func (r *Repo) Take(ctx context.Context, onto, from step.Tree, paths []string) (step.Tree, error) {
 	if len(paths) == 0 {
 		return onto, nil

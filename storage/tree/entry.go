@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mode is the kind of an entry, as git writes it.
+// mode is git's file mode for a tree entry, such as "100644".
 type mode string
 
 const (
@@ -124,7 +124,7 @@ func (r *Repo) hashFile(path string) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	defer s.close() //nolint:errcheck // only read
+	defer s.close() //nolint:errcheck // the file was only read
 	e, _, err := s.copyTo(io.Discard, r.newHash())
 	return e, err
 }

@@ -19,7 +19,8 @@ func (r *Repo) Head(ctx context.Context) (step.Commit, error) {
 	if !inGit {
 		return "", nil
 	}
-	// Every step asks, so git is kept running. It reads the refs again for each request.
+	// Head is called for every step of a run, so one git process is reused. It rereads the refs for each
+	// request.
 	lookup, _ := r.headLookups.LoadOrStore(user.gitDir, user.Batch("cat-file", "--batch-check=%(objectname)"))
 	var line string
 	err := lookup.(*git.Batch).Ask(ctx, "HEAD^{commit}\n", func(reply *bufio.Reader) (err error) {
@@ -60,7 +61,8 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (step.Commit, error) {
 	if !inGit {
 		return "", fmt.Errorf("cannot look up %q: %s is not a git repository", rev, r.checkout.Root)
 	}
-	// In two steps, because a revision such as ":/text" would swallow a suffix.
+	// Resolve the revision before adding ^{commit}, since one such as ":/text" would take that as part of its
+	// text.
 	id, err := user.find(ctx, rev)
 	if id != "" {
 		id, err = user.find(ctx, string(id)+"^{commit}")

@@ -20,7 +20,7 @@ type ignoreFolder struct {
 	ignored bool
 	// text is the folder's own .gitignore.
 	text string
-	// patterns are all that apply in the folder, the strongest last.
+	// patterns are all the ignore patterns that apply in the folder. Later ones take precedence.
 	patterns []pattern
 }
 
@@ -139,7 +139,7 @@ func (p pattern) matches(names []string) bool {
 		return matchName(p.parts[0], names[len(names)-1])
 	}
 	parts, names := p.parts, names[p.depth:]
-	// On a mismatch, the last "**" takes one more name.
+	// After a mismatch, matching resumes from these, with the latest "**" consuming one more path segment.
 	var retryParts, retryNames []string
 	for len(parts) > 0 || len(names) > 0 {
 		switch {

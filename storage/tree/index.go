@@ -24,7 +24,7 @@ type index struct {
 	Tree  step.Tree
 	Files map[string]indexed
 
-	// saved is the stamp of the index file when it was last read or written.
+	// saved is the index file's metadata when it was last read or written.
 	saved stamp
 	// unsaved estimates the work that a new process would repeat because the index file
 	// is out of date: one for each changed file, and one more for each 16 KB.
@@ -33,7 +33,8 @@ type index struct {
 
 type indexed struct {
 	Entry entry
-	// Stamp is zero if the file had changed so recently that another write could leave the same stamp.
+	// Stamp is the file's metadata. It is zero if the file had changed so recently that another write might
+	// not alter it.
 	Stamp stamp
 }
 
@@ -60,11 +61,11 @@ func stampAt(dir int, path string) (stamp, error) {
 	}
 }
 
-// coarsestTick is the step in which the coarsest file systems count time.
+// coarsestTick is the timestamp resolution of the least precise file systems.
 const coarsestTick = 2 * time.Second
 
-// before reports whether the file last changed in an earlier tick of the clock
-// than now did. If not, it may change again and keep its stamp.
+// before reports whether the file last changed in an earlier tick of the file system's clock than now. If not,
+// another write could leave its timestamps unchanged.
 func (s stamp) before(now stamp) bool {
 	if s.Device != now.Device {
 		return s.Ctime < now.Ctime-int64(coarsestTick)

@@ -102,7 +102,7 @@ func (r *Repo) mergeAroundLarge(ctx context.Context, base, ours, theirs step.Tre
 	return merged, conflicts, err
 }
 
-// replaceBlobs returns a tree in which each file has the blob that replace returns for its own.
+// replaceBlobs returns a copy of the tree in which each file's blob id is replaced with the result of replace.
 func (r *Repo) replaceBlobs(ctx context.Context, t step.Tree, replace func(w *writer, id string) (string, error)) (step.Tree, error) {
 	files, err := r.list(ctx, t)
 	if err != nil {

@@ -12,9 +12,9 @@ import (
 // maxSearched bounds how many files of one ignored folder Private lists.
 const maxSearched = 200
 
-// Private returns the absolute paths of the files that git does not track or that
-// the rules withhold. It lists at most maxSearched files of an ignored folder, and none of
-// a tool folder such as node_modules. It reuses the last walk of the work tree, if there was one.
+// Private returns the absolute paths of the files that git does not track, or that the rules keep out of
+// snapshots. It lists at most maxSearched files of an ignored folder, and none of a folder such as
+// node_modules. It reuses the last walk of the work tree, if there was one.
 func (r *Repo) Private(ctx context.Context, rules step.Rules) ([]string, error) {
 	found := r.lastWalk.Load()
 	if found == nil {

@@ -40,7 +40,8 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs step.Tree) (merged 
 	return r.keepOtherSides(ctx, merged, conflicts, ours, theirs)
 }
 
-// keepOtherSides adds the "~" copies that Merge describes.
+// keepOtherSides handles each conflict that markers cannot show, by adding one side's version of the file
+// under a name with a "~" suffix.
 func (r *Repo) keepOtherSides(ctx context.Context, merged step.Tree, conflicts []string, ours, theirs step.Tree) (step.Tree, []string, error) {
 	deltas, err := r.diff(ctx, ours, theirs)
 	if err != nil {
@@ -125,8 +126,8 @@ func (r *Repo) commit(ctx context.Context, t step.Tree, parentFlags ...string) (
 	).Line(ctx, append([]string{"commit-tree", "-m", commitMessage, string(t)}, parentFlags...)...)
 }
 
-// Join returns one change that does the work of two, although other changes came between them. It
-// prefers to end where the second change ends. ok is false if the changes cannot be joined cleanly.
+// Join combines two changes, from1 to to1 and from2 to to2, into one that leaves out whatever happened between
+// them. The result ends at to2 if possible. ok is false if they cannot be combined without conflicts.
 func (r *Repo) Join(ctx context.Context, from1, to1, from2, to2 step.Tree) (from, to step.Tree, ok bool, err error) {
 	// Undo the first change on the tree where the second starts.
 	from, conflicts, err := r.Merge(ctx, to1, from2, from1)

@@ -180,7 +180,8 @@ func (o *objectReader) items(ctx context.Context, id string) ([]item, error) {
 	return items, nil
 }
 
-// find returns the folder of this name if like is subtree, or else the file or symlink.
+// find returns the entry with the given name: a folder if like is a folder's mode, and otherwise a file or
+// symlink.
 func find(items []item, name string, like mode) entry {
 	if i, ok := slices.BinarySearchFunc(items, item{name, entry{Mode: like}}, compareItems); ok {
 		return items[i].entry

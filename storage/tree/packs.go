@@ -18,8 +18,8 @@ func (r *Repo) packDir() string { return filepath.Join(r.dir, "objects", "pack")
 
 func (r *Repo) packsLockPath() string { return filepath.Join(r.dir, "packs.lock") }
 
-// lockPacks takes the shared lock that every writer holds while it adds a pack.
-// First it runs compact, under the exclusive lock, if there is need and nobody is writing.
+// lockPacks takes the shared lock that every writer holds while it adds a git pack. Before that, it compacts
+// the packs under the exclusive lock, if they need it and nobody is writing.
 func (r *Repo) lockPacks(ctx context.Context) (unlock func(), err error) {
 	packs, temporary, err := r.listPacks()
 	if err != nil {

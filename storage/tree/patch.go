@@ -25,11 +25,11 @@ func (r *Repo) Patch(ctx context.Context, w io.Writer, from, to step.Tree) error
 	return r.patch(ctx, w, from, to, true)
 }
 
-// Preview is Patch for people and agents to read. It shows files as they are on disk, and only names
-// one above MaxFileBytes. Any paths narrow it to those files and folders; they are names, not patterns.
+// Preview is like Patch, but for people and agents to read. It shows files as they are on disk, and omits the
+// content of any above MaxFileBytes. paths, if given, limits it to those files and folders.
 func (r *Repo) Preview(ctx context.Context, w io.Writer, from, to step.Tree, paths ...string) error {
 	if len(paths) > 0 {
-		// As arguments, many paths would overflow the command line.
+		// Filter the tree instead of passing the paths to git, as many would overflow the command line.
 		var err error
 		if to, err = r.Take(ctx, from, to, paths); err != nil {
 			return err
@@ -62,7 +62,7 @@ func (r *Repo) patch(ctx context.Context, w io.Writer, from, to step.Tree, large
 			dropTo[d.path] = entry{}
 		}
 		if d.from.exists() && d.to.exists() && d.from.Mode.isFile() != d.to.Mode.isFile() {
-			// A patch cannot turn a file into a symlink, or back.
+			// A patch cannot turn a file into a symlink, or back, so write a deletion and an addition.
 			large = append(large, delta{path: d.path, from: d.from}, delta{path: d.path, to: d.to})
 		} else {
 			large = append(large, d)

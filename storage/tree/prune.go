@@ -16,9 +16,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Prune removes every snapshot except those in keep. It first writes what is kept into a new pack, so a
-// kill at any moment loses none of that. known are other trees that a command may still ask for: for
-// those it will get storage.ErrPruned, and not storage.ErrDamaged. No workspace may be in use.
+// Prune removes every snapshot except those in keep. It first writes those into a new pack, so a kill at any
+// moment loses none of them. known lists other trees that the history names; asking for one later gives
+// storage.ErrPruned instead of storage.ErrDamaged. No workspace may be in use.
 func (r *Repo) Prune(ctx context.Context, keep, known []step.Tree) error {
 	if err := r.prune(ctx, distinct(keep), distinct(known)); err != nil {
 		return fmt.Errorf("prune the snapshots: %w", err)
@@ -38,7 +38,7 @@ func (r *Repo) prune(ctx context.Context, keep, known []step.Tree) error {
 	}
 	defer packs.Close()
 
-	// A tree that an earlier prune removed may be wanted again, as when its task has since failed.
+	// keep may name a tree that an earlier prune removed, for example if its task has since failed.
 	lacking, err := r.Lacks(ctx, keep)
 	if err != nil {
 		return err
@@ -59,7 +59,8 @@ func (r *Repo) prune(ctx context.Context, keep, known []step.Tree) error {
 	}
 
 	known = slices.DeleteFunc(known, func(t step.Tree) bool { return slices.Contains(keep, t) })
-	// The index names the last snapshot, and the next one would be built on that.
+	// Delete the index file, since the next snapshot would build on the tree that it names, which may be
+	// pruned.
 	if err := os.Remove(r.indexPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

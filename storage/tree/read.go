@@ -63,7 +63,7 @@ func (r *Repo) Has(ctx context.Context, t step.Tree, name string) bool {
 	return err == nil
 }
 
-// fileAt is entryAt for a path from outside this package, with fs.ErrNotExist in place of the zero entry.
+// fileAt cleans and validates a caller's path, and returns the tree's entry there or fs.ErrNotExist.
 func (r *Repo) fileAt(ctx context.Context, t step.Tree, name string) (entry, error) {
 	absent := &fs.PathError{Op: "read from a snapshot", Path: name, Err: fs.ErrNotExist}
 	if name = path.Clean(name); !r.canContain(name) || strings.Contains(name, "\x00") {

@@ -54,7 +54,7 @@ type Repo struct {
 	headLookups sync.Map
 	// lastSettings are the user's git settings as last read.
 	lastSettings atomic.Pointer[settings]
-	// lastWalk is what the last walk of the work tree found that a commit would not have.
+	// lastWalk holds the untracked and skipped paths that the last walk of the work tree found.
 	lastWalk atomic.Pointer[uncommitted]
 
 	// mu is taken after the file lock, and guards index.
@@ -112,9 +112,9 @@ func privateGit(dir string) git.Runner {
 		"--git-dir="+dir, "--no-replace-objects", "--literal-pathspecs",
 		"-c", "core.fsync=objects,pack-metadata",
 		"-c", "core.compression=1",
-		// One pack takes fewer syncs than a file for each object.
+		// Always write a pack, which takes fewer syncs than a file for each object.
 		"-c", "fastimport.unpackLimit=0",
-		// Names that only other systems forbid must not fail a snapshot.
+		// Do not fail a snapshot over a file name that only Windows or macOS forbids.
 		"-c", "core.protectNTFS=false", "-c", "core.protectHFS=false",
 	)
 }

@@ -78,7 +78,8 @@ func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
 	}), err
 }
 
-// WouldIgnore is Ignored for paths that need not exist.
+// WouldIgnore returns those of the paths that the current rules leave out of a snapshot, whether or not they
+// exist.
 func (r *Repo) WouldIgnore(ctx context.Context, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil

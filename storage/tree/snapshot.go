@@ -107,7 +107,8 @@ func (r *Repo) refresh(ctx context.Context, x *index, scope step.Scope) error {
 	return nil
 }
 
-// removedFiles returns the files of x that are not among paths. The touched files must include every new path.
+// removedFiles returns the indexed files that are not among paths. touched must include every path that is new
+// to x.
 func (x *index) removedFiles(paths []string, touched []stamped) []string {
 	stillIndexed := len(paths)
 	for _, t := range touched {
@@ -130,8 +131,8 @@ type stamped struct {
 	stamp stamp
 }
 
-// touched returns the files in scope, and those of them whose stamp differs from the one
-// in x. It reads the stamps in parallel with the walk.
+// touched returns the files in scope, and those of them whose metadata differs from what x recorded. It reads
+// the metadata in parallel with the walk.
 func (r *Repo) touched(ctx context.Context, x *index, scope step.Scope) (paths []string, touched []stamped, err error) {
 	var (
 		wg     sync.WaitGroup
@@ -165,8 +166,8 @@ func (r *Repo) touched(ctx context.Context, x *index, scope step.Scope) (paths [
 	return found.files, touched, failed
 }
 
-// openFolder reads stamps relative to the last file's folder, which it keeps open.
-// That saves the kernel from resolving the whole path for each file.
+// openFolder keeps one folder open, to read the metadata of its files without the kernel resolving the whole
+// path for each.
 type openFolder struct {
 	repo *Repo
 	dir  string

@@ -73,7 +73,8 @@ func (r *Repo) pack(ctx context.Context, w io.Writer, want, have []step.Tree) er
 	for _, t := range want {
 		fmt.Fprintln(&revisions, t)
 	}
-	// In two steps, since pack-objects --thin finds its bases only in commits.
+	// List the objects first and then pack them, since `pack-objects --thin` finds delta bases only in
+	// commits.
 	needed, err := r.git.Output(ctx, strings.NewReader(revisions.String()), "rev-list", "--objects", "--stdin")
 	if err != nil {
 		return err
@@ -135,6 +136,6 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 		return err
 	}
 	a.cacheResults()
-	_, _, err = r.listPacks() // so that losing the new pack will drop the cached results
+	_, _, err = r.listPacks() // record the new pack, so that the caches are dropped if it later disappears
 	return err
 }

@@ -13,7 +13,7 @@ import (
 // userRepo is the user's repository, or one nested in it. It is only read.
 type userRepo struct {
 	git.Runner
-	// path is where its work tree is, relative to the checkout's root.
+	// path is the repository's work tree, relative to the checkout's root.
 	path   string
 	gitDir string
 }
@@ -120,7 +120,7 @@ func (s settings) excludesPath(root string) string {
 	return under(root, *s.excludesFile)
 }
 
-// trackedFiles is what a repository's index listed when it had this stamp.
+// trackedFiles caches the paths in a repository's git index, with the index file's metadata when it was read.
 type trackedFiles struct {
 	index stamp
 	paths pathSet

@@ -21,12 +21,12 @@ type walker struct {
 	repo   *Repo
 	ctx    context.Context
 	frozen plan.Globs
-	// recorded follows the scope's ignore rules, and live those on disk now. They are
+	// recorded applies the ignore rules saved in the snapshot's scope, and live those on disk now. They are
 	// the same if the scope has no rules.
 	recorded, live *ignorer
-	// kept are the files that the scope's rules keep in every snapshot (see recordedRules.Kept).
+	// kept are the files that stay in every snapshot even if they are ignored.
 	kept pathSet
-	// withheld paths are left out, unless they are in literals.
+	// withheld are private paths to leave out of the snapshot, unless they are also in literals.
 	withheld map[string]bool
 	// literals are the frozen paths that have no wildcard.
 	literals pathSet
@@ -54,7 +54,8 @@ func (r *Repo) walk(ctx context.Context, scope step.Scope) (*walker, error) {
 
 // walkInBatches is walk that also hands the files to use, as it finds them.
 func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(batch []string)) (*walker, error) {
-	// Beside recorded rules, the live ones matter only in tool folders, so slightly old settings will do.
+	// With recorded rules, the live ones matter only in folders such as node_modules, so cached git settings
+	// will do.
 	live, err := r.liveIgnorer(ctx, scope.Rules != "")
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(bat
 	return w, w.run()
 }
 
-// walkNow is walk under the live ignore rules, without the withheld files.
+// walkNow walks the work tree under the ignore rules on disk now, leaving out the files in without.
 func (r *Repo) walkNow(ctx context.Context, without withheld) (*walker, error) {
 	live, err := r.liveIgnorer(ctx, false)
 	if err != nil {
@@ -156,8 +157,8 @@ func (w *walker) ignores(path string, isDir, inTool bool) bool {
 	return w.recorded.ignores(path, isDir) && (!w.repo.isWorkspace || w.live.ignores(path, isDir))
 }
 
-// includes and enters apply the ignore rules. A frozen path in a tool folder is exempt
-// from the live rules, unless it is a cache.
+// includes reports whether the ignore rules let a file into the snapshot. Inside a folder such as node_modules
+// (inTool), the rules on disk now apply too, except to a frozen file that is not a cache.
 func (w *walker) includes(file string, inTool bool) bool {
 	return !w.ignores(file, false, inTool && (IsCache(file) || !w.frozen.Match(file)))
 }

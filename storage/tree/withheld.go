@@ -17,7 +17,8 @@ import (
 // hold the user's secrets, so neither a later ignore rule nor `git add` brings it
 // into a snapshot. A file that a task freezes by name is snapshotted, but Conceal keeps it out of patches.
 
-// withheld is the part of recorded rules that is copied whenever a run records new rules.
+// withheld lists the private files that are kept out of snapshots. It is carried over when a run records new
+// rules.
 type withheld struct {
 	// Run is the id of the run that last updated Paths.
 	Run string `json:"withheld_in,omitempty"`
@@ -41,8 +42,9 @@ func (r *Repo) withheldBy(ctx context.Context, id step.Rules) (withheld, error) 
 	return rules.withheld, err
 }
 
-// Withhold returns the rules with the files that are ignored now withheld as well.
-// If the rules come from another run, it stops withholding files that have since been committed or deleted.
+// Withhold returns a copy of the rules that also keeps the files that are ignored now out of all later
+// snapshots. If the rules come from another run, it drops that protection for files since committed or
+// deleted.
 func (r *Repo) Withhold(ctx context.Context, id step.Rules, run string) (step.Rules, error) {
 	rules, err := r.readRules(ctx, id)
 	if err != nil {
@@ -137,7 +139,8 @@ func (r *Repo) filesUnder(dir string, limit int) (files []string, whole bool) {
 	return files, whole
 }
 
-// WithholdLike returns a copy of the rules id whose list of withheld files is that of other.
+// WithholdLike returns a copy of the rules named by id, with the list of private files from the rules named by
+// other.
 func (r *Repo) WithholdLike(ctx context.Context, id, other step.Rules) (step.Rules, error) {
 	if id == "" || other == "" || id == other {
 		return id, nil
@@ -153,15 +156,15 @@ func (r *Repo) WithholdLike(ctx context.Context, id, other step.Rules) (step.Rul
 	return r.saveRules(ctx, rules)
 }
 
-// Withheld returns those of the paths, from the root, that the rules withhold.
+// Withheld returns those of the paths, from the root, that the rules keep out of snapshots as private.
 func (r *Repo) Withheld(ctx context.Context, id step.Rules, paths []string) ([]string, error) {
 	w, err := r.withheldBy(ctx, id)
 	set := w.set()
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !within(filepath.Clean(path), set) }), err
 }
 
-// Conceal returns to with the withheld files as they are in from, so that a
-// patch between the two shows nothing of them.
+// Conceal returns a copy of the tree to in which the private files match the tree from, so that a patch
+// between the two shows nothing of them.
 func (r *Repo) Conceal(ctx context.Context, id step.Rules, from, to step.Tree) (step.Tree, error) {
 	w, err := r.withheldBy(ctx, id)
 	if err != nil {

@@ -45,7 +45,7 @@ func (r *Repo) writeTree(ctx context.Context, base step.Tree, addFiles func(*wri
 	return w.finish(base, edits)
 }
 
-// edit is writeTree for entries that are stored already.
+// edit returns base with the edits made. Their blobs must be stored already.
 func (r *Repo) edit(ctx context.Context, base step.Tree, edits listing) (step.Tree, error) {
 	return r.writeTree(ctx, base, func(*writer) (listing, error) { return edits, nil })
 }
@@ -148,7 +148,7 @@ func (w *writer) finish(base step.Tree, edits listing) (step.Tree, error) {
 			fmt.Fprintf(w.stream, "D \"%s\"\n", pathEscaper.Replace(path))
 		}
 	}
-	// The ls prints "040000 tree ID", and the reset keeps git from writing the ref.
+	// Fast-import's ls command prints "040000 tree ID", and its reset command keeps git from writing the ref.
 	fmt.Fprint(w.stream, "ls \"\"\n\nreset refs/import\n\ndone\n")
 	_ = w.stream.Flush() // if this fails, git's own error says why
 	output, err := w.wait()
