@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,24 +30,47 @@ func apply(_ context.Context, j job) (step.Result, error) {
 	return step.Result{Tree: left, Applied: &out}, err
 }
 
-// land writes work that has passed into the user's tree. A conflict normally means that the user has
-// just edited the file, and the engine merges again. If the snapshot shows no such edit, an ignored
-// file is in the way and merging again would never help, so that is an error.
-func land(ctx context.Context, j job) (step.Result, error) {
-	result, err := apply(ctx, j)
-	if err != nil || len(result.Applied.Conflicts) == 0 {
-		return result, err
-	}
-	notOld, err := j.changed(j.Apply.Base, result.Tree)
+// land writes work that has passed into the user's tree, around any edits that they have made meanwhile.
+// If it clashes with those, the result's tree is the user's, and the engine has it merged with that.
+func land(_ context.Context, j job) (step.Result, error) {
+	out := step.Applied{Done: *j.Apply}
+	branch, err := j.repo.Branch(j.keep)
 	if err != nil {
-		return result, err
+		return step.Result{}, err
 	}
-	notNew, err := j.changed(j.Apply.Left, result.Tree)
+	if j.Branch != nil && branch != *j.Branch {
+		out.OtherBranch = &branch
+		return step.Result{Tree: j.Input, Applied: &out}, nil
+	}
+	now, err := j.snapshot()
+	if err != nil {
+		return step.Result{}, err
+	}
+	merged, conflicts, err := j.repo.Merge(j.keep, j.Apply.Base, now, j.Apply.Left)
+	if err != nil {
+		return step.Result{}, err
+	}
+	if len(conflicts) > 0 {
+		out.Conflicts = slices.DeleteFunc(conflicts, isOtherSide)
+		return step.Result{Tree: now, Applied: &out}, nil
+	}
+	if out.Conflicts, err = j.repo.Apply(j.keep, now, merged); err != nil || len(out.Conflicts) == 0 {
+		return step.Result{Tree: j.Apply.Left, Applied: &out}, err
+	}
+
+	// Either the user has edited a file this very moment, or an ignored file is in the way.
+	after, err := j.snapshot()
+	if err != nil {
+		return step.Result{}, err
+	}
+	notOld, err1 := j.changed(now, after)
+	notNew, err2 := j.changed(merged, after)
+	err = errors.Join(err1, err2)
 	if err == nil && !slices.ContainsFunc(notOld, func(path string) bool { return slices.Contains(notNew, path) }) {
 		err = fmt.Errorf("ignored files are in the way of %s; move them, and give the same command again to finish landing %s",
-			strings.Join(result.Applied.Conflicts, ", "), j.TaskID)
+			strings.Join(out.Conflicts, ", "), j.TaskID)
 	}
-	return result, err
+	return step.Result{Tree: after, Applied: &out}, err
 }
 
 // restore merges a task's shelved edits back in. In a workspace, conflicts are left marked for the

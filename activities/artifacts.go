@@ -101,7 +101,7 @@ func (e *Executor) files(g step.Artifacts) []storedFile {
 // Describe implements step.Checkout.
 func (e *Executor) Describe(ctx context.Context, s step.Step) (step.Origin, error) {
 	id, err := readOrCreate(filepath.Join(e.checkout.Store, "id"), rand.Text())
-	o := step.Origin{ID: id, Name: filepath.Base(e.checkout.Root), Root: e.checkout.Root, SHA256: e.repo.SHA256()}
+	o := step.Origin{ID: id, Name: filepath.Base(e.checkout.Root), Root: e.checkout.Root, GitDir: e.checkout.GitDir, SHA256: e.repo.SHA256()}
 	switch {
 	case err != nil:
 	case s.Preflight != nil:

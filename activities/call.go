@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/provider"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
 	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -51,7 +52,8 @@ func (m modelCall) run(ctx context.Context, prompt func() (string, error)) (step
 	c := provider.Call{
 		Step: m.ID, Task: m.TaskID, Attempt: m.Attempt, Role: m.Purpose, Session: m.session,
 		Model: m.Model, Program: m.Settings.Program(m.Model.Provider), Pricing: m.Settings.Pricing,
-		Tools: m.tools(), Dir: m.checkout.Root, Scratch: m.spool,
+		Tools: m.tools(), Dir: m.runner.Sandbox.Inside(m.checkout.Root), Scratch: filepath.Join(m.spool, "scratch"),
+		Sandboxed: m.runner.Sandbox != nil,
 	}
 	reader := provider.NewReader(c, func(a step.Action) { m.executor.progress.Acted(m.Header, a) })
 
@@ -108,7 +110,7 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 	if err != nil {
 		return proc.Exit{}, err
 	}
-	stdin := filepath.Join(c.Scratch, promptFile)
+	stdin := filepath.Join(m.spool, promptFile)
 	err = storage.Publish(stdin, func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err
@@ -116,7 +118,22 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 	if err != nil {
 		return proc.Exit{}, err
 	}
-	argv, env, err := provider.Command(c, os.Environ())
+	runner, err := m.writingTo(c.Scratch)
+	if err != nil {
+		return proc.Exit{}, err
+	}
+	if c.Sandboxed {
+		runner.Sandbox = runner.Sandbox.With(sandbox.Write, provider.StatePaths(m.Model.Provider)...)
+	}
+	if c.Sandboxed && c.Tools.Argv != nil {
+		socket, stop, err := serveOutside(c.Tools.Argv)
+		if err != nil {
+			return proc.Exit{}, fmt.Errorf("offer the MCP server: %w", err)
+		}
+		defer stop()
+		c.Tools.Argv = []string{c.Tools.Argv[0], "mcp", "connect", socket}
+	}
+	argv, env, err := provider.Command(c, m.environ())
 	if err != nil {
 		return proc.Exit{}, err
 	}
@@ -147,9 +164,12 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 	defer live.Flush()
 	spec := proc.Spec{
 		Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Timeout: m.timeout,
-		Stdout: io.MultiWriter(reader, live), Spool: c.Scratch, GitDir: m.checkout.GitDir,
+		Stdout: io.MultiWriter(reader, live), Spool: m.spool,
 	}
-	return m.executor.runner.Run(ctx, spec)
+	if m.Workspace == 0 {
+		spec.GitDir = m.checkout.GitDir
+	}
+	return runner.Run(ctx, spec)
 }
 
 // result builds the step's result from a call that has ended.
@@ -168,6 +188,11 @@ func (m modelCall) result(reader *provider.Reader, exit proc.Exit) (step.Result,
 	}
 	if outcome.Finished && (exit.Cut || exit.TimedOut) {
 		called.ExitCode = 0 // it had given its final result, and was killed for not exiting
+	}
+	if m.runner.Sandbox != nil {
+		var stdout refusalFinder
+		_ = copyFile(&stdout, filepath.Join(m.spool, proc.StdoutFile))
+		called.WriteRefused = bool(stdout) || sandbox.RefusedWrite(stderr.Output().Text)
 	}
 	var errs [3]error
 	called.Prompt, errs[0] = m.storeTranscript(filepath.Join(m.spool, promptFile), 0)
@@ -207,6 +232,14 @@ func (m modelCall) storeTranscript(path string, length int64) (step.Stream, erro
 		return step.Stream{}, fmt.Errorf("keep the agent's transcript: %w", err)
 	}
 	return step.Stream{Blob: blob, Bytes: int64(kept) + max(0, length-info.Size())}, nil
+}
+
+// refusalFinder becomes true once what is written to it shows a write that the sandbox refused.
+type refusalFinder bool
+
+func (f *refusalFinder) Write(p []byte) (int, error) {
+	*f = *f || refusalFinder(sandbox.RefusedWrite(string(p)))
+	return len(p), nil
 }
 
 type byteCount int64

@@ -19,7 +19,7 @@ func complete(ctx context.Context, j job) (step.Result, error) {
 	}
 	out := result.Completed
 	if list := j.Complete.Verification; len(list) > 0 {
-		if out.Verification, err = j.checker().Criteria(ctx, WithCompletionTimeout(list, j.Settings)); err != nil {
+		if out.Verification, err = runChecks(ctx, j, j.checker(), WithCompletionTimeout(list, j.Settings)); err != nil {
 			return step.Result{}, err
 		}
 	}
@@ -27,7 +27,7 @@ func complete(ctx context.Context, j job) (step.Result, error) {
 		checker := j.checker()
 		checker.Settings.Verification.Policy = config.AnyShell // the command is the user's own
 		hint := plan.Hint{Kind: plan.Shell, Text: "shell: " + command, Command: command}
-		checks, err := checker.Criteria(ctx, WithCompletionTimeout([]plan.Criterion{{Hints: []plan.Hint{hint}}}, j.Settings))
+		checks, err := runChecks(ctx, j, checker, WithCompletionTimeout([]plan.Criterion{{Hints: []plan.Hint{hint}}}, j.Settings))
 		if err != nil {
 			return step.Result{}, err
 		}

@@ -21,10 +21,15 @@ func coverage(ctx context.Context, j job) (step.Result, error) {
 	if err != nil {
 		return step.Result{}, err
 	}
+	store := filepath.Join(j.checkout.Store, "coverage")
+	runner, err := j.writingTo(store)
+	if err != nil {
+		return step.Result{}, err
+	}
 	gate := cover.Gate{
-		Root: j.checkout.Root, Store: filepath.Join(j.checkout.Store, "coverage"), Settings: j.Settings.Coverage,
+		Dir: j.checkout.Root, Root: runner.Sandbox.Inside(j.checkout.Root), Store: store, Settings: j.Settings.Coverage,
 		Timeout: time.Duration(cmp.Or(j.Settings.Timeouts.CriterionSeconds, config.Default().Timeouts.CriterionSeconds)) * time.Second,
-		Runner:  j.executor.runner, Env: os.Environ(),
+		Runner:  runner, Env: j.environ(),
 		StartServices: j.checker().StartServices,
 		Doing:         j.doing,
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
@@ -24,6 +25,8 @@ type Executor struct {
 	blobs    step.Blobs
 	progress step.Progress
 	runner   proc.Runner
+	// workspaces maps the root of each workspace that this process has used to its *workspace.
+	workspaces *sync.Map
 	// settingsAt is the checkout from which the test runners' settings are read, and in whose store they are recorded.
 	settingsAt storage.Checkout
 }
@@ -32,7 +35,8 @@ type Executor struct {
 func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress step.Progress) *Executor {
 	return &Executor{
 		worker: step.Local, checkout: checkout, settingsAt: checkout, repo: repo, blobs: blobs, progress: maskedProgress{progress},
-		runner: proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock")},
+		runner:     proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock")},
+		workspaces: &sync.Map{},
 	}
 }
 
@@ -68,14 +72,17 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 	case errors.Is(err, errWorkspaceLost):
 		result, err = s.NotBegun(), nil
 		result.WorkspaceLost = true
-	case err != nil && ctx.Err() != nil && s.Placement == step.Isolated && !j.modelCall().begun():
+	case err != nil && ctx.Err() != nil && s.Workspace > 0 && !j.modelCall().begun():
 		result, err = s.NotBegun(), nil
 	case err != nil && ctx.Err() != nil && !s.Kind.Paid():
 		result = step.Result{Interrupted: true}
 		result.Tree, err = j.snapshot()
 	}
 	if err == nil && s.Placement == step.InPlace {
-		result.Head, err = j.repo.Head(j.keep)
+		result.Head, err = e.repo.Head(j.keep)
+		if s.Workspace > 0 {
+			result.Tree = j.Input // what the step wrote in its workspace is not in the user's tree
+		}
 	}
 	if err == nil && !result.Interrupted {
 		result.FindingEdits, err = locateEdits(j.workTree, s.FindingEdits, result.Tree)
@@ -102,10 +109,22 @@ func run(ctx context.Context, j *job) (step.Result, error) {
 	case j.Collect:
 		activity = collect
 	}
-	if j.Placement == step.Isolated {
-		if err := enterWorkspace(ctx, j); err != nil {
+	var err error
+	if j.Workspace > 0 && j.Placement == step.InPlace && j.Complete != nil {
+		// A re-check is of the user's tree as it is now, their own edits included.
+		now, err := j.snapshot()
+		if err != nil {
 			return step.Result{}, err
 		}
+		j.Input = now
+	}
+	if j.Workspace > 0 {
+		err = enterWorkspace(ctx, j)
+	} else if j.runsCommands() {
+		j.confine()
+	}
+	if err != nil {
+		return step.Result{}, err
 	}
 	j.learnSecrets()
 	return activity(ctx, *j)

@@ -21,7 +21,7 @@ func runGuards(ctx context.Context, j job) (step.Result, error) {
 	checker := j.checker()
 	in := guard.Input{
 		Root: j.checkout.Root, Store: j.checkout.Store, Settings: j.Settings.Guards, Baselines: j.Base.Baselines,
-		Runner: j.executor.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
+		Runner: j.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
 		Serve: func(ctx context.Context, h plan.Hint, env []string) (func(), error) {
 			serving := checker
 			serving.ExtraEnv = env

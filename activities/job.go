@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"github.com/tenaz/tenaz/activities/internal/check"
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -17,17 +20,27 @@ type job struct {
 	workTree
 	// executor.checkout is the user's checkout in either case, or on a worker its store alone.
 	executor *Executor
+	// runner starts the step's commands, in their sandbox.
+	runner proc.Runner
+	// workspace is nil in the checkout.
+	workspace *workspace
 	// workspaceLost says that the workspace has disappeared since the step's model call was made.
 	workspaceLost bool
 }
 
 func (e *Executor) newJob(ctx context.Context, s step.Step) job {
-	return job{Step: s, executor: e, workTree: workTree{checkout: e.checkout, repo: e.repo, keep: context.WithoutCancel(ctx)}}
+	w := workTree{checkout: e.checkout, repo: e.repo, keep: context.WithoutCancel(ctx)}
+	return job{Step: s, executor: e, runner: e.runner, workTree: w}
 }
 
 // scope says which files the step's snapshots hold.
 func (j job) scope() step.Scope {
-	return step.Scope{Rules: j.Base.Rules, Frozen: slices.Concat(frozenGlobs(j.Step, j.Base), j.IgnoredFrozen)}
+	scope := step.Scope{Rules: j.Base.Rules, Frozen: slices.Concat(frozenGlobs(j.Step, j.Base), j.IgnoredFrozen), NoWithheld: j.OnHub}
+	if j.Workspace > 0 || j.Kind == step.Land {
+		// Otherwise a file that has become ignored would look deleted by the task, and landing would delete it.
+		scope.Holds = j.Input
+	}
+	return scope
 }
 
 // snapshot records the work tree as it is now.
@@ -45,7 +58,7 @@ func (j job) doing(what string) { j.executor.progress.Doing(j.Header, what) }
 // checker returns what runs hints in the work tree.
 func (j job) checker() check.Checker {
 	return check.Checker{
-		Dir: j.checkout.Root, Settings: j.Settings, Runner: j.executor.runner, Environ: os.Environ(),
+		Dir: j.checkout.Root, Settings: j.Settings, Runner: j.runner, Environ: os.Environ(),
 		Trusted: j.checkRunnerSettings,
 		Index:   j.executor.checkout.IndexDir(),
 		SHA256:  len(j.Input) == 64,
@@ -54,10 +67,31 @@ func (j job) checker() check.Checker {
 	}
 }
 
+// users returns the user's checkout, for reading, or nil if that is on another machine.
+func (j job) users() *tree.Repo {
+	switch {
+	case j.Origin == nil:
+		return j.executor.repo
+	case j.Origin.Root == "":
+		return nil
+	}
+	return j.executor.repo.Reading(storage.Checkout{Root: j.Origin.Root, GitDir: j.Origin.GitDir})
+}
+
 // usersRoot returns the path of the user's checkout, or "" if that is on another machine.
 func (j job) usersRoot() string {
 	if j.Origin != nil {
 		return j.Origin.Root
 	}
 	return j.executor.checkout.Root
+}
+
+// runsCommands reports whether the step may start a model call, a check's command or a service.
+func (j job) runsCommands() bool {
+	if j.Kind.Paid() || j.Complete != nil || (j.Kind == step.Coverage && j.Settings.Coverage.Command != "") {
+		return true
+	}
+	return slices.ContainsFunc(j.Task.Criteria, func(c plan.Criterion) bool {
+		return slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind == plan.Shell || h.Kind == plan.HTTP })
+	})
 }

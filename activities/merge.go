@@ -10,15 +10,12 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// merge merges the work in a task's workspace with the user's present tree. It writes no file, because
-// the result is verified before it lands.
+// merge merges the work in a task's workspace with what has landed since the task began. It writes no
+// file, because the result is verified before it lands.
 func merge(_ context.Context, j job) (step.Result, error) {
-	now, err := j.snapshot()
-	if err != nil {
-		return step.Result{}, err
-	}
-	out := step.Merged{Base: j.Base}
+	now, out := j.Input, step.Merged{Base: j.Base}
 	var conflicts []string
+	var err error
 	if out.Work, conflicts, err = j.repo.Merge(j.keep, j.Merge.Origin, now, j.Merge.Work); err != nil {
 		return step.Result{}, err
 	}

@@ -25,7 +25,10 @@ func preflight(ctx context.Context, j job) (step.Result, error) {
 			return step.Result{}, err
 		}
 	}
-	checks, err := j.checker().Criteria(ctx, j.Task.Criteria)
+	checks, err := runChecks(ctx, j, j.checker(), j.Task.Criteria)
+	if err == nil {
+		err = checkReachable(ctx, j, checks)
+	}
 	if err != nil {
 		return step.Result{}, err
 	}
@@ -40,7 +43,7 @@ func preflight(ctx context.Context, j job) (step.Result, error) {
 
 	out := step.Checked{Checks: checks, Base: step.Base{Tree: left, Rules: rules, Frozen: frozenBehindLinks(j)}}
 	for _, c := range checks {
-		if c.Kind == plan.Shell {
+		if c.Kind == plan.Shell || c.Kind == plan.HTTP {
 			out.Base.Baselines = append(out.Base.Baselines, step.Baseline{Hint: c.Hint, Passed: c.Passed, FailingTests: c.FailingTests})
 		}
 	}

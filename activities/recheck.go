@@ -18,8 +18,10 @@ func recheck(ctx context.Context, j job) (step.Result, error) {
 		return step.Result{}, err
 	}
 	result := step.Result{Tree: j.Input, Completed: &step.Completed{Unmet: unmet}}
-	if j.Placement == step.Isolated {
-		return result, nil
+	if j.Workspace > 0 && j.Placement == step.InPlace {
+		if result.Completed.Installs, err = usersInstalls(j); err != nil {
+			return step.Result{}, err
+		}
 	}
 	return recheckIfMoved(ctx, j, result)
 }
@@ -27,6 +29,9 @@ func recheck(ctx context.Context, j job) (step.Result, error) {
 // recheckIfMoved checks the tasks once more if the tree is no longer the result's.
 // A check that writes to the tree may have broken a task that came before it.
 func recheckIfMoved(ctx context.Context, j job, result step.Result) (step.Result, error) {
+	if j.Workspace > 0 {
+		return result, nil // what checks write there never reaches the user's tree
+	}
 	now, err := j.snapshot()
 	if err != nil || now == result.Tree {
 		return result, err
@@ -73,6 +78,9 @@ func recheckTasks(ctx context.Context, j job, verbose bool) ([]step.UnmetHint, e
 		unmet, err := recheckTask(ctx, checker, t)
 		if err != nil {
 			return nil, err
+		}
+		for i := range unmet {
+			explainFailure(j, &unmet[i].Check)
 		}
 		all = append(all, unmet...)
 	}

@@ -16,7 +16,7 @@ import (
 func reconcile(ctx context.Context, j job) (step.Result, error) {
 	in := j.Reconcile
 	j.doing("reading the tree")
-	if err := j.executor.runner.Await(ctx); err != nil {
+	if err := j.runner.Await(ctx); err != nil {
 		return step.Result{}, err
 	}
 	removeSpentSpools(j)
@@ -37,12 +37,14 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 	if out.Rules, err = j.repo.Withhold(j.keep, out.Rules, j.ID.Run()); err != nil {
 		return step.Result{}, err
 	}
-	if out.IgnoredFrozen, err = leftOut(j, out.Rules, in.Literals, j.repo.Ignored); err != nil {
+	if out.IgnoredFrozen, err = leftOut(j, out.Rules, in.Literals); err != nil {
 		return step.Result{}, err
 	}
-	if out.IgnoredTargets, err = leftOut(j, out.Rules, in.Targets, j.repo.WouldIgnore); err != nil {
+	branch, err := j.repo.Branch(j.keep)
+	if err != nil {
 		return step.Result{}, err
 	}
+	out.Branch = &branch
 	j.IgnoredFrozen = out.IgnoredFrozen
 	for _, e := range slices.Concat(in.Open, in.Abandoned, in.Leftovers) {
 		j.Base.Frozen = slices.Concat(j.Base.Frozen, e.Frozen)
@@ -71,12 +73,12 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 }
 
 // leftOut returns those of the paths that are ignored, or that the rules withhold.
-func leftOut(j job, rules step.Rules, paths []string, ignored func(context.Context, []string) ([]string, error)) ([]string, error) {
+func leftOut(j job, rules step.Rules, paths []string) ([]string, error) {
 	withheld, err := j.repo.Withheld(j.keep, rules, paths)
 	if err != nil {
 		return nil, err
 	}
-	found, err := ignored(j.keep, paths)
+	found, err := j.repo.Ignored(j.keep, paths)
 	return slices.Compact(slices.Sorted(slices.Values(append(found, withheld...)))), err
 }
 

@@ -4,12 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenaz/tenaz/activities/internal/check"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // verify runs every hint of a task, and looks for changes to frozen paths.
 func verify(ctx context.Context, j job) (step.Result, error) {
-	checks, err := j.checker().Criteria(ctx, j.Task.Criteria)
+	checks, err := runChecks(ctx, j, j.checker(), j.Task.Criteria)
 	if err != nil {
 		return step.Result{}, err
 	}
@@ -24,6 +27,11 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 	// Look at the tree from before the checks too: the code under test could restore a frozen file
 	// after using the edit.
 	if out.Violations, err = frozenViolations(j, out.Base, j.Input, left); err != nil {
+		return step.Result{}, err
+	}
+	if out.Reason() != "" {
+		out.Discarded = j.workspace.discardedPaths()
+	} else if out.Findings, err = inPlaceFindings(j, checks, left); err != nil {
 		return step.Result{}, err
 	}
 	return step.Result{Tree: left, Checked: &out}, markModified(j, checks, left)
@@ -41,4 +49,30 @@ func markModified(j job, checks []step.Check, left step.Tree) error {
 		})
 	}
 	return err
+}
+
+// explainFailure adds to a failed check what Tenaz knows of the cause, and the check's output does not say.
+func explainFailure(j job, c *step.Check) {
+	if c.Passed || c.Kind != plan.Shell {
+		return
+	}
+	if j.runner.Sandbox != nil && sandbox.RefusedWrite(c.Stdout.Text+c.Stderr.Text) {
+		c.Message += "; " + sandbox.RefusedWriteCure
+	}
+	if j.workspace != nil && j.workspace.failure != nil {
+		c.Message += "; before it, " + j.workspace.failure.Error()
+	}
+}
+
+// runChecks runs criteria in the work tree, and reports each check as progress.
+func runChecks(ctx context.Context, j job, checker check.Checker, criteria []plan.Criterion) ([]step.Check, error) {
+	checker.OnCheck = func(c step.Check) {
+		explainFailure(j, &c)
+		j.executor.progress.Checked(j.Header, c)
+	}
+	checks, err := checker.Criteria(ctx, criteria)
+	for i := range checks {
+		explainFailure(j, &checks[i])
+	}
+	return checks, err
 }

@@ -3,29 +3,35 @@ package activities
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/tenaz/tenaz/activities/internal/guard"
-	"github.com/tenaz/tenaz/activities/internal/proc"
-	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // errWorkspaceLost means that a gate's workspace is gone, and with it whatever the checks built there.
 var errWorkspaceLost = errors.New("the workspace is new")
 
-// workspace prepares the workspace of a job that has been moved into it.
-type workspace struct{ job }
+// workspace is what this process knows of one workspace. It is kept only in memory, so that after a
+// crash nothing outside the tree is trusted: the ignored files are copied, and set-up runs, again.
+type workspace struct {
+	ignored *tree.Mirror
+	// agentSince is when an agent began to work here, or zero once its ignored files have been taken back.
+	agentSince tree.Mark
+	// discarded are the ignored paths that were last taken back.
+	discarded []string
+	// committedFor says which task and base the workspace's git repository was made for.
+	committedFor string
+	setUp
+}
 
-// enterWorkspace points an isolated job at its workspace, and makes the workspace hold the step's input tree.
+// enterWorkspace points a job at its workspace. It makes that hold the step's input tree,
+// a copy of the user's ignored files, and what set-up installs.
 func enterWorkspace(ctx context.Context, j *job) error {
 	e, called := j.executor, j.modelCall().begun()
 	if (j.EmptyFirst || j.LastWorker != e.worker) && !called {
@@ -40,133 +46,118 @@ func enterWorkspace(ctx context.Context, j *job) error {
 	if j.repo, err = e.repo.In(j.checkout); err != nil {
 		return err
 	}
-	w := workspace{*j}
-	fresh := !w.marked("laid-out")
-	switch {
-	case fresh && j.Kind.IsGate():
+	j.confine()
+
+	// The marker's time is also the workspace's age, which bounds the times of copied files.
+	marker := filepath.Join(j.checkout.Store, "laid-out")
+	_, err = os.Stat(marker)
+	fresh := err != nil
+	if fresh && j.Kind.IsGate() {
 		return errWorkspaceLost
-	case called && !fresh:
-		return nil // leave the agent's edits as they are
-	case called:
-		j.workspaceLost = true
-	}
-
-	if j.Origin != nil {
-		if err := j.repo.Exclude(j.keep, cmp.Or(j.Origin.Rules, j.Base.Rules)); err != nil {
-			return err
-		}
-	}
-	if err := guard.Undo(j.checkout.Root, j.checkout.Store); err != nil {
-		return err
-	}
-	if !w.marked("set-up") && j.Settings.Workspace.Setup != "" && j.Base.Tree != "" && j.Base.Tree != j.Input {
-		// The task has moved here from another worker. Run set-up on the tree from before the
-		// agent's edits first, so that a fault of this machine is not blamed on the agent.
-		before := w
-		before.Input = j.Base.Tree
-		if err := before.layOut(ctx, fresh); err != nil {
-			return err
-		}
-	}
-	return w.layOut(ctx, fresh)
-}
-
-func (w workspace) layOut(ctx context.Context, fresh bool) error {
-	if err := w.repo.LayOut(w.keep, w.Input, w.scope()); err != nil {
-		return err
-	}
-	if w.Preflight != nil || w.Agent != nil || fresh {
-		if err := w.repo.CheckOut(w.keep, cmp.Or(w.Base.Tree, w.Input)); err != nil {
-			return err
-		}
 	}
 	if fresh {
-		if err := errors.Join(w.copyIgnored(ctx), os.WriteFile(w.marker("laid-out"), nil, 0o600)); err != nil {
-			return errors.Join(err, os.Remove(w.marker("laid-out")))
-		}
-	}
-	return w.setUp(ctx)
-}
-
-func (w workspace) marker(name string) string { return filepath.Join(w.checkout.Store, name) }
-
-func (w workspace) marked(name string) bool {
-	_, err := os.Stat(w.marker(name))
-	return err == nil
-}
-
-// copyIgnored copies the files that workspace.copy names from the user's checkout. They are ignored,
-// so no tree has them.
-func (w workspace) copyIgnored(ctx context.Context) error {
-	from := w.usersRoot()
-	if from == "" {
-		return nil
-	}
-	for _, path := range matches(from, w.Settings.Workspace.Copy) {
-		to := filepath.Join(w.checkout.Root, path)
-		if _, err := os.Lstat(to); !errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		e.workspaces.Delete(j.checkout.Root)
+		j.workspaceLost = called
+		if err := os.WriteFile(marker, nil, 0o600); err != nil {
 			return err
 		}
-		if err := w.runCommand(ctx, "workspace.copy", "cp", "-Rp", filepath.Join(from, path), to); err != nil {
-			return errors.Join(err, os.RemoveAll(to))
+	}
+	known, _ := e.workspaces.LoadOrStore(j.checkout.Root, &workspace{})
+	j.workspace = known.(*workspace)
+	switch {
+	case called && !j.workspaceLost:
+		return nil // leave the agent's edits as they are
+	case j.Kind.IsGate():
+		// The verify step before it has prepared the rest, and the gate needs what those checks built.
+		return j.repo.LayOut(j.keep, j.Input, j.scope())
+	}
+	if err := j.workspace.prepare(ctx, *j, marker); err != nil {
+		*j.workspace = workspace{}
+		if j.workspaceLost {
+			_ = os.Remove(marker) // so that the next try does not take it for the agent's work
 		}
+		return err
 	}
 	return nil
 }
 
-// setUp runs workspace.setup, unless it has been run here on the same inputs.
-func (w workspace) setUp(ctx context.Context) error {
-	settings := w.Settings.Workspace
-	if settings.Setup == "" {
-		return nil
-	}
-	sum := sha256.New()
-	fmt.Fprintf(sum, "%q", settings.Setup)
-	for _, path := range matches(w.checkout.Root, settings.SetupInputs) {
-		content, _ := storage.ReadAtMost(filepath.Join(w.checkout.Root, path), 256<<20)
-		fmt.Fprintf(sum, "%q %x", path, sha256.Sum256(content))
-	}
-	last, _ := os.ReadFile(w.marker("set-up"))
-	if string(last) == string(sum.Sum(nil)) {
-		return nil
-	}
-	w.doing("setting the workspace up")
-	if err := w.runCommand(ctx, "workspace.setup", "sh", "-c", settings.Setup); err != nil {
-		if w.Preflight != nil || last == nil || ctx.Err() != nil {
+func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
+	refresh := j.Base.Tree == "" // a task or a re-check is starting
+	var touched []string
+	switch {
+	case w.ignored == nil:
+		info, err := os.Stat(marker)
+		if err != nil {
 			return err
 		}
-		// Set-up worked here before, so the agent's edit broke it. Let the checks report that.
-		return nil
+		if w.ignored, err = tree.NewMirror(ctx, j.users(), j.repo, j.scope(), info.ModTime()); err != nil {
+			return err
+		}
+		refresh = true
+	case w.agentSince != 0 && j.Kind != step.Agent:
+		var err error
+		if touched, err = w.ignored.TakeBack(ctx, j.scope(), w.agentSince); err != nil {
+			return err
+		}
+		touched = slices.DeleteFunc(touched, tree.IsCache)
+		w.agentSince, w.discarded = 0, touched
+		refresh = true
 	}
-	// Undo what set-up wrote outside ignored folders, so that it does not count as the task's change.
-	if err := w.repo.LayOut(w.keep, w.Input, w.scope()); err != nil {
+
+	if err := w.layOut(j); err != nil {
 		return err
 	}
-	return os.WriteFile(w.marker("set-up"), sum.Sum(nil), 0o600)
+	if refresh {
+		copied, err := w.ignored.Refresh(ctx, j.scope())
+		if err == nil && len(copied) > 0 {
+			err = j.repo.LayOut(j.keep, j.Input, j.scope()) // a copy may have taken the place of a file of the tree
+		}
+		if err != nil {
+			return err
+		}
+		w.ignored.MakeEmptyFolders()
+		w.forgetIfTouched(slices.Concat(touched, copied))
+	}
+	if err := w.install(ctx, j); err != nil {
+		return err
+	}
+	if j.Kind == step.Agent && w.agentSince == 0 {
+		var err error
+		w.agentSince, err = w.ignored.Now()
+		return err
+	}
+	return nil
 }
 
-func (w workspace) runCommand(ctx context.Context, setting string, argv ...string) error {
-	var output proc.Excerpt
-	exit, err := w.executor.runner.Run(ctx, proc.Spec{
-		Argv: argv, Dir: w.checkout.Root, Env: os.Environ(), Stdout: &output, Stderr: &output,
-		Timeout: time.Duration(w.Settings.Timeouts.CompletionSeconds) * time.Second,
-	})
-	if err == nil && (exit.Code != 0 || exit.Cut) {
-		w.learnNewSecrets()
-		err = fmt.Errorf("%s exited with %d; mend it, and give the same command again:\n%s",
-			setting, exit.Code, strings.TrimSpace(output.Output().Text))
+// layOut makes the workspace's files those of the step's input. If the step runs a command, the
+// task's base is first committed to the workspace's git repository, unless that has been done.
+func (w *workspace) layOut(j job) error {
+	base := cmp.Or(j.Base.Tree, j.Input)
+	key := string(j.TaskID) + " " + string(base)
+	if w.committedFor != key && (j.runsCommands() || j.Settings.Workspace.Setup != "") {
+		if err := j.repo.LayOut(j.keep, base, j.scope()); err != nil {
+			return err
+		}
+		if err := j.repo.ResetGit(j.keep, j.users(), j.Base.Rules); err != nil {
+			return err
+		}
+		if err := j.repo.CommitAll(j.keep); err != nil {
+			return fmt.Errorf("commit the task's starting point in its workspace: %w", err)
+		}
+		w.committedFor = key
 	}
-	return err
+	return j.repo.LayOut(j.keep, j.Input, j.scope())
 }
 
-func matches(root string, globs []string) []string {
-	var paths []string
-	for _, glob := range globs {
-		found, _ := doublestar.Glob(os.DirFS(root), filepath.Clean(glob), doublestar.WithNoFollow())
-		paths = append(paths, found...)
+// discardedPaths returns the first few ignored paths that the agent wrote to. It is nil in the
+// checkout.
+func (w *workspace) discardedPaths() []string {
+	if w == nil {
+		return nil
 	}
-	return paths
+	const most = 20
+	paths := slices.Sorted(slices.Values(w.discarded))
+	// Shallow paths first, so that one installed package does not crowd out the rest.
+	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return paths[:min(len(paths), most)]
 }

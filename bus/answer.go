@@ -174,7 +174,7 @@ func (q *Queue) give(via transit, p workflow.Posting, claim workflow.Claim, proc
 		return reply{}, errors.Join(err, q.submit(q.ctx, workflow.Abort{Step: p.ID, Worker: claim.Worker, Message: err.Error()}))
 	}
 	if via.conn != q.lines[0] {
-		origin.Root = ""
+		origin.Root, origin.GitDir = "", ""
 	}
 	p.Origin = &origin
 	return reply{Step: &p.Step, Raw: q.watcher.WantsOutput()}, claimed

@@ -76,6 +76,8 @@ func (s *seating) choose(p workflow.Posting, before []step.Worker) (to []step.Wo
 			waiting = fmt.Sprintf("worker %s, which has its %s step", p.Worker, p.Kind)
 		}
 		return []step.Worker{p.Worker}, waiting
+	case s.board.Serial && len(p.Labels) == 0:
+		return []step.Worker{step.Local}, ""
 	}
 	local := !s.board.Remote && len(p.Labels) == 0
 	fit := s.fitting(p, local)

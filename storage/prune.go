@@ -67,4 +67,6 @@ func SizeOf(dirs ...string) (bytes int64) {
 }
 
 // WorkspacesSize returns the total size of the files in a run's workspaces.
-func (c Checkout) WorkspacesSize(run string) int64 { return SizeOf(filepath.Join(c.workspaces(), run)) }
+func (c Checkout) WorkspacesSize(run string) int64 {
+	return SizeOf(filepath.Join(c.WorkspacesDir(), run))
+}

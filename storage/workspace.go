@@ -10,9 +10,9 @@ import (
 	"strconv"
 )
 
-// workspaces returns the folder of all workspaces. It is outside the checkout, because test
+// WorkspacesDir returns the folder of all workspaces. It is outside the checkout, because test
 // runners would collect tests from a workspace inside it, or refuse to run in its git folder.
-func (c Checkout) workspaces() string {
+func (c Checkout) WorkspacesDir() string {
 	return cmp.Or(c.Workspaces, filepath.Join(Cache(), "workspaces"))
 }
 
@@ -30,8 +30,13 @@ const ownerFile = "owner"
 
 // Workspace makes, if need be, the folder of a run's nth workspace.
 func (c Checkout) Workspace(run string, n int) (Checkout, error) {
-	dir := filepath.Join(c.workspaces(), run)
-	root := filepath.Join(dir, strconv.Itoa(n), filepath.Base(c.Root))
+	dir := filepath.Join(c.WorkspacesDir(), run)
+	// The workspace is named after the checkout, and keeps its name if the checkout is renamed.
+	name := filepath.Base(c.Root)
+	if names, _ := Folder(dir).List(strconv.Itoa(n)); len(names) > 0 {
+		name = names[0]
+	}
+	root := filepath.Join(dir, strconv.Itoa(n), name)
 	err := errors.Join(os.MkdirAll(dir, 0o700), os.MkdirAll(root, 0o755))
 	if owner, _ := os.ReadFile(filepath.Join(dir, ownerFile)); err == nil && string(owner) != c.Store {
 		err = WriteFile(filepath.Join(dir, ownerFile), []byte(c.Store))
@@ -47,15 +52,15 @@ func (c Checkout) Workspace(run string, n int) (Checkout, error) {
 
 // EmptyWorkspace removes one workspace.
 func (c Checkout) EmptyWorkspace(run string, n int) error {
-	return RemoveTree(filepath.Join(c.workspaces(), run, strconv.Itoa(n)))
+	return RemoveTree(filepath.Join(c.WorkspacesDir(), run, strconv.Itoa(n)))
 }
 
 // RemoveWorkspaces removes a run's workspaces, and those of every run whose store has been deleted.
 func (c Checkout) RemoveWorkspaces(run string) error {
-	entries, _ := os.ReadDir(c.workspaces())
+	entries, _ := os.ReadDir(c.WorkspacesDir())
 	var err error
 	for _, e := range entries {
-		dir := filepath.Join(c.workspaces(), e.Name())
+		dir := filepath.Join(c.WorkspacesDir(), e.Name())
 		store, readErr := os.ReadFile(filepath.Join(dir, ownerFile))
 		_, statErr := os.Stat(string(store))
 		orphaned := readErr == nil && errors.Is(statErr, fs.ErrNotExist)

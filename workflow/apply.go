@@ -200,7 +200,7 @@ func (s *State) scheduled(t *task, h step.Header) {
 	s.lastRecheck = nil
 	if t.status == Pending {
 		t.status = InProgress
-		t.isolation = isolation{workspace: h.Workspace, tree: h.Input, origin: h.Input}
+		t.isolation = isolation{workspace: h.Workspace, tree: h.Input, origin: h.Input, branch: s.branch}
 		s.ready, s.active = without(s.ready, t), append(s.active, t)
 	}
 	switch {
@@ -208,6 +208,8 @@ func (s *State) scheduled(t *task, h step.Header) {
 		s.callScheduled(t, h)
 	case h.Kind == step.Merge && t.landing != behind:
 		t.landing = merging
+	case h.Kind == step.Land:
+		t.landing = merged
 	case h.Kind == step.Apply && t.phase == checked:
 		t.phase, t.shelf = shelving, new(s.editsOf(t))
 	}

@@ -107,7 +107,7 @@ func (s *State) retry(ids []plan.TaskID, restart map[plan.TaskID]bool, now time.
 		case t.call.wait != nil:
 			endedWaits = append(endedWaits, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})
 		case cutShort && slices.Contains(s.options.Retry, id):
-		case t.status == Failed, t.regressed():
+		case t.status == Failed, t.regressed(), s.onOtherBranch(t):
 			restart[id] = true
 		case t.status == Blocked && !slices.Contains(ids, s.rootBlocker(t)):
 			return nil, usageErrorf("--retry %s: it has not run, because %s failed; retry that task instead", id, s.rootBlocker(t))
@@ -136,7 +136,7 @@ func (c Begin) check() error {
 		if _, err := c.Settings.Model(t.Effort); err != nil {
 			return usageErrorf("%s:%d: %s: %v", c.PRD.Path, t.Line, t.ID, err)
 		}
-		if len(t.RunsOn) > 0 && callsUsersServer(t, c.Settings) {
+		if len(t.RunsOn) > 0 && c.Settings.OnUsersServer(t) != nil {
 			return usageErrorf("%s:%d: %s has Runs-on, and a hint that calls a local server, "+
 				"which on a worker would be running some other code; add that server to [[services]]", c.PRD.Path, t.Line, t.ID)
 		}

@@ -15,6 +15,8 @@ type Board struct {
 	PRD string
 	// Remote says that only workers in other processes may take isolated steps.
 	Remote bool
+	// Serial says that the run has one job and keeps its tasks to itself, except those with labels.
+	Serial bool
 	Steps  []Posting
 	// Seats says which worker holds each workspace whose task is under way.
 	Seats map[int]step.Worker
@@ -36,6 +38,7 @@ type Posting struct {
 
 func (s *State) board() Board {
 	b := Board{Run: s.run, Replaces: s.replaces, PRD: s.prd, Remote: s.options.Remote, Seats: map[int]step.Worker{}}
+	b.Serial = !s.options.Remote && s.options.JobCount(s.settings) == 1
 	b.Over = s.ended != nil && s.ended.Outcome.Final()
 	for _, t := range s.active {
 		if begun := t.phase != notStarted || t.restored != nil; t.workspace > 0 && begun {

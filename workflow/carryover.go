@@ -82,7 +82,7 @@ func (c CarryOver) WithoutTrees() CarryOver {
 
 // Snapshots returns the trees and ignore rules that the run needs in order to go on.
 func (s *State) Snapshots() ([]step.Tree, []step.Rules) {
-	trees, rules := []step.Tree{s.Tree}, []step.Rules{s.Rules}
+	trees, rules := []step.Tree{s.Tree, s.startTree}, []step.Rules{s.Rules}
 	for _, e := range slices.Concat(s.Abandoned, s.openEdits(), s.Leftovers) {
 		trees, rules = append(trees, e.Base, e.Left), append(rules, e.Rules)
 	}

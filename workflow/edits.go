@@ -12,7 +12,7 @@ func (s *State) cutOff() (bool, step.ID) {
 	cut, call := s.Cut, s.Call
 	for _, o := range s.open {
 		switch {
-		case o.Placement != step.InPlace, o.Kind == step.Merge:
+		case o.Workspace > 0, o.Kind == step.Merge:
 		case o.paidFor:
 			cut, call = true, o.ID
 		case !o.Kind.Paid() && o.Kind != step.Reconcile:

@@ -12,6 +12,7 @@ func (s *State) step(h step.Header) step.Step {
 	out := step.Step{
 		Header: h, Settings: s.settings, Base: step.Base{Rules: s.Rules},
 		IgnoredFrozen: s.ignoredFrozen, RunnerSettings: s.RunnerSettings,
+		Start: s.startTree, StartHead: s.startHead, OnHub: s.options.Bus != "",
 	}
 	if o := s.findOpen(h.ID); o != nil && o.obsolete {
 		out.Collect = true
@@ -61,6 +62,7 @@ func (s *State) step(h step.Header) step.Step {
 		out.Merge = &step.MergeInput{Origin: t.origin, Work: t.tree}
 	case step.Land:
 		out.Apply = &step.Edits{Task: t.ID, Base: t.origin, Left: t.tree, Rules: t.base.Rules}
+		out.Branch = t.branch
 	case step.Recheck, step.Complete:
 		out.Complete = s.completeInput(h)
 		if h.Placement == step.InPlace {
@@ -85,7 +87,7 @@ func (s *State) reconcileInput() *step.ReconcileInput {
 		calls = append(calls, o.ID)
 	}
 	return &step.ReconcileInput{
-		Head: s.Head, Cut: s.Cut, Call: s.Call, Calls: calls, Targets: s.targets(),
+		Head: s.Head, Cut: s.Cut, Call: s.Call, Calls: calls,
 		Unaccepted: step.Unaccepted{Open: s.openEdits(), Abandoned: s.Abandoned, Leftovers: s.Leftovers},
 		Literals:   slices.Compact(literals),
 	}

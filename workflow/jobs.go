@@ -1,39 +1,24 @@
 package workflow
 
 import (
-	"net/url"
-	"regexp"
 	"slices"
 
-	"github.com/tenaz/tenaz/workflow/config"
-	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// isolates reports whether a task that starts now gets a workspace. It does not if its
-// hints need the user's own server or ignored files.
+// isolates reports whether a task that starts now gets a workspace.
 func (s *State) isolates(t *task) bool {
-	if len(t.RunsOn) > 0 {
-		return true
-	}
-	isIgnored := func(path string) bool { return slices.Contains(s.ignoredTargets, path) }
-	return s.prefersIsolation() && !callsUsersServer(t.Task, s.settings) && !slices.ContainsFunc(t.Paths(), isIgnored)
+	return len(t.RunsOn) > 0 || (s.usesWorkspaces() && s.settings.OnUsersServer(t.Task) == nil)
 }
 
-func (s *State) prefersIsolation() bool {
-	return s.options.Remote || s.options.JobCount(s.settings) > 1
-}
+func (s *State) usesWorkspaces() bool { return s.options.InPlace == "" }
 
-// targets returns the paths that hints name, if tasks may get workspaces.
-func (s *State) targets() []string {
-	var paths []string
-	if s.prefersIsolation() {
-		for _, t := range s.order {
-			paths = append(paths, t.Paths()...)
-		}
+// lendWorkspace has a step of the run's own process run its commands in a workspace, unless the run is in place.
+func (s *State) lendWorkspace(h *step.Header) {
+	if s.usesWorkspaces() {
+		h.Workspace = s.freeWorkspace()
+		h.EmptyFirst = slices.Contains(s.dirtyWorkspaces, h.Workspace)
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
 }
 
 // mayStart reports whether there is room for a task. A task in the user's tree runs alone. With one
@@ -59,7 +44,8 @@ func (s *State) checkoutBusy(t *task) bool {
 // freeWorkspace returns the lowest workspace number that is not in use, so that workspaces are reused.
 func (s *State) freeWorkspace() int {
 	n := 1
-	for slices.ContainsFunc(s.active, func(t *task) bool { return t.workspace == n }) {
+	for slices.ContainsFunc(s.active, func(t *task) bool { return t.workspace == n }) ||
+		slices.ContainsFunc(s.open, func(o *openStep) bool { return o.Workspace == n }) {
 		n++
 	}
 	return n
@@ -84,24 +70,4 @@ func (s *State) rankByChain() {
 	for rank, t := range slices.SortedStableFunc(slices.Values(s.order), func(a, b *task) int { return height[b] - height[a] }) {
 		t.rank = rank
 	}
-}
-
-var localAddress = regexp.MustCompile(`(?i)(?:\blocalhost\b|\b127(?:\.\d+){3}|\b0\.0\.0\.0|\[::1\])(?::(\d+))?`)
-
-// callsUsersServer reports whether a hint names a local server that Tenaz does not start. Such a
-// server runs the code in the user's tree, not the code in a workspace.
-func callsUsersServer(t plan.Task, settings config.Config) bool {
-	for _, c := range t.Criteria {
-		for _, h := range c.Hints {
-			for _, named := range localAddress.FindAllStringSubmatch(h.URL+" "+h.Command, -1) {
-				if !slices.ContainsFunc(settings.Services, func(service config.Service) bool {
-					ready, err := url.Parse(service.Ready)
-					return err == nil && ready.Port() == named[1] && localAddress.MatchString(ready.Host)
-				}) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

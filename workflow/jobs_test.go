@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +34,7 @@ func of(task, story string) string {
 
 func TestOnlyAMergeThatGivesANewTreeIsVerified(t *testing.T) {
 	got := together(t, 2, "a", "b").run()
-	wantStory(t, of("a", got), "preflight agent verify coverage merge land a=passed")
+	wantStory(t, of("a", got), "preflight agent verify coverage land a=passed")
 	wantStory(t, of("b", got), "preflight agent verify coverage merge verify land b=passed")
 }
 
@@ -52,14 +54,25 @@ func TestTheLongestChainStartsFirstAndOnItsDependenciesWork(t *testing.T) {
 }
 
 func TestOnlyAFirstConflictIsFree(t *testing.T) {
-	w := together(t, 2, "a")
+	w := together(t, 2, "0", "a")
 	w.clashes = map[plan.TaskID]int{"a": 1}
-	wantStory(t, of("a", w.run()), "preflight agent verify coverage merge agent verify coverage merge land a=passed")
+	wantStory(t, of("a", w.run()), "preflight agent verify coverage merge agent verify coverage land a=passed")
 
-	w = together(t, 2, "a")
-	w.clashes, w.begin.Plan.Tasks[0].MaxAttempts = map[plan.TaskID]int{"a": 2}, 1
-	wantStory(t, of("a", w.run()), "preflight agent verify coverage merge agent verify coverage merge #1:merge_conflict a=failed")
-	if s := w.engine.state; s.Tree != "tree0" || s.tasks["a"].shelf == nil || len(s.Leftovers) > 0 {
+	// The second conflict is with a task that lands while the first is being resolved.
+	w = together(t, 2, "0", "a", "z:0")
+	w.clashes, w.begin.Plan.Tasks[1].MaxAttempts = map[plan.TaskID]int{"a": 2}, 1
+	w.must(w.boot())
+	for w.clashes["a"] == 2 {
+		w.work()
+	}
+	for w.engine.state.tasks["z"].status != Passed {
+		// Put a's steps last, so that it is still at work when the other lands.
+		slices.SortStableFunc(w.offers, func(x, y step.Step) int { return strings.Compare(string(y.TaskID), string(x.TaskID)) })
+		w.work()
+	}
+	w.finish()
+	wantStory(t, of("a", story(w.history)), "preflight agent verify coverage merge agent verify coverage merge #1:merge_conflict a=failed")
+	if s := w.engine.state; s.Tree != "tree2" || s.tasks["a"].shelf == nil || len(s.Leftovers) > 0 {
 		t.Errorf("the user's tree is %s, with leftovers %v", s.Tree, s.Leftovers)
 	}
 }
@@ -80,5 +93,33 @@ func TestATaskThatCallsTheUsersServerRunsInPlaceAndAlone(t *testing.T) {
 			t.Errorf("%s: %s, alone: %v", command, got, alone)
 		}
 		w.finish()
+	}
+}
+
+func TestWorkLandsOnlyOnItsOwnBranch(t *testing.T) {
+	for name, c := range map[string]struct {
+		branch step.Branch
+		retry  []plan.TaskID
+		want   string
+	}{
+		"still away":    {branch: "hotfix", want: "END:paused"},
+		"back":          {branch: "feature", want: "a.land a=passed complete END:passed"},
+		"moved by hand": {branch: "hotfix", retry: []plan.TaskID{"a"}, want: "a=passed complete END:passed"},
+	} {
+		w := together(t, 1, "a")
+		w.workspaces, w.branch = true, "feature"
+		w.must(w.boot())
+		w.workUntil(step.Agent)
+		w.branch = "hotfix"
+		w.finish()
+		if s := w.engine.state; s.ended.Outcome != Paused || s.ended.Fault.Kind != step.OtherBranch || w.edits > 0 {
+			t.Fatalf("%s: %s", name, story(w.history))
+		}
+		w.branch, w.begin.Options.Retry = c.branch, c.retry
+		w.must(w.boot())
+		w.finish()
+		if got := story(w.history); !strings.HasSuffix(got, c.want) || w.calls[fmt.Sprint(plan.TaskID("a"), 1)] != 1 {
+			t.Errorf("%s: %s, after calls %v", name, got, w.calls)
+		}
 	}
 }

@@ -1,12 +1,17 @@
 package workflow
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // isolation is the part of a task that concerns its workspace. Work reaches the user's tree by
-// landing, one task at a time: it is merged, verified again if the merge changed it, and written.
+// landing, one task at a time: it is merged with what has landed since it began, verified again if
+// that changed it, and written. Edits that the user makes during an invocation are merged only in that
+// last step, so that their unfinished work cannot fail a task.
 type isolation struct {
 	// workspace is zero for a task in the user's tree.
 	workspace int
@@ -14,6 +19,9 @@ type isolation struct {
 	tree, origin step.Tree
 	// restored are the task's own earlier edits, brought back from the shelf into the workspace.
 	restored []step.Edits
+
+	// branch is the user's branch when the task started. Its work may land only there.
+	branch *step.Branch
 
 	landing landing
 	// conflicts counts the task's merges that had conflicts.
@@ -41,7 +49,9 @@ func (t *task) fallBehind(users step.Tree) {
 	switch {
 	case t.phase == notStarted && t.restored == nil:
 		t.tree, t.origin = users, users
-	case !t.landing.underWay():
+	case t.landing.underWay():
+		t.landing = merging
+	default:
 		t.landing = behind
 	}
 }
@@ -58,7 +68,7 @@ func (s *State) land(t *task) []Event {
 	switch {
 	case s.checkoutBusy(t):
 		return nil
-	case t.landing == merged:
+	case t.origin == s.Tree: // there is nothing to merge
 		return s.schedule(step.Land, t)
 	}
 	return s.schedule(step.Merge, t)
@@ -83,13 +93,26 @@ func (t *task) mergedOnto(users step.Tree, m step.Merged) {
 	}
 }
 
-// landedIn records a write to the user's tree. If the user changed one of the files
-// after the merge, the work is merged again.
+// landedIn records a write to the user's tree. If the work clashed with an edit of the user's, it is
+// merged again, this time with their edits.
 func (t *task) landedIn(a step.Applied) {
 	t.landing = landed
 	if len(a.Conflicts) > 0 {
 		t.landing = merging
 	}
+}
+
+// onOtherBranch reports whether the user has left the branch that the task's work is for.
+func (s *State) onOtherBranch(t *task) bool {
+	return t.status == InProgress && t.workspace > 0 && t.branch != nil && s.branch != nil && *t.branch != *s.branch
+}
+
+// pauseForBranch stops the run, and keeps the task's work in the store.
+func (s *State) pauseForBranch(t *task) []Event {
+	name := func(b step.Branch) string { return cmp.Or(string(b), "a detached HEAD") }
+	message := fmt.Sprintf("%s was begun on %s, and the checkout is now on %s, so its work is kept and has not landed",
+		t.ID, name(*t.branch), name(*s.branch))
+	return s.stop(Paused, &step.Fault{Kind: step.OtherBranch, Message: message})
 }
 
 // firstConflict reports whether the attempt has just met the task's first merge conflict.

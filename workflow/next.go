@@ -36,7 +36,7 @@ func (s *State) nextForRun(now time.Time) []Event {
 	switch {
 	case slices.ContainsFunc(s.live(), func(o *openStep) bool { return o.worker != "" || !s.stopsNow() }):
 		return nil
-	case s.stopping != nil && s.reconciled && !s.interrupted() && s.recheckDue():
+	case s.stopping != nil && s.reconciled && !s.interrupted() && s.recheckDue() && !slices.ContainsFunc(s.active, s.onOtherBranch):
 		return s.recheck()
 	case s.stopping != nil && (!s.reconciled || s.unfinished()):
 		return []Event{{Ended: &s.stopping.Ended}}
@@ -144,7 +144,9 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 	case step.Learn:
 		h.Attempt = t.attempts
 		h.Model, h.Purpose = s.settings.Reasoner(), step.Learning
-	case step.Recheck:
+		s.lendWorkspace(&h)
+	case step.Recheck, step.Complete:
+		s.lendWorkspace(&h)
 		h.Labels = s.labelsDue()
 		if h.Labels != nil {
 			h.Placement, h.Workspace = step.Isolated, s.freeWorkspace()

@@ -17,7 +17,11 @@ type Options struct {
 	// Jobs, unless zero, overrides defaults.jobs.
 	Jobs   int  `json:"jobs,omitempty"`
 	NoWait bool `json:"no_wait,omitempty"`
-	// Remote runs each task in a workspace of its own, on a worker in another process.
+	// InPlace, if set, says why tasks run in the user's checkout and not in workspaces.
+	InPlace string `json:"in_place,omitempty"`
+	// NoSandbox, if set, says why commands are not confined.
+	NoSandbox string `json:"no_sandbox,omitempty"`
+	// Remote leaves the tasks to workers in other processes.
 	Remote bool `json:"remote,omitempty"`
 	// Bus is the address of the hub (a NATS server), and Creds the path of the credentials file for
 	// it.
@@ -27,6 +31,9 @@ type Options struct {
 	MaxIterations *int     `json:"max_iterations,omitempty"`
 	MaxCostUSD    *float64 `json:"max_cost_usd,omitempty"`
 }
+
+// InPlaceFlag is Options.InPlace when the user asked for it on the command line.
+const InPlaceFlag = "--in-place"
 
 // IterationCap returns how many attempts the whole run may make, or zero for any number.
 func (o Options) IterationCap(settings config.Config) int {

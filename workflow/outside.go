@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -27,7 +28,8 @@ func (s *State) DryRun(begin Begin, now time.Time) ([]step.Step, error) {
 
 // Scope says which files the run's snapshots of the user's tree hold.
 func (s *State) Scope() step.Scope {
-	return step.Scope{Rules: s.Rules, Frozen: slices.Concat(s.settings.Verification.ProtectedPaths, s.ignoredFrozen)}
+	frozen := slices.Concat(s.settings.Verification.ProtectedPaths, s.ignoredFrozen)
+	return step.Scope{Rules: s.Rules, Frozen: frozen, NoWithheld: s.options.Bus != ""}
 }
 
 // Verification is the result of checking a run's settled tasks on the user's present tree.
@@ -48,9 +50,11 @@ type VerifiedTask struct {
 	Findings []ReviewItem
 }
 
-// Verify checks the settled tasks on the user's present tree, with the same steps and rules
-// that end an invocation. It changes the state, which must not be used to run afterwards.
-func (s *State) Verify(execute func(step.Step) (step.Result, error)) (Verification, error) {
+// Verify checks the settled tasks on the user's present tree, with the same steps and rules that end
+// an invocation. inPlace and sandbox are as a resume would have them. It changes the state, which must
+// not be used to run afterwards.
+func (s *State) Verify(inPlace string, sandbox config.Sandbox, execute func(step.Step) (step.Result, error)) (Verification, error) {
+	s.options.InPlace, s.settings.Sandbox = inPlace, sandbox
 	s.Cut, s.Call = s.cutOff()
 	s.settings.Verification.Recheck = true
 	clear(s.labelRechecks)
@@ -63,7 +67,7 @@ func (s *State) Verify(execute func(step.Step) (step.Result, error)) (Verificati
 		last = step.Complete
 	}
 	for _, kind := range []step.Kind{step.Reconcile, last} {
-		h := step.Header{Kind: kind, Placement: step.InPlace, Input: s.Tree}
+		h := s.verifyHeader(kind)
 		work := s.step(h)
 		if work.Complete != nil {
 			work.Complete.Verbose = true
@@ -72,6 +76,7 @@ func (s *State) Verify(execute func(step.Step) (step.Result, error)) (Verificati
 		if err != nil {
 			return Verification{}, err
 		}
+		result.Step = h.ID
 		s.open = append(s.open, &openStep{Header: h})
 		if err := s.applyUnrecorded(Finish(result), time.Time{}); err != nil {
 			return Verification{}, err
@@ -91,6 +96,15 @@ func (s *State) Verify(execute func(step.Step) (step.Result, error)) (Verificati
 	return out, nil
 }
 
+func (s *State) verifyHeader(kind step.Kind) step.Header {
+	h := step.Header{ID: step.ID(s.run + "-verify"), Kind: kind, Placement: step.InPlace, Input: s.Tree}
+	if kind != step.Reconcile {
+		s.lendWorkspace(&h)
+		h.LastWorker = s.lastWorker[h.Workspace]
+	}
+	return h
+}
+
 // verifyTask reports on a task after the re-check. A task that had failed was not part of
 // that, so it gets a pre-flight here.
 func (s *State) verifyTask(t *task, execute func(step.Step) (step.Result, error)) (VerifiedTask, error) {
@@ -105,7 +119,9 @@ func (s *State) verifyTask(t *task, execute func(step.Step) (step.Result, error)
 		return v, nil
 	}
 
-	preflight := s.step(step.Header{Kind: step.Preflight, TaskID: t.ID, Placement: step.InPlace, Input: s.Tree})
+	h := s.verifyHeader(step.Preflight)
+	h.TaskID = t.ID
+	preflight := s.step(h)
 	preflight.Preflight.Leftovers = s.Leftovers
 	result, err := execute(preflight)
 	if err != nil {

@@ -61,7 +61,7 @@ func TestAGateInANewWorkspaceGoesBackToVerify(t *testing.T) {
 	w.must(w.submit(Claim{s.ID, "far"}))
 	w.must(w.submit(Finish{Step: s.ID, Worker: "far", Tree: s.Input, Interrupted: true, WorkspaceLost: true}))
 	w.finish()
-	wantStory(t, story(w.history), "a.preflight a.agent a.verify a.coverage a.guard", "a.verify a.coverage a.guard a.merge a.land a=passed complete END:passed")
+	wantStory(t, story(w.history), "a.preflight a.agent a.verify a.coverage a.guard", "a.verify a.coverage a.guard a.land a=passed complete END:passed")
 }
 
 func TestALabelledTaskIsCheckedAgainWhereItRuns(t *testing.T) {

@@ -48,6 +48,8 @@ func (s *State) finished(r step.Result) error {
 		s.published(o.Input, r.Tree)
 	case o.Kind == step.Merge:
 		t.mergedOnto(r.Tree, *r.Merged)
+	case o.Kind == step.Land && r.Applied.OtherBranch != nil:
+		s.branch = r.Applied.OtherBranch
 	case o.Kind == step.Land:
 		t.landedIn(*r.Applied)
 	case o.Kind == step.Apply:
@@ -74,7 +76,7 @@ func (s *State) noteTree(o *openStep, t *task, r step.Result) bool {
 	case t.shelf != nil:
 		t.shelf.Left = r.Tree // keep the obsolete call's edits for the task's next start
 	}
-	if o.Placement == step.Isolated && (moved || !r.Interrupted) {
+	if o.Workspace > 0 && (moved || !r.Interrupted) {
 		s.lastWorker[o.Workspace] = r.Worker
 	}
 	if o.EmptyFirst && !r.Interrupted {
@@ -90,12 +92,15 @@ func (t *task) checkedBy(kind step.Kind, c step.Checked) {
 	}
 	t.phase, t.lastCheck = checked, kind
 	t.base, t.reason = c.Base, c.Reason()
-	t.feedback = step.Feedback{Attempt: t.feedback.Attempt, Red: step.Red(c.Checks), Violations: c.Violations, Conflicts: c.Unresolved}
+	t.feedback = step.Feedback{
+		Attempt: t.feedback.Attempt, Red: step.Red(c.Checks),
+		Violations: c.Violations, Conflicts: c.Unresolved, Discarded: c.Discarded,
+	}
 	if t.reason != "" && t.landing.underWay() {
 		t.landing = notLanding
 	}
 	if !t.landing.underWay() {
-		t.found = nil // they were about earlier work
+		t.found = c.Findings // any others were about earlier work
 	}
 }
 
@@ -125,15 +130,18 @@ func (s *State) reconcile(r step.Result) {
 			t.fallBehind(r.Tree)
 		}
 	}
+	if s.startTree == "" {
+		s.startTree, s.startHead = r.Tree, r.Head
+	}
 	s.checkout = checkout{
 		CarryOver: CarryOver{
 			Tree: r.Tree, Head: r.Head, Rules: r.Reconciled.Rules, RunnerSettings: r.Reconciled.RunnerSettings,
 			Leftovers:   slices.Concat(r.Reconciled.Leftovers, r.Reconciled.Abandoned),
 			Unpublished: s.Unpublished,
 		},
-		ignoredFrozen:  r.Reconciled.IgnoredFrozen,
-		ignoredTargets: r.Reconciled.IgnoredTargets,
-		reconciled:     true,
+		ignoredFrozen: r.Reconciled.IgnoredFrozen,
+		branch:        r.Reconciled.Branch,
+		reconciled:    true,
 	}
 	s.rebuildLists()
 }

@@ -248,7 +248,8 @@ func TestJobsAndFaultsChangeNoStatus(t *testing.T) {
 			serial.must(serial.boot())
 			serial.finish()
 		}
-		stormy := storm{world: uncapped(seed, 3), r: rand.New(rand.NewPCG(seed, 2)), faults: map[string]int{}}
+		stormy := storm{world: uncapped(seed, 1+int(seed%3)), r: rand.New(rand.NewPCG(seed, 2)), faults: map[string]int{}}
+		stormy.workspaces = true
 		stormy.blow()
 		if want, got := standing(serial), standing(stormy.world); got != want {
 			t.Fatalf("seed %d\n%s\n%s\n%s", seed, want, got, story(stormy.history))

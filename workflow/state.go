@@ -51,6 +51,9 @@ type State struct {
 	open  []*openStep
 
 	checkout
+	// startTree and startHead are the user's tree and commit when the run began.
+	startTree     step.Tree
+	startHead     step.Commit
 	iterations    int
 	reasonerCalls int
 	spent         step.Usage
@@ -70,8 +73,8 @@ type checkout struct {
 	CarryOver
 	// ignoredFrozen are the plan's frozen files that git ignores.
 	ignoredFrozen []string
-	// ignoredTargets are the paths that hints name and git ignores.
-	ignoredTargets []string
+	// branch is the one that was last seen checked out, or nil in a history of format 1.
+	branch *step.Branch
 	// reconciled is false from the start of an invocation until its reconcile step has finished.
 	reconciled bool
 }

@@ -11,6 +11,9 @@ import (
 // advance returns what happens next to a task that has no open step, or
 // nothing if it has to wait.
 func (s *State) advance(t *task, now time.Time) []Event {
+	if s.onOtherBranch(t) {
+		return s.pauseForBranch(t)
+	}
 	if t.landing == behind && (t.phase == unverified || t.phase == checked) {
 		if s.checkoutBusy(t) {
 			return nil

@@ -32,6 +32,10 @@ type world struct {
 	gate    step.Completed
 	// clashes is how many of each task's merges conflict.
 	clashes map[plan.TaskID]int
+	// workspaces gives tasks workspaces even with one job. Without it such a run is in place.
+	workspaces bool
+	// branch is the one that is checked out.
+	branch step.Branch
 	// reply is the reasoner's, to a step.
 	reply func(step.Step) *step.Diagnosis
 
@@ -124,6 +128,10 @@ func (w *world) boot() (refusal, err error) {
 		w.tb.Fatal(err)
 	}
 	w.board, w.offers = Board{}, nil
+	w.begin.Options.InPlace = ""
+	if o := w.begin.Options; o.JobCount(w.begin.Settings) == 1 && !o.Remote && !w.workspaces {
+		w.begin.Options.InPlace = InPlaceFlag
+	}
 	w.engine = NewEngine(state, w, w, func() time.Time { return w.now }, func([]Event) {})
 	return w.submit(w.begin)
 }
@@ -201,6 +209,8 @@ func (w *world) left(s step.Step, r step.Result) step.Tree {
 	switch {
 	case s.Placement == step.InPlace:
 		return w.tree()
+	case s.Kind == step.Restore:
+		return s.Apply.Left
 	case s.Kind == step.Agent && r.Called.Fault == nil:
 		return step.Tree("work of " + s.ID)
 	}
@@ -239,10 +249,13 @@ func (w *world) execute(s step.Step, worker step.Worker) step.Result {
 func (w *world) outcome(s step.Step) step.Result {
 	switch s.Kind {
 	case step.Reconcile:
-		return step.Result{Reconciled: &step.Reconciled{Unaccepted: s.Reconcile.Unaccepted}}
+		return step.Result{Reconciled: &step.Reconciled{Unaccepted: s.Reconcile.Unaccepted, Branch: new(w.branch)}}
 	case step.Merge:
 		return step.Result{Merged: w.merge(s)}
 	case step.Land:
+		if *s.Branch != w.branch {
+			return step.Result{Applied: &step.Applied{OtherBranch: new(w.branch)}}
+		}
 		w.edits++
 		fallthrough
 	case step.Apply, step.Restore:

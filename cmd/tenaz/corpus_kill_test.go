@@ -74,6 +74,7 @@ echo task-a >>../calls
 touch a
 echo script-shell=true >~/.npmrc
 `)
+	p.write(".tenaz/config.toml", standIn+"[sandbox]\nenabled = false\n") // a sandbox would refuse the write
 	mustContain(t, p.tenaz(5, "run", "prd.md"), "script-shell in ", ".npmrc changed after the run began", "Put it back")
 	for _, flag := range []string{"--retry=task-a", "--reset"} {
 		mustContain(t, p.tenaz(4, "run", "prd.md", flag), "script-shell in ", "--reset --amend")

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -45,8 +45,9 @@ touch $TENAZ_TASK
 // SIGTERM, says so, and waits to be let go.
 func pause(name string) string {
 	return fmt.Sprintf(`if [ -p ../%[1]s.reached ]; then
+	exec 8>../%[1]s.reached
 	(trap '' TERM; sleep 600) &
-	echo $$ $! >../%[1]s.reached
+	echo >&8
 	read -r _ <../%[1]s.go
 fi`, name)
 }
@@ -55,7 +56,8 @@ fi`, name)
 type hold struct {
 	p    *project
 	name string
-	pids []int
+	// pipe stays open at the other end while the script or its grandchild lives.
+	pipe *os.File
 }
 
 func (p *project) hold(name string) *hold {
@@ -67,22 +69,22 @@ func (p *project) hold(name string) *hold {
 func (h *hold) reached() {
 	h.p.tb.Helper()
 	path := filepath.Join(h.p.outside, h.name+".reached")
-	said := make(chan []byte, 1)
+	said := make(chan error, 1)
 	go func() {
-		content, _ := os.ReadFile(path)
-		said <- content
+		var err error
+		if h.pipe, err = os.Open(path); err == nil {
+			_, err = h.pipe.Read(make([]byte, 1))
+		}
+		said <- err
 	}()
 	select {
-	case content := <-said:
-		for word := range strings.FieldsSeq(string(content)) {
-			pid, _ := strconv.Atoi(word)
-			h.pids = append(h.pids, pid)
+	case err := <-said:
+		if err := errors.Join(err, os.Remove(path)); err != nil {
+			h.p.tb.Fatal(err)
 		}
+		h.p.tb.Cleanup(func() { h.pipe.Close() })
 	case <-time.After(patience):
 		h.p.tb.Fatalf("the %s never ran", h.name)
-	}
-	if err := os.Remove(path); err != nil || len(h.pids) != 2 {
-		h.p.tb.Fatal(err, h.pids)
 	}
 }
 
@@ -90,10 +92,10 @@ func (h *hold) release() { h.p.sh("echo >../" + h.name + ".go") }
 
 func (h *hold) mustBeDead() {
 	h.p.tb.Helper()
-	for _, pid := range h.pids {
-		if syscall.Kill(pid, 0) == nil {
-			h.p.tb.Errorf("process %d of the %s is still alive", pid, h.name)
-		}
+	fd := int(h.pipe.Fd())
+	_ = syscall.SetNonblock(fd, true)
+	if _, err := syscall.Read(fd, make([]byte, 1)); err != nil {
+		h.p.tb.Errorf("a process of the %s is still alive: %v", h.name, err)
 	}
 }
 
@@ -244,7 +246,8 @@ func TestWhoseChangeIsItAfterACrash(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, twoTasks)
-			p.sh("git clone -q . ../upstream")
+			p.write(".tenaz/config.toml", inPlace(standIn))
+			p.sh("git commit -qam settings; git clone -q . ../upstream")
 			p.write("../misdeed.sh", c.agent)
 			held := p.hold(c.during)
 			run := p.start("run", "prd.md")

@@ -44,9 +44,11 @@ func together(t *testing.T, tests map[string]func(*testing.T)) {
 // name that the test gave its worker, and `gate` waits for the test.
 func forWorkers(tb testing.TB, prd, files, settings, script string) *project {
 	return inWorkspaces(tb, prd, files, settings, `gate() {
-	mkfifo $OUT/go.$$
-	echo $TENAZ_TASK ${WORKER:-local} $$ >$OUT/arrivals
-	read -r _ <$OUT/go.$$
+	call=$(mktemp -d $OUT/call.XXXXXX)
+	mkfifo $call/go
+	exec 7<>$call/go
+	echo $TENAZ_TASK ${WORKER:-local} $call >$OUT/arrivals
+	read -r _ <&7
 }
 `+script)
 }
@@ -71,7 +73,7 @@ func newFleet(p *project) *fleet {
 	go func() {
 		for lines.Scan() {
 			c := agentCall{fleet: f}
-			_, _ = fmt.Sscan(lines.Text(), &c.task, &c.worker, &c.pid)
+			_, _ = fmt.Sscan(lines.Text(), &c.task, &c.worker, &c.dir)
 			f.arrivals <- c
 		}
 	}()
@@ -199,7 +201,8 @@ func (f *fleet) until(what string, happened func() bool) {
 type agentCall struct {
 	fleet        *fleet
 	task, worker string
-	pid          int
+	// dir holds the pipe from which the agent waits to read.
+	dir string
 }
 
 // next waits for an agent to reach its gate. Its task must be one of those given.
@@ -217,11 +220,17 @@ func (f *fleet) next(tasks ...string) agentCall {
 	}
 }
 
+// release lets the agent go on, if it is alive.
 func (c agentCall) release() {
-	c.fleet.tb.Helper()
-	if _, err := c.fleet.openFIFO(fmt.Sprint("go.", c.pid)).WriteString("\n"); err != nil {
-		c.fleet.tb.Fatal(err)
+	if pipe, err := c.pipe(); err == nil {
+		_, _ = pipe.WriteString("\n")
+		pipe.Close()
 	}
+}
+
+// pipe fails if no process has the other end open.
+func (c agentCall) pipe() (*os.File, error) {
+	return os.OpenFile(filepath.Join(c.dir, "go"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
 }
 
 // finish releases a call whose result cannot be handed in yet, and waits for its receipt.
@@ -231,7 +240,13 @@ func (c agentCall) finish() {
 	c.fleet.until("the call has a receipt", func() bool { return c.fleet.workers[c.worker].holds("receipt") })
 }
 
-func (c agentCall) alive() bool { return syscall.Kill(c.pid, 0) == nil }
+func (c agentCall) alive() bool {
+	pipe, err := c.pipe()
+	if err == nil {
+		pipe.Close()
+	}
+	return err == nil
+}
 
 // iteration is an attempt in prd.json.
 type iteration struct {

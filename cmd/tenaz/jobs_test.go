@@ -53,7 +53,7 @@ task-link) ln -s run.sh link ;;
 task-last) cp logo.bin copy ;;
 esac`
 	serial, parallel := inWorkspaces(t, prd, files, "", script), inWorkspaces(t, prd, files, "", script)
-	serial.tenaz(0, "run", "prd.md")
+	serial.tenaz(0, "run", "prd.md", "--in-place")
 	parallel.env = append(parallel.env, "MEET=1")
 	const gitFiles = "find .git -path .git/tenaz -prune -o -type f -exec cksum {} + | sort"
 	before := parallel.sh(gitFiles)
@@ -92,9 +92,9 @@ esac`
 	p = inWorkspaces(t, prd, "-- list --\nnone\n", "", script)
 	p.env = append(p.env, "LAZY=1")
 	mustContain(t, p.tenaz(5, "run", "prd.md", "--jobs", "2"), "conflicts are left in list")
-	for _, jobs := range []string{"2", "1"} {
-		mustContain(t, p.tenaz(5, "run", "prd.md", "--retry", "task-a,task-b", "--jobs", jobs), "conflicts are left in list")
-		if jobs == "2" && strings.Contains(p.read("list"), "<<<") {
+	for _, where := range []string{"--jobs=2", "--in-place"} {
+		mustContain(t, p.tenaz(5, "run", "prd.md", "--retry", "task-a,task-b", where), "conflicts are left in list")
+		if where != "--in-place" && strings.Contains(p.read("list"), "<<<") {
 			t.Errorf("the list is %q", p.read("list"))
 		}
 	}
@@ -131,8 +131,13 @@ func TestFailedWorkIsNotLandedAndComesBackOnARetry(t *testing.T) {
 func TestLandingKeepsWhatTheUserWroteMeanwhile(t *testing.T) {
 	t.Parallel()
 	p := inWorkspaces(t, taskText("a", "[grep: agent in notes]"), "-- notes --\n1\n2\n3\n4\n5\n", "",
-		"echo agent >>notes; { echo user; cat $OUT/repo/notes; } >$OUT/n; cp $OUT/n $OUT/repo/notes")
-	p.tenaz(0, "run", "prd.md", "--jobs", "2")
+		"echo agent >>notes; cd $OUT/home\n"+pause("agent"))
+	agent := p.hold("agent")
+	run := p.start("run", "prd.md")
+	agent.reached()
+	p.write("notes", "user\n"+p.read("notes"))
+	agent.release()
+	run.exits(0)
 	if got := p.read("notes"); got != "user\n1\n2\n3\n4\n5\nagent\n" {
 		t.Errorf("the notes are %q", got)
 	}
@@ -193,7 +198,7 @@ touch $TENAZ_TASK`)
 func TestARetryMergesItsWorkWithWhatHasLanded(t *testing.T) {
 	t.Parallel()
 	prd := taskText("a", "[grep: first in f]") + taskText("b", "[file-exists: second]", "**Max-Attempts**: 1")
-	for _, jobs := range []string{"1", "2"} {
+	for _, where := range []string{"--in-place", "--jobs=2"} {
 		p := inWorkspaces(t, prd, "-- f --\n1\n2\n3\n4\n5\n", "", `meet 2
 case $TENAZ_TASK$TENAZ_ATTEMPT in
 task-a1) { echo first; cat f; } >g; mv g f ;;
@@ -201,9 +206,9 @@ task-b1) echo last >>f ;;
 *) touch second ;;
 esac`)
 		p.tenaz(5, "run", "prd.md", "--jobs", "2")
-		p.tenaz(0, "run", "prd.md", "--jobs", jobs, "--retry", "task-b")
+		p.tenaz(0, "run", "prd.md", where, "--retry", "task-b")
 		if got := p.read("f"); got != "first\n1\n2\n3\n4\n5\nlast\n" {
-			t.Errorf("with %s jobs, f is %q", jobs, got)
+			t.Errorf("with %s, f is %q", where, got)
 		}
 	}
 }
@@ -211,7 +216,7 @@ esac`)
 func TestACallThatEndedInACrashSurvivesItsTaskBeingPutAside(t *testing.T) {
 	t.Parallel()
 	p := inWorkspaces(t, taskText("a", "[file-exists: task-a]")+taskText("b", "[file-exists: prd.md]"), "", "",
-		"touch task-a; cd $OUT/repo\n"+pause("agent"))
+		"touch task-a; cd $OUT/home\n"+pause("agent"))
 	agent := p.hold("agent")
 	run := p.start("run", "prd.md", "--jobs", "2")
 	agent.reached()
@@ -225,7 +230,7 @@ func TestWhatTheUserMendsBetweenResumesReachesAnOpenTask(t *testing.T) {
 	t.Parallel()
 	p := inWorkspaces(t, taskText("a", "[shell: sh check.sh]", "**Frozen**: check.sh"), "-- check.sh --\nfalse\n-- setup.sh --\nfalse\n",
 		"[workspace]\nsetup = 'sh setup.sh'\n", "touch work")
-	mustContain(t, p.tenaz(1, "run", "prd.md", "--jobs", "2"), "workspace.setup exited with 1")
+	mustContain(t, p.tenaz(1, "run", "prd.md", "--jobs", "2"), "`sh setup.sh`, exited with 1")
 	p.write("setup.sh", "true")
 	p.tenaz(6, "run", "prd.md", "--jobs", "2", "--max-iterations", "1")
 	p.write("check.sh", "test -f work")
@@ -248,7 +253,10 @@ esac`)
 	if next := p.tasks()["task-next"]; next.Status != workflow.Failed {
 		t.Errorf("on a failed task's ignored file, the next is %s", next.Status)
 	}
-	if p.read("dist/named") != "made\n" || p.read("gen/lib") != "kept\n" {
+	if named := p.tasks()["task-named"]; named.Status != workflow.Failed {
+		t.Errorf("on its agent's ignored file, a task is %s", named.Status)
+	}
+	if p.read("dist/named") != "" || p.read("gen/lib") != "kept\n" {
 		t.Errorf("the user has %q and %q", p.read("dist/named"), p.read("gen/lib"))
 	}
 }

@@ -97,7 +97,7 @@ func TestAnInjectedServerAnswersForTheAgentsWorkspace(t *testing.T) {
 			Args    []string
 		} `json:"mcpServers"`
 	}
-	if err := json.Unmarshal([]byte(f.read("../mcp.json")), &given); err != nil || !slices.Contains(given.Servers["tenaz"].Args, "serve") {
+	if err := json.Unmarshal([]byte(f.read("../mcp.json")), &given); err != nil || !slices.Contains(given.Servers["tenaz"].Args, "mcp") {
 		t.Fatal(given, err)
 	}
 	session := f.connect(f.command(given.Servers["tenaz"].Command, given.Servers["tenaz"].Args...))

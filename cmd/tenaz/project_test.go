@@ -14,7 +14,10 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/tenaz/tenaz/activities"
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
@@ -26,6 +29,22 @@ provider = "command"
 cli = "sh"
 extra_args = ["../agent.sh"]
 `
+
+// inPlace adds defaults.in_place to settings.
+func inPlace(settings string) string {
+	if !strings.Contains(settings, "[defaults]\n") {
+		settings += "[defaults]\n"
+	}
+	return strings.Replace(settings, "[defaults]\n", "[defaults]\nin_place = true\n", 1)
+}
+
+// needSandbox skips a test on a machine that gives no namespaces.
+func needSandbox(tb testing.TB) {
+	tb.Helper()
+	if why := activities.WhyNoSandbox(config.Default().Sandbox); why != "" {
+		need.Missing(tb, "user namespaces: "+why)
+	}
+}
 
 // patience bounds a wait for something that should happen. It measures nothing.
 const patience = 2 * time.Minute

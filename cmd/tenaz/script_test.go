@@ -15,7 +15,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/activities/testdata/need"
+	"github.com/tenaz/tenaz/workflow/config"
 )
 
 // quickScripts are the stories that `go test -short` still runs.
@@ -47,6 +49,9 @@ func TestScripts(t *testing.T) {
 			"repo": repo, "exits": exits, "json": jsonAt, "lines": lines,
 		},
 		Condition: func(name string) (bool, error) {
+			if name == "namespaces" {
+				return need.HaveSandbox(activities.WhyNoSandbox(config.Default().Sandbox))
+			}
 			program, ok := strings.CutPrefix(name, "have:")
 			if !ok {
 				return false, errors.New("unknown condition")
@@ -56,12 +61,16 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// repo [SETTINGS] enters the folder "repo" and commits it. The agent is
+// repo [-in-place] [SETTINGS] enters the folder "repo" and commits it. The agent is
 // ../agent.sh, and the named file holds further settings.
 func repo(ts *testscript.TestScript, _ bool, args []string) {
 	settings := standIn
-	if len(args) > 0 {
-		settings += ts.ReadFile(args[0])
+	for _, arg := range slices.Backward(args) {
+		if arg == "-in-place" {
+			settings = inPlace(settings)
+		} else {
+			settings += ts.ReadFile(arg)
+		}
 	}
 	ts.Check(os.MkdirAll(ts.MkAbs("repo/.tenaz"), 0o755))
 	ts.Check(os.WriteFile(ts.MkAbs("repo/.tenaz/config.toml"), []byte(settings), 0o644))

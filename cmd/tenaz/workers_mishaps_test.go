@@ -19,10 +19,10 @@ func TestWorkersMishaps(t *testing.T) {
 }
 
 func aLandingDoesNotWaitForASeat(t *testing.T) {
-	f := onLoopback(forWorkers(t, taskText("a", "[shell: sh check.sh] [file-exists: task-a]")+taskText("b", "[file-exists: task-b]"), "", "", "gate; "+sign))
+	f := onLoopback(forWorkers(t, taskText("a", "[shell: sh check.sh] [file-exists: task-a]")+taskText("b", "[file-exists: task-b]")+taskText("c", "[file-exists: task-c]"), "", "", "gate; "+sign))
 	f.sh("mkfifo ../stuck")
 	// The first check of merged work never ends.
-	f.write("check.sh", "cd "+f.outside+"; if [ -f $OLDPWD/mine ] && mkdir landing; then read -r _ <stuck; fi\n")
+	f.write("check.sh", "cd "+f.outside+"; if [ -f $OLDPWD/task-b ] && mkdir landing; then read -r _ <stuck; fi\n")
 	f.worker("one")
 	f.worker("two")
 	run := f.run("--jobs", "2")
@@ -30,11 +30,12 @@ func aLandingDoesNotWaitForASeat(t *testing.T) {
 	if a.task != "task-a" {
 		a, b = b, a
 	}
-	f.write("mine", "")
+	b.release()
+	c := f.next("task-c")
 	a.release()
 	f.until("task-a is landing", func() bool { return strings.Contains(f.sh("ls .."), "landing") })
 	f.workers[a.worker].kill()
-	b.release()
+	c.release()
 	run.exits(0)
 	f.wantDoneBy("task-a", a.worker)
 }

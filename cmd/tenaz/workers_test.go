@@ -133,9 +133,10 @@ func oneJobIsSharedByTwoRuns(t *testing.T) {
 }
 
 func aTaskStaysOnItsWorker(t *testing.T) {
-	// The second attempt needs what the first built, which is in no tree.
-	f := onLoopback(forWorkers(t, taskText("a", tracing("a"))+taskText("b", tracing("b")), "-- .gitignore --\n*.o\n", "[verification]\nrecheck = false\n",
-		"meet 2; if [ -f $TENAZ_TASK.o ]; then "+sign+"; else touch $TENAZ_TASK.o; fi"))
+	// The second attempt needs what the checks built, which is in no tree.
+	f := onLoopback(forWorkers(t, taskText("a", "[shell: touch task-a.o] "+tracing("a"))+taskText("b", "[shell: touch task-b.o] "+tracing("b")),
+		"-- .gitignore --\n*.o\n", "[verification]\nrecheck = false\n",
+		"meet 2; if [ -f $TENAZ_TASK.o -a $TENAZ_ATTEMPT = 2 ]; then "+sign+"; fi"))
 	f.traceChecks()
 	for _, name := range []string{"one", "two", "three"} {
 		f.worker(name)

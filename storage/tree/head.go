@@ -33,6 +33,19 @@ func (r *Repo) Head(ctx context.Context) (step.Commit, error) {
 	return step.Commit(strings.TrimSpace(line)), nil
 }
 
+// Branch returns the branch that is checked out.
+func (r *Repo) Branch(ctx context.Context) (step.Branch, error) {
+	user, inGit := r.user()
+	if !inGit {
+		return "", nil
+	}
+	ref, err := user.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if git.ExitCode(err) == git.No {
+		return "", nil
+	}
+	return step.Branch(strings.TrimPrefix(ref, "refs/heads/")), err
+}
+
 // HeadAt returns the commit that was checked out at t, if the reflog reaches
 // back that far. The reflog counts whole seconds, so a move in the same second
 // as t is taken to have come before it.

@@ -54,6 +54,7 @@ type Repo struct {
 	headLookups sync.Map
 	// lastSettings are the user's git settings as last read.
 	lastSettings atomic.Pointer[settings]
+	lastHeld     atomic.Pointer[heldTree]
 	// lastWalk holds the untracked and skipped paths that the last walk of the work tree found.
 	lastWalk atomic.Pointer[uncommitted]
 
@@ -118,6 +119,9 @@ func privateGit(dir string) git.Runner {
 		"-c", "core.protectNTFS=false", "-c", "core.protectHFS=false",
 	)
 }
+
+// Dir returns the git folder of the snapshots.
+func (r *Repo) Dir() string { return r.dir }
 
 // SHA256 reports whether trees are named by SHA-256 rather than SHA-1.
 func (r *Repo) SHA256() bool { return r.newHash().Size() == sha256.Size }

@@ -148,9 +148,11 @@ func (r *Repo) liveIgnorer(ctx context.Context, reuseSettings bool) (*ignorer, e
 	if inGit {
 		global += "\n" + readText(filepath.Join(user.commonDir(), "info", "exclude"), 0)
 	}
-	return newIgnorer(global, config.ignoreCase, func(dir string) string {
-		return readText(r.abs(join(dir, ".gitignore")), unix.O_NOFOLLOW)
-	}), nil
+	return newIgnorer(global, config.ignoreCase, r.readIgnoreFile), nil
+}
+
+func (r *Repo) readIgnoreFile(dir string) string {
+	return readText(r.abs(join(dir, ".gitignore")), unix.O_NOFOLLOW)
 }
 
 // readText returns "" for a file that cannot be read, which is how git treats an ignore file.

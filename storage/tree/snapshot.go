@@ -20,6 +20,7 @@ import (
 // The snapshot holds each file and symlink, in nested repositories too, that
 //   - scope.Rules do not ignore, or
 //   - git tracks now, or tracked when the rules were recorded, or
+//   - scope.Holds has, or
 //   - scope.Frozen names without a wildcard.
 //
 // An ignore rule that is newer than scope.Rules counts only in a well-known folder of

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,12 +27,20 @@ type walker struct {
 	recorded, live *ignorer
 	// kept are the files that stay in every snapshot even if they are ignored.
 	kept pathSet
+	// held are the files of Scope.Holds.
+	held pathSet
 	// withheld are private paths to leave out of the snapshot, unless they are also in literals.
 	withheld map[string]bool
 	// literals are the frozen paths that have no wildcard.
 	literals pathSet
 
 	files, folders []string
+	// outside are the topmost paths that the snapshot does not hold, apart from .git and .tenaz at the root.
+	outside []string
+	// empty are the folders that have nothing in them.
+	empty []string
+	// noWithheld leaves withheld files out even if they are in literals.
+	noWithheld bool
 	uncommitted
 	// use receives files in batches. It has had files[:given] so far.
 	use   func(batch []string)
@@ -54,23 +63,54 @@ func (r *Repo) walk(ctx context.Context, scope step.Scope) (*walker, error) {
 
 // walkInBatches is walk that also hands the files to use, as it finds them.
 func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(batch []string)) (*walker, error) {
-	// With recorded rules, the live ones matter only in folders such as node_modules, so cached git settings
-	// will do.
-	live, err := r.liveIgnorer(ctx, scope.Rules != "")
-	if err != nil {
+	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, noWithheld: scope.NoWithheld, use: use}
+	var err error
+	if w.held, err = r.pathsOf(ctx, scope.Holds); err != nil {
 		return nil, err
 	}
-	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, recorded: live, live: live, use: use}
 	if scope.Rules != "" {
 		rules, err := r.readRules(ctx, scope.Rules)
 		if err != nil {
 			return nil, err
 		}
-		w.recorded = rules.ignorer()
-		w.kept = rules.kept()
-		w.withheld = rules.set()
+		w.recorded, w.kept, w.withheld = rules.ignorer(), rules.kept(), rules.set()
 	}
+	if r.isWorkspace && w.recorded != nil {
+		// A workspace's own git settings are the agent's to change, so they do not count.
+		w.live = newIgnorer(w.recorded.global, w.recorded.foldCase, r.readIgnoreFile)
+		return w, w.run()
+	}
+	// Beside recorded rules, the live ones matter only in tool folders, so slightly old settings will do.
+	if w.live, err = r.liveIgnorer(ctx, scope.Rules != ""); err != nil {
+		return nil, err
+	}
+	w.recorded = cmp.Or(w.recorded, w.live)
 	return w, w.run()
+}
+
+// heldTree is the paths of the last tree that a scope held.
+type heldTree struct {
+	tree  step.Tree
+	paths pathSet
+}
+
+func (r *Repo) pathsOf(ctx context.Context, t step.Tree) (pathSet, error) {
+	if t == "" {
+		return nil, nil
+	}
+	if last := r.lastHeld.Load(); last != nil && last.tree == t {
+		return last.paths, nil
+	}
+	files, err := r.list(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	paths := make(pathSet, len(files))
+	for path := range files {
+		paths.add(path, asFile)
+	}
+	r.lastHeld.Store(&heldTree{t, paths})
+	return paths, nil
 }
 
 // walkNow walks the work tree under the ignore rules on disk now, leaving out the files in without.
@@ -86,7 +126,9 @@ func (r *Repo) walkNow(ctx context.Context, without withheld) (*walker, error) {
 func (w *walker) run() error {
 	w.literals = pathSet{}
 	for _, literal := range w.frozen.Literals() {
-		w.literals.add(path.Clean(literal), asFile)
+		if literal = path.Clean(literal); !w.noWithheld || !within(literal, w.withheld) {
+			w.literals.add(literal, asFile)
+		}
 	}
 	if err := w.visit("", nil, false); err != nil {
 		return err
@@ -112,8 +154,12 @@ func (w *walker) visit(dir string, tracked pathSets, inTool bool) error {
 		return err
 	}
 	w.folders = append(w.folders, dir)
+	if len(entries) == 0 && dir != "" {
+		w.empty = append(w.empty, dir)
+	}
 	isRepo := dir == "" || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" })
-	if isRepo && (dir == "" || tracked.has(dir, asSubmodule) || !w.ignores(dir, true, inTool)) {
+	// What an agent adds to a workspace's index is not added to the user's, so it makes no file tracked.
+	if isRepo && !w.repo.isWorkspace && (dir == "" || tracked.has(dir, asSubmodule) || !w.ignores(dir, true, inTool)) {
 		own, err := w.repo.trackedIn(w.ctx, dir)
 		if err != nil {
 			return err
@@ -123,19 +169,24 @@ func (w *walker) visit(dir string, tracked pathSets, inTool bool) error {
 	for _, e := range entries {
 		path := join(dir, e.Name())
 		withheld := len(w.withheld) > 0 && within(path, w.withheld)
-		pinned := func(as pathKind) bool { return w.kept[path]&as != 0 || tracked.has(path, as) }
+		pinned := func(as pathKind) bool { return (w.kept[path]|w.held[path])&as != 0 || tracked.has(path, as) }
 		switch {
 		case w.repo.reserved(path):
+			// A nested .git in the checkout points at the user's repository, so it is not to be copied.
+			if w.repo.isWorkspace && dir != "" {
+				w.outside = append(w.outside, path)
+			}
 		case e.IsDir():
 			inTool := inTool || isToolFolder(e.Name(), w.kept[path]&asFolder != 0)
 			enters := w.literals[path]&asFolder != 0 || (!withheld && (pinned(asFolder|asSubmodule) || w.enters(path, inTool)))
 			if !enters {
-				w.skipped = append(w.skipped, path)
+				w.skipped, w.outside = append(w.skipped, path), append(w.outside, path)
 			} else if err := w.visit(path, tracked, inTool); err != nil {
 				return err
 			}
 		case e.Type().IsRegular(), e.Type() == fs.ModeSymlink && !inGitmodules(path):
-			if withheld || !tracked.has(path, asFile) {
+			known := tracked.has(path, asFile) || (w.repo.isWorkspace && w.held[path] != 0)
+			if withheld || !known {
 				w.private = append(w.private, path)
 			}
 			if w.literals[path]&asFile != 0 || (!withheld && (pinned(asFile) || w.includes(path, inTool))) {
@@ -143,6 +194,8 @@ func (w *walker) visit(dir string, tracked pathSets, inTool bool) error {
 				if len(w.files) == w.given+batchSize {
 					w.flush()
 				}
+			} else {
+				w.outside = append(w.outside, path)
 			}
 		}
 	}

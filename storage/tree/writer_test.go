@@ -68,19 +68,6 @@ func TestMergeOfSeparateFiles(t *testing.T) {
 	p.wantChanges(base, merged, "modified d/b", "added d/c")
 }
 
-func TestACheckedOutWorkspaceKnowsWhatGitDoes(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, "git init -q; put .gitignore '*.log'; put d/kept.log; git add -f .")
-	tree := p.snap()
-	store, w := p.worker()
-	send(t, p.Repo, store, tree)
-	ok(t, errors.Join(w.LayOut(t.Context(), tree, step.Scope{}), w.CheckOut(t.Context(), tree)))
-	same(t, []string{string(w.head()), string(w.snap()), ""}, w.sh("git rev-parse HEAD"), string(tree), w.sh("git status --short"))
-	w.sh("git rm -q --cached d/kept.log; save")
-	w.wantFiles(w.snap(), ".gitignore")
-	same(t, []string{string(w.head())}, w.sh("git rev-parse HEAD"))
-}
-
 func TestAnIndexThatLagsIsStillTrue(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "git init -q; put a; put b; put c")

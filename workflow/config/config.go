@@ -22,6 +22,7 @@ type Config struct {
 	Services     []Service                      `json:"services,omitempty"   toml:"services"`
 	Notify       Notify                         `json:"notify"               toml:"notify"`
 	Workspace    Workspace                      `json:"workspace"            toml:"workspace"`
+	Sandbox      Sandbox                        `json:"sandbox" toml:"sandbox"`
 }
 
 // Roles says which provider does the tasks, reviews PRDs and diagnoses failures. An unset role has an empty
@@ -62,6 +63,7 @@ type Defaults struct {
 	Jobs                int       `json:"jobs"                 toml:"jobs"`
 	MaxCostUSD          float64   `json:"max_cost_usd"         toml:"max_cost_usd"`
 	OnFailure           OnFailure `json:"on_failure"           toml:"on_failure"`
+	InPlace             bool      `json:"in_place,omitempty" toml:"in_place"`
 }
 
 // Timeouts limit how long each kind of command may run.
@@ -195,4 +197,13 @@ type Workspace struct {
 	Setup       string   `json:"setup,omitempty"        toml:"setup"`
 	SetupInputs []string `json:"setup_inputs,omitempty" toml:"setup_inputs"`
 	Copy        []string `json:"copy,omitempty"         toml:"copy"`
+}
+
+// Sandbox confines agents, checks, set-up and services, where the system allows it. A path is
+// absolute, starts with "~/", or is relative to the checkout.
+type Sandbox struct {
+	Enabled bool `json:"enabled" toml:"enabled"`
+	// Write are more paths that commands may write to, and Hide paths that they may not read.
+	Write []string `json:"write,omitempty" toml:"write"`
+	Hide  []string `json:"hide,omitempty" toml:"hide"`
 }

@@ -20,6 +20,7 @@ func Default() Config {
 			StallAttempts: 2, MaxDiagnosesPerTask: 2, MaxReasonerCallsPerRun: 20, GuidanceMaxBytes: 4096,
 			ExtractLessons: true, MaxLessonsInjected: 2, MaxLessons: 200,
 		},
-		Lumen: Lumen{Enabled: true, MaxFileBytes: 2 << 20},
+		Sandbox: Sandbox{Enabled: true},
+		Lumen:   Lumen{Enabled: true, MaxFileBytes: 2 << 20},
 	}
 }

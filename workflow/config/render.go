@@ -23,7 +23,8 @@ var notes = map[string]string{
 	"defaults.max_total_iterations": "attempts in a whole run; 0 is no cap",
 	"defaults.max_cost_usd":         "estimated cost of a whole run; 0 is no cap",
 	"defaults.parallel_criteria":    "check a task's criteria at the same time",
-	"defaults.on_failure":           `"keep" a failed task's edits in the tree, or "shelve" them`,
+	"defaults.on_failure":           `in the checkout, "keep" a failed task's edits or "shelve" them`,
+	"defaults.in_place":             "work in the checkout, not in workspaces",
 
 	"timeouts.criterion_seconds":  "one hint",
 	"timeouts.agent_seconds":      "one attempt of the agent",
@@ -55,6 +56,12 @@ var notes = map[string]string{
 	"reason.extract_lessons":            "write a lesson when a stalled task recovers",
 	"reason.max_lessons_injected":       "in one prompt",
 	"reason.max_lessons":                "in the library",
+
+	"workspace.setup": "installs dependencies; empty is the usual install for a lock file",
+
+	"sandbox.enabled": "confine agents and checks, on Linux",
+	"sandbox.write":   "more paths that they may write to",
+	"sandbox.hide":    "paths that they may not read",
 
 	"notify.command": "told when a run ends, pauses or starts a long wait",
 }

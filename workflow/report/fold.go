@@ -157,7 +157,7 @@ func (r *Run) finished(result step.Result) {
 			r.Verified = result.Tree
 		}
 	case result.Completed != nil && h.Placement == step.InPlace:
-		r.Verified = result.Tree
+		r.Verified, r.Installs = result.Tree, result.Completed.Installs
 		if h.Kind == step.Complete {
 			r.Completed, r.GateFailed = result.Completed, !result.Completed.Passed()
 		}

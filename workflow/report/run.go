@@ -51,6 +51,8 @@ type Run struct {
 	Completed *step.Completed
 	// GateFailed says that the run's final checks last failed, even if Completed has been cleared since.
 	GateFailed bool
+	// Installs are the commands that would bring the user's dependencies up to date, as of the last re-check.
+	Installs []string
 	// Span is the whole run's change, from the code at its start to the latest code that a task left.
 	Span Span
 	// Verified is the latest snapshot on which a task passed or the passed tasks were rechecked.

@@ -27,6 +27,8 @@ type Feedback struct {
 	// Coverage and GateFailures are set when the criteria passed and a gate failed.
 	Coverage     *Covered  `json:"coverage,omitempty"`
 	GateFailures []Finding `json:"guards,omitempty"`
+	// Discarded are ignored paths that the agent wrote to, and that the checks did not see.
+	Discarded []string `json:"discarded,omitempty"`
 	// TimedOut says that the last agent ran out of time.
 	TimedOut bool `json:"timed_out,omitempty"`
 }

@@ -7,4 +7,6 @@ type Applied struct {
 	Done Edits `json:"done"`
 	// Conflicts are files that someone else had changed. They were left alone.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// OtherBranch is set if a land step wrote nothing, because the user has switched to that branch.
+	OtherBranch *Branch `json:"other_branch,omitempty"`
 }

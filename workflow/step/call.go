@@ -72,6 +72,8 @@ const (
 	SessionLost FaultKind = "session_lost"
 	// CannotStart means that the CLI is missing or rejected its arguments.
 	CannotStart FaultKind = "cannot_start"
+	// OtherBranch means that the user has switched branches under unlanded work. It is not the provider's fault.
+	OtherBranch FaultKind = "other_branch"
 )
 
 // Fault is a failure of the provider rather than of the agent's work. It costs
@@ -107,6 +109,8 @@ type Called struct {
 	// named.
 	Actions []Action `json:"actions,omitempty"`
 	Outside []string `json:"outside,omitempty"`
+	// WriteRefused says that the agent's output shows a write that the sandbox refused.
+	WriteRefused bool `json:"write_refused,omitempty"`
 	// Lessons are the paths of the lessons that were in the prompt.
 	Lessons []string `json:"lessons,omitempty"`
 	Prompt  Stream   `json:"prompt,omitzero"`

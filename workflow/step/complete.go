@@ -32,6 +32,8 @@ type Completed struct {
 	Verification []Check `json:"verification,omitempty"`
 	// Command is the completion command's check, if there is such a command.
 	Command *Check `json:"gate,omitempty"`
+	// Installs are the commands that would bring the user's installed dependencies up to date.
+	Installs []string `json:"installs,omitempty"`
 }
 
 // UnmetKind says why a hint of a passed task did not simply pass again.

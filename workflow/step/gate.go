@@ -55,6 +55,12 @@ const (
 	DescriptionAmended config.Guard = "description_amended"
 )
 
+// The kinds of finding about work in the user's checkout.
+const (
+	UsersWorkLost config.Guard = "users_work_lost"
+	StaleServer   config.Guard = "stale_server"
+)
+
 // FindingEdit is the change that a finding is about: the difference from Base to Left in the file at
 // Path, or in all files if that one did not change.
 type FindingEdit struct {

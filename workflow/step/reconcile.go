@@ -15,8 +15,6 @@ type ReconcileInput struct {
 	Unaccepted
 	// Literals are the frozen paths that the plan names without a wildcard.
 	Literals []string `json:"literals,omitempty"`
-	// Targets are the paths that hints name. They are set only if tasks may get workspaces.
-	Targets []string `json:"targets,omitempty"`
 }
 
 // Unaccepted are the edits in the tree that no check has accepted.
@@ -39,6 +37,6 @@ type Reconciled struct {
 	Rules          Rules          `json:"rules"`
 	IgnoredFrozen  []string       `json:"pinned,omitempty"`
 	RunnerSettings RunnerSettings `json:"held,omitempty"`
-	// IgnoredTargets are the paths that hints name and git ignores. A workspace would not have them.
-	IgnoredTargets []string `json:"unseen,omitempty"`
+	// Branch is nil in format 1.
+	Branch *Branch `json:"branch,omitempty"`
 }

@@ -30,9 +30,9 @@ type Placement string
 
 // The placements.
 const (
-	// InPlace is the user's own tree.
+	// InPlace steps read or write the user's checkout, so only the run's own process can take them.
 	InPlace Placement = "in-place"
-	// Isolated is a workspace, in which the step's input tree is laid out.
+	// Isolated steps need only a workspace, so any worker can take them.
 	Isolated Placement = "isolated"
 )
 
@@ -46,8 +46,8 @@ type Header struct {
 	// for a check outside any attempt.
 	Attempt   int       `json:"attempt,omitempty"`
 	Placement Placement `json:"placement"`
-	// Workspace is the number, from 1, of an isolated step's workspace. All steps of a task use the
-	// same one.
+	// Workspace is the number, from 1, of the workspace in which the step runs its commands, or zero
+	// for the checkout. All steps of a task use the same one.
 	Workspace int `json:"workspace,omitempty"`
 	// EmptyFirst asks for the workspace to be emptied, because a task that did not pass used it last.
 	EmptyFirst bool `json:"fresh,omitempty"`
@@ -75,6 +75,14 @@ type Step struct {
 	Collect bool `json:"collect,omitempty"`
 	// FindingEdits are the edits that open findings are about. The step says which of them are gone.
 	FindingEdits []FindingEdit `json:"doubted,omitempty"`
+	// Start is the user's tree when the run began. Their installed dependencies are taken to match it.
+	Start Tree `json:"start,omitempty"`
+	// StartHead is the commit that was checked out then.
+	StartHead Commit `json:"start_head,omitempty"`
+	// OnHub says that the run's trees may be sent to other machines, so no ignored file may enter one.
+	OnHub bool `json:"on_hub,omitempty"`
+	// Branch is the branch that a land step may write to. Nil means any.
+	Branch *Branch `json:"branch,omitempty"`
 	// Origin is set for a worker in another process.
 	Origin *Origin `json:"origin,omitempty"`
 

@@ -11,8 +11,9 @@ type Origin struct {
 	ID     string `json:"id"`
 	Name   string `json:"name"`
 	SHA256 bool   `json:"sha256,omitempty"`
-	// Root is set only for a worker on the same machine.
-	Root string `json:"root,omitempty"`
+	// Root and GitDir are set only for a worker on the same machine.
+	Root   string `json:"root,omitempty"`
+	GitDir string `json:"git_dir,omitempty"`
 	// Rules are the ignore rules in force now, for a pre-flight.
 	Rules Rules `json:"rules,omitempty"`
 	// Lessons are the lessons for an agent's prompt.
@@ -40,7 +41,7 @@ func (g Artifacts) Empty() bool { return len(g.Trees)+len(g.Rules)+len(g.Blobs) 
 
 // Artifacts returns what a worker must hold to carry out an isolated step.
 func (s Step) Artifacts() Artifacts {
-	g := Artifacts{Trees: []Tree{s.Input, s.Base.Tree}, Rules: []Rules{s.Base.Rules}}
+	g := Artifacts{Trees: []Tree{s.Input, s.Base.Tree, s.Start}, Rules: []Rules{s.Base.Rules}}
 	if s.Origin != nil {
 		g.Rules = append(g.Rules, s.Origin.Rules)
 	}

@@ -9,6 +9,9 @@ type Tree string
 // first commit.
 type Commit string
 
+// Branch is the name of the branch that is checked out. It is empty outside git and for a detached HEAD.
+type Branch string
+
 // Rules identifies the ignore rules that were in force at some moment.
 type Rules string
 
@@ -19,6 +22,10 @@ type Scope struct {
 	Rules Rules `json:"rules,omitempty"`
 	// Frozen paths that have no wildcard are included even when they are ignored.
 	Frozen plan.Globs `json:"frozen,omitempty"`
+	// Holds is a tree whose files stay in the snapshot even if the rules ignore them.
+	Holds Tree `json:"holds,omitempty"`
+	// NoWithheld leaves the user's ignored files out, even those that Frozen names.
+	NoWithheld bool `json:"no_withheld,omitempty"`
 }
 
 // Base is what a task's change is measured from.

@@ -23,6 +23,10 @@ type Checked struct {
 	Suspect bool `json:"suspect,omitempty"`
 	// Inherited names the failed tasks whose edits this task has taken over.
 	Inherited []plan.TaskID `json:"inherited,omitempty"`
+	// Discarded are ignored paths that the agent wrote to. They were put back before the checks ran.
+	Discarded []string `json:"discarded,omitempty"`
+	// Findings are reasons to doubt work that was done in the user's checkout.
+	Findings []Finding `json:"findings,omitempty"`
 }
 
 // Reason returns why the result is red, or nothing if it is green.

@@ -34,7 +34,9 @@ import (
 type Gate struct {
 	// Root is the top of the tree, and Store a folder outside it for the gate alone.
 	Root, Store string
-	Settings    config.Coverage
+	// Dir is where this process reads the tree. It differs from Root, the path that commands see, in a sandbox.
+	Dir      string
+	Settings config.Coverage
 	// Timeout is the time limit of a criterion that has none of its own.
 	Timeout time.Duration
 	Runner  proc.Runner
@@ -185,7 +187,7 @@ func mentions(command, name string) bool {
 
 // read returns a file of the tree as it is now, or nil.
 func (m *measurement) read(name string) []byte {
-	content, _ := storage.ReadAtMost(filepath.Join(m.Root, name), tree.MaxFileBytes)
+	content, _ := storage.ReadAtMost(filepath.Join(m.Dir, name), tree.MaxFileBytes)
 	return content
 }
 

@@ -24,7 +24,7 @@ func (m *measurement) runCustomCommand(ctx context.Context) error {
 	m.Doing("measuring coverage: " + m.Settings.Command)
 	report := m.Settings.Report
 	if !filepath.IsAbs(report) {
-		report = filepath.Join(m.Root, report)
+		report = filepath.Join(m.Dir, report)
 	}
 	argv := []string{"/bin/sh", "-c", customScript, "sh", m.Settings.Command, report, m.work}
 	for dir := filepath.Dir(report); ; dir = filepath.Dir(dir) {

@@ -75,6 +75,6 @@ func (m *measurement) guess(name string) (found *target) {
 }
 
 func (m *measurement) exists(name string) bool {
-	_, err := os.Stat(filepath.Join(m.Root, name))
+	_, err := os.Stat(filepath.Join(m.Dir, name))
 	return err == nil
 }

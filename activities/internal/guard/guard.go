@@ -16,6 +16,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -66,6 +67,7 @@ func Run(ctx context.Context, in Input) (step.GateResult, error) {
 	if err := Undo(in.Root, in.Store); err != nil {
 		return step.GateResult{}, err
 	}
+	in.Runner.Sandbox = in.Runner.Sandbox.With(sandbox.Write, workPath(in.Store))
 	p, err := newProject(in)
 	if err != nil {
 		return step.GateResult{}, err

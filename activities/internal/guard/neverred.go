@@ -186,7 +186,7 @@ func (t *trial) commandFor(file *code.Source, criteria []*criterion) string {
 	for _, c := range criteria {
 		for _, r := range c.runners {
 			if r.Language == file.Language && r.FileCommand != nil {
-				return r.FileCommand(runner.TestFile{Source: file, Root: t.Root, Files: t.content}, names, c.parsed)
+				return r.FileCommand(runner.TestFile{Source: file, Root: t.Runner.Sandbox.Inside(t.Root), Files: t.content}, names, c.parsed)
 			}
 		}
 	}

@@ -157,7 +157,7 @@ func (g *guards) overlay(edits []edit) (inTree []edit, err error) {
 	for _, e := range edits {
 		language := lang.Of(e.Path)
 		if files := overlaid[language]; files != nil && len(e.Inserted) > 0 {
-			files[filepath.Join(g.Root, e.Path)] = e.After
+			files[g.Runner.Sandbox.Inside(filepath.Join(g.Root, e.Path))] = e.After
 			continue
 		}
 		if language.Guards.CachesBySize && len(e.After) == len(e.Before) && !e.Removes {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -35,15 +36,22 @@ type family struct {
 	watchdogInput *os.File
 }
 
-func startFamily(cmd *exec.Cmd, lock *os.File) (*family, error) {
+// startFamily looks up the command's program and starts it. Its error is a spawnError.
+func startFamily(cmd *exec.Cmd) (*family, error) {
+	if _, err := os.Stat(cmd.Dir); err != nil {
+		return nil, spawnError{fmt.Errorf("its folder: %w", err)}
+	}
+	var err error
+	if cmd.Path, err = lookPath(cmd.Args[0], cmd.Dir, cmd.Env); err != nil {
+		return nil, spawnError{err}
+	}
 	f := &family{changed: make(chan os.Signal, 1), code: 128 + int(syscall.SIGKILL)}
 	signal.Notify(f.changed, syscall.SIGCHLD)
 	cmd.SysProcAttr = leaderAttributes()
 	if err := cmd.Start(); err != nil {
-		return nil, err
+		return nil, spawnError{err}
 	}
 	f.leader = cmd.Process.Pid
-	f.startWatchdog(lock)
 	return f, nil
 }
 

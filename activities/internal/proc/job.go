@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -40,7 +41,7 @@ func (j job) run() (Exit, error) {
 	f, err := j.start(stdout.in, stderr.in)
 	closeAll(stdout.in, stderr.in)
 	if err != nil {
-		return Exit{}, spawnError{err}
+		return Exit{}, err
 	}
 
 	var expired <-chan time.Time
@@ -67,31 +68,47 @@ func (j job) run() (Exit, error) {
 	return exit, nil
 }
 
+// start starts the command, in its sandbox if it has one.
 func (j job) start(stdout, stderr *os.File) (*family, error) {
-	dir, err := filepath.Abs(j.Dir)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := os.Stat(dir); err != nil {
-		return nil, fmt.Errorf("its folder: %w", err)
-	}
-	path, err := lookPath(j.Argv[0], dir, j.Env)
-	if err != nil {
-		return nil, err
-	}
 	cmd := &exec.Cmd{
-		Path: path, Args: j.Argv, Dir: dir, Stdout: stdout, Stderr: stderr,
+		Args: j.Argv, Stdout: stdout, Stderr: stderr,
 		Env: append([]string{}, j.Env...), // nil would mean the supervisor's own
+	}
+	var err error
+	if cmd.Dir, err = filepath.Abs(j.Dir); err != nil {
+		return nil, spawnError{err}
 	}
 	if j.Stdin != "" {
 		stdin, err := os.Open(j.Stdin)
 		if err != nil {
-			return nil, fmt.Errorf("its input: %w", err)
+			return nil, spawnError{fmt.Errorf("its input: %w", err)}
 		}
 		defer stdin.Close()
 		cmd.Stdin = stdin
 	}
-	return startFamily(cmd, j.lock)
+	if j.Sandbox == nil {
+		f, err := startFamily(cmd)
+		if err == nil {
+			f.startWatchdog(j.lock)
+		}
+		return f, err
+	}
+
+	// No watchdog is needed here: the kernel ends the whole PID namespace with the supervisor.
+	var f *family
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		err := j.Sandbox.Enter()
+		if err == nil {
+			cmd.Dir = j.Sandbox.Inside(cmd.Dir)
+			f, err = startFamily(cmd)
+		}
+		started <- err
+		select {} // the command would be killed if the thread that started it ended
+	}()
+	err = <-started
+	return f, err
 }
 
 // lookPath finds a program as a shell with that folder and environment would.

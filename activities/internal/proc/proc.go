@@ -17,6 +17,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
 )
 
 // ErrSpawn matches the error for a command that could not be started.
@@ -27,6 +29,8 @@ type Runner struct {
 	// Lock is the path of an optional lock file for Await. Each supervisor holds a shared
 	// lock on it until the command's processes are dead and the receipt is written.
 	Lock string
+	// Sandbox, if set, confines each command.
+	Sandbox *sandbox.Spec
 }
 
 // Spec describes a command.
@@ -76,6 +80,7 @@ type request struct {
 	Dir, Stdin, Spool, GitDir string
 	Timeout                   time.Duration
 	Locked                    bool
+	Sandbox                   *sandbox.Spec
 }
 
 // reply is what the supervisor sends back just before it exits.
@@ -102,7 +107,8 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	}
 	sup, err := r.startSupervisor(request{
 		Argv: s.Argv, Env: s.Env, GitDir: s.GitDir,
-		Dir: s.Dir, Stdin: s.Stdin, Spool: s.Spool,
+		Sandbox: r.Sandbox,
+		Dir:     s.Dir, Stdin: s.Stdin, Spool: s.Spool,
 		Timeout: s.Timeout, Locked: r.Lock != "",
 	})
 	if err != nil {
@@ -138,6 +144,14 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	}
 	return answer.Exit, nil
 }
+
+// TrySandbox returns why commands cannot be sandboxed on this machine, or nil if they can.
+// It tries once, since kernels, containers and security modules refuse in many different ways.
+var TrySandbox = sync.OnceValue(func() error {
+	r := Runner{Sandbox: &sandbox.Spec{Code: sandbox.Mount{Path: os.TempDir(), Access: sandbox.Write}}}
+	_, err := r.Run(context.Background(), Spec{Argv: []string{"/bin/sh", "-c", ":"}, Dir: "/"})
+	return err
+})
 
 // lenientWriter discards its input once the underlying writer has failed, so that
 // a broken consumer of a stream cannot stall the command.

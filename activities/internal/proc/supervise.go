@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
 	"github.com/tenaz/tenaz/storage/git"
 )
 
@@ -89,6 +90,11 @@ func serve(j job) (Exit, error) {
 	if err := adoptOrphans(); err != nil {
 		return Exit{}, fmt.Errorf("adopt orphans: %w", err)
 	}
+	if j.Sandbox != nil {
+		if err := sandbox.Init(); err != nil {
+			return Exit{}, err
+		}
+	}
 	if j.Spool == "" {
 		return j.run()
 	}
@@ -124,7 +130,7 @@ func Supervised() bool {
 	for _, p := range processes() {
 		parents[p.pid] = p.parent
 	}
-	for pid := os.Getppid(); pid > 1; pid = parents[pid] {
+	for pid := os.Getppid(); pid > 0; pid = parents[pid] {
 		if isSupervisor(pid) {
 			return true
 		}

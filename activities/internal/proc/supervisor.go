@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
 )
 
 // supervisor is Tenaz's end of one supervisor process.
@@ -44,7 +46,10 @@ func (r Runner) startSupervisor(req request) (*supervisor, error) {
 		ExtraFiles:  theirs,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}}
-	if r.Lock != "" {
+	if r.Sandbox != nil {
+		err = sandbox.Isolate(sup.cmd.SysProcAttr)
+	}
+	if r.Lock != "" && err == nil {
 		var lock *os.File
 		lock, err = r.lockShared()
 		defer closeAll(lock)

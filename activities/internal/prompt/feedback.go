@@ -31,6 +31,12 @@ func (p *page) failures(f step.Feedback) {
 		p.bullets(f.Conflicts)
 	}
 	p.redChecks(f.Red)
+	if len(f.Discarded) > 0 {
+		p.paragraph("## Files that the checks did not see")
+		p.paragraph("Git ignores these paths, so what the last attempt wrote there was discarded before the checks ran. " +
+			"Put code where git tracks it, and list dependencies in the project's manifest and lock file:")
+		p.bullets(f.Discarded)
+	}
 	if f.Coverage != nil {
 		p.coverage(*f.Coverage)
 	}

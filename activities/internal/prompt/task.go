@@ -158,6 +158,10 @@ func (p *page) instructions(s step.Step) {
 		lines = slices.Insert(lines, 3, fmt.Sprintf("Tests have to run at least %g%% of the lines of code that you change, "+
 			"and a test that you add has to be able to fail.", s.Settings.Coverage.Threshold))
 	}
+	if s.Workspace > 0 {
+		lines = slices.Insert(lines, 2, "What you write to paths that git ignores is discarded before the checks run. "+
+			"If you add a dependency, update the lock file, and it is installed for you.")
+	}
 	if s.Agent.Continues {
 		lines = slices.Insert(lines, 0, "An earlier go at this attempt was cut off through no fault of yours, "+
 			"and its edits are in the tree. See what is done, and carry on from there.")

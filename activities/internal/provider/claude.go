@@ -18,6 +18,7 @@ func init() {
 		grants:    map[string]bool{"--tools": true, "--permission-mode": true, "--dangerously-skip-permissions": false},
 		mcpArgs:   claudeMCPArgs,
 		billing:   reportedCost,
+		home:      ".claude", homeVariable: "CLAUDE_CONFIG_DIR", homeFiles: []string{".claude.json"},
 	}
 }
 

@@ -20,6 +20,7 @@ func init() {
 		newParser: func() parser { return codex{} },
 		grants:    codexGrants,
 		mcpArgs:   codexMCPArgs,
+		home:      ".codex", homeVariable: "CODEX_HOME",
 	}
 }
 
@@ -45,6 +46,8 @@ func codexArgs(c Call) ([]string, error) {
 		// the read-only sandbox.
 		access = []string{"--sandbox", "read-only", "--config", `approval_policy="never"`, "--ephemeral", "--disable", "shell_tool"}
 	case c.sets(slices.Collect(maps.Keys(codexGrants))...):
+	case c.Sandboxed:
+		access = []string{"--sandbox", "danger-full-access"}
 	default:
 		access = slices.Concat([]string{"--sandbox", "workspace-write"}, option("--add-dir", goCache()))
 	}

@@ -21,6 +21,7 @@ func init() {
 		grants:    map[string]bool{"--available-tools": true, "--yolo": false},
 		mcpArgs:   func(_ Tools, configFile string) []string { return []string{"--additional-mcp-config=@" + configFile} },
 		billing:   byRequest,
+		home:      ".copilot", homeVariable: "COPILOT_HOME",
 	}
 }
 

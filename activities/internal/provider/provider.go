@@ -7,8 +7,11 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +36,8 @@ type Call struct {
 	// Dir is the root of the tree that the agent works in. Scratch is a folder for the call's own
 	// files, which is kept as long as its output is.
 	Dir, Scratch string
+	// Sandboxed says that Tenaz confines the call, so the CLI needs no sandbox of its own.
+	Sandboxed bool
 }
 
 // adapter is all that differs between providers when a call is made.
@@ -48,6 +53,10 @@ type adapter struct {
 	// configFile also describes. It is nil if the CLI has no such flag.
 	mcpArgs func(server Tools, configFile string) []string
 	billing billing
+	// home is the folder, under the user's own, in which the CLI keeps its login and its sessions.
+	// homeVariable, if the user has set it, names another. homeFiles are more such files.
+	home, homeVariable string
+	homeFiles          []string
 	// noLoginExit is the exit code with which the CLI refuses to start without credentials, if it has one.
 	noLoginExit int
 }
@@ -81,6 +90,22 @@ func Command(c Call, environ []string) (argv, env []string, err error) {
 		"TENAZ_MODEL="+c.Model.Model,
 		"TENAZ_ROLE="+string(c.Role),
 	), nil
+}
+
+// StatePaths returns where a provider's CLI keeps its own state, and creates that folder. A sandbox must
+// let the CLI write there, or a refreshed login would be lost.
+func StatePaths(p config.Provider) []string {
+	a := adapters[p]
+	home, err := os.UserHomeDir()
+	if a.home == "" || err != nil {
+		return nil
+	}
+	paths := []string{cmp.Or(os.Getenv(a.homeVariable), filepath.Join(home, a.home))}
+	_ = os.MkdirAll(paths[0], 0o700) // if this fails, the CLI says so
+	for _, name := range a.homeFiles {
+		paths = append(paths, filepath.Join(home, name))
+	}
+	return paths
 }
 
 func (c Call) edits() bool { return c.Role == step.Executing }

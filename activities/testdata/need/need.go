@@ -37,3 +37,11 @@ func Have(name string) (bool, error) {
 	}
 	return err == nil, nil
 }
+
+// HaveSandbox is Have for the sandbox, given why this machine has none, if it has none.
+func HaveSandbox(whyNot string) (bool, error) {
+	if whyNot != "" && os.Getenv("CI") == "true" {
+		return false, fmt.Errorf("CI must provide user namespaces: %s", whyNot)
+	}
+	return whyNot == "", nil
+}

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/bus"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/report"
@@ -12,6 +13,8 @@ import (
 type RunOptions struct {
 	workflow.Options
 	Reset, Amend bool
+	// InCheckout is --in-place.
+	InCheckout bool
 	// LeaveHub resumes without the hub that the run last used.
 	LeaveHub bool
 }
@@ -59,7 +62,11 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	if err := p.checkProviders(begin, record.Run(), opts); err != nil {
 		return nil, err
 	}
-	if err := s.checkWorkers(ctx, doc, begin); err != nil {
+	begin.Options.NoSandbox = activities.WhyNoSandbox(begin.Settings.Sandbox)
+	if begin.Options.InPlace, err = s.whyInPlace(ctx, begin.Started, opts.InCheckout); err != nil {
+		return nil, err
+	}
+	if err := s.checkIgnoredPaths(ctx, doc, begin); err != nil {
 		return nil, err
 	}
 	p.Library() // warns of lesson files that cannot be read
@@ -86,6 +93,19 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	}
 	record.Live = false
 	return record, nil
+}
+
+// whyInPlace returns why an invocation works in the checkout, or "" if it uses workspaces.
+func (s *session) whyInPlace(ctx context.Context, begin workflow.Started, asked bool) (string, error) {
+	switch {
+	case begin.Options.Remote:
+		return "", nil
+	case asked:
+		return workflow.InPlaceFlag, nil
+	case begin.Settings.Defaults.InPlace:
+		return "defaults.in_place", nil
+	}
+	return activities.WhyInPlace(ctx, s.Checkout, s.repo, begin.Plan, begin.Settings, begin.Options.JobCount(begin.Settings))
 }
 
 func (p *Project) removeWorkspaces(r *Record) {

@@ -23,8 +23,20 @@ func (p *Project) Verify(ctx context.Context, doc Document, w CheckWatcher) (*re
 	defer release()
 
 	run := record.Run()
+	// The checks run where, and as confined as, a resume would run them.
+	settings := run.Settings
+	if now, _, err := p.Settings(); err == nil {
+		settings.Sandbox, settings.Defaults.InPlace = now.Sandbox, now.Defaults.InPlace
+	}
+	inPlace, err := s.whyInPlace(ctx, workflow.Started{Plan: run.Plan, Settings: settings}, run.Options.InPlace == workflow.InPlaceFlag)
+	if err != nil {
+		return nil, workflow.Verification{}, err
+	}
+	if run.Ended != nil && run.Ended.Outcome.Final() {
+		defer p.removeWorkspaces(record)
+	}
 	executor := s.executor(withHeaders{w, run})
-	v, err := run.State().Verify(func(s step.Step) (step.Result, error) {
+	v, err := run.State().Verify(inPlace, settings.Sandbox, func(s step.Step) (step.Result, error) {
 		result, err := executor.Execute(ctx, s)
 		if result.Interrupted {
 			err = context.Canceled

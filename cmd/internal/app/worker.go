@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/activities"
@@ -76,24 +77,32 @@ func (p *Project) Join(ctx context.Context) (*bus.Store, error) {
 	return bus.Open(ctx, p.Store)
 }
 
-// checkWorkers refuses a Runs-on task whose hints name ignored files, since its worker would not have
-// the user's copies. It also warns that workspace.copy does not reach a hub.
-func (s *session) checkWorkers(ctx context.Context, doc Document, begin workflow.Begin) error {
-	if s.link != nil && len(begin.Settings.Workspace.Copy) > 0 {
-		s.Warn("workspace.copy does not reach workers on a hub; have workspace.setup make those files there")
+// checkIgnoredPaths looks for hints on ignored paths. It refuses one in a Runs-on task, whose worker would not
+// have the user's copy. It warns of one that only the agent could make pass, since a workspace discards that.
+func (s *session) checkIgnoredPaths(ctx context.Context, doc Document, begin workflow.Begin) error {
+	var paths []string
+	for _, t := range begin.Plan.Tasks {
+		paths = append(paths, t.Paths()...)
+	}
+	ignored, err := s.repo.WouldIgnore(ctx, slices.Compact(slices.Sorted(slices.Values(paths))))
+	if err != nil {
+		return err
 	}
 	var problems []plan.Problem
 	for _, t := range begin.Plan.Tasks {
-		if len(t.RunsOn) == 0 {
-			continue
-		}
-		ignored, err := s.repo.WouldIgnore(ctx, t.Paths())
-		if err != nil {
-			return err
-		}
-		for _, path := range ignored {
+		i := slices.IndexFunc(t.Paths(), func(path string) bool { return slices.Contains(ignored, path) })
+		runsCommand := slices.ContainsFunc(t.Criteria, func(c plan.Criterion) bool {
+			return slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind == plan.Shell })
+		})
+		switch {
+		case i < 0:
+		case len(t.RunsOn) > 0:
 			problems = append(problems, plan.Problem{Line: t.Line, Message: fmt.Sprintf(
-				"%s has Runs-on, and a hint on %s, which git ignores and so no worker shares with you; check what a build writes in a shell hint, or drop Runs-on", t.ID, path)})
+				"%s has Runs-on, and a hint on %s, which git ignores and so no worker shares with you; "+
+					"check what a build writes in a shell hint, or drop Runs-on", t.ID, t.Paths()[i])})
+		case begin.Options.InPlace == "" && !runsCommand:
+			s.Warn("%s has a hint on %s, which git ignores, so its checks will not see what an agent writes there; "+
+				"if the agent has to, run with --in-place", t.ID, t.Paths()[i])
 		}
 	}
 	return doc.Refuse(problems)

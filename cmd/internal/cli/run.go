@@ -47,7 +47,8 @@ costs no attempt. The same command carries on.`,
 	flags.StringSliceVar(&f.only, "only", nil, "work only on `TASK` and its dependencies")
 	flags.IntVar(&f.maxIterations, "max-iterations", 0, "stop once the run has made `N` attempts in all (0: no cap)")
 	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the run has cost `USD` in all (0: no cap)")
-	flags.IntVarP(&f.Jobs, "jobs", "j", 0, "work on up to `N` tasks at once, each in a workspace of its own")
+	flags.IntVarP(&f.Jobs, "jobs", "j", 0, "work on up to `N` tasks at once")
+	flags.BoolVar(&f.InCheckout, "in-place", false, "work in the checkout itself, one task at a time")
 	flags.BoolVar(&f.Remote, "remote", false, "leave the tasks to workers in other processes")
 	f.hub.add(cmd)
 	flags.BoolVar(&f.NoWait, "no-wait", false, "exit 10 at a usage limit instead of waiting for it to reset")
@@ -56,6 +57,7 @@ costs no attempt. The same command carries on.`,
 	flags.Bool("skip-model-check", false, "accepted for Zurdo's sake; a run makes no paid probe")
 	cmd.MarkFlagsMutuallyExclusive("reset", "resume")
 	cmd.MarkFlagsMutuallyExclusive("reset", "retry")
+	cmd.MarkFlagsMutuallyExclusive("in-place", "remote")
 	return cmd
 }
 

@@ -48,6 +48,7 @@ func Examine(ctx context.Context, p *app.Project) []Finding {
 		return append(findings, found("settings", Failed, "%v", err))
 	}
 	findings = append(findings, found("settings", OK, "%s", cmp.Or(from, "the defaults; `tenaz init` writes them out")))
+	findings = append(findings, sandbox(settings))
 	return slices.Concat(findings, agents(p, settings), store(ctx, p))
 }
 
@@ -68,6 +69,13 @@ func checkout(p *app.Project) Finding {
 		return found("checkout", Warning, "%s is not in git, so the runs are kept in .tenaz/store, where an agent may delete them", p.Root)
 	}
 	return found("checkout", OK, "%s", p.Root)
+}
+
+func sandbox(settings config.Config) Finding {
+	if why := activities.WhyNoSandbox(settings.Sandbox); why != "" {
+		return found("sandbox", Warning, "none, as %s; a workspace is a plain copy, and commands have all your rights", why)
+	}
+	return found("sandbox", OK, "Linux namespaces confine agents, checks, set-up and services")
 }
 
 func disk(p *app.Project) Finding {

@@ -60,6 +60,9 @@ func runAgain(run *report.Run, name string) string {
 	if o.Jobs > 0 {
 		command += fmt.Sprint(" --jobs ", o.Jobs)
 	}
+	if o.InPlace == workflow.InPlaceFlag {
+		command += " --in-place"
+	}
 	if o.Remote {
 		command += " --remote"
 	}
@@ -133,6 +136,8 @@ func faultAdvice(f step.Fault) string {
 	switch f.Kind {
 	case step.Login:
 		return "log in to the agent's CLI"
+	case step.OtherBranch:
+		return "switch back, or add --retry TASK to move its work to this branch"
 	case step.Billing:
 		return "add credit to the provider's account"
 	case step.ModelRefused:

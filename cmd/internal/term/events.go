@@ -19,10 +19,10 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 	switch {
 	case e.Started != nil:
 		agent := run.Settings.Roles.Executor.Provider
-		p.print(p.paint(Bold, "%s", run.PRD.Path), p.paint(Dim, ": %s, agent %s", Plural(len(run.Tasks), "task"), agent))
+		p.print(p.paint(Bold, "%s", run.PRD.Path), p.paint(Dim, ": %s, agent %s; %s", Plural(len(run.Tasks), "task"), agent, Place(run.Options)))
 	case e.Resumed != nil:
 		done := run.Count(workflow.Passed) + run.Count(workflow.PendingReview)
-		p.print(p.paint(Bold, "%s", run.PRD.Path), p.paint(Dim, ": resuming, %d of %s passed", done, Plural(len(run.Tasks), "task")))
+		p.print(p.paint(Bold, "%s", run.PRD.Path), p.paint(Dim, ": resuming, %d of %s passed; %s", done, Plural(len(run.Tasks), "task"), Place(run.Options)))
 	case e.Amended != nil:
 		p.say(Normal, "  plan amended")
 	case e.Scheduled != nil:
@@ -57,11 +57,25 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		p.Idle()
 	}
 	if e.Started != nil || e.Resumed != nil {
-		p.parallel = run.Options.JobCount(run.Settings) > 1 || slices.ContainsFunc(run.Tasks, func(t *report.Task) bool { return t.Unlanded })
+		unlanded := slices.DeleteFunc(slices.Clone(run.Tasks), func(t *report.Task) bool { return !t.Unlanded })
+		p.parallel = (run.Options.JobCount(run.Settings) > 1 && run.Options.InPlace == "") || len(unlanded) > 1
 	}
 	if p.parallel && e.Finished != nil && e.Finished.Reconciled != nil {
 		p.busy("tasks are at work")
 	}
+}
+
+// Place says where an invocation works, and whether it is confined.
+func Place(o workflow.Options) string {
+	switch {
+	case o.InPlace != "" && o.NoSandbox != "":
+		return "in your checkout (" + o.InPlace + "), with no sandbox, as " + o.NoSandbox
+	case o.InPlace != "":
+		return "in your checkout (" + o.InPlace + "), sandboxed"
+	case o.NoSandbox != "":
+		return "in plain copies of your checkout, with no sandbox, as " + o.NoSandbox
+	}
+	return "in sandboxed workspaces"
 }
 
 // taskOf returns the task with which to label an event's line. It is empty if the line names the task
@@ -105,6 +119,9 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 	t := run.Task(h.TaskID)
 	if t != nil {
 		p.Header(t)
+	}
+	if h.Kind == step.Preflight && h.Workspace == 0 && run.Options.InPlace == "" {
+		p.say(Yellow, "  in your checkout, since a hint calls a server that you run; [[services]] would let it use a workspace")
 	}
 	switch {
 	case h.Kind == step.Preflight && p.parallel:
@@ -172,7 +189,7 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 	case r.Merged != nil && len(r.Merged.Base.Conflicts) > 0:
 		p.say(Yellow, "  ⚠ its work clashes with what has landed, in %s", Few(r.Merged.Base.Conflicts))
 	case r.Merged != nil:
-		p.say(Dim, "  merged with your tree")
+		p.say(Dim, "  merged with what has landed")
 	case h.Kind == step.Land && r.Applied != nil && len(r.Applied.Conflicts) > 0:
 		p.say(Yellow, "  ⚠ you have just changed %s; merging again", Few(r.Applied.Conflicts))
 	case h.Kind == step.Land:
@@ -221,6 +238,9 @@ func (p *Progress) called(task plan.TaskID, r step.Result) {
 	if spend.CostUSD != nil {
 		details += ", " + spend.Cost()
 	}
+	if c.WriteRefused {
+		p.say(Yellow, "  ⚠ the sandbox refused a write of the agent's; if it is needed, add the path to sandbox.write in .tenaz/config.toml")
+	}
 	switch {
 	case c.Fault != nil:
 		p.say(Yellow, "  ⚠ %s, which costs no attempt: %s", faultName(c.Fault.Kind), line(c.Fault.Message))
@@ -239,6 +259,8 @@ func faultName(kind step.FaultKind) string {
 		return "provider error"
 	case step.Login, step.Billing:
 		return string(kind) + " error"
+	case step.OtherBranch:
+		return "the branch has changed"
 	case step.CannotStart:
 		return "the agent could not start"
 	default:

@@ -20,6 +20,12 @@ func (p *Progress) checked(c step.Checked, h step.Header) {
 		p.say(Yellow, "    unaccepted edits of %s are still in the tree, and are judged with this task;", joinIDs(c.Inherited))
 		p.say(Yellow, "    to adopt them as your own, commit them between runs")
 	}
+	if len(c.Discarded) > 0 {
+		p.say(Dim, "    the checks did not see what the agent wrote to ignored paths: %s", Few(c.Discarded))
+	}
+	for _, f := range c.Findings {
+		p.say(Yellow, "    ⚠ %s: %s", f.Guard, f)
+	}
 	if len(c.Unresolved) > 0 {
 		p.fail("conflicts are left in %s", Few(c.Unresolved))
 	}

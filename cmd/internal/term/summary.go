@@ -46,6 +46,9 @@ func (s *Screen) Summary(run Standing) {
 	s.unmeasured(run.Run)
 	s.reasoning(run.Run)
 	s.gate(run.Run)
+	if len(run.Installs) > 0 {
+		s.paragraph(Yellow, "  the run changed the dependencies, so your own install is stale; run: %s", strings.Join(run.Installs, "; "))
+	}
 	if len(run.Unchecked) > 0 {
 		s.paragraph(Yellow, "  passed, but not checked on the present tree: %s", Few(run.Unchecked))
 	}

@@ -1,0 +1,96 @@
+package activities
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/config"
+)
+
+// WhyNoSandbox returns why commands are not confined with these settings on this machine, or "" if they are.
+func WhyNoSandbox(settings config.Sandbox) string {
+	if !settings.Enabled {
+		return "sandbox.enabled is false"
+	}
+	if err := proc.TrySandbox(); err != nil {
+		return "this system gives no namespaces (" + err.Error() + ")"
+	}
+	return ""
+}
+
+var usualSandbox = sync.OnceValue(sandbox.Usual)
+
+// confine gives the job's commands their sandbox, if there is one. Call it once the job is in its work tree.
+func (j *job) confine() {
+	if WhyNoSandbox(j.Settings.Sandbox) != "" {
+		return
+	}
+	e, root := j.executor, cmp.Or(j.usersRoot(), j.checkout.Root)
+	s := usualSandbox().With(sandbox.Hide, storage.Cache(), e.checkout.WorkspacesDir(), e.checkout.Store, e.settingsAt.Store)
+	s.Code = sandbox.Mount{Path: root, From: j.checkout.Root, Access: sandbox.Write}
+
+	var objects string
+	if users := j.users(); users != nil {
+		objects = users.ObjectsDir()
+	}
+	if j.Workspace == 0 {
+		views, _ := doublestar.Glob(os.DirFS(root), ".tenaz/*/.run")
+		for _, marker := range views {
+			s = s.With(sandbox.Hide, filepath.Join(root, filepath.Dir(marker)))
+		}
+	} else if objects != "" {
+		s.Mounts = append(s.Mounts, sandbox.Mount{Path: j.repo.HistoryLink(), From: objects, Access: sandbox.Read})
+	}
+	// A linked worktree or a submodule has its git folder outside the checkout.
+	if gitDir := filepath.Dir(objects); objects != "" && !strings.HasPrefix(gitDir, root+"/") {
+		access := sandbox.Read
+		if j.Workspace == 0 {
+			access = sandbox.Write
+		}
+		s = s.With(access, gitDir)
+		if j.Origin != nil {
+			s = s.With(sandbox.Hide, filepath.Join(j.Origin.GitDir, "tenaz"))
+		}
+	}
+
+	s = s.With(sandbox.Write, absolutePaths(root, j.Settings.Sandbox.Write)...)
+	j.runner.Sandbox = s.With(sandbox.Hide, absolutePaths(root, j.Settings.Sandbox.Hide)...)
+}
+
+// absolutePaths resolves paths from the settings, which may start with "~/" or be relative to root.
+func absolutePaths(root string, paths []string) []string {
+	home, _ := os.UserHomeDir()
+	var out []string
+	for _, p := range paths {
+		if rest, ok := strings.CutPrefix(p+"/", "~/"); ok {
+			p = filepath.Join(home, rest)
+		} else if !filepath.IsAbs(p) {
+			p = filepath.Join(root, p)
+		}
+		out = append(out, filepath.Clean(p))
+	}
+	return out
+}
+
+// writingTo returns the job's runner, with one of Tenaz's own folders made and opened to its commands.
+func (j job) writingTo(dir string) (proc.Runner, error) {
+	r := j.runner
+	r.Sandbox = r.Sandbox.With(sandbox.Write, dir)
+	return r, os.MkdirAll(dir, 0o700)
+}
+
+// environ returns Tenaz's environment for an agent or for set-up. It has no GIT_ variable,
+// since one could point git at the user's own repository.
+func (j job) environ() []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
+	return append(env, "PWD="+j.runner.Sandbox.Inside(j.checkout.Root))
+}

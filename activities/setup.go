@@ -1,0 +1,171 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// installs gives the usual command that installs what a lock file lists.
+var installs = map[string]string{
+	"package-lock.json":   "npm ci",
+	"npm-shrinkwrap.json": "npm ci",
+	"pnpm-lock.yaml":      "pnpm install --frozen-lockfile",
+	"yarn.lock":           "yarn install --frozen-lockfile",
+	"uv.lock":             "uv sync --frozen",
+	"poetry.lock":         "poetry install",
+	"Gemfile.lock":        "bundle install",
+}
+
+// fixtureFolder matches a path in which a lock file is only test data.
+var fixtureFolder = regexp.MustCompile(`(^|/)(testdata|_*fixtures?_*)/`)
+
+// setUp is the last set-up that ran in a workspace.
+type setUp struct {
+	// inputs is a digest of its commands and of the files that they read. It is empty if set-up has to run.
+	inputs string
+	// outputs are the topmost ignored paths that it wrote to.
+	outputs []string
+	// failure is set if it failed after the agent's edits.
+	failure error
+}
+
+// forgetIfTouched has set-up run again if any of the paths is among what it installed.
+func (s *setUp) forgetIfTouched(paths []string) {
+	for _, output := range s.outputs {
+		if slices.ContainsFunc(paths, func(p string) bool { return p == output || strings.HasPrefix(p, output+"/") }) {
+			s.inputs = ""
+		}
+	}
+}
+
+// staleLocks returns the lock files in the workspace that the installed dependencies do not match:
+// those that have changed during the run, and on another machine those at the root as well.
+func staleLocks(j job) ([]string, error) {
+	paths, err := j.changed(cmp.Or(j.Start, j.Input), j.Input)
+	if j.usersRoot() == "" {
+		paths = append(paths, names(j.checkout.Root)...)
+	}
+	paths = slices.DeleteFunc(paths, func(p string) bool {
+		return installs[path.Base(p)] == "" || fixtureFolder.MatchString(p) || !j.has(j.Input, p)
+	})
+	slices.Sort(paths)
+	return slices.Compact(paths), err
+}
+
+// setUpCommands returns workspace.setup if that is set, and otherwise the usual install for each lock file.
+func setUpCommands(settings config.Workspace, locks []string) []string {
+	if settings.Setup != "" {
+		return []string{settings.Setup}
+	}
+	var commands []string
+	for _, lock := range locks {
+		command := installs[path.Base(lock)]
+		if dir := path.Dir(lock); dir != "." {
+			command = "cd " + shellQuote("./"+dir) + " && " + command
+		}
+		commands = append(commands, command)
+	}
+	return commands
+}
+
+// install runs set-up, unless it has run here on the same inputs.
+func (w *workspace) install(ctx context.Context, j job) error {
+	locks, err := staleLocks(j)
+	if err != nil {
+		return err
+	}
+	commands := setUpCommands(j.Settings.Workspace, locks)
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q", commands)
+	for _, name := range slices.Concat(locks, matches(j.checkout.Root, j.Settings.Workspace.SetupInputs)) {
+		content, _ := storage.ReadAtMost(filepath.Join(j.checkout.Root, name), 256<<20)
+		fmt.Fprintf(sum, "%q %x", name, sha256.Sum256(content))
+	}
+	inputs := string(sum.Sum(nil))
+	if len(commands) == 0 || w.inputs == inputs {
+		return nil
+	}
+
+	began, err := w.ignored.Now()
+	if err != nil {
+		return err
+	}
+	w.failure = nil
+	for _, command := range commands {
+		j.doing("setting the workspace up: " + command)
+		w.failure = cmp.Or(w.failure, runSetUp(ctx, j, command))
+	}
+	// After the agent's edits a failure may be its doing, so the checks run and report it.
+	beforeAgent := j.Base.Tree == "" || j.Base.Tree == j.Input
+	required := j.Settings.Workspace.Setup != "" || j.usersRoot() == ""
+	if w.failure != nil && (ctx.Err() != nil || (beforeAgent && required)) {
+		return fmt.Errorf("%w\nMend that or workspace.setup, and give the same command again", w.failure)
+	}
+	written, err := w.ignored.WrittenSince(ctx, j.scope(), began)
+	if err != nil {
+		return err
+	}
+	w.inputs, w.outputs = inputs, append(w.outputs, written...)
+	// Undo what set-up wrote outside ignored paths, so that it does not count as the task's change.
+	return j.repo.LayOut(j.keep, j.Input, j.scope())
+}
+
+func runSetUp(ctx context.Context, j job, command string) error {
+	var output proc.Excerpt
+	exit, err := j.runner.Run(ctx, proc.Spec{
+		// With CI set, installers do not stop to ask.
+		Argv: []string{"sh", "-c", command}, Dir: j.checkout.Root, Env: append(j.environ(), "CI=true"),
+		Stdout: &output, Stderr: &output,
+		Timeout: time.Duration(j.Settings.Timeouts.CompletionSeconds) * time.Second,
+	})
+	if err != nil || (exit.Code == 0 && !exit.Cut) {
+		return err
+	}
+	j.learnNewSecrets()
+	text := strings.TrimSpace(output.Output().Text)
+	if j.runner.Sandbox != nil && sandbox.RefusedWrite(text) {
+		text += "\n" + sandbox.RefusedWriteCure
+	}
+	return fmt.Errorf("the workspace's set-up, `%s`, exited with %d:\n%s", command, exit.Code, text)
+}
+
+// usersInstalls returns the commands that would bring the user's own dependencies up to date with the step's tree.
+func usersInstalls(j job) ([]string, error) {
+	locks, err := staleLocks(j)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := j.changed(cmp.Or(j.Start, j.Input), j.Input)
+	if len(locks) == 0 && !slices.ContainsFunc(changed, plan.Globs(j.Settings.Workspace.SetupInputs).Match) {
+		return nil, err
+	}
+	return setUpCommands(j.Settings.Workspace, locks), err
+}
+
+func matches(root string, globs []string) []string {
+	var paths []string
+	for _, glob := range globs {
+		found, _ := doublestar.Glob(os.DirFS(root), filepath.Clean(glob), doublestar.WithNoFollow())
+		paths = append(paths, found...)
+	}
+	return paths
+}
+
+func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -1,0 +1,265 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Mirror keeps a workspace supplied with copies of the user's ignored files, and takes back what
+// an agent writes to ignored paths. It never links, so no write can reach an original.
+// What it knows is kept only in memory: after a crash, a new Mirror starts from scratch.
+type Mirror struct {
+	// from is nil if the user's checkout is on another machine.
+	from, to *Repo
+	// latest bounds the times of the copies. It is before any file of a tree was laid out, so that a
+	// build tool never takes the user's build output for that of the workspace's source.
+	latest time.Time
+	// copied has the stamp that each original had when it was copied.
+	copied map[string]stamp
+	// inodes identifies each copied folder in the workspace.
+	inodes map[string]uint64
+	// empty are the user's folders that are not ignored and have nothing in them.
+	empty []string
+}
+
+// NewMirror deletes every ignored file in the workspace, and returns a Mirror that has copied nothing yet.
+func NewMirror(ctx context.Context, from, workspace *Repo, scope step.Scope, created time.Time) (*Mirror, error) {
+	m := &Mirror{from: from, to: workspace, latest: created.Add(-time.Second), copied: map[string]stamp{}, inodes: map[string]uint64{}}
+	w, err := workspace.walk(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range append(w.outside, ".tenaz") {
+		if err := storage.RemoveTree(workspace.abs(path)); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// Refresh copies the user's ignored files that are new or changed since the last call, and deletes
+// those that are gone. It returns the paths that it touched. What checks have built stays.
+func (m *Mirror) Refresh(ctx context.Context, scope step.Scope) (touched []string, err error) {
+	if m.from == nil {
+		return nil, nil
+	}
+	users, err := m.from.scanIgnored(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(m.to.checkout.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+
+	var stale []stamped
+	known := 0
+	for _, f := range users.found {
+		was, ok := m.copied[f.path]
+		if ok {
+			known++
+		}
+		if was != f.stamp && (!was.isDir() || !f.stamp.isDir()) {
+			stale, touched = append(stale, f), append(touched, f.path)
+		}
+	}
+	if known < len(m.copied) {
+		gone := maps.Clone(m.copied)
+		for _, f := range users.found {
+			delete(gone, f.path)
+		}
+		for path := range gone {
+			_ = root.Remove(path) // a folder stays if a check has built something in it
+			delete(m.copied, path)
+			touched = append(touched, path)
+		}
+	}
+	m.empty = users.empty
+	if err := m.copyAll(ctx, root, stale); err != nil {
+		return nil, fmt.Errorf("copy your ignored files into the workspace: %w", err)
+	}
+	return touched, nil
+}
+
+// MakeEmptyFolders creates the user's folders that no tree can hold, because they have no file.
+func (m *Mirror) MakeEmptyFolders() {
+	root, err := os.OpenRoot(m.to.checkout.Root)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	for _, dir := range m.empty {
+		_ = root.MkdirAll(dir, 0o777) // the task may have put a file there
+	}
+}
+
+func (m *Mirror) copyAll(ctx context.Context, root *os.Root, files []stamped) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for _, f := range files {
+		if ctx.Err() != nil {
+			break
+		}
+		if !f.stamp.isDir() {
+			group.Go(func() error { return m.copyFile(root, f) })
+		} else if err := m.makeFolder(root, f.path); err != nil {
+			return errors.Join(err, group.Wait())
+		}
+	}
+	cancelled := ctx.Err()
+	if err := errors.Join(group.Wait(), cancelled); err != nil {
+		return err
+	}
+	for _, f := range files {
+		m.copied[f.path] = f.stamp
+	}
+	return nil
+}
+
+func (m *Mirror) makeFolder(root *os.Root, path string) error {
+	if info, err := root.Lstat(path); err == nil && !info.IsDir() {
+		_ = root.Remove(path)
+	}
+	if root.MkdirAll(path, 0o777) != nil {
+		return storage.CheckRoom(root.Name()) // otherwise the task has put a file in the way
+	}
+	made, err := stampOf(m.to.abs(path))
+	m.inodes[path] = made.Inode
+	return err
+}
+
+// copyFile skips an original that has gone or cannot be read, and one whose place the task has taken.
+func (m *Mirror) copyFile(root *os.Root, f stamped) error {
+	original, err := openSource(m.from.abs(f.path))
+	if errors.Is(err, errNoFile) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer original.close() //nolint:errcheck // only read
+	err = m.writeCopy(root, f, original)
+	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
+		if errors.Join(root.RemoveAll(f.path), root.MkdirAll("./"+dirOf(f.path), 0o777)) != nil {
+			return storage.CheckRoom(root.Name())
+		}
+		err = m.writeCopy(root, f, original)
+	}
+	if errors.Is(err, unix.ENOTDIR) {
+		return nil
+	}
+	return err
+}
+
+func (m *Mirror) writeCopy(root *os.Root, f stamped, original *source) error {
+	file, isFile := original.ReaderAt.(*os.File)
+	if !isFile {
+		target, _ := io.ReadAll(io.NewSectionReader(original, 0, original.size))
+		return root.Symlink(string(target), f.path)
+	}
+	out, err := root.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.stamp.perm())
+	if err != nil {
+		return err
+	}
+	// Between two files, io.Copy makes a clone on file systems that can.
+	_, err = io.Copy(out, file)
+	if err := errors.Join(err, out.Close()); err != nil {
+		return err
+	}
+	modified := time.Unix(0, min(f.stamp.Mtime, m.latest.UnixNano()))
+	return root.Chtimes(f.path, modified, modified)
+}
+
+// Mark is a moment on the clock of the workspace's file system.
+type Mark int64
+
+// Now returns a mark that is after every write so far, and not after any later one.
+func (m *Mirror) Now() (Mark, error) {
+	first, err := m.to.fileTime()
+	now := first
+	for err == nil && now.Ctime == first.Ctime {
+		if now, err = m.to.fileTime(); now.Ctime == first.Ctime {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	return Mark(now.Ctime), err
+}
+
+// WrittenSince returns the topmost ignored paths in the workspace under which anything has changed.
+func (m *Mirror) WrittenSince(ctx context.Context, scope step.Scope, since Mark) ([]string, error) {
+	ignored, err := m.to.scanIgnored(ctx, scope)
+	written := pathSet{}
+	for _, f := range ignored.found {
+		if Mark(f.stamp.Ctime) >= since {
+			written.add(f.path, asFile)
+		}
+	}
+	return slices.DeleteFunc(ignored.tops, func(top string) bool { return written[top] == 0 }), err
+}
+
+// TakeBack deletes all that has been written to ignored paths in the workspace since the mark, and
+// returns those paths. The next Refresh restores the user's own files among them.
+func (m *Mirror) TakeBack(ctx context.Context, scope step.Scope, since Mark) (written []string, err error) {
+	ignored, err := m.to.scanIgnored(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	removed := map[string]bool{}
+	// untouched has the paths that remain. It is true for those that have not changed.
+	untouched := make(map[string]bool, len(ignored.found))
+	for _, f := range ignored.found {
+		changed := Mark(f.stamp.Ctime) >= since
+		switch {
+		case removed[dirOf(f.path)]:
+			removed[f.path] = true
+			if changed && !f.stamp.isDir() {
+				written = append(written, f.path)
+			}
+		case !changed, f.stamp.isDir() && m.inodes[f.path] == f.stamp.Inode:
+			untouched[f.path] = !changed
+		default:
+			// A folder goes whole, since files keep their stamps when it is moved into place.
+			if err := storage.RemoveTree(m.to.abs(f.path)); err != nil {
+				return nil, err
+			}
+			removed[f.path], written = true, append(written, f.path)
+		}
+	}
+	// Forget the copies that are gone, unless they went before the mark, as a build's clean-up does.
+	for path := range m.copied {
+		if _, remains := untouched[path]; !remains && (within(path, removed) || !goneEarlier(path, untouched)) {
+			delete(m.copied, path)
+		}
+	}
+	// An empty folder is in no tree either.
+	for _, dir := range ignored.empty {
+		for dir != "" && !slices.Contains(m.empty, dir) && unix.Rmdir(m.to.abs(dir)) == nil {
+			dir = dirOf(dir)
+		}
+	}
+	return written, nil
+}
+
+// goneEarlier reports whether the nearest remaining folder above a missing path is unchanged.
+func goneEarlier(path string, untouched map[string]bool) bool {
+	for dir := dirOf(path); dir != ""; dir = dirOf(dir) {
+		if unchanged, remains := untouched[dir]; remains {
+			return unchanged
+		}
+	}
+	return false
+}

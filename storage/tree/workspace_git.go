@@ -1,0 +1,144 @@
+package tree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/git"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// HistoryLink returns the path through which a workspace's repository reads the user's objects.
+// It is a symlink. A sandbox, which covers the checkout, mounts the objects there instead.
+func (r *Repo) HistoryLink() string { return filepath.Join(r.stateDir, "history") }
+
+// ObjectsDir returns the folder of the user's git objects, or "" outside git.
+func (r *Repo) ObjectsDir() string {
+	user, inGit := r.user()
+	if !inGit {
+		return ""
+	}
+	return filepath.Join(user.commonDir(), "objects")
+}
+
+// ResetGit gives a workspace a new git repository, with the user's history, branches, tags and settings.
+// users is nil if their checkout is on another machine. The old repository is deleted first, since git
+// runs here outside the sandbox and would obey whatever an agent had configured in it.
+func (r *Repo) ResetGit(ctx context.Context, users *Repo, rules step.Rules) error {
+	config, err := os.ReadFile(filepath.Join(r.dir, "config"))
+	if err != nil {
+		return err
+	}
+	recorded := recordedRules{}
+	if rules != "" {
+		if recorded, err = r.readRules(ctx, rules); err != nil {
+			return err
+		}
+	}
+	// Git takes the repository's format and work tree only from the main file, and not from one that it includes.
+	const settings = "[include]\n\tpath = users-config\n" +
+		"[core]\n\tbare = false\n\tsparseCheckout = false\n\tsplitIndex = false\n\tfsmonitor = false\n" +
+		"[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"
+	files := map[string]string{
+		"config":       string(config) + settings,
+		"info/exclude": string(recorded.Global) + "\n/.tenaz/\n",
+		"HEAD":         "ref: refs/heads/main\n",
+	}
+	if users != nil {
+		if err := r.shareHistory(ctx, users, files); err != nil {
+			return fmt.Errorf("give the workspace your history: %w", err)
+		}
+	}
+	// The index is kept for its stamps, which spare git from reading every file again.
+	index, _ := storage.ReadAtMost(filepath.Join(r.checkout.GitDir, "index"), 1<<30)
+	files["index"] = string(index)
+	if err := storage.RemoveTree(r.checkout.GitDir); err != nil {
+		return err
+	}
+	for _, dir := range []string{"objects/info", "refs", "info"} {
+		if err := os.MkdirAll(filepath.Join(r.checkout.GitDir, dir), 0o755); err != nil {
+			return err
+		}
+	}
+	for name, content := range files {
+		if content == "" {
+			continue
+		}
+		if err := os.WriteFile(filepath.Join(r.checkout.GitDir, name), []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shareHistory adds the files that make a repository see the user's commits.
+func (r *Repo) shareHistory(ctx context.Context, users *Repo, files map[string]string) error {
+	user, inGit := users.user()
+	if !inGit {
+		return nil
+	}
+	if target, _ := os.Readlink(r.HistoryLink()); target != users.ObjectsDir() {
+		if err := errors.Join(os.RemoveAll(r.HistoryLink()), os.Symlink(users.ObjectsDir(), r.HistoryLink())); err != nil {
+			return err
+		}
+	}
+	refs, err := user.Output(ctx, nil, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+	if err != nil {
+		return err
+	}
+	branch, branchErr := users.Branch(ctx)
+	head, headErr := users.Head(ctx)
+	files["HEAD"] = "ref: refs/heads/" + string(cmp.Or(branch, "main")) + "\n"
+	if branch == "" && head != "" {
+		files["HEAD"] = string(head) + "\n"
+	}
+	files["packed-refs"] = refs
+	files["objects/info/alternates"] = r.HistoryLink() + "\n"
+	for to, from := range map[string]string{"users-config": "config", "shallow": "shallow", "info/attributes": "info/attributes"} {
+		files[to] = readText(filepath.Join(user.commonDir(), from), 0)
+	}
+	return errors.Join(branchErr, headErr)
+}
+
+// CommitAll commits whatever differs from HEAD in a workspace that has just had ResetGit. Its status is
+// then clean, so `git diff` shows only the task's change, and no stash or clean can drop the user's work.
+func (r *Repo) CommitAll(ctx context.Context) error {
+	if r.commitAll(ctx) == nil {
+		return nil
+	}
+	// The kept index may be damaged, or a filter in the user's settings may need their own git folder.
+	for _, name := range []string{"index", "index.lock", "users-config"} {
+		_ = os.Remove(filepath.Join(r.checkout.GitDir, name))
+	}
+	return r.commitAll(ctx)
+}
+
+func (r *Repo) commitAll(ctx context.Context) error {
+	user, _ := r.user()
+	g := user.WithOptions("-c", "core.safecrlf=false", "-c", "core.fsync=none").WithEnv(
+		"GIT_AUTHOR_NAME="+commitAuthor, "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME="+commitAuthor, "GIT_COMMITTER_EMAIL=")
+	if _, err := g.Line(ctx, "reset", "--quiet", "--no-refresh"); err != nil {
+		return err
+	}
+	// With --ignore-errors, git adds what it can, and exits 1 for a file that it cannot read.
+	added, err := g.Line(ctx, "add", "--all", "--verbose", "--ignore-errors")
+	if err != nil && git.ExitCode(err) != git.No {
+		return err
+	}
+	if added == "" && r.hasHead(ctx) {
+		return nil
+	}
+	_, err = g.Line(ctx, "commit", "--quiet", "--no-verify", "--no-gpg-sign", "--allow-empty", "--message", commitMessage)
+	return err
+}
+
+func (r *Repo) hasHead(ctx context.Context) bool {
+	user, _ := r.user()
+	head, _ := user.find(ctx, "HEAD")
+	return head != ""
+}
