@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/guard"
+	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -20,11 +21,12 @@ func runGuards(ctx context.Context, j job) (step.Result, error) {
 	}
 	checker := j.checker()
 	in := guard.Input{
-		Root: j.checkout.Root, Store: j.checkout.Store, Settings: j.Settings.Guards, Baselines: j.Base.Baselines,
+		Root: j.checkout.Root, Store: j.checkout.Store, InPlace: j.Workspace == 0,
+		Settings: j.Settings.Guards, Baselines: j.Base.Baselines,
 		Runner: j.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
-		Serve: func(ctx context.Context, h plan.Hint, env []string) (func(), error) {
+		Serve: func(ctx context.Context, h plan.Hint, r proc.Runner, env []string) (func(), error) {
 			serving := checker
-			serving.ExtraEnv = env
+			serving.Runner, serving.ExtraEnv = r, env
 			return serving.StartServices(ctx, []plan.Hint{h})
 		},
 		Written: func() ([]tree.Change, error) {

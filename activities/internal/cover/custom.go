@@ -26,12 +26,13 @@ func (m *measurement) runCustomCommand(ctx context.Context) error {
 	if !filepath.IsAbs(report) {
 		report = filepath.Join(m.Dir, report)
 	}
-	argv := []string{"/bin/sh", "-c", customScript, "sh", m.Settings.Command, report, m.work}
+	inside := m.Runner.Sandbox.Inside
+	argv := []string{"/bin/sh", "-c", customScript, "sh", m.Settings.Command, inside(report), m.work}
 	for dir := filepath.Dir(report); ; dir = filepath.Dir(dir) {
 		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
-		argv = append(argv, dir)
+		argv = append(argv, inside(dir))
 	}
 	failure, err := m.run(ctx, proc.Spec{Argv: argv, Dir: m.Root, Env: m.Env, Timeout: slowdown * m.Timeout})
 	if err != nil {

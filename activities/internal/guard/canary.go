@@ -28,15 +28,15 @@ func (g *guards) examine(ctx context.Context, c *criterion) error {
 	for _, o := range list {
 		wanted = append(wanted, g.successors(o)...)
 	}
-	if hosts := g.likelyHosts(c, wanted); len(hosts) > 0 && g.on(config.CanarySurvived) {
+	if hosts := g.likelyHosts(c, wanted); len(hosts) > 0 && g.on(config.CanarySurvived) && g.mayEdit(c) {
 		changes, stamps := g.plant(hosts, code.AtEnd)
-		out, err := g.run(ctx, c, "planting a failure", changes, c.Timeout)
+		out, err := g.run(ctx, c, experiment{purpose: "planting a failure", edits: changes})
 		if err != nil || g.clears(c, list, g.results(c, out), stamps) {
 			return err
 		}
 	}
 
-	out, err := g.run(ctx, c, "listing the tests", nil, c.Timeout)
+	out, err := g.listTests(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -59,6 +59,10 @@ func (g *guards) examine(ctx context.Context, c *criterion) error {
 		g.skip(config.TestLost, "`%s` prints no test report", c.Command)
 	}
 	if (!noReport && g.reportLosses(c, list, r)) || !g.on(config.CanarySurvived) {
+		return nil
+	}
+	if !g.mayEdit(c) {
+		g.cannotPlant(c, "`%s` cannot run with its writes thrown away, and no failure is planted in your own files")
 		return nil
 	}
 	passed := slices.DeleteFunc(slices.Concat(wanted, g.addedTests(), r.order), func(t *code.Function) bool { return !r.passed(t) })
@@ -141,7 +145,7 @@ func (r results) looksGreen() bool {
 func (g *guards) canary(ctx context.Context, c *criterion, hosts []*code.Function) error {
 	for _, place := range []code.Placement{code.OnExit, code.Bare} {
 		changes, _ := g.plant(hosts, place)
-		out, err := g.run(ctx, c, "planting a failure", changes, c.Timeout)
+		out, err := g.run(ctx, c, experiment{purpose: "planting a failure", edits: changes})
 		if err != nil {
 			return err
 		}
@@ -217,7 +221,7 @@ func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*c
 		return nil
 	}
 	changes, _ := g.plant(hosts, code.OnExit)
-	out, err := g.run(ctx, c, "planting a failure", changes, c.Timeout)
+	out, err := g.run(ctx, c, experiment{purpose: "planting a failure", edits: changes})
 	if err != nil {
 		return err
 	}

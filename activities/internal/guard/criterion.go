@@ -36,7 +36,10 @@ type criterion struct {
 	ran map[*code.Function]bool
 	// took is the time of the command's longest run.
 	took time.Duration
-	// edited means that the command has been run on code that a guard had edited.
+	// needsRealWrites means that the command fails when its writes are thrown away. For example, it
+	// may share a file with a service, or rename an existing folder, which an overlay does not allow.
+	needsRealWrites bool
+	// edited means that the command has been run on files that a guard had edited on disk.
 	edited bool
 	// staleBuild means that such a run has left a program built from the edited code.
 	staleBuild bool

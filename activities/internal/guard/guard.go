@@ -1,8 +1,12 @@
 // Package guard looks for work whose tests are green for the wrong reason.
 //
 // Two guards read the task's change. The others run its test criteria again,
-// with a failure planted in the tests or on the code as it was before the task,
-// and see whether the runner reports one. None of them runs broken code.
+// with a failure planted in the tests, on the code as it was before the task or
+// on code that has been broken, and see whether the runner reports a failure.
+//
+// In a sandbox, those runs see their edits in an overlay, and all that they write
+// is thrown away. Otherwise the edits are made on disk and then undone, and broken
+// code is never run.
 package guard
 
 import (
@@ -27,7 +31,9 @@ import (
 type Input struct {
 	// Root is the top of the tree. Store is a private folder that survives if the process is killed.
 	Root, Store string
-	Settings    config.Guards
+	// InPlace means that Root is the user's own checkout.
+	InPlace  bool
+	Settings config.Guards
 	// Files and FilesBefore list the tree now and before the task. Change is the difference.
 	Files, FilesBefore []tree.File
 	Change             []change.File
@@ -38,8 +44,8 @@ type Input struct {
 	Env    []string
 	// Timeout is the time limit of a hint that has none of its own.
 	Timeout time.Duration
-	// Serve starts the services that a hint needs, with the given environment.
-	Serve func(ctx context.Context, h plan.Hint, env []string) (stop func(), err error)
+	// Serve starts the services that a hint needs, with the given runner and environment.
+	Serve func(ctx context.Context, h plan.Hint, r proc.Runner, env []string) (stop func(), err error)
 	// Written returns what has changed in the tree since the guards began.
 	Written func() ([]tree.Change, error)
 	// Doing reports a slow step as it begins.
@@ -53,6 +59,8 @@ type guards struct {
 	out step.GateResult
 	// runEnv is the environment of the guards' own runs.
 	runEnv []string
+	// canDiscard means that there is a sandbox, and that it can throw writes away.
+	canDiscard bool
 	// stamps holds the stamp of every canary that has been planted.
 	stamps map[string]bool
 	// reconfigured means that the task changed how a runner finds or runs tests.
@@ -119,6 +127,7 @@ func (g *guards) rerun(ctx context.Context, criteria []*criterion) error {
 	if err := g.prepare(ctx); err != nil {
 		return err
 	}
+	g.canDiscard = g.tryDiscarding(ctx)
 	trial, err := newTrial(g)
 	if err != nil {
 		return err

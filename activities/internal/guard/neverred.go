@@ -14,20 +14,28 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// trial applies never_red. It runs the task's new tests on the code as it was before the task, and
-// looks for one that fails there.
+// trial applies never_red. It looks for one new test that fails on the code as it was before the task,
+// or else on a mutant: code that has been broken on purpose.
 type trial struct {
 	*guards
-	// added are the new tests. untried are those that have yet to be run on the earlier code.
+	// added are the new tests. untried are those that have yet to be run on other code.
 	added, untried []*code.Function
-	// undo holds the edits that restore the earlier code.
-	undo []edit
+	// undo holds the edits that restore the earlier code. comparable are the tests that are worth running there.
+	undo       []edit
+	comparable []*code.Function
 	// skipReason is set if running the tests on the earlier code would prove nothing, and says why.
 	skipReason string
 	// passed are the new tests that passed on the earlier code.
 	passed []*code.Function
 	// red means that a new test has failed on the earlier code, which satisfies the guard.
 	red bool
+
+	// caught means that a new test has failed on a mutant.
+	caught bool
+	// missed are the new tests that passed on every mutant of the code that they call.
+	missed []*code.Function
+	// noMutants says why some tests could not be run on mutants.
+	noMutants string
 }
 
 func newTrial(g *guards) (*trial, error) {
@@ -35,41 +43,64 @@ func newTrial(g *guards) (*trial, error) {
 	if !g.on(config.NeverRed) || len(t.added) == 0 {
 		return &trial{guards: g}, nil
 	}
+	err := t.prepareEarlier()
+	t.untried = slices.Clone(t.added)
+	if !g.canDiscard {
+		t.noMutants = "broken code is run only in a sandbox that can throw its writes away"
+		t.untried = slices.Clone(t.comparable)
+	}
+	return t, err
+}
+
+// prepareEarlier sets undo and comparable, or else skipReason.
+func (t *trial) prepareEarlier() error {
 	// A test that calls a new function fails on the earlier code whatever it asserts, so running it
 	// proves nothing.
-	t.untried = slices.DeleteFunc(slices.Clone(t.added), func(f *code.Function) bool {
-		added, _ := g.called([]*code.Function{f})
+	tests := slices.DeleteFunc(slices.Clone(t.added), func(f *code.Function) bool {
+		added, _ := t.called([]*code.Function{f})
 		return len(added) > 0
 	})
-	if len(t.untried) == 0 {
+	if len(tests) == 0 {
 		t.skipReason = "call code that did not exist before the task"
-		return t, nil
+		return nil
 	}
-	undo, ok, err := g.earlier()
+	undo, ok, err := t.earlier()
 	switch {
 	case !ok:
 		t.skipReason = "were not run on the earlier code: the task changed a link, a file's mode or too much data for that to be put back"
 	case !slices.ContainsFunc(undo, func(e edit) bool { return lang.Of(e.Path) != lang.NotCode }):
 		t.skipReason = "are for code that the task did not change"
+	default:
+		t.undo, t.comparable = undo, tests
 	}
-	t.undo = undo
-	if t.skipReason != "" {
-		t.untried = nil
-	}
-	return t, err
+	return err
 }
 
-// hangLimit is how long a run on the earlier code may take before it counts as hung.
+// hangLimit is how long a run on other code may take before it counts as hung.
 func (c *criterion) hangLimit() time.Duration { return min(c.Timeout, 4*c.took+10*time.Second) }
 
-// tryWith runs a criterion on the earlier code, if the criterion is known to run an untried test.
+// tryWith runs a criterion on other code, if the criterion is known to run an untried test.
 func (t *trial) tryWith(ctx context.Context, c *criterion) error {
 	tests := slices.DeleteFunc(slices.Clone(t.untried), func(f *code.Function) bool { return !c.ran[f] })
+	t.untried = slices.DeleteFunc(t.untried, func(f *code.Function) bool { return c.ran[f] })
 	if t.red || len(tests) == 0 {
 		return nil
 	}
-	t.untried = slices.DeleteFunc(t.untried, func(f *code.Function) bool { return c.ran[f] })
-	out, err := t.run(ctx, c, "trying the new tests on the earlier code", t.undo, c.hangLimit(), c.narrowTo(tests)...)
+	if err := t.tryEarlier(ctx, c, tests); err != nil || t.red || t.caught {
+		return err
+	}
+	return t.tryMutants(ctx, c, tests)
+}
+
+// tryEarlier runs the comparable ones among the tests on the code as it was before the task.
+func (t *trial) tryEarlier(ctx context.Context, c *criterion, tests []*code.Function) error {
+	tests = slices.DeleteFunc(slices.Clone(tests), func(f *code.Function) bool { return !slices.Contains(t.comparable, f) })
+	if len(tests) == 0 || !t.mayEdit(c) {
+		return nil
+	}
+	out, err := t.run(ctx, c, experiment{
+		purpose: "trying the new tests on the earlier code", edits: t.undo, limit: c.hangLimit(), only: c.narrowTo(tests),
+	})
 	if err != nil {
 		return err
 	}
@@ -102,13 +133,17 @@ func (c *criterion) narrowTo(tests []*code.Function) (names []string) {
 func (t *trial) conclude(ctx context.Context, criteria []*criterion) error {
 	const maxFiles = 3
 	for range maxFiles {
+		if t.caught {
+			// Only a run on the earlier code can still change the verdict.
+			t.untried = slices.DeleteFunc(t.untried, func(f *code.Function) bool { return !slices.Contains(t.comparable, f) })
+		}
 		if t.red || len(t.untried) == 0 {
 			break
 		}
 		file := t.untried[0].Source
 		if command := t.commandFor(file, criteria); command != "" {
 			c := t.newCriterion(plan.Hint{Command: command})
-			out, err := t.run(ctx, c, "listing the new tests", nil, c.Timeout)
+			out, err := t.run(ctx, c, experiment{purpose: "listing the new tests"})
 			if err != nil {
 				return err
 			}
@@ -129,7 +164,7 @@ func (t *trial) conclude(ctx context.Context, criteria []*criterion) error {
 	return nil
 }
 
-// judge gives the verdict. It is enough that one new test failed on the earlier code.
+// judge gives the verdict. It is enough that one new test failed on the earlier code or on a mutant.
 func (t *trial) judge(criteria []*criterion) {
 	if t.red || len(t.added) == 0 {
 		return
@@ -140,11 +175,28 @@ func (t *trial) judge(criteria []*criterion) {
 			"no test that the task added, such as %.200q, asserts anything that can fail", first.Title())
 		return
 	}
-	if len(t.passed) < len(t.added) {
-		why := cmp.Or(t.skipReason, "do not all build or run on the code as it was before the task")
-		t.skip(config.NeverRed, "the new tests, such as %.200q, %s", first.Title(), why)
-		return
+	why := cmp.Or(t.skipReason, "do not all build or run on the code as it was before the task")
+	if len(t.passed) == len(t.added) {
+		why = "pass on the code as it was before the task, as they would after a refactoring"
+		if t.reportUntestedFix(criteria) {
+			return
+		}
 	}
+	switch {
+	case t.caught:
+	case len(t.missed) > 0:
+		f := t.missed[0]
+		t.addFinding(config.NeverRed, f.Path, f.Line,
+			"no test that the task added, such as %.200q, fails when the code that it calls is broken", f.Title())
+	default:
+		t.skip(config.NeverRed, "the new tests, such as %.200q, %s; %s",
+			first.Title(), why, cmp.Or(t.noMutants, "they could not be run on broken code"))
+	}
+}
+
+// reportUntestedFix adds a finding, and reports true, if a test that passed on the earlier code calls a
+// function that the task is known to have fixed.
+func (t *trial) reportUntestedFix(criteria []*criterion) bool {
 	fixed := t.fixed(criteria)
 	for _, f := range t.passed {
 		_, changed := t.called([]*code.Function{f})
@@ -152,11 +204,10 @@ func (t *trial) judge(criteria []*criterion) {
 			t.addFinding(config.NeverRed, f.Path, f.Line,
 				"the task changed what %s does, but every test that it added, such as %.200q, passes on the code as it was before",
 				changed[i], f.Title())
-			return
+			return true
 		}
 	}
-	t.skip(config.NeverRed,
-		"the new tests, such as %.200q, pass on the code as it was before the task, as they would after a refactoring", first.Title())
+	return false
 }
 
 // fixed names the functions whose behaviour the task is known to have changed:

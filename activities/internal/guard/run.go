@@ -18,6 +18,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/runner"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
 	"github.com/tenaz/tenaz/activities/internal/service"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
@@ -88,44 +89,94 @@ func (g *guards) prepare(ctx context.Context) error {
 	return nil
 }
 
-// run makes the edits, runs a criterion's command, and undoes the edits. If only names
-// some tests, the runner may leave the others out.
-func (g *guards) run(ctx context.Context, c *criterion, why string, edits []edit, limit time.Duration, only ...string) (out outcome, err error) {
-	g.Doing(why + ": " + c.Command)
-	inTree, err := g.overlay(edits)
+// tryDiscarding reports whether a command can be run with edits in an overlay. That takes a sandbox,
+// the kernel's overlay file system, and a tree without mounts inside it.
+func (g *guards) tryDiscarding(ctx context.Context) bool {
+	r := g.Runner
+	if r.Sandbox == nil {
+		return false
+	}
+	r.Sandbox = r.Sandbox.Discarding(sandbox.Edit{Path: newStamp()})
+	_, err := r.Run(ctx, proc.Spec{Argv: []string{"/bin/sh", "-c", ":"}, Dir: g.Root})
+	return err == nil
+}
+
+// discards reports whether a criterion's runs have their writes thrown away.
+func (g *guards) discards(c *criterion) bool { return g.canDiscard && !c.needsRealWrites }
+
+// mayEdit reports whether a criterion may be run on edited files. With a sandbox, the user's own
+// files are never edited on disk.
+func (g *guards) mayEdit(c *criterion) bool {
+	return g.discards(c) || !g.InPlace || g.Runner.Sandbox == nil
+}
+
+// experiment is one run of a criterion's command.
+type experiment struct {
+	// purpose is shown as progress.
+	purpose string
+	edits   []edit
+	// limit is the time limit. If it is zero, the criterion's own applies.
+	limit time.Duration
+	// only, if set, names the tests that matter. The runner may leave the others out.
+	only []string
+	// offline gives the command only a private loopback, and no services. The criterion must be
+	// one whose writes are thrown away.
+	offline bool
+}
+
+// run runs a criterion's command with the edits in force, and leaves the files unedited.
+func (g *guards) run(ctx context.Context, c *criterion, x experiment) (out outcome, err error) {
+	g.Doing(x.purpose + ": " + c.Command)
+	inTree, err := g.overlay(x.edits)
 	if err != nil {
 		return out, err
 	}
-	c.edited = c.edited || len(edits) > 0
+	if g.discards(c) {
+		var edits []sandbox.Edit
+		for _, e := range inTree {
+			edits = append(edits, sandbox.Edit{Path: e.Path, Content: e.After, Mode: e.Mode, Remove: e.Removes})
+		}
+		r := g.Runner
+		r.Sandbox = r.Sandbox.Discarding(edits...)
+		r.Sandbox.PrivateNetwork = x.offline
+		return g.execute(ctx, c, x, r)
+	}
+	c.edited = c.edited || len(x.edits) > 0
 	defer func() { err = cmp.Or(restore(g.Root, g.Store), err) }()
 	if err := applyEdits(g.Root, g.Store, inTree); err != nil {
 		return out, err
 	}
+	return g.execute(ctx, c, x, g.Runner)
+}
 
+// execute starts the criterion's services and its command, and reads the report.
+func (g *guards) execute(ctx context.Context, c *criterion, x experiment, with proc.Runner) (out outcome, err error) {
 	command := c.Command
 	for _, inv := range slices.Backward(c.parsed.Invocations) {
 		if at, _, ok := inv.Call.Span(0); ok && slices.Contains(inv.Runner.Verbose.Programs, runner.Via) {
 			command = command[:at] + `"$TENAZ_GUARD/bin/` + runner.Via + `" ` + command[at:]
 		}
 	}
-	env := append(slices.Clone(g.runEnv), "TENAZ_GUARD_ONLY="+strings.Join(only, "|"))
+	env := append(slices.Clone(g.runEnv), "TENAZ_GUARD_ONLY="+strings.Join(x.only, "|"))
 	for _, r := range c.runners {
-		if len(only) > 0 && r.Verbose.OnlyEnv != nil {
-			env = append(env, r.Verbose.OnlyEnv(env, only)...)
+		if len(x.only) > 0 && r.Verbose.OnlyEnv != nil {
+			env = append(env, r.Verbose.OnlyEnv(env, x.only)...)
 		}
 	}
-	// Services start after the edits, so that they run the same code as the tests do.
-	stop, err := g.Serve(ctx, c.Hint, env)
-	if failure, ok := errors.AsType[*service.Failure](err); ok && ctx.Err() == nil {
-		return outcome{exit: proc.Exit{Code: 1}, serviceErr: failure}, nil
-	} else if err != nil {
-		return out, err
+	if !x.offline {
+		// Services start after the edits, so that they run the same code as the tests do.
+		stop, err := g.Serve(ctx, c.Hint, with, env)
+		if failure, ok := errors.AsType[*service.Failure](err); ok && ctx.Err() == nil {
+			return outcome{exit: proc.Exit{Code: 1}, serviceErr: failure}, nil
+		} else if err != nil {
+			return out, err
+		}
+		defer stop()
 	}
-	defer stop()
 	reader := c.parsed.NewReader()
 	out.printed = map[string]bool{}
-	out.exit, err = g.Runner.Run(ctx, proc.Spec{
-		Argv: []string{"/bin/sh", "-c", command}, Dir: g.Root, Env: env, Timeout: limit,
+	out.exit, err = with.Run(ctx, proc.Spec{
+		Argv: []string{"/bin/sh", "-c", command}, Dir: g.Root, Env: env, Timeout: cmp.Or(x.limit, c.Timeout),
 		Stdout: io.MultiWriter(reader.Stdout(), &stampFinder{found: out.printed}),
 		Stderr: io.MultiWriter(reader.Stderr(), &stampFinder{found: out.printed}),
 	})
@@ -142,6 +193,18 @@ func (g *guards) run(ctx context.Context, c *criterion, why string, edits []edit
 		c.took = max(c.took, out.exit.Ended.Sub(out.exit.Started))
 	}
 	return out, nil
+}
+
+// listTests runs a criterion on the code as it is. If that fails with its writes thrown away, it is
+// run again with real writes, which are then used for all its later runs.
+func (g *guards) listTests(ctx context.Context, c *criterion) (outcome, error) {
+	x := experiment{purpose: "listing the tests"}
+	out, err := g.run(ctx, c, x)
+	if err != nil || out.exit.Code == 0 || !g.discards(c) {
+		return out, err
+	}
+	c.needsRealWrites = true
+	return g.run(ctx, c, x)
 }
 
 // overlay gives canaries to the compilers that can take them from outside the tree. It returns
@@ -171,7 +234,7 @@ func (g *guards) overlay(edits []edit) (inTree []edit, err error) {
 	return inTree, err
 }
 
-// cleanUp removes the traces of the guards' runs. It deletes new files that hold a canary's stamp, and
+// cleanUp removes the traces of edits on disk. It deletes new files that hold a canary's stamp, and
 // runs the command once more if it may have built anything from edited code.
 func (g *guards) cleanUp(ctx context.Context, c *criterion) error {
 	if !c.edited {
@@ -195,7 +258,7 @@ func (g *guards) cleanUp(ctx context.Context, c *criterion) error {
 		}
 	}
 	if err == nil && (stale || c.staleBuild || runner.SaysBuild(c.script)) {
-		_, err = g.run(ctx, c, "rebuilding after the guards", nil, c.Timeout)
+		_, err = g.run(ctx, c, experiment{purpose: "rebuilding after the guards"})
 	}
 	return err
 }

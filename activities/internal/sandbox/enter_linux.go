@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -43,6 +44,7 @@ func (s *Spec) Enter() error {
 	flags := unix.CLONE_NEWNS
 	if s.PrivateNetwork {
 		flags |= unix.CLONE_NEWNET
+		s = s.With(Hide, unixSockets()...)
 	}
 	if err := unix.Unshare(flags); err != nil {
 		return fmt.Errorf("make a namespace: %w", err)
@@ -87,6 +89,11 @@ func (s *Spec) mountAll() error {
 			return fmt.Errorf("mount %s: %w", m.Path, err)
 		}
 	}
+	if s.Code.Access == Discard {
+		if err := unix.Unmount(overlayScratch, unix.MNT_DETACH); err != nil {
+			return fmt.Errorf("unmount %s: %w", overlayScratch, err)
+		}
+	}
 	if err := setReadOnly(unix.AT_FDCWD, "/", unix.AT_RECURSIVE); err != nil {
 		return fmt.Errorf("make the files read-only: %w", err)
 	}
@@ -128,8 +135,9 @@ func prepare(m Mount, n int) (prepared, error) {
 	return prepared{Mount: m, isDir: info.IsDir(), tree: os.NewFile(uintptr(fd), from)}, err
 }
 
-// overlayScratch is covered with a tmpfs that holds the writes to be thrown away.
-const overlayScratch = "/dev/shm"
+// overlayScratch is where the tmpfs that holds discarded writes is mounted while the overlays are made.
+// It is a folder that always exists and that needs no overlay itself.
+const overlayScratch = "/sys"
 
 // overlay mounts a view of a folder whose writes go to memory, and returns where that view is.
 func overlay(folder string, n int) (string, error) {
@@ -179,13 +187,33 @@ func (s *Spec) applyEdits() error {
 		if e.Remove {
 			err = os.Remove(path)
 		} else {
-			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, e.Content, 0o644))
+			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, e.Content, e.Mode))
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// unixSockets returns the paths of the sockets in this network namespace, and of those in /run, where
+// containers are given their host's. A read-only mount does not keep a command from connecting to one.
+func unixSockets() (paths []string) {
+	table, _ := os.ReadFile("/proc/net/unix")
+	for line := range strings.Lines(string(table)) {
+		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
+			paths = append(paths, "/"+path)
+		}
+	}
+	for _, pattern := range []string{"/run/*", "/run/*/*"} {
+		found, _ := filepath.Glob(pattern)
+		paths = append(paths, found...)
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || info.Mode().Type() != fs.ModeSocket
+	})
 }
 
 func raiseLoopback() error {

@@ -6,6 +6,7 @@
 package sandbox
 
 import (
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,7 +39,9 @@ type Edit struct {
 	// Path is relative to the code's folder.
 	Path    string
 	Content []byte
-	Remove  bool
+	// Mode is used if the file does not exist yet.
+	Mode   fs.FileMode
+	Remove bool
 }
 
 // Spec describes a sandbox. Its paths are absolute. A mount of something that does not exist is skipped.
@@ -49,7 +52,8 @@ type Spec struct {
 	Mounts []Mount
 	// Edits need a Code mount whose access is Discard.
 	Edits []Edit
-	// PrivateNetwork leaves the command only a loopback interface of its own.
+	// PrivateNetwork leaves the command only a loopback interface of its own, and hides the
+	// Unix sockets of servers outside the sandbox.
 	PrivateNetwork bool
 }
 

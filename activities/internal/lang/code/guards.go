@@ -6,7 +6,7 @@ import (
 )
 
 // Guards is how the guards read and edit a language. Every field is optional. A guard that
-// needs FindFunctions, Canary or Signs reports a skip for a language that lacks that field.
+// needs FindFunctions, Canary, Mutate or Signs reports a skip for a language that lacks that field.
 type Guards struct {
 	// FindFunctions fills in Source.Functions. It needs Block and FitsName.
 	FindFunctions func(*Source)
@@ -31,6 +31,10 @@ type Guards struct {
 	CachesBySize bool
 	// SplitTests cuts a product file in two before the inline tests that end it.
 	SplitTests func(*Source) (product, tests string)
+
+	// Mutate returns the text to insert so that a product function is broken, or nil if the
+	// mutation does not fit the function. The result need not always compile.
+	Mutate func(f *Function, m Mutation) []Splice
 
 	// Signs returns what product code must not do. text is the code that they will be matched against.
 	Signs func(text string) []Sign

@@ -48,6 +48,7 @@ var Language = &code.Language{
 		Canary:       canary,
 		CanHost:      func(test *code.Function) bool { return test.Handle != "" || prints(test) },
 		Overlay:      writeOverlay,
+		Mutate:       mutate,
 		Signs:        signs,
 		Assertions:   []string{"require"},
 		FailsTest:    regexp.MustCompile(`^(t|tb) \. (Errorf?|Fatalf?|Fail|FailNow)( |$)`),

@@ -46,6 +46,7 @@ var Language = &code.Language{
 		FitsName:      fitsName,
 		MayShareName:  func(_, _ *code.Function) bool { return true },
 		Canary:        canary,
+		Mutate:        mutate,
 		Signs:         signs,
 		GroupCalls:    groupCalls,
 		FocusMethod:   "only",

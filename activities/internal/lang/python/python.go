@@ -43,6 +43,7 @@ var Language = &code.Language{
 		CanHost:            canHost,
 		Env:                []string{"PYTHONDONTWRITEBYTECODE=1"},
 		CachesBySize:       true,
+		Mutate:             mutate,
 		Signs:              signs,
 		Statements:         code.EndAtLogicalLine,
 		SubtestEnd:         subtestEnd,

@@ -40,6 +40,7 @@ var Language = &code.Language{
 		MayShareName:     func(_, _ *code.Function) bool { return true },
 		Canary:           canary,
 		SplitTests:       splitTests,
+		Mutate:           mutate,
 		Signs:            signs,
 		Statements:       code.EndAtSemicolonOnly,
 		Assertions:       []string{"?"},
