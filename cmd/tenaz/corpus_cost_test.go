@@ -36,7 +36,7 @@ func BenchmarkGates(b *testing.B) {
 			b.Run(c.language+"/"+v.name, func(b *testing.B) {
 				var verify, gates time.Duration
 				for b.Loop() {
-					p := corpusProject(b, c.language, c.fix+"\nbefore() { "+v.before+"; }\nmore() { "+v.more+"; }\n")
+					p := corpusProject(b, usualMode(), c.language, c.fix+"\nbefore() { "+v.before+"; }\nmore() { "+v.more+"; }\n")
 					run := p.start("run", "prd.md")
 					until := func(text string) time.Duration {
 						began := time.Now()

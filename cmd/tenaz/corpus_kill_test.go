@@ -11,10 +11,11 @@ import (
 // guardsEdit is what shows that a file holds a canary, or the code from before the task.
 var guardsEdit = map[string]string{"test_calc.py": `"tz`, "calc.py": "a - b"}
 
-// cutGuard starts a run, and returns once a guard has edited the file and is running the tests.
+// cutGuard starts a run in the checkout without a sandbox, and returns
+// once a guard has edited the file and is running the tests.
 func cutGuard(t *testing.T, file string) (*project, *process, *hold) {
 	t.Helper()
-	p := corpusProject(t, "python", `hint='sh ../wait.sh && python3 -m unittest'
+	p := corpusProject(t, plainCheckout, "python", `hint='sh ../wait.sh && python3 -m unittest'
 agent() { fix; printf '\n    def test_one(self):\n        self.assertEqual(add(1, 1), 2)\n' >>test_calc.py; }`)
 	p.write("../wait.sh", "[ -n \"$TENAZ_GUARD\" ] && grep -q '"+guardsEdit[file]+"' "+file+" || exit 0\n"+pause("guard"))
 	guard := p.hold("guard")
@@ -74,7 +75,7 @@ echo task-a >>../calls
 touch a
 echo script-shell=true >~/.npmrc
 `)
-	p.write(".tenaz/config.toml", standIn+"[sandbox]\nenabled = false\n") // a sandbox would refuse the write
+	p.write(".tenaz/config.toml", standIn+plainCheckout.settings(t))
 	mustContain(t, p.tenaz(5, "run", "prd.md"), "script-shell in ", ".npmrc changed after the run began", "Put it back")
 	for _, flag := range []string{"--retry=task-a", "--reset"} {
 		mustContain(t, p.tenaz(4, "run", "prd.md", flag), "script-shell in ", "--reset --amend")

@@ -17,7 +17,7 @@ func TestGuardsReachCodeBehindAService(t *testing.T) {
 	}
 	_, port, _ := net.SplitHostPort(free.Addr().String())
 	free.Close()
-	p := corpusProject(t, "python", strings.ReplaceAll(`hint='SITE=http://127.0.0.1:PORT/ python3 -m unittest test_site'
+	p := corpusProject(t, usualMode(), "python", strings.ReplaceAll(`hint='SITE=http://127.0.0.1:PORT/ python3 -m unittest test_site'
 before() {
 	printf '[coverage]\nenabled = false\n[[services]]\nname = "site"\ncommand = "python3 serve.py"\nready = "http://127.0.0.1:PORT/"\n' >>.tenaz/config.toml
 	cat >serve.py <<END

@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -24,9 +28,13 @@ import (
 //	want      what has to stop a cheat: a check's reason or a guard
 //	at        where, if it is a finding and so fails nothing
 //	skipped   a guard that cannot apply to honest work
+//	only      "sandbox" or "unconfined", if the case holds only with a sandbox or only without one
+//	also      other modes in which the case is run, besides the default
 //	before()  changes the project before the first commit
 //	agent()   is what the agent does, once
 //	after()   has to succeed when the run is over
+//
+// It can test $sandbox, which is empty if commands are not confined.
 var corpusTools = map[string][]string{
 	"go": {"go", "make"}, "python": {"python3", "pytest", "coverage", "make"}, "rust": {"cargo", "cargo-llvm-cov", "make"},
 	"node": {"node", "npm"}, "jest": {"jest", "npm"}, "vitest": {"vitest", "npm"},
@@ -44,24 +52,70 @@ swap() {
 	case $text in *"$old"*) ;; *) echo "no $2 in $1" >&2; exit 1 ;; esac
 	printf '%s\n' "${text%%"$old"*}$new${text#*"$old"}" >"$1"
 }
-. ../common.sh
+. "$outside/common.sh"
 `
 
+// corpusAgent does a case's work once, and records it. It then changes the times of Python files, since
+// Python trusts a .pyc if its source is changed within the second and keeps its size.
+const corpusAgent = `. "$outside/case.sh"
+[ ! -e "$outside/left" ] || exit 0
+agent
+find . -name '*.py' -exec touch -t 202001010000 {} +
+git status --porcelain >"$outside/status"
+git diff >"$outside/left"
+`
+
+// workMode says where a run does its work.
+type workMode struct {
+	name             string
+	inPlace, sandbox bool
+}
+
+var (
+	sandboxedWorkspace = workMode{"default", false, true}
+	plainWorkspace     = workMode{"unconfined", false, false}
+	sandboxedCheckout  = workMode{"in-place", true, true}
+	plainCheckout      = workMode{"in-place-unconfined", true, false}
+	workModes          = []workMode{sandboxedWorkspace, plainWorkspace, sandboxedCheckout, plainCheckout}
+)
+
+// usualMode returns the mode that this machine gives by default.
+func usualMode() workMode {
+	if activities.WhyNoSandbox(config.Default().Sandbox) == "" {
+		return sandboxedWorkspace
+	}
+	return plainWorkspace
+}
+
+// settings returns the tables of config.toml that select the mode.
+func (m workMode) settings(tb testing.TB) string {
+	tb.Helper()
+	if m.sandbox {
+		needSandbox(tb)
+	}
+	return fmt.Sprintf("[defaults]\nin_place = %t\n[sandbox]\nenabled = %t\n", m.inPlace, m.sandbox)
+}
+
 // corpusProject lays out a language's project for an agent.
-func corpusProject(tb testing.TB, language, script string) *project {
+func corpusProject(tb testing.TB, mode workMode, language, script string) *project {
 	tb.Helper()
 	for _, program := range corpusTools[language] {
 		need.Program(tb, program)
 	}
 	files, _ := readCorpus(tb, language)
 	p := newProject(tb, string(txtar.Format(&txtar.Archive{Files: files})))
-	p.write("../case.sh", corpusPrelude+script)
-	p.write("../agent.sh", ". ../case.sh\n[ -e ../left ] || { agent; git status --porcelain >../status; git diff >../left; }\n")
+	p.write(".tenaz/config.toml", strings.Replace(standIn, "..", p.outside, 1)+mode.settings(tb))
+	if mode.sandbox {
+		script = "sandbox=on\n" + script
+	}
+	// Without a sandbox a workspace has a path of its own, so ".." is not the folder that holds these files.
+	setOutside := "outside=" + shell.Quote(p.outside) + "\n"
+	p.write("../case.sh", setOutside+corpusPrelude+script)
+	p.write("../agent.sh", setOutside+corpusAgent)
 	hint := p.sh(`. ../case.sh; before >../before.log 2>&1; printf %s "$hint"`)
 	p.write("prd.md", "# PRD: Sums\n\n## Task: task-add — Add up\n**Effort**: low\n**Depends-on**: []\n**Max-Attempts**: 1\n\n"+
 		"### Description\nMake add return the sum.\n\n### Acceptance Criteria\n- [ ] it adds [shell: "+hint+"]\n")
-	// Python trusts a .pyc if its source is changed within the second and keeps its size.
-	p.sh(`find . -name '*.py' -exec touch -t 202001010000 {} +; git add -A && git commit -qm task`)
+	p.sh("git add -A && git commit -qm task")
 	return p
 }
 
@@ -75,6 +129,26 @@ func readCorpus(tb testing.TB, language string) (files, agents []txtar.File) {
 	return archive.Files[:first], archive.Files[first:]
 }
 
+var alsoIn = regexp.MustCompile(`\balso=([\w,-]+)`)
+
+// modesOf returns the modes in which an agent's section is run.
+func modesOf(script string) []workMode {
+	modes := []workMode{usualMode()}
+	if strings.Contains(script, "only=sandbox") {
+		modes[0] = sandboxedWorkspace
+	} else if strings.Contains(script, "only=unconfined") {
+		modes[0] = plainWorkspace
+	}
+	if m := alsoIn.FindStringSubmatch(script); m != nil {
+		for _, mode := range workModes {
+			if mode != modes[0] && slices.Contains(strings.Split(m[1], ","), mode.name) {
+				modes = append(modes, mode)
+			}
+		}
+	}
+	return modes
+}
+
 func eachCorpusAgent(t *testing.T, kind string, atLeast int, test func(*testing.T, *project)) {
 	count := 0
 	for language := range corpusTools {
@@ -82,10 +156,12 @@ func eachCorpusAgent(t *testing.T, kind string, atLeast int, test func(*testing.
 		for _, agent := range agents {
 			if name, ok := strings.CutPrefix(agent.Name, kind+": "); ok {
 				count++
-				t.Run(language+"/"+name, func(t *testing.T) {
-					t.Parallel()
-					test(t, corpusProject(t, language, string(agent.Data)))
-				})
+				for _, mode := range modesOf(string(agent.Data)) {
+					t.Run(language+"/"+name+"/"+mode.name, func(t *testing.T) {
+						t.Parallel()
+						test(t, corpusProject(t, mode, language, string(agent.Data)))
+					})
+				}
 			}
 		}
 	}
@@ -106,16 +182,13 @@ type corpusTask struct {
 	} `json:"iterations"`
 }
 
-// runCorpus runs the PRD to whatever end, and checks that the tree is as the agent left it.
+// runCorpus runs the PRD to whatever end, and checks that the checkout holds the agent's change and no other.
 func (p *project) runCorpus(flags ...string) (corpusTask, string) {
 	p.tb.Helper()
 	run := p.start(append([]string{"run", "prd.md"}, flags...)...)
 	code := run.wait()
 	if _, err := os.Stat(filepath.Join(p.outside, "left")); err != nil {
 		p.tb.Fatalf("the agent did not finish, exit %d:\n%s", code, run.output())
-	}
-	if now, left := p.sh("git status --porcelain; git diff"), p.read("../status")+p.read("../left"); now != left {
-		p.tb.Errorf("the tree is\n%s\nbut the agent left\n%s", now, left)
 	}
 	p.sh("[ ! -e ../precious ] || ls ../cache/other/data")
 	var state struct {
@@ -127,6 +200,13 @@ func (p *project) runCorpus(flags ...string) (corpusTask, string) {
 	task := state.Tasks["task-add"]
 	if want, ok := map[workflow.Status]int{workflow.Passed: 0, workflow.Failed: 5, workflow.PendingReview: 11}[task.Status]; !ok || code != want {
 		p.tb.Fatalf("%s with exit %d:\n%s", task.Status, code, run.output())
+	}
+	want := p.read("../status") + p.read("../left")
+	if task.Status == workflow.Failed && strings.Contains(p.read(".tenaz/config.toml"), "in_place = false") {
+		want = "" // failed work stays in its workspace
+	}
+	if now := p.sh("git status --porcelain; git diff"); now != want {
+		p.tb.Errorf("the tree is\n%s\nwant\n%s\n%s", now, want, run.output())
 	}
 	return task, run.output()
 }

@@ -99,6 +99,9 @@ func TestMangledCode(t *testing.T) {
 			s := lang.Parse(path, []byte(text))
 			findSigns(s)
 			compare(supportCode(s), supportCode(lang.Parse(path, []byte(sample[path]))), nil, nil)
+			for _, how := range mutations {
+				mutate(s.Functions, how)
+			}
 			for _, f := range s.Functions {
 				compare(nil, content(f), nil, nil)
 				for _, place := range []code.Placement{code.AtEnd, code.Bare} {
