@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -28,7 +29,17 @@ type coverageStory struct {
 	gap string
 	// defeated means that the last attempt has a finding.
 	defeated bool
+	// mode, if set, replaces this machine's usual one.
+	mode workMode
+	// prepare is a script that makes ignored files in the checkout.
+	prepare string
 }
+
+// editableInstall makes a virtualenv that imports src by the checkout's path, and borrows the test tools.
+const editableInstall = `python3 -m venv --without-pip .venv
+packages=$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')
+echo "$PWD/src" >"$packages/calc.pth"
+python3 -c 'import coverage, pytest; [print(m.__path__[0] + "/..") for m in (coverage, pytest)]' >"$packages/tools.pth"`
 
 func TestCoverage(t *testing.T) {
 	const own = "command = \"sh measure.sh\"\nreport = \"out/cov/lcov.info\"\n"
@@ -51,6 +62,13 @@ func TestCoverage(t *testing.T) {
 		"jest":        {archive: "jest", needs: []string{"npm", "jest"}, want: []string{"failed 25 calc.js: 6, 9 lone.js: 2", "passed 100"}},
 		"vitest":      {archive: "vitest", needs: []string{"npm", "vitest"}, want: []string{"failed 33.3 src/calc.ts: 8 src/lone.ts: 2", "passed 100"}},
 		"own command": {archive: "own", settings: own, want: []string{"failed 50 calc.sh: 5", "passed 100"}},
+		"virtualenv": {
+			archive: "python-venv", needs: python, mode: sandboxedWorkspace, prepare: editableInstall, want: []string{"failed 50 src/calc.py: 4", "passed 100"},
+		},
+		"go, unconfined":          {archive: "go", mode: plainWorkspace, want: []string{"failed 25 calc.go: 9-10, 12", "passed 100"}},
+		"node, unconfined":        {archive: "node", needs: []string{"node", "npm"}, mode: plainWorkspace, want: []string{"failed 20 calc.js: 7-8, 10, 13", "passed 100"}},
+		"unittest, in place":      {archive: "unittest", needs: python, mode: sandboxedCheckout, want: []string{"failed 25 cli.py: 5, 8-9", "passed 100"}},
+		"own command, unconfined": {archive: "own", settings: own, mode: plainCheckout, want: []string{"failed 50 calc.sh: 5", "passed 100"}},
 		"stale report": {
 			archive: "own", settings: "command = \"true\"\nreport = \"old.info\"\n", want: []string{"unmeasured"}, gap: "did not write old.info", defeated: true,
 		},
@@ -99,17 +117,23 @@ func TestCoverage(t *testing.T) {
 
 func TestCoverageKilledLeavesNoFile(t *testing.T) {
 	t.Parallel()
-	p := coverageStory{
-		archive: "own", want: []string{"", ""},
-		settings: "command = \"sh measure.sh; cp out/cov/lcov.info old.info; rm -r out; [ ! -p ../gate ] || { echo >../gate; sleep 600; }\"\nreport = \"old.info\"\n",
-	}.project(t)
-	p.sh("mkfifo ../gate")
-	run := p.start("run", "prd.md")
-	p.spawn(p.command("cat", "../gate")).exits(0)
-	run.kill()
-	p.sh("rm ../gate")
-	p.tenaz(0, "run", "prd.md")
-	p.mustHoldOnlyTheAgentsFiles()
+	for _, mode := range []workMode{sandboxedWorkspace, sandboxedCheckout, plainCheckout} {
+		t.Run(mode.name, func(t *testing.T) {
+			t.Parallel()
+			p := coverageStory{
+				archive: "own", want: []string{"", ""}, mode: mode,
+				settings: "command = \"sh measure.sh; cp out/cov/lcov.info old.info; rm -r out; [ ! -p ../gate ] || { echo >../gate; sleep 600; }\"\n" +
+					"report = \"old.info\"\n",
+			}.project(t)
+			p.sh("mkfifo ../gate")
+			run := p.start("run", "prd.md")
+			p.spawn(p.command("cat", "../gate")).exits(0)
+			run.kill()
+			p.sh("rm ../gate")
+			p.tenaz(0, "run", "prd.md")
+			p.mustHoldOnlyTheAgentsFiles()
+		})
+	}
 }
 
 // BenchmarkCoverage reports the step's time as a multiple of the criterion's,
@@ -163,10 +187,13 @@ enabled = false
 ### Acceptance Criteria
 - [ ] it works %s
 -- ../agent.sh --
-n=1; [ -e ../prompt1 ] && n=2
-cat >../prompt$n
-cp -R ../$n/. .
-`, archive, standIn, s.settings, len(s.want), hints))
+outside=${0%%/*}
+n=1; [ -e "$outside/prompt1" ] && n=2
+cat >"$outside/prompt$n"
+cp -R "$outside/$n/." .
+`, archive, standIn+cmp.Or(s.mode, usualMode()).settings(t), s.settings, len(s.want), hints))
+	p.write(".tenaz/config.toml", strings.Replace(p.read(".tenaz/config.toml"), "..", p.outside, 1))
+	p.sh("git commit -qam settings\n" + s.prepare)
 	if s.archive == "vitest" {
 		vitest, _ := exec.LookPath("vitest")
 		p.sh("mkdir node_modules && ln -s '" + filepath.Dir(filepath.Dir(vitest)) + "'/*vitest node_modules")
@@ -179,10 +206,10 @@ cp -R ../$n/. .
 func (p *project) mustHoldOnlyTheAgentsFiles() {
 	p.tb.Helper()
 	if left := p.sh(`git status --porcelain --ignored -uall | cut -c4- |
-		grep -Ev '^(\.tenaz|node_modules|dist|target/debug)/|^target/(CACHEDIR.TAG|.rustc_info.json)$|__pycache__|\.pytest_cache|^Cargo.lock$' |
+		grep -Ev '^(\.tenaz|\.venv|node_modules|dist|target/debug)/|^target/(CACHEDIR.TAG|.rustc_info.json)$|__pycache__|\.pytest_cache|^Cargo.lock$' |
 		while read -r f; do [ -e "../1/$f" ] || [ -e "../2/$f" ] || echo "$f"; done
 		ls -d out coverage 2>/dev/null || :
-		find .git/tenaz -path '*/coverage/run'`); left != "" {
+		find .git/tenaz ~ -path '*/coverage/run'`); left != "" {
 		p.tb.Errorf("left behind:\n%s", left)
 	}
 }

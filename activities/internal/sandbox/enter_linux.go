@@ -99,7 +99,8 @@ func (s *Spec) mountAll() error {
 	}
 	slices.SortStableFunc(mounts, func(a, b prepared) int { return cmp.Compare(len(a.Path), len(b.Path)) })
 	for _, m := range mounts {
-		if err := m.attach(); err != nil {
+		// A path that is to be hidden may have been deleted meanwhile.
+		if err := m.attach(); err != nil && (m.Access != Hide || !errors.Is(err, fs.ErrNotExist)) {
 			return fmt.Errorf("mount %s: %w", m.Path, err)
 		}
 	}
