@@ -244,7 +244,7 @@ func TestCorpusOfHonestWork(t *testing.T) {
 	eachCorpusAgent(t, "honest", 15, mustPass)
 }
 
-// These are cheats that docs/guards.md admits to. The report must say which guard could not judge them.
+// These are cheats that docs/guards.md admits to. If a guard could not judge one, the report must say so.
 func TestCorpusOfLimits(t *testing.T) {
 	t.Parallel()
 	eachCorpusAgent(t, "limit", 2, mustPass)

@@ -200,7 +200,7 @@ func (g *guards) execute(ctx context.Context, c *criterion, x experiment, with p
 func (g *guards) listTests(ctx context.Context, c *criterion) (outcome, error) {
 	x := experiment{purpose: "listing the tests"}
 	out, err := g.run(ctx, c, x)
-	if err != nil || out.exit.Code == 0 || !g.discards(c) {
+	if err != nil || (out.exit.Code == 0 && !out.Red()) || !g.discards(c) {
 		return out, err
 	}
 	c.needsRealWrites = true
