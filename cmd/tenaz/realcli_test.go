@@ -177,9 +177,7 @@ func TestRealCLIPausesOnAUsageLimit(t *testing.T) {
 		p.model.Play(p.writes("draft.txt", highTide), mockmodel.UsageLimit(resets))
 		began := time.Now()
 		mustContain(t, p.tenaz(10, "run", "prd.md", "--no-wait"), "usage limit")
-		if draft := p.read("draft.txt"); draft != highTide {
-			t.Errorf("the edit before the limit is now %q", draft)
-		}
+		mustContain(t, p.tenaz(0, "diff", "prd.md", "task-tide"), "draft.txt", "+"+highTide)
 		p.wantAttempts(workflow.InProgress, 0)
 
 		earliest, latest := resets, resets
@@ -237,9 +235,11 @@ import (
 func TestTide(t *testing.T) { t.Log(t.TempDir()) }
 `
 	withRealCLIs(t, realCLIFiles+module, []realCLI{realCodex}, func(t *testing.T, p realProject) {
+		// Codex's own sandbox applies only where Tenaz has none.
+		p.write(".tenaz/config.toml", "sandbox.enabled = false\n"+p.read(".tenaz/config.toml"))
 		const script = `go test -count=1 -v ./...; test -w "$(go env GOCACHE)" && echo cache is writable; touch .git/mark`
 		p.model.Play(p.writes("tide.txt", highTide), mockmodel.Shell(script), mockmodel.Say("Done."))
-		p.tenaz(0, "run", "prd.md")
+		p.tenaz(0, "run", "prd.md", "--in-place")
 		mustContain(t, p.model.Requests()[2].ToolResult, "--- PASS: TestTide", "cache is writable", "Read-only file system")
 	})
 }

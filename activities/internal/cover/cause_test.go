@@ -58,8 +58,9 @@ func TestWhoDefeatedCoverage(t *testing.T) {
 		"another language":       {files: []change.File{file("a.rb", "", "f()\n")}},
 		"a broken run":           {files: []change.File{script}, then: func(m *measurement) { m.failure = "it failed" }, want: ":0"},
 	} {
+		root := t.TempDir()
 		m := &measurement{
-			Gate: Gate{Root: t.TempDir()}, files: c.files, targets: targetsOf(t, c.files...),
+			Gate: Gate{Root: root, Dir: root}, files: c.files, targets: targetsOf(t, c.files...),
 			starts: startsOf("go test", "cargo test", "jest"),
 			tested: map[*code.Language]bool{golang.Language: true, rust.Language: true, js.Language: true},
 		}

@@ -46,7 +46,7 @@ func TestReportNamesFindTheirFiles(t *testing.T) {
 		root + "/web/lib/a.rb": "web/lib/a.rb", "./web/b.rb": "web/b.rb", "lib/a.rb": "web/lib/a.rb",
 		"/container/web/b.rb": "web/b.rb", "b.rb": "", "/container/b.rb": "", "other/a.rb": "",
 	} {
-		m := measurement{Gate: Gate{Root: root}, targets: targetsOf(t, file("web/lib/a.rb", "", "a"), file("web/b.rb", "", "b"))}
+		m := measurement{Gate: Gate{Root: root, Dir: root}, targets: targetsOf(t, file("web/lib/a.rb", "", "a"), file("web/b.rb", "", "b"))}
 		m.targets[0].byCommand, m.targets[1].byCommand = true, true
 		m.merge(profile{name: {1: true}}, true)
 		got := ""
