@@ -1,12 +1,10 @@
 package activities
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/prompt"
 	"github.com/tenaz/tenaz/activities/internal/secret"
@@ -21,7 +19,7 @@ const keptActions = 60
 // agent has the agent work on the task. Nothing that the agent says can pass or fail it.
 func agent(ctx context.Context, j job) (step.Result, error) {
 	call := j.modelCall()
-	call.session, call.timeout = j.Agent.Session, agentTimeout(j.Step)
+	call.session = j.Agent.Session
 	result, outcome, err := call.run(ctx, func() (string, error) { return taskPrompt(j) })
 	if err != nil {
 		return result, err
@@ -39,10 +37,6 @@ func agent(ctx context.Context, j job) (step.Result, error) {
 	}
 	result.Tree, err = j.snapshot()
 	return result, err
-}
-
-func agentTimeout(s step.Step) time.Duration {
-	return cmp.Or(s.Task.AgentTimeout, time.Duration(s.Settings.Timeouts.AgentSeconds)*time.Second)
 }
 
 func taskPrompt(j job) (string, error) {

@@ -22,9 +22,7 @@ import (
 const (
 	// lingerGrace is how long a CLI may take to exit after its final result.
 	lingerGrace = 3 * time.Second
-	// maxConsultation limits a call that only has to answer a question.
-	maxConsultation = 10 * time.Minute
-	promptFile      = "prompt"
+	promptFile  = "prompt"
 )
 
 // modelCall is the one model call that a step may make.
@@ -33,11 +31,10 @@ type modelCall struct {
 	// spool is the folder in which a supervisor keeps the call's output and receipt.
 	spool   string
 	session step.Session
-	timeout time.Duration
 }
 
 func (j job) modelCall() modelCall {
-	return modelCall{job: j, spool: j.executor.spool(j.ID), timeout: min(agentTimeout(j.Step), maxConsultation)}
+	return modelCall{job: j, spool: j.executor.spool(j.ID)}
 }
 
 // begun reports whether this or an earlier process has started the call on this machine.
@@ -163,7 +160,7 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 	live := secret.NewWriter(rawOutput{m.job})
 	defer live.Flush()
 	spec := proc.Spec{
-		Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Timeout: m.timeout,
+		Argv: argv, Dir: c.Dir, Env: env, Stdin: stdin, Timeout: m.CallLimit(),
 		Stdout: io.MultiWriter(reader, live), Spool: m.spool,
 	}
 	if m.Workspace == 0 {

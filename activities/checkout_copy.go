@@ -31,6 +31,10 @@ type checkoutCopy struct {
 }
 
 func (c *checkoutCopy) Execute(ctx context.Context, s step.Step) (step.Result, error) {
+	// Give the step back before a call is paid for whose work could not be stored.
+	if err := storage.CheckRoom(c.checkout.Store); err != nil {
+		return step.Result{}, err
+	}
 	now := time.Now()
 	for _, used := range []string{filepath.Dir(c.checkout.Store), filepath.Join(c.checkout.Workspaces, s.ID.Run())} {
 		_ = os.Chtimes(used, now, now)

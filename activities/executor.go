@@ -91,6 +91,12 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 	if full := storage.CheckRoom(j.checkout.Root); full != nil {
 		err = full
 	}
+	if err != nil && j.modelCall().begun() {
+		err = step.AfterCallError{Err: err}
+	}
+	if s.Placement == step.Isolated {
+		result.MissingPrograms = missingPrograms(result)
+	}
 	if result.Started.IsZero() {
 		result.Started, result.Ended = started, time.Now()
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -67,12 +66,6 @@ func (w *WorkerDir) Name() step.Worker { return w.name }
 
 // Close unlocks the folder.
 func (w *WorkerDir) Close() { _ = w.lock.Release() }
-
-// Has implements step.WorkerDir.
-func (*WorkerDir) Has(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
-}
 
 func (w *WorkerDir) checkouts() string  { return filepath.Join(w.dir, "checkouts") }
 func (w *WorkerDir) workspaces() string { return filepath.Join(w.dir, "workspaces") }

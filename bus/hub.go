@@ -1,178 +1,94 @@
 package bus
 
 import (
-	"cmp"
-	"crypto/tls"
-	_ "embed"
-	"errors"
-	"fmt"
-	"net"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
-	"sync"
+	"context"
 
-	"github.com/nats-io/nats-server/v2/server"
-
-	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/bus/internal/feed"
+	"github.com/tenaz/tenaz/bus/internal/hub"
+	"github.com/tenaz/tenaz/bus/internal/queue"
 )
 
-// accountsConfig is a copy of deploy/accounts.conf, which embed cannot reach.
-//
-//go:embed accounts.conf
-var accountsConfig string
+// These types are documented in the packages that define them.
+type (
+	Role         = hub.Role
+	AddressError = hub.AddressError
+	Subscription = feed.Subscription
+	Listing      = queue.Listing
+)
 
+// The roles in which a client connects to a hub.
 const (
-	includePasswords = `include "secrets/passwords.conf"`
-	hubLockName      = "hub.lock"
+	AsRun        = hub.AsRun
+	AsWorker     = hub.AsWorker
+	AsSubscriber = hub.AsSubscriber
 )
 
-// Hub is a server that carries work and events for any number of runs. It
-// holds no run's history, so losing it loses no run.
-type Hub struct {
-	url    string
-	lock   *storage.Lock
-	server *server.Server
-}
+// ErrUnreachable means that no hub answered Dial, so trying again may help.
+var ErrUnreachable = hub.ErrUnreachable
 
-// StartHub serves from dir at the address listen, where port 0 picks a free
-// one. It writes the roles' credentials to dir unless they are there.
-func StartHub(dir, listen string) (*Hub, error) {
-	host, port, ok := splitAddress(listen)
-	if !ok {
-		return nil, AddressError{fmt.Errorf("cannot listen on %q; write HOST:PORT, as in 127.0.0.1:4222 or 0.0.0.0:4222", listen)}
-	}
-	lock, err := lockHub(dir)
+// Serve starts a hub that lives in dir. It makes the queue at once, so that workers can be listed
+// before any run has joined.
+func Serve(ctx context.Context, dir, listen string) (*hub.Hub, error) {
+	h, err := hub.Start(dir, listen)
 	if err != nil {
 		return nil, err
 	}
-	h := &Hub{lock: lock}
-	if err := h.start(dir, cmp.Or(host, "0.0.0.0"), port); err != nil {
+	conn, err := h.Connect()
+	if err == nil {
+		defer conn.Close()
+		_, err = queue.NewServer(conn, true).Prepare(ctx)
+	}
+	if err != nil {
 		h.Close()
 		return nil, err
 	}
 	return h, nil
 }
 
-// URL returns the address to pass to Dial. If the hub listens on all interfaces, the URL has the machine's
-// host name.
-func (h *Hub) URL() string { return h.url }
+// PrepareCluster writes to dir the credentials and secrets for a cluster on the hosts.
+func PrepareCluster(dir string, hosts []string) error { return hub.PrepareCluster(dir, hosts) }
 
-// Close stops the hub and frees its folder. Calling it again does nothing.
-func (h *Hub) Close() {
-	if h.server != nil {
-		h.server.Shutdown()
-		h.server.WaitForShutdown()
-	}
-	_ = h.lock.Release()
+// Link is a client's connection to a hub or cluster.
+type Link struct {
+	link *hub.Link
+	// server is unset for a subscriber.
+	server queue.Server
 }
 
-func lockHub(dir string) (*storage.Lock, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("cannot make the hub's folder (%w); choose another with --dir", err)
-	}
-	lock, err := storage.TryLock(filepath.Join(dir, hubLockName))
-	if _, held := errors.AsType[*storage.HeldError](err); held {
-		return nil, fmt.Errorf("another hub is using %s (%w); stop it, or choose another folder with --dir", dir, err)
-	}
-	return lock, err
-}
-
-func (h *Hub) start(dir, host string, port int) error {
-	options, err := hubOptions(dir, host, port)
-	if err != nil {
-		return err
-	}
-	if h.server, err = server.NewServer(options); err != nil {
-		return err
-	}
-	var log fatalLog
-	h.server.SetLogger(&log, false, false)
-	h.server.Start()
-	if !h.server.JetStreamEnabled() {
-		return fmt.Errorf("the hub cannot use %s (%s); check that you can write there, or delete it: it holds no run", filepath.Join(dir, "jetstream"), log.last())
-	}
-	bound, ok := h.server.Addr().(*net.TCPAddr)
-	if !ok {
-		return fmt.Errorf("the hub cannot listen (%s); choose another address with --listen", log.last())
-	}
-	if bound.IP.IsUnspecified() {
-		name, _ := os.Hostname()
-		host = cmp.Or(name, "localhost")
-	}
-	scheme := "tls://"
-	if options.AllowNonTLS {
-		scheme = "nats://"
-	}
-	h.url = scheme + net.JoinHostPort(host, strconv.Itoa(bound.Port))
-	return nil
-}
-
-func hubOptions(dir, host string, port int) (*server.Options, error) {
-	s, err := keepSecrets(dir)
+// Dial connects to one of the comma-separated urls.
+func Dial(ctx context.Context, urls, credsFile string, role Role) (*Link, error) {
+	link, err := hub.Dial(ctx, urls, credsFile, role)
 	if err != nil {
 		return nil, err
 	}
-	certificate, key, err := s.authority.issue(append(ownNames(), host))
-	if err != nil {
+	l := &Link{link: link}
+	if role == AsSubscriber {
+		return l, nil
+	}
+	l.server = queue.NewServer(link.Work, role == AsRun)
+	if err := l.server.CheckRights(); err != nil {
+		l.Close()
 		return nil, err
 	}
-	pair, err := tls.X509KeyPair(certificate, key)
-	if err != nil {
-		return nil, err
-	}
-	o := &server.Options{
-		ServerName: hubName,
-		Host:       host,
-		Port:       cmp.Or(port, server.RANDOM_PORT),
-		NoSigs:     true,
-		JetStream:  true,
-		StoreDir:   dir,
-		SyncAlways: true,
-		TLSConfig:  &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12},
-		TLSTimeout: 5,
-		// Ordinary NATS clients may skip TLS on loopback. Dial never does, since any local user could take the
-		// port.
-		AllowNonTLS: host == "localhost" || net.ParseIP(host).IsLoopback(),
-	}
-	return o, o.ProcessConfigString(strings.Replace(accountsConfig, includePasswords, s.config(), 1))
+	return l, nil
 }
 
-// ownNames returns this machine's host name and IP addresses.
-func ownNames() []string {
-	name, _ := os.Hostname()
-	names := []string{name}
-	addresses, _ := net.InterfaceAddrs()
-	for _, address := range addresses {
-		if network, ok := address.(*net.IPNet); ok {
-			names = append(names, network.IP.String())
-		}
-	}
-	return names
+// Close ends the link.
+func (l *Link) Close() { l.link.Close() }
+
+// Work has a worker serve the hub until it has drained or ctx ends.
+func (l *Link) Work(ctx context.Context, w Worker) error { return queue.Work(ctx, l.server, w) }
+
+// List returns the hub's workers, and the steps that wait for one.
+func (l *Link) List(ctx context.Context) (Listing, error) { return queue.List(ctx, l.server) }
+
+// Publish sends the hub each event of a run that it lacks. It returns when last has been closed and
+// every event is sent, or when ctx ends.
+func (l *Link) Publish(ctx context.Context, topic, run string, from feed.Source, last <-chan struct{}) error {
+	return feed.Publish(ctx, l.link.Events, topic, run, from, last)
 }
 
-// fatalLog is a NATS logger that keeps the last fatal message, the server's only report of why it did not
-// start.
-type fatalLog struct {
-	mu     sync.Mutex
-	reason string
+// Subscribe reads the hub's events until s.Enough returns true.
+func (l *Link) Subscribe(ctx context.Context, s Subscription) error {
+	return feed.Subscribe(ctx, l.link.Events, s)
 }
-
-func (l *fatalLog) Fatalf(format string, args ...any) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.reason = fmt.Sprintf(format, args...)
-}
-
-func (l *fatalLog) last() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.reason
-}
-
-func (*fatalLog) Noticef(string, ...any) {}
-func (*fatalLog) Warnf(string, ...any)   {}
-func (*fatalLog) Errorf(string, ...any)  {}
-func (*fatalLog) Debugf(string, ...any)  {}
-func (*fatalLog) Tracef(string, ...any)  {}

@@ -5,14 +5,33 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"go.uber.org/goleak"
 
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func open(t *testing.T, dir string) *Store {
+	t.Helper()
+	s := must(Open(t.Context(), dir))
+	t.Cleanup(s.Close)
+	return s
+}
 
 // executor passes its one task after an agent step, and calls during in each.
 type executor struct {
@@ -39,7 +58,6 @@ func (e *executor) Execute(_ context.Context, s step.Step) (step.Result, error) 
 func (*executor) Forget(step.ID) {}
 
 func (*executor) Describe(context.Context, step.Step) (step.Origin, error) { return step.Origin{}, nil }
-func (*executor) Has(string) bool                                          { return true }
 func (*executor) Clear(string)                                             {}
 func (*executor) Lacks(context.Context, step.Artifacts) (step.Artifacts, error) {
 	return step.Artifacts{}, nil
@@ -51,13 +69,15 @@ func (e *executor) CopyOf(context.Context, step.Origin, step.Progress) (step.Che
 
 type unwatched struct{ step.Progress }
 
-func (unwatched) Waiting(plan.TaskID, string) {}
-func (unwatched) WantsOutput() bool           { return false }
+func (unwatched) Waiting(plan.TaskID, string)      {}
+func (unwatched) Transferring(plan.TaskID, string) {}
+func (unwatched) WantsOutput() bool                { return false }
 
 func drive(t *testing.T, s *Store, e *executor, remote bool) (workflow.Ended, error) {
 	var begin workflow.Begin
 	begin.Run, begin.Settings = "run", config.Default()
 	begin.Settings.Roles.Executor.Provider, begin.Settings.Coverage.Enabled, begin.Settings.Guards.Enabled = config.Command, false, false
+	begin.Settings.Providers = map[config.Provider]config.Program{config.Command: {CLI: "sh"}}
 	begin.Plan.Tasks = []plan.Task{{ID: "task-a", Description: strings.Repeat("x", 1<<20)}}
 
 	begin.Options.Remote = remote
@@ -67,6 +87,14 @@ func drive(t *testing.T, s *Store, e *executor, remote bool) (workflow.Ended, er
 	engine := workflow.NewEngine(&workflow.State{}, must(s.History(ctx, "p")), queue, time.Now, func([]workflow.Event) {})
 	defer queue.Start(ctx, engine.Submit)()
 	return engine.Run(ctx, begin)
+}
+
+func startWorker(t *testing.T, s *Store, name step.Worker, e *executor) {
+	var working sync.WaitGroup
+	working.Go(func() {
+		_ = s.Work(t.Context(), Worker{Name: name, Jobs: 1, Dir: e, Began: func(step.Header) {}, Warn: func(error) {}})
+	})
+	t.Cleanup(working.Wait)
 }
 
 func TestAStepAndAResultLargerThanAMessageTravel(t *testing.T) {
@@ -79,20 +107,10 @@ func TestAStepAndAResultLargerThanAMessageTravel(t *testing.T) {
 		}
 		return nil
 	}}
-	drain := make(chan struct{})
-	var working sync.WaitGroup
-	working.Go(func() {
-		_ = theirs.Work(t.Context(), Worker{Name: "far", Jobs: 1, Host: there, Drain: drain, Began: func(step.Header) {}, Ended: func(step.Header, error) {}})
-	})
+	startWorker(t, theirs, "far", there)
 	ended, err := drive(t, store, here, true)
-	close(drain)
-	working.Wait()
 	if err != nil || ended.Outcome != workflow.AllPassed || len(here.kinds) != 2 || len(there.kinds) != 3 {
 		t.Errorf("%v, %v after %v here and %v there", ended, err, here.kinds, there.kinds)
-	}
-	// What is read is deleted, and anything else expires.
-	if status := must(must(transit{conn: store.conn}.bucket(t.Context())).Status(t.Context())); status.TTL() != transitTTL {
-		t.Errorf("objects are kept for %s", status.TTL())
 	}
 }
 
@@ -116,5 +134,24 @@ func TestAWorkersErrorStopsTheRun(t *testing.T) {
 	e := &executor{during: func(step.Step) error { return errors.New("git is gone") }}
 	if _, err := drive(t, open(t, t.TempDir()), e, false); err == nil || !strings.Contains(err.Error(), "git is gone") {
 		t.Errorf("error %v", err)
+	}
+}
+
+func TestAFaultAfterTheCallIsNotPaidForOnEveryWorker(t *testing.T) {
+	dir := t.TempDir()
+	store := open(t, dir)
+	var calls atomic.Int32
+	for _, name := range []step.Worker{"one", "two", "three", "four"} {
+		startWorker(t, open(t, dir), name, &executor{during: func(s step.Step) error {
+			if s.Kind != step.Agent {
+				return nil
+			}
+			calls.Add(1)
+			return step.AfterCallError{Err: errors.New("no snapshot on " + string(name))}
+		}})
+	}
+	_, err := drive(t, store, &executor{during: func(step.Step) error { return nil }}, true)
+	if err == nil || strings.Count(err.Error(), "no snapshot on") != 2 || calls.Load() != 2 {
+		t.Errorf("%d calls, and the error %v", calls.Load(), err)
 	}
 }

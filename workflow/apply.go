@@ -56,9 +56,13 @@ func Apply(s *State, e Event) error {
 	case e.Scheduled != nil:
 		s.scheduled(t, *e.Scheduled)
 	case e.Claimed != nil:
-		return s.onStep(e.Claimed.Step, func(o *openStep) { o.worker, o.paidFor = e.Claimed.Worker, o.Kind.Paid() })
+		return s.onStep(e.Claimed.Step, func(o *openStep) {
+			o.worker, o.paidFor, o.claimedOnHub = e.Claimed.Worker, o.Kind.Paid(), s.options.Bus != ""
+		})
 	case e.Released != nil:
-		return s.onStep(e.Released.Step, func(o *openStep) { o.worker = "" })
+		return s.onStep(e.Released.Step, func(o *openStep) { o.worker, o.awaitedUntil = "", time.Time{} })
+	case e.Silent != nil:
+		return s.onStep(e.Silent.Step, func(o *openStep) { o.awaitedUntil = e.Silent.Until })
 	case e.Cancelled != nil:
 		return s.onStep(e.Cancelled.Step, s.close)
 	case e.Finished != nil:
@@ -142,6 +146,9 @@ func (s *State) resume(r Resumed) {
 	}
 	for _, t := range s.active {
 		t.call.fault = nil
+	}
+	for _, o := range s.open {
+		o.awaitedUntil = time.Time{}
 	}
 	s.rebuildLists()
 }

@@ -3,6 +3,7 @@ package workflow
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/step"
@@ -52,6 +53,8 @@ func (c Claim) decide(s *State, _ time.Time) ([]Event, error) {
 		return nil, ErrStopNow
 	case o.worker == "":
 		return []Event{{Claimed: new(Claimed(c))}}, nil
+	case !o.awaitedUntil.IsZero():
+		return []Event{{Silent: &Silent{Step: c.Step, Worker: c.Worker}}}, nil
 	}
 	return nil, nil
 }
@@ -72,29 +75,66 @@ func (c Finish) decide(s *State, _ time.Time) ([]Event, error) {
 	return append(s.flakyFindings(o.Header, r), Event{Finished: &r}), nil
 }
 
-// Abort says that a worker could not carry a step out. The engine stops and
-// records nothing, so a resume finds the step as a crash would have left it.
-type Abort struct {
+// Failure says why a worker could not do a step.
+type Failure struct {
+	Worker step.Worker `json:"worker"`
+	Reason string      `json:"reason"`
+}
+
+// GiveBack frees a step that its worker cannot do, for another worker to claim. It costs no attempt.
+type GiveBack struct {
 	Step    step.ID
-	Worker  step.Worker
-	Message string
+	Failure Failure
+}
+
+func (c GiveBack) decide(s *State, _ time.Time) ([]Event, error) {
+	if o := s.findOpen(c.Step); o == nil || o.worker != c.Failure.Worker {
+		return nil, ErrNotYours
+	}
+	return []Event{{Released: &Released{Step: c.Step, Failure: &c.Failure}}}, nil
+}
+
+// Abort says that no worker can do a step. The engine stops and records nothing, so a resume finds
+// the step as a crash would have left it.
+type Abort struct {
+	Step     step.ID
+	Failures []Failure
 }
 
 func (c Abort) decide(s *State, _ time.Time) ([]Event, error) {
-	if o := s.findOpen(c.Step); o == nil || o.worker != c.Worker {
+	if s.findOpen(c.Step) == nil {
 		return nil, ErrNotYours
 	}
 	return nil, nil
 }
 
-// expire takes a step back from a silent worker.
-type expire Released
-
-func (c expire) decide(s *State, _ time.Time) ([]Event, error) {
-	if o := s.findOpen(c.Step); o == nil || o.worker == "" {
-		return nil, nil
+// err returns the error with which the invocation ends.
+func (c Abort) err(kind step.Kind) error {
+	if len(c.Failures) == 1 && c.Failures[0].Worker == step.Local {
+		return fmt.Errorf("the %s step could not run: %s", kind, c.Failures[0].Reason)
 	}
-	return []Event{{Released: new(Released(c))}}, nil
+	var reasons strings.Builder
+	for _, f := range c.Failures {
+		fmt.Fprintf(&reasons, "\n  on %s: %s", f.Worker.Place(), f.Reason)
+	}
+	return fmt.Errorf("no worker could do the %s step:%s", kind, &reasons)
+}
+
+// expire takes a step back from a silent worker.
+type expire step.ID
+
+func (c expire) decide(*State, time.Time) ([]Event, error) {
+	return []Event{{Released: &Released{Step: step.ID(c)}}}, nil
+}
+
+// awaitSilent records that the run will wait this much longer for a silent worker.
+type awaitSilent struct {
+	step step.ID
+	left time.Duration
+}
+
+func (c awaitSilent) decide(s *State, now time.Time) ([]Event, error) {
+	return []Event{{Silent: &Silent{Step: c.step, Worker: s.findOpen(c.step).worker, Until: now.Add(c.left)}}}, nil
 }
 
 // abandon ends an invocation that is stopping at once, without waiting for silent workers. Their

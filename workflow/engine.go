@@ -3,15 +3,11 @@ package workflow
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/step"
 )
-
-// Lease is how long a worker may be silent before its step is offered again.
-const Lease = 15 * time.Second
 
 // ErrEnded refuses a command that came after the engine stopped.
 var ErrEnded = errors.New("the run has ended")
@@ -53,11 +49,7 @@ type request struct {
 	reply   chan error
 }
 
-const (
-	tickEvery = 250 * time.Millisecond
-	// stopGrace is how long a run that is stopping at once waits for a silent worker.
-	stopGrace = 3 * time.Second
-)
+const tickEvery = 250 * time.Millisecond
 
 // NewEngine returns an engine that owns the state from now on. observe is called with events once they
 // are on disk.
@@ -134,11 +126,7 @@ func (e *Engine) handle(ctx context.Context, c Command) (refusal, err error) {
 		return refusal, nil
 	}
 	if abort, ok := c.(Abort); ok {
-		where := ""
-		if abort.Worker != step.Local {
-			where = " on worker " + string(abort.Worker)
-		}
-		return nil, fmt.Errorf("the %s step could not run%s: %s", e.state.findOpen(abort.Step).Kind, where, abort.Message)
+		return nil, abort.err(e.state.findOpen(abort.Step).Kind)
 	}
 
 	if len(events) == 0 {
@@ -150,7 +138,10 @@ func (e *Engine) handle(ctx context.Context, c Command) (refusal, err error) {
 	if err := e.record(ctx, events, now); err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(e.silent, func(id step.ID, _ int) bool { return e.state.findOpen(id) == nil })
+	maps.DeleteFunc(e.silent, func(id step.ID, _ int) bool {
+		o := e.state.findOpen(id)
+		return o == nil || o.worker == ""
+	})
 	e.queue.Post(e.state.board())
 	return nil, nil
 }
@@ -182,35 +173,4 @@ func (e *Engine) record(ctx context.Context, events []Event, now time.Time) erro
 func (e *Engine) tick(ctx context.Context) error {
 	_, err := e.handle(ctx, e.afterSilence())
 	return err
-}
-
-// afterSilence counts one more tick of silence for every claim. It returns the command that follows:
-// to take a step back, to give up on silent workers, or only to let time pass.
-func (e *Engine) afterSilence() Command {
-	stopping := e.state.stopsNow()
-	if !stopping && !e.queue.Hears() {
-		clear(e.silent) // the connection is down, so silence says nothing about the workers
-		return tick{}
-	}
-	var (
-		command Command = tick{}
-		heard   bool
-	)
-	for _, o := range e.state.live() {
-		// The local worker cannot die without the engine.
-		if o.worker == "" || o.worker == step.Local {
-			heard = heard || o.worker == step.Local
-			continue
-		}
-		e.silent[o.ID]++
-		silence := time.Duration(e.silent[o.ID]) * tickEvery
-		heard = heard || silence <= stopGrace
-		if silence > Lease && !stopping {
-			command = expire{Step: o.ID}
-		}
-	}
-	if stopping && !heard && e.state.ended == nil {
-		return abandon{}
-	}
-	return command
 }

@@ -23,6 +23,7 @@ type Event struct {
 	Scheduled     *step.Header   `json:"scheduled,omitempty"`
 	Claimed       *Claimed       `json:"claimed,omitempty"`
 	Released      *Released      `json:"released,omitempty"`
+	Silent        *Silent        `json:"silent,omitempty"`
 	Cancelled     *Cancelled     `json:"cancelled,omitempty"`
 	Finished      *step.Result   `json:"finished,omitempty"`
 	Waiting       *Waiting       `json:"waiting,omitempty"`
@@ -112,9 +113,19 @@ type Claimed struct {
 	Worker step.Worker `json:"worker"`
 }
 
-// Released takes a step back from a worker that was silent for a whole lease.
+// Released takes a step from its worker, so that another may claim it.
 type Released struct {
 	Step step.ID `json:"step"`
+	// Failure is set if the worker gave the step back. Otherwise it was silent for too long.
+	Failure *Failure `json:"failure,omitempty"`
+}
+
+// Silent says that the worker with a paid step has gone silent, and until when the run waits for it.
+// A zero Until says that the worker has been heard again.
+type Silent struct {
+	Step   step.ID     `json:"step"`
+	Worker step.Worker `json:"worker"`
+	Until  time.Time   `json:"until,omitzero"`
 }
 
 // Cancelled closes a step without a result.

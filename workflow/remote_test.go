@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -20,20 +21,73 @@ func calledFar(t *testing.T) (*world, step.Step) {
 	return w, s
 }
 
-func (w *world) keepSilent() {
-	for i := 0; i <= int(Lease/tickEvery) && w.engine.state.ended == nil; i++ {
+func (w *world) keepSilent(d time.Duration) {
+	for i := 0; i <= int(d/tickEvery) && w.engine.state.ended == nil; i++ {
 		w.must(nil, w.engine.tick(w.tb.Context()))
 	}
+}
+
+// callLimit is the default of timeouts.agent_seconds.
+const callLimit = 30 * time.Minute
+
+func TestASilentWorkerKeepsItsCallForTheCallsTimeLimit(t *testing.T) {
+	w, s := calledFar(t)
+	w.keepSilent(callLimit - time.Second)
+	if silent := w.engine.state.View("a").SilentWorker; len(w.offers) > 0 || silent == nil || silent.Name != "far" {
+		t.Fatalf("the offers are %v, and the task waits for %v", w.offers, silent)
+	}
+	w.must(w.submit(Claim{s.ID, "far"}))
+	if silent := w.engine.state.View("a").SilentWorker; silent != nil {
+		t.Errorf("the task still waits for %v", silent)
+	}
+	if w.keepSilent(callLimit); len(w.offers) != 1 {
+		t.Fatalf("after the limit, the offers are %v", w.offers)
+	}
+}
+
+func TestWhatShortensTheWaitForASilentWorker(t *testing.T) {
+	for name, c := range map[string]struct {
+		kind   step.Kind
+		change func(*Begin)
+		want   time.Duration
+	}{
+		"an unpaid step":   {step.Verify, func(b *Begin) { b.Settings.Timeouts.SilentWorkerSeconds = 5 }, Lease},
+		"the setting":      {step.Agent, func(b *Begin) { b.Settings.Timeouts.SilentWorkerSeconds = 40 }, 40 * time.Second},
+		"the task's limit": {step.Agent, func(b *Begin) { b.Plan.Tasks[0].AgentTimeout = time.Minute }, time.Minute},
+		"a tiny limit":     {step.Agent, func(b *Begin) { b.Settings.Timeouts.AgentSeconds = 1 }, Lease},
+	} {
+		w := newWorld(t, map[string]script{"a": {"red", "green"}}, "a")
+		w.begin.Options.Remote = true
+		c.change(&w.begin)
+		w.must(w.boot())
+		w.workUntil(c.kind)
+		w.must(w.submit(Claim{w.take().ID, "far"}))
+		w.keepSilent(c.want - time.Second)
+		early := len(w.offers)
+		if w.keepSilent(time.Second); early != 0 || len(w.offers) != 1 {
+			t.Errorf("%s: %d offers before %s, and %d after", name, early, c.want, len(w.offers))
+		}
+	}
+}
+
+func TestAStepThatIsGivenBackCostsNoAttempt(t *testing.T) {
+	w, s := calledFar(t)
+	if refusal, _ := w.submit(GiveBack{s.ID, Failure{"near", "not mine"}}); !errors.Is(refusal, ErrNotYours) {
+		t.Errorf("another worker's failure got %v", refusal)
+	}
+	w.must(w.submit(GiveBack{s.ID, Failure{"far", "the disk is full"}}))
+	w.finish()
+	wantStory(t, story(w.history), "a.preflight", tries, gates, "a.land a=passed complete END:passed")
 }
 
 func TestALeaseDoesNotRunWhileTheBusIsDown(t *testing.T) {
 	w, s := calledFar(t)
 	w.deaf = true
-	if w.keepSilent(); len(w.offers) > 0 {
+	if w.keepSilent(callLimit); len(w.offers) > 0 {
 		t.Fatal("the call was offered again while nobody could be heard")
 	}
 	w.deaf = false
-	if w.keepSilent(); len(w.offers) != 1 || w.offers[0].ID != s.ID {
+	if w.keepSilent(callLimit); len(w.offers) != 1 || w.offers[0].ID != s.ID {
 		t.Fatalf("after a silent lease, the offers are %v", w.offers)
 	}
 }
@@ -42,7 +96,7 @@ func TestAStopAtOnceLeavesASilentWorkerItsClaim(t *testing.T) {
 	w, s := calledFar(t)
 	w.deaf = true
 	w.must(w.submit(Stop{Now: true}))
-	if w.keepSilent(); w.engine.state.ended == nil {
+	if w.keepSilent(callLimit); w.engine.state.ended == nil {
 		t.Fatal("the run did not stop")
 	}
 	w.must(w.boot())
@@ -100,6 +154,11 @@ func TestARunDoesNotLeaveAHubThatHasItsCall(t *testing.T) {
 	}
 	w.begin.LeaveHub = true
 	w.must(w.boot())
+	w.work()
+	w.offers = nil
+	if w.keepSilent(Lease); len(w.offers) != 1 {
+		t.Errorf("the run waits for a worker on the hub that it left: %v", w.offers)
+	}
 }
 
 func TestAGentleStopDoesNotWaitForAWorkerToCome(t *testing.T) {

@@ -252,6 +252,7 @@ func TestAPaidClaimIsOnDiskBeforeItIsGranted(t *testing.T) {
 
 func TestALeaseIsCountedAfreshAfterARestart(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"red"}}, "a")
+	w.begin.Settings.Timeouts.SilentWorkerSeconds = int(Lease.Seconds())
 	w.must(w.boot())
 	w.workUntil(step.Agent)
 	id := w.take().ID

@@ -11,6 +11,7 @@ package workflow
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -82,6 +83,10 @@ type checkout struct {
 type openStep struct {
 	step.Header
 	worker step.Worker
+	// claimedOnHub says that the run had a hub when the worker claimed the step.
+	claimedOnHub bool
+	// awaitedUntil is set while the run waits for a silent worker.
+	awaitedUntil time.Time
 	// paidFor says that a model call may have begun. Such a step is never cancelled
 	// for lack of a worker, since its answer may still arrive.
 	paidFor bool

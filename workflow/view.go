@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -19,6 +20,8 @@ type TaskView struct {
 	Free bool
 	// Waiting is set while the task waits after a provider's fault.
 	Waiting *Waiting
+	// SilentWorker is set while the task waits for a silent worker that has its model call.
+	SilentWorker *SilentWorker
 	// Halt is the diagnosis that ended the task before its attempts ran out.
 	Halt *step.Diagnosis
 
@@ -39,6 +42,12 @@ type TaskView struct {
 	Items []ReviewItem
 	// Rejection is the latest rejection. It is dropped when the task is reopened after a sign-off.
 	Rejection *Rejection
+}
+
+// SilentWorker is a worker that has gone silent, and the time at which its call will be offered again.
+type SilentWorker struct {
+	Name  step.Worker
+	Until time.Time
 }
 
 // Regressed reports whether the task passed, and was red at the last re-check.
@@ -64,6 +73,11 @@ func (s *State) View(id plan.TaskID) TaskView {
 		Shelved:  t.shelf != nil && t.phase != shelving,
 		PassedOn: t.passedOn, CheckedOn: t.checkedOn,
 		Unmet: t.unmet, Items: s.items(t), Rejection: t.rejection,
+	}
+	for _, o := range s.open {
+		if o.TaskID == id && !o.awaitedUntil.IsZero() {
+			out.SilentWorker = &SilentWorker{o.worker, o.awaitedUntil}
+		}
 	}
 	for _, f := range t.presentFindings() {
 		out.Findings = append(out.Findings, f.Finding)

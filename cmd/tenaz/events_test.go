@@ -66,7 +66,7 @@ func aKilledSubscriberMissesNothing(t *testing.T, fleetOf func(*project) *fleet)
 		t.Errorf("it saw:\n%s\nof:\n%s", strings.Join(got, ""), strings.Join(all, ""))
 	}
 	for i, line := range all {
-		mustContain(t, line, fmt.Sprintf(`"sequence":%d,`, i+1))
+		mustContain(t, line, fmt.Sprintf(`"sequence":"%010d",`, i+1))
 	}
 	if rest := f.subscriber("--since", fmt.Sprint(len(all)-1)).exits(0); rest != all[len(all)-1] {
 		t.Errorf("the last event is %s", rest)

@@ -33,16 +33,23 @@ func (d *drill) startNodes() map[string]*process {
 	return nodes
 }
 
-func newClusterDrill(t *testing.T) (*drill, map[string]*process) {
-	need.Program(t, "ss")
-	d := &drill{}
-	d.fleet, d.net = apart(drillProject(t))
-	nodes := d.startNodes()
-	d.begin()
-	return d, nodes
+func TestFaultsOnACluster(t *testing.T) {
+	t.Parallel()
+	tests := drills(impatient, func(d *drill) {
+		d.killNode(d.startNodes(), func(string, *process) bool { return true })
+	}, lostWorkers, runFaults)
+	tests["the worker's node is killed"] = theWorkersNodeIsKilled
+	tests["the node that leads the steps is killed"] = func(t *testing.T) { aLeaderIsKilled(t, "STEPS") }
+	tests["the node that leads the presence is killed"] = func(t *testing.T) { aLeaderIsKilled(t, "PRESENCE") }
+	tests["the worker of Compose joins"] = theWorkerOfComposeDoesATask
+	together(t, tests)
 }
 
-var leadsTheBlobs = regexp.MustCompile(`new stream leader for '.*BLOBS'`)
+func newClusterDrill(t *testing.T) (d *drill, nodes map[string]*process) {
+	need.Program(t, "ss")
+	d = newDrill(t, impatient, func(d *drill) { nodes = d.startNodes() })
+	return d, nodes
+}
 
 func (d *drill) killNode(nodes map[string]*process, chosen func(address string, node *process) bool) {
 	d.tb.Helper()
@@ -66,9 +73,10 @@ func theWorkersNodeIsKilled(t *testing.T) {
 	d.endsUndisturbed()
 }
 
-func theLeaderOfTheBlobsIsKilled(t *testing.T) {
+func aLeaderIsKilled(t *testing.T, stream string) {
+	leads := regexp.MustCompile(`new stream leader for '.*` + stream + `'`)
 	d, nodes := newClusterDrill(t)
-	d.killNode(nodes, func(_ string, node *process) bool { return leadsTheBlobs.MatchString(node.output()) })
+	d.killNode(nodes, func(_ string, node *process) bool { return leads.MatchString(node.output()) })
 	d.first.release()
 	d.endsUndisturbed()
 }

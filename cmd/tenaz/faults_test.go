@@ -8,9 +8,11 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/testdata/need"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -29,16 +31,20 @@ type drill struct {
 }
 
 // Each agent signs its work, so the tree shows whose result was taken, and
-// prints enough for its result to need the object store, as the first tree does.
-func drillProject(t *testing.T) *project {
+// prints enough for its result to take several chunks, as the first tree does.
+func drillProject(t *testing.T, settings string) *project {
 	prd := taskText("a", "[file-exists: task-a]") + taskText("b", "[shell: test -f task-a && test -f task-b]", "**Depends-on**: task-a")
-	return forWorkers(t, prd, "-- noise --\n"+noise()+"\n", "", "head -c 99999 /dev/urandom | od >&2; touch $TENAZ_TASK.$WORKER; gate; echo $WORKER >$TENAZ_TASK")
+	return forWorkers(t, prd, "-- noise --\n"+noise()+"\n", settings, "head -c 99999 /dev/urandom | od >&2; touch $TENAZ_TASK.$WORKER; gate; echo $WORKER >$TENAZ_TASK")
 }
 
-func newDrill(t *testing.T) *drill {
+// impatient has a silent worker's call offered again as soon as any other step would be.
+var impatient = fmt.Sprintf("[timeouts]\nsilent_worker_seconds = %.0f\n", workflow.Lease.Seconds())
+
+// newDrill starts a drill once serve has started its hub or cluster.
+func newDrill(t *testing.T, settings string, serve func(*drill)) *drill {
 	d := &drill{}
-	d.fleet, d.net = apart(drillProject(t))
-	d.startHub()
+	d.fleet, d.net = apart(drillProject(t, settings))
+	serve(d)
 	d.begin()
 	return d
 }
@@ -148,105 +154,125 @@ func (p *project) wantEachStepOnce(wantReleased int) {
 	}
 }
 
-func TestFaults(t *testing.T) {
-	t.Parallel()
-	together(t, map[string]func(*testing.T){
-		"a worker is killed":                              aWorkerIsKilled,
-		"the worker's cluster node is killed":             theWorkersNodeIsKilled,
-		"the cluster node that leads the blobs is killed": theLeaderOfTheBlobsIsKilled,
-		"the worker of Compose joins the cluster":         theWorkerOfComposeDoesATask,
-		"a late result comes while the replacement works": func(t *testing.T) {
-			d := newDrill(t)
-			d.net.cut(d.first.worker)
-			d.first.finish()
-			again := d.replacement()
-			d.lateResultArrives()
-			again.release()
-			d.ends(d.next("task-b"), 2, d.first, again)
-		},
-		"a late result comes after the replacement's": func(t *testing.T) {
-			d := newDrill(t)
-			d.net.cut(d.first.worker)
-			d.first.finish()
-			again := d.replacement()
-			again.release()
-			second := d.next("task-b")
-			d.lateResultArrives()
-			d.ends(second, 2, again)
-		},
-		"a worker comes back to a call that is no longer its own": func(t *testing.T) {
-			d := newDrill(t)
-			d.net.cut(d.first.worker)
-			again := d.replacement()
-			d.net.mend(d.first.worker)
-			d.until("the first agent is stopped", func() bool { return !d.first.alive() })
-			again.release()
-			d.ends(d.next("task-b"), 2, again)
-		},
-		"the call ends while the hub restarts": func(t *testing.T) {
-			d := newDrill(t)
-			d.hub.kill()
-			d.first.finish()
-			d.startHub()
-			d.endsUndisturbed()
-		},
-		"the hub is wiped and the call outlasts a lease": func(t *testing.T) {
-			d := newDrill(t)
-			d.hub.kill()
-			d.sh("rm -r ../hub/jetstream")
-			d.startHub()
-			time.Sleep(overALease)
-			d.first.release()
-			d.endsUndisturbed()
-		},
-		"the hub is down for over a lease": func(t *testing.T) {
-			d := newDrill(t)
-			d.hub.kill()
-			time.Sleep(overALease)
-			d.startHub()
-			d.first.release()
-			d.endsUndisturbed()
-		},
-		"the run is cut off for over a lease": func(t *testing.T) {
-			d := newDrill(t)
-			d.net.cut("run")
-			time.Sleep(overALease)
-			d.net.mend("run")
-			d.first.release()
-			d.endsUndisturbed()
-		},
-		"the run is killed": func(t *testing.T) {
-			d := newDrill(t)
-			d.running.kill()
-			d.first.finish()
-			d.running = d.run()
-			d.endsUndisturbed()
-		},
-		"the run is dead for over a lease": func(t *testing.T) {
-			d := newDrill(t)
-			d.running.kill()
-			time.Sleep(overALease)
-			d.first.finish()
-			d.running = d.run()
-			d.endsUndisturbed()
-		},
-		"the run is killed and the worker restarted": func(t *testing.T) {
-			d := newDrill(t)
-			d.running.kill()
-			d.first.finish()
-			was := d.workers[d.first.worker]
-			was.kill()
-			if now := d.worker(d.first.worker); now.id != was.id {
-				t.Errorf("%s came back as %s", was.id, now.id)
-			}
-			d.running = d.run()
-			d.endsUndisturbed()
-		},
-	})
+// lostWorkers are the faults after which an impatient run makes the call again.
+var lostWorkers = map[string]func(*drill){
+	"a worker is killed": aWorkerIsKilled,
+	"a late result comes while the replacement works": func(d *drill) {
+		d.net.cut(d.first.worker)
+		d.first.finish()
+		again := d.replacement()
+		d.lateResultArrives()
+		again.release()
+		d.ends(d.next("task-b"), 2, d.first, again)
+	},
+	"a late result comes after the replacement's": func(d *drill) {
+		d.net.cut(d.first.worker)
+		d.first.finish()
+		again := d.replacement()
+		again.release()
+		second := d.next("task-b")
+		d.lateResultArrives()
+		d.ends(second, 2, again)
+	},
+	"a worker comes back to a call that is no longer its own": func(d *drill) {
+		d.net.cut(d.first.worker)
+		again := d.replacement()
+		d.net.mend(d.first.worker)
+		d.until("the first agent is stopped", func() bool { return !d.first.alive() })
+		again.release()
+		d.ends(d.next("task-b"), 2, again)
+	},
 }
 
-func aWorkerIsKilled(t *testing.T) {
-	d := newDrill(t)
+// hubFaults are outages of a single hub. They must cost no call, even in an impatient run.
+var hubFaults = map[string]func(*drill){
+	"the call ends while the hub restarts": func(d *drill) {
+		d.hub.kill()
+		d.first.finish()
+		d.startHub()
+		d.endsUndisturbed()
+	},
+	"the hub is wiped and the call outlasts a lease": func(d *drill) {
+		d.hub.kill()
+		d.sh("rm -r ../hub/jetstream")
+		d.startHub()
+		time.Sleep(overALease)
+		d.first.release()
+		d.endsUndisturbed()
+	},
+	"the hub is down for over a lease": func(d *drill) {
+		d.hub.kill()
+		time.Sleep(overALease)
+		d.startHub()
+		d.first.release()
+		d.endsUndisturbed()
+	},
+}
+
+// runFaults must cost no call, even in an impatient run.
+var runFaults = map[string]func(*drill){
+	"the run is cut off for over a lease": func(d *drill) {
+		d.net.cut("run")
+		time.Sleep(overALease)
+		d.net.mend("run")
+		d.first.release()
+		d.endsUndisturbed()
+	},
+	"the run is killed": func(d *drill) {
+		d.running.kill()
+		d.first.finish()
+		d.running = d.run()
+		d.endsUndisturbed()
+	},
+	"the run is dead for over a lease": func(d *drill) {
+		d.running.kill()
+		time.Sleep(overALease)
+		d.first.finish()
+		d.running = d.run()
+		d.endsUndisturbed()
+	},
+	"the run is killed and the worker restarted": func(d *drill) {
+		d.running.kill()
+		d.first.finish()
+		was := d.workers[d.first.worker]
+		was.kill()
+		if now := d.worker(d.first.worker); now.id != was.id {
+			d.tb.Errorf("%s came back as %s", was.id, now.id)
+		}
+		d.running = d.run()
+		d.endsUndisturbed()
+	},
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	tests := drills(impatient, (*drill).startHub, lostWorkers, hubFaults, runFaults)
+	tests["a silent worker keeps its call"] = func(t *testing.T) { aSilentWorkerKeepsItsCall(newDrill(t, "", (*drill).startHub)) }
+	together(t, tests)
+}
+
+func drills(settings string, serve func(*drill), tables ...map[string]func(*drill)) map[string]func(*testing.T) {
+	tests := map[string]func(*testing.T){}
+	for _, table := range tables {
+		for name, fault := range table {
+			tests[name] = func(t *testing.T) { fault(newDrill(t, settings, serve)) }
+		}
+	}
+	return tests
+}
+
+func aSilentWorkerKeepsItsCall(d *drill) {
+	d.net.cut(d.first.worker)
+	d.first.finish()
+	waits := "waiting for worker " + string(d.workers[d.first.worker].id) + ", which has its call and is silent"
+	d.running.await(waits)
+	mustContain(d.tb, d.tenaz(0, "status", "prd.md"), "task-a is "+waits, "timeouts.silent_worker_seconds")
+	d.net.mend(d.first.worker)
+	d.endsUndisturbed()
+}
+
+func aWorkerIsKilled(d *drill) {
+	t := d.tb
 	killed := time.Now()
 	d.workers[d.first.worker].kill()
 	again := d.replacement()
@@ -315,4 +341,26 @@ func noise() string {
 	data := make([]byte, 100<<10)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	return hex.EncodeToString(data)
+}
+
+func TestASlowLinkCarriesEachByteOnce(t *testing.T) {
+	t.Parallel()
+	need.Program(t, "tc")
+	const size = 3 << 20 // six seconds at 4 Mbit/s
+	content := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
+	f, n := apart(forWorkers(t, taskText("a", "[file-exists: task-a]"), "", "", fmt.Sprintf("head -c %d /dev/urandom >task-a", size)))
+	f.write("asset", string(content))
+	for _, name := range []string{"run", "one"} {
+		limit := n.host(name).command(f.project, strings.Fields("tc qdisc add dev eth0 root tbf rate 4mbit burst 32k latency 100ms")...)
+		if out, err := limit.CombinedOutput(); err != nil {
+			need.Missing(t, fmt.Sprintf("traffic shaping (%v: %s)", err, out))
+		}
+	}
+	f.serveAt(n.host("hub").address + ":4222")
+	one := f.worker("one")
+	mustContain(t, f.run().exits(0), "MB sent to worker "+string(one.id), "MB received from worker "+string(one.id))
+	if got := n.traffic("run"); got > 2*size*6/5 {
+		t.Errorf("%d bytes each way took %d in all", size, got)
+	}
 }

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 		// Under nohup, children would inherit the deafness and miss the tests' hang-ups.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
-	testscript.Main(m, map[string]func(){"tenaz": main})
+	testscript.Main(m, map[string]func(){"tenaz": mainWithWorker})
 }
 
 // skipIfShort leaves a test that runs tenaz out of `go test -short`.

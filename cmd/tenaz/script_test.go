@@ -26,6 +26,14 @@ var quickScripts = []string{"amend", "check", "frozen", "gate", "liar", "loop", 
 // TestScripts runs the user stories in testdata/script.
 func TestScripts(t *testing.T) {
 	t.Parallel()
+	runScripts(t, func(story string, env *testscript.Env) {
+		if testing.Short() && !slices.Contains(quickScripts, story) {
+			env.T().Skip("not one of the quick stories")
+		}
+	})
+}
+
+func runScripts(t *testing.T, prepare func(story string, env *testscript.Env)) {
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
 		t.Fatal(err)
@@ -33,10 +41,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
-			story := strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")
-			if testing.Short() && !slices.Contains(quickScripts, story) {
-				env.T().Skip("not one of the quick stories")
-			}
+			prepare(strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"), env)
 			env.Vars = append(env.Vars, environ(t, filepath.Join(env.WorkDir, ".scratch"))...)
 			free, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {

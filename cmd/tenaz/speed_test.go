@@ -115,3 +115,28 @@ func BenchmarkSpeedWorkers(b *testing.B) {
 	}
 	b.ReportMetric(took/float64(b.N)/16, "x-ideal")
 }
+
+// BenchmarkSpeedManyWorkers compares the run's own CPU time for each step with 64 workers and with 8.
+func BenchmarkSpeedManyWorkers(b *testing.B) {
+	useBuilt(b)
+	perStep := func(workers int) float64 {
+		f := onLoopback(forWorkers(b, numberedTasks(128, "[grep: done in ID]"), "", "", twoSeconds))
+		for i := range workers {
+			f.worker(fmt.Sprint("w", i))
+		}
+		run := f.run("--jobs", fmt.Sprint(workers), "-v")
+		steps := strings.Count(run.exits(0), "step started")
+		for _, w := range f.workers {
+			w.kill()
+			steps += strings.Count(w.output(), "(step ")
+		}
+		f.hub.kill()
+		return (run.cmd.ProcessState.UserTime() + run.cmd.ProcessState.SystemTime()).Seconds() / float64(steps)
+	}
+	var few, many float64
+	for b.Loop() {
+		few, many = few+perStep(8), many+perStep(64)
+	}
+	b.ReportMetric(many/float64(b.N)*1000, "cpu-ms/step")
+	b.ReportMetric(many/few, "x-8-workers")
+}

@@ -56,7 +56,7 @@ func TestAResultThatWouldWriteOutsideTheTreeIsRefused(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		var working sync.WaitGroup
 		working.Go(func() {
-			_ = store.Work(ctx, bus.Worker{Name: host.Name(), Jobs: 1, Host: faultyHost{host, p, folder}, Began: func(step.Header) {}, Ended: func(step.Header, error) {}})
+			_ = store.Work(ctx, bus.Worker{Name: host.Name(), Jobs: 1, Dir: faultyHost{host, p, folder}, Began: func(step.Header) {}, Warn: func(error) {}})
 		})
 		code := run.wait()
 		stop()

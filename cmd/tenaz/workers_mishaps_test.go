@@ -4,6 +4,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 func TestWorkersMishaps(t *testing.T) {
@@ -13,6 +15,9 @@ func TestWorkersMishaps(t *testing.T) {
 		"an ignored path":            aLabelledTaskMayNotLookAtIgnoredFiles,
 		"runner settings":            aWorkerWhoseRunnerSettingsChangedMakesNoCall,
 		"a failed set-up":            aSetUpThatFailsOnTheNextWorkerCostsNoAttempt,
+		"a missing tool":             aWorkerWithoutAToolGivesItsTasksBack,
+		"a tool that nobody has":     aToolThatNobodyHasIsTheTasksToProvide,
+		"no worker can":              theRunStopsWhenNoWorkerCan,
 		"one name":                   onlyOneOfTwoWorkersWithANameIsUsed,
 		"reset":                      aResetStopsAWorkersCall,
 	})
@@ -92,4 +97,45 @@ func aResetStopsAWorkersCall(t *testing.T) {
 	f.next("task-a").release()
 	run.exits(0)
 	f.until("the old call has stopped and nothing is left", func() bool { return !old.alive() && !worker.holds("prompt") && !worker.holds("task-a") })
+}
+
+func aWorkerWithoutAToolGivesItsTasksBack(t *testing.T) {
+	f := onLoopback(forWorkers(t, numberedTasks(3, "[shell: rare-tool && test -f ID]"), "", "", "gate; "+sign))
+	f.sh(`mkdir -p ../workers/good/bin; printf '#!/bin/sh\n' >../workers/good/bin/rare-tool; chmod +x ../workers/good/bin/rare-tool`)
+	f.write(".tenaz/config.toml", "verification.recheck = false\n"+f.read(".tenaz/config.toml"))
+	bad, good := f.worker("bad"), f.worker("good")
+	run := f.run("--jobs", "3")
+	bad.await("a check needs rare-tool, which is on worker " + string(good.id))
+	f.until("the error is listed", func() bool {
+		return strings.Contains(f.tenaz(0, append([]string{"workers"}, f.as("run")...)...), "a check needs rare-tool")
+	})
+	tasks := []string{"task-0", "task-1", "task-2"}
+	for range tasks {
+		f.next(tasks...).release()
+	}
+	run.exits(0)
+	for _, task := range tasks {
+		f.wantDoneBy(task, "good")
+		f.onlyAttempt(plan.TaskID(task))
+	}
+}
+
+func aToolThatNobodyHasIsTheTasksToProvide(t *testing.T) {
+	f := onLoopback(forWorkers(t, taskText("a", "[shell: PATH=$PWD:$PATH new-tool]"), "", "", `printf '#!/bin/sh\n' >new-tool; chmod +x new-tool`))
+	f.worker("one")
+	f.worker("two")
+	f.run().exits(0)
+	f.wantCalls("task-a")
+}
+
+func theRunStopsWhenNoWorkerCan(t *testing.T) {
+	f := onLoopback(forWorkers(t, taskText("a", "[file-exists: task-a]"), "", "[workspace]\nsetup = 'echo broken on $WORKER; test -f $HOME/mended'\n", sign))
+	f.worker("one")
+	f.worker("two")
+	mustContain(t, f.run().exits(1), "no worker could do the preflight step", "broken on one", "broken on two")
+	f.wantCalls()
+
+	f.write("../workers/two/mended", "")
+	f.run().exits(0)
+	f.wantDoneBy("task-a", "two")
 }

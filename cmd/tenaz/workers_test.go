@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tenaz/tenaz/bus"
 	"github.com/tenaz/tenaz/workflow"
 )
 
@@ -27,6 +29,8 @@ func TestWorkers(t *testing.T) {
 		"lessons":          lessonsTravelBothWays,
 		"a local run":      aWorkerJoinsALocalRun,
 		"refusals":         strangersAreRefused,
+		"ignore rules":     aTaskMayChangeTheIgnoreRules,
+		"listing":          workersAndWaitingStepsAreListed,
 		"from environment": theHubMayBeNamedInTheEnvironment,
 	})
 }
@@ -334,4 +338,34 @@ func theHubMayBeNamedInTheEnvironment(t *testing.T) {
 	f.env = append(f.env, "TENAZ_BUS="+f.url, "TENAZ_CREDS="+filepath.Join(f.creds, "run.creds"))
 	f.tenaz(0, "run", "prd.md", "--remote")
 	f.wantDoneBy("task-a", "one")
+}
+
+func aTaskMayChangeTheIgnoreRules(t *testing.T) {
+	prd := taskText("a", "[file-exists: task-a]") + taskText("b", "[file-exists: task-b]", "**Depends-on**: task-a")
+	f := onLoopback(forWorkers(t, prd, "", "", `echo "*.$TENAZ_TASK" >>.gitignore; `+sign))
+	f.worker("one")
+	f.run().exits(0)
+	f.wantCalls("task-a", "task-b")
+}
+
+func workersAndWaitingStepsAreListed(t *testing.T) {
+	prd := taskText("a", "[file-exists: task-a]") + taskText("b", "[file-exists: task-b]", "**Runs-on**: gpu")
+	f := onLoopback(forWorkers(t, prd, "", "", "gate; "+sign))
+	list := func(role string, flags ...string) string {
+		return f.tenaz(0, slices.Concat([]string{"workers"}, f.as(role), flags)...)
+	}
+	mustContain(t, list("worker"), "No worker is connected", "No step is waiting")
+	one := f.worker("one", "--label", "big", "--jobs", "2")
+	run := f.run("--jobs", "2")
+	f.next("task-a")
+	run.await("waiting for a worker with the label gpu")
+	mustContain(t, list("run"), string(one.id)+"  ready  1/2   big", "task-b  preflight  a worker with gpu")
+
+	var listed struct{ Data bus.Listing }
+	if err := json.Unmarshal([]byte(list("worker", "--format", "json")), &listed); err != nil {
+		t.Fatal(err)
+	}
+	if l := listed.Data; len(l.Workers) != 1 || l.Workers[0].Load != 1 || len(l.Waiting) != 1 || l.Waiting[0].Task != "task-b" {
+		t.Errorf("the listing is %+v", l)
+	}
 }

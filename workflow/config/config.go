@@ -71,6 +71,8 @@ type Timeouts struct {
 	CriterionSeconds  int `json:"criterion_seconds"  toml:"criterion_seconds"`
 	AgentSeconds      int `json:"agent_seconds"      toml:"agent_seconds"`
 	CompletionSeconds int `json:"completion_seconds" toml:"completion_seconds"`
+	// SilentWorkerSeconds, unless zero, shortens the wait for a silent worker that has a model call.
+	SilentWorkerSeconds int `json:"silent_worker_seconds,omitempty" toml:"silent_worker_seconds"`
 }
 
 // Policy says which commands a shell hint may run.

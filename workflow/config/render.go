@@ -26,9 +26,10 @@ var notes = map[string]string{
 	"defaults.on_failure":           `in the checkout, "keep" a failed task's edits or "shelve" them`,
 	"defaults.in_place":             "work in the checkout, not in workspaces",
 
-	"timeouts.criterion_seconds":  "one hint",
-	"timeouts.agent_seconds":      "one attempt of the agent",
-	"timeouts.completion_seconds": "the completion command",
+	"timeouts.criterion_seconds":     "one hint",
+	"timeouts.agent_seconds":         "one attempt of the agent",
+	"timeouts.completion_seconds":    "the completion command",
+	"timeouts.silent_worker_seconds": "wait for a silent worker's call; 0 is the call's own limit",
 
 	"verification.protected_paths":    "globs that no task may change",
 	"verification.completion_command": "must pass once every task has",

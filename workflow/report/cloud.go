@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,9 +20,23 @@ type CloudEvent struct {
 	Type        string          `json:"type"`
 	Subject     plan.TaskID     `json:"subject,omitempty"`
 	Time        time.Time       `json:"time"`
-	Sequence    int             `json:"sequence"`
+	Sequence    Sequence        `json:"sequence"`
 	ContentType string          `json:"datacontenttype"`
 	Data        json.RawMessage `json:"data"`
+}
+
+// Sequence numbers a run's events from 1. CloudEvents wants a string that sorts in order, so in JSON
+// it is padded with zeros.
+type Sequence int
+
+// MarshalText implements encoding.TextMarshaler.
+func (s Sequence) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%010d", s), nil }
+
+// UnmarshalJSON also reads a bare number, which events that a hub has stored may hold.
+func (s *Sequence) UnmarshalJSON(data []byte) error {
+	n, err := strconv.Atoi(strings.Trim(string(data), `"`))
+	*s = Sequence(n)
+	return err
 }
 
 // Topic returns a name for a PRD that is safe in a NATS subject and in a CloudEvent's source. It is
@@ -44,7 +59,7 @@ func NewCloudEvent(run workflow.RunID, prdPath string, sequence int, line []byte
 	err := json.Unmarshal(line, &head)
 	return CloudEvent{
 		SpecVersion: "1.0", ID: fmt.Sprintf("%s-%d", run, sequence), Source: fmt.Sprintf("/tenaz/%s/%s", Topic(prdPath), run),
-		Type: "tenaz." + head.Event, Subject: head.Task, Time: head.At, Sequence: sequence, ContentType: "application/json", Data: line,
+		Type: "tenaz." + head.Event, Subject: head.Task, Time: head.At, Sequence: Sequence(sequence), ContentType: "application/json", Data: line,
 	}, err
 }
 

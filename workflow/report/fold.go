@@ -39,8 +39,13 @@ func (r *Run) Apply(e workflow.Event) ([]LogLine, error) {
 // Refreshing all of them after every event would be too slow for a large plan.
 func (r *Run) concerned(e workflow.Event) []*Task {
 	id := e.TaskID()
-	if e.Finished != nil {
+	switch {
+	case e.Finished != nil:
 		id = r.steps[e.Finished.Step].TaskID
+	case e.Released != nil:
+		id = r.steps[e.Released.Step].TaskID
+	case e.Silent != nil:
+		id = r.steps[e.Silent.Step].TaskID
 	}
 	t := r.byID[id]
 	switch {

@@ -59,7 +59,8 @@ func loosen(s *jsonschema.Schema) {
 func eventSchema(t *testing.T) *jsonschema.Schema {
 	type properties = map[string]*jsonschema.Schema
 	s := schemaOf(t, CloudEvent{})
-	s.Properties["specversion"].Const, s.Properties["sequence"].Minimum = new(any("1.0")), new(1.0)
+	s.Properties["specversion"].Const = new(any("1.0"))
+	s.Properties["sequence"] = &jsonschema.Schema{Type: "string", Pattern: `^[0-9]{10}$`}
 	s.Properties["type"].Pattern, s.Properties["data"] = `^tenaz\.`, schemaOf(t, lineHeader{})
 	for _, p := range payloads {
 		s.AllOf = append(s.AllOf, &jsonschema.Schema{

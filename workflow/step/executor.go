@@ -15,6 +15,12 @@ type Executor interface {
 	Forget(id ID)
 }
 
+// AfterCallError is an error of a step whose model call had already been made.
+type AfterCallError struct{ Err error }
+
+func (e AfterCallError) Error() string { return e.Err.Error() }
+func (e AfterCallError) Unwrap() error { return e.Err }
+
 // Progress is told what a step is doing while it runs. None of it is recorded in the history.
 type Progress interface {
 	// Doing names the slow thing that has just begun.
@@ -52,8 +58,6 @@ type CheckoutCopy interface {
 
 // WorkerDir is the folder of a worker in another process.
 type WorkerDir interface {
-	// Has reports whether a program can be run.
-	Has(program string) bool
 	CopyOf(ctx context.Context, o Origin, p Progress) (CheckoutCopy, error)
 	// Clear removes what was kept for a run that has finished.
 	Clear(run string)

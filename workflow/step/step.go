@@ -3,7 +3,9 @@
 package step
 
 import (
+	"cmp"
 	"strings"
+	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -24,6 +26,14 @@ type Worker string
 // Local is the worker inside the process that runs the engine. It has the same name in every process,
 // so a resumed run takes its calls back without waiting for a lease to expire.
 const Local Worker = "local"
+
+// Place returns the worker's name as it reads after "on".
+func (w Worker) Place() string {
+	if w == Local {
+		return "this machine"
+	}
+	return "worker " + string(w)
+}
 
 // Placement says where a step may run.
 type Placement string
@@ -95,4 +105,16 @@ type Step struct {
 	Apply     *Edits          `json:"apply,omitempty"`
 	Merge     *MergeInput     `json:"merge,omitempty"`
 	Complete  *CompleteInput  `json:"complete,omitempty"`
+}
+
+// maxConsultation limits a model call that only has to answer a question.
+const maxConsultation = 10 * time.Minute
+
+// CallLimit returns how long the step's model call may take.
+func (s Step) CallLimit() time.Duration {
+	limit := cmp.Or(s.Task.AgentTimeout, time.Duration(s.Settings.Timeouts.AgentSeconds)*time.Second)
+	if s.Kind == Agent {
+		return limit
+	}
+	return min(limit, maxConsultation)
 }

@@ -55,7 +55,8 @@ func (s Step) Artifacts() Artifacts {
 }
 
 // Artifacts returns what a worker must send back with the result: all that the result refers to,
-// except what came with the step.
+// except what came with the step. The worker and the run must get the same answer, so it does not
+// depend on Origin, which only the worker's copy of the step has.
 func (r Result) Artifacts(s Step) Artifacts {
 	g := Artifacts{Trees: []Tree{r.Tree}}
 	if c := r.Checked; c != nil {
@@ -70,6 +71,7 @@ func (r Result) Artifacts(s Step) Artifacts {
 	if r.Reasoned != nil {
 		g.Blobs = append(g.Blobs, r.Reasoned.Undone.Blob)
 	}
+	s.Origin = nil
 	had := s.Artifacts()
 	return Artifacts{Trees: distinct(g.Trees, had.Trees), Rules: distinct(g.Rules, had.Rules), Blobs: distinct(g.Blobs, nil), Have: had.Trees}
 }

@@ -68,11 +68,9 @@ func (p *Project) Events(ctx context.Context, doc Document, opts EventOptions, h
 // run's. With a PRD that has none, they are those of any run of a PRD at that path. With no PRD, they
 // are all events.
 func (h Hub) Events(ctx context.Context, p *Project, doc *Document, opts EventOptions, handle func(report.CloudEvent) error) error {
-	link, err := h.dial(ctx, bus.AsSubscriber)
+	link, err := h.dialAsRunOr(ctx, bus.AsSubscriber)
 	if err != nil {
-		if link, _ = h.dial(ctx, bus.AsRun); link == nil {
-			return err
-		}
+		return err
 	}
 	defer link.Close()
 	var (
@@ -95,7 +93,7 @@ func (h Hub) Events(ctx context.Context, p *Project, doc *Document, opts EventOp
 			return nil
 		}
 		finished = doc != nil && e.Finishes(finished)
-		if e.Sequence <= opts.Since {
+		if int(e.Sequence) <= opts.Since {
 			return nil
 		}
 		return handle(e)

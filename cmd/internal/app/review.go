@@ -59,7 +59,7 @@ func (p *Project) Review(ctx context.Context, doc Document, review workflow.Revi
 		if err == nil && !review.Reject {
 			s.warnOfChanges(ctx, record, review)
 		}
-		if !errors.Is(err, bus.ErrNotListening) {
+		if !errors.Is(err, bus.ErrNoAnswer) {
 			return refusal(err, doc)
 		} else if time.Now().After(deadline) {
 			return exit.Errorf(exit.CannotStart, "%w; if it is suspended, let it go on, and try again", err)

@@ -49,6 +49,24 @@ func (h Hub) Await(ctx context.Context, role bus.Role, waiting func(error)) (*bu
 	}
 }
 
+// Workers lists the hub's workers and waiting steps. The credentials may be a run's or a worker's.
+func (h Hub) Workers(ctx context.Context) (bus.Listing, error) {
+	link, err := h.dialAsRunOr(ctx, bus.AsWorker)
+	if err != nil {
+		return bus.Listing{}, err
+	}
+	defer link.Close()
+	return link.List(ctx)
+}
+
+// dialAsRunOr connects in a role, or as a run if the credentials are a run's.
+func (h Hub) dialAsRunOr(ctx context.Context, role bus.Role) (*bus.Link, error) {
+	if bus.AsRun.Owns(h.Creds) {
+		role = bus.AsRun
+	}
+	return h.dial(ctx, role)
+}
+
 // OpenWorkerDir takes a worker's folder, or without one, the first in the cache that is free.
 func OpenWorkerDir(dir string) (*activities.WorkerDir, error) {
 	for n := 1; ; n++ {

@@ -89,7 +89,7 @@ where it was when you give the same command again.`,
 	root.AddCommand(
 		c.runCommand(), c.initCommand(), c.validateCommand(), c.checkCommand(), c.verifyCommand(), c.statusCommand(),
 		c.reportCommand(), c.diffCommand(), c.auditCommand(), c.stateCommand(), c.doctorCommand(), c.demoCommand(),
-		c.serveCommand(),
+		c.serveCommand(), c.workersCommand(),
 		c.analyzeCommand(), c.skillsCommand(), c.healCommand(), c.reasonCommand(), c.completionsCommand(),
 		c.workerCommand(), c.lumenCommand(), c.mcpCommand(), c.eventsCommand(), c.reviewCommand(),
 		c.uiCommand(),

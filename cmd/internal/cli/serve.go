@@ -31,7 +31,7 @@ restarts. It makes its own certificates, and holds no run's history.`,
 			}
 			ctx, stop := untilStopped(cmd.Context())
 			defer stop()
-			hub, err := bus.StartHub(dir, listen)
+			hub, err := bus.Serve(ctx, dir, listen)
 			if err != nil {
 				return hubFailure(err)
 			}

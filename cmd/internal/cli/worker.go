@@ -49,8 +49,8 @@ second it cuts them short, and hands in what they have done.`,
 				return err
 			}
 			defer host.Close()
-			w.Name, w.Host = host.Name(), host
-			w.Began, w.Ended = c.stepBegan, c.stepEnded
+			w.Name, w.Dir = host.Name(), host
+			w.Began, w.Warn = c.stepBegan, c.workerWarning
 			for i, label := range w.Labels {
 				w.Labels[i] = strings.TrimSpace(label)
 			}
@@ -134,11 +134,10 @@ func (c *cli) stepBegan(h step.Header) {
 	}
 }
 
-func (c *cli) stepEnded(h step.Header, err error) {
-	switch {
-	case errors.Is(err, workflow.ErrNotYours):
-		c.note("step %s is no longer wanted from this worker", h.ID)
-	case err != nil:
-		c.screen.Warnf("step %s: %v", h.ID, err)
+func (c *cli) workerWarning(err error) {
+	if errors.Is(err, workflow.ErrNotYours) {
+		c.note("%v", err)
+	} else {
+		c.screen.Warnf("%v", err)
 	}
 }

@@ -21,6 +21,9 @@ func nextSteps(run Standing) []string {
 			if w := t.Waiting; w != nil {
 				return []string{fmt.Sprintf("nothing; the run (pid %d) is waiting until %s: %s", run.PID, clock(w.Until), line(w.Fault.Message))}
 			}
+			if w := t.SilentWorker; w != nil {
+				return []string{fmt.Sprintf("nothing; in the run (pid %d), %s is waiting for %s", run.PID, t.ID, silentWorker(*w))}
+			}
 		}
 		return []string{fmt.Sprintf("nothing; the run is live (pid %d)", run.PID)}
 	case run.Ended == nil:
@@ -52,6 +55,11 @@ func nextSteps(run Standing) []string {
 	}
 	fault := *run.Ended.Fault
 	return []string{faultName(fault.Kind) + ": " + line(fault.Message), faultAdvice(fault) + ", then carry on with `" + again + "`"}
+}
+
+func silentWorker(w workflow.SilentWorker) string {
+	return fmt.Sprintf("worker %s, which has its call and is silent; the call is made again at %s (timeouts.silent_worker_seconds shortens this)",
+		w.Name, clock(w.Until))
 }
 
 // runAgain returns the command that resumes a run with the same --jobs, --remote and hub.

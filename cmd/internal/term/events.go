@@ -29,8 +29,15 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		p.starting(*e.Scheduled, run)
 	case e.Claimed != nil:
 		p.claimed(run.Step(e.Claimed.Step), e.Claimed.Worker)
+	case e.Released != nil && e.Released.Failure != nil:
+		f := e.Released.Failure
+		p.say(Yellow, "  ⚠ the %s step could not run on %s, and is offered to the others: %s", run.Step(e.Released.Step).Kind, f.Worker.Place(), line(f.Reason))
 	case e.Released != nil:
-		p.say(Yellow, "  ⚠ its worker has been silent for %s, so the %s step is offered again", workflow.Lease, run.Step(e.Released.Step).Kind)
+		p.say(Yellow, "  ⚠ its worker has been silent for too long, so the %s step is offered again", run.Step(e.Released.Step).Kind)
+	case e.Silent != nil && e.Silent.Until.IsZero():
+		p.say(Dim, "  worker %s is back", e.Silent.Worker)
+	case e.Silent != nil:
+		p.waitingFor(run.Step(e.Silent.Step).TaskID, silentWorker(workflow.SilentWorker{Name: e.Silent.Worker, Until: e.Silent.Until}))
 	case e.Finished != nil:
 		if !p.parallel {
 			p.Idle()
@@ -90,6 +97,8 @@ func taskOf(e workflow.Event, run *report.Run) plan.TaskID {
 		return run.Step(e.Claimed.Step).TaskID
 	case e.Released != nil:
 		return run.Step(e.Released.Step).TaskID
+	case e.Silent != nil:
+		return run.Step(e.Silent.Step).TaskID
 	case e.Waiting != nil:
 		return e.Waiting.Task
 	}

@@ -71,11 +71,21 @@ func (p *Progress) Doing(h step.Header, what string) {
 
 // Waiting prints why a step cannot start yet.
 func (p *Progress) Waiting(task plan.TaskID, forWhat string) {
-	if p.warnings != nil {
-		p.warnings.Warnf("%s is waiting for %s", cmp.Or(task, "the run"), forWhat)
-	}
 	defer p.forTask(task)()
-	p.say(Yellow, "  waiting for %s", forWhat)
+	p.waitingFor(task, forWhat)
+}
+
+func (p *Progress) waitingFor(task plan.TaskID, what string) {
+	if p.warnings != nil {
+		p.warnings.Warnf("%s is waiting for %s", cmp.Or(task, "the run"), what)
+	}
+	p.say(Yellow, "  waiting for %s", what)
+}
+
+// Transferring prints how far a slow transfer has got.
+func (p *Progress) Transferring(task plan.TaskID, howFar string) {
+	defer p.forTask(task)()
+	p.say(Dim, "  %s", howFar)
 }
 
 // WantsOutput reports whether Output shows anything.

@@ -1,0 +1,141 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// moment is how long a step is left to a preferred worker before it goes to the next best.
+const moment = time.Second
+
+// fleet is the workers that a run can see. Its methods decide where an invitation goes.
+type fleet struct {
+	board   workflow.Board
+	workers []WorkerStatus
+	// otherVersion counts the workers that are left out because they run another version of Tenaz.
+	otherVersion int
+	// loaded and settled are as in a view.
+	loaded, settled bool
+}
+
+func (f *fleet) add(w WorkerStatus) {
+	switch {
+	case w.Version != version:
+		f.otherVersion++
+	case w.PRD == "" || w.PRD == f.board.PRD:
+		f.workers = append(f.workers, w)
+	}
+}
+
+func (f fleet) find(name step.Worker) (WorkerStatus, bool) {
+	if i := slices.IndexFunc(f.workers, func(w WorkerStatus) bool { return w.Name == name }); i >= 0 {
+		return f.workers[i], true
+	}
+	return WorkerStatus{}, false
+}
+
+func (f fleet) anyMeets(n needs) bool {
+	return slices.ContainsFunc(f.workers, func(w WorkerStatus) bool { return w.meets(n) })
+}
+
+func (f fleet) anyHasRoom(n needs) bool {
+	return slices.ContainsFunc(f.workers, func(w WorkerStatus) bool { return w.meets(n) && (w.hasRoom() || n.Urgent) })
+}
+
+// localOnly reports whether the step is for the run's own process, whatever workers there are.
+func localOnly(b workflow.Board, s *openStep) bool {
+	return s.Placement == step.InPlace || (b.Serial && len(s.Labels) == 0)
+}
+
+func (f fleet) mayBeLocal(s *openStep) bool {
+	return !f.board.Remote && len(s.Labels) == 0 && !s.failedOn(step.Local)
+}
+
+func (s *openStep) failedOn(w step.Worker) bool {
+	return slices.ContainsFunc(s.failures, func(f workflow.Failure) bool { return f.Worker == w })
+}
+
+func (f fleet) needs(s *openStep) needs {
+	n := needs{Labels: slices.Sorted(slices.Values(s.Labels)), Program: s.Program(), Urgent: s.Urgent}
+	for _, failure := range s.failures {
+		n.Except = append(n.Except, failure.Worker)
+	}
+	slices.Sort(n.Except)
+	// Only an agent's step is useless without its program. A pre-flight may pass without an agent, and
+	// a diagnosis may be skipped.
+	without := n
+	without.Program = ""
+	if s.Kind != step.Agent && !f.mayBeLocal(s) && !f.anyMeets(n) && f.anyMeets(without) {
+		return without
+	}
+	return n
+}
+
+// choose returns the one worker to invite, or "" for the pool of all that meet the needs.
+func (f fleet) choose(s *openStep, n needs) step.Worker {
+	last, present := f.find(s.LastWorker)
+	lastMeets := present && last.meets(n)
+	waited := time.Since(s.freeSince)
+	switch {
+	case s.Worker != "":
+		return s.Worker
+	case localOnly(f.board, s):
+		return step.Local
+	case f.mayBeLocal(s) && (s.to == step.Local || (s.Begun && s.LastWorker == step.Local)):
+		return step.Local
+	case s.Begun && lastMeets:
+		return s.LastWorker
+	case s.Begun && !present && !f.settled && s.LastWorker != step.Local && !s.failedOn(s.LastWorker):
+		return s.LastWorker // it may be about to reconnect
+	case lastMeets && last.hasRoom() && waited < moment:
+		return s.LastWorker // its workspace still has what the last task installed and built
+	case f.mayBeLocal(s) && (waited > 2*moment || (f.loaded && !f.anyHasRoom(n))):
+		return step.Local
+	}
+	return ""
+}
+
+// hopeless reports whether every worker that could take the step has given it back. It allows a few
+// seconds for a worker that is just starting or reconnecting.
+func (f fleet) hopeless(s *openStep, n needs) bool {
+	return len(s.failures) > 0 && s.Worker == "" && !f.mayBeLocal(s) && !f.anyMeets(n) &&
+		f.settled && time.Since(s.freeSince) > absentAfter
+}
+
+// waitingFor describes what keeps a step from going on. It is empty if nothing does.
+func (f fleet) waitingFor(s *openStep, n needs) string {
+	_, present := f.find(s.Worker)
+	switch {
+	case s.to == step.Local, present:
+		return ""
+	case s.Worker != "":
+		return fmt.Sprintf("worker %s, which has its %s step", s.Worker, s.Kind)
+	case s.to != "":
+		return fmt.Sprintf("worker %s, which has its workspace", s.to)
+	case f.anyMeets(n):
+		return "a worker that is not busy or resting"
+	}
+	var wanted []string
+	for _, label := range n.Labels {
+		wanted = append(wanted, "the label "+label)
+	}
+	if n.Program != "" {
+		wanted = append(wanted, "the program "+n.Program)
+	}
+	text := "a worker"
+	if len(wanted) > 0 {
+		text += " with " + strings.Join(wanted, " and ")
+	}
+	switch {
+	case f.otherVersion > 0:
+		return fmt.Sprintf("%s (%d connected run another version of Tenaz)", text, f.otherVersion)
+	case len(f.workers) > 0:
+		return fmt.Sprintf("%s (none of the %d connected fits)", text, len(f.workers))
+	}
+	return text + " (none is connected; start one with `tenaz worker`)"
+}

@@ -1,0 +1,196 @@
+package queue
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// ownBatch is how many invitations a worker pulls from its own route at once. From a pool it pulls one.
+const ownBatch = 256
+
+// loop pulls invitations and does their steps. Every worker is one, in the run's process or another.
+// Only the goroutine in run touches its fields.
+type loop struct {
+	server Server
+	own    route
+	// jobs is how many tasks the worker may have at once.
+	jobs int
+	// newClient returns the worker's side of one step.
+	newClient func(step.ID) client
+	// routes is called after every change. It returns those to pull from now.
+	routes func() []route
+	// ended is called for each job that has ended.
+	ended func(*job)
+	// wake makes the loop call routes again.
+	wake <-chan struct{}
+	// drain and cut are as in Worker.
+	drain, cut <-chan struct{}
+
+	draining bool
+	// waiting are the invitations that have been pulled and not started, oldest first.
+	waiting []*job
+	running map[step.ID]*job
+	// reserved holds a job slot, until the given time, for each step that a run has said will follow.
+	reserved map[step.ID]time.Time
+	// pulling has the routes with a pull under way, and consumers those of the others that are known.
+	pulling   map[route]bool
+	consumers map[route]jetstream.Consumer
+
+	// calls are run by the loop's goroutine on behalf of others.
+	calls chan func()
+	tasks sync.WaitGroup
+}
+
+// run works until the worker has drained or ctx ends.
+func (l *loop) run(ctx context.Context) error {
+	l.running, l.reserved, l.calls = map[step.ID]*job{}, map[step.ID]time.Time{}, make(chan func())
+	l.pulling, l.consumers = map[route]bool{}, map[route]jetstream.Consumer{}
+	defer l.tasks.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	work, cutWork := context.WithCancel(ctx)
+	defer cutWork()
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+
+	for !l.draining || len(l.running) > 0 {
+		l.startWaiting(ctx, work)
+		for _, r := range l.routes() {
+			if !l.pulling[r] {
+				l.pull(ctx, r)
+			}
+		}
+		select {
+		case call := <-l.calls:
+			call()
+		case <-l.wake:
+		case now := <-ticker.C:
+			maps.DeleteFunc(l.reserved, func(_ step.ID, until time.Time) bool { return now.After(until) })
+		case <-l.drain:
+			l.draining, l.drain = true, nil
+		case <-l.cut:
+			l.draining, l.cut = true, nil
+			cutWork()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// inLoop has the loop's goroutine call f, unless the loop has ended.
+func (l *loop) inLoop(ctx context.Context, f func()) {
+	select {
+	case l.calls <- f:
+	case <-ctx.Done():
+	}
+}
+
+// load returns how many job slots are in use. A step that only waits for an absent run uses none.
+func (l *loop) load() int {
+	load := len(l.reserved)
+	for _, j := range l.running {
+		if j.executing.Load() || j.runAbsentSince.IsZero() {
+			load++
+		}
+	}
+	return load
+}
+
+// pull starts one pull from a route.
+func (l *loop) pull(ctx context.Context, r route) {
+	consumer, batch := l.consumers[r], 1
+	if r == l.own {
+		batch = ownBatch
+	}
+	l.pulling[r] = true
+	l.tasks.Go(func() {
+		var err error
+		if consumer == nil {
+			consumer, err = l.server.consumer(ctx, r)
+		}
+		if err == nil {
+			err = fetch(ctx, consumer, batch, func(msg jetstream.Msg) { l.inLoop(ctx, func() { l.receive(r, msg) }) })
+		}
+		if err != nil && sleep(ctx, retryAfter) {
+			slog.Debug("cannot pull steps", "route", r, "error", err)
+			consumer = nil // the server may have lost it
+		}
+		l.inLoop(ctx, func() { l.pulling[r], l.consumers[r] = false, consumer })
+	})
+}
+
+func fetch(ctx context.Context, consumer jetstream.Consumer, batch int, deliver func(jetstream.Msg)) error {
+	ctx, cancel := context.WithTimeout(ctx, pullFor)
+	defer cancel()
+	pulled, err := consumer.Fetch(batch, jetstream.FetchContext(ctx))
+	if err != nil {
+		return err
+	}
+	for msg := range pulled.Messages() {
+		deliver(msg)
+	}
+	return pulled.Error()
+}
+
+func (l *loop) receive(r route, msg jetstream.Msg) {
+	j := &job{msg: msg}
+	switch err := json.Unmarshal(msg.Data(), &j.Invitation); {
+	case err != nil, msg.Subject() != r.subject(j.Step), l.running[j.Step] != nil:
+		_ = msg.Ack()
+	case !slices.Contains(l.routes(), r):
+		_ = msg.Nak() // the worker has filled up or stopped since it pulled
+	case !slices.ContainsFunc(l.waiting, func(other *job) bool { return other.Step == j.Step }):
+		l.waiting = append(l.waiting, j)
+	}
+}
+
+// startWaiting starts each waiting job that has room. A job also waits for any other in its workspace,
+// since a step that the run has taken back may still be running there.
+func (l *loop) startWaiting(ctx, work context.Context) {
+	l.waiting = slices.DeleteFunc(l.waiting, func(j *job) bool {
+		for _, other := range l.running {
+			if other.Step.Run() == j.Step.Run() && other.Workspace == j.Workspace {
+				return false
+			}
+		}
+		if _, reserved := l.reserved[j.Step]; l.draining || (!reserved && !j.Urgent && l.load() >= l.jobs) {
+			return false
+		}
+		delete(l.reserved, j.Step)
+		l.start(ctx, work, j)
+		return true
+	})
+}
+
+func (l *loop) start(ctx, work context.Context, j *job) {
+	jobCtx, abandon := context.WithCancelCause(ctx)
+	j.abandon, l.running[j.Step] = abandon, j
+	c := l.newClient(j.Step)
+	l.tasks.Go(func() {
+		defer abandon(nil)
+		jobWork, cut := context.WithCancel(jobCtx)
+		defer cut()
+		defer context.AfterFunc(work, cut)()
+		if j.err = j.do(jobCtx, jobWork, c); errors.Is(j.err, ErrNoAnswer) && jobCtx.Err() != nil {
+			j.err = context.Cause(jobCtx)
+		}
+		l.inLoop(ctx, func() {
+			delete(l.running, j.Step)
+			if j.next != "" && l.load() < l.jobs {
+				l.reserved[j.next] = time.Now().Add(absentAfter)
+			}
+			l.ended(j)
+		})
+	})
+}

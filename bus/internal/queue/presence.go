@@ -1,0 +1,255 @@
+package queue
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// The presence bucket has a key for each worker and each live run. A key expires unless it is written again.
+const (
+	workerKeys = "worker."
+	runKeys    = "run."
+)
+
+// WorkerStatus is what a worker says of itself.
+type WorkerStatus struct {
+	Name    step.Worker `json:"name"`
+	Version string      `json:"version"`
+	Labels  []string    `json:"labels"`
+	State   WorkerState `json:"state"`
+	// Load is how many tasks the worker has, and Jobs how many it may have.
+	Load int `json:"load"`
+	Jobs int `json:"jobs"`
+	// LastError is the first line of the reason for which it last gave a step back.
+	LastError   string    `json:"last_error,omitempty"`
+	LastErrorAt time.Time `json:"last_error_at,omitzero"`
+	// PRD, if set, is the only PRD that it takes steps from.
+	PRD string `json:"prd,omitempty"`
+	// Programs says, for each program that a run has asked about, whether it is on the worker's PATH.
+	Programs map[string]bool `json:"programs,omitempty"`
+}
+
+// WorkerState says whether a worker takes new tasks.
+type WorkerState string
+
+const (
+	ready    WorkerState = "ready"
+	resting  WorkerState = "resting"
+	draining WorkerState = "draining"
+	// otherVersion is only in a Listing, for a worker that runs another version than the one who asks.
+	otherVersion WorkerState = "other-version"
+)
+
+// meets reports whether the worker may take a step. A program that it has not looked for yet counts as there.
+func (w WorkerStatus) meets(n needs) bool {
+	has, looked := w.Programs[n.Program]
+	lacksLabel := slices.ContainsFunc(n.Labels, func(l string) bool { return !slices.Contains(w.Labels, l) })
+	return w.State != draining && (has || !looked) && !lacksLabel && !slices.Contains(n.Except, w.Name)
+}
+
+func (w WorkerStatus) hasRoom() bool { return w.State == ready && w.Load < w.Jobs }
+
+// runStatus is what a run says of itself.
+type runStatus struct {
+	Run     workflow.RunID `json:"run"`
+	Version string         `json:"version"`
+	PRD     string         `json:"prd"`
+	// Pools are those that the run has published to.
+	Pools []needs `json:"pools,omitempty"`
+	// Programs are those that workers should look for.
+	Programs []string `json:"programs,omitempty"`
+	// Over says that the run has finished, and Replaces names the run that a reset ended for this one.
+	Over     bool           `json:"over,omitempty"`
+	Replaces workflow.RunID `json:"replaces,omitempty"`
+}
+
+// presence keeps one key of the bucket written, and follows the keys of the other side: a run follows
+// the workers, and a worker the runs.
+type presence[Other any] struct {
+	server      Server
+	key, others string
+	// exclusive makes the presence wait while another process holds its key.
+	exclusive bool
+	// changed is signalled when there is news, and written when there is a new value to write.
+	changed, written chan struct{}
+
+	mu       sync.Mutex
+	value    []byte
+	revision uint64
+	view     view[Other]
+}
+
+// view is what a presence knows.
+type view[Other any] struct {
+	others map[string]seen[Other]
+	// loaded says that the bucket has been read. settled says that it has also been followed for long
+	// enough that a missing key means an absent owner, and not one that is still reconnecting.
+	loaded, settled bool
+	// holds says that this process has its key, and refusedSince is when another began to keep it out.
+	holds        bool
+	refusedSince time.Time
+}
+
+type seen[Other any] struct {
+	status Other
+	at     time.Time
+}
+
+func newPresence[Other any](s Server, key, others string) *presence[Other] {
+	return &presence[Other]{
+		server: s, key: key, others: others, written: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		view: view[Other]{others: map[string]seen[Other]{}},
+	}
+}
+
+// set has a new status written.
+func (p *presence[Other]) set(status any) {
+	data, _ := json.Marshal(status)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !slices.Equal(data, p.value) {
+		p.value = data
+		signal(p.written)
+	}
+}
+
+// read calls use with the present view, which it must not keep.
+func (p *presence[Other]) read(use func(view[Other])) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	use(p.view)
+}
+
+// keep works until ctx ends. It calls prepared each time that it has found the queue on the server,
+// which may have lost everything since the last time.
+func (p *presence[Other]) keep(ctx context.Context, prepared func()) {
+	for {
+		bucket, err := p.server.Prepare(ctx)
+		if err == nil {
+			prepared()
+			err = p.follow(ctx, bucket)
+		}
+		p.mu.Lock()
+		p.view.settled = false
+		p.mu.Unlock()
+		if !sleep(ctx, retryAfter) {
+			return
+		}
+		slog.Debug("joining the queue again", "error", err)
+	}
+}
+
+var errWatchLost = errors.New("the watch on the presence bucket was lost")
+
+func (p *presence[Other]) follow(ctx context.Context, bucket jetstream.KeyValue) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// The watch includes this presence's own key, so on a sound connection it is never silent.
+	silent := time.AfterFunc(absentAfter, cancel)
+	defer silent.Stop()
+	began, reconnects := time.Now(), p.server.conn.Stats().Reconnects
+	watch, err := bucket.WatchFiltered(ctx, []string{p.key, p.others + "*"})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		go func() {
+			for range watch.Updates() { // the watch cannot end while it is blocked on a send
+			}
+		}()
+	}()
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	for signal(p.written); err == nil && reconnects == p.server.conn.Stats().Reconnects; {
+		select {
+		case entry, open := <-watch.Updates():
+			if !open {
+				return errWatchLost
+			}
+			silent.Reset(absentAfter)
+			p.note(entry, began)
+		case <-p.written:
+			err = p.write(ctx, bucket)
+		case <-ticker.C:
+			signal(p.written)
+		case <-ctx.Done():
+			return errWatchLost
+		}
+	}
+	return err
+}
+
+// note records an entry of the watch. A nil one marks the end of the bucket's first reading.
+func (p *presence[Other]) note(entry jetstream.KeyValueEntry, began time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer signal(p.changed)
+	var other Other
+	switch {
+	case entry == nil:
+		p.view.loaded = true
+	case entry.Key() == p.key:
+		// A watch does not report expiry. Judge it only now, when the server is known to be heard.
+		if p.view.settled = time.Since(began) > absentAfter/2; p.view.settled {
+			maps.DeleteFunc(p.view.others, func(_ string, s seen[Other]) bool { return time.Since(s.at) > absentAfter })
+		}
+	case entry.Operation() != jetstream.KeyValuePut:
+		delete(p.view.others, entry.Key())
+	case json.Unmarshal(entry.Value(), &other) == nil:
+		p.view.others[entry.Key()] = seen[Other]{other, time.Now()}
+	}
+}
+
+func (p *presence[Other]) write(ctx context.Context, bucket jetstream.KeyValue) error {
+	p.mu.Lock()
+	value, revision := p.value, p.revision
+	p.mu.Unlock()
+	if !p.exclusive {
+		_, err := bucket.Put(ctx, p.key, value)
+		return err
+	}
+	revision, err := bucket.Update(ctx, p.key, value, revision)
+	if err != nil {
+		revision, err = bucket.Create(ctx, p.key, value)
+	}
+	refused := errors.Is(err, jetstream.ErrKeyExists)
+	if err != nil && !refused {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !refused {
+		p.view.refusedSince = time.Time{}
+	} else if p.view.refusedSince.IsZero() {
+		p.view.refusedSince = time.Now()
+	}
+	p.revision, p.view.holds = revision, !refused
+	signal(p.changed)
+	return nil
+}
+
+// leave deletes the key, or with lastWord writes the status once more and leaves it to expire. Call it
+// after keep has returned.
+func (p *presence[Other]) leave(lastWord bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), heartbeat)
+	defer cancel()
+	bucket, err := p.server.js.KeyValue(ctx, bucketName)
+	switch {
+	case err != nil:
+	case lastWord:
+		_ = p.write(ctx, bucket)
+	case p.view.holds || !p.exclusive:
+		_ = bucket.Delete(ctx, p.key)
+	}
+}

@@ -1,0 +1,226 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+const (
+	// A worker that has given a step back takes no new task for a while, which doubles until a step succeeds.
+	firstRest   = 5 * time.Second
+	longestRest = 2 * time.Minute
+	// forgetAfter is how long a worker tries to hand a result to an absent run. A paid call's answer
+	// stays on disk, and is used if the run comes back later.
+	forgetAfter = time.Hour
+)
+
+var (
+	errRunOver   = errors.New("its run is over")
+	errRunAbsent = errors.New("its run cannot be reached; a paid call's answer is kept for when it can")
+	errNameTaken = errors.New("another worker has this one's name, and gets its steps; stop this one, and delete the file `name` in its --dir")
+)
+
+// Worker describes a worker in a process of its own.
+type Worker struct {
+	Name   step.Worker
+	Labels []string
+	// Jobs is how many tasks the worker takes at once.
+	Jobs int
+	// PRD, if set, is the path of the only PRD that the worker takes steps from.
+	PRD string
+	Dir step.WorkerDir
+	// Began is called for each step that the worker has claimed, and Warn for anything that goes wrong.
+	Began func(step.Header)
+	Warn  func(error)
+	// Closing Drain makes the worker finish its current steps and take no more. Closing Cut also interrupts
+	// them.
+	Drain, Cut <-chan struct{}
+}
+
+// remoteWorker decides, from the runs that are present, what its loop pulls.
+type remoteWorker struct {
+	Worker
+	server   Server
+	presence *presence[runStatus]
+	// wantsOutput maps the id of each running step to its grant's Raw.
+	wantsOutput sync.Map
+
+	// The rest belongs to the loop's goroutine.
+	loop   loop
+	status WorkerStatus
+	// lookedAt is when status.Programs was last emptied, so that a newly installed program is found.
+	lookedAt  time.Time
+	rest      time.Duration
+	restUntil time.Time
+	// cleared has the runs that are over, and whether their files have been removed.
+	cleared map[string]bool
+	// warned has the warnings that are given only once.
+	warned map[string]bool
+}
+
+// Work has a worker serve the runs on a server until it has drained or ctx ends.
+func Work(ctx context.Context, s Server, worker Worker) error {
+	w := &remoteWorker{
+		Worker: worker, server: s, cleared: map[string]bool{}, warned: map[string]bool{},
+		presence: newPresence[runStatus](s, workerKeys+token(worker.Name), runKeys),
+		status: WorkerStatus{
+			Name: worker.Name, Version: version, Labels: append([]string{}, worker.Labels...), State: ready, Jobs: worker.Jobs, PRD: worker.PRD,
+		},
+	}
+	w.loop = loop{
+		server: s, own: routeTo(w.Name), jobs: w.Jobs, drain: w.Drain, cut: w.Cut, wake: w.presence.changed,
+		newClient: func(id step.ID) client { return &remoteClient{remoteWorker: w, id: id} },
+		routes:    w.routes, ended: w.ended,
+	}
+	w.presence.exclusive = true
+	w.presence.set(w.status)
+
+	ctx, stop := context.WithCancel(ctx)
+	var present sync.WaitGroup
+	present.Go(func() { w.presence.keep(ctx, func() {}) })
+	err := w.loop.run(ctx)
+	stop()
+	present.Wait()
+	w.presence.leave(false)
+	return err
+}
+
+// serves reports whether the worker takes steps from a run.
+func (w *remoteWorker) serves(run string) (ok bool) {
+	w.presence.read(func(v view[runStatus]) { ok = w.PRD == "" || v.others[runKeys+run].status.PRD == w.PRD })
+	return ok
+}
+
+// routes brings the worker up to date with the runs, and returns the routes to pull from.
+func (w *remoteWorker) routes() []route {
+	runs, holdsName := w.presentRuns()
+	w.letGo(runs)
+	w.updateStatus(runs)
+	if !holdsName || w.loop.draining {
+		return nil
+	}
+	routes := []route{w.loop.own}
+	for _, r := range runs {
+		for _, pool := range r.Pools {
+			if w.status.meets(pool) && (w.status.hasRoom() || (pool.Urgent && w.status.State == ready)) {
+				routes = append(routes, pool.route())
+			}
+		}
+	}
+	return routes
+}
+
+// presentRuns returns the live runs that this worker can serve, and notes those that are over.
+func (w *remoteWorker) presentRuns() (runs map[string]runStatus, holdsName bool) {
+	runs = map[string]runStatus{}
+	noteOver := func(run string) {
+		if _, known := w.cleared[run]; !known && run != "" {
+			w.cleared[run] = false
+		}
+	}
+	w.presence.read(func(v view[runStatus]) {
+		holdsName = v.holds
+		// The key of this worker's own last process expires sooner than this.
+		if !v.refusedSince.IsZero() && time.Since(v.refusedSince) > absentAfter+2*heartbeat {
+			w.warnOnce(errNameTaken)
+		}
+		for _, other := range v.others {
+			switch r := other.status; {
+			case time.Since(other.at) > absentAfter, w.PRD != "" && r.PRD != w.PRD:
+			case r.Version != version:
+				w.warnOnce(fmt.Errorf("run %s uses another version of Tenaz (protocol %s, not %s), so this worker cannot help it; give both the same one",
+					r.Run, r.Version, version))
+			case r.Over:
+				noteOver(string(r.Run))
+				noteOver(string(r.Replaces))
+			default:
+				runs[string(r.Run)] = r
+				delete(w.cleared, string(r.Run))
+				noteOver(string(r.Replaces))
+			}
+		}
+	})
+	return runs, holdsName
+}
+
+func (w *remoteWorker) warnOnce(err error) {
+	if !w.warned[err.Error()] {
+		w.warned[err.Error()] = true
+		w.Warn(err)
+	}
+}
+
+// letGo abandons the jobs of runs that are over or long absent, and removes the files of those that are over.
+func (w *remoteWorker) letGo(runs map[string]runStatus) {
+	patience := forgetAfter
+	if w.loop.draining {
+		patience = absentAfter
+	}
+	busy := map[string]bool{}
+	for id, j := range w.loop.running {
+		busy[id.Run()] = true
+		_, present := runs[id.Run()]
+		_, over := w.cleared[id.Run()]
+		switch {
+		case present:
+			j.runAbsentSince = time.Time{}
+		case over:
+			j.abandon(errRunOver)
+		case j.runAbsentSince.IsZero():
+			j.runAbsentSince = time.Now()
+		case time.Since(j.runAbsentSince) > patience && !j.executing.Load():
+			j.abandon(errRunAbsent)
+		}
+	}
+	for run, done := range w.cleared {
+		if !done && !busy[run] {
+			w.cleared[run] = true
+			w.Dir.Clear(run)
+		}
+	}
+}
+
+func (w *remoteWorker) updateStatus(runs map[string]runStatus) {
+	if time.Since(w.lookedAt) > heartbeat {
+		w.lookedAt, w.status.Programs = time.Now(), map[string]bool{}
+	}
+	for _, r := range runs {
+		for _, program := range r.Programs {
+			if _, looked := w.status.Programs[program]; !looked {
+				w.status.Programs[program] = onPath(program)
+			}
+		}
+	}
+	switch w.status.Load = w.loop.load(); {
+	case w.loop.draining:
+		w.status.State = draining
+	case time.Now().Before(w.restUntil):
+		w.status.State = resting
+	default:
+		w.status.State = ready
+	}
+	w.presence.set(w.status)
+}
+
+func (w *remoteWorker) ended(j *job) {
+	w.wantsOutput.Delete(j.Step)
+	switch {
+	case j.header.ID == "", errors.Is(j.err, errRunOver):
+	case j.err == nil:
+		w.rest = 0
+	case j.gaveBack:
+		w.rest = min(max(2*w.rest, firstRest), longestRest)
+		w.restUntil = time.Now().Add(w.rest)
+		w.status.LastError, _, _ = strings.Cut(j.err.Error(), "\n")
+		w.status.LastErrorAt = time.Now().UTC()
+		w.Warn(fmt.Errorf("gave step %s back, and takes no new task for %s: %w", j.Step, w.rest, j.err))
+	default:
+		w.Warn(fmt.Errorf("step %s: %w", j.Step, j.err))
+	}
+}
