@@ -115,7 +115,7 @@ func (c Abort) err(kind step.Kind) error {
 	}
 	var reasons strings.Builder
 	for _, f := range c.Failures {
-		fmt.Fprintf(&reasons, "\n  on %s: %s", f.Worker.Place(), f.Reason)
+		fmt.Fprintf(&reasons, "\n  on %s: %s", f.Worker.Place(), strings.ReplaceAll(f.Reason, "\n", "\n    "))
 	}
 	return fmt.Errorf("no worker could do the %s step:%s", kind, &reasons)
 }

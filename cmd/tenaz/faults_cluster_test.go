@@ -36,7 +36,9 @@ func (d *drill) startNodes() map[string]*process {
 func TestFaultsOnACluster(t *testing.T) {
 	t.Parallel()
 	tests := drills(impatient, func(d *drill) {
-		d.killNode(d.startNodes(), func(string, *process) bool { return true })
+		nodes := d.startNodes()
+		d.tenaz(0, append([]string{"workers"}, d.as("run")...)...) // this makes the queue, which takes all three
+		d.killNode(nodes, func(string, *process) bool { return true })
 	}, lostWorkers, runFaults)
 	tests["the worker's node is killed"] = theWorkersNodeIsKilled
 	tests["the node that leads the steps is killed"] = func(t *testing.T) { aLeaderIsKilled(t, "STEPS") }

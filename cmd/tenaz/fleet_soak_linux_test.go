@@ -97,7 +97,8 @@ func (s *fleetSoak) strike(round int) {
 	until := round + 1 + s.random.IntN(int(overALease.Seconds()))
 	hold := func(fault string, cure func(name string)) (name string) {
 		i := s.random.IntN(len(s.healthy))
-		name, s.healthy = s.healthy[i], slices.Delete(s.healthy, i, i+1)
+		name = s.healthy[i]
+		s.healthy = slices.Delete(s.healthy, i, i+1)
 		s.cures[until] = append(s.cures[until], func() { cure(name); s.healthy = append(s.healthy, name) })
 		s.done[fault]++
 		return name

@@ -51,7 +51,7 @@ func runScripts(t *testing.T, prepare func(story string, env *testscript.Env)) {
 			return free.Close()
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"repo": repo, "exits": exits, "json": jsonAt, "lines": lines,
+			"repo": repo, "exits": exits, "json": jsonAt, "lines": lines, "listening": listening,
 		},
 		Condition: func(name string) (bool, error) {
 			if name == "namespaces" {
@@ -134,5 +134,16 @@ func lines(ts *testscript.TestScript, _ bool, args []string) {
 	content, _ := os.ReadFile(ts.MkAbs(args[0]))
 	if got, want := strings.TrimSpace(string(content)), strings.Join(args[1:], "\n"); got != want {
 		ts.Fatalf("%s holds:\n%s\nwant:\n%s", args[0], got, want)
+	}
+}
+
+// listening ADDRESS checks that something accepts connections there.
+func listening(ts *testscript.TestScript, neg bool, args []string) {
+	conn, err := net.Dial("tcp", args[0])
+	if err == nil {
+		conn.Close()
+	}
+	if (err == nil) == neg {
+		ts.Fatalf("connecting to %s gave the error %v", args[0], err)
 	}
 }

@@ -19,7 +19,9 @@ import (
 const workerDirVariable = "TENAZ_TEST_WORKER_DIR"
 
 // notOnWorkers are the stories that cannot be told with a worker, and why.
-var notOnWorkers = map[string]string{}
+var notOnWorkers = map[string]string{
+	"init": "its run has no agent, and with --remote would wait for a worker that has one",
+}
 
 // TestScriptsOnWorkers runs the same stories as TestScripts, with a worker in another process doing
 // every step that it can.

@@ -135,7 +135,7 @@ func theRunStopsWhenNoWorkerCan(t *testing.T) {
 	mustContain(t, f.run().exits(1), "no worker could do the preflight step", "broken on one", "broken on two")
 	f.wantCalls()
 
-	f.write("../workers/two/mended", "")
+	f.sh("touch ../workers/two/mended ../home/mended") // the final check is made at home
 	f.run().exits(0)
 	f.wantDoneBy("task-a", "two")
 }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -204,6 +205,7 @@ func (d *Dispatcher) fleet() fleet {
 	for _, p := range d.presences {
 		p.read(func(v view[WorkerStatus]) {
 			f.loaded, f.settled = f.loaded && v.loaded, f.settled && v.settled
+			f.unusable = cmp.Or(f.unusable, v.unusable)
 			for _, w := range v.others {
 				f.add(w.status)
 			}

@@ -19,8 +19,9 @@ type fleet struct {
 	workers []WorkerStatus
 	// otherVersion counts the workers that are left out because they run another version of Tenaz.
 	otherVersion int
-	// loaded and settled are as in a view.
+	// These are as in a view.
 	loaded, settled bool
+	unusable        error
 }
 
 func (f *fleet) add(w WorkerStatus) {
@@ -113,12 +114,16 @@ func (f fleet) waitingFor(s *openStep, n needs) string {
 	switch {
 	case s.to == step.Local, present:
 		return ""
+	case f.unusable != nil:
+		return fmt.Sprintf("the hub to hold the queue (%v)", f.unusable)
 	case s.Worker != "":
 		return fmt.Sprintf("worker %s, which has its %s step", s.Worker, s.Kind)
 	case s.to != "":
 		return fmt.Sprintf("worker %s, which has its workspace", s.to)
 	case f.anyMeets(n):
 		return "a worker that is not busy or resting"
+	case len(s.failures) > 0:
+		return "a worker that has not given the step back"
 	}
 	var wanted []string
 	for _, label := range n.Labels {

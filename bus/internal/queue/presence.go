@@ -96,6 +96,8 @@ type view[Other any] struct {
 	// loaded says that the bucket has been read. settled says that it has also been followed for long
 	// enough that a missing key means an absent owner, and not one that is still reconnecting.
 	loaded, settled bool
+	// unusable is why the queue could not be found or made at the last try.
+	unusable error
 	// holds says that this process has its key, and refusedSince is when another began to keep it out.
 	holds        bool
 	refusedSince time.Time
@@ -136,13 +138,13 @@ func (p *presence[Other]) read(use func(view[Other])) {
 func (p *presence[Other]) keep(ctx context.Context, prepared func()) {
 	for {
 		bucket, err := p.server.Prepare(ctx)
+		p.mu.Lock()
+		p.view.settled, p.view.unusable = false, err
+		p.mu.Unlock()
 		if err == nil {
 			prepared()
 			err = p.follow(ctx, bucket)
 		}
-		p.mu.Lock()
-		p.view.settled = false
-		p.mu.Unlock()
 		if !sleep(ctx, retryAfter) {
 			return
 		}
