@@ -37,7 +37,8 @@ func TestFaultsOnACluster(t *testing.T) {
 	t.Parallel()
 	tests := drills(impatient, func(d *drill) {
 		nodes := d.startNodes()
-		d.tenaz(0, append([]string{"workers"}, d.as("run")...)...) // this makes the queue, which takes all three
+		// This makes the queue, which takes all three nodes.
+		d.spawn(d.on("run").command(d.project, append([]string{"tenaz", "workers"}, d.as("run")...)...)).exits(0)
 		d.killNode(nodes, func(string, *process) bool { return true })
 	}, lostWorkers, runFaults)
 	tests["the worker's node is killed"] = theWorkersNodeIsKilled

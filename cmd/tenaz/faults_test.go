@@ -360,7 +360,8 @@ func TestASlowLinkCarriesEachByteOnce(t *testing.T) {
 	f.serveAt(n.host("hub").address + ":4222")
 	one := f.worker("one")
 	mustContain(t, f.run().exits(0), "MB sent to worker "+string(one.id), "MB received from worker "+string(one.id))
-	if got := n.traffic("run"); got > 2*size*6/5 {
-		t.Errorf("%d bytes each way took %d in all", size, got)
+	times := float64(n.traffic("run")) / (2 * size)
+	if t.Logf("the link carried %.2f times the files' size", times); times > 1.2 {
+		t.Error("some were sent twice")
 	}
 }
