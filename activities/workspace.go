@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -27,6 +28,9 @@ type workspace struct {
 	discarded []string
 	// committedFor says which task and base the workspace's git repository was made for.
 	committedFor string
+	// checkedTree is the tree on which checks last ran here. None of its files was newer than checkedTime.
+	checkedTree step.Tree
+	checkedTime time.Time
 	setUp
 }
 
@@ -126,6 +130,37 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 		w.agentSince, err = w.ignored.Now()
 		return err
 	}
+	if !j.Kind.Paid() && j.runsCommands() {
+		return w.advanceTimes(j)
+	}
+	return nil
+}
+
+// advanceTimes gives each file that has changed since the last checks a time in a later second than it
+// had then. Caches such as Python's bytecode go by size and whole seconds, and would run the old code.
+func (w *workspace) advanceTimes(j job) error {
+	changed, err := j.changed(cmp.Or(w.checkedTree, j.Input), j.Input)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(j.checkout.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	later := w.checkedTime.Truncate(time.Second).Add(time.Second)
+	newest := slices.MaxFunc([]time.Time{time.Now(), w.checkedTime}, time.Time.Compare)
+	for _, path := range changed {
+		if info, err := root.Lstat(path); err == nil && info.Mode().IsRegular() && info.ModTime().Before(later) {
+			if newest.Before(later) {
+				newest = later
+			}
+			if err := root.Chtimes(path, newest, newest); err != nil {
+				return err
+			}
+		}
+	}
+	w.checkedTree, w.checkedTime = j.Input, newest
 	return nil
 }
 
