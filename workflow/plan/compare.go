@@ -79,6 +79,7 @@ func edits(a, b Task) string {
 		{keySkills, sameSet(a.Skills, b.Skills)},
 		{keyCategory, a.Category == b.Category},
 		{keyFrozen, sameSet(a.Frozen, b.Frozen)},
+		{keyMayChange, sameSet(a.MayChange, b.MayChange)},
 		{keyRunsOn, sameSet(a.RunsOn, b.RunsOn)},
 	})
 }

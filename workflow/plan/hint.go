@@ -36,6 +36,10 @@ type Hint struct {
 	Command  string        `json:"command,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	MinTests int           `json:"min_tests,omitempty"`
+	// JUnit is a glob of the JUnit XML reports that the command writes.
+	JUnit string `json:"junit,omitempty"`
+	// HeldOut says that the command runs with the task's held-out files laid over the tree.
+	HeldOut bool `json:"held_out,omitempty"`
 	// Hint.Direct sets one of these two. Words is the command split into arguments, to run without a shell;
 	// Command then holds the same words, quoted. Refusal says why the command may not run.
 	Words   []string `json:"words,omitempty"`

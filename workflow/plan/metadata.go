@@ -19,12 +19,13 @@ const (
 	keySkills       = "Skills"
 	keyCategory     = "Category"
 	keyFrozen       = "Frozen"
+	keyMayChange    = "May-change"
 	keyRunsOn       = "Runs-on"
 )
 
 var (
-	keys     = []string{keyEffort, keyDependsOn, keySupersedes, keyMaxAttempts, keyAgentTimeout, keySkills, keyCategory, keyFrozen, keyRunsOn}
-	listKeys = []string{keyDependsOn, keySupersedes, keySkills, keyFrozen, keyRunsOn}
+	keys     = []string{keyEffort, keyDependsOn, keySupersedes, keyMaxAttempts, keyAgentTimeout, keySkills, keyCategory, keyFrozen, keyMayChange, keyRunsOn}
+	listKeys = []string{keyDependsOn, keySupersedes, keySkills, keyFrozen, keyMayChange, keyRunsOn}
 
 	keyLine   = regexp.MustCompile(`^([*_]{0,2})([A-Za-z](?:[\w -]{0,30}[A-Za-z0-9])?)( ?:[*_]{0,2}|[*_]{0,2} ?:|\*\*)`)
 	secondKey = regexp.MustCompile(`(?i)\*\*(` + strings.Join(keys, "|") + `):?\*\*|[\s,;|](` + strings.Join(keys, "|") + `): `)
@@ -180,6 +181,9 @@ func (t *draft) setList(key, value string) (errs []error) {
 			// As in .gitignore, a leading slash stands for the repository root.
 			item.name = strings.TrimPrefix(unescaper.Replace(item.name), "/")
 			t.Frozen, err = append(t.Frozen, item.name), validateGlob(item.name)
+		case keyMayChange:
+			item.name = strings.TrimPrefix(unescaper.Replace(item.name), "/")
+			t.MayChange, err = append(t.MayChange, item.name), validateGlob(item.name)
 		}
 		t.listed[keyItem{key, item.name}] = true
 		if err != nil {

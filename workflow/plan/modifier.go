@@ -11,15 +11,21 @@ import (
 const (
 	modTimeout  = "timeout"
 	modMinTests = "min-tests"
+	modJUnit    = "junit"
+	modHeldOut  = "held-out"
 	modCount    = "count"
 	modMin      = "min"
 	modNonEmpty = "non-empty"
 )
 
 var (
-	modifiers = []string{modTimeout, modMinTests, modCount, modMin, modNonEmpty}
+	modifiers = []string{modTimeout, modMinTests, modJUnit, modHeldOut, modCount, modMin, modNonEmpty}
+	// valueless are the modifiers that are a bare word.
+	valueless = []string{modHeldOut, modNonEmpty}
 	// modified maps each modifier, such as timeout, to the one kind of hint that takes it.
-	modified = map[string]HintKind{modTimeout: Shell, modMinTests: Shell, modCount: Grep, modMin: Grep, modNonEmpty: FileExists}
+	modified = map[string]HintKind{
+		modTimeout: Shell, modMinTests: Shell, modJUnit: Shell, modHeldOut: Shell, modCount: Grep, modMin: Grep, modNonEmpty: FileExists,
+	}
 )
 
 // cutLast splits text before its last word.
@@ -33,9 +39,9 @@ func cutLast(text string) (before, word string) {
 func (h *Hint) cutModifiers(text string) (string, error) {
 	known := modifiers
 	if h.Kind == Shell {
-		// A shell hint takes only these two, since any other modifier could be the command's real last
+		// A shell hint takes only its own, since any other modifier could be the command's real last
 		// argument.
-		known = []string{modTimeout, modMinTests}
+		known = []string{modTimeout, modMinTests, modJUnit, modHeldOut}
 	}
 	var seen []string
 	for {
@@ -45,7 +51,7 @@ func (h *Hint) cutModifiers(text string) (string, error) {
 		}
 		name, value, valued := strings.Cut(word, ":")
 		name = strings.ToLower(name)
-		if !slices.Contains(known, name) || valued == (name == modNonEmpty) {
+		if !slices.Contains(known, name) || valued == slices.Contains(valueless, name) {
 			return text, nearModifier(before, word, known)
 		}
 		if slices.Contains(seen, name) {
@@ -67,6 +73,10 @@ func (h *Hint) modify(name, value string) (err error) {
 		h.Timeout, err = duration(value)
 	case modMinTests:
 		h.MinTests, err = positive(value)
+	case modJUnit:
+		h.JUnit, err = value, validateGlob(value)
+	case modHeldOut:
+		h.HeldOut = true
 	case modCount:
 		h.Count, err = positive(value)
 	case modMin:
@@ -102,7 +112,7 @@ func nearModifier(before, word string, known []string) error {
 	near, ok := Nearest(name, known)
 	switch {
 	case !ok || strings.ContainsAny(name[:1], `-"'`):
-	case near == modNonEmpty:
+	case near == modNonEmpty, near == modHeldOut && !strings.ContainsAny(word, "/."):
 		return fmt.Errorf("unknown modifier %s; did you mean %s?", quote(word), quote(near))
 	case valued && startsWithDigit(value):
 		return fmt.Errorf("unknown modifier %s; did you mean %s? If it is an argument, put it in quotes", quote(word), quote(near+":"+value))

@@ -49,6 +49,8 @@ type Task struct {
 	Skills       []string      `json:"skills,omitempty"`
 	Category     string        `json:"category,omitempty"`
 	Frozen       Globs         `json:"frozen,omitempty"`
+	// MayChange matches the tests, scripts and settings that the task is meant to change.
+	MayChange    Globs         `json:"may_change,omitempty"`
 	RunsOn       []string      `json:"runs_on,omitempty"`
 	Requirements []Requirement `json:"requirements,omitempty"`
 	Description  string        `json:"description,omitempty"`

@@ -124,7 +124,7 @@ func (t *draft) lists(key string, items []string) bool {
 // looksLikeItem reports whether a word is more likely an item of a key's list than prose.
 func looksLikeItem(key, word string) bool {
 	switch key {
-	case keyFrozen:
+	case keyFrozen, keyMayChange:
 		return pathLike.MatchString(word)
 	case keyDependsOn, keySupersedes:
 		return strings.HasPrefix(word, "task-")
