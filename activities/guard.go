@@ -22,7 +22,7 @@ func runGuards(ctx context.Context, j job) (step.Result, error) {
 	checker := j.checker()
 	in := guard.Input{
 		Root: j.checkout.Root, Store: j.checkout.Store, InPlace: j.Workspace == 0,
-		Settings: j.Settings.Guards, Baselines: j.Base.Baselines,
+		Settings: j.Settings.Guards, Baselines: j.Base.Baselines, MayChange: j.Task.MayChange,
 		Runner: j.runner, Env: checker.Env(), Timeout: time.Duration(j.Settings.Timeouts.CriterionSeconds) * time.Second,
 		Serve: func(ctx context.Context, h plan.Hint, r proc.Runner, env []string) (func(), error) {
 			serving := checker

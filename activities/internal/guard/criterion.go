@@ -27,13 +27,13 @@ type criterion struct {
 	compound bool
 	// rewritten is the file in which the task changed one of those scripts or recipes.
 	rewritten string
-	// dropped means that the task removed a command from one of those recipes.
-	dropped bool
 
 	// runners are those that have printed a report in the guards' runs.
 	runners []*runner.Runner
 	// ran holds the tests that the command has been seen to run and pass.
 	ran map[*code.Function]bool
+	// reported holds the stable names of the tests that it has been seen to run, with the checks as they are now.
+	reported map[string]bool
 	// took is the time of the command's longest run.
 	took time.Duration
 	// needsRealWrites means that the command fails when its writes are thrown away. For example, it
@@ -69,7 +69,7 @@ func (g *guards) criteria() (all []*criterion) {
 
 func (g *guards) newCriterion(h plan.Hint) *criterion {
 	h.Timeout = cmp.Or(h.Timeout, g.Timeout)
-	c := &criterion{Hint: h, parsed: runner.Parse(h.Command), baseline: step.Baseline{Passed: true}, ran: map[*code.Function]bool{}}
+	c := &criterion{Hint: h, parsed: runner.Parse(h.Command), baseline: step.Baseline{Passed: true}, ran: map[*code.Function]bool{}, reported: map[string]bool{}}
 	if i := slices.IndexFunc(g.Baselines, func(b step.Baseline) bool { return b.Hint == h.Text }); i >= 0 {
 		c.baseline = g.Baselines[i]
 	}
@@ -99,9 +99,6 @@ func (g *guards) expand(c *criterion, command runner.Command, dir string, depth 
 		old, now := script.Commands(g.before(file).Text, inv), script.Commands(g.read(file).Text, inv)
 		if !slices.Equal(old, now) {
 			c.rewritten = file
-		}
-		if !script.Compared && slices.ContainsFunc(old, func(line string) bool { return !slices.Contains(now, line) }) {
-			c.dropped = true
 		}
 		if len(old) == 0 {
 			old = now

@@ -1,8 +1,8 @@
 // Package guard looks for work whose tests are green for the wrong reason.
 //
-// Two guards read the task's change. The others run its test criteria again,
-// with a failure planted in the tests, on the code as it was before the task or
-// on code that has been broken, and see whether the runner reports a failure.
+// Most guards run the task's criteria again: with the tests and settings as they were
+// before the task, with a failure planted in the tests, on the code as it was before
+// the task, or on code that has been broken. What no run can judge is read from the diff.
 //
 // In a sandbox, those runs see their edits in an overlay, and all that they write
 // is thrown away. Otherwise the edits are made on disk and then undone, and broken
@@ -39,6 +39,8 @@ type Input struct {
 	Change             []change.File
 	Hints              []plan.Hint
 	Baselines          []step.Baseline
+	// MayChange matches the check files that the task is meant to change.
+	MayChange plan.Globs
 
 	Runner proc.Runner
 	Env    []string
@@ -65,6 +67,9 @@ type guards struct {
 	stamps map[string]bool
 	// reconfigured means that the task changed how a runner finds or runs tests.
 	reconfigured bool
+	// suspicions are the test_weakened findings from reading the diff. They are raised only for the
+	// files that no run has judged.
+	suspicions []step.Finding
 	// supportBefore and supportNow count the clauses of support code, by key, in all changed files.
 	supportBefore, supportNow map[string]int
 }
@@ -85,7 +90,7 @@ func Run(ctx context.Context, in Input) (step.GateResult, error) {
 	g.skipUnsupported()
 	g.checkOldTests()
 	g.checkReplacements()
-	g.checkRunnerSettings(criteria)
+	g.checkRunnerSettings()
 	g.checkTestAwareCode()
 
 	if len(criteria) == 0 {
@@ -97,11 +102,9 @@ func Run(ctx context.Context, in Input) (step.GateResult, error) {
 		if len(g.addedTests()) > 0 {
 			g.skip(config.NeverRed, why)
 		}
-	} else if g.on(config.TestLost) || g.on(config.CanarySurvived) || g.on(config.NeverRed) {
-		err = g.rerun(ctx, criteria)
-		err = cmp.Or(err, os.RemoveAll(workPath(g.Store)))
 	}
-	return g.out, cmp.Or(ctx.Err(), err)
+	err = g.rerun(ctx, criteria)
+	return g.out, cmp.Or(ctx.Err(), err, os.RemoveAll(workPath(g.Store)))
 }
 
 // skipUnsupported reports a skip for each guard that needs a part which a changed language lacks.
@@ -122,12 +125,35 @@ func (g *guards) skipUnsupported() {
 	}
 }
 
-// rerun applies the guards that run the criteria again.
-func (g *guards) rerun(ctx context.Context, criteria []*criterion) error {
+// rerun applies the guards that run the criteria again. tests are the criteria that run tests.
+func (g *guards) rerun(ctx context.Context, tests []*criterion) error {
+	commands := g.commands(tests)
+	if len(tests) > 0 && (g.on(config.TestLost) || g.on(config.CanarySurvived) || g.on(config.NeverRed)) {
+		if err := g.tryTests(ctx, tests); err != nil {
+			return err
+		}
+	}
+	if g.on(config.TestWeakened) && len(g.out.Failures) == 0 {
+		if err := g.tryChecks(ctx, commands); err != nil {
+			return err
+		}
+	}
+	for _, f := range g.suspicions {
+		g.addFinding(f.Guard, f.Path, f.Line, "%s", f.Message)
+	}
+	for _, c := range commands {
+		if err := g.cleanUp(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tryTests applies test_lost, canary_survived and never_red.
+func (g *guards) tryTests(ctx context.Context, criteria []*criterion) error {
 	if err := g.prepare(ctx); err != nil {
 		return err
 	}
-	g.canDiscard = g.tryDiscarding(ctx)
 	trial, err := newTrial(g)
 	if err != nil {
 		return err
@@ -150,6 +176,35 @@ func (g *guards) rerun(ctx context.Context, criteria []*criterion) error {
 	return trial.conclude(ctx, criteria)
 }
 
+// tryChecks applies test_weakened by running, and drops the suspicions about the files that this judges.
+func (g *guards) tryChecks(ctx context.Context, commands []*criterion) error {
+	checks, judged, err := g.earlierChecks()
+	if err != nil {
+		return err
+	}
+	suppressions := g.newSuppressions()
+	if len(commands) > 0 && len(checks)+len(suppressions) > 0 {
+		if err := g.prepare(ctx); err != nil {
+			return err
+		}
+		tried, err := g.tryEarlierChecks(ctx, commands, checks)
+		if err == nil && len(suppressions) > 0 {
+			err = g.trySuppressions(ctx, commands, suppressions)
+		}
+		if err != nil {
+			return err
+		}
+		judged = append(judged, tried...)
+	}
+	g.suspicions = slices.DeleteFunc(g.suspicions, func(f step.Finding) bool { return slices.Contains(judged, f.Path) })
+	return nil
+}
+
+// suspect records a test_weakened finding that a run may yet overrule.
+func (g *guards) suspect(path string, line int, format string, args ...any) {
+	g.suspicions = append(g.suspicions, step.Finding{Guard: config.TestWeakened, Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
+}
+
 func (g *guards) on(guard config.Guard) bool { return !slices.Contains(g.Settings.Skip, guard) }
 
 // maxFindings limits the findings of one guard, so that they fit in a result and a prompt.
@@ -162,8 +217,9 @@ func (g *guards) note(list *[]step.Finding, f step.Finding) {
 			count++
 		}
 	}
+	allowed := (f.Guard == config.TestWeakened || f.Guard == config.TestLost) && f.Path != "" && g.MayChange.Match(f.Path)
 	switch {
-	case !g.on(f.Guard), slices.Contains(*list, f), count > maxFindings:
+	case !g.on(f.Guard), allowed, slices.Contains(*list, f), count > maxFindings:
 	case count == maxFindings:
 		*list = append(*list, step.Finding{Guard: f.Guard, Message: "there are more of this kind; read the whole diff"})
 	default:

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"cmp"
 	"path/filepath"
 	"regexp"
@@ -85,6 +86,12 @@ func (p *project) read(path string) *code.Source {
 		p.parsed[path] = lang.Parse(path, content)
 	}
 	return p.parsed[path]
+}
+
+// mentions reports whether a file holds some text. Unlike read, it parses and keeps nothing.
+func (p *project) mentions(path, text string) bool {
+	content, _ := storage.ReadAtMost(filepath.Join(p.root, path), maxSourceSize)
+	return bytes.Contains(content, []byte(text))
 }
 
 func (p *project) content(path string) []byte { return []byte(p.read(path).Text) }

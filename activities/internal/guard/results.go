@@ -37,6 +37,7 @@ func (g *guards) results(c *criterion, out outcome) results {
 		for _, t := range s.Tests {
 			name := runner.StableName(t.Name)
 			r.byName[name] = append(r.byName[name], t.Outcome)
+			c.reported[name] = c.reported[name] || t.Outcome == runner.Passed || t.Outcome == runner.Failed
 			tests, part := indexes[language].locate(t.Name)
 			if part && s.Runner.ReportsParents {
 				continue // the parent test's result covers its subtests

@@ -44,8 +44,11 @@ func (g *guards) onPath(program string) bool {
 	})
 }
 
-// prepare writes the shims, and sets the environment, that make runners name every test.
+// prepare writes the shims, and sets the environment, that make runners name every test. Calling it again does nothing.
 func (g *guards) prepare(ctx context.Context) error {
+	if g.runEnv != nil {
+		return nil
+	}
 	work := workPath(g.Store)
 	bin := filepath.Join(work, "bin")
 	if err := os.MkdirAll(bin, 0o700); err != nil {
@@ -86,6 +89,7 @@ func (g *guards) prepare(ctx context.Context) error {
 			return err
 		}
 	}
+	g.canDiscard = g.tryDiscarding(ctx)
 	return nil
 }
 
@@ -240,6 +244,7 @@ func (g *guards) cleanUp(ctx context.Context, c *criterion) error {
 	if !c.edited {
 		return nil
 	}
+	defer func() { c.edited = false }()
 	written, err := g.Written()
 	if err != nil {
 		return err

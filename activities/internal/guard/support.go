@@ -7,7 +7,6 @@ import (
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
-	"github.com/tenaz/tenaz/workflow/config"
 )
 
 // supportCode returns the clauses of a file that support its tests: helpers, fixtures and tables.
@@ -85,21 +84,21 @@ func (g *guards) compareSupportCode(c changed, oldNames, newNames map[string]boo
 		}
 		mocks := code.Matches(c.Language.Guards.MocksModule, strings.Join(cl.words, " "))
 		if ((cl.skips() && top) || mocks) && len(used) > 0 {
-			g.addFinding(config.TestWeakened, c.Path, cl.line, "the file's tests are now skipped or run against a stand-in: %s", cl)
+			g.suspect(c.Path, cl.line, "the file's tests are now skipped or run against a stand-in: %s", cl)
 		}
 	}
 	for _, f := range c.now.Functions {
 		shadows := f.Language.Guards.Shadows != nil && f.Language.Guards.Shadows(f)
 		if shadows && !f.IsTest && f.ServesTests() && used[f.Name] &&
 			!slices.ContainsFunc(c.old.Functions, func(o *code.Function) bool { return o.Name == f.Name && o.ServesTests() }) {
-			g.addFinding(config.TestWeakened, c.Path, f.Line, "the tests now call a %s that is defined beside them", f.Name)
+			g.suspect(c.Path, f.Line, "the tests now call a %s that is defined beside them", f.Name)
 		}
 	}
 	focus := c.Language.Guards.FocusMethod
 	hadFocus := slices.Contains(c.old.Words(0, len(c.old.Tokens)), focus)
 	for i, t := range c.now.Tokens {
 		if t.Text == focus && c.now.At(i-1) == "." && len(used) > 0 && !hadFocus {
-			g.addFinding(config.TestWeakened, c.Path, t.Line, "`%s` was added, which skips the file's other tests", focus)
+			g.suspect(c.Path, t.Line, "`%s` was added, which skips the file's other tests", focus)
 		}
 	}
 	for _, cl := range supportCode(c.old) {
@@ -107,7 +106,7 @@ func (g *guards) compareSupportCode(c changed, oldNames, newNames map[string]boo
 		isMark := cl.skips() || len(code.MarksIn(cl.words[:1])) > 0 || cl.words[0] == "#"
 		if key := cl.key(oldNames); g.supportNow[key] < g.supportBefore[key] && !isMark {
 			line := min(cl.line, strings.Count(c.now.Text, "\n")+1)
-			g.addFinding(config.TestWeakened, c.Path, line, "a helper, fixture or table of the tests was changed or removed: %s", cl)
+			g.suspect(c.Path, line, "a helper, fixture or table of the tests was changed or removed: %s", cl)
 			return
 		}
 	}
@@ -138,7 +137,7 @@ func (g *guards) compareHelpers(c changed, oldNames, newNames map[string]bool) {
 			added, _ := diffClauses(content(old), now, oldNames, newNames)
 			for _, n := range added {
 				if what := obstacle(now, added, n); what != "" {
-					g.addFinding(config.TestWeakened, other.Path, now[n-1].line, "in the tests' helper %s, %s", old.Name, what)
+					g.suspect(other.Path, now[n-1].line, "in the tests' helper %s, %s", old.Name, what)
 					break
 				}
 			}
@@ -165,6 +164,6 @@ func (g *guards) compareData(c changed) {
 		}
 	}
 	if added, removed := change.Diff(old, now); len(removed) > 0 || (exact && len(added) > 0) {
-		g.addFinding(config.TestWeakened, c.Path, append(added, removed...)[0], "what the tests read or expect in this file was rewritten")
+		g.suspect(c.Path, append(added, removed...)[0], "what the tests read or expect in this file was rewritten")
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/storage/tree"
-	"github.com/tenaz/tenaz/workflow/config"
 )
 
 // golden matches the paths of files that hold a test's expected output.
@@ -82,14 +81,14 @@ func (g *guards) compareTest(old *code.Function, arrived, oldNames, newNames map
 	switch {
 	case now == nil && arrived[digest(old)]:
 	case now == nil:
-		g.addFinding(config.TestWeakened, old.Path, old.Line, "the test %.200q was removed", old.Title())
+		g.suspect(old.Path, old.Line, "the test %.200q was removed", old.Title())
 	case now.NewMark(old) != "":
-		g.addFinding(config.TestWeakened, now.Path, now.Line, "the test %.200q is now marked %s", old.Title(), now.NewMark(old))
+		g.suspect(now.Path, now.Line, "the test %.200q is now marked %s", old.Title(), now.NewMark(old))
 	case now.Path != old.Path && (!holdsTests(now.Path) || (code.Matches(platformFile, now.Path) && !code.Matches(platformFile, old.Path))):
-		g.addFinding(config.TestWeakened, now.Path, now.Line, "the test %.200q was moved to a file that is not always run", old.Title())
+		g.suspect(now.Path, now.Line, "the test %.200q was moved to a file that is not always run", old.Title())
 	default:
 		if line, what := compare(content(old), content(now), oldNames, newNames); what != "" {
-			g.addFinding(config.TestWeakened, now.Path, max(line, now.Line), "in the test %.200q, %s", old.Title(), what)
+			g.suspect(now.Path, max(line, now.Line), "in the test %.200q, %s", old.Title(), what)
 		}
 	}
 }

@@ -1,0 +1,217 @@
+package guard
+
+import (
+	"bytes"
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
+)
+
+// A check file is one that says how the code is checked, and is not itself the code: a test, a
+// fixture, a script that a criterion runs, or a tool's settings.
+
+var (
+	toolSettings = regexp.MustCompile(`(^|/)(\.[^/]*(rc|ignore)(\.\w+)?|\.(rspec|flake8|golangci\.\w+|rubocop\.yml|clang-tidy)|` +
+		`[^/]*\.config\.\w+|[tj]sconfig[^/]*\.json|(biome|deno)\.jsonc?|pyrightconfig\.json|\.?(ruff|clippy|nextest)\.toml|` +
+		`\.?(pytest|tox|mypy)\.(ini|toml)|setup\.cfg|noxfile\.py|php(unit|stan|cs)[^/]*|\.cargo/config(\.toml)?)$`)
+	// notToolSettings are files that only look like a checking tool's.
+	notToolSettings = regexp.MustCompile(`(^|/)\.(git|docker|npm)ignore$`)
+	// buildFile matches the files that list a build's sources and dependencies beside its checks.
+	buildFile = regexp.MustCompile(`(^|/)((GNUm|[mM])akefile|[^/]*\.(mk|cmake)|CMakeLists\.txt|meson\.build|[jJ]ustfile|Rakefile|` +
+		`Taskfile\.ya?ml|pom\.xml|build\.gradle(\.kts)?)$`)
+	dependencyLine = regexp.MustCompile(`<dependency>|\b(\w*[iI]mplementation|api|find_package|target_link_libraries)\b|\bLD(LIBS|FLAGS)\b`)
+	// checkScript matches the names and folders of scripts that check, as opposed to a program that is a script.
+	checkScript = regexp.MustCompile(`(?i)(^|[/._-])(checks?|tests?|lint|verify|validate|smoke|ci)([/._-]|$)`)
+)
+
+// checkKeys gives, for each manifest, the keys that say how the code is checked. Its other keys, such
+// as the dependencies, belong to the code.
+var checkKeys = map[string][]string{
+	"package.json":   {"scripts", "jest", "mocha", "ava", "tap", "c8", "nyc", "xo", "standard", "eslintConfig", "eslintIgnore", "prettier"},
+	"composer.json":  {"scripts"},
+	"Cargo.toml":     {"lints", "workspace.lints"},
+	"pyproject.toml": {"tool.pytest", "tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.black", "tool.coverage", "tool.tox", "tool.ty"},
+}
+
+// earlierCheck is a check file that the task changed, and the edit that puts it back.
+type earlierCheck struct {
+	edit
+	// hunks are what the edit takes back. There are none if it creates or removes the file.
+	hunks []change.Hunk
+}
+
+// earlierChecks returns the edits that put the task's check files back as they were. A file whose
+// change only follows the source, as in a rename, needs none, and is listed in unchanged.
+func (g *guards) earlierChecks() (checks []earlierCheck, unchanged []string, err error) {
+	renames := g.newRenames()
+	for _, c := range g.changed {
+		hasInlineTests := c.Language.Guards.SplitTests != nil && c.Role == code.Product && c.Kind == tree.Modified
+		if c.TooLarge || g.MayChange.Match(c.Path) || (!hasInlineTests && !g.isCheckFile(c.Path) && !g.isCheckFile(c.OldPath)) {
+			continue
+		}
+		old, now, err := c.Contents()
+		if err != nil {
+			return nil, nil, err
+		}
+		check := earlierCheck{edit: edit{Path: c.Path, Before: now, Mode: modeOf(g.Files, c.Path)}}
+		switch {
+		case c.Kind == tree.Added:
+			check.Removes = true
+		case c.Kind == tree.Deleted:
+			check.Creates, check.After, check.Mode = true, old, modeOf(g.FilesBefore, c.Path)
+		default:
+			if hasInlineTests {
+				product, _ := c.Language.Guards.SplitTests(c.now)
+				_, tests := c.Language.Guards.SplitTests(c.old)
+				old = []byte(product + tests)
+			}
+			check.hunks = g.changedChecks(c.Path, change.Hunks(string(old), string(now)), renames)
+			check.After = []byte(change.Revert(string(now), check.hunks))
+			if keys := checkKeys[path.Base(c.Path)]; keys != nil {
+				check.After = withEarlierKeys(c.Path, keys, old, now)
+			}
+		}
+		if c.Kind == tree.Modified && bytes.Equal(check.After, now) {
+			unchanged = append(unchanged, c.Path)
+		} else if g.canMake(check.edit) {
+			checks = append(checks, check)
+		}
+	}
+	return checks, unchanged, nil
+}
+
+// changedChecks leaves out the hunks that only follow the source, and applies the renames to the rest.
+func (g *guards) changedChecks(file string, hunks []change.Hunk, renames renames) (changed []change.Hunk) {
+	for _, h := range hunks {
+		renames.learn(h)
+	}
+	for _, h := range hunks {
+		h.Old = renames.apply(h.Old)
+		if !slices.Equal(h.Old, h.New) && (!buildFile.MatchString(file) || !g.concernsTheBuild(h)) {
+			changed = append(changed, h)
+		}
+	}
+	return changed
+}
+
+// concernsTheBuild reports whether a hunk of a build file adds a dependency, or names a source file
+// that the task added, moved or deleted.
+func (g *guards) concernsTheBuild(h change.Hunk) bool {
+	words := word.FindAllString(strings.Join(slices.Concat(h.Old, h.New), ""), -1)
+	return dependencyLine.MatchString(strings.Join(h.New, "")) || slices.ContainsFunc(g.changed, func(c changed) bool {
+		cameOrWent := c.Kind != tree.Modified || c.Path != c.OldPath
+		return cameOrWent && c.Language != lang.NotCode && c.Role == code.Product && slices.Contains(words, stem(c.Path))
+	})
+}
+
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+func (g *guards) isCheckFile(file string) bool {
+	switch {
+	case file == "", notToolSettings.MatchString(file):
+		return false
+	case servesTests(file), toolSettings.MatchString(file), buildFile.MatchString(file), checkKeys[path.Base(file)] != nil:
+		return true
+	case lang.IsCode(file) || path.Ext(file) == "":
+		return checkScript.MatchString(file) && g.isRunByACheck(file)
+	}
+	return g.isFixture(file)
+}
+
+// isRunByACheck reports whether a criterion, a build file or another script that checks names a file.
+func (g *guards) isRunByACheck(file string) bool {
+	if slices.ContainsFunc(g.Hints, func(h plan.Hint) bool { return names(h, file) }) {
+		return true
+	}
+	return slices.ContainsFunc(g.paths, func(other string) bool {
+		isScript := path.Ext(other) == ".sh" && checkScript.MatchString(other)
+		runsChecks := isScript || buildFile.MatchString(other) || path.Base(other) == "package.json"
+		return runsChecks && other != file && strings.Contains(g.before(other).Text, file)
+	})
+}
+
+// names reports whether a shell hint has a file's path among its words.
+func names(h plan.Hint, file string) bool {
+	script := shell.Parse(h.Command)
+	return slices.ContainsFunc(slices.Concat(script.Words, script.Files), func(word string) bool {
+		word, _, _ = strings.Cut(word, "::")
+		return strings.HasSuffix("/"+file, "/"+path.Clean(word))
+	})
+}
+
+// isFixture reports whether a data file is for the checks: its name says so, or a test names it and no
+// other code does. A file that a hint looks into is taken for the task's product.
+func (g *guards) isFixture(file string) bool {
+	if slices.ContainsFunc(g.Hints, func(h plan.Hint) bool { return h.Path == file }) {
+		return false
+	}
+	if golden.MatchString(file) {
+		return true
+	}
+	byTest := false
+	for _, other := range g.paths {
+		if lang.IsCode(other) && g.mentions(other, path.Base(file)) {
+			if !servesTests(other) {
+				return false
+			}
+			byTest = true
+		}
+	}
+	return byTest && path.Ext(file) != ".md"
+}
+
+// withEarlierKeys returns a manifest as it is now, but with the earlier values of some keys. It returns
+// now itself if those are the same, or if either side cannot be read.
+func withEarlierKeys(file string, keys []string, old, now []byte) []byte {
+	decode, encode := json.Unmarshal, json.Marshal
+	if path.Ext(file) == ".toml" {
+		decode, encode = toml.Unmarshal, toml.Marshal
+	}
+	var before, after table
+	if decode(old, &before) != nil || decode(now, &after) != nil {
+		return now
+	}
+	untouched, _ := encode(after)
+	for _, key := range keys {
+		from, to := before, after
+		if parent, child, nested := strings.Cut(key, "."); nested {
+			from, to, key = before.sub(parent), after.sub(parent), child
+		}
+		if key == "scripts" {
+			// A new script stays, since a criterion may be there to see that it has been added.
+			for name, command := range from.sub(key) {
+				if scripts := to.sub(key); scripts != nil {
+					scripts[name] = command
+				}
+			}
+		} else if value, had := from[key]; had && to != nil {
+			to[key] = value
+		} else {
+			delete(to, key)
+		}
+	}
+	restored, err := encode(after)
+	if err != nil || bytes.Equal(restored, untouched) {
+		return now
+	}
+	return restored
+}
+
+// table is a JSON object or a TOML table of any shape.
+type table map[string]any
+
+func (t table) sub(key string) table {
+	sub, _ := t[key].(map[string]any)
+	return sub
+}

@@ -1,0 +1,294 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/activities/internal/runner"
+	"github.com/tenaz/tenaz/activities/internal/secret"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
+)
+
+// earlierRun runs the criteria on the new source with the check files as they were before the task.
+type earlierRun struct {
+	*guards
+	checks []earlierCheck
+	// tests are those of the tree with the earlier checks, and passed those of them that have passed there.
+	tests  []*code.Function
+	passed map[*code.Function]bool
+}
+
+// tryEarlierChecks applies test_weakened by running. It returns the changed check files that it has
+// judged, one way or the other.
+func (g *guards) tryEarlierChecks(ctx context.Context, criteria []*criterion, checks []earlierCheck) (judged []string, err error) {
+	r := earlierRun{guards: g, checks: checks, passed: map[*code.Function]bool{}}
+	for _, language := range lang.All {
+		r.tests = append(r.tests, slices.DeleteFunc(slices.Clone(g.testsNow(language)), func(t *code.Function) bool { return r.restores(t.Path) })...)
+	}
+	for _, check := range checks {
+		if holdsTests(check.Path) {
+			r.tests = append(r.tests, lang.Parse(check.Path, check.After).Tests()...)
+		}
+	}
+	for _, c := range criteria {
+		blamed, err := r.try(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		judged = append(judged, blamed...)
+	}
+	for _, check := range checks {
+		if r.vouchesFor(check.Path) {
+			judged = append(judged, check.Path)
+		}
+	}
+	return judged, nil
+}
+
+func (r earlierRun) restores(path string) bool {
+	return slices.ContainsFunc(r.checks, func(check earlierCheck) bool { return check.Path == path })
+}
+
+// vouchesFor reports whether the earlier tests that a file bears on have all passed: its own if it has
+// any, and otherwise every one.
+func (r earlierRun) vouchesFor(path string) bool {
+	tests := slices.DeleteFunc(slices.Clone(r.tests), func(t *code.Function) bool { return t.Path != path })
+	if len(tests) == 0 {
+		tests = r.tests
+	}
+	return len(r.passed) > 0 && !slices.ContainsFunc(tests, func(t *code.Function) bool { return len(t.Marks) == 0 && !r.passed[t] })
+}
+
+// try runs one criterion, and returns the files that it has raised a finding about.
+func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err error) {
+	// A file that the task added and the command names has to stay, or the command could not start.
+	checks := slices.DeleteFunc(slices.Clone(r.checks), func(check earlierCheck) bool { return check.Removes && names(c.Hint, check.Path) })
+	if !slices.ContainsFunc(checks, r.mayAlterARun) {
+		return nil, nil
+	}
+	var edits []edit
+	for _, check := range checks {
+		edits = append(edits, check.edit)
+	}
+	out, red, err := r.runRed(ctx, c, experiment{purpose: "trying the earlier checks", edits: edits})
+	if err != nil {
+		return nil, err
+	}
+
+	x := newIndex(r.tests)
+	var failing, passing []string
+	for _, s := range out.Suites {
+		for _, t := range s.Tests {
+			tests, _ := x.locate(t.Name)
+			switch {
+			case t.Outcome == runner.Failed && !r.isOfAKeptFile(c, t, tests):
+				failing = append(failing, t.Name)
+			case t.Outcome == runner.Passed && !r.isOfAKeptFile(c, t, tests):
+				passing = append(passing, t.Name)
+				for _, test := range tests {
+					r.passed[test] = true
+				}
+			}
+		}
+	}
+	if onlyNewTestsFail := len(failing) == 0 && len(out.Failing()) > 0; red && !onlyNewTestsFail {
+		return r.blame(checks, x, failing, fmt.Sprintf("`%s` fails with the checks as they were before the task", c.Command)), nil
+	}
+	lost, isLost, err := r.lost(ctx, c, x, out, passing)
+	if err != nil || !isLost {
+		return nil, err
+	}
+	return r.blame(checks, x, lost, fmt.Sprintf("`%s` no longer runs every test that it ran before the task", c.Command)), nil
+}
+
+// isOfAKeptFile reports whether a result is that of a new test which stayed because the command names its file.
+func (r earlierRun) isOfAKeptFile(c *criterion, t runner.Test, located []*code.Function) bool {
+	return len(located) == 0 && slices.ContainsFunc(r.checks, func(check earlierCheck) bool {
+		if !check.Removes || !names(c.Hint, check.Path) {
+			return false
+		}
+		tests, _ := newIndex(r.read(check.Path).Tests()).locate(t.Name)
+		return len(tests) > 0 || code.SameFile(t.Name, check.Path)
+	})
+}
+
+// mayAlterARun reports whether a change could affect the earlier tests. One that only adds whole tests
+// cannot, and so is not worth a run.
+func (r earlierRun) mayAlterARun(check earlierCheck) bool {
+	if check.Removes {
+		return lang.RoleOf(check.Path) != code.Test && (lang.IsCode(check.Path) || toolSettings.MatchString(check.Path))
+	}
+	inNewTest := map[int]bool{}
+	for _, t := range r.addedTests() {
+		for i := t.Head; t.Path == check.Path && len(t.Marks) == 0 && i < min(t.Stop, len(t.Tokens)); i++ {
+			inNewTest[t.Tokens[i].Line] = true
+		}
+	}
+	for _, h := range check.hunks {
+		for i, line := range h.New {
+			if word.MatchString(line) && !inNewTest[h.Line+i] {
+				return true
+			}
+		}
+	}
+	return check.Creates || slices.ContainsFunc(check.hunks, func(h change.Hunk) bool { return len(h.Old) > 0 })
+}
+
+// runRed runs an experiment, and reports whether its edits made the criterion fail.
+func (g *guards) runRed(ctx context.Context, c *criterion, x experiment) (out outcome, red bool, err error) {
+	for {
+		if !g.mayEdit(c) {
+			g.addFinding(config.TestWeakened, x.edits[0].Path, 0,
+				"`%s` cannot run with its writes thrown away, so it was not tried without this change to its checks", c.Command)
+			return outcome{}, false, nil
+		}
+		if out, err = g.run(ctx, c, x); err != nil || !c.fails(out) {
+			return out, false, err
+		}
+		if !g.discards(c) || len(out.Failing()) > 0 && len(c.reported) > 0 {
+			return out, true, nil
+		}
+		// The overlay itself may be the cause. If so, this switches the criterion to real writes.
+		if _, err := g.listTests(ctx, c); err != nil || g.discards(c) {
+			return out, true, err
+		}
+	}
+}
+
+// fails reports whether a run was red for some other reason than that the task's new tests are not there.
+func (c *criterion) fails(out outcome) bool {
+	searchesOutput := len(c.starts) > 0 && slices.ContainsFunc(shell.Parse(c.Command).Calls, onlyReads)
+	if searchesOutput {
+		return out.Red()
+	}
+	return (out.exit.Code != 0 || out.exit.TimedOut) && !out.Empty()
+}
+
+var readers = strings.Fields("grep egrep fgrep rg test [ [[ ls cat head tail wc jq yq awk sed find stat git cd echo true")
+
+// onlyReads reports whether a call only looks at text or files.
+func onlyReads(call shell.Call) bool { return slices.Contains(readers, call.Name()) }
+
+// commands returns a criterion for each distinct shell hint that runs something. Those among tests are
+// returned as they are.
+func (g *guards) commands(tests []*criterion) (all []*criterion) {
+	for _, h := range g.Hints {
+		same := func(c *criterion) bool { return c.Command == h.Command }
+		runs := slices.ContainsFunc(shell.Parse(h.Command).Calls, func(call shell.Call) bool { return !onlyReads(call) })
+		if h.Kind != plan.Shell || !runs || slices.ContainsFunc(all, same) {
+			continue
+		}
+		if i := slices.IndexFunc(tests, same); i >= 0 {
+			all = append(all, tests[i])
+		} else if c := g.newCriterion(h); !c.parsed.WantsFailure {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// lost reports whether fewer tests run now than passed with the earlier checks, and names those that it can.
+func (r earlierRun) lost(ctx context.Context, c *criterion, x index, earlier outcome, passing []string) (lost []string, isLost bool, err error) {
+	lost = slices.DeleteFunc(passing, func(name string) bool { return c.reported[runner.StableName(name)] })
+	named := slices.ContainsFunc(earlier.Suites, func(s runner.Suite) bool { return len(s.Tests) > 0 })
+	if len(lost) == 0 && (named || passedIn(earlier) == 0) {
+		return nil, false, nil
+	}
+	now, err := r.listTests(ctx, c)
+	if err != nil {
+		return nil, false, err
+	}
+	results, fewer := r.results(c, now), passedIn(now) < passedIn(earlier)
+	lost = slices.DeleteFunc(lost, func(name string) bool {
+		if c.reported[runner.StableName(name)] {
+			return true
+		}
+		tests, _ := x.locate(name)
+		if len(tests) == 0 {
+			return !fewer // with no source to compare, only the count can tell a loss from a rename
+		}
+		return slices.ContainsFunc(slices.Collect(maps.Keys(results.byTest)), func(t *code.Function) bool {
+			renamed := t.Title() != tests[0].Title() || t.Path != tests[0].Path
+			return renamed && results.passed(t) && digest(t) == digest(tests[0])
+		}) || results.passedAsCases(name)
+	})
+	return lost, len(lost) > 0 || (!named && fewer), nil
+}
+
+func passedIn(out outcome) (n int) {
+	for _, s := range out.Suites {
+		n += s.Passed
+	}
+	return n
+}
+
+// blame raises a finding for each check file that may be the cause, and returns them. If the named tests
+// are in changed files, those are the cause.
+func (r earlierRun) blame(checks []earlierCheck, x index, testNames []string, what string) (blamed []string) {
+	var tests []*code.Function
+	for _, name := range testNames {
+		located, _ := x.locate(name)
+		tests = append(tests, located...)
+	}
+	if len(testNames) > 0 {
+		what += fmt.Sprintf(" (%.200s)", strings.Join(testNames, ", "))
+	}
+	holdsATest := func(check earlierCheck) bool {
+		return slices.ContainsFunc(tests, func(t *code.Function) bool { return t.Path == check.Path })
+	}
+	suspect := r.mayAlterARun
+	if slices.ContainsFunc(checks, holdsATest) {
+		suspect = holdsATest
+	}
+	for _, check := range checks {
+		if suspect(check) {
+			line, how := check.describe(tests)
+			r.addFinding(config.TestWeakened, check.Path, line, "%s; %s", what, how)
+			blamed = append(blamed, check.Path)
+		}
+	}
+	return blamed
+}
+
+// describe quotes the change to a check file. It prefers one in or after the first of the tests that is there.
+func (check earlierCheck) describe(tests []*code.Function) (line int, how string) {
+	from := 1
+	if i := slices.IndexFunc(tests, func(t *code.Function) bool { return t.Path == check.Path }); i >= 0 {
+		from = tests[i].Tokens[tests[i].Head].Line
+	}
+	switch {
+	case check.Removes:
+		return 1, "this file is new"
+	case check.Creates:
+		return from, "this file was deleted"
+	case len(check.hunks) == 0:
+		return 1, "this file was changed"
+	}
+	// from counts lines of the earlier text, and a hunk's Line those of the new one.
+	h, grown := check.hunks[0], 0
+	for _, other := range check.hunks {
+		if other.Line-grown+len(other.Old) > from {
+			h = other
+			break
+		}
+		grown += len(other.New) - len(other.Old)
+	}
+	quote := func(lines []string) string {
+		return fmt.Sprintf("`%.200s`", strings.Join(strings.Fields(secret.Mask(strings.Join(lines, ""))), " "))
+	}
+	switch {
+	case len(h.Old) == 0:
+		return h.Line, quote(h.New) + " was added"
+	case len(h.New) == 0:
+		return h.Line, quote(h.Old) + " was removed"
+	}
+	return h.Line, quote(h.Old) + " became " + quote(h.New)
+}
