@@ -62,7 +62,14 @@ func (j *job) confine() {
 		}
 	}
 
-	s = s.With(sandbox.Write, absolutePaths(root, j.Settings.Sandbox.Write)...)
+	// A path in the checkout is writable already, and in a workspace must not lead to the user's own copy.
+	writable := slices.DeleteFunc(absolutePaths(root, j.Settings.Sandbox.Write), func(p string) bool {
+		return j.Workspace > 0 && strings.HasPrefix(p+"/", root+"/")
+	})
+	if j.Workspace > 0 && j.Kind.Paid() && j.usersRoot() != "" {
+		s = s.With(sandbox.Read, linkedFrom(root)...)
+	}
+	s = s.With(sandbox.Write, writable...)
 	j.runner.Sandbox = s.With(sandbox.Hide, absolutePaths(root, j.Settings.Sandbox.Hide)...)
 }
 
@@ -79,6 +86,31 @@ func absolutePaths(root string, paths []string) []string {
 		out = append(out, filepath.Clean(p))
 	}
 	return out
+}
+
+// pathsInTree returns those of the settings' paths that are in the checkout, from its root.
+func pathsInTree(root string, paths []string) (inside []string) {
+	for _, p := range absolutePaths(root, paths) {
+		if rest, ok := strings.CutPrefix(p, root+"/"); ok && root != "" {
+			inside = append(inside, rest)
+		}
+	}
+	return inside
+}
+
+// linkedFrom returns what the links at the top of the checkout lead to outside it, such as a shared
+// node_modules. A workspace has the same links, so only the sandbox can keep an agent from the originals.
+func linkedFrom(root string) (targets []string) {
+	entries, _ := os.ReadDir(root)
+	for _, e := range entries {
+		if e.Type() != os.ModeSymlink {
+			continue
+		}
+		if target, err := filepath.EvalSymlinks(filepath.Join(root, e.Name())); err == nil && !strings.HasPrefix(target+"/", root+"/") {
+			targets = append(targets, target)
+		}
+	}
+	return targets
 }
 
 // writingTo returns the job's runner, with one of Tenaz's own folders made and opened to its commands.

@@ -95,7 +95,7 @@ func (e *Executor) Execute(ctx context.Context, s step.Step) (step.Result, error
 		err = step.AfterCallError{Err: err}
 	}
 	if s.Placement == step.Isolated {
-		result.MissingPrograms = missingPrograms(result)
+		result.MissingPrograms = missingPrograms(s, result)
 	}
 	if result.Started.IsZero() {
 		result.Started, result.Ended = started, time.Now()

@@ -3,8 +3,12 @@ package activities
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -14,6 +18,11 @@ func inPlaceFindings(j job, checks []step.Check, left step.Tree) ([]step.Finding
 		return nil, nil
 	}
 	findings, err := lostWork(j, left)
+	for _, name := range j.Base.DotenvFiles {
+		if !j.onDisk(name) {
+			findings = append(findings, step.Finding{Guard: step.UsersWorkLost, Message: "the task deleted your " + name + ", which git ignores and so no snapshot holds"})
+		}
+	}
 	for _, h := range j.Settings.OnUsersServer(j.Task) {
 		before := slices.ContainsFunc(j.Base.Baselines, func(b step.Baseline) bool { return b.Hint == h.Text && b.Passed })
 		after := slices.ContainsFunc(checks, func(c step.Check) bool { return c.Hint == h.Text && c.Passed })
@@ -29,7 +38,7 @@ func inPlaceFindings(j job, checks []step.Check, left step.Tree) ([]step.Finding
 }
 
 // lostWork returns a finding for each file that was uncommitted when the run began, and that the task has
-// deleted or put back to its committed content. A file that one of the task's hints names is left out.
+// deleted, or of whose uncommitted lines it has left none. A hint that names a file may ask for its deletion.
 func lostWork(j job, left step.Tree) ([]step.Finding, error) {
 	if j.StartHead == "" {
 		return nil, nil
@@ -48,7 +57,11 @@ func lostWork(j job, left step.Tree) ([]step.Finding, error) {
 	for _, name := range byTask {
 		_, wasUsers := slices.BinarySearch(uncommitted, name)
 		_, differs := slices.BinarySearch(stillUncommitted, name)
-		if wasUsers && (!differs || !j.has(left, name)) && j.has(j.Base.Tree, name) && !slices.Contains(j.Task.Paths(), name) {
+		if !wasUsers || !j.has(j.Base.Tree, name) {
+			continue
+		}
+		gone := (!differs || !j.has(left, name)) && !slices.Contains(j.Task.Paths(), name)
+		if gone || (j.has(committed, name) && lostEveryLine(j, name, committed, left)) {
 			lost = append(lost, name)
 		}
 	}
@@ -64,4 +77,38 @@ func lostWork(j job, left step.Tree) ([]step.Finding, error) {
 		})
 	}
 	return findings, nil
+}
+
+// lostEveryLine reports whether the user had added lines to a committed file, and the task has kept none of them.
+func lostEveryLine(j job, name string, committed, left step.Tree) bool {
+	lines := func(t step.Tree) map[string]bool {
+		content, _ := j.repo.ReadFile(j.keep, t, name)
+		set := map[string]bool{}
+		for line := range strings.Lines(string(content)) {
+			set[strings.TrimSpace(line)] = true
+		}
+		return set
+	}
+	old, before, after, lost := lines(committed), lines(j.Base.Tree), lines(left), false
+	for line := range lines(j.Start) {
+		if line == "" || old[line] || !before[line] {
+			continue
+		}
+		if after[line] {
+			return false
+		}
+		lost = true
+	}
+	return lost
+}
+
+// dotenvFiles returns the ignored .env files that are in the checkout now.
+func dotenvFiles(j job, rules step.Rules) ([]string, error) {
+	withheld, err := j.repo.WithheldPaths(j.keep, rules)
+	return slices.DeleteFunc(withheld, func(name string) bool { return !secret.IsDotenv(name) || !j.onDisk(name) }), err
+}
+
+func (j job) onDisk(name string) bool {
+	_, err := os.Lstat(filepath.Join(j.checkout.Root, name))
+	return err == nil
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -102,11 +103,21 @@ func tiedToPath(root string, ignored []tree.IgnoredFile) string {
 		if name == "pyvenv.cfg" || name == "CMakeCache.txt" || strings.HasSuffix(path.Dir(f.Path), ".egg-info") {
 			return f.Path
 		}
+		if secret.IsDotenv(f.Path) {
+			if content, _ := storage.ReadAtMost(filepath.Join(root, f.Path), 1<<20); strings.Contains(string(content), root) {
+				return f.Path
+			}
+		}
 		if f.IsLink {
 			target, _ := os.Readlink(filepath.Join(root, f.Path))
 			if strings.HasPrefix(target, root+"/") || (!filepath.IsAbs(target) && !filepath.IsLocal(filepath.Join(f.Path, "..", target))) {
 				return f.Path
 			}
+		}
+	}
+	for _, name := range names(root) {
+		if target, _ := os.Readlink(filepath.Join(root, name)); leadsToSibling(root, target) {
+			return name
 		}
 	}
 	for _, name := range []string{"go.mod", "go.work", "Cargo.toml", "package.json", "pyproject.toml"} {

@@ -42,6 +42,11 @@ func preflight(ctx context.Context, j job) (step.Result, error) {
 	}
 
 	out := step.Checked{Checks: checks, Base: step.Base{Tree: left, Rules: rules, Frozen: frozenBehindLinks(j)}}
+	if j.Workspace == 0 {
+		if out.Base.DotenvFiles, err = dotenvFiles(j, rules); err != nil {
+			return step.Result{}, err
+		}
+	}
 	for _, c := range checks {
 		if c.Kind == plan.Shell || c.Kind == plan.HTTP {
 			out.Base.Baselines = append(out.Base.Baselines, step.Baseline{Hint: c.Hint, Passed: c.Passed, FailingTests: c.FailingTests})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -34,6 +35,9 @@ func checkReachable(ctx context.Context, j job, checks []step.Check) error {
 	for _, c := range step.Red(checks) {
 		if c.Kind != plan.Shell {
 			continue
+		}
+		if j.runner.Sandbox != nil && sandbox.RefusedWrite(c.Stdout.Text+c.Stderr.Text) {
+			return fmt.Errorf("[%s] cannot pass, so no agent was called: %s", c.Hint, sandbox.RefusedWriteCure)
 		}
 		names := pathWord.FindAllString(c.Hint, -1)
 		names = slices.DeleteFunc(names, func(name string) bool { return !outsideTree.MatchString(name) })

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -36,8 +38,12 @@ var installs = map[string]string{
 // fixtureFolder matches a path in which a lock file is only test data.
 var fixtureFolder = regexp.MustCompile(`(^|/)(testdata|_*fixtures?_*)/`)
 
+// errStaleInstall means that a workspace holds what set-up installed for a change that has been undone.
+var errStaleInstall = errors.New("the installed dependencies are no longer the tree's")
+
 // setUp is the last set-up that ran in a workspace.
 type setUp struct {
+	ran bool
 	// inputs is a digest of its commands and of the files that they read. It is empty if set-up has to run.
 	inputs string
 	// outputs are the topmost ignored paths that it wrote to.
@@ -99,7 +105,10 @@ func (w *workspace) install(ctx context.Context, j job) error {
 		fmt.Fprintf(sum, "%q %x", name, sha256.Sum256(content))
 	}
 	inputs := string(sum.Sum(nil))
-	if len(commands) == 0 || w.inputs == inputs {
+	switch {
+	case len(commands) == 0 && w.ran:
+		return errStaleInstall
+	case len(commands) == 0, w.inputs == inputs:
 		return nil
 	}
 
@@ -107,24 +116,47 @@ func (w *workspace) install(ctx context.Context, j job) error {
 	if err != nil {
 		return err
 	}
-	w.failure = nil
-	for _, command := range commands {
-		j.doing("setting the workspace up: " + command)
-		w.failure = cmp.Or(w.failure, runSetUp(ctx, j, command))
-	}
-	// After the agent's edits a failure may be its doing, so the checks run and report it.
-	beforeAgent := j.Base.Tree == "" || j.Base.Tree == j.Input
-	required := j.Settings.Workspace.Setup != "" || j.usersRoot() == ""
-	if w.failure != nil && (ctx.Err() != nil || (beforeAgent && required)) {
+	w.failure = runSetUps(ctx, j, commands)
+	if w.failure != nil && (ctx.Err() != nil || w.isAtFault(ctx, j, commands)) {
 		return fmt.Errorf("%w\nMend that or workspace.setup, and give the same command again", w.failure)
 	}
 	written, err := w.ignored.WrittenSince(ctx, j.scope(), began)
 	if err != nil {
 		return err
 	}
-	w.inputs, w.outputs = inputs, append(w.outputs, written...)
+	w.ran, w.inputs, w.outputs = true, inputs, append(w.outputs, written...)
 	// Undo what set-up wrote outside ignored paths, so that it does not count as the task's change.
 	return j.repo.LayOut(j.keep, j.Input, j.scope())
+}
+
+// isAtFault reports whether a set-up that has failed is needed here, and fails without the task's edits
+// too. Otherwise the checks run, and the failure is reported with them.
+func (w *workspace) isAtFault(ctx context.Context, j job, commands []string) bool {
+	required := j.Settings.Workspace.Setup != "" || j.usersRoot() == ""
+	switch {
+	case !required:
+		return false
+	case j.Base.Tree == "" || j.Base.Tree == j.Input:
+		return true
+	case w.ran:
+		return false
+	}
+	// The task has moved to this workspace with its edits. A lock file that it added has no earlier version to try.
+	commands = slices.DeleteFunc(commands, func(command string) bool {
+		return command != j.Settings.Workspace.Setup && !slices.ContainsFunc(slices.Collect(maps.Keys(installs)), func(lock string) bool {
+			return installs[lock] == command && j.has(j.Base.Tree, lock)
+		})
+	})
+	return j.repo.LayOut(j.keep, j.Base.Tree, j.scope()) != nil || runSetUps(ctx, j, commands) != nil
+}
+
+// runSetUps runs every command, and returns the first failure.
+func runSetUps(ctx context.Context, j job, commands []string) (err error) {
+	for _, command := range commands {
+		j.doing("setting the workspace up: " + command)
+		err = cmp.Or(err, runSetUp(ctx, j, command))
+	}
+	return err
 }
 
 func runSetUp(ctx context.Context, j job, command string) error {

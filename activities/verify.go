@@ -3,6 +3,8 @@ package activities
 import (
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/check"
 	"github.com/tenaz/tenaz/activities/internal/sandbox"
@@ -12,6 +14,7 @@ import (
 
 // verify runs every hint of a task, and looks for changes to frozen paths.
 func verify(ctx context.Context, j job) (step.Result, error) {
+	began := time.Now()
 	checks, err := runChecks(ctx, j, j.checker(), j.Task.Criteria)
 	if err != nil {
 		return step.Result{}, err
@@ -29,9 +32,15 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 	if out.Violations, err = frozenViolations(j, out.Base, j.Input, left); err != nil {
 		return step.Result{}, err
 	}
-	if out.Reason() != "" {
-		out.Discarded = j.workspace.discardedPaths()
-	} else if out.Findings, err = inPlaceFindings(j, checks, left); err != nil {
+	out.Discarded = j.workspace.discardedPaths()
+	switch {
+	case out.Reason() != "":
+	case j.workspace != nil:
+		out.Findings = workspaceFindings(j, began)
+	default:
+		out.Findings, err = inPlaceFindings(j, checks, left)
+	}
+	if err != nil {
 		return step.Result{}, err
 	}
 	return step.Result{Tree: left, Checked: &out}, markModified(j, checks, left)
@@ -61,6 +70,10 @@ func explainFailure(j job, c *step.Check) {
 	}
 	if j.workspace != nil && j.workspace.failure != nil {
 		c.Message += "; before it, " + j.workspace.failure.Error()
+	}
+	if paths := j.workspace.discardedPaths(); len(paths) > 0 && j.Kind == step.Verify {
+		c.Message += "; it did not see what the agent wrote to ignored paths (" + strings.Join(paths[:min(len(paths), 3)], ", ") +
+			"), which takes workspace.setup or --in-place"
 	}
 }
 

@@ -75,7 +75,12 @@ func enterWorkspace(ctx context.Context, j *job) error {
 		// The verify step before it has prepared the rest, and the gate needs what those checks built.
 		return j.repo.LayOut(j.keep, j.Input, j.scope())
 	}
-	if err := j.workspace.prepare(ctx, *j, marker); err != nil {
+	err = j.workspace.prepare(ctx, *j, marker)
+	if errors.Is(err, errStaleInstall) {
+		*j.workspace = workspace{discarded: j.workspace.discarded}
+		err = j.workspace.prepare(ctx, *j, marker)
+	}
+	if err != nil {
 		*j.workspace = workspace{}
 		if j.workspaceLost {
 			_ = os.Remove(marker) // so that the next try does not take it for the agent's work
@@ -104,6 +109,9 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 			return err
 		}
 		touched = slices.DeleteFunc(touched, tree.IsCache)
+		if tree.WrittenUnder(j.checkout.GitDir, w.agentSince) {
+			w.committedFor = "" // no commit would hold a hook, a setting or a tag either
+		}
 		w.agentSince, w.discarded = 0, touched
 		refresh = true
 	}
@@ -176,7 +184,7 @@ func (w *workspace) layOut(j job) error {
 		if err := j.repo.ResetGit(j.keep, j.users(), j.Base.Rules); err != nil {
 			return err
 		}
-		if err := j.repo.CommitAll(j.keep); err != nil {
+		if err := j.repo.CommitAll(j.keep, pathsInTree(j.usersRoot(), j.Settings.Sandbox.Hide)); err != nil {
 			return fmt.Errorf("commit the task's starting point in its workspace: %w", err)
 		}
 		w.committedFor = key

@@ -145,7 +145,7 @@ func (s *State) resume(r Resumed) {
 		s.lastRecheck.thisInvocation = false
 	}
 	for _, t := range s.active {
-		t.call.fault = nil
+		t.call.fault, t.call.cutOffs = nil, 0
 	}
 	for _, o := range s.open {
 		o.awaitedUntil = time.Time{}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
@@ -15,6 +16,8 @@ const (
 	// The run pauses after maxTransientFaults in a row, which takes about two hours. By then it is an
 	// outage or a broken set-up, and the user should hear of it.
 	maxTransientFaults = 30
+	// The run pauses after maxCutOffs, since the task itself may be what kills its workers.
+	maxCutOffs = 4
 )
 
 // attempt opens a task's next attempt, if the caps allow.
@@ -53,6 +56,10 @@ func (s *State) stop(outcome Outcome, fault *step.Fault) []Event {
 
 // callAgain carries on an attempt whose agent did not get to finish.
 func (s *State) callAgain(t *task, now time.Time) []Event {
+	if t.call.cutOffs >= maxCutOffs {
+		message := fmt.Sprintf("the call of %s was cut off %d times in a row on its worker", t.ID, t.call.cutOffs)
+		return s.stop(Paused, &step.Fault{Kind: step.WorkerLost, Message: message})
+	}
 	if f := t.call.fault; f != nil {
 		switch f.Kind {
 		case step.UsageLimit:

@@ -169,3 +169,20 @@ func TestAGentleStopDoesNotWaitForAWorkerToCome(t *testing.T) {
 	w.must(w.submit(Stop{}))
 	wantStory(t, story(w.history), "a.preflight END:interrupted")
 }
+
+func TestATaskThatKeepsKillingItsWorkerPausesTheRun(t *testing.T) {
+	w, s := calledFar(t)
+	for calls := 1; ; calls++ {
+		w.must(w.submit(Finish{Step: s.ID, Worker: "far", Tree: s.Input, Interrupted: true, Called: &step.Called{}}))
+		if w.engine.state.stopping != nil || calls > maxCutOffs {
+			break
+		}
+		s = w.take()
+		w.must(w.submit(Claim{s.ID, "far"}))
+	}
+	w.finish()
+	if got := story(w.history); strings.Count(got, "a.agent") != maxCutOffs || !strings.HasSuffix(got, "END:paused") {
+		t.Error(got)
+	}
+	wantStory(t, settled(w.run()), "a=passed END:passed")
+}

@@ -160,6 +160,8 @@ func (s *State) called(t *task, r step.Result) {
 	t.call.continues, t.call.fault = true, c.Fault
 	if c.Fault != nil {
 		t.call.faults++
+	} else if r.Worker != step.Local && s.stopping == nil {
+		t.call.cutOffs++
 	}
 	switch {
 	case c.Fault != nil && c.Fault.Kind == step.SessionLost:

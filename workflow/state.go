@@ -176,7 +176,9 @@ type call struct {
 	session   step.Session
 	fault     *step.Fault // not yet acted on
 	faults    int         // in a row
-	wait      *Waiting
+	// cutOffs counts the calls in a row that a worker's death or stop cut short.
+	cutOffs int
+	wait    *Waiting
 	// answer is set once a call has run to its end.
 	answer step.Called
 }

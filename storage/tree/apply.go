@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
@@ -43,7 +44,7 @@ func (r *Repo) apply(ctx context.Context, from, to step.Tree, when syncing) (con
 	if err != nil || len(deltas) == 0 {
 		return nil, err
 	}
-	a := &applier{repo: r, when: when, arriving: pathSet{}, touched: map[string]bool{}}
+	a := &applier{repo: r, when: when, began: time.Now(), arriving: pathSet{}, touched: map[string]bool{}}
 	for _, d := range deltas {
 		if !r.canContain(d.path) || d.to.Mode == submodule {
 			return nil, fmt.Errorf("apply %s: %q is no place for a file of the work tree; nothing was changed", to, d.path)
@@ -81,6 +82,7 @@ type applier struct {
 	touched   map[string]bool
 	conflicts []string
 	when      syncing
+	began     time.Time
 	syncs     errgroup.Group
 }
 
@@ -215,7 +217,12 @@ func (a *applier) create(path string, m mode, old fs.FileInfo, content io.Reader
 	if err != nil {
 		return err
 	}
-	if err := fill(f, m, old, content); err != nil {
+	err = fill(f, m, old, content)
+	if err == nil && a.when == syncByTheEnd {
+		// One time for all, or make would take a generated file for older than a source that was written after it.
+		err = a.root.Chtimes(path, a.began, a.began)
+	}
+	if err != nil {
 		return errors.Join(err, f.Close())
 	}
 	sync := func() error { return errors.Join(f.Sync(), f.Close()) }

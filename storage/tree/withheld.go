@@ -42,6 +42,12 @@ func (r *Repo) withheldBy(ctx context.Context, id step.Rules) (withheld, error) 
 	return rules.withheld, err
 }
 
+// WithheldPaths returns the paths that the rules keep out of snapshots because they were once ignored.
+func (r *Repo) WithheldPaths(ctx context.Context, id step.Rules) ([]string, error) {
+	w, err := r.withheldBy(ctx, id)
+	return slices.Sorted(maps.Keys(w.set())), err
+}
+
 // Withhold returns a copy of the rules that also keeps the files that are ignored now out of all later
 // snapshots. If the rules come from another run, it drops that protection for files since committed or
 // deleted.

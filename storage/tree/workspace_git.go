@@ -107,26 +107,32 @@ func (r *Repo) shareHistory(ctx context.Context, users *Repo, files map[string]s
 
 // CommitAll commits whatever differs from HEAD in a workspace that has just had ResetGit. Its status is
 // then clean, so `git diff` shows only the task's change, and no stash or clean can drop the user's work.
-func (r *Repo) CommitAll(ctx context.Context) error {
-	if r.commitAll(ctx) == nil {
+// The paths in except, and .tenaz, which is in no tree, stay as HEAD has them.
+func (r *Repo) CommitAll(ctx context.Context, except []string) error {
+	if r.commitAll(ctx, except) == nil {
 		return nil
 	}
 	// The kept index may be damaged, or a filter in the user's settings may need their own git folder.
 	for _, name := range []string{"index", "index.lock", "users-config"} {
 		_ = os.Remove(filepath.Join(r.checkout.GitDir, name))
 	}
-	return r.commitAll(ctx)
+	return r.commitAll(ctx, except)
 }
 
-func (r *Repo) commitAll(ctx context.Context) error {
+func (r *Repo) commitAll(ctx context.Context, except []string) error {
 	user, _ := r.user()
 	g := user.WithOptions("-c", "core.safecrlf=false", "-c", "core.fsync=none").WithEnv(
 		"GIT_AUTHOR_NAME="+commitAuthor, "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME="+commitAuthor, "GIT_COMMITTER_EMAIL=")
 	if _, err := g.Line(ctx, "reset", "--quiet", "--no-refresh"); err != nil {
 		return err
 	}
+	// The brackets keep git from complaining that an ignored folder was named.
 	// With --ignore-errors, git adds what it can, and exits 1 for a file that it cannot read.
-	added, err := g.Line(ctx, "add", "--all", "--verbose", "--ignore-errors")
+	add := []string{"add", "--all", "--verbose", "--ignore-errors", "--", ":(exclude,glob).tena[z]/**"}
+	for _, path := range except {
+		add = append(add, ":(exclude,literal)"+path)
+	}
+	added, err := g.Line(ctx, add...)
 	if err != nil && git.ExitCode(err) != git.No {
 		return err
 	}

@@ -74,6 +74,8 @@ const (
 	CannotStart FaultKind = "cannot_start"
 	// OtherBranch means that the user has switched branches under unlanded work. It is not the provider's fault.
 	OtherBranch FaultKind = "other_branch"
+	// WorkerLost means that a task's call keeps being cut off on its worker. Nor is that the provider's fault.
+	WorkerLost FaultKind = "worker_lost"
 )
 
 // Fault is a failure of the provider rather than of the agent's work. It costs

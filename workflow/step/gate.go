@@ -61,6 +61,12 @@ const (
 	StaleServer   config.Guard = "stale_server"
 )
 
+// The kinds of finding about work in a workspace.
+const (
+	SetUpFailed config.Guard = "setup_failed"
+	StaleOutput config.Guard = "stale_output"
+)
+
 // FindingEdit is the change that a finding is about: the difference from Base to Left in the file at
 // Path, or in all files if that one did not change.
 type FindingEdit struct {

@@ -45,6 +45,8 @@ type Base struct {
 	// Baselines are from the pre-flight of this task, and of any task whose edits it has taken over.
 	// Older ones come first.
 	Baselines []Baseline `json:"baselines,omitempty"`
+	// DotenvFiles are the ignored .env files that a task in the checkout found there.
+	DotenvFiles []string `json:"dotenv_files,omitempty"`
 }
 
 // Edits are what a task changed, from Base to Left, that no check has accepted.

@@ -82,9 +82,10 @@ func (g *guards) earlierChecks() (checks []earlierCheck, unchanged []string, err
 				check.After = withEarlierKeys(c.Path, keys, old, now)
 			}
 		}
-		if c.Kind == tree.Modified && bytes.Equal(check.After, now) {
+		switch same := c.Kind == tree.Modified && bytes.Equal(check.After, now); {
+		case same && len(check.hunks) == 0:
 			unchanged = append(unchanged, c.Path)
-		} else if g.canMake(check.edit) {
+		case !same && g.canMake(check.edit):
 			checks = append(checks, check)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -46,7 +47,8 @@ func (g *guards) tryEarlierChecks(ctx context.Context, criteria []*criterion, ch
 		judged = append(judged, blamed...)
 	}
 	for _, check := range checks {
-		if r.vouchesFor(check.Path) {
+		// Only some keys of Cargo.toml were put back, so the run says nothing of its others.
+		if r.vouchesFor(check.Path) && path.Base(check.Path) != "Cargo.toml" {
 			judged = append(judged, check.Path)
 		}
 	}
@@ -165,24 +167,19 @@ func (g *guards) runRed(ctx context.Context, c *criterion, x experiment) (out ou
 
 // fails reports whether a run was red for some other reason than that the task's new tests are not there.
 func (c *criterion) fails(out outcome) bool {
-	searchesOutput := len(c.starts) > 0 && slices.ContainsFunc(shell.Parse(c.Command).Calls, onlyReads)
+	searchesOutput := len(c.starts) > 0 && slices.ContainsFunc(shell.Parse(c.Command).Calls, shell.Call.OnlyReads)
 	if searchesOutput {
 		return out.Red()
 	}
 	return (out.exit.Code != 0 || out.exit.TimedOut) && !out.Empty()
 }
 
-var readers = strings.Fields("grep egrep fgrep rg test [ [[ ls cat head tail wc jq yq awk sed find stat git cd echo true")
-
-// onlyReads reports whether a call only looks at text or files.
-func onlyReads(call shell.Call) bool { return slices.Contains(readers, call.Name()) }
-
 // commands returns a criterion for each distinct shell hint that runs something. Those among tests are
 // returned as they are.
 func (g *guards) commands(tests []*criterion) (all []*criterion) {
 	for _, h := range g.Hints {
 		same := func(c *criterion) bool { return c.Command == h.Command }
-		runs := slices.ContainsFunc(shell.Parse(h.Command).Calls, func(call shell.Call) bool { return !onlyReads(call) })
+		runs := slices.ContainsFunc(shell.Parse(h.Command).Calls, func(call shell.Call) bool { return !call.OnlyReads() })
 		if h.Kind != plan.Shell || !runs || slices.ContainsFunc(all, same) {
 			continue
 		}

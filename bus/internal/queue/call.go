@@ -75,7 +75,7 @@ type call struct {
 	ctx     context.Context
 	conn    *nats.Conn
 	subject string
-	// patient makes the call repeat an unanswered chunk until ctx ends.
+	// A call repeats a chunk whose answer is late. A patient one also waits for a run that is not there.
 	patient bool
 
 	next           frame
@@ -130,7 +130,8 @@ func (c *call) exchange() {
 		answer, err = frameOf(msg)
 	}
 	if err != nil {
-		if c.next.Size = smallestChunk; !c.patient || !sleep(c.ctx, retryAfter) {
+		c.next.Size = smallestChunk
+		if late := errors.Is(err, context.DeadlineExceeded); (!late && !c.patient) || !sleep(c.ctx, retryAfter) {
 			c.err = ErrNoAnswer
 		}
 		return
@@ -163,6 +164,7 @@ type responder struct {
 type openCall struct {
 	request *io.PipeWriter
 	reply   *io.PipeReader
+	opened  time.Time
 	idle    *time.Timer
 
 	mu sync.Mutex
@@ -192,8 +194,8 @@ func (r *responder) respond(msg *nats.Msg) {
 	}
 	r.running.Go(func() {
 		answer, chunk := c.exchange(f, msg.Data)
-		if answer.End && f.Sent+f.Received == 0 {
-			r.forget(f.Call) // a call of one chunk is cheap to make again
+		if answer.End && f.Sent+f.Received == 0 && time.Since(c.opened) < heartbeat {
+			r.forget(f.Call) // a quick call of one chunk is cheap to make again
 		}
 		_ = msg.RespondMsg(answer.message("", chunk))
 	})
@@ -202,7 +204,7 @@ func (r *responder) respond(msg *nats.Msg) {
 func (r *responder) open(id string) *openCall {
 	requestOut, requestIn := io.Pipe()
 	replyOut, replyIn := io.Pipe()
-	r.calls[id] = &openCall{request: requestIn, reply: replyOut, idle: time.AfterFunc(keepIdleCall, func() { r.forget(id) })}
+	r.calls[id] = &openCall{request: requestIn, reply: replyOut, opened: time.Now(), idle: time.AfterFunc(keepIdleCall, func() { r.forget(id) })}
 	r.running.Go(func() {
 		err := r.handle(requestOut, replyIn)
 		requestOut.Close()

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,6 +59,9 @@ func (d *Dispatcher) finish(ctx context.Context, r step.Result) (next step.ID, e
 			return "", err
 		}
 	}
+	if fault := machineFault(s.Step, r); isolated && fault != nil && d.anotherCouldTake(r.Step, r.Worker) {
+		return "", cmp.Or(d.giveBack(ctx, r.Step, r.Worker, failure{Reason: fault.Error()}), workflow.ErrNotYours)
+	}
 	if err := d.submit(ctx, workflow.Finish(r)); err != nil {
 		return "", err
 	}
@@ -71,12 +75,37 @@ func (d *Dispatcher) finish(ctx context.Context, r step.Result) (next step.ID, e
 	return "", nil
 }
 
+// machineFault returns an error if a call did no work because of its worker's own agent or account.
+func machineFault(s step.Step, r step.Result) error {
+	if r.Called == nil || r.Called.Fault == nil || r.Tree != s.Input {
+		return nil
+	}
+	if f := r.Called.Fault; slices.Contains([]step.FaultKind{step.CannotStart, step.Login, step.Billing}, f.Kind) {
+		return fmt.Errorf("its agent cannot be used (%s): %s", f.Kind, f.Message)
+	}
+	return nil
+}
+
+// anotherCouldTake reports whether a step has a worker left besides w. The last one's fault is recorded
+// like any provider's, which ends the run with that fault's exit code and cure.
+func (d *Dispatcher) anotherCouldTake(id step.ID, w step.Worker) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s, f := d.open[id], d.fleet()
+	if s == nil || localOnly(d.board, s) {
+		return false
+	}
+	n := f.needs(s)
+	n.Except = append(n.Except, w)
+	return f.anyMeets(n) || (w != step.Local && f.mayBeLocal(s))
+}
+
 // blameMissingProgram returns an error if a program that the result's checks could not find is on the
 // run's machine or on another worker. If nobody has it, the result stands: the task may be to provide it.
 func (d *Dispatcher) blameMissingProgram(ctx context.Context, r step.Result) error {
 	for _, program := range r.MissingPrograms {
 		if r.Worker != step.Local && onPath(program) {
-			return fmt.Errorf("a check needs %s, which is on the run's machine and not on this one", program)
+			return fmt.Errorf("a check needs %s, which is on the run's machine and not on this one; install it on the worker", program)
 		}
 	}
 	for deadline := time.Now().Add(absentAfter); ; {

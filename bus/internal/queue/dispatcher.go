@@ -222,6 +222,7 @@ func (d *Dispatcher) place(f fleet, s *openStep) {
 		return
 	}
 	i.Worker = f.choose(s, i.needs)
+	i.Urgent = i.Urgent || s.Worker != "" // its worker may only have a saved answer to hand in
 	to := routeTo(i.Worker)
 	switch i.Worker {
 	case step.Local:

@@ -99,8 +99,13 @@ func (j *job) execute(ctx, work context.Context, c client, s step.Step) error {
 	}
 
 	switch j.next, err = c.finish(ctx, result); {
-	case err == nil, errors.Is(err, workflow.ErrNotYours):
+	case err == nil:
 		executor.Forget(s.ID)
+	case errors.Is(err, workflow.ErrNotYours):
+		executor.Forget(s.ID)
+		if fault := machineFault(s, result); fault != nil {
+			return fault // the run has taken the step back because of it
+		}
 	case s.Kind.Paid():
 		return step.AfterCallError{Err: err}
 	}

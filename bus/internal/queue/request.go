@@ -138,7 +138,7 @@ func (d *Dispatcher) claimRemotely(s workflow.Posting, w step.Worker, sameMachin
 	}
 	origin, err := d.checkout.Describe(d.ctx, g.Step)
 	if err != nil {
-		return g, errors.Join(err, d.submit(d.ctx, workflow.Abort{Step: s.ID, Failures: []workflow.Failure{{Worker: step.Local, Reason: err.Error()}}}))
+		return g, d.abort(s.ID, err)
 	}
 	if !sameMachine {
 		origin.Root, origin.GitDir = "", ""
@@ -164,10 +164,20 @@ func (d *Dispatcher) finishRemotely(s step.Step, req request, archive io.Reader)
 	if _, err := io.Copy(io.Discard, archive); err != nil {
 		return "", err
 	}
-	if refusal != nil {
+	switch {
+	case refusal != nil && s.Kind.Paid():
+		// The fault may be this machine's, so another worker must not make the call again.
+		return "", d.abort(s.ID, fmt.Errorf("the result from worker %s was refused, and is kept there: %w", r.Worker, refusal))
+	case refusal != nil:
 		return "", fmt.Errorf("its result was refused: %w", refusal)
 	}
 	return d.finish(d.ctx, r)
+}
+
+// abort stops the run for a failure on its own side. The step's worker keeps its claim for a resume.
+func (d *Dispatcher) abort(id step.ID, cause error) error {
+	_ = d.submit(d.ctx, workflow.Abort{Step: id, Failures: []workflow.Failure{{Worker: step.Local, Reason: cause.Error()}}})
+	return ErrNoAnswer
 }
 
 // isolated returns an open step that needs only a workspace. Other processes may touch no other kind.
@@ -222,8 +232,9 @@ func (m *meter) Write(p []byte) (int, error) {
 // Review sends a person's review to a live run on the store's server. If the run refuses it, the error
 // is a *workflow.UsageError.
 func Review(ctx context.Context, s Server, run workflow.RunID, review workflow.Review) error {
-	c := s.call(ctx, string(run), false)
-	err := c.ask(request{Review: &review}, nil)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	err := s.call(ctx, string(run), false).ask(request{Review: &review}, nil)
 	if err != nil && !slices.Contains(knownErrors, err) {
 		return &workflow.UsageError{Message: err.Error()}
 	}

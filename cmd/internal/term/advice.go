@@ -146,6 +146,8 @@ func faultAdvice(f step.Fault) string {
 		return "log in to the agent's CLI"
 	case step.OtherBranch:
 		return "switch back, or add --retry TASK to move its work to this branch"
+	case step.WorkerLost:
+		return "see why its worker keeps stopping, such as for lack of memory"
 	case step.Billing:
 		return "add credit to the provider's account"
 	case step.ModelRefused:

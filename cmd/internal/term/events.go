@@ -182,6 +182,9 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 		p.reasoned(run)
 	case r.Checked != nil:
 		p.checked(*r.Checked, h)
+		if paths := r.Checked.Discarded; len(paths) > 0 && r.Checked.Reason() == "" {
+			p.say(Dim, "    discarded, since git ignores them: %s", Few(paths))
+		}
 		if t := run.Task(h.TaskID); h.Kind == step.Preflight && len(t.Attempts) == 0 {
 			for _, hint := range t.ProvesNothing() {
 				p.say(Yellow, "    ⚠ Verify is green before any work, so it proves nothing: %s", hint)
@@ -270,6 +273,8 @@ func faultName(kind step.FaultKind) string {
 		return string(kind) + " error"
 	case step.OtherBranch:
 		return "the branch has changed"
+	case step.WorkerLost:
+		return "a worker keeps stopping"
 	case step.CannotStart:
 		return "the agent could not start"
 	default:

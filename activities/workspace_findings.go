@@ -1,0 +1,46 @@
+package activities
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// workspaceFindings returns the doubts about work that has passed in a workspace. began is when its checks began.
+func workspaceFindings(j job, began time.Time) (findings []step.Finding) {
+	if failure := j.workspace.failure; failure != nil && j.changesSetUp() {
+		findings = append(findings, step.Finding{Guard: step.SetUpFailed, Message: fmt.Sprintf("after the task's change, %.600s", failure)})
+	}
+	named := j.Task.Paths()
+	for _, c := range j.Task.Criteria {
+		for _, h := range c.Hints {
+			named = append(named, pathWord.FindAllString(h.Command, -1)...)
+		}
+	}
+	for _, file := range j.workspace.discarded {
+		isNamed := slices.ContainsFunc(named, func(word string) bool { return strings.HasPrefix(file+"/", path.Clean(word)+"/") })
+		// The user's copy has an old time, and one that a check has built a new one.
+		info, err := os.Lstat(filepath.Join(j.checkout.Root, file))
+		if isNamed && err == nil && !info.IsDir() && info.ModTime().Before(began.Add(-time.Second)) {
+			return append(findings, step.Finding{
+				Guard: step.StaleOutput,
+				Message: "the agent rewrote " + file + ", which git ignores, so the checks ran on your own copy of it; " +
+					"if a build writes it, have the hint run that build",
+			})
+		}
+	}
+	return findings
+}
+
+// changesSetUp reports whether the task may be why set-up has failed. A default install that fails for a
+// lock file which the task has not changed is an earlier task's doing, or the machine's.
+func (j job) changesSetUp() bool {
+	changed, _ := j.changed(j.Base.Tree, j.Input)
+	return j.Settings.Workspace.Setup != "" || slices.ContainsFunc(changed, func(p string) bool { return installs[path.Base(p)] != "" })
+}
