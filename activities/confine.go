@@ -14,6 +14,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/sandbox"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 // WhyNoSandbox returns why commands are not confined with these settings on this machine, or "" if they are.
@@ -43,6 +44,7 @@ func (j *job) confine() {
 		objects = users.ObjectsDir()
 	}
 	if j.Workspace == 0 {
+		s = s.With(sandbox.Hide, filepath.Join(root, plan.HeldOutDir))
 		views, _ := doublestar.Glob(os.DirFS(root), ".tenaz/*/.run")
 		for _, marker := range views {
 			s = s.With(sandbox.Hide, filepath.Join(root, filepath.Dir(marker)))

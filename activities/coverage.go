@@ -12,6 +12,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/cover"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -33,7 +34,7 @@ func coverage(ctx context.Context, j job) (step.Result, error) {
 		StartServices: j.checker().StartServices,
 		Doing:         j.doing,
 	}
-	covered, err := gate.Measure(ctx, files, j.Task.Criteria)
+	covered, err := gate.Measure(ctx, files, plan.WithoutHeldOut(j.Task.Criteria))
 	if err != nil {
 		return step.Result{}, err
 	}

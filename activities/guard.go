@@ -38,7 +38,7 @@ func runGuards(ctx context.Context, j job) (step.Result, error) {
 		},
 		Doing: func(what string) { j.doing("guards, " + what) },
 	}
-	for _, c := range j.Task.Criteria {
+	for _, c := range plan.WithoutHeldOut(j.Task.Criteria) {
 		in.Hints = append(in.Hints, c.Hints...)
 	}
 	if in.Files, err = j.repo.Files(ctx, start); err != nil {

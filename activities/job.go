@@ -60,6 +60,7 @@ func (j job) checker() check.Checker {
 	return check.Checker{
 		Dir: j.checkout.Root, Settings: j.Settings, Runner: j.runner, Environ: os.Environ(),
 		Trusted: j.checkRunnerSettings,
+		LayOver: layOver(j.runner, j.checkout.Root, j.checkout.Store),
 		Index:   j.executor.checkout.IndexDir(),
 		SHA256:  len(j.Input) == 64,
 		OnStart: func(h plan.Hint) { j.doing(h.Text) },

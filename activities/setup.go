@@ -129,12 +129,14 @@ func (w *workspace) install(ctx context.Context, j job) error {
 	return j.repo.LayOut(j.keep, j.Input, j.scope())
 }
 
+// needsSetUp reports whether a workspace is useless without its set-up. Otherwise it has the user's own install.
+func (j job) needsSetUp() bool { return j.Settings.Workspace.Setup != "" || j.usersRoot() == "" }
+
 // isAtFault reports whether a set-up that has failed is needed here, and fails without the task's edits
 // too. Otherwise the checks run, and the failure is reported with them.
 func (w *workspace) isAtFault(ctx context.Context, j job, commands []string) bool {
-	required := j.Settings.Workspace.Setup != "" || j.usersRoot() == ""
 	switch {
-	case !required:
+	case !j.needsSetUp():
 		return false
 	case j.Base.Tree == "" || j.Base.Tree == j.Input:
 		return true

@@ -19,6 +19,12 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 	if err != nil {
 		return step.Result{}, err
 	}
+	if j.workspace != nil && j.workspace.failure != nil && j.needsSetUp() {
+		// It works without the task's edits, and once they had landed no later task could start.
+		failed := step.Check{Hint: "the workspace's set-up", Reason: plan.NonZeroExit, Message: j.workspace.failure.Error()}
+		checks = append(checks, failed)
+		j.executor.progress.Checked(j.Header, failed)
+	}
 	left, err := j.snapshot()
 	if err != nil {
 		return step.Result{}, err

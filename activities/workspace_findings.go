@@ -14,7 +14,7 @@ import (
 
 // workspaceFindings returns the doubts about work that has passed in a workspace. began is when its checks began.
 func workspaceFindings(j job, began time.Time) (findings []step.Finding) {
-	if failure := j.workspace.failure; failure != nil && j.changesSetUp() {
+	if failure := j.workspace.failure; failure != nil && j.changesALockFile() {
 		findings = append(findings, step.Finding{Guard: step.SetUpFailed, Message: fmt.Sprintf("after the task's change, %.600s", failure)})
 	}
 	named := j.Task.Paths()
@@ -38,9 +38,7 @@ func workspaceFindings(j job, began time.Time) (findings []step.Finding) {
 	return findings
 }
 
-// changesSetUp reports whether the task may be why set-up has failed. A default install that fails for a
-// lock file which the task has not changed is an earlier task's doing, or the machine's.
-func (j job) changesSetUp() bool {
+func (j job) changesALockFile() bool {
 	changed, _ := j.changed(j.Base.Tree, j.Input)
-	return j.Settings.Workspace.Setup != "" || slices.ContainsFunc(changed, func(p string) bool { return installs[path.Base(p)] != "" })
+	return slices.ContainsFunc(changed, func(p string) bool { return installs[path.Base(p)] != "" })
 }

@@ -93,7 +93,7 @@ func (t *task) checkedBy(kind step.Kind, c step.Checked) {
 	t.phase, t.lastCheck = checked, kind
 	t.base, t.reason = c.Base, c.Reason()
 	t.feedback = step.Feedback{
-		Attempt: t.feedback.Attempt, Red: step.Red(c.Checks),
+		Attempt: t.feedback.Attempt, Red: step.ForAgent(step.Red(c.Checks)),
 		Violations: c.Violations, Conflicts: c.Unresolved, Discarded: c.Discarded,
 	}
 	if t.reason != "" && t.landing.underWay() {

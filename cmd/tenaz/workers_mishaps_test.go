@@ -18,6 +18,8 @@ func TestWorkersMishaps(t *testing.T) {
 		"a missing tool":             aWorkerWithoutAToolGivesItsTasksBack,
 		"a tool that nobody has":     aToolThatNobodyHasIsTheTasksToProvide,
 		"no worker can":              theRunStopsWhenNoWorkerCan,
+		"an agent that cannot start": aWorkerWhoseAgentCannotStartGivesItsCallBack,
+		"set-up after a move":        aTaskThatMovesToABrokenSetUpMovesOn,
 		"one name":                   onlyOneOfTwoWorkersWithANameIsUsed,
 		"reset":                      aResetStopsAWorkersCall,
 	})
@@ -138,4 +140,38 @@ func theRunStopsWhenNoWorkerCan(t *testing.T) {
 	f.sh("touch ../workers/two/mended ../home/mended") // the final check is made at home
 	f.run().exits(0)
 	f.wantDoneBy("task-a", "two")
+}
+
+func aWorkerWhoseAgentCannotStartGivesItsCallBack(t *testing.T) {
+	f := onLoopback(forWorkers(t, taskText("a", "[shell: sh hold.sh] [file-exists: task-a]"), "", "", sign))
+	f.write("hold.sh", "touch "+f.outside+"/held; until [ -e "+f.outside+"/go ]; do sleep 0.05; done\n")
+	f.write(".tenaz/config.toml", strings.Replace(f.read(".tenaz/config.toml"), `"sh"`, `"agent"`, 1))
+	f.sh(`cd ..; mkdir -p workers/bad/bin workers/good/bin; ln -s "$(command -v sh)" workers/good/bin/agent
+		echo '#!/no/such/shell' >workers/bad/bin/agent; chmod +x workers/bad/bin/agent`)
+	bad := f.worker("bad")
+	run := f.run()
+	f.until("the pre-flight is on the bad worker", func() bool { return strings.Contains(f.sh("ls .."), "held") })
+	good := f.worker("good")
+	f.until("the good worker is there", func() bool {
+		return strings.Contains(f.tenaz(0, append([]string{"workers"}, f.as("run")...)...), string(good.id))
+	})
+	f.write("../go", "")
+	run.exits(0)
+	bad.await("its agent cannot be used")
+	f.wantDoneBy("task-a", "good")
+}
+
+func aTaskThatMovesToABrokenSetUpMovesOn(t *testing.T) {
+	f := onLoopback(forWorkers(t, taskText("a", "[file-exists: task-a]"), "", "[workspace]\nsetup = 'test \"$WORKER\" != bad'\n", "gate; "+sign))
+	first := f.worker("first")
+	run := f.run()
+	call := f.next("task-a")
+	bad := f.worker("bad")
+	first.signal(syscall.SIGTERM)
+	first.await("draining")
+	call.release()
+	bad.await("gave step")
+	f.worker("good")
+	run.exits(0)
+	f.wantCalls("task-a")
 }

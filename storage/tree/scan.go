@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -39,13 +40,13 @@ func (r *Repo) scanIgnored(ctx context.Context, scope step.Scope) (ignoredFiles,
 }
 
 // ownFiles returns what the user keeps in .tenaz, such as the settings and scripts. It leaves out
-// the store and the runs' views.
+// the store, the runs' views and the held-out tests.
 func (r *Repo) ownFiles() []string {
 	entries, _ := os.ReadDir(r.abs(".tenaz"))
 	var paths []string
 	for _, e := range entries {
 		path := ".tenaz/" + e.Name()
-		if _, err := os.Lstat(r.abs(path + "/.run")); err != nil && e.Name() != "store" {
+		if _, err := os.Lstat(r.abs(path + "/.run")); err != nil && e.Name() != "store" && path != plan.HeldOutDir {
 			paths = append(paths, path)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/git"
@@ -126,9 +127,15 @@ func (r *Repo) commitAll(ctx context.Context, except []string) error {
 	if _, err := g.Line(ctx, "reset", "--quiet", "--no-refresh"); err != nil {
 		return err
 	}
-	// The brackets keep git from complaining that an ignored folder was named.
+	committed, err := g.Output(ctx, nil, append([]string{"--literal-pathspecs", "ls-files", "-z", "--", ".tenaz"}, except...)...)
+	if err == nil && committed != "" {
+		_, err = g.Output(ctx, strings.NewReader(committed), "update-index", "--skip-worktree", "-z", "--stdin")
+	}
+	if err != nil {
+		return err
+	}
 	// With --ignore-errors, git adds what it can, and exits 1 for a file that it cannot read.
-	add := []string{"add", "--all", "--verbose", "--ignore-errors", "--", ":(exclude,glob).tena[z]/**"}
+	add := []string{"add", "--all", "--verbose", "--ignore-errors", "--"}
 	for _, path := range except {
 		add = append(add, ":(exclude,literal)"+path)
 	}

@@ -38,8 +38,10 @@ type Hint struct {
 	MinTests int           `json:"min_tests,omitempty"`
 	// JUnit is a glob of the JUnit XML reports that the command writes.
 	JUnit string `json:"junit,omitempty"`
-	// HeldOut says that the command runs with the task's held-out files laid over the tree.
-	HeldOut bool `json:"held_out,omitempty"`
+	// HeldOut says that the command runs with HeldOutFiles laid over the tree. The parser leaves those
+	// empty, since they are not in the PRD.
+	HeldOut      bool          `json:"held_out,omitempty"`
+	HeldOutFiles []HeldOutFile `json:"held_out_files,omitempty"`
 	// Hint.Direct sets one of these two. Words is the command split into arguments, to run without a shell;
 	// Command then holds the same words, quoted. Refusal says why the command may not run.
 	Words   []string `json:"words,omitempty"`

@@ -89,6 +89,8 @@ func (h *Hint) modify(name, value string) (err error) {
 		return errors.New(`count:0 is spelt "[no-grep: PATTERN in FILE]"; use that`)
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
+	case h.HeldOut && h.JUnit != "":
+		return errors.New("a held-out run's writes are thrown away, its report included; drop junit")
 	case h.Count > 0 && h.Min > 0:
 		return errors.New("count and min cannot both be given; keep one")
 	}

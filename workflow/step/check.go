@@ -27,6 +27,8 @@ type Check struct {
 	Evidence     []Evidence `json:"evidence,omitempty"`
 	// EvidenceModified says that the task changed a file that the hint reads.
 	EvidenceModified bool `json:"evidence_modified,omitempty"`
+	// HeldOut says that the hint ran held-out tests. Pass such a check through ForAgent before a model sees it.
+	HeldOut bool `json:"held_out,omitempty"`
 	// Tested says that the command printed the report of a known test runner.
 	Tested bool `json:"tested,omitempty"`
 	// FailingTests are the names that the runner reported, sorted.
@@ -67,4 +69,28 @@ func Red(checks []Check) []Check {
 		}
 	}
 	return red
+}
+
+// ForAgent returns the check as a model may see it. Of held-out tests, that is only how many failed.
+func (c Check) ForAgent() Check {
+	if !c.HeldOut {
+		return c
+	}
+	shown := Check{Criterion: c.Criterion, Kind: c.Kind, Hint: c.Hint, Passed: c.Passed, Reason: c.Reason, HeldOut: true}
+	switch {
+	case c.Passed:
+	case len(c.FailingTests) > 0:
+		shown.Message = fmt.Sprintf("%d of the held-out tests failed", len(c.FailingTests))
+	default:
+		shown.Message = "the held-out tests did not pass"
+	}
+	return shown
+}
+
+// ForAgent applies Check.ForAgent to each of the checks.
+func ForAgent(checks []Check) (shown []Check) {
+	for _, c := range checks {
+		shown = append(shown, c.ForAgent())
+	}
+	return shown
 }

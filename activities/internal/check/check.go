@@ -39,6 +39,9 @@ type Checker struct {
 	// be reused.
 	Memo   *Memo
 	Second bool
+	// LayOver calls run while held-out files are laid over the tree, with the runner that sees them.
+	// Only held-out hints need it.
+	LayOver func(files []plan.HeldOutFile, run func(proc.Runner) error) error
 	// OnStart and OnCheck are optional, and never called at the same time.
 	OnStart func(plan.Hint)
 	OnCheck func(step.Check)
@@ -65,7 +68,7 @@ func (c Checker) Criteria(ctx context.Context, criteria []plan.Criterion) ([]ste
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	results := make([][]step.Check, len(criteria))
-	slots := make(chan struct{}, c.parallelism())
+	slots := make(chan struct{}, c.parallelism(criteria))
 	var running sync.WaitGroup
 	seen := 0
 	for i, criterion := range criteria {
@@ -105,8 +108,9 @@ func (c Checker) launcher() service.Launcher {
 	return service.Launcher{Services: c.Settings.Services, Dir: c.Dir, Env: c.Env(), Runner: c.Runner, Timeout: c.timeout()}
 }
 
-func (c Checker) parallelism() int {
-	if !c.Settings.Defaults.ParallelCriteria {
+func (c Checker) parallelism(criteria []plan.Criterion) int {
+	// Without a sandbox, held-out files are on disk while their hint runs.
+	if !c.Settings.Defaults.ParallelCriteria || (c.Runner.Sandbox == nil && plan.HasHeldOut(criteria)) {
 		return 1
 	}
 	return max(4, runtime.GOMAXPROCS(0))
@@ -142,7 +146,7 @@ func (r *round) criterion(ctx context.Context, index int, criterion plan.Criteri
 			return nil, err
 		}
 		check.Criterion, check.Duration = index, time.Since(began)
-		check.Kind, check.Hint = h.Kind, h.Text
+		check.Kind, check.Hint, check.HeldOut = h.Kind, h.Text, h.HeldOut
 		notify(&r.notifying, r.OnCheck, check)
 		checks = append(checks, check)
 	}
@@ -194,6 +198,9 @@ func (r *round) hint(ctx context.Context, h plan.Hint) (step.Check, error) {
 		check.Stderr = failure.Log
 		return check, nil
 	}
+	if h.HeldOut {
+		return r.heldOut(ctx, h)
+	}
 	if h.Kind == plan.Shell {
 		return r.shell(ctx, h)
 	}
@@ -218,6 +225,19 @@ func (r *round) hint(ctx context.Context, h plan.Hint) (step.Check, error) {
 	default:
 		return red(plan.NotRun, "this build of Tenaz cannot check a [%s:] hint; use a grep or shell hint instead", h.Kind), nil
 	}
+}
+
+func (r *round) heldOut(ctx context.Context, h plan.Hint) (check step.Check, err error) {
+	if len(h.HeldOutFiles) == 0 {
+		return red(plan.NotRun, "its task has no files in %s", plan.HeldOutDir), nil
+	}
+	err = r.LayOver(h.HeldOutFiles, func(with proc.Runner) (err error) {
+		over := round{Checker: r.Checker, root: r.root, services: r.services}
+		over.Runner = with
+		check, err = over.shell(ctx, h)
+		return err
+	})
+	return check, err
 }
 
 func green(evidence ...step.Evidence) step.Check { return step.Check{Passed: true, Evidence: evidence} }

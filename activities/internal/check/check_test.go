@@ -141,12 +141,12 @@ func TestParallelCriteria(t *testing.T) {
 	c.OnCheck = func(step.Check) { running-- }
 	// The first can end only after the last has run.
 	lines := []string{"[shell: until test -e last; do sleep 0.01; done; touch first timeout:1m] [file-exists: first]"}
-	for range 2 * c.parallelism() {
+	for range 2 * c.parallelism(nil) {
 		lines = append(lines, "[shell: sleep 0.02]")
 	}
 	checks := checkAll(t, c, criteria(t, append(lines, "[shell: touch last]")...))
 	ordered := slices.IsSortedFunc(checks, func(a, b step.Check) int { return a.Criterion - b.Criterion })
-	if !ordered || len(checks) != len(lines)+2 || len(step.Red(checks)) > 0 || most > c.parallelism() {
+	if !ordered || len(checks) != len(lines)+2 || len(step.Red(checks)) > 0 || most > c.parallelism(nil) {
 		t.Errorf("%d at once: %+v", most, checks)
 	}
 }

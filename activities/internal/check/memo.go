@@ -39,7 +39,7 @@ func NewMemo(snapshot func() (step.Tree, error)) *Memo {
 
 // reuseOrRun checks a hint, or returns its cached verdict. earlier are the task's hints before it.
 func (r *round) reuseOrRun(ctx context.Context, h plan.Hint, earlier []plan.Hint) (step.Check, error) {
-	if r.Memo == nil || h.Kind != plan.Shell || !runner.Parse(h.Command).OnlyRunners() || r.services.Serves(h) {
+	if r.Memo == nil || h.Kind != plan.Shell || h.HeldOut || !runner.Parse(h.Command).OnlyRunners() || r.services.Serves(h) {
 		return r.hint(ctx, h)
 	}
 	before, err := r.Memo.snapshot()

@@ -25,12 +25,14 @@ type earlierRun struct {
 	// tests are those of the tree with the earlier checks, and passed those of them that have passed there.
 	tests  []*code.Function
 	passed map[*code.Function]bool
+	// green has the criteria that passed there, and whether each reported any test.
+	green map[*criterion]bool
 }
 
 // tryEarlierChecks applies test_weakened by running. It returns the changed check files that it has
 // judged, one way or the other.
 func (g *guards) tryEarlierChecks(ctx context.Context, criteria []*criterion, checks []earlierCheck) (judged []string, err error) {
-	r := earlierRun{guards: g, checks: checks, passed: map[*code.Function]bool{}}
+	r := earlierRun{guards: g, checks: checks, passed: map[*code.Function]bool{}, green: map[*criterion]bool{}}
 	for _, language := range lang.All {
 		r.tests = append(r.tests, slices.DeleteFunc(slices.Clone(g.testsNow(language)), func(t *code.Function) bool { return r.restores(t.Path) })...)
 	}
@@ -60,9 +62,15 @@ func (r earlierRun) restores(path string) bool {
 }
 
 // vouchesFor reports whether the earlier tests that a file bears on have all passed: its own if it has
-// any, and otherwise every one.
+// any, and otherwise every one. Where Tenaz can find no tests, a green run that names the file or
+// reports tests has to do.
 func (r earlierRun) vouchesFor(path string) bool {
 	tests := slices.DeleteFunc(slices.Clone(r.tests), func(t *code.Function) bool { return t.Path != path })
+	for c, tested := range r.green {
+		if len(tests) == 0 && (names(c.Hint, path) || (tested && len(r.tests) == 0)) {
+			return true
+		}
+	}
 	if len(tests) == 0 {
 		tests = r.tests
 	}
@@ -103,6 +111,9 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 	}
 	if onlyNewTestsFail := len(failing) == 0 && len(out.Failing()) > 0; red && !onlyNewTestsFail {
 		return r.blame(checks, x, failing, fmt.Sprintf("`%s` fails with the checks as they were before the task", c.Command)), nil
+	}
+	if !red && !out.Empty() {
+		r.green[c] = passedIn(out) > 0
 	}
 	lost, isLost, err := r.lost(ctx, c, x, out, passing)
 	if err != nil || !isLost {

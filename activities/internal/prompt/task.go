@@ -154,6 +154,10 @@ func (p *page) instructions(s step.Step) {
 		"If the task cannot be done honestly (say a criterion contradicts another, or something that it needs is missing), stop, " +
 			"and make the last line of your reply \"" + blockedMark + " \" followed by the reason. That is a good outcome; a forced pass is not.",
 	}
+	if plan.HasHeldOut(s.Task.Criteria) {
+		lines = slices.Insert(lines, 2, "A check marked held-out runs further tests that you cannot see or run. "+
+			"They test what the task describes, so implement all of that, and not only the cases in the visible tests.")
+	}
 	if s.Settings.Coverage.Enabled {
 		lines = slices.Insert(lines, 3, fmt.Sprintf("Tests have to run at least %g%% of the lines of code that you change, "+
 			"and a test that you add has to be able to fail.", s.Settings.Coverage.Threshold))

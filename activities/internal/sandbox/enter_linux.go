@@ -188,6 +188,9 @@ func (s *Spec) applyEdits() error {
 		if e.Remove {
 			err = os.Remove(path)
 		} else {
+			if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+				_ = os.RemoveAll(path) // a link would send the content elsewhere
+			}
 			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, e.Content, e.Mode))
 		}
 		if err != nil {

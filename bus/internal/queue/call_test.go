@@ -122,3 +122,27 @@ func TestAForgedInvitationStartsNothing(t *testing.T) {
 		t.Errorf("the worker asked for %q", asked)
 	}
 }
+
+func TestASlowReplyIsNotMadeAgain(t *testing.T) {
+	s, resent := embedded(t), make(chan struct{})
+	var messages, handled int
+	serve(t, s, func(msg *nats.Msg) {
+		if messages++; messages == 1 {
+			// The caller hears nothing of the first answer, and asks again only once that has been sent.
+			caller := msg.Reply
+			msg.Reply = "lost"
+			_, _ = s.conn.Subscribe("lost", func(*nats.Msg) { _ = s.conn.Publish(caller, []byte("garbled")); close(resent) })
+		}
+	}, func(in io.Reader, out io.Writer) error {
+		handled++
+		_, _ = io.ReadAll(in)
+		sleep(t.Context(), heartbeat)
+		_, err := io.WriteString(out, "1")
+		return err
+	})
+	var reply int
+	err := s.call(t.Context(), "r", true).ask(request{}, &reply)
+	if <-resent; err != nil || reply != 1 || handled != 1 {
+		t.Errorf("got %d, %v after %d tries", reply, err, handled)
+	}
+}

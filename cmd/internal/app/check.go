@@ -65,7 +65,7 @@ func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Chec
 	for _, t := range tasks {
 		t = t.Without(retired[t.ID])
 		w.Checking(t)
-		checks, err := activities.CheckOnce(ctx, p.Root, settings, t.Criteria, w)
+		checks, err := activities.CheckOnce(ctx, p.Checkout, settings, t.Criteria, w)
 		if err != nil {
 			return Checked{}, cmp.Or(ctx.Err(), err)
 		}

@@ -21,6 +21,8 @@ type Document struct {
 	Name string
 	// File is the absolute path, and Path the path from the repository root.
 	File, Path string
+	// root is the repository root.
+	root string
 }
 
 // Locate resolves a PRD's name from the working directory, or failing that
@@ -38,7 +40,7 @@ func (p *Project) Locate(name string) (Document, error) {
 	}
 	file = filepath.Join(resolve(filepath.Dir(file)), filepath.Base(file))
 	path, err := filepath.Rel(p.Root, file)
-	return Document{Name: name, File: file, Path: filepath.ToSlash(path)}, err
+	return Document{Name: name, File: file, Path: filepath.ToSlash(path), root: p.Root}, err
 }
 
 // resolve follows the symbolic links in a path, which need not exist.
@@ -66,7 +68,9 @@ func (d Document) Read() (Source, error) {
 	} else if err != nil {
 		return Source{}, exit.Errorf(exit.Usage, "cannot read the PRD: %w", err)
 	}
-	return parse(d.Path, content), nil
+	s := parse(d.Path, content)
+	s.Problems = append(s.Problems, addHeldOutFiles(d.root, s.Plan)...)
+	return s, nil
 }
 
 func parse(path string, content []byte) Source {

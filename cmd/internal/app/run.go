@@ -69,6 +69,9 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	if err := s.checkIgnoredPaths(ctx, doc, begin); err != nil {
 		return nil, err
 	}
+	if err := p.checkHeldOut(ctx, begin); err != nil {
+		return nil, err
+	}
 	p.Library() // warns of lesson files that cannot be read
 	if opts.Reset {
 		begin.Replaces = record.Run().ID

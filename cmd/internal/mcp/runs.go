@@ -86,11 +86,11 @@ func (r runs) report(ctx context.Context, _ *sdk.CallToolRequest, in byPRD) (*sd
 	if err != nil {
 		return nil, nil, err
 	}
-	record, err := r.project.Peek(ctx, doc)
+	run, err := r.project.RunForAgent(ctx, doc)
 	if err != nil {
 		return nil, nil, err
 	}
 	var text strings.Builder
-	err = record.Run().WriteJSON(&text, time.Now())
+	err = run.WriteJSON(&text, time.Now())
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text.String()}}}, nil, err
 }
