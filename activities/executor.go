@@ -35,7 +35,7 @@ type Executor struct {
 func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress step.Progress) *Executor {
 	return &Executor{
 		worker: step.Local, checkout: checkout, settingsAt: checkout, repo: repo, blobs: blobs, progress: maskedProgress{progress},
-		runner:     proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock")},
+		runner:     proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock"), Spare: &proc.Spare{}},
 		workspaces: &sync.Map{},
 	}
 }

@@ -26,12 +26,20 @@ type workspace struct {
 	agentSince tree.Mark
 	// discarded are the ignored paths that were last taken back.
 	discarded []string
-	// committedFor says which task and base the workspace's git repository was made for.
-	committedFor string
+	git       workspaceGit
 	// checkedTree is the tree on which checks last ran here. None of its files was newer than checkedTime.
 	checkedTree step.Tree
 	checkedTime time.Time
 	setUp
+}
+
+// workspaceGit describes the workspace's git repository as Tenaz last left it.
+type workspaceGit struct {
+	// base is what it was made for, and written when anything in it last changed.
+	base    step.Tree
+	written tree.Mark
+	// ownCommit says that base is a commit of Tenaz's own, on top of the user's.
+	ownCommit bool
 }
 
 // enterWorkspace points a job at its workspace. It makes that hold the step's input tree,
@@ -109,8 +117,8 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 			return err
 		}
 		touched = slices.DeleteFunc(touched, tree.IsCache)
-		if tree.WrittenUnder(j.checkout.GitDir, w.agentSince) {
-			w.committedFor = "" // no commit would hold a hook, a setting or a tag either
+		if j.repo.GitWritten() != w.git.written {
+			w.git = workspaceGit{} // no commit would hold a hook, a setting or a tag either
 		}
 		w.agentSince, w.discarded = 0, touched
 		refresh = true
@@ -176,20 +184,31 @@ func (w *workspace) advanceTimes(j job) error {
 // task's base is first committed to the workspace's git repository, unless that has been done.
 func (w *workspace) layOut(j job) error {
 	base := cmp.Or(j.Base.Tree, j.Input)
-	key := string(j.TaskID) + " " + string(base)
-	if w.committedFor != key && (j.runsCommands() || j.Settings.Workspace.Setup != "") {
-		if err := j.repo.LayOut(j.keep, base, j.scope()); err != nil {
-			return err
+	if j.runsCommands() || j.Settings.Workspace.Setup != "" {
+		// What a check writes to the repository stays until its task is over.
+		if base != w.git.base || (j.Base.Tree == "" && j.repo.GitWritten() != w.git.written) {
+			if err := w.commit(j, base); err != nil {
+				return fmt.Errorf("commit the task's starting point in its workspace: %w", err)
+			}
 		}
-		if err := j.repo.ResetGit(j.keep, j.users(), j.Base.Rules); err != nil {
-			return err
-		}
-		if err := j.repo.CommitAll(j.keep, pathsInTree(j.usersRoot(), j.Settings.Sandbox.Hide)); err != nil {
-			return fmt.Errorf("commit the task's starting point in its workspace: %w", err)
-		}
-		w.committedFor = key
 	}
 	return j.repo.LayOut(j.keep, j.Input, j.scope())
+}
+
+func (w *workspace) commit(j job, base step.Tree) (err error) {
+	if err := j.repo.LayOut(j.keep, base, j.scope()); err != nil {
+		return err
+	}
+	hidden := pathsInTree(j.usersRoot(), j.Settings.Sandbox.Hide)
+	was, now := w.git, workspaceGit{base: base}
+	if was.base != "" && j.repo.GitWritten() == was.written {
+		now.ownCommit, err = j.repo.CommitAgain(j.keep, hidden, was.ownCommit)
+	} else if err = j.repo.ResetGit(j.keep, j.users(), j.Base.Rules); err == nil {
+		now.ownCommit, err = j.repo.CommitAll(j.keep, hidden)
+	}
+	now.written = j.repo.GitWritten()
+	w.git = now
+	return err
 }
 
 // discardedPaths returns the first few ignored paths that the agent wrote to. It is nil in the

@@ -67,8 +67,27 @@ func (r *Repo) apply(ctx context.Context, from, to step.Tree, when syncing) (con
 	if err := errors.Join(a.apply(ctx, deltas), a.syncs.Wait()); err != nil {
 		return nil, fmt.Errorf("apply %s: %w", to, err)
 	}
+	if len(a.conflicts) == 0 {
+		r.loadIndex().advance(from, to, deltas)
+	}
 	slices.Sort(a.conflicts)
 	return a.conflicts, nil
+}
+
+// advance tells an index of the tree from that a change has been written. The files get no stamps, so
+// the next snapshot still hashes them, but need not store them again.
+func (x *index) advance(from, to step.Tree, deltas []delta) {
+	if x.Tree != from || x.Files == nil {
+		return
+	}
+	for _, d := range deltas {
+		if d.to.exists() {
+			x.Files[d.path] = indexed{Entry: d.to}
+		} else {
+			delete(x.Files, d.path)
+		}
+	}
+	x.Tree = to
 }
 
 type applier struct {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -210,18 +209,6 @@ func (m *Mirror) WrittenSince(ctx context.Context, scope step.Scope, since Mark)
 		}
 	}
 	return slices.DeleteFunc(ignored.tops, func(top string) bool { return written[top] == 0 }), err
-}
-
-// WrittenUnder reports whether anything in a folder has changed since the mark, or the folder is gone.
-func WrittenUnder(dir string, since Mark) (written bool) {
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		if s, err := stampOf(path); err != nil || Mark(s.Ctime) >= since {
-			written = true
-			return filepath.SkipAll
-		}
-		return nil
-	})
-	return written
 }
 
 // TakeBack deletes all that has been written to ignored paths in the workspace since the mark, and

@@ -75,7 +75,7 @@ func TestAWorkspaceHasTheHistoryAndACleanStatus(t *testing.T) {
 	w, _, scope := p.mirrored()
 	for range 2 {
 		ok(t, w.ResetGit(t.Context(), p.Repo, scope.Rules))
-		ok(t, w.CommitAll(t.Context(), nil))
+		must(w.CommitAll(t.Context(), nil))
 		same(t, []string{w.sh("git status --short"), w.sh("git branch --show-current"), w.sh("git diff --name-only v1")}, "", "topic", "d/kept.log\ndraft")
 		// What an agent configures must not run outside its sandbox.
 		w.sh(`git config filter.x.clean 'touch ran'; echo '* filter=x' >.git/info/attributes; touch crlf`)
@@ -107,7 +107,7 @@ func BenchmarkSpeedWorkspace(b *testing.B) {
 		began = time.Now()
 		ok(b, w.LayOut(b.Context(), scope.Holds, scope))
 		ok(b, w.ResetGit(b.Context(), p.Repo, scope.Rules))
-		ok(b, w.CommitAll(b.Context(), nil))
+		must(w.CommitAll(b.Context(), nil))
 		must(m.Refresh(b.Context(), scope))
 		ours += time.Since(began)
 

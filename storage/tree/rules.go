@@ -56,6 +56,9 @@ func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error
 			rules.Kept = append(rules.Kept, []byte(path))
 		}
 	}
+	if was, err := r.readRules(ctx, earlier); err == nil && sameJSON(was, rules) {
+		return earlier, nil
+	}
 	return r.saveRules(ctx, rules)
 }
 
@@ -167,4 +170,10 @@ func readText(path string, flags int) string {
 	}
 	content, _ := io.ReadAll(f)
 	return string(text.TrimBOM(content))
+}
+
+func sameJSON(a, b recordedRules) bool {
+	x, _ := json.Marshal(a)
+	y, _ := json.Marshal(b)
+	return bytes.Equal(x, y)
 }

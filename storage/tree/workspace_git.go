@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,7 +62,7 @@ func (r *Repo) ResetGit(ctx context.Context, users *Repo, rules step.Rules) erro
 	if err := storage.RemoveTree(r.checkout.GitDir); err != nil {
 		return err
 	}
-	for _, dir := range []string{"objects/info", "refs", "info"} {
+	for _, dir := range []string{"objects/info", "refs", "info", mountPoints} {
 		if err := os.MkdirAll(filepath.Join(r.checkout.GitDir, dir), 0o755); err != nil {
 			return err
 		}
@@ -108,10 +109,10 @@ func (r *Repo) shareHistory(ctx context.Context, users *Repo, files map[string]s
 
 // CommitAll commits whatever differs from HEAD in a workspace that has just had ResetGit. Its status is
 // then clean, so `git diff` shows only the task's change, and no stash or clean can drop the user's work.
-// The paths in except, and .tenaz, which is in no tree, stay as HEAD has them.
-func (r *Repo) CommitAll(ctx context.Context, except []string) error {
-	if r.commitAll(ctx, except) == nil {
-		return nil
+// The paths in except, and .tenaz, which is in no tree, stay as HEAD has them. It reports whether a commit was needed.
+func (r *Repo) CommitAll(ctx context.Context, except []string) (made bool, err error) {
+	if made, err := r.commitAll(ctx, except); err == nil {
+		return made, nil
 	}
 	// The kept index may be damaged, or a filter in the user's settings may need their own git folder.
 	for _, name := range []string{"index", "index.lock", "users-config"} {
@@ -120,38 +121,69 @@ func (r *Repo) CommitAll(ctx context.Context, except []string) error {
 	return r.commitAll(ctx, except)
 }
 
-func (r *Repo) commitAll(ctx context.Context, except []string) error {
-	user, _ := r.user()
-	g := user.WithOptions("-c", "core.safecrlf=false", "-c", "core.fsync=none").WithEnv(
-		"GIT_AUTHOR_NAME="+commitAuthor, "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME="+commitAuthor, "GIT_COMMITTER_EMAIL=")
+func (r *Repo) commitAll(ctx context.Context, except []string) (made bool, err error) {
+	g := r.committer()
 	if _, err := g.Line(ctx, "reset", "--quiet", "--no-refresh"); err != nil {
-		return err
+		return false, err
 	}
-	committed, err := g.Output(ctx, nil, append([]string{"--literal-pathspecs", "ls-files", "-z", "--", ".tenaz"}, except...)...)
-	if err == nil && committed != "" {
-		_, err = g.Output(ctx, strings.NewReader(committed), "update-index", "--skip-worktree", "-z", "--stdin")
+	kept, err := g.Output(ctx, nil, append([]string{"--literal-pathspecs", "ls-files", "-z", "--", ".tenaz"}, except...)...)
+	if err == nil && kept != "" {
+		_, err = g.Output(ctx, strings.NewReader(kept), "update-index", "--skip-worktree", "-z", "--stdin")
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
+	return r.CommitAgain(ctx, except, false)
+}
+
+// CommitAgain is CommitAll for a repository that nothing has written to since the last call of either.
+// amend is what that call returned, so that there is never more than one such commit.
+func (r *Repo) CommitAgain(ctx context.Context, except []string, amend bool) (made bool, err error) {
 	// With --ignore-errors, git adds what it can, and exits 1 for a file that it cannot read.
 	add := []string{"add", "--all", "--verbose", "--ignore-errors", "--"}
 	for _, path := range except {
 		add = append(add, ":(exclude,literal)"+path)
 	}
-	added, err := g.Line(ctx, add...)
+	added, err := r.committer().Line(ctx, add...)
 	if err != nil && git.ExitCode(err) != git.No {
-		return err
+		return false, err
 	}
-	if added == "" && r.hasHead(ctx) {
-		return nil
+	if added == "" && (amend || r.hasHead(ctx)) {
+		return amend, nil
 	}
-	_, err = g.Line(ctx, "commit", "--quiet", "--no-verify", "--no-gpg-sign", "--allow-empty", "--message", commitMessage)
-	return err
+	commit := []string{"commit", "--quiet", "--no-verify", "--no-gpg-sign", "--allow-empty", "--message", commitMessage}
+	if amend {
+		commit = append(commit, "--amend")
+	}
+	_, err = r.committer().Line(ctx, commit...)
+	return true, err
+}
+
+func (r *Repo) committer() git.Runner {
+	user, _ := r.user()
+	return user.WithOptions("-c", "core.safecrlf=false", "-c", "core.fsync=none", "-c", "core.logAllRefUpdates=false").WithEnv(
+		"GIT_AUTHOR_NAME="+commitAuthor, "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME="+commitAuthor, "GIT_COMMITTER_EMAIL=")
 }
 
 func (r *Repo) hasHead(ctx context.Context) bool {
 	user, _ := r.user()
 	head, _ := user.find(ctx, "HEAD")
 	return head != ""
+}
+
+// mountPoints is the folder in a workspace's .git under which a sandbox mounts parts of the store.
+const mountPoints = "tenaz"
+
+// GitWritten returns when a workspace's git repository last changed, or zero if it has none.
+func (r *Repo) GitWritten() (last Mark) {
+	_ = filepath.WalkDir(r.checkout.GitDir, func(path string, _ fs.DirEntry, _ error) error {
+		if path == filepath.Join(r.checkout.GitDir, mountPoints) {
+			return filepath.SkipDir
+		}
+		if s, err := stampOf(path); err == nil {
+			last = max(last, Mark(s.Ctime))
+		}
+		return nil
+	})
+	return last
 }

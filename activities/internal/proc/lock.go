@@ -30,16 +30,26 @@ func (r Runner) Await(ctx context.Context) error {
 	return lock.Unlock()
 }
 
-// lockShared takes a shared lock for a supervisor to inherit. It lasts until every process that
-// has the file has closed it. Package flock cannot be used here, because it does not give out its file.
-func (r Runner) lockShared() (*os.File, error) {
+// openLock opens the lock file for a supervisor to inherit, without locking it.
+// A lock on this open file lasts until every process that inherited it has exited.
+// Package flock cannot be used here, because it does not give out its file.
+func (r Runner) openLock() (*os.File, error) {
 	// MkdirAll would bring back a checkout that has been renamed.
 	if err := os.Mkdir(filepath.Dir(r.Lock), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	lock, err := os.OpenFile(r.Lock, os.O_RDWR|os.O_CREATE, 0o600)
+	return os.OpenFile(r.Lock, os.O_RDWR|os.O_CREATE, 0o600)
+}
+
+// lockShared locks a file from openLock. It fails if r.Lock has since been removed
+// or replaced, because Await would then not see the lock.
+func (r Runner) lockShared(lock *os.File) error {
+	opened, err := lock.Stat()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return lock, os.NewSyscallError("flock", syscall.Flock(int(lock.Fd()), syscall.LOCK_SH))
+	if now, err := os.Stat(r.Lock); err != nil || !os.SameFile(opened, now) {
+		return fmt.Errorf("%s has been removed", r.Lock)
+	}
+	return os.NewSyscallError("flock", syscall.Flock(int(lock.Fd()), syscall.LOCK_SH))
 }

@@ -31,6 +31,8 @@ type Runner struct {
 	Lock string
 	// Sandbox, if set, confines each command.
 	Sandbox *sandbox.Spec
+	// Spare, if set, keeps a supervisor started ahead of the next command.
+	Spare *Spare
 }
 
 // Spec describes a command.
@@ -105,7 +107,7 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	if len(s.Argv) == 0 {
 		return Exit{}, fmt.Errorf("%w: it is empty", ErrSpawn)
 	}
-	sup, err := r.startSupervisor(request{
+	sup, err := r.dispatch(request{
 		Argv: s.Argv, Env: s.Env, GitDir: s.GitDir,
 		Sandbox: r.Sandbox,
 		Dir:     s.Dir, Stdin: s.Stdin, Spool: s.Spool,

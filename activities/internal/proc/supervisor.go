@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"encoding/gob"
 	"errors"
 	"os"
 	"os/exec"
@@ -14,10 +13,14 @@ import (
 type supervisor struct {
 	cmd                               *exec.Cmd
 	lifeline, replies, stdout, stderr *os.File
+	// lock is Tenaz's copy of the lock file that the supervisor inherited, or nil. send closes it.
+	lock *os.File
+	// isolated says that it is in namespaces of its own, and so can sandbox a command.
+	isolated bool
 }
 
-// startSupervisor starts a supervisor that holds the runner's lock, and sends it the request.
-func (r Runner) startSupervisor(req request) (*supervisor, error) {
+// startSupervisor starts a supervisor that waits for a request.
+func (r Runner) startSupervisor() (*supervisor, error) {
 	if !canSupervise {
 		return nil, errors.New("this program did not call proc.SuperviseIfAsked at the start of main or TestMain")
 	}
@@ -47,13 +50,12 @@ func (r Runner) startSupervisor(req request) (*supervisor, error) {
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}}
 	if r.Sandbox != nil {
+		sup.isolated = true
 		err = sandbox.Isolate(sup.cmd.SysProcAttr)
 	}
 	if r.Lock != "" && err == nil {
-		var lock *os.File
-		lock, err = r.lockShared()
-		defer closeAll(lock)
-		sup.cmd.ExtraFiles = append(sup.cmd.ExtraFiles, lock)
+		sup.lock, err = r.openLock()
+		sup.cmd.ExtraFiles = append(sup.cmd.ExtraFiles, sup.lock)
 	}
 	if err == nil {
 		err = sup.cmd.Start()
@@ -62,9 +64,13 @@ func (r Runner) startSupervisor(req request) (*supervisor, error) {
 		sup.close()
 		return nil, err
 	}
-	// If the supervisor has died, this fails and so does reading its reply, which Run reports.
-	_ = gob.NewEncoder(sup.lifeline).Encode(req)
 	return sup, nil
 }
 
-func (s *supervisor) close() { closeAll(s.lifeline, s.replies, s.stdout, s.stderr) }
+func (s *supervisor) close() { closeAll(s.lifeline, s.replies, s.stdout, s.stderr, s.lock) }
+
+// stop ends a supervisor that has no command.
+func (s *supervisor) stop() {
+	s.close()
+	_ = s.cmd.Wait()
+}
