@@ -12,13 +12,17 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// These types are documented in the packages that define them.
 type (
-	History      = history.History
-	Tail         = history.Tail
+	// History is one run's events.
+	History = history.History
+	// Tail reads a PRD's history as it grows.
+	Tail = history.Tail
+	// DamagedError reports that part of a history is missing or unreadable.
 	DamagedError = store.DamagedError
-	Watcher      = queue.Watcher
-	Worker       = queue.Worker
+	// Watcher follows the steps of a run.
+	Watcher = queue.Watcher
+	// Worker describes a worker in a process of its own.
+	Worker = queue.Worker
 )
 
 // ErrNoAnswer means that no live run answered.

@@ -8,12 +8,15 @@ import (
 	"github.com/tenaz/tenaz/bus/internal/queue"
 )
 
-// These types are documented in the packages that define them.
 type (
-	Role         = hub.Role
+	// Role is what a client of a hub may do.
+	Role = hub.Role
+	// AddressError reports a malformed host or address.
 	AddressError = hub.AddressError
+	// Subscription says which of a hub's events to read.
 	Subscription = feed.Subscription
-	Listing      = queue.Listing
+	// Listing is a hub's workers and waiting steps.
+	Listing = queue.Listing
 )
 
 // The roles in which a client connects to a hub.

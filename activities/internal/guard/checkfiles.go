@@ -65,12 +65,12 @@ func (g *guards) earlierChecks() (checks []earlierCheck, unchanged []string, err
 			return nil, nil, err
 		}
 		check := earlierCheck{edit: edit{Path: c.Path, Before: now, Mode: modeOf(g.Files, c.Path)}}
-		switch {
-		case c.Kind == tree.Added:
+		switch c.Kind {
+		case tree.Added:
 			check.Removes = true
-		case c.Kind == tree.Deleted:
+		case tree.Deleted:
 			check.Creates, check.After, check.Mode = true, old, modeOf(g.FilesBefore, c.Path)
-		default:
+		case tree.Modified:
 			if hasInlineTests {
 				product, _ := c.Language.Guards.SplitTests(c.now)
 				_, tests := c.Language.Guards.SplitTests(c.old)

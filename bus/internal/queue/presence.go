@@ -167,7 +167,7 @@ func (p *presence[Other]) follow(ctx context.Context, bucket jetstream.KeyValue)
 	}
 	defer func() {
 		go func() {
-			for range watch.Updates() { // the watch cannot end while it is blocked on a send
+			for range watch.Updates() { //nolint:revive // drained, since the watch cannot end while it is blocked on a send
 			}
 		}()
 	}()
