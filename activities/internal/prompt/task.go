@@ -52,6 +52,11 @@ func Task(s step.Step, extras Extras) string {
 		p.paragraph("Adding, changing or deleting a file that matches one of these fails the attempt:")
 		p.bullets(extras.Frozen)
 	}
+	if len(s.Task.MayChange) > 0 {
+		p.heading("Checks That This Task May Change")
+		p.paragraph("The task is meant to change the tests, scripts or settings that match these:")
+		p.bullets(s.Task.MayChange)
+	}
 	if s.Settings.Verification.PrimeContext {
 		p.evidence(s.Task)
 	}
