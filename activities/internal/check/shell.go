@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
@@ -41,6 +42,7 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 	case exit.TimedOut:
 		check = r.late("the command")
 	default:
+		report = command.WithOwnHarness(report, os.DirFS(r.root))
 		check.Reason, check.Message = command.Judge(report, exit.Code, h.MinTests)
 		// Fail a test filter that selects nothing. A command that runs without a shell may have no min-tests
 		// to catch that.

@@ -14,7 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/html/charset"
+	"github.com/tenaz/tenaz/activities/internal/runner"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // lines maps each line that a coverage tool counts to whether it ran.
@@ -37,7 +38,7 @@ func (l lines) note(line int, ran bool) { l[line] = l[line] || ran }
 
 // parse reads a report in whichever format it is.
 func parse(report []byte) (profile, error) {
-	switch report = bytes.TrimSpace(report); {
+	switch report = bytes.TrimSpace([]byte(text.Decode(report))); {
 	case bytes.HasPrefix(report, []byte("mode:")):
 		return parseGo(string(report))
 	case bytes.HasPrefix(report, []byte("<")):
@@ -102,9 +103,7 @@ func parseCobertura(report []byte) (profile, error) {
 			} `xml:"lines>line"`
 		} `xml:"packages>package>classes>class"`
 	}
-	decoder := xml.NewDecoder(bytes.NewReader(report))
-	decoder.CharsetReader = charset.NewReaderLabel
-	if err := decoder.Decode(&doc); err != nil {
+	if err := runner.NewXMLDecoder(report).Decode(&doc); err != nil {
 		return nil, fmt.Errorf("it is not Cobertura: %w", err)
 	}
 	p := profile{}

@@ -4,7 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestParse(t *testing.T) {
@@ -23,6 +26,12 @@ func TestParse(t *testing.T) {
 	} {
 		if got, err := parse([]byte(report)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Replace(report, "ISO-8859-1", "UTF-16", 1))
+		for _, marked := range []string{"\ufeff" + report, wide} {
+			if got, err := parse([]byte(marked)); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s after the byte order mark %q: got %v, %v", name, marked[:2], got, err)
+			}
 		}
 	}
 	for _, report := range []string{"85%", "DA:1,1\nSF:a", "SF:a\nDA:x", "mode: set\na:1", "<report/>", "<coverage>", "{"} {

@@ -247,16 +247,19 @@ func TestVerdict(t *testing.T) {
 		gaps                 int
 		red                  bool
 	}{
-		"not loaded":           {source: "a()\n", runsProduct: true, status: step.CoverageFailed, red: true},
-		"entry file, proven":   {source: program, runsProduct: true, status: step.Unmeasured, gaps: 1},
-		"entry file, unproven": {source: program, status: step.CoverageFailed, red: true},
-		"main, proven":         {source: program, ran: lines{2: true, 3: true, 4: false}, runsProduct: true, require: true, status: step.CoveragePassed, gaps: 1},
-		"main, unproven":       {source: program, ran: lines{2: true, 3: true, 4: false}, status: step.CoverageFailed, red: true},
-		"a thin main":          {source: "a()\nif __name__ == '__main__':\n    b()\n", ran: lines{1: true, 2: true, 3: false}, status: step.CoveragePassed, gaps: 1},
-		"a tool missing":       {source: "a()\n", ran: lines{1: true}, also: "b.js", status: step.CoveragePassed, gaps: 1},
-		"a tool required":      {source: "a()\n", ran: lines{1: true}, also: "b.js", require: true, status: step.CoveragePassed, gaps: 1, red: true},
-		"another language":     {source: "a()\n", ran: lines{1: true}, also: "b.rb", require: true, status: step.CoveragePassed, gaps: 1},
-		"newly generated":      {source: "# @generated\na()\n", require: true, status: step.NotApplicable, gaps: 1},
+		"not loaded":                    {source: "a()\n", runsProduct: true, status: step.CoverageFailed, red: true},
+		"entry file, proven":            {source: program, runsProduct: true, status: step.Unmeasured, gaps: 1},
+		"entry file, unproven":          {source: program, status: step.CoverageFailed, red: true},
+		"main, proven":                  {source: program, ran: lines{2: true, 3: true, 4: false}, runsProduct: true, require: true, status: step.CoveragePassed, gaps: 1},
+		"main, unproven":                {source: program, ran: lines{2: true, 3: true, 4: false}, status: step.CoverageFailed, red: true},
+		"a tested entry file, proven":   {source: program, ran: lines{2: false, 3: true}, runsProduct: true, status: step.CoveragePassed, gaps: 1},
+		"a tested entry file, unproven": {source: program, ran: lines{2: false, 3: true}, status: step.CoverageFailed, red: true},
+		"a tested library":              {source: "a()\nb()\n", ran: lines{1: true, 2: false}, runsProduct: true, status: step.CoverageFailed, red: true},
+		"a thin main":                   {source: "a()\nif __name__ == '__main__':\n    b()\n", ran: lines{1: true, 2: true, 3: false}, status: step.CoveragePassed, gaps: 1},
+		"a tool missing":                {source: "a()\n", ran: lines{1: true}, also: "b.js", status: step.CoveragePassed, gaps: 1},
+		"a tool required":               {source: "a()\n", ran: lines{1: true}, also: "b.js", require: true, status: step.CoveragePassed, gaps: 1, red: true},
+		"another language":              {source: "a()\n", ran: lines{1: true}, also: "b.rb", require: true, status: step.CoveragePassed, gaps: 1},
+		"newly generated":               {source: "# @generated\na()\n", require: true, status: step.NotApplicable, gaps: 1},
 	} {
 		m := measurement{
 			Gate: Gate{Settings: config.Coverage{Threshold: 80, Require: c.require}}, runsProduct: c.runsProduct,

@@ -84,7 +84,8 @@ func (m *measurement) verdict() step.Covered {
 			unmeasured = true
 		}
 		covered, uncovered := s.count()
-		rest := slices.DeleteFunc(slices.Clone(uncovered), func(line int) bool { return s.Main[line] })
+		// A criterion that runs the program is not measured, and may run any line of an entry file.
+		rest := slices.DeleteFunc(slices.Clone(uncovered), func(line int) bool { return s.Main[line] || (s.IsEntry && m.runsProduct) })
 		if len(rest) < len(uncovered) && (m.runsProduct || len(s.Main) <= thinMain) {
 			addGap(s.Path, cause{why: entryPoint})
 			unmeasured, uncovered = true, rest

@@ -91,7 +91,7 @@ func (c Command) OnlyRunners() bool {
 	return len(c.Invocations) > 0
 }
 
-var setsFolder = regexp.MustCompile(`^(-C|--(chdir|directory|prefix|workspaces?|filter|manifest-path)|-ws?)\b`)
+var setsFolder = regexp.MustCompile(`^(-C|--(chdir|cwd|dir|directory|prefix|workspaces?|filter|manifest-path)|-ws?)\b`)
 
 // Folder returns the folder in which the command's programs run, relative to where the
 // command starts. It understands only a leading cd, and returns "" after any other move.
@@ -101,7 +101,8 @@ func (c Command) Folder() string {
 		folder, calls = calls[0].Args[0], calls[1:]
 	}
 	for _, call := range calls {
-		if call.Is("cd") || call.Is("pushd") || slices.ContainsFunc(call.Words, setsFolder.MatchString) {
+		inPackages := call.Is("pnpm") && anyOf("-r", "--recursive", "-F")(call.Args)
+		if call.Is("cd") || call.Is("pushd") || inPackages || slices.ContainsFunc(call.Words, setsFolder.MatchString) {
 			return ""
 		}
 	}

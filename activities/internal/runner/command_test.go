@@ -9,24 +9,26 @@ import (
 
 func TestFindsRunners(t *testing.T) {
 	for command, want := range map[string][]*Runner{
-		"go test ./...":                              {goTest},
-		"/usr/local/go/bin/go -C sub 'test'":         {goTest},
-		"cargo +nightly --locked test":               {cargoTest},
-		".venv/bin/pytest; python3.12 -u -m pytest":  {pytest, pytest},
-		"uv run --with x pytest && poetry run jest":  {pytest, jest},
-		"python -W error -munittest discover":        {unittest},
-		"node --test a.js || npx --yes vitest run":   {nodeTest, vitest},
-		"npm test; npm run unit; make -C sub test":   {npmScript, npmScript, makeTarget},
-		"A=1 env -u B C=2 timeout -k 1 5 go test":    {goTest},
-		"nice sh -c 'cd a && stdbuf -oL pytest'":     {pytest},
-		"command -v pytest":                          nil,
-		`test -n "$(go test)"`:                       {goTest},
-		"echo go test; grep 'cargo test' Makefile":   nil,
-		"go vet ./test # go test":                    nil,
-		"cargo nextest run; cargo build --tests":     nil,
-		"python script.py -m pytest; node server.js": nil,
-		"python -c pass -m pytest; env; timeout":     nil,
-		"go test 'unclosed":                          nil,
+		"go test ./...":                                    {goTest},
+		"/usr/local/go/bin/go -C sub 'test'":               {goTest},
+		"cargo +nightly --locked test":                     {cargoTest},
+		".venv/bin/pytest; python3.12 -u -m pytest":        {pytest, pytest},
+		"uv run --with x pytest && poetry run jest":        {pytest, jest},
+		"python -W error -munittest discover":              {unittest},
+		"node --test a.js || npx --yes vitest run":         {nodeTest, vitest},
+		"npm test; npm run unit; make -C sub test":         {npmScript, npmScript, makeTarget},
+		"A=1 env -u B C=2 timeout -k 1 5 go test":          {goTest},
+		"nice sh -c 'cd a && stdbuf -oL pytest'":           {pytest},
+		"pnpm -r test; yarn --cwd a test:unit; npm test:x": {npmScript, npmScript},
+		"bundle exec rspec; bin/rspec":                     {rspec, rspec},
+		"command -v pytest":                                nil,
+		`test -n "$(go test)"`:                             {goTest},
+		"echo go test; grep 'cargo test' Makefile":         nil,
+		"go vet ./test # go test":                          nil,
+		"cargo nextest run; cargo build --tests":           nil,
+		"python script.py -m pytest; node server.js":       nil,
+		"python -c pass -m pytest; env; timeout":           nil,
+		"go test 'unclosed":                                nil,
 	} {
 		var got []*Runner
 		for _, inv := range Parse(command).Invocations {
@@ -105,6 +107,7 @@ func TestFolder(t *testing.T) {
 	for command, want := range map[string]string{
 		"go test": ".", "(cd 'a b' && go test)": "a b", "sh -c 'cd a; pytest'": "a", "go test -run 'cd x'": ".",
 		"cd a && cd b && go test": "", "cd $A && go test": "", "go -C a test": "", "npm test --prefix=a": "", "env -C a pytest": "",
+		"pnpm -r test": "", "yarn --cwd a test": "",
 	} {
 		if got := Parse(command).Folder(); got != want {
 			t.Errorf("%s runs in %q", command, got)

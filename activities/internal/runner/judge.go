@@ -40,7 +40,11 @@ func (c Command) printsOnly() bool { return !c.Opaque && len(c.Invocations) == 0
 func (c Command) silent(report Report) *Runner {
 	for _, inv := range c.Invocations {
 		r := inv.Runner
-		reported := func(s Suite) bool { return s.Runner == r && (!s.Unfinished || s.StoppedEarly()) }
+		reported := func(s Suite) bool {
+			// Marks make up for a summary that settings hide, and not for one that the command turns off.
+			turnedOff := s.marksOnly && slices.Contains(inv.Args, "-qq")
+			return s.Runner == r && (!s.Unfinished || s.StoppedEarly()) && !turnedOff
+		}
 		if r.mustReport != nil && r.mustReport(inv.Args) && inv.showsReport() && !slices.ContainsFunc(report.Suites, reported) {
 			return r
 		}

@@ -3,6 +3,7 @@ package runner
 import (
 	"bytes"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -166,5 +167,42 @@ func BenchmarkReader(b *testing.B) {
 	b.SetBytes(int64(len(chunk)))
 	for b.Loop() {
 		_, _ = stdout.Write(chunk)
+	}
+}
+
+func TestAFileThatNodesFilterEmptiedIsNoTest(t *testing.T) {
+	const echoed = "node --test --test-name-pattern=coupon\n"
+	for _, c := range []struct {
+		command, echo string
+		want          int
+	}{
+		{"npm test", "> " + echoed, 0},
+		{"yarn test", "$ " + echoed, 0},
+		{"node --test", "", 2}, // without a filter, each file is a script that tests by exiting 0
+	} {
+		r := run{command: c.command, stdout: c.echo + recorded(t, "node/no match").stdout}
+		if got := r.report().ran(); got != c.want {
+			t.Errorf("%s ran %d", c.command, got)
+		}
+	}
+}
+
+func TestProgressMarksStandInForPytestsSummary(t *testing.T) {
+	twice := recorded(t, "pytest/twice")
+	if got := twice.then(twice).report().ran(); got != 180 {
+		t.Errorf("two runs counted %d", got)
+	}
+	cut, _, _ := strings.Cut(twice.stdout, "\n")
+	for _, r := range []run{{command: "pytest -q", stdout: cut}, {command: "pytest -qq", stdout: twice.stdout}} {
+		if reason, _ := r.judge(0); reason != plan.RunnerSilent {
+			t.Errorf("%s: %q", r.command, reason)
+		}
+	}
+}
+
+func TestVerbosePytestNeedsNoCachePlugin(t *testing.T) {
+	env, err := pytest.Verbose.Env(Setup{Dir: "/work", Env: []string{"PYTEST_ADDOPTS=-p no:cacheprovider"}})
+	if want := []string{"PYTEST_ADDOPTS=-p no:cacheprovider -vvv", "TOX_ENV_DIR=/work/pytest"}; err != nil || !slices.Equal(env, want) {
+		t.Errorf("got %q, %v", env, err)
 	}
 }

@@ -18,11 +18,17 @@ type log struct {
 	// single holds the runners that are known to run just once, so that any summary closes their
 	// next frame.
 	single map[*Runner]bool
-	spent  int
+	// expected holds each runner's invocations in the latest command that was seen to start it.
+	expected map[*Runner][]Invocation
+	// spent counts the bytes kept. The logs of one stream share it.
+	spent *int
 }
 
-func newLog() *log {
-	return &log{frames: map[*Runner][]*entry{}, pending: map[*Runner][]Test{}, single: map[*Runner]bool{}}
+func newLog(spent *int) *log {
+	return &log{
+		frames: map[*Runner][]*entry{}, pending: map[*Runner][]Test{}, single: map[*Runner]bool{},
+		expected: map[*Runner][]Invocation{}, spent: spent,
+	}
 }
 
 // entry is a suite, an open frame, or a top-level test of go test.
@@ -50,13 +56,14 @@ const (
 	entryBudget = 96 << 20
 	entryCost   = 256
 	testCost    = 64
+	labelCost   = 8 << 10
 )
 
 func (l *log) afford(cost, budget int) bool {
-	if l.spent+cost > budget {
+	if *l.spent+cost > budget {
 		return false
 	}
-	l.spent += cost
+	*l.spent += cost
 	return true
 }
 
@@ -116,6 +123,7 @@ func (l *log) expect(c Command) {
 	for _, inv := range c.Invocations {
 		if top := l.top(inv.Runner); top == nil || !top.open {
 			l.frames[inv.Runner] = nil
+			l.expected[inv.Runner] = c.of(inv.Runner)
 			l.single[inv.Runner] = c.printsOneSummary(inv.Runner)
 		}
 	}

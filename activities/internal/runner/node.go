@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,6 +55,10 @@ type nodeParser struct {
 	details int
 	// repeated says that the next line is from the closing list of failures.
 	repeated bool
+	// planless says that a file has announced no test, as TAP does with "1..0", and has no result yet.
+	planless bool
+	// emptyFiles counts the files that passed only because they ran no test.
+	emptyFiles int
 }
 
 func (n *nodeParser) read(line string) {
@@ -73,6 +78,8 @@ func (n *nodeParser) read(line string) {
 		if strings.HasPrefix(line, "TAP version ") {
 			n.log.begin("#")
 		}
+	case "1..0":
+		n.planless = n.planless || indent == 0
 	case "---":
 		n.details = indent
 	case "▶":
@@ -101,7 +108,32 @@ func (n *nodeParser) result(name string, failed, skipped bool) {
 	} else if failed {
 		outcome = Failed
 	}
+	if outcome == Passed && n.isEmptyFile(name) {
+		n.emptyFiles++
+	}
+	n.planless = false
 	n.log.result(Test{Name: name, Outcome: outcome})
+}
+
+var (
+	nodeFile       = regexp.MustCompile(`^(\S+|/.+)\.[cm]?[jt]s$`)
+	nodeNameFilter = regexp.MustCompile(`^--test-(name-pattern|skip-pattern|only)(=|$)`)
+)
+
+// isEmptyFile reports whether a passing result stands for a file in which no test ran. Node
+// reports such a file just as it does a plain script, which is a test of its own. So this goes by
+// TAP's plan, or by a filter in the command, which asks for tests by name.
+func (n *nodeParser) isEmptyFile(name string) bool {
+	if !nodeFile.MatchString(name) {
+		return false
+	}
+	starts := n.log.expected[n.log.runner]
+	filtered, isFile := len(starts) > 0, js.Language.TestFile.MatchString(name)
+	for _, inv := range starts {
+		filtered = filtered && slices.ContainsFunc(inv.Args, nodeNameFilter.MatchString)
+		isFile = isFile || slices.ContainsFunc(inv.Args, func(arg string) bool { return path.Base(arg) == path.Base(name) })
+	}
+	return n.planless || (filtered && isFile)
 }
 
 func (n *nodeParser) count(key, word string, count int) {
@@ -116,8 +148,8 @@ func (n *nodeParser) count(key, word string, count int) {
 		failed := n.counts["fail"] + n.counts["cancelled"]
 		n.log.finish(Suite{
 			Red:    failed > 0,
-			Passed: n.counts["pass"], Failed: failed, Skipped: n.counts["skipped"] + n.counts["todo"],
+			Passed: max(0, n.counts["pass"]-n.emptyFiles), Failed: failed, Skipped: n.counts["skipped"] + n.counts["todo"],
 		}, key)
-		n.counts = nil
+		n.counts, n.emptyFiles = nil, 0
 	}
 }

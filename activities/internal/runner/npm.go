@@ -17,8 +17,12 @@ var packageJSON = regexp.MustCompile(`(^|/)package\.json$`)
 var npmScript = &Runner{
 	Name: "npm run",
 	match: func(c shell.Call) ([]string, bool) {
-		rest := shell.SkipOptions(c.Args, "--prefix", "-w", "--workspace", "-C", "--filter")
+		rest := shell.SkipOptions(c.Args, "--prefix", "-w", "--workspace", "-C", "--filter", "-F", "--dir", "--cwd")
 		args, ok := subcommand(rest, "test", "t", "run", "run-script")
+		// pnpm and yarn need no "run".
+		if len(rest) > 0 && strings.HasPrefix(rest[0], "test:") && !c.Is("npm") {
+			args, ok = rest[1:], true
+		}
 		return args, ok && (c.Is("npm") || c.Is("pnpm") || c.Is("yarn"))
 	},
 	Script: &Script{
@@ -78,6 +82,8 @@ func npmCommands(manifest string, inv Invocation) (commands []string) {
 			return nil
 		}
 		name, args = args[i], args[i+1:]
+	} else if verb != "t" {
+		name = verb
 	}
 	scripts := npmScripts(manifest)
 	if i := slices.Index(args, "--"); i >= 0 && scripts[name] != "" {

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,15 +40,17 @@ var pytest = &Runner{
 	Preferred: true,
 	Verbose: Verbose{
 		Env: func(s Setup) ([]string, error) {
-			return addPytestOptions(s.Env, "-vvv -o", "cache_dir="+filepath.Join(s.Dir, "pytest")), nil
+			return append(addPytestOptions(s.Env, "-vvv"), python.PytestCacheIn(s.Dir)), nil
 		},
-		OnlyEnv: func(env, names []string) []string { return addPytestOptions(env, "-k", strings.Join(names, " or ")) },
+		OnlyEnv: func(env, names []string) []string {
+			return addPytestOptions(env, "-k "+strconv.Quote(strings.Join(names, " or ")))
+		},
 	},
 	docTestName: regexp.MustCompile(`^[^:]+::\w+\.[\w.]+$`),
 }
 
-func addPytestOptions(env []string, options, value string) []string {
-	return []string{"PYTEST_ADDOPTS=" + environ.Get(env, "PYTEST_ADDOPTS") + " " + options + " " + strconv.Quote(value)}
+func addPytestOptions(env []string, options string) []string {
+	return []string{"PYTEST_ADDOPTS=" + environ.Get(env, "PYTEST_ADDOPTS") + " " + options}
 }
 
 func comparePytestSettings(c SettingsChange) (line int, what string) {
@@ -95,11 +96,16 @@ var (
 	pytestAfter  = regexp.MustCompile(`^(\S+::.+?) (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\b`)
 	pytestBefore = regexp.MustCompile(`^(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS) ` +
 		`([^\s\[]+\.\w+(?:::[^\s\[]+(?:\[.*?\])?)?)(?: |$)`)
+	// pytestProgress matches a quiet run's line of marks, one for each test.
+	pytestProgress = regexp.MustCompile(`^([.FEsxXRu,-]+) +\[ *(?:(\d+)%|(\d+)/(\d+))\]$`)
 
 	pytestOutcomes = map[string]Outcome{
 		"PASSED": Passed, "FAILED": Failed, "ERROR": Failed, "SKIPPED": Skipped, "XFAIL": Excused, "XPASS": Passed,
 	}
 )
+
+// The keys of pytest's frames.
+const ruled, bare = "ruled", "bare"
 
 // pytestParser opens a frame at pytest's banner. The banner is printed only by runs whose
 // summary has a rule of equals signs, so the rule is the frame's key.
@@ -110,10 +116,13 @@ type pytestParser struct {
 	// failures are those of the short summary. listing means that the short summary has begun.
 	failures []string
 	listing  bool
+	// marks counts the progress marks since the last summary, under the words that a summary
+	// would use. complete means that the marks have reached 100%.
+	marks    map[string]int
+	complete bool
 }
 
 func (p *pytestParser) read(line string) {
-	const ruled, bare = "ruled", "bare"
 	if line[0] == '=' && strings.Contains(line, "= test session starts =") {
 		p.log.begin(ruled)
 		return
@@ -129,6 +138,12 @@ func (p *pytestParser) read(line string) {
 				key = ruled
 			}
 			p.summary(tally(m[2], ","), key)
+			return
+		}
+	}
+	if line[len(line)-1] == ']' {
+		if m := pytestProgress.FindStringSubmatch(line); m != nil {
+			p.progress(m[1], m[2] == "100" || (m[3] != "" && m[3] == m[4]))
 			return
 		}
 	}
@@ -154,7 +169,30 @@ func (p *pytestParser) read(line string) {
 	}
 }
 
-func (p *pytestParser) summary(n map[string]int, key string) {
+var pytestMarks = map[rune]string{'.': "passed", 'F': "failed", 'E': "error", 's': "skipped", 'x': "xfailed", 'X': "xpassed"}
+
+func (p *pytestParser) progress(marks string, complete bool) {
+	if p.complete || p.marks == nil {
+		p.end()
+		p.marks = map[string]int{}
+	}
+	for _, mark := range marks {
+		p.marks[pytestMarks[mark]]++
+	}
+	p.complete = complete
+}
+
+// end lets the progress marks stand in for a summary that never came. pytest prints none when
+// it gets -q twice, as from its settings and from the command. A run that stops short of
+// 100% without a failure has reported nothing.
+func (p *pytestParser) end() {
+	if p.complete || p.marks["failed"]+p.marks["error"] > 0 {
+		p.summary(p.marks, bare).marksOnly = true
+	}
+}
+
+func (p *pytestParser) summary(n map[string]int, key string) *Suite {
+	p.marks, p.complete = nil, false
 	s := p.log.finish(Suite{
 		Red:    n["failed"]+n["error"]+n["errors"]+n["subtests failed"] > 0,
 		Passed: n["passed"] + n["xpassed"], Failed: n["failed"], Skipped: n["skipped"], Excused: n["xfailed"],
@@ -168,4 +206,5 @@ func (p *pytestParser) summary(n map[string]int, key string) {
 		seen[t] = true
 		return again
 	})
+	return s
 }

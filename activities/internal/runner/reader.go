@@ -3,6 +3,7 @@ package runner
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ type Reader struct {
 
 // NewReader returns a reader for one run of the command.
 func (c Command) NewReader() *Reader {
-	return &Reader{command: c, stdout: newStream(c), stderr: newStream(c)}
+	return &Reader{command: c, stdout: newStream(c, new(int)), stderr: newStream(c, new(int))}
 }
 
 // Stdout returns the writer for the command's standard output.
@@ -84,7 +85,18 @@ type stream struct {
 	repeats  int
 	log      *log
 	parsers  []parser
+	// labelled are the streams that a workspace tool has mixed into this one, in the order of their start.
+	labelled []labelledStream
 }
+
+// labelledStream is the output of one package's script, whose lines each begin with label.
+type labelledStream struct {
+	label string
+	*stream
+}
+
+// maxLabels bounds the labelled streams within one stream.
+const maxLabels = 1 << 10
 
 // parser reads one runner's report into a runLog. It is given every non-empty line of every
 // command's output, without colours, so it must ignore the lines that are not its runner's.
@@ -93,8 +105,8 @@ type parser interface{ read(line string) }
 // ender is a parser that must be told when the stream ends.
 type ender interface{ end() }
 
-func newStream(c Command) *stream {
-	s := &stream{log: newLog()}
+func newStream(c Command, spent *int) *stream {
+	s := &stream{log: newLog(spent)}
 	s.log.expect(c)
 	for _, r := range append(slices.Clip(All), Other) {
 		if r.newParser != nil {
@@ -140,14 +152,51 @@ func (s *stream) endLine() {
 	if strings.Contains(line, "\x1b") {
 		line = ansi.Strip(line)
 	}
-	if line == "" {
+	s.read(line)
+}
+
+var (
+	// pnpmStart matches the line with which `pnpm -r` starts a script: "FOLDER SCRIPT$ COMMAND".
+	pnpmStart = regexp.MustCompile(`^(\S+ [\w:.-]+)\$ (.+)`)
+	// echoPrefix matches what npm, yarn and tox print before a command that they are about to run.
+	echoPrefix = regexp.MustCompile(`^([>$]|\S+( run-test)?: commands\[\d+\]( [^>|]*)?[>|]) `)
+)
+
+// readLabelled gives a line to the labelled stream that it starts or belongs to, and reports
+// whether there is one. Packages run side by side, so each needs parsers of its own.
+func (s *stream) readLabelled(line string) bool {
+	for _, l := range s.labelled {
+		if rest, ok := strings.CutPrefix(line, l.label); ok {
+			l.read(rest)
+			return true
+		}
+	}
+	if len(line) > 1<<10 || !strings.Contains(line, "$ ") {
+		return false
+	}
+	m := pnpmStart.FindStringSubmatch(line)
+	if m == nil {
+		return false
+	}
+	label, command := m[1]+": ", Parse(m[2])
+	if i := slices.IndexFunc(s.labelled, func(l labelledStream) bool { return l.label == label }); i >= 0 {
+		s.labelled[i].log.expect(command)
+	} else if len(s.labelled) < maxLabels && s.log.afford(labelCost, entryBudget) {
+		s.labelled = append(s.labelled, labelledStream{label, newStream(command, s.log.spent)})
+	}
+	return true
+}
+
+// read takes one line, without its colours.
+func (s *stream) read(line string) {
+	if line == "" || s.readLabelled(line) {
 		return
 	}
 	for _, p := range s.parsers {
 		p.read(line)
 	}
 	if mayBeEchoed(line) {
-		s.log.expect(Parse(strings.TrimPrefix(line, "> ")))
+		s.log.expect(Parse(echoPrefix.ReplaceAllString(line, "")))
 	}
 }
 
@@ -158,5 +207,9 @@ func (s *stream) finish() []Suite {
 			e.end()
 		}
 	}
-	return s.log.suites()
+	suites := s.log.suites()
+	for _, l := range s.labelled {
+		suites = append(suites, l.finish()...)
+	}
+	return suites
 }

@@ -49,6 +49,8 @@ type Suite struct {
 	// rejected means that the runner reported the suite as failed, and so must have exited
 	// non-zero.
 	rejected bool
+	// marksOnly means that the counts are of pytest's progress marks, for want of a summary.
+	marksOnly bool
 }
 
 // Report is what the runners of one command reported. It leaves out reports that tests merely

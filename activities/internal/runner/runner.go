@@ -21,6 +21,7 @@ var All = []*Runner{
 	nodeTest,
 	npmScript,
 	pytest,
+	rspec,
 	unittest,
 	vitest,
 }
@@ -30,7 +31,8 @@ var All = []*Runner{
 type Runner struct {
 	// Name is the command as messages show it.
 	Name string
-	// Language is that of the tests. It is nil for a Script, which may start any runner.
+	// Language is that of the tests. It is nil for a Script, which may start any runner, and
+	// lang.Other if the guards cannot read the tests' source.
 	Language *code.Language
 	// match reports whether a call starts the runner, and returns the runner's own arguments.
 	match func(c shell.Call) (args []string, ok bool)

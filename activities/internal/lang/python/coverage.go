@@ -3,7 +3,6 @@ package python
 import (
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
@@ -20,9 +19,14 @@ func coverageEnv(h code.Hooks) []string {
 		"TENAZ_COVER_PYTHON=" + dir,
 		"PYTHONDONTWRITEBYTECODE=1",
 		h.Prepend("PYTHONPATH", dir, ":"),
-		h.Prepend("PYTEST_ADDOPTS", "-o "+strconv.Quote("cache_dir="+filepath.Join(h.Dir, "pytest")), " "),
+		PytestCacheIn(h.Dir),
 	}
 }
+
+// PytestCacheIn returns an environment entry that moves pytest's default cache folder into dir.
+// pytest reads that from tox's variable. The option `-o cache_dir` cannot be used, because it is
+// an error under strict settings when the cache plugin is off.
+func PytestCacheIn(dir string) string { return "TOX_ENV_DIR=" + filepath.Join(dir, "pytest") }
 
 var setsPath = regexp.MustCompile(`(^|[\s(;&])PYTHONPATH=`)
 

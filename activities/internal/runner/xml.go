@@ -1,0 +1,25 @@
+package runner
+
+import (
+	"encoding/xml"
+	"io"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+
+	"github.com/tenaz/tenaz/workflow/text"
+)
+
+// NewXMLDecoder returns a decoder for a tool's report, in the encoding that the report's byte
+// order mark or its declaration names.
+func NewXMLDecoder(report []byte) *xml.Decoder {
+	decoder := xml.NewDecoder(strings.NewReader(text.Decode(report)))
+	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+		// The declaration could be read, so the text is not UTF-16 any longer, or never was.
+		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return input, nil
+		}
+		return charset.NewReaderLabel(label, input)
+	}
+	return decoder
+}
