@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/runner"
@@ -17,14 +17,14 @@ import (
 
 func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 	command := runner.Parse(h.Command)
-	reader := command.NewReader()
+	if command.ReportGlob(h.JUnit) != "" {
+		defer takeReportsTurn(r.root)()
+	}
 	var stdout, stderr proc.Excerpt
 	argv, env := r.process(h)
-	exit, err := r.Runner.Run(ctx, proc.Spec{
-		Argv: argv, Dir: r.root, Env: env,
-		Stdout: io.MultiWriter(&stdout, reader.Stdout()), Stderr: io.MultiWriter(&stderr, reader.Stderr()),
-		Timeout: cmp.Or(h.Timeout, r.timeout()),
-	})
+	exit, report, err := command.Run(ctx, r.Runner, proc.Spec{
+		Argv: argv, Dir: r.root, Env: env, Stdout: &stdout, Stderr: &stderr, Timeout: cmp.Or(h.Timeout, r.timeout()),
+	}, h.JUnit)
 	switch {
 	case errors.Is(err, proc.ErrSpawn):
 		return red(plan.SpawnFailed, "%v", err), nil
@@ -35,7 +35,6 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 	}
 
 	var check step.Check
-	report := reader.Report(exit.Code)
 	switch {
 	case exit.TimedOut && h.Timeout > 0:
 		check = red(plan.TimedOut, "the command took over %s, which is its time limit", h.Timeout)
@@ -57,6 +56,18 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 		check.FailingTests = shorten(report.Failing())
 	}
 	return check, nil
+}
+
+// reportLocks holds a *sync.Mutex for each tree in which a hint has read report files.
+var reportLocks sync.Map
+
+// takeReportsTurn waits until no other hint is writing report files in the tree. Hints that ran
+// side by side would otherwise count each other's tests.
+func takeReportsTurn(root string) (release func()) {
+	stored, _ := reportLocks.LoadOrStore(root, new(sync.Mutex))
+	lock := stored.(*sync.Mutex)
+	lock.Lock()
+	return lock.Unlock
 }
 
 // shorten cuts a list of test names to fit in a result. The rest become one entry, "(N more)", so that

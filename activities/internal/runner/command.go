@@ -69,6 +69,9 @@ func (inv Invocation) RunsTests() bool {
 
 // DiscardsReport reports whether the runner's summary goes to /dev/null.
 func (inv Invocation) DiscardsReport() bool {
+	if inv.Runner.reports != "" {
+		return false
+	}
 	if inv.Runner.reportsOnStderr {
 		return inv.Call.Discards(shell.Stderr)
 	}

@@ -51,6 +51,9 @@ type goText struct {
 type goCase struct {
 	Test
 	subtests []Test
+	// early are the subtests whose results came before the test's own, as they do when a tool such
+	// as gotestsum replays go test -json. They count only if none come after it.
+	early []Test
 	// started means that the test's RUN line was seen.
 	started bool
 	// outputFrom is the index in the log at which the test's own output begins. It is -1 while the
@@ -128,7 +131,9 @@ func (g *goText) find(name string) *entry {
 // result records a test's result. alone means that the result had its line to itself.
 func (g *goText) result(t Test, alone bool) {
 	if parent, _, isSubtest := strings.Cut(t.Name, "/"); isSubtest {
-		if g.last != nil && g.last.goCase.Name == parent && g.log.hasRoomFor(t.Name) {
+		if e := g.find(parent); e != nil && g.log.hasRoomFor(t.Name) {
+			e.goCase.early = append(e.goCase.early, t)
+		} else if g.last != nil && g.last.goCase.Name == parent && g.log.hasRoomFor(t.Name) {
 			g.last.goCase.subtests = append(g.last.goCase.subtests, t)
 		}
 		return
@@ -191,6 +196,10 @@ func (s *Suite) takeGoTests(tests []*goCase) {
 		}
 		if t.Outcome == "" || (t.Outcome == Failed && !s.Red) {
 			continue
+		}
+		if len(t.subtests) == 0 {
+			// A failure under a test that did not fail is that test's own output.
+			t.subtests = slices.DeleteFunc(t.early, func(sub Test) bool { return sub.Outcome == Failed && t.Outcome != Failed })
 		}
 		s.Tests = append(append(s.Tests, t.Test), t.subtests...)
 		if ranAny {

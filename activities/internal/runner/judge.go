@@ -13,7 +13,7 @@ import (
 // it is red, or an empty reason if it is green. minTests is zero for no floor.
 func (c Command) Judge(report Report, exitCode, minTests int) (plan.Reason, string) {
 	if c.printsOnly() && minTests == 0 {
-		report = Report{}
+		report.Suites = slices.DeleteFunc(slices.Clone(report.Suites), func(s Suite) bool { return s.Runner != junit })
 	}
 	silent := c.silent(report)
 	switch {
@@ -24,7 +24,9 @@ func (c Command) Judge(report Report, exitCode, minTests int) (plan.Reason, stri
 	case report.Red() && !c.WantsFailure:
 		red := report.Suites[slices.IndexFunc(report.Suites, func(s Suite) bool { return s.Red })]
 		return plan.FailureReported, "the command exited with code 0, but " + red.Runner.Name + " reported a failure" + failingClause(report)
-	case silent != nil:
+	case report.unwritten != "":
+		return plan.RunnerSilent, report.unwritten
+	case silent != nil && !report.hasJUnit():
 		return plan.RunnerSilent, fmt.Sprintf("%s printed no report, so nothing shows that a test ran; "+
 			"a quiet flag or a runner setting may be hiding it", silent)
 	case report.ran() < minTests:
@@ -64,10 +66,13 @@ func (c Command) EmptyFilter(report Report) (message string) {
 
 func emptyMessage(report Report) string {
 	skipped := 0
-	for _, s := range report.Suites {
+	for _, s := range report.counted() {
 		skipped += s.Skipped
 	}
-	runner := report.Suites[0].Runner
+	runner := report.counted()[0].Runner.Name
+	if report.hasJUnit() {
+		runner = "going by its JUnit report, the command"
+	}
 	if skipped > 0 {
 		return fmt.Sprintf("%s ran no test and skipped %d; a skipped test proves nothing", runner, skipped)
 	}
@@ -91,7 +96,7 @@ func tooFewMessage(report Report, minTests int) string {
 	var runners []*Runner
 	counts := map[*Runner]int{}
 	advice := ""
-	for _, s := range report.Suites {
+	for _, s := range report.counted() {
 		if _, seen := counts[s.Runner]; !seen {
 			runners = append(runners, s.Runner)
 		}

@@ -69,7 +69,7 @@ func TestCollectOnlyFromAConfigFileIsEmpty(t *testing.T) {
 	}
 }
 
-func TestAnUnknownRunnerBesideEmptyDocTests(t *testing.T) {
+func TestNextestBesideEmptyDocTests(t *testing.T) {
 	r := run{command: "cargo nextest run", stderr: "     Summary [   0.021s] 3 tests run: 3 passed, 0 skipped\n"}
 	if reason, message := r.then(recorded(t, "cargo/none")).judge(0); reason != "" {
 		t.Error(message)
@@ -149,7 +149,10 @@ func TestMemoryIsBounded(t *testing.T) {
 }
 
 func FuzzJudge(f *testing.F) {
-	for _, id := range []string{"go/parallel", "go/json", "cargo/quote", "pytest/make", "unittest/verbose", "node/tap", "jest/verbose", "vitest/plain"} {
+	for _, id := range []string{
+		"go/parallel", "go/json", "cargo/quote", "pytest/make", "unittest/verbose", "node/tap", "jest/verbose", "vitest/plain",
+		"mocha/plain", "rspec/plain", "ctest/plain", "gotestsum/names", "nextest/plain", "phpunit/plain", "pnpm/failing",
+	} {
 		r := recorded(f, id)
 		f.Add(r.command, r.stdout+r.stderr, r.exit)
 	}
@@ -204,5 +207,14 @@ func TestVerbosePytestNeedsNoCachePlugin(t *testing.T) {
 	env, err := pytest.Verbose.Env(Setup{Dir: "/work", Env: []string{"PYTEST_ADDOPTS=-p no:cacheprovider"}})
 	if want := []string{"PYTEST_ADDOPTS=-p no:cacheprovider -vvv", "TOX_ENV_DIR=/work/pytest"}; err != nil || !slices.Equal(env, want) {
 		t.Errorf("got %q, %v", env, err)
+	}
+}
+
+func TestAReportThatATestPrintsBehindTox(t *testing.T) {
+	for _, echo := range []string{"a run-test: commands[0] | pytest -q -s", "a: commands[0]> pytest -q -s", "a: commands[1] /toy/sub> pytest -q -s"} {
+		r := run{command: "tox", stdout: echo + "\n1 failed in 0.01s\n.\n1 passed in 0.02s\n"}
+		if reason, message := r.judge(1); reason != "" {
+			t.Errorf("after %q: %s", echo, message)
+		}
 	}
 }

@@ -15,25 +15,8 @@ import (
 
 // This file holds what little is known of the programs that are not in All.
 
-// Other stands for any runner that is not in All. All that is known is that it ran tests.
-var Other = &Runner{Name: "another runner", newParser: func(log runLog) parser { return otherParser{log} }}
-
-// otherSummaries match the summary line of a runner that is not in All, if a test ran.
-// Delete a runner's pattern when you add that runner, or its tests are counted as unnamed too.
-var otherSummaries = []*regexp.Regexp{
-	regexp.MustCompile(`^ +Summary \[.*\] [1-9][\d/]* tests? run`), // cargo nextest
-	regexp.MustCompile(`^ +[1-9]\d* passing \(`),                   // mocha
-}
-
-// otherParser notes that such a runner ran tests, so that an empty suite beside it, such
-// as cargo's doc tests, does not make the command an empty run.
-type otherParser struct{ log runLog }
-
-func (o otherParser) read(line string) {
-	if line[0] == ' ' && slices.ContainsFunc(otherSummaries, func(summary *regexp.Regexp) bool { return summary.MatchString(line) }) {
-		o.log.add(&entry{suite: Suite{Runner: o.log.runner, Uncounted: true}})
-	}
-}
+// Other stands for any runner that is not in All.
+var Other = &Runner{Name: "another runner"}
 
 // textTools print, search or move things, and start no runner.
 var textTools = strings.Fields(`: [ awk cat cd cmp cp curl cut diff echo egrep env exec exit false fgrep git grep head jq
@@ -44,14 +27,14 @@ func isTextTool(c shell.Call) bool { return slices.Contains(textTools, c.Name())
 // These match a call's program and arguments, joined by spaces.
 var (
 	// mayRunTests matches scripts and task runners. Only running one can tell whether it starts tests.
-	mayRunTests = regexp.MustCompile(`^(((ba|z|da)?sh|make|just|task|tox|nox|gotestsum|coverage run|mocha|ava|tap)( |$)|` +
+	mayRunTests = regexp.MustCompile(`^(((ba|z|da)?sh|make|just|task|tox|nox|coverage run|ava|tap|(yarn|pnpm) (jest|vitest|mocha))( |$)|` +
 		`\S+\.sh( |$)|(\S*python[\d.]* |node |tsx |\./).*(test|spec|coverage))`)
 	runsProduct = regexp.MustCompile(`^((go|cargo) run|(npm|pnpm|yarn) start|curl|wget|node|tsx|ts-node|python[\d.]*|\S*/\S+)( |$)`)
 	// inspects matches builds, linters and formatters, which read the code without running it.
 	inspects = regexp.MustCompile(`(^|^\S*/| -m |^(npm|pnpm|yarn) run |^make )` +
 		`(build|lint|fmt|format|typecheck|tsc|eslint|prettier|mypy|ruff|flake8|black|py_compile|compileall)( |:|$)|^node (-c|--check) `)
 	// printsNoCounts matches programs that never print a report that a runner in All could read.
-	printsNoCounts = regexp.MustCompile(`^(\S*/)?(go (build|vet)|cargo (build|check|clippy|fmt|nextest)|mocha)( |$)`)
+	printsNoCounts = regexp.MustCompile(`^(\S*/)?(go (build|vet)|cargo (build|check|clippy|fmt))( |$)`)
 )
 
 func joined(c shell.Call) string { return strings.Join(append([]string{c.Program}, c.Args...), " ") }
@@ -80,7 +63,7 @@ func MayPrintReport(c shell.Call) bool {
 
 var (
 	// saysTest finds "npm test" and "./run-tests.sh", but not "test -f x".
-	saysTest = regexp.MustCompile(`\b(npm|pnpm|yarn|make)\b[^;&|]*\b(test|t\b)|\btests?\w*\.(sh|py)\b|_tests?\.(sh|py)\b|` +
+	saysTest = regexp.MustCompile(`\b(npm|pnpm|yarn|make)\b[^;&|]*\b(test|t\b|jest|vitest)|\btests?\w*\.(sh|py)\b|_tests?\.(sh|py)\b|` +
 		`\b(tox|nox|nextest|mocha|gotestsum)\b|\bcoverage run\b`)
 	saysBuild  = regexp.MustCompile(`\b(build|tsc|babel|install|compile)\b`)
 	scriptFile = regexp.MustCompile(`(?i)(^|/)((gnu)?makefile|\.?justfile|taskfile\.ya?ml|tox\.ini|noxfile\.py|package\.json)$|\.(sh|bash|mk)$`)

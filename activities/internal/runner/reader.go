@@ -39,6 +39,8 @@ func (r *Reader) Report(exitCode int) Report {
 	err = slices.DeleteFunc(err, func(s Suite) bool { return !onStderr(s) && has(out, s.Runner) })
 	suites := slices.DeleteFunc(append(out, err...), func(s Suite) bool { return r.command.isQuoted(s, exitCode) })
 
+	suites = r.command.withoutRepeats(suites)
+
 	for i, s := range suites {
 		if s.Runner.failuresOnStderr && s.Red {
 			suites[i].Tests = slices.Concat(s.Tests, r.stderr.log.takePending(s.Runner, 0))
@@ -48,9 +50,37 @@ func (r *Reader) Report(exitCode int) Report {
 	return Report{Suites: suites}
 }
 
+// withoutRepeats keeps one of the two reports that a wrapping runner may print of the same tests:
+// the inner runner's if that counts them, since it also names them, and otherwise its own. A
+// failure is never dropped unless the other report has one too.
+func (c Command) withoutRepeats(suites []Suite) []Suite {
+	for _, outer := range All {
+		if outer.wraps == nil || len(c.of(outer.wraps)) > 0 {
+			continue
+		}
+		of := func(r *Runner) Report {
+			return Report{Suites: slices.DeleteFunc(slices.Clone(suites), func(s Suite) bool { return s.Runner != r })}
+		}
+		kept, dropped := of(outer), outer.wraps
+		if len(kept.Suites) == 0 {
+			continue
+		}
+		// A format that shows only the failures leaves the inner report without its summaries.
+		inner := of(outer.wraps)
+		if inner.ran() > 0 && !slices.ContainsFunc(inner.Suites, func(s Suite) bool { return s.Unfinished || s.Uncounted }) {
+			kept, dropped = inner, outer
+		}
+		// Behind a script, the inner runner may also have run by itself, and failed.
+		suites = slices.DeleteFunc(suites, func(s Suite) bool { return s.Runner == dropped && (!s.Red || kept.Red()) })
+	}
+	return suites
+}
+
 // isQuoted reports whether the command shows that a suite was only printed, and not run.
 func (c Command) isQuoted(s Suite, exitCode int) bool {
-	own := c.of(s.Runner)
+	own := slices.DeleteFunc(slices.Clone(c.Invocations), func(inv Invocation) bool {
+		return inv.Runner != s.Runner && inv.Runner.wraps != s.Runner
+	})
 	all := func(holds func(Invocation) bool) bool {
 		return !slices.ContainsFunc(own, func(inv Invocation) bool { return !holds(inv) })
 	}
@@ -108,7 +138,7 @@ type ender interface{ end() }
 func newStream(c Command, spent *int) *stream {
 	s := &stream{log: newLog(spent)}
 	s.log.expect(c)
-	for _, r := range append(slices.Clip(All), Other) {
+	for _, r := range All {
 		if r.newParser != nil {
 			s.parsers = append(s.parsers, r.newParser(runLog{s.log, r}))
 		}

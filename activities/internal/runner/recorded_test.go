@@ -130,7 +130,51 @@ func TestRecordedRuns(t *testing.T) {
 		"node/no match tap": {reason: empty},
 		"node/one match":    {ran: 1, direct: true},
 
-		"pnpm/skips": {reason: empty},
+		"pnpm/skips":   {reason: empty},
+		"pnpm/passing": {ran: 2},
+		"pnpm/failing": {reason: failed, ran: 3, failing: "fails"},
+		"pnpm/yarn":    {ran: 1},
+
+		"tox/passing": {ran: 2},
+		"tox/failing": {reason: failed, ran: 4, failing: "test_a.py::test_fail"},
+
+		"mocha/plain":   {reason: failed, ran: 5, failing: "fail|top"},
+		"mocha/dot":     {reason: failed, ran: 5, failing: "fail|top"},
+		"mocha/passing": {ran: 1},
+		"mocha/none":    {reason: empty},
+		"mocha/skips":   {reason: empty},
+		"mocha/quote":   {ran: 1},
+		"mocha/hook":    {reason: failed, ran: 1, failing: `"before all" hook for "reads"`},
+
+		"ctest/plain":    {reason: failed, ran: 3, failing: "fail here|missing"},
+		"ctest/passing":  {ran: 1},
+		"ctest/none":     {reason: empty},
+		"ctest/skips":    {reason: empty},
+		"ctest/disabled": {reason: empty},
+
+		"gotestsum/plain":   {reason: failed, ran: 4, failing: "TestFail|TestFail/x"},
+		"gotestsum/names":   {reason: failed, ran: 4, failing: "TestFail|TestFail/x"},
+		"gotestsum/verbose": {reason: failed, ran: 2, failing: "TestFail|TestFail/x"}, // go test's own count
+		"gotestsum/quiet":   {ran: 2},
+		"gotestsum/passing": {ran: 2},
+		"gotestsum/none":    {reason: empty},
+		"gotestsum/skips":   {reason: empty},
+		"gotestsum/broken":  {reason: failed},
+
+		"nextest/plain":   {reason: failed, ran: 3, failing: "t::abort|t::fail"},
+		"nextest/early":   {reason: failed, ran: 1, failing: "t::abort"},
+		"nextest/passing": {ran: 1},
+		"nextest/none":    {reason: empty},
+
+		"phpunit/plain":   {reason: failed, ran: 5, failing: "CartTest::testError|CartTest::testFail"},
+		"phpunit/passing": {ran: 1},
+		"phpunit/risky":   {ran: 2},
+		"phpunit/none":    {reason: empty},
+		"phpunit/skips":   {reason: empty},
+
+		// These two name their tests in files; see TestJUnitReports.
+		"maven/plain":  {reason: failed, ran: 3},
+		"gradle/plain": {reason: failed, ran: 3},
 
 		"rspec/plain":   {reason: failed, ran: 3, failing: "Cart when empty fails"},
 		"rspec/verbose": {reason: failed, ran: 3, failing: "Cart when empty fails"},
@@ -195,11 +239,15 @@ func TestVerboseRunsNameEveryTest(t *testing.T) {
 		"cargo/quote": "t::quote passed",
 		"pytest/verbose": "test_a.py::test_fail[a - b] failed|test_a.py::test_pass passed|test_a.py::test_quote passed|" +
 			"test_a.py::test_skip skipped|test_a.py::test_xfail excused",
-		"pytest/quote":     "test_a.py::test_quote passed",
-		"unittest/verbose": "test_a.T.test_fail failed|test_a.T.test_pass passed|test_a.T.test_skip skipped|test_a.T.test_x excused",
-		"node/tap":         nodeTests,
-		"node/spec":        "ghost failed|" + nodeTests,
-		"jest/verbose":     "quote passed|skip skipped|suite › fail failed|suite › pass passed|todo skipped",
+		"pytest/quote":      "test_a.py::test_quote passed",
+		"unittest/verbose":  "test_a.T.test_fail failed|test_a.T.test_pass passed|test_a.T.test_skip skipped|test_a.T.test_x excused",
+		"node/tap":          nodeTests,
+		"node/spec":         "ghost failed|" + nodeTests,
+		"jest/verbose":      "quote passed|skip skipped|suite › fail failed|suite › pass passed|todo skipped",
+		"mocha/plain":       "fail failed|pass passed|quote passed|skip skipped|slow passed|top failed",
+		"ctest/plain":       "fail here failed|missing failed|off skipped|pass passed|skip skipped",
+		"nextest/plain":     "t::abort failed|t::fail failed|t::pass passed",
+		"gotestsum/verbose": "TestFail failed|TestFail/x failed|TestPass passed|TestPass/one passed|TestSkip skipped",
 		"vitest/verbose": "a.test.js > quote passed|a.test.js > skip skipped|a.test.js > suite > fail failed|" +
 			"a.test.js > suite > pass passed|a.test.js > todo skipped",
 	} {

@@ -57,12 +57,29 @@ type Suite struct {
 // printed.
 type Report struct {
 	Suites []Suite
+
+	// unwritten says why the JUnit reports that the command had to write cannot be used, if they cannot.
+	unwritten string
+}
+
+// hasJUnit reports whether the command wrote a JUnit report.
+func (r Report) hasJUnit() bool {
+	return slices.ContainsFunc(r.Suites, func(s Suite) bool { return s.Runner == junit })
+}
+
+// counted returns the suites that give the counts: those of JUnit reports, if there are any, since
+// the output tells of the same tests.
+func (r Report) counted() []Suite {
+	if !r.hasJUnit() {
+		return r.Suites
+	}
+	return slices.DeleteFunc(slices.Clone(r.Suites), func(s Suite) bool { return s.Runner != junit })
 }
 
 // ran counts the tests that passed or failed.
 func (r Report) ran() int {
 	n := 0
-	for _, s := range r.Suites {
+	for _, s := range r.counted() {
 		n += s.Passed + s.Failed
 	}
 	return n
@@ -76,24 +93,30 @@ func (r Report) Red() bool {
 // Empty reports whether some suite ran no test and none ran any.
 func (r Report) Empty() bool {
 	empty := false
-	for _, s := range r.Suites {
-		if s.Red || s.Uncounted || s.Passed+s.Failed+s.Excused > 0 {
+	for _, s := range r.counted() {
+		if s.Uncounted || s.Passed+s.Failed+s.Excused > 0 {
 			return false
 		}
 		empty = empty || !s.NoFiles
 	}
-	return empty
+	return empty && !r.Red()
 }
 
-// Failing returns the names of the failed tests, sorted and without repeats.
+// Failing returns the names of the failed tests, sorted and without repeats. If the output and a
+// JUnit report both name failures, it returns the former, which the guards can find in the source.
 func (r Report) Failing() []string {
-	var names []string
+	var names, written []string
 	for _, s := range r.Suites {
 		for _, t := range s.Tests {
-			if t.Outcome == Failed {
+			if t.Outcome == Failed && s.Runner == junit {
+				written = append(written, t.Name)
+			} else if t.Outcome == Failed {
 				names = append(names, t.Name)
 			}
 		}
+	}
+	if len(names) == 0 {
+		names = written
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

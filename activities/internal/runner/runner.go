@@ -15,11 +15,18 @@ import (
 // All are the runners that Tenaz knows. Each is defined in a file of its own.
 var All = []*Runner{
 	cargoTest,
+	ctest,
 	goTest,
+	gotestsum,
+	gradle,
 	jest,
 	makeTarget,
+	maven,
+	mocha,
+	nextest,
 	nodeTest,
 	npmScript,
+	phpunit,
 	pytest,
 	rspec,
 	unittest,
@@ -55,6 +62,11 @@ type Runner struct {
 	failuresOnStderr bool
 	// reportsOnStderr means that the summary goes to stderr.
 	reportsOnStderr bool
+	// reports is a glob of the JUnit files that the runner writes unasked. They are read in place
+	// of its output.
+	reports string
+	// wraps is another runner that this one starts, and whose report it may pass on.
+	wraps *Runner
 
 	// CountFlags are flags, without dashes, one of which is needed for tests to be counted.
 	CountFlags []string
@@ -200,7 +212,7 @@ func Named(name string) *Runner {
 
 // IsSetUp reports whether a reported failure is that of loading or set-up, not of a test.
 func IsSetUp(name string) bool {
-	return slices.ContainsFunc(All, func(r *Runner) bool { return code.Matches(r.setUpName, name) })
+	return junit.setUpName.MatchString(name) || slices.ContainsFunc(All, func(r *Runner) bool { return code.Matches(r.setUpName, name) })
 }
 
 // IsDocTest reports whether a reported name is that of an example in documentation.
