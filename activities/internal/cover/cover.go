@@ -177,7 +177,7 @@ func purpose(h plan.Hint) (tests, product bool) {
 		return false, h.Kind == plan.HTTP
 	}
 	tests, product = runner.Parse(h.Command).Purpose()
-	return tests || h.MinTests > 0, product
+	return tests || h.MinTests > 0 || h.JUnit != "", product
 }
 
 // mentions reports whether a command names a file, in any folder.
