@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
@@ -74,4 +76,15 @@ func TestMavenAndGradleNeedNoModifier(t *testing.T) {
 	}
 	expect(t, c, "shell: ./mvnw test", plan.RunnerSilent, "mvn wrote no report")
 	expect(t, c, "shell: ./mvnw package", passes)
+}
+
+func TestAJUnitReportOutlivesARunWhoseWritesAreThrownAway(t *testing.T) {
+	c := newChecker(t, junitTree)
+	writable := &sandbox.Spec{Code: sandbox.Mount{Path: c.Dir, Access: sandbox.Write}}
+	c.Runner.Sandbox = writable.With(sandbox.Write, os.TempDir()).Discarding()
+	if _, err := c.Runner.Run(t.Context(), proc.Spec{Argv: []string{"/bin/sh", "-c", ":"}, Dir: c.Dir}); err != nil {
+		t.Skipf("needs a sandbox with overlays: %v", err)
+	}
+	expect(t, c, "shell: cp two r.xml junit:r.xml min-tests:2", passes)
+	expect(t, c, "file-absent: r.xml", passes)
 }

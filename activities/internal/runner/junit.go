@@ -63,12 +63,13 @@ func readJUnit(report []byte) (Suite, error) {
 	var rooted, claimed, shown bool
 	for {
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && rooted {
+		switch {
+		case errors.Is(err, io.EOF) && rooted:
 			s.Red = s.Red || s.Failed > 0 || (claimed && !shown)
 			return s, nil
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return Suite{}, errors.New("it has no <testsuite>")
-		} else if err != nil {
+		case err != nil:
 			return Suite{}, err
 		}
 		element, ok := token.(xml.StartElement)
