@@ -84,7 +84,7 @@ var uncountableTests = rule{
 	Explanation: "`min-tests:` is on a command whose tests cannot be counted",
 	check: eachHint(func(p *pass, s site) {
 		script := p.script(s.Command)
-		if s.MinTests == 0 || len(script.Calls) == 0 {
+		if s.MinTests == 0 || s.JUnit != "" || len(script.Calls) == 0 {
 			return
 		}
 		why := "the command starts no runner whose tests Tenaz can count; drop the floor, or run the tests in this hint"

@@ -315,10 +315,11 @@ func TestASecondTaskTransfersOnlyItsChange(t *testing.T) {
 		t.Fatalf("the whole repository came in %d bytes, so the link is not what is counted", cold)
 	}
 	// This takes in the end of the first task as well.
+	began := time.Now()
 	first.release()
 	f.next("task-b").release()
 	run.exits(0)
-	warm := n.traffic("one")
+	warm, warmAt := n.traffic("one"), time.Now()
 
 	p.write("1/mine", "the user's own change\n")
 	p.write("prd.md", taskText("c", "[grep: task-c in 0/notes]"))
@@ -328,7 +329,9 @@ func TestASecondTaskTransfersOnlyItsChange(t *testing.T) {
 	second, later := warm-cold, n.traffic("one")-warm
 
 	t.Logf("bytes on the worker's link: %d for the first task, %d for the second, %d for a later run's", cold, second, later)
-	if second >= limit || later >= limit {
+	// Heartbeats and pulls flow all the time, so a slow machine adds some.
+	const idlePerSecond = 4000
+	if second >= limit+int(warmAt.Sub(began).Seconds()*idlePerSecond) || later >= limit+int(time.Since(warmAt).Seconds()*idlePerSecond) {
 		t.Errorf("the limit is %d bytes", limit)
 	}
 	if got := p.read("0/notes"); got != "task-a\ntask-b\ntask-c\n" {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -122,7 +123,9 @@ func TestLapsesOfFormat1OpenWhole(t *testing.T) {
 			t.Errorf("%s reads as %+v", id, got)
 		}
 	}
-	if got := p.tenaz(0, "events", "prd.md"); got != p.read("../recorded.events") {
+	// The recorded release wrote the sequence as a number.
+	asNumber := regexp.MustCompile(`"sequence":"0*(\d+)"`)
+	if got := p.tenaz(0, "events", "prd.md"); asNumber.ReplaceAllString(got, `"sequence":$1`) != p.read("../recorded.events") {
 		t.Errorf("the events have changed:\n%s", got)
 	}
 

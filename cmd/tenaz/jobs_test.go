@@ -155,7 +155,8 @@ copy = ["*.env"]
 recheck = false
 `, "touch $TENAZ_TASK; echo 2 >deps.lock")
 	p.tenaz(0, "run", "prd.md", "--jobs", "2")
-	if got := p.read("../set-up"); got != "1\n2\n" {
+	// The last is for the end of the run, which starts afresh.
+	if got := p.read("../set-up"); got != "1\n2\n2\n" {
 		t.Errorf("set up with %q", got)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 
@@ -209,10 +210,13 @@ func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*c
 	for name := range plain.byName {
 		excused = excused && (runner.IsDocTest(name) || slices.ContainsFunc(plain.order, plain.passed))
 	}
-	foreign := len(c.starts) == 0 && slices.ContainsFunc(g.paths, func(p string) bool {
+	// Nor can tests in a language that the guards do not read, or under a harness of their own.
+	readable := slices.ContainsFunc(c.starts, func(s start) bool { return s.Runner.Language != lang.Other }) ||
+		slices.ContainsFunc(plain.Suites, func(s runner.Suite) bool { return s.Runner.Language != lang.Other })
+	foreign := !readable && (len(c.starts) > 0 || slices.ContainsFunc(g.paths, func(p string) bool {
 		return lang.Of(p) == lang.Other && lang.RoleOf(p) != code.Product
-	})
-	if excused || (foreign && len(plain.Suites) == 0) {
+	}))
+	if excused || foreign || (len(plain.byName) == 0 && c.parsed.RunsOwnHarness(os.DirFS(g.Root))) {
 		g.skip(config.CanarySurvived, "`%s` runs no test that a failure can be planted in", c.Command)
 		return nil
 	}

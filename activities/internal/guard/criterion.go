@@ -59,7 +59,7 @@ func (g *guards) criteria() (all []*criterion) {
 		}
 		c := g.newCriterion(h)
 		seemsToTest := h.MinTests > 0 || len(c.baseline.FailingTests) > 0 || c.parsed.SaysTest()
-		runsTests := len(c.starts) > 0 || (c.parsed.Opaque && seemsToTest)
+		runsTests := len(c.starts) > 0 || h.JUnit != "" || (c.parsed.Opaque && seemsToTest)
 		if runsTests && !c.parsed.WantsFailure {
 			all = append(all, c)
 		}

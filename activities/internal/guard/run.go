@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -177,13 +176,11 @@ func (g *guards) execute(ctx context.Context, c *criterion, x experiment, with p
 		}
 		defer stop()
 	}
-	reader := c.parsed.NewReader()
 	out.printed = map[string]bool{}
-	out.exit, err = with.Run(ctx, proc.Spec{
+	out.exit, out.Report, err = c.parsed.Run(ctx, with, proc.Spec{
 		Argv: []string{"/bin/sh", "-c", command}, Dir: g.Root, Env: env, Timeout: cmp.Or(x.limit, c.Timeout),
-		Stdout: io.MultiWriter(reader.Stdout(), &stampFinder{found: out.printed}),
-		Stderr: io.MultiWriter(reader.Stderr(), &stampFinder{found: out.printed}),
-	})
+		Stdout: &stampFinder{found: out.printed}, Stderr: &stampFinder{found: out.printed},
+	}, c.JUnit)
 	switch {
 	case ctx.Err() != nil:
 		return out, ctx.Err()
@@ -192,7 +189,6 @@ func (g *guards) execute(ctx context.Context, c *criterion, x experiment, with p
 	case out.exit.Cut:
 		return out, fmt.Errorf("run `%s` for the guards: it was stopped from outside", c.Command)
 	}
-	out.Report = reader.Report(out.exit.Code)
 	if !out.exit.TimedOut {
 		c.took = max(c.took, out.exit.Ended.Sub(out.exit.Started))
 	}
