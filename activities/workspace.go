@@ -22,6 +22,9 @@ var errWorkspaceLost = errors.New("the workspace is new")
 // crash nothing outside the tree is trusted: the ignored files are copied, and set-up runs, again.
 type workspace struct {
 	ignored *tree.Mirror
+	// refreshedFor is the input of the pre-flight that last refreshed the ignored files, at refreshedAt.
+	refreshedFor step.Tree
+	refreshedAt  time.Time
 	// agentSince is when an agent began to work here, or zero once its ignored files have been taken back.
 	agentSince tree.Mark
 	// discarded are the ignored paths that were last taken back.
@@ -99,7 +102,8 @@ func enterWorkspace(ctx context.Context, j *job) error {
 }
 
 func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
-	refresh := j.Base.Tree == "" // a task or a re-check is starting
+	// The user's ignored files are read when a task starts, unless that was just done for a task that changed nothing.
+	refresh := j.Base.Tree == "" && (j.Input != w.refreshedFor || time.Since(w.refreshedAt) > 2*time.Second)
 	var touched []string
 	switch {
 	case w.ignored == nil:
@@ -111,6 +115,12 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 			return err
 		}
 		refresh = true
+	case j.Complete != nil:
+		// A re-check must not see what earlier attempts built or installed.
+		if err := w.ignored.Reset(ctx, j.scope()); err != nil {
+			return err
+		}
+		w.setUp, w.agentSince, refresh = setUp{}, 0, true
 	case w.agentSince != 0 && j.Kind != step.Agent:
 		var err error
 		if touched, err = w.ignored.TakeBack(ctx, j.scope(), w.agentSince); err != nil {
@@ -136,6 +146,9 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 			return err
 		}
 		w.ignored.MakeEmptyFolders()
+		if j.Kind == step.Preflight {
+			w.refreshedFor, w.refreshedAt = j.Input, time.Now()
+		}
 		w.forgetIfTouched(slices.Concat(touched, copied))
 	}
 	if err := w.install(ctx, j); err != nil {

@@ -17,8 +17,7 @@ func (s *State) usesWorkspaces() bool { return s.options.InPlace == "" }
 func (s *State) lendWorkspace(h *step.Header) {
 	if s.usesWorkspaces() {
 		h.Workspace = s.freeWorkspace()
-		// A re-check must not see what earlier attempts built or installed.
-		h.EmptyFirst = h.Kind != step.Learn || slices.Contains(s.dirtyWorkspaces, h.Workspace)
+		h.EmptyFirst = slices.Contains(s.dirtyWorkspaces, h.Workspace)
 	}
 }
 

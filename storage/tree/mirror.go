@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -30,6 +31,8 @@ type Mirror struct {
 	latest time.Time
 	// copied has the stamp that each original had when it was copied.
 	copied map[string]stamp
+	// pristine maps each copied file to the Mark of its copy, by which a later write to that is seen.
+	pristine sync.Map
 	// inodes identifies each copied folder in the workspace.
 	inodes map[string]uint64
 	// empty are the user's folders that are not ignored and have nothing in them.
@@ -116,7 +119,13 @@ func (m *Mirror) copyAll(ctx context.Context, root *os.Root, files []stamped) er
 			break
 		}
 		if !f.stamp.isDir() {
-			group.Go(func() error { return m.copyFile(root, f) })
+			group.Go(func() error {
+				err := m.copyFile(root, f)
+				if made, statErr := stampOf(m.to.abs(f.path)); statErr == nil {
+					m.pristine.Store(f.path, Mark(made.Ctime))
+				}
+				return err
+			})
 		} else if err := m.makeFolder(root, f.path); err != nil {
 			return errors.Join(err, group.Wait())
 		}
@@ -211,6 +220,36 @@ func (m *Mirror) WrittenSince(ctx context.Context, scope step.Scope, since Mark)
 	return slices.DeleteFunc(ignored.tops, func(top string) bool { return written[top] == 0 }), err
 }
 
+// Reset deletes every ignored file in the workspace that is not an untouched copy, such as what checks have
+// built. After the next Refresh the workspace is as a new one would be, at far less cost.
+func (m *Mirror) Reset(ctx context.Context, scope step.Scope) error {
+	ignored, err := m.to.scanIgnored(ctx, scope)
+	if err != nil {
+		return err
+	}
+	kept := make(map[string]stamp, len(m.copied))
+	for _, f := range ignored.found {
+		original, isCopy := m.copied[f.path]
+		if mark, _ := m.pristine.Load(f.path); isCopy && (mark == Mark(f.stamp.Ctime) || (original.isDir() && f.stamp.isDir())) {
+			kept[f.path] = original
+		} else if err := storage.RemoveTree(m.to.abs(f.path)); err != nil {
+			return err
+		}
+	}
+	m.copied = kept
+	m.removeEmptyFolders(ignored.empty)
+	return nil
+}
+
+// removeEmptyFolders removes those that the user does not have, since no tree holds them either.
+func (m *Mirror) removeEmptyFolders(dirs []string) {
+	for _, dir := range dirs {
+		for dir != "" && !slices.Contains(m.empty, dir) && unix.Rmdir(m.to.abs(dir)) == nil {
+			dir = dirOf(dir)
+		}
+	}
+}
+
 // TakeBack deletes all that has been written to ignored paths in the workspace since the mark, and
 // returns those paths. The next Refresh restores the user's own files among them.
 func (m *Mirror) TakeBack(ctx context.Context, scope step.Scope, since Mark) (written []string, err error) {
@@ -245,12 +284,7 @@ func (m *Mirror) TakeBack(ctx context.Context, scope step.Scope, since Mark) (wr
 			delete(m.copied, path)
 		}
 	}
-	// An empty folder is in no tree either.
-	for _, dir := range ignored.empty {
-		for dir != "" && !slices.Contains(m.empty, dir) && unix.Rmdir(m.to.abs(dir)) == nil {
-			dir = dirOf(dir)
-		}
-	}
+	m.removeEmptyFolders(ignored.empty)
 	return written, nil
 }
 
