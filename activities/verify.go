@@ -14,6 +14,11 @@ import (
 
 // verify runs every hint of a task, and looks for changes to frozen paths.
 func verify(ctx context.Context, j job) (step.Result, error) {
+	if j.Workspace == 0 {
+		if err := undoBackdating(j); err != nil {
+			return step.Result{}, err
+		}
+	}
 	began := time.Now()
 	checks, err := runChecks(ctx, j, j.checker(), j.Task.Criteria)
 	if err != nil {

@@ -3,11 +3,14 @@ package main
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -26,6 +29,8 @@ func TestMain(m *testing.M) {
 		// Under nohup, children would inherit the deafness and miss the tests' hang-ups.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
+	// Many of these tests mostly wait, so run more of them than there are cores. -parallel overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+2))
 	testscript.Main(m, map[string]func(){"tenaz": mainWithWorker})
 }
 

@@ -94,7 +94,7 @@ func TestRealCLIPassesATask(t *testing.T) {
 
 // The other tests run as root, for whom claude is given other permissions.
 func TestRealCLIEditsForAnOrdinaryUser(t *testing.T) {
-	withRealCLIs(t, realCLIFiles, []realCLI{realClaude}, func(t *testing.T, p realProject) {
+	withRealCLIs(t, realCLIFiles, everyRealCLI, func(t *testing.T, p realProject) {
 		trial := p.command("true")
 		if trial.SysProcAttr = asUser(1000); trial.Run() != nil {
 			need.Missing(t, "user namespaces")
