@@ -27,6 +27,8 @@ type Executor struct {
 	runner   proc.Runner
 	// workspaces maps the root of each workspace that this process has used to its *workspace.
 	workspaces *sync.Map
+	// lastChecks maps the root of the checkout and of each workspace to its lastChecks.
+	lastChecks *sync.Map
 	// settingsAt is the checkout from which the test runners' settings are read, and in whose store they are recorded.
 	settingsAt storage.Checkout
 }
@@ -36,7 +38,7 @@ func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress 
 	return &Executor{
 		worker: step.Local, checkout: checkout, settingsAt: checkout, repo: repo, blobs: blobs, progress: maskedProgress{progress},
 		runner:     proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock"), Spare: &proc.Spare{}},
-		workspaces: &sync.Map{},
+		workspaces: &sync.Map{}, lastChecks: &sync.Map{},
 	}
 }
 
@@ -128,6 +130,9 @@ func run(ctx context.Context, j *job) (step.Result, error) {
 		err = enterWorkspace(ctx, j)
 	} else if j.runsCommands() {
 		j.confine()
+	}
+	if err == nil && j.runsChecks() {
+		err = advanceTimes(*j)
 	}
 	if err != nil {
 		return step.Result{}, err

@@ -96,3 +96,8 @@ func (j job) runsCommands() bool {
 		return slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind == plan.Shell || h.Kind == plan.HTTP })
 	})
 }
+
+// runsChecks reports whether the step runs the commands of criteria on its input tree.
+func (j job) runsChecks() bool {
+	return (j.Kind == step.Preflight || j.Kind == step.Verify || j.Complete != nil) && j.runsCommands()
+}

@@ -30,9 +30,6 @@ type workspace struct {
 	// discarded are the ignored paths that were last taken back.
 	discarded []string
 	git       workspaceGit
-	// checkedTree is the tree on which checks last ran here. None of its files was newer than checkedTime.
-	checkedTree step.Tree
-	checkedTime time.Time
 	setUp
 }
 
@@ -72,6 +69,7 @@ func enterWorkspace(ctx context.Context, j *job) error {
 	}
 	if fresh {
 		e.workspaces.Delete(j.checkout.Root)
+		e.lastChecks.Delete(j.checkout.Root)
 		j.workspaceLost = called
 		if err := os.WriteFile(marker, nil, 0o600); err != nil {
 			return err
@@ -159,39 +157,9 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 		w.agentSince, err = w.ignored.Now()
 		return err
 	}
-	if !j.Kind.Paid() && j.runsCommands() {
-		return w.advanceTimes(j)
-	}
 	return nil
 }
 
-// advanceTimes gives each file that has changed since the last checks a time in a later second than it
-// had then. Caches such as Python's bytecode go by size and whole seconds, and would run the old code.
-func (w *workspace) advanceTimes(j job) error {
-	changed, err := j.changed(cmp.Or(w.checkedTree, j.Input), j.Input)
-	if err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(j.checkout.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	later := w.checkedTime.Truncate(time.Second).Add(time.Second)
-	newest := slices.MaxFunc([]time.Time{time.Now(), w.checkedTime}, time.Time.Compare)
-	for _, path := range changed {
-		if info, err := root.Lstat(path); err == nil && info.Mode().IsRegular() && info.ModTime().Before(later) {
-			if newest.Before(later) {
-				newest = later
-			}
-			if err := root.Chtimes(path, newest, newest); err != nil {
-				return err
-			}
-		}
-	}
-	w.checkedTree, w.checkedTime = j.Input, newest
-	return nil
-}
 
 // layOut makes the workspace's files those of the step's input. If the step runs a command, the
 // task's base is first committed to the workspace's git repository, unless that has been done.

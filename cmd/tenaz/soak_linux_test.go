@@ -117,8 +117,10 @@ func (p *project) ending() string {
 			headers[e.Scheduled.ID] = *e.Scheduled
 		}
 		if r := e.Finished; r != nil && !r.Interrupted && r.Reconciled == nil {
-			h := headers[r.Step]
-			lines = append(lines, fmt.Sprint(h.TaskID, " ", h.Attempt, " ", h.Kind))
+			// A resume merges again if the kill came after a task's files were written, and before that was recorded.
+			if h := headers[r.Step]; h.Kind != step.Merge {
+				lines = append(lines, fmt.Sprint(h.TaskID, " ", h.Attempt, " ", h.Kind))
+			}
 		}
 	}
 	return strings.Join(lines, "\n")
