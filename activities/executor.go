@@ -37,7 +37,7 @@ type Executor struct {
 func New(checkout storage.Checkout, repo *tree.Repo, blobs step.Blobs, progress step.Progress) *Executor {
 	return &Executor{
 		worker: step.Local, checkout: checkout, settingsAt: checkout, repo: repo, blobs: blobs, progress: maskedProgress{progress},
-		runner:     proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock"), Spare: &proc.Spare{}},
+		runner:     proc.Runner{Lock: filepath.Join(checkout.Store, "children.lock"), Pool: &proc.Pool{}},
 		workspaces: &sync.Map{}, lastChecks: &sync.Map{},
 	}
 }

@@ -39,7 +39,7 @@ func newTestJob(t *testing.T) job {
 	t.Helper()
 	checkout := storage.Checkout{Root: must(filepath.EvalSymlinks(t.TempDir())), Store: t.TempDir(), Workspaces: t.TempDir()}
 	e := New(checkout, must(tree.Open(t.Context(), checkout)), storage.NewBlobs(t.TempDir()), noProgress{})
-	e.runner.Spare = nil
+	e.runner.Pool = nil
 	return e.newJob(t.Context(), step.Step{Settings: config.Default()})
 }
 

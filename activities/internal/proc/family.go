@@ -49,9 +49,11 @@ func startFamily(cmd *exec.Cmd) (*family, error) {
 	signal.Notify(f.changed, syscall.SIGCHLD)
 	cmd.SysProcAttr = leaderAttributes()
 	if err := cmd.Start(); err != nil {
+		signal.Stop(f.changed)
 		return nil, spawnError{err}
 	}
 	f.leader = cmd.Process.Pid
+	_ = cmd.Process.Release() // reap waits for it
 	return f, nil
 }
 
@@ -76,6 +78,7 @@ func (f *family) startWatchdog(lock *os.File) {
 	}
 	if cmd.Start() == nil {
 		f.watchdog = cmd.Process.Pid
+		_ = cmd.Process.Release()
 	}
 }
 

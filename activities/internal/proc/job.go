@@ -21,8 +21,9 @@ type job struct {
 	stdout, stderr io.Writer
 	// lock is the file of Runner.Lock, or nil.
 	lock *os.File
-	// stop receives when the command must be ended early.
-	stop <-chan os.Signal
+	// Either of these ends the command early.
+	signals        <-chan os.Signal
+	lifelineClosed <-chan struct{}
 }
 
 // spawnError is why a job's command could not be started.
@@ -38,9 +39,12 @@ func (j job) run() (Exit, error) {
 		return Exit{}, err
 	}
 	exit := Exit{Started: time.Now()}
-	f, err := j.start(stdout.in, stderr.in)
+	over := make(chan struct{})
+	defer close(over)
+	f, err := j.start(stdout.in, stderr.in, over)
 	closeAll(stdout.in, stderr.in)
 	if err != nil {
+		closeAll(stdout.out, stderr.out)
 		return Exit{}, err
 	}
 
@@ -54,7 +58,10 @@ func (j job) run() (Exit, error) {
 		select {
 		case <-f.changed:
 			f.reap()
-		case <-j.stop:
+		case <-j.signals:
+			f.reap()
+			exit.Cut = !f.exited
+		case <-j.lifelineClosed:
 			f.reap()
 			exit.Cut = !f.exited
 		case <-expired:
@@ -68,8 +75,8 @@ func (j job) run() (Exit, error) {
 	return exit, nil
 }
 
-// start starts the command, in its sandbox if it has one.
-func (j job) start(stdout, stderr *os.File) (*family, error) {
+// start starts the command, in its sandbox if it has one. Close over once the command has ended.
+func (j job) start(stdout, stderr *os.File, over <-chan struct{}) (*family, error) {
 	cmd := &exec.Cmd{
 		Args: j.Argv, Stdout: stdout, Stderr: stderr,
 		Env: append([]string{}, j.Env...), // nil would mean the supervisor's own
@@ -98,14 +105,14 @@ func (j job) start(stdout, stderr *os.File) (*family, error) {
 	var f *family
 	started := make(chan error)
 	go func() {
-		runtime.LockOSThread()
+		runtime.LockOSThread() // never unlocked, so that the confined thread ends with this goroutine
 		err := j.Sandbox.Enter()
 		if err == nil {
 			cmd.Dir = j.Sandbox.Inside(cmd.Dir)
 			f, err = startFamily(cmd)
 		}
 		started <- err
-		select {} // the command would be killed if the thread that started it ended
+		<-over // the command would be killed if the thread that started it ended
 	}()
 	err = <-started
 	return f, err

@@ -4,12 +4,11 @@
 // again in a session of its own (see SuperviseIfAsked). The supervisor ends the
 // command and all its descendants when the command exits, when its time is up,
 // or when the lifeline closes. The lifeline is a pipe from Tenaz, so it closes
-// even if Tenaz dies of SIGKILL.
+// even if Tenaz dies of SIGKILL. A supervisor runs one command at a time.
 package proc
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -31,8 +30,8 @@ type Runner struct {
 	Lock string
 	// Sandbox, if set, confines each command.
 	Sandbox *sandbox.Spec
-	// Spare, if set, keeps a supervisor started ahead of the next command.
-	Spare *Spare
+	// Pool, if set, keeps a command's supervisor for the next one.
+	Pool *Pool
 }
 
 // Spec describes a command.
@@ -85,9 +84,16 @@ type request struct {
 	Sandbox                   *sandbox.Spec
 }
 
-// reply is what the supervisor sends back just before it exits.
+// reply is a message from the supervisor: a piece of the command's output, or with Done, how it ended.
 type reply struct {
+	// Length bytes of output follow the message as they are, since gob would allocate for each piece.
+	Length   int64
+	IsStderr bool
+
+	Done bool
 	Exit Exit
+	// Survivors says that some process could not be killed, so the supervisor is unfit for another command.
+	Survivors bool
 	// SpawnError is why the command could not start.
 	SpawnError string
 	// SetupError is why the supervisor could not prepare to run it.
@@ -116,24 +122,18 @@ func (r Runner) Run(ctx context.Context, s Spec) (Exit, error) {
 	if err != nil {
 		return Exit{}, fmt.Errorf("start a supervisor for %s: %w", s.Argv[0], err)
 	}
-	defer sup.close()
-
-	var copies sync.WaitGroup
-	var writing sync.Mutex
-	copies.Go(func() { _, _ = io.Copy(&lenientWriter{to: s.Stdout, mu: &writing}, sup.stdout) })
-	copies.Go(func() { _, _ = io.Copy(&lenientWriter{to: s.Stderr, mu: &writing}, sup.stderr) })
-
-	defer context.AfterFunc(ctx, func() { closeAll(sup.lifeline) })()
-
-	var answer reply
-	replyErr := gob.NewDecoder(sup.replies).Decode(&answer)
+	keepLifeline := context.AfterFunc(ctx, func() { closeAll(sup.lifeline) })
+	answer, replyErr := sup.await(&lenientWriter{s.Stdout}, &lenientWriter{s.Stderr})
 	if replyErr != nil {
-		// Until Wait reaps the supervisor, nothing else can take its id, so
+		// Until stop reaps the supervisor, nothing else can take its id, so
 		// every process in the session with that id is the command's.
 		killSession(sup.cmd.Process.Pid)
 	}
-	_ = sup.cmd.Wait()
-	copies.Wait()
+	if keepLifeline() && replyErr == nil && answer.SetupError == "" && !answer.Exit.Cut && !answer.Survivors {
+		r.Pool.put(sup)
+	} else {
+		sup.stop()
+	}
 
 	switch {
 	case replyErr != nil:
@@ -157,18 +157,11 @@ var TrySandbox = sync.OnceValue(func() error {
 
 // lenientWriter discards its input once the underlying writer has failed, so that
 // a broken consumer of a stream cannot stall the command.
-type lenientWriter struct {
-	to io.Writer
-	mu *sync.Mutex // optional
-}
+type lenientWriter struct{ to io.Writer }
 
 func (l *lenientWriter) Write(p []byte) (int, error) {
 	if l.to == nil {
 		return len(p), nil
-	}
-	if l.mu != nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
 	}
 	if _, err := l.to.Write(p); err != nil {
 		l.to = nil

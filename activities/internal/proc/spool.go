@@ -34,6 +34,7 @@ const (
 type spool struct {
 	dir            *os.Root
 	stdout, stderr *cappedFile
+	closed         chan struct{}
 }
 
 // openSpool notes on disk that a command is about to start. Noting it first
@@ -46,7 +47,7 @@ func openSpool(path string) (*spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &spool{dir: dir}
+	s := &spool{dir: dir, closed: make(chan struct{})}
 	err = dir.Remove(receiptFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -69,12 +70,23 @@ func openSpool(path string) (*spool, error) {
 	return s, nil
 }
 
-// heartbeat touches startedFile every second until the supervisor exits. If no
+// heartbeat touches startedFile every second until the spool is closed. If no
 // receipt is written, that tells roughly when the command ended.
 func (s *spool) heartbeat() {
-	for now := range time.Tick(time.Second) {
-		_ = s.dir.Chtimes(startedFile, now, now)
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case now := <-ticks:
+			_ = s.dir.Chtimes(startedFile, now, now)
+		case <-s.closed:
+			return
+		}
 	}
+}
+
+func (s *spool) close() {
+	close(s.closed)
+	closeAll(s.stdout.file, s.stderr.file)
+	_ = s.dir.Close()
 }
 
 // markNotStarted removes startedFile, for a command that could not be started.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -24,8 +25,6 @@ const supervisorName = "tenaz-supervisor"
 const (
 	lifelineFD = 3 + iota
 	replyFD
-	stdoutFD
-	stderrFD
 	lockFD
 )
 
@@ -46,38 +45,76 @@ func SuperviseIfAsked() {
 	canSupervise = true
 }
 
+// supervise runs the commands that come over the lifeline, until that closes.
 func supervise() int {
-	lifeline, replies := inherit(lifelineFD), inherit(replyFD)
-	stdout, stderr := inherit(stdoutFD), inherit(stderrFD)
-	var req request
-	if gob.NewDecoder(lifeline).Decode(&req) != nil {
-		return 1
-	}
-	var lock *os.File
-	if req.Locked {
-		lock = inherit(lockFD)
-		defer lock.Close()
-	}
+	lifeline, replies := gob.NewDecoder(inherit(lifelineFD)), newReplier(inherit(replyFD))
+	lock := sync.OnceValue(func() *os.File { return inherit(lockFD) })
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
-	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	closed, requests := make(chan struct{}), make(chan request)
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline)
-		stop <- syscall.SIGHUP
+		for {
+			var req request
+			if lifeline.Decode(&req) != nil {
+				close(closed)
+				close(requests)
+				return
+			}
+			requests <- req
+		}
 	}()
 
-	var answer reply
-	exit, err := serve(job{request: req, lock: lock, stop: stop, stdout: &lenientWriter{to: stdout}, stderr: &lenientWriter{to: stderr}})
-	if cause, ok := errors.AsType[spawnError](err); ok {
-		answer.SpawnError = cause.Error()
-	} else if err != nil {
-		answer.SetupError = err.Error()
-	}
-	answer.Exit = exit
-	if gob.NewEncoder(replies).Encode(answer) != nil {
-		return 1
+	for req := range requests {
+		for len(signals) > 0 {
+			<-signals // it was meant for an earlier command
+		}
+		j := job{
+			request: req, signals: signals, lifelineClosed: closed,
+			stdout: stream{replies, false}, stderr: stream{replies, true},
+		}
+		if req.Locked {
+			j.lock = lock()
+		}
+		exit, err := serve(j)
+		answer := reply{Done: true, Exit: exit, Survivors: len(supervisedPIDs()) > 0}
+		if cause, ok := errors.AsType[spawnError](err); ok {
+			answer.SpawnError = cause.Error()
+		} else if err != nil {
+			answer.SetupError = err.Error()
+		}
+		replies.send(answer, nil)
 	}
 	return 0
+}
+
+// replier sends a supervisor's replies. It drops them once Tenaz has died, so that the command is not held up.
+type replier struct {
+	mu      sync.Mutex
+	pipe    *os.File
+	encoder *gob.Encoder
+}
+
+func newReplier(pipe *os.File) *replier { return &replier{pipe: pipe, encoder: gob.NewEncoder(pipe)} }
+
+func (r *replier) send(message reply, output []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	message.Length = int64(len(output))
+	if r.encoder.Encode(message) == nil {
+		_, _ = r.pipe.Write(output)
+	}
+}
+
+// stream sends what the command prints to Tenaz.
+type stream struct {
+	replies  *replier
+	isStderr bool
+}
+
+func (s stream) Write(p []byte) (int, error) {
+	s.replies.send(reply{IsStderr: s.isStderr}, p)
+	return len(p), nil
 }
 
 func inherit(fd int) *os.File {
@@ -85,13 +122,15 @@ func inherit(fd int) *os.File {
 	return os.NewFile(uintptr(fd), "inherited")
 }
 
+var initSandbox = sync.OnceValue(sandbox.Init)
+
 // serve runs the requested command, with its spool if it has one.
 func serve(j job) (Exit, error) {
 	if err := adoptOrphans(); err != nil {
 		return Exit{}, fmt.Errorf("adopt orphans: %w", err)
 	}
 	if j.Sandbox != nil {
-		if err := sandbox.Init(); err != nil {
+		if err := initSandbox(); err != nil {
 			return Exit{}, err
 		}
 	}
@@ -104,6 +143,7 @@ func serve(j job) (Exit, error) {
 		return Exit{}, fmt.Errorf("keep its output: %w", err)
 	}
 	j.stdout, j.stderr = io.MultiWriter(sp.stdout, j.stdout), io.MultiWriter(sp.stderr, j.stderr)
+	defer sp.close()
 	go sp.heartbeat()
 	exit, err := j.run()
 	if err != nil {

@@ -12,18 +12,18 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
+	"github.com/tenaz/tenaz/activities/testdata/need"
 )
 
-// withSpare returns a runner whose spare is waiting, and the spare's id.
-func withSpare(t *testing.T) (Runner, int) {
-	r := Runner{Lock: filepath.Join(t.TempDir(), "lock"), Spare: &Spare{}}
-	r.Spare.refill(r)
-	t.Cleanup(func() {
-		var last *supervisor
-		eventually(t, "there is a new spare", func() bool { last = r.Spare.take(r); return last != nil })
-		last.stop()
-	})
-	return r, r.Spare.idle.cmd.Process.Pid
+// withIdle returns a runner that has an idle supervisor, and that one's id.
+func withIdle(t *testing.T) (Runner, int) {
+	r := Runner{Lock: filepath.Join(t.TempDir(), "lock"), Pool: &Pool{}}
+	if _, err := r.Run(t.Context(), shell(t, "sleep 600 & exit 3")); err != nil {
+		t.Fatal(err)
+	}
+	return r, r.Pool.idle[0].cmd.Process.Pid
 }
 
 // locked looks once, without waiting.
@@ -54,22 +54,22 @@ func supervisorOf(t *testing.T, r Runner) int {
 	return pid
 }
 
-func TestASpareHoldsTheLockOnlyOnceItHasACommand(t *testing.T) {
-	r, spare := withSpare(t)
+func TestAnIdleSupervisorHoldsTheLockOnlyOnceItHasACommand(t *testing.T) {
+	r, idle := withIdle(t)
 	if locked(t, r) {
-		t.Error("a spare holds the lock")
+		t.Error("an idle supervisor holds the lock")
 	}
-	if got := supervisorOf(t, r); got != spare {
-		t.Errorf("the command ran under %d, not the spare %d", got, spare)
+	if got := supervisorOf(t, r); got != idle {
+		t.Errorf("the command ran under %d, not the idle one, %d", got, idle)
 	}
 }
 
-func TestASpareThatCannotServeIsReplaced(t *testing.T) {
+func TestAnIdleSupervisorThatCannotServeIsReplaced(t *testing.T) {
 	for name, spoil := range map[string]func(*testing.T, Runner, int){
-		"killed": func(t *testing.T, r Runner, spare int) {
-			kill(t, spare, syscall.SIGKILL)
-			eventually(t, "the spare is dead", func() bool {
-				_, err := r.Spare.idle.lifeline.Write([]byte{0})
+		"killed": func(t *testing.T, r Runner, idle int) {
+			kill(t, idle, syscall.SIGKILL)
+			eventually(t, "the idle one is dead", func() bool {
+				_, err := r.Pool.idle[0].lifeline.Write([]byte{0})
 				return err != nil
 			})
 		},
@@ -80,22 +80,41 @@ func TestASpareThatCannotServeIsReplaced(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, spare := withSpare(t)
-			spoil(t, r, spare)
-			if supervisorOf(t, r) == spare {
-				t.Error("the spare was used")
+			r, idle := withIdle(t)
+			spoil(t, r, idle)
+			if supervisorOf(t, r) == idle {
+				t.Error("the idle one was used")
 			}
 		})
 	}
 }
 
-func TestASpareThatIsNotNeededIsEndedAndReaped(t *testing.T) {
-	r := Runner{Spare: &Spare{lifetime: time.Millisecond}}
-	r.Spare.refill(r)
+func TestAnIdleSupervisorThatIsNotNeededIsEndedAndReaped(t *testing.T) {
+	r := Runner{Pool: &Pool{lifetime: time.Millisecond}}
+	if _, err := r.Run(t.Context(), shell(t, "true")); err != nil {
+		t.Fatal(err)
+	}
 	eventually(t, "this process has no child", func() bool {
 		return !slices.ContainsFunc(processes(), func(p process) bool { return p.parent == os.Getpid() })
 	})
-	if r.Spare.take(r) != nil {
+	if r.Pool.take(func(*supervisor) bool { return true }) != nil {
 		t.Error("it is still offered")
 	}
+}
+
+func TestAReusedSupervisorGivesEachCommandItsOwnSandbox(t *testing.T) {
+	if err := TrySandbox(); err != nil {
+		need.Missing(t, "user namespaces: "+err.Error())
+	}
+	pool, dirs := &Pool{}, []string{t.TempDir(), t.TempDir()}
+	for i, writable := range dirs {
+		r := Runner{Pool: pool, Sandbox: &sandbox.Spec{Code: sandbox.Mount{Path: writable, Access: sandbox.Write}}}
+		var out bytes.Buffer
+		s := shell(t, `cat /proc/[0-9]*/comm | grep sleep; sleep 600 & for d; do touch "$d/f" 2>/dev/null && echo "$d"; done`)
+		s.Argv, s.Dir, s.Stdout = append(s.Argv, "sh", dirs[0], dirs[1]), writable, &out
+		if _, err := r.Run(t.Context(), s); err != nil || out.String() != writable+"\n" || len(pool.idle) != 1 {
+			t.Errorf("command %d printed %q with error %v, and %d supervisors are idle", i, &out, err, len(pool.idle))
+		}
+	}
+	pool.take(func(*supervisor) bool { return true }).stop()
 }
