@@ -33,6 +33,7 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	if err != nil {
 		return nil, err
 	}
+	go activities.WhyNoSandbox(in.settings.Sandbox) // its first call is slow, so make that while the store opens
 	var link *bus.Link
 	if opts.Bus != "" {
 		if link, err = (Hub{opts.Bus, opts.Creds}).dial(ctx, bus.AsRun); err != nil {
