@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/js"
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
@@ -97,13 +99,9 @@ func Unread(settings config.Lumen, files []string) string {
 
 // Languages returns the names of the languages that this build can parse and that the settings enable.
 func Languages(settings config.Lumen) []string {
-	var names []string
-	for _, l := range languages {
-		if Readable(settings, l.extensions[0]) == nil {
-			names = append(names, l.name)
-		}
-	}
-	return names
+	return lo.FilterMap(languages, func(l language, _ int) (string, bool) {
+		return l.name, Readable(settings, l.extensions[0]) == nil
+	})
 }
 
 // reading holds the state of one query. Only one goroutine may use it.

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -43,11 +45,7 @@ func export(o code.Outline, s code.Symbol) Symbol {
 // Outline returns what a file defines, its module first.
 func (x Index) Outline(ctx context.Context, file string) ([]Symbol, error) {
 	o, err := x.read(ctx).outline(path.Clean(file))
-	symbols := []Symbol{}
-	for _, s := range o.Symbols {
-		symbols = append(symbols, export(o, s))
-	}
-	return symbols, err
+	return lo.Map(o.Symbols, func(s code.Symbol, _ int) Symbol { return export(o, s) }), err
 }
 
 // each calls look, in parallel, for each file that is in a supported language.
@@ -68,7 +66,7 @@ func each[T any](ctx context.Context, x Index, files []string, look func(r *read
 		})
 	}
 	looking.Wait()
-	return append([]T{}, slices.Concat(found...)...), ctx.Err()
+	return lo.Flatten(found), ctx.Err()
 }
 
 // definition is a resolver's symbol, together with the form of it that users are shown.
@@ -126,11 +124,7 @@ func (x Index) Search(ctx context.Context, files []string, text string) ([]Symbo
 		return 2 * d.closeness(text)
 	}
 	slices.SortStableFunc(found, func(a, b definition) int { return rank(a) - rank(b) })
-	symbols := []Symbol{}
-	for _, d := range found {
-		symbols = append(symbols, d.shown)
-	}
-	return symbols, err
+	return lo.Map(found, func(d definition, _ int) Symbol { return d.shown }), err
 }
 
 // ErrUndefined means that no definition has the name that was asked about.

@@ -10,10 +10,10 @@ import (
 func Compare(old, now Config) []string {
 	var differences []string
 	table := func(name string, old, now any) {
-		after := fields(reflect.ValueOf(now))
-		for i, f := range fields(reflect.ValueOf(old)) {
-			if a, b := literal(f.value), literal(after[i].value); a != b {
-				differences = append(differences, fmt.Sprintf("%s.%s: %s -> %s", name, f.name, a, b))
+		for f, value := range reflect.ValueOf(old).Fields() {
+			before, after := literal(value), literal(reflect.ValueOf(now).FieldByIndex(f.Index))
+			if before != after {
+				differences = append(differences, fmt.Sprintf("%s.%s: %s -> %s", name, keyOf(f), before, after))
 			}
 		}
 	}

@@ -87,7 +87,7 @@ func scramble(r *rand.Rand, v reflect.Value) {
 	text := func() string { return pick("a", "gpt-5.4", "a \"b\" \\ #c", "é\n\t\x7f\x1b'''", "[a]", "low") }
 	switch v.Interface().(type) {
 	case Provider:
-		v.SetString(pick(texts(Providers())...))
+		v.SetString(string(Providers()[r.IntN(len(profiles))]))
 	case OnFailure:
 		v.SetString(string(Shelve))
 	case Policy:
@@ -124,9 +124,9 @@ func scramble(r *rand.Rand, v reflect.Value) {
 			v.SetMapIndex(key, entry)
 			return
 		}
-		for _, f := range fields(v) {
+		for _, field := range v.Fields() {
 			if r.IntN(3) > 0 {
-				scramble(r, f.value)
+				scramble(r, field)
 			}
 		}
 	}

@@ -8,20 +8,8 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// field is a key of a table and its value.
-type field struct {
-	name  string
-	value reflect.Value
-}
-
-// fields lists the keys of a struct, in order.
-func fields(table reflect.Value) []field {
-	all := make([]field, table.NumField())
-	for i := range all {
-		all[i] = field{table.Type().Field(i).Tag.Get("toml"), table.Field(i)}
-	}
-	return all
-}
+// keyOf returns a struct field's key in the config file.
+func keyOf(f reflect.StructField) string { return f.Tag.Get("toml") }
 
 // join adds a name to a dotted key, in quotes if it needs them.
 func join(key, name string) string {

@@ -219,11 +219,11 @@ func keysOf(key string, table reflect.Value) (names []string) {
 	case key == "roles.executor":
 		return []string{"provider"}
 	case table.Kind() == reflect.Struct:
-		for _, f := range fields(table) {
-			names = append(names, f.name)
+		for f := range table.Type().Fields() {
+			names = append(names, keyOf(f))
 		}
 	case table.Type().Key() == reflect.TypeFor[Provider]():
-		return texts(Providers())
+		return text.Strings(Providers())
 	}
 	return names
 }
@@ -238,9 +238,9 @@ func adviceFor(table, name string, known []string) string {
 			return `put a model's name in quotes if it has a dot, as in [pricing."model-1.5"]`
 		}
 		var homes []string
-		for _, f := range fields(reflect.ValueOf(Config{})) {
-			if f.value.Kind() == reflect.Struct && slices.Contains(keysOf(f.name, f.value), name) {
-				homes = append(homes, "["+f.name+"]")
+		for f, value := range reflect.ValueOf(Config{}).Fields() {
+			if value.Kind() == reflect.Struct && slices.Contains(keysOf(keyOf(f), value), name) {
+				homes = append(homes, "["+keyOf(f)+"]")
 			}
 		}
 		if len(homes) == 1 {
@@ -258,14 +258,6 @@ func suggest(word string, known []string) string {
 		}
 	}
 	return plan.Suggest(word, known)
-}
-
-func texts[T ~string](values []T) []string {
-	all := make([]string, len(values))
-	for i, v := range values {
-		all[i] = string(v)
-	}
-	return all
 }
 
 // serviceKey names the service at index i in messages, counting from 1.

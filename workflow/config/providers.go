@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Provider names an agent's CLI.
@@ -58,20 +60,12 @@ func efforts(low, medium, high string) map[string]string {
 
 // Profile returns the provider's entry in profiles, or the zero Profile if there is no such provider.
 func (p Provider) Profile() Profile {
-	for _, profile := range profiles {
-		if profile.Provider == p {
-			return profile
-		}
-	}
-	return Profile{}
+	return lo.FindOrElse(profiles, Profile{}, func(profile Profile) bool { return profile.Provider == p })
 }
 
 // Providers lists every provider.
-func Providers() (all []Provider) {
-	for _, profile := range profiles {
-		all = append(all, profile.Provider)
-	}
-	return all
+func Providers() []Provider {
+	return lo.Map(profiles, func(p Profile, _ int) Provider { return p.Provider })
 }
 
 // Detectable lists the providers to look for on PATH, in order of preference.
@@ -80,13 +74,8 @@ func Detectable() []Provider {
 }
 
 // SkillDirs lists each folder in which some provider looks for skills.
-func SkillDirs() (dirs []string) {
-	for _, profile := range profiles {
-		if !slices.Contains(dirs, profile.SkillDir) {
-			dirs = append(dirs, profile.SkillDir)
-		}
-	}
-	return dirs
+func SkillDirs() []string {
+	return lo.UniqMap(profiles, func(p Profile, _ int) string { return p.SkillDir })
 }
 
 // Program returns how p is started, with the usual name of its CLI filled in.

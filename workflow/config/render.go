@@ -8,12 +8,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // notes holds the explanation printed for each key in a generated config file. A key with no note is printed
 // only if it is set.
 var notes = map[string]string{
-	"roles.executor.provider": strings.Join(texts(Detectable()), ", ") + " or command; empty picks one on PATH",
+	"roles.executor.provider": strings.Join(text.Strings(Detectable()), ", ") + " or command; empty picks one on PATH",
 	"roles.analyzer.provider": "who reviews a PRD and mends hints",
 	"roles.analyzer.model":    "empty is the CLI's own default",
 	"roles.reasoner.provider": "who diagnoses a stalled task; empty is the analyzer",
@@ -88,10 +90,9 @@ func Render(c Config) []byte {
 			})
 		}
 	}
-	usual := fields(reflect.ValueOf(d))
-	for i, f := range fields(reflect.ValueOf(c)) {
-		if f.value.Kind() == reflect.Struct && f.name != "roles" {
-			r.table(f.name, f.value.Interface(), usual[i].value.Interface())
+	for f, value := range reflect.ValueOf(c).Fields() {
+		if value.Kind() == reflect.Struct && keyOf(f) != "roles" {
+			r.table(keyOf(f), value.Interface(), reflect.ValueOf(d).FieldByIndex(f.Index).Interface())
 		}
 	}
 	for _, p := range Providers() {
@@ -140,15 +141,14 @@ func (r *renderer) table(key string, table, defaults any) {
 }
 
 func entriesOf(key string, table, defaults any) (entries []entry) {
-	usual := fields(reflect.ValueOf(defaults))
-	for i, f := range fields(reflect.ValueOf(table)) {
-		if f.value.Kind() == reflect.Map {
+	for f, field := range reflect.ValueOf(table).Fields() {
+		if field.Kind() == reflect.Map {
 			continue
 		}
-		value := literal(f.value)
-		set := value != literal(usual[i].value)
-		if note, noted := notes[key+"."+f.name]; noted || set {
-			entries = append(entries, entry{f.name, value, note, set})
+		value := literal(field)
+		set := value != literal(reflect.ValueOf(defaults).FieldByIndex(f.Index))
+		if note, noted := notes[key+"."+keyOf(f)]; noted || set {
+			entries = append(entries, entry{keyOf(f), value, note, set})
 		}
 	}
 	return entries

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 var variableName = regexp.MustCompile(`^[^\s=*$]+$`)
@@ -42,7 +43,7 @@ func (l *loader) validate() {
 
 func choice[T ~string](l *loader, key string, value T, known ...T) {
 	if !slices.Contains(known, value) {
-		l.fail(key, "cannot be %q; %s", value, suggest(string(value), texts(known)))
+		l.fail(key, "cannot be %q; %s", value, suggest(string(value), text.Strings(known)))
 	}
 }
 
@@ -56,8 +57,8 @@ func (l *loader) globs(key string, globs []string) {
 
 func (l *loader) validateRoles() {
 	c := l.config
-	for _, f := range fields(reflect.ValueOf(c.Roles)) {
-		role, key := f.value.Interface().(Role), "roles."+f.name+".provider"
+	for f, value := range reflect.ValueOf(c.Roles).Fields() {
+		role, key := value.Interface().(Role), "roles."+keyOf(f)+".provider"
 		switch {
 		case role.Provider == "" && role.Model != "":
 			l.fail(key, "is missing; name the provider of the model %q", role.Model)

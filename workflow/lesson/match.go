@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/shell"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -107,20 +109,11 @@ func (m Match) score(task Match) int {
 			return strings.HasPrefix(strings.TrimPrefix(p, "./")+"/", strings.TrimPrefix(prefix, "./"))
 		})
 	}
-	score := 0
-	for _, overlaps := range []bool{
-		overlap(m.hintTypes, task.hintTypes), overlap(m.reasons, task.reasons),
-		overlap(m.Commands, task.Commands), slices.ContainsFunc(task.paths, underPrefix),
-	} {
-		if overlaps {
-			score++
-		}
+	overlaps := []bool{
+		lo.Some(m.hintTypes, task.hintTypes), lo.Some(m.reasons, task.reasons),
+		lo.Some(m.Commands, task.Commands), slices.ContainsFunc(task.paths, underPrefix),
 	}
-	return score
-}
-
-func overlap[T comparable](a, b []T) bool {
-	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
+	return lo.Count(overlaps, true)
 }
 
 // Advice returns the lessons for a task's prompt, best match first and then newest first. It leaves out

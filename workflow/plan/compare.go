@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Difference is a change from one plan to another.
@@ -56,13 +59,8 @@ type part struct {
 }
 
 func changedParts(parts []part) string {
-	var names []string
-	for _, p := range parts {
-		if !p.same {
-			names = append(names, p.name)
-		}
-	}
-	return strings.Join(names, ", ")
+	changed := lo.FilterMap(parts, func(p part, _ int) (string, bool) { return p.name, !p.same })
+	return strings.Join(changed, ", ")
 }
 
 func edits(a, b Task) string {
@@ -84,14 +82,13 @@ func edits(a, b Task) string {
 	})
 }
 
-func sameSet[T comparable](a, b []T) bool { return maps.Equal(setOf(a), setOf(b)) }
+func sameSet[T comparable](a, b []T) bool { return maps.Equal(lo.Keyify(a), lo.Keyify(b)) }
 
-func setOf[T comparable](items []T) map[T]bool {
-	set := make(map[T]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
+// SameBrief reports whether two versions of a task have the same description and requirements. The
+// title stands in for a missing description.
+func SameBrief(a, b Task) bool {
+	return sameProse(cmp.Or(a.Description, a.Title), cmp.Or(b.Description, b.Title)) &&
+		slices.EqualFunc(a.Requirements, b.Requirements, sameRequirement)
 }
 
 func sameRequirement(a, b Requirement) bool { return a.ID == b.ID && sameProse(a.Text, b.Text) }

@@ -7,18 +7,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // proves is the kind of "[proves: req-name]", which is written like a hint but checks nothing.
 const proves HintKind = "proves"
 
 // hintWords are the words that may follow the opening bracket of a hint.
-var hintWords = func() (words []string) {
-	for _, kind := range hintKinds {
-		words = append(words, string(kind))
-	}
-	return append(words, string(proves))
-}()
+var hintWords = append(text.Strings(hintKinds), string(proves))
 
 // parseCriterion reads the text after a checkbox.
 func parseCriterion(text string) (c Criterion, errs []error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/samber/lo"
 )
 
 // Globs are patterns over paths from the repository root: "*" stays within a
@@ -42,11 +43,7 @@ func (g Globs) Literals() []string {
 
 // Validate returns an error for each glob that is malformed or can match nothing.
 func (g Globs) Validate() error {
-	var errs []error
-	for _, glob := range g {
-		errs = append(errs, validateGlob(glob))
-	}
-	return errors.Join(errs...)
+	return errors.Join(lo.Map(g, func(glob string, _ int) error { return validateGlob(glob) })...)
 }
 
 var windowsSeparator = regexp.MustCompile(`\\[^\[\]{}?\\]`)

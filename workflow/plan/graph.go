@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 func (p *parser) checkGraph() {
@@ -42,13 +44,8 @@ func (p *parser) suggestTask(id, from TaskID, index map[TaskID]int) string {
 	if _, ok := index["task-"+id]; ok {
 		return fmt.Sprintf("did you mean %s?", quote("task-"+string(id)))
 	}
-	others := func() (ids []string) {
-		for _, t := range p.plan.Tasks {
-			if t.ID != from {
-				ids = append(ids, string(t.ID))
-			}
-		}
-		return ids
+	others := func() []string {
+		return lo.FilterMap(p.plan.Tasks, func(t Task, _ int) (string, bool) { return string(t.ID), t.ID != from })
 	}
 	return p.suggest(string(id), others, "list ids from this PRD's task headings, with commas between them")
 }

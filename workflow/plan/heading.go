@@ -3,6 +3,8 @@ package plan
 import (
 	"regexp"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // heading returns the level and tidied text of a heading; level 0 is no heading.
@@ -86,10 +88,6 @@ const (
 // sectionNamed returns the section that the text of a level 3 heading names, if any.
 func sectionNamed(text string) (section, bool) {
 	text = strings.Trim(text, "*_: ")
-	for _, s := range []section{inRequirements, inDescription, inCriteria} {
-		if strings.EqualFold(text, string(s)) {
-			return s, true
-		}
-	}
-	return "", false
+	named := []section{inRequirements, inDescription, inCriteria}
+	return lo.Find(named, func(s section) bool { return strings.EqualFold(text, string(s)) })
 }

@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 	"time"
+
+	"github.com/samber/lo"
 )
 
 // HintKind is the word that opens a hint.
@@ -97,17 +99,11 @@ func (h Hint) Paths() []string {
 }
 
 // Hints returns the hints of all of the task's criteria.
-func (t Task) Hints() (hints []Hint) {
-	for _, c := range t.Criteria {
-		hints = append(hints, c.Hints...)
-	}
-	return hints
+func (t Task) Hints() []Hint {
+	return lo.FlatMap(t.Criteria, func(c Criterion, _ int) []Hint { return c.Hints })
 }
 
 // Paths returns the files that the task's hints name.
-func (t Task) Paths() (paths []string) {
-	for _, h := range t.Hints() {
-		paths = append(paths, h.Paths()...)
-	}
-	return paths
+func (t Task) Paths() []string {
+	return lo.FlatMap(t.Hints(), func(h Hint, _ int) []string { return h.Paths() })
 }

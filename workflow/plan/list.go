@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // listItem is one item of a list, without its markup.
@@ -64,11 +66,7 @@ func firstOfEach[T any](items []T, name func(T) string) []T {
 // names is like readList, but returns only the names of the items.
 func names(value string) ([]string, error) {
 	items, err := readList(value)
-	var found []string
-	for _, item := range items {
-		found = append(found, item.name)
-	}
-	return found, err
+	return lo.Map(items, func(item listItem, _ int) string { return item.name }), err
 }
 
 type listReader struct {

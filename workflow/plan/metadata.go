@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 )
 
 const (
@@ -39,12 +41,7 @@ var (
 // keyName returns the proper spelling of a key, or "" for an unknown one.
 func keyName(key string) string {
 	key = keyGaps.Replace(key)
-	for _, known := range keys {
-		if strings.EqualFold(key, known) {
-			return known
-		}
-	}
-	return ""
+	return lo.FindOrElse(keys, "", func(known string) bool { return strings.EqualFold(key, known) })
 }
 
 // cutKey splits a line such as "**Effort**: low" into key and value. Without emphasis the word must be

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 const (
@@ -116,12 +118,8 @@ func (p *parser) take() line {
 
 // upcoming returns the next line that is not blank, and its index.
 func (p *parser) upcoming() (line, int) {
-	for i, l := range p.lines {
-		if !l.blank() {
-			return l, i
-		}
-	}
-	return line{}, 0
+	l, i, _ := lo.FindIndexOf(p.lines, func(l line) bool { return !l.blank() })
+	return l, max(i, 0)
 }
 
 // keep adds a line to the text for the agent's prompt: the task's description, or the background.
@@ -194,7 +192,8 @@ func (p *parser) readHeading(l line) bool {
 	case p.task != nil:
 		p.readTaskHeading(l, level, text)
 	case level == 1 && len(p.plan.Tasks) == 0 && !p.titled && prdTitle.MatchString(text):
-		p.plan.Title, p.titled, p.background = prdTitle.ReplaceAllString(text, ""), true, prose{}
+		p.plan.Title, p.titled = prdTitle.ReplaceAllString(text, ""), true
+		p.background = prose{} // text above the title is not background
 	case level == 1 && len(p.plan.Tasks) == 0 && !p.titled && p.plan.Title == "":
 		p.plan.Title = text
 	default:

@@ -92,3 +92,22 @@ func (h Hint) Opposes(other Hint) bool {
 	theirs, otherOK := other.claim()
 	return ok && otherOK && mine == theirs.opposite()
 }
+
+// Without returns a copy of the task without its retired hints. Criteria keep their positions, so one
+// may be left with no hints.
+func (t Task) Without(retirements []Retirement) Task {
+	if len(retirements) == 0 {
+		return t
+	}
+	t.Criteria = slices.Clone(t.Criteria)
+	for i, c := range t.Criteria {
+		var kept []Hint
+		for n, h := range c.Hints {
+			if !slices.ContainsFunc(retirements, func(r Retirement) bool { return r.Task == t.ID && r.Criterion == i && r.Hint == n }) {
+				kept = append(kept, h)
+			}
+		}
+		t.Criteria[i].Hints = kept
+	}
+	return t
+}

@@ -108,7 +108,8 @@ func (p *parser) readVoyage() {
 }
 
 func (v *voyage) readHeading(l line, level int, text string) {
-	isPlan, name, list := v.plan.Format == VoyagePlan, sectionName(text), successHeading
+	isPlan := v.plan.Format == VoyagePlan
+	name, list := sectionName(text), successHeading
 	if isPlan {
 		list = verificationHeading
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow/plan/allow"
 )
 
@@ -46,13 +48,11 @@ const (
 // end of bold text, or a code span. An emoji may come first.
 var labelled = regexp.MustCompile("^[*_\\p{So}\\x{FE0F}\\x{200D} ]*([A-Za-z][A-Za-z0-9 -]{0,20}?)[*_]*(?: ?\\([^)`]*\\))?(?:[*_]* ?:[*_]*|\\*\\*|__|" + dash + "? ?(`))")
 
+var roleWords = []string{string(Verify), string(regression), string(endToEnd)}
+
 func roleNamed(label string) Role {
-	for _, role := range []Role{Verify, regression, endToEnd} {
-		if strings.EqualFold(keyGaps.Replace(label), string(role)) {
-			return role
-		}
-	}
-	return ""
+	label = keyGaps.Replace(label)
+	return Role(lo.FindOrElse(roleWords, "", func(word string) bool { return strings.EqualFold(label, word) }))
 }
 
 // itemText returns a line without its bullet, checkbox and comments.
@@ -79,7 +79,7 @@ func cutRole(text string) (role Role, rest string, slip bool) {
 		return role, rest, false
 	}
 	first, second, _ := strings.Cut(strings.ToLower(m[1]), " ")
-	near, _ := Nearest(m[1], []string{string(Verify), string(regression), string(endToEnd)})
+	near, _ := Nearest(m[1], roleWords)
 	role = cmp.Or(Role(near), map[string]Role{"verification": Verify, "e2e": endToEnd}[first])
 	if role == "" && (mentionsCommand(rest) || slices.Contains([]string{"test", "tests", "check", "checks", "command", "suite"}, second)) {
 		role = roleNamed(first)

@@ -93,7 +93,8 @@ func (v *voyage) readProse(l line, item string, listed bool, role Role) {
 	hasSpan, inBackticks := spans(item) != nil, strings.HasPrefix(item, "`")
 	switch start, _, _ := findHints(item); {
 	case checksTitle.MatchString(sectionName(item)):
-		if v.unread = asideOf(item); listed {
+		v.unread = asideOf(item)
+		if listed {
 			v.unread.bullet = &l
 		}
 	case listed && start < len(item):

@@ -45,7 +45,8 @@ func (c *ownChange) follow(h step.Header, result step.Result) {
 			c.endRound(slices.Contains(result.Checked.Inherited, h.TaskID))
 			c.round.From = result.Tree
 		}
-		c.round.To, c.base, c.restored = result.Tree, result.Checked.Base.Tree, false
+		c.round.To, c.base = result.Tree, result.Checked.Base.Tree
+		c.restored = false
 	case result.Checked != nil:
 		if c.round.From == c.base {
 			c.round.From = result.Checked.Base.Tree
@@ -72,4 +73,21 @@ func (c *ownChange) reconciled(e step.Edits) {
 		c.round.From, c.base = e.Base, e.Base
 	}
 	c.round.To = e.Left
+}
+
+// Shelf is a failed task's change that was taken out of the tree.
+type Shelf struct {
+	Span
+	// Name is the path of its patch file in the run's folder.
+	Name string
+}
+
+func (t *Task) shelf() Shelf { return Shelf{t.Span, stemOf(t.ID, len(t.Attempts)) + ".shelved.patch"} }
+
+// Patches returns the task's changes that are, or once were, kept outside the user's tree.
+func (t *Task) Patches() []Shelf {
+	if t.Unlanded {
+		return append(slices.Clip(t.shelves), t.shelf())
+	}
+	return t.shelves
 }

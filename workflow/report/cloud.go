@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -39,16 +40,11 @@ func (s *Sequence) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+var unsafeInTopic = regexp.MustCompile(`[^A-Za-z0-9-]`)
+
 // Topic returns a name for a PRD that is safe in a NATS subject and in a CloudEvent's source. It is
 // the PRD's slug, with an underscore for every character but a letter, digit or hyphen.
-func Topic(prdPath string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, plan.Slug(prdPath))
-}
+func Topic(prdPath string) string { return unsafeInTopic.ReplaceAllString(plan.Slug(prdPath), "_") }
 
 // NewCloudEvent wraps a line of progress.log. sequence is its line number, from 1.
 func NewCloudEvent(run workflow.RunID, prdPath string, sequence int, line []byte) (CloudEvent, error) {

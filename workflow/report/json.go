@@ -3,6 +3,8 @@ package report
 import (
 	"encoding/json"
 	"io"
+
+	"github.com/samber/lo"
 )
 
 func writeJSON(w io.Writer, value any) error {
@@ -12,21 +14,10 @@ func writeJSON(w io.Writer, value any) error {
 	return enc.Encode(value)
 }
 
-func orNull[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
-}
-
 // list returns a copy of items that is never nil, so that JSON has [] and not null.
 func list[T any](items []T) []T { return append([]T{}, items...) }
 
+// each converts every item. Like list, it never returns nil.
 func each[In, Out any](items []In, convert func(In) Out) []Out {
-	out := make([]Out, len(items))
-	for i, item := range items {
-		out[i] = convert(item)
-	}
-	return out
+	return lo.Map(items, func(item In, _ int) Out { return convert(item) })
 }

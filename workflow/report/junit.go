@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/samber/lo"
 
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -58,13 +59,8 @@ func (r *Run) WriteJUnit(w io.Writer) error {
 		suite.Cases = append(suite.Cases, r.gateCase())
 	}
 	suite.junitCounts = junitCounts{Name: r.PRD.Path, Tests: len(suite.Cases), Time: seconds(r.Worked)}
-	for _, c := range suite.Cases {
-		if c.Failure != nil {
-			suite.Failures++
-		} else if c.Skipped != nil {
-			suite.Skipped++
-		}
-	}
+	suite.Failures = lo.CountBy(suite.Cases, func(c junitCase) bool { return c.Failure != nil })
+	suite.Skipped = lo.CountBy(suite.Cases, func(c junitCase) bool { return c.Skipped != nil })
 	text, err := xml.MarshalIndent(junitFile{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
 	if err == nil {
 		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
@@ -91,10 +87,7 @@ func (r *Run) taskCase(t *Task) junitCase {
 }
 
 func (r *Run) gateCase() junitCase {
-	var took time.Duration
-	for _, check := range r.Completed.GateChecks() {
-		took += check.Duration
-	}
+	took := lo.SumBy(r.Completed.GateChecks(), func(c step.Check) time.Duration { return c.Duration })
 	c := junitCase{Name: "completion gate", Class: r.PRD.Path, Time: seconds(took)}
 	if red := step.Red(r.Completed.GateChecks()); len(red) > 0 {
 		c.Failure = failure(string(workflow.GateFailed), each(red, hintAndVerdict), red)

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
-	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // WriteMarkdown writes the report for people, dated now.
@@ -41,15 +41,16 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 			Elapsed(time.Duration(t.WallClockMS) * time.Millisecond), t.Cost(),
 		}
 	})
-	p.table("Failures", "Task|What|Why", r.failureRows())
-	p.table("Awaiting Review", "Task|What", r.reviewRows())
-	p.table("Steps That Prove Nothing", "Task|Green before any work", r.unprovenRows())
+	rows := r.taskRows()
+	p.table("Failures", "Task|What|Why", rows.failures)
+	p.table("Awaiting Review", "Task|What", rows.review)
+	p.table("Steps That Prove Nothing", "Task|Green before any work", rows.unproven)
 	section(&p, "Structural Verdicts", file.StructuralVerdicts, "Task|Hint|Verdict", structuralVerdict.row)
-	p.table("Coverage", "Task|Status|Detail", r.coverageRows())
-	p.table("Guards That Could Not Apply", "Task|Guard|Why", r.skippedRows())
-	p.table("Completion Gate", "Task|Check|Verdict", r.gateRows())
+	p.table("Coverage", "Task|Status|Detail", rows.coverage)
+	p.table("Guards That Could Not Apply", "Task|Guard|Why", rows.skipped)
+	p.table("Completion Gate", "Task|Check|Verdict", append(rows.unmet, r.gateRows()...))
 	section(&p, "Hotspots", file.Hotspots, "Hint|Failures|Tasks", func(h hotspot) row {
-		return row{h.Hint, h.FailureCount, strings.Join(each(h.TaskIDs, func(id plan.TaskID) string { return string(id) }), ", ")}
+		return row{h.Hint, h.FailureCount, strings.Join(text.Strings(h.TaskIDs), ", ")}
 	})
 	section(&p, "Fingerprint Stalls", file.FingerprintStalls, "Task|Fingerprint|Repeats", func(s fingerprintStall) row {
 		return row{s.ID, ShortFingerprint(s.Fingerprint), s.RepeatCount}
@@ -65,79 +66,46 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 	return err
 }
 
-func (r *Run) failureRows() []row {
-	var rows []row
+// taskRows are the rows of the tables to which each task may add.
+type taskRows struct{ failures, review, unproven, coverage, skipped, unmet []row }
+
+func (r *Run) taskRows() (rows taskRows) {
 	for _, t := range r.Tasks {
-		switch t.Status {
-		case workflow.Blocked:
-			rows = append(rows, row{t.ID, "not run", "blocked by " + t.BlockedBy})
-		case workflow.Failed:
+		if t.Status == workflow.Blocked {
+			rows.failures = append(rows.failures, row{t.ID, "not run", "blocked by " + t.BlockedBy})
+		}
+		if t.Status == workflow.Failed {
 			for _, p := range t.Problems() {
-				rows = append(rows, row{t.ID, p.What, p.Why})
+				rows.failures = append(rows.failures, row{t.ID, p.What, p.Why})
 			}
-		default: // other tasks have no failure to list
 		}
-	}
-	return rows
-}
-
-func (r *Run) reviewRows() []row {
-	var rows []row
-	for _, t := range r.Tasks {
 		for _, what := range t.ToReview() {
-			rows = append(rows, row{t.ID, what})
+			rows.review = append(rows.review, row{t.ID, what})
 		}
-	}
-	return rows
-}
-
-func (r *Run) unprovenRows() []row {
-	var rows []row
-	for _, t := range r.Tasks {
 		for _, hint := range t.ProvesNothing() {
-			rows = append(rows, row{t.ID, hint})
+			rows.unproven = append(rows.unproven, row{t.ID, hint})
 		}
-	}
-	return rows
-}
-
-func (r *Run) coverageRows() []row {
-	var rows []row
-	for _, t := range r.Tasks {
 		if c := t.Latest.Coverage; c != nil {
 			if c.Status != step.Unmeasured {
-				rows = append(rows, row{t.ID, c.Status, c})
+				rows.coverage = append(rows.coverage, row{t.ID, c.Status, c})
 			}
 			for _, gap := range c.Gaps {
-				rows = append(rows, row{t.ID, step.Unmeasured, gap})
+				rows.coverage = append(rows.coverage, row{t.ID, step.Unmeasured, gap})
 			}
 		}
-	}
-	return rows
-}
-
-func (r *Run) skippedRows() []row {
-	var rows []row
-	for _, t := range r.Tasks {
 		for _, skip := range t.Latest.Gates.Skipped {
-			rows = append(rows, row{t.ID, skip.Guard, skip.Why})
+			rows.skipped = append(rows.skipped, row{t.ID, skip.Guard, skip.Why})
+		}
+		for _, u := range t.Unmet {
+			rows.unmet = append(rows.unmet, row{u.Task, u.Check.Hint, DescribeUnmet(u)})
 		}
 	}
 	return rows
 }
 
 func (r *Run) gateRows() []row {
-	var rows []row
-	for _, t := range r.Tasks {
-		for _, l := range t.Unmet {
-			rows = append(rows, row{l.Task, l.Check.Hint, DescribeUnmet(l)})
-		}
-	}
 	if r.Completed == nil {
-		return rows
+		return nil
 	}
-	for _, c := range r.Completed.GateChecks() {
-		rows = append(rows, row{"all", c.Hint, verdict(c)})
-	}
-	return rows
+	return each(r.Completed.GateChecks(), func(c step.Check) row { return row{"all", c.Hint, verdict(c)} })
 }

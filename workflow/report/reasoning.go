@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -36,13 +38,7 @@ func (r *Run) sideCalls() []Call {
 
 // CountSideCalls returns how many of r.SideCalls had one of the purposes.
 func (r *Run) CountSideCalls(purposes ...step.Purpose) int {
-	n := 0
-	for _, c := range r.SideCalls {
-		if slices.Contains(purposes, c.Purpose) {
-			n++
-		}
-	}
-	return n
+	return lo.CountBy(r.SideCalls, func(c SideCall) bool { return slices.Contains(purposes, c.Purpose) })
 }
 
 // HealRoutings returns, for each task that has not passed, the last diagnosis that blamed one of its
@@ -77,7 +73,7 @@ type sideCallRow struct {
 }
 
 func sideCallRowOf(c SideCall) sideCallRow {
-	return sideCallRow{c.Purpose, c.Task, c.Attempt, c.at, c.Model.Provider, c.Model.Model, c.Usage, orNull(c.Discarded)}
+	return sideCallRow{c.Purpose, c.Task, c.Attempt, c.at, c.Model.Provider, c.Model.Model, c.Usage, lo.EmptyableToPtr(c.Discarded)}
 }
 
 type diagnosisRow struct {
@@ -92,9 +88,10 @@ type diagnosisRow struct {
 }
 
 func (c SideCall) row() diagnosisRow {
-	row := diagnosisRow{ID: c.Task, Attempt: c.Attempt, Role: c.Purpose, Discarded: orNull(c.Discarded)}
+	row := diagnosisRow{ID: c.Task, Attempt: c.Attempt, Role: c.Purpose, Discarded: lo.EmptyableToPtr(c.Discarded)}
 	if d := c.Diagnosis; d != nil {
-		row.Verdict, row.Confidence, row.Hypothesis, row.Guidance = &d.Verdict, &d.Confidence, d.Hypothesis, d.Guidance
+		row.Verdict, row.Confidence = &d.Verdict, &d.Confidence
+		row.Hypothesis, row.Guidance = d.Hypothesis, d.Guidance
 	}
 	return row
 }
@@ -190,16 +187,14 @@ func (r *Run) reasoningSections() reasoningSections {
 // Outside returns the paths outside the tree that the attempt's agent named.
 func (a *Attempt) Outside() []string { return a.gather(func(c Call) []string { return c.Outside }) }
 
+// Outside returns, sorted, the paths outside the tree that the agent named in any of the task's attempts.
+func (t *Task) Outside() []string {
+	return slices.Sorted(slices.Values(lo.Union(each(t.Attempts, (*Attempt).Outside)...)))
+}
+
+// gather returns the distinct strings that of gives for the attempt's calls, in order.
 func (a *Attempt) gather(of func(Call) []string) []string {
-	all := []string{}
-	for _, c := range a.Calls {
-		for _, item := range of(c) {
-			if !slices.Contains(all, item) {
-				all = append(all, item)
-			}
-		}
-	}
-	return all
+	return lo.Uniq(lo.Flatten(each(a.Calls, of)))
 }
 
 func (s reasoningSections) writeMarkdown(p *page) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -160,14 +162,7 @@ func (r *Run) report(now time.Time) reportFile {
 }
 
 func (r *Run) totals() totals {
-	var whole, faulted []Call
-	for _, c := range r.calls() {
-		if c.Fault != nil {
-			faulted = append(faulted, c)
-		} else {
-			whole = append(whole, c)
-		}
-	}
+	faulted, whole := lo.FilterReject(r.calls(), func(c Call, _ int) bool { return c.Fault != nil })
 	return totals{
 		Passed: r.Count(workflow.Passed), PendingReview: r.Count(workflow.PendingReview),
 		Failed: r.Count(workflow.Failed), Blocked: r.Count(workflow.Blocked),
@@ -179,7 +174,7 @@ func (r *Run) totals() totals {
 
 func (r *Run) reportTask(t *Task) reportTask {
 	out := reportTask{
-		ID: t.ID, Title: t.Title, Category: orNull(t.Category), Status: t.Status, FailureReason: orNull(t.Reason),
+		ID: t.ID, Title: t.Title, Category: lo.EmptyableToPtr(t.Category), Status: t.Status, FailureReason: lo.EmptyableToPtr(t.Reason),
 		MaxAttempts: t.LastAttempt, WallClockMS: t.Worked.Milliseconds(),
 		Spend: t.Spend(), PassedAtPreflight: t.Free && len(t.Attempts) == 0,
 		Regressed: t.Regressed(), Coverage: t.Latest.Coverage,
@@ -192,7 +187,7 @@ func (r *Run) reportTask(t *Task) reportTask {
 	out.Iterations = each(t.Judged(), func(a *Attempt) reportIteration {
 		it := reportIteration{
 			Attempt: a.Number, StartedAt: a.StartedAt, EndedAt: a.EndedAt,
-			Model: a.Last().Model.Model, Summary: a.Last().Summary, FailureReason: orNull(a.Verdict.Reason),
+			Model: a.Last().Model.Model, Summary: a.Last().Summary, FailureReason: lo.EmptyableToPtr(a.Verdict.Reason),
 			FailedHints: each(step.Red(a.Checked.Checks), func(c step.Check) string { return c.Hint }),
 		}
 		it.CriteriaPassed, it.CriteriaTotal = t.Score(a.Checked.Checks)
@@ -202,71 +197,45 @@ func (r *Run) reportTask(t *Task) reportTask {
 	return out
 }
 
-// groups collects values by key, in the order in which the keys first came.
-type groups[K comparable, V any] struct {
-	keys   []K
-	values map[K][]V
-}
-
-func (g *groups[K, V]) add(key K, values ...V) {
-	if g.values == nil {
-		g.values = map[K][]V{}
-	}
-	if _, seen := g.values[key]; !seen {
-		g.keys = append(g.keys, key)
-	}
-	g.values[key] = append(g.values[key], values...)
-}
-
+// hotspots lists the hints that failed in any attempt, the most frequent first.
 func (r *Run) hotspots() []hotspot {
-	var failures groups[string, plan.TaskID]
+	var hints []string
+	failedIn := map[string][]plan.TaskID{}
 	for _, t := range r.Tasks {
 		for _, a := range t.Judged() {
 			for _, c := range step.Red(a.Checked.Checks) {
-				failures.add(c.Hint, t.ID)
+				hints = append(hints, c.Hint)
+				failedIn[c.Hint] = append(failedIn[c.Hint], t.ID)
 			}
 		}
 	}
-	spots := each(failures.keys, func(hint string) hotspot {
-		ids := failures.values[hint]
-		return hotspot{hint, len(ids), slices.Compact(ids)}
+	spots := each(lo.Uniq(hints), func(hint string) hotspot {
+		return hotspot{hint, len(failedIn[hint]), lo.Uniq(failedIn[hint])}
 	})
 	slices.SortStableFunc(spots, func(a, b hotspot) int { return cmp.Compare(b.FailureCount, a.FailureCount) })
 	return spots
 }
 
 func (r *Run) modelUsage() []modelUsage {
-	var calls groups[config.Role, Call]
-	for _, c := range append(r.calls(), r.sideCalls()...) {
-		calls.add(c.Model, c)
-	}
 	attempts := map[config.Role]int{}
 	for _, t := range slices.Concat(r.Tasks, r.dropped) {
 		for _, a := range t.Judged() {
 			attempts[a.Last().Model]++
 		}
 	}
-	return each(calls.keys, func(m config.Role) modelUsage {
-		return modelUsage{m.Provider, m.Model, attempts[m], spendOf(calls.values[m])}
+	byModel := lo.PartitionBy(append(r.calls(), r.sideCalls()...), func(c Call) config.Role { return c.Model })
+	return each(byModel, func(calls []Call) modelUsage {
+		m := calls[0].Model
+		return modelUsage{m.Provider, m.Model, attempts[m], spendOf(calls)}
 	})
 }
 
 func (r *Run) categories() []category {
-	var statuses groups[string, workflow.Status]
-	for _, t := range r.Tasks {
-		if t.Category != "" {
-			statuses.add(t.Category, t.Status)
-		}
-	}
-	return each(statuses.keys, func(name string) category {
-		c := category{Category: name, Total: len(statuses.values[name])}
-		for _, status := range statuses.values[name] {
-			if status.Green() {
-				c.Passed++
-			} else if status == workflow.Failed {
-				c.Failed++
-			}
-		}
-		return c
+	named := lo.Filter(r.Tasks, func(t *Task, _ int) bool { return t.Category != "" })
+	byCategory := lo.PartitionBy(named, func(t *Task) string { return t.Category })
+	return each(byCategory, func(tasks []*Task) category {
+		passed := lo.CountBy(tasks, func(t *Task) bool { return t.Status.Green() })
+		failed := lo.CountBy(tasks, func(t *Task) bool { return t.Status == workflow.Failed })
+		return category{tasks[0].Category, len(tasks), passed, failed}
 	})
 }

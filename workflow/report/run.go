@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -141,33 +143,16 @@ func (r *Run) Step(id step.ID) step.Header { return r.steps[id] }
 
 // Count returns how many tasks have the status.
 func (r *Run) Count(status workflow.Status) int {
-	n := 0
-	for _, t := range r.Tasks {
-		if t.Status == status {
-			n++
-		}
-	}
-	return n
+	return lo.CountBy(r.Tasks, func(t *Task) bool { return t.Status == status })
 }
 
 // Judged returns the attempts that have ended.
 func (t *Task) Judged() []*Attempt {
-	var judged []*Attempt
-	for _, a := range t.Attempts {
-		if a.Verdict != nil {
-			judged = append(judged, a)
-		}
-	}
-	return judged
+	return lo.Filter(t.Attempts, func(a *Attempt, _ int) bool { return a.Verdict != nil })
 }
 
 // Last returns the attempt's latest call, or the zero Call if it has none.
-func (a *Attempt) Last() Call {
-	if len(a.Calls) == 0 {
-		return Call{}
-	}
-	return a.Calls[len(a.Calls)-1]
-}
+func (a *Attempt) Last() Call { return lo.LastOrEmpty(a.Calls) }
 
 // Score returns how many of the task's automated criteria pass in the checks, and how many there are.
 func (t *Task) Score(checks []step.Check) (passed, total int) {
@@ -205,26 +190,15 @@ func (t *Task) Checks() []step.Check {
 }
 
 // Regressions counts the tasks that passed, but failed when they were last rechecked.
-func (r *Run) Regressions() int {
-	n := 0
-	for _, t := range r.Tasks {
-		if t.Regressed() {
-			n++
-		}
-	}
-	return n
+func (r *Run) Regressions() int { return lo.CountBy(r.Tasks, (*Task).Regressed) }
+
+// Unchecked returns the tasks that have passed, but were last checked on another tree. The result is never nil.
+func (r *Run) Unchecked(tree step.Tree) []plan.TaskID {
+	return IDs(lo.Filter(r.Tasks, func(t *Task, _ int) bool { return t.Status.Green() && t.CheckedOn != tree }))
 }
 
-// Unchecked returns the tasks that have passed, but were last checked on another tree.
-func (r *Run) Unchecked(tree step.Tree) []plan.TaskID {
-	var ids []plan.TaskID
-	for _, t := range r.Tasks {
-		if t.Status.Green() && t.CheckedOn != tree {
-			ids = append(ids, t.ID)
-		}
-	}
-	return ids
-}
+// IDs returns the ids of the tasks. The result is never nil.
+func IDs(tasks []*Task) []plan.TaskID { return each(tasks, func(t *Task) plan.TaskID { return t.ID }) }
 
 // HasGate reports whether the run has a completion command or a Verification list.
 func (r *Run) HasGate() bool {

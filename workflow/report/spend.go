@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -49,10 +51,7 @@ func (t *Task) Spend() Spend { return spendOf(t.calls()) }
 func (r *Run) Spend() Spend { return spendOf(append(r.calls(), r.sideCalls()...)) }
 
 func (t *Task) calls() []Call {
-	var calls []Call
-	for _, a := range t.Attempts {
-		calls = append(calls, a.Calls...)
-	}
+	calls := lo.FlatMap(t.Attempts, func(a *Attempt, _ int) []Call { return a.Calls })
 	if t.calling != nil {
 		calls = append(calls, *t.calling)
 	}
@@ -60,11 +59,7 @@ func (t *Task) calls() []Call {
 }
 
 func (r *Run) calls() []Call {
-	var calls []Call
-	for _, t := range slices.Concat(r.Tasks, r.dropped) {
-		calls = append(calls, t.calls()...)
-	}
-	return calls
+	return lo.Flatten(each(slices.Concat(r.Tasks, r.dropped), (*Task).calls))
 }
 
 // Cost formats the estimated cost.

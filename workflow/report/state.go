@@ -4,6 +4,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -117,7 +119,7 @@ func (r *Run) stateGate() *stateGate {
 		return nil
 	}
 	gate := &stateGate{Passed: r.Completed.Passed(), Lapses: each(r.Completed.Unmet, func(l step.UnmetHint) stateUnmet {
-		return stateUnmet{l.Kind, l.Task, orNull(l.By), resultOf(l.Check)}
+		return stateUnmet{l.Kind, l.Task, lo.EmptyableToPtr(l.By), resultOf(l.Check)}
 	})}
 	gate.Verification = each(r.Completed.Verification, resultOf)
 	if c := r.Completed.Command; c != nil {
@@ -128,7 +130,7 @@ func (r *Run) stateGate() *stateGate {
 
 func (r *Run) stateTask(t *Task) stateTask {
 	out := stateTask{
-		Status: t.Status, FailureReason: orNull(t.Reason),
+		Status: t.Status, FailureReason: lo.EmptyableToPtr(t.Reason),
 		Findings: list(t.Findings), Regressed: t.Regressed(),
 		Review: t.ReviewItems(), Rejection: t.RejectedBy(),
 		Iterations: each(t.Judged(), func(a *Attempt) stateIteration { return r.stateIteration(t, a) }),
@@ -159,8 +161,8 @@ func (r *Run) stateIteration(t *Task, a *Attempt) stateIteration {
 		Results:          each(a.Checked.Checks, resultOf),
 		FrozenViolations: list(a.Checked.Violations),
 		OutOfTreeRefs:    a.Outside(),
-		Fingerprint:      orNull(a.Verdict.Fingerprint),
-		FailureReason:    orNull(a.Verdict.Reason),
+		Fingerprint:      lo.EmptyableToPtr(a.Verdict.Fingerprint),
+		FailureReason:    lo.EmptyableToPtr(a.Verdict.Reason),
 		Tree:             a.tree, Worker: a.Worker,
 		Coverage: a.Checked.Coverage, GuardFailures: list(a.Checked.Gates.Failures),
 	}
@@ -171,7 +173,7 @@ func resultOf(c step.Check) checkResult {
 		Hint: c.Hint, Passed: c.Passed, DurationMS: c.Duration.Milliseconds(), ExitCode: c.ExitCode,
 		Stdout: c.Stdout.Text, StdoutBytes: c.Stdout.Bytes,
 		Stderr: c.Stderr.Text, StderrBytes: c.Stderr.Bytes,
-		TimedOut: c.Reason == plan.TimedOut, FailureReason: orNull(c.Reason), Message: c.Message,
+		TimedOut: c.Reason == plan.TimedOut, FailureReason: lo.EmptyableToPtr(c.Reason), Message: c.Message,
 		EvidenceModified: c.EvidenceModified, Redirected: c.RedirectedTo != "", Evidence: list(c.Evidence),
 	}
 }

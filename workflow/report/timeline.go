@@ -24,7 +24,7 @@ type StepOutcome string
 
 // The outcomes of a StepRun.
 const (
-	StepOpen StepOutcome = "open"
+	stepOpen StepOutcome = "open"
 	stepDone StepOutcome = "done"
 	// stepRed means that the step's checks failed, or that the provider returned an error.
 	stepRed StepOutcome = "red"
@@ -67,7 +67,7 @@ func (r *Run) cutAll(at time.Time) {
 }
 
 func (r *Run) begin(h step.Header, worker step.Worker, at time.Time) {
-	r.openStepRuns = append(r.openStepRuns, StepRun{Kind: h.Kind, Step: h.ID, Outcome: StepOpen, Worker: worker, Started: at})
+	r.openStepRuns = append(r.openStepRuns, StepRun{Kind: h.Kind, Step: h.ID, Outcome: stepOpen, Worker: worker, Started: at})
 	if worker != "" {
 		r.noteCalling(h, &Call{Model: h.Model})
 	}

@@ -54,7 +54,8 @@ func (r *Run) SideTranscripts(index int) []Transcript {
 	var transcripts []Transcript
 	for i, s := range []step.Stream{c.Undone, c.Prompt, c.Stdout, c.Stderr} {
 		t := Transcript{Name: fmt.Sprintf("%s.%s-%d.%s", stemOf(c.Task, c.Attempt), c.Purpose, index+1, []string{"patch", "prompt", "out", "err"}[i])}
-		if t.add(s); t.Blobs != nil {
+		t.add(s)
+		if t.Blobs != nil {
 			transcripts = append(transcripts, t)
 		}
 	}

@@ -168,3 +168,8 @@ func (c Call) Span(n int) (start, end int, ok bool) {
 	words := c.place.node.(*syntax.CallExpr).Args[len(c.Words)-len(c.Args)-1:]
 	return int(words[0].Pos().Offset()), int(words[n].End().Offset()), !c.InSubscript
 }
+
+var readers = strings.Fields("grep egrep fgrep rg test [ [[ ls cat head tail wc jq yq awk sed find stat git cd echo printf true")
+
+// OnlyReads reports whether the call is of a program that looks at text or files, and runs none of the project's code.
+func (c Call) OnlyReads() bool { return slices.Contains(readers, c.Name()) }

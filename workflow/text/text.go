@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -28,6 +29,11 @@ func Normalize(source []byte) string { return lineEndings.Replace(Decode(source)
 // TrimBOM returns source without a leading UTF-8 byte order mark. Use it instead of Decode to see a file as a
 // program without UTF-16 support would.
 func TrimBOM(source []byte) []byte { return bytes.TrimPrefix(source, []byte("\ufeff")) }
+
+// Strings converts values of a named string type, such as task ids, to plain strings.
+func Strings[T ~string](values []T) []string {
+	return lo.Map(values, func(v T, _ int) string { return string(v) })
+}
 
 // IsUTF16 reports whether source starts with a UTF-16 byte order mark.
 func IsUTF16(source []byte) bool { return Encoding(source) != encoding.Nop }

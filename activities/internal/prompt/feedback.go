@@ -42,11 +42,7 @@ func (p *page) failures(f step.Feedback) {
 	}
 	if len(f.GateFailures) > 0 {
 		p.paragraph("## Failed: the checks are green, but they do not show that the code is right")
-		var lines []string
-		for _, g := range f.GateFailures {
-			lines = append(lines, fmt.Sprintf("%s: %s", g.Guard, g))
-		}
-		p.bullets(lines)
+		bullets(p, f.GateFailures, func(g step.Finding) string { return fmt.Sprintf("%s: %s", g.Guard, g) })
 		p.paragraph("Undo whatever keeps the tests from running or from failing, then make the code pass them.")
 	}
 }
@@ -54,13 +50,9 @@ func (p *page) failures(f step.Feedback) {
 func (p *page) coverage(c step.Covered) {
 	p.paragraph("## Failed: coverage")
 	p.paragraph("The criteria hold, but the tests have to run the code that this task changed. Coverage is %s.", c)
-	var lines []string
-	for _, file := range c.Uncovered {
-		lines = append(lines, file.String())
-	}
-	if len(lines) > 0 {
+	if len(c.Uncovered) > 0 {
 		p.paragraph("No test runs these lines. Add tests that check what they do, or remove them if they are not needed:")
-		p.bullets(lines)
+		bullets(p, c.Uncovered, step.FileLines.String)
 	}
 	for _, gap := range c.Gaps {
 		p.paragraph("Not measured: %s", gap)

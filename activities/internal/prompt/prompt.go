@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/internal/secret"
 )
 
@@ -28,6 +30,11 @@ func (p *page) bullets(items []string) {
 		items = append(items[:most:most], fmt.Sprintf("and %d more", more))
 	}
 	p.paragraph("- %s", strings.Join(items, "\n- "))
+}
+
+// bullets is page.bullets for items that are not strings yet.
+func bullets[T any](p *page, items []T, describe func(T) string) {
+	p.bullets(lo.Map(items, func(item T, _ int) string { return describe(item) }))
 }
 
 // quote is like fence, but masks secrets. Use it for all text except the PRD's own.

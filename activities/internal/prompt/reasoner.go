@@ -2,7 +2,6 @@ package prompt
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -26,11 +25,7 @@ func Diagnosis(s step.Step, diff string) string {
 	p.change(diff)
 	if len(in.Actions) > 0 {
 		p.heading("The Agent's Last Steps")
-		var lines []string
-		for _, a := range in.Actions {
-			lines = append(lines, fmt.Sprintf("%s: %s", cmp.Or(a.Tool, "said"), a.Detail))
-		}
-		p.bullets(lines)
+		bullets(&p, in.Actions, func(a step.Action) string { return cmp.Or(a.Tool, "said") + ": " + a.Detail })
 	}
 	if d := in.Followed; d != nil {
 		p.heading("An Earlier Diagnosis")

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/lesson"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -99,10 +101,7 @@ func (p *page) task(t plan.Task, background string) {
 	}
 	if len(t.Requirements) > 0 {
 		p.heading("Requirements")
-		var lines []string
-		for _, r := range t.Requirements {
-			lines = append(lines, "- "+r.ID+": "+r.Text)
-		}
+		lines := lo.Map(t.Requirements, func(r plan.Requirement, _ int) string { return "- " + r.ID + ": " + r.Text })
 		p.paragraph("%s", strings.Join(lines, "\n"))
 	}
 }
@@ -140,12 +139,8 @@ func (p *page) skills(names []string, provider config.Provider) {
 	if len(names) == 0 {
 		return
 	}
-	var calls []string
-	for _, name := range names {
-		calls = append(calls, provider.Profile().SkillPrefix+name)
-	}
 	p.heading("Available Skills")
-	p.bullets(calls)
+	bullets(p, names, func(name string) string { return provider.Profile().SkillPrefix + name })
 }
 
 func (p *page) instructions(s step.Step) {

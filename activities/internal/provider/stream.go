@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"strings"
 	"sync"
@@ -30,6 +31,7 @@ type stream struct {
 	// retrying is the error that the CLI is still retrying, if any.
 	retrying string
 
+	// over is closed, by stop, when the CLI has printed its final result.
 	over     chan struct{}
 	overOnce sync.Once
 }
@@ -62,8 +64,8 @@ func parse(line []byte, event any) bool {
 	if !bytes.HasPrefix(line, []byte("{")) {
 		return false
 	}
-	_, syntax := json.Unmarshal(line, event).(*json.SyntaxError) //nolint:errorlint // Unmarshal does not wrap it
-	return !syntax
+	_, malformed := errors.AsType[*json.SyntaxError](json.Unmarshal(line, event))
+	return !malformed
 }
 
 var sessionID = regexp.MustCompile(`^\w[\w-]{0,127}$`)

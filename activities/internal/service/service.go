@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -114,15 +115,12 @@ func (p *Pool) Stop() {
 // Locking all the ports at once, in order, rules out a deadlock.
 func (p *Pool) reservePorts(ctx context.Context) error {
 	names := map[string]string{}
-	var ports []string
 	for _, s := range p.servers {
 		names[s.at.port] = s.Name
-		ports = append(ports, s.at.port)
 	}
-	slices.Sort(ports)
 	wait, cancel := context.WithTimeout(ctx, p.launcher.Timeout)
 	defer cancel()
-	for _, port := range slices.Compact(ports) {
+	for _, port := range slices.Sorted(maps.Keys(names)) {
 		lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("tenaz-%d-port-%s.lock", os.Getuid(), port)))
 		p.locks = append(p.locks, lock)
 		// Other errors, such as an unwritable temporary folder, are ignored: the check can run without the lock.

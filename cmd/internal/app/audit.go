@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/report"
@@ -52,9 +54,5 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 
 func blobsByPath(ctx context.Context, repo *tree.Repo, t step.Tree) (map[string]string, error) {
 	files, err := repo.Files(ctx, t)
-	byPath := make(map[string]string, len(files))
-	for _, f := range files {
-		byPath[f.Path] = f.Blob
-	}
-	return byPath, err
+	return lo.Associate(files, func(f tree.File) (string, string) { return f.Path, f.Blob }), err
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
@@ -58,10 +60,7 @@ func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Chec
 		tasks = append(tasks, plan.Task{Title: "Verification", Criteria: activities.WithCompletionTimeout(list, settings)})
 	}
 	var out Checked
-	retired := map[plan.TaskID][]plan.Retirement{}
-	for _, r := range source.Plan.Retirements() {
-		retired[r.Task] = append(retired[r.Task], r)
-	}
+	retired := lo.GroupBy(source.Plan.Retirements(), func(r plan.Retirement) plan.TaskID { return r.Task })
 	for _, t := range tasks {
 		t = t.Without(retired[t.ID])
 		w.Checking(t)
@@ -72,11 +71,7 @@ func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Chec
 		for _, c := range checks {
 			out.Verdicts = append(out.Verdicts, Verdict{Task: t.ID, Line: t.Criteria[c.Criterion].Line, Check: c})
 		}
-		for _, c := range t.Criteria {
-			if c.Manual() {
-				out.Manual++
-			}
-		}
+		out.Manual += lo.CountBy(t.Criteria, plan.Criterion.Manual)
 	}
 	return out, nil
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/report"
@@ -98,23 +100,12 @@ func (s *session) sizeOf(runs []*Record) int64 {
 
 // pruneTranscripts removes the transcripts of runs, except any content that an unfinished run has too.
 func (s *session) pruneTranscripts(runs, unfinished []*Record) error {
-	shared := map[step.Blob]bool{}
-	for _, r := range unfinished {
-		for _, t := range r.Run().Transcripts() {
-			for _, id := range t.Blobs {
-				shared[id] = true
-			}
-		}
-	}
+	shared := blobsOf(lo.FlatMap(unfinished, func(r *Record, _ int) []report.Transcript { return r.Run().Transcripts() }))
 	for _, r := range runs {
 		// A patch of reverted edits stays, since it may be the only copy of them.
 		transcripts := slices.DeleteFunc(r.Run().Transcripts(), func(t report.Transcript) bool { return path.Ext(t.Name) == ".patch" })
-		var blobs []step.Blob
-		for _, t := range transcripts {
-			blobs = append(blobs, t.Blobs...)
-		}
 		// The blobs go before their copies, or another command could copy them out again.
-		if err := s.PruneBlobs(slices.DeleteFunc(blobs, func(id step.Blob) bool { return shared[id] })); err != nil {
+		if err := s.PruneBlobs(lo.Without(blobsOf(transcripts), shared...)); err != nil {
 			return err
 		}
 		for _, t := range transcripts {
@@ -124,6 +115,10 @@ func (s *session) pruneTranscripts(runs, unfinished []*Record) error {
 		}
 	}
 	return nil
+}
+
+func blobsOf(transcripts []report.Transcript) []step.Blob {
+	return lo.FlatMap(transcripts, func(t report.Transcript, _ int) []step.Blob { return t.Blobs })
 }
 
 func (s *session) pruneSnapshots(ctx context.Context, finished []*Record) error {

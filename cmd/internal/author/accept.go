@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
@@ -38,11 +40,8 @@ func newlyStrict(revised, best Analysis) string {
 // lostHint refuses a revision that removes a hint or lowers its min-tests count, unless a lint had reported
 // that hint's criterion.
 func lostHint(best Analysis, revised plan.Plan) string {
-	floor := func(c plan.Criterion) (n int) {
-		for _, h := range c.Hints {
-			n += h.MinTests
-		}
-		return n
+	floor := func(c plan.Criterion) int {
+		return lo.SumBy(c.Hints, func(h plan.Hint) int { return h.MinTests })
 	}
 	now := byID(revised)
 	for i, t := range best.Plan.Tasks {
@@ -68,11 +67,7 @@ func lostHint(best Analysis, revised plan.Plan) string {
 }
 
 func byID(p plan.Plan) map[plan.TaskID]plan.Task {
-	tasks := map[plan.TaskID]plan.Task{}
-	for _, t := range p.Tasks {
-		tasks[t.ID] = t
-	}
-	return tasks
+	return lo.KeyBy(p.Tasks, func(t plan.Task) plan.TaskID { return t.ID })
 }
 
 // dropped refuses a revision that loses a task, description, criterion, requirement or frozen path.
@@ -117,4 +112,35 @@ func keeps(now, was plan.Criterion) bool {
 	sameHints := slices.EqualFunc(now.Hints, was.Hints, func(a, b plan.Hint) bool { return a.Text == b.Text })
 	lostCheck := (automated(was) && !automated(now)) || (was.Manual() && !now.Manual())
 	return (sameHints && automated(was)) || (now.Text == was.Text && !lostCheck)
+}
+
+// changesRetirements refuses a revision that changes which hints later tasks retire. A retired hint is
+// no longer checked, so only the PRD's author may decide that.
+func changesRetirements(original, revised plan.Plan) string {
+	before, after := byID(original), byID(revised)
+	for _, now := range revised.Tasks {
+		// A criterion's number may change, if it still names the same criterion.
+		same := func(was, is plan.Superseded) bool {
+			return was.Task == is.Task && (was.Number == 0) == (is.Number == 0) &&
+				(was.Number == 0 || keeps(after[is.Task].Criteria[is.Number-1], before[was.Task].Criteria[was.Number-1]))
+		}
+		if !slices.EqualFunc(before[now.ID].Supersedes, now.Supersedes, same) {
+			return fmt.Sprintf("it changes which criteria Supersedes names in %s", now.ID)
+		}
+	}
+	type hint struct {
+		task plan.TaskID
+		text string
+	}
+	retired := map[hint]bool{}
+	for _, r := range original.Retirements() {
+		retired[hint{r.Task, before[r.Task].Criteria[r.Criterion].Hints[r.Hint].Text}] = true
+	}
+	for _, r := range revised.Retirements() {
+		text := after[r.Task].Criteria[r.Criterion].Hints[r.Hint].Text
+		if before[r.Task].HasHint(text) && !retired[hint{r.Task, text}] {
+			return fmt.Sprintf("it retires the hint [%s] of %s, by its opposite in %s", text, r.Task, r.By)
+		}
+	}
+	return ""
 }

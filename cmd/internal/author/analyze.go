@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tenaz/tenaz/activities/lint"
@@ -63,10 +64,7 @@ func (a *Analyst) Analyze(ctx context.Context, source []byte, p plan.Plan) (Anal
 // analyze is like Analyze, but reuses the earlier critique of each task that has not changed.
 func (a *Analyst) analyze(ctx context.Context, source []byte, p plan.Plan, earlier Analysis) (Analysis, error) {
 	out := Analysis{Source: source, Plan: p, Warnings: a.Lint(source, p), Tasks: make([]TaskAnalysis, len(p.Tasks))}
-	warnings := map[plan.TaskID][]plan.Problem{}
-	for _, w := range out.Warnings {
-		warnings[w.Task] = append(warnings[w.Task], w)
-	}
+	warnings := lo.GroupBy(out.Warnings, func(w plan.Problem) plan.TaskID { return w.Task })
 	known := map[plan.TaskID]TaskAnalysis{}
 	for i, t := range earlier.Plan.Tasks {
 		known[t.ID] = earlier.Tasks[i]
@@ -102,27 +100,18 @@ func (a *Analyst) count(usage step.Usage) {
 }
 
 func messages(problems []plan.Problem) []string {
-	var lines []string
-	for _, p := range problems {
-		lines = append(lines, fmt.Sprintf("line %d: %s", p.Line, p.Message))
-	}
-	return lines
+	return lo.Map(problems, func(p plan.Problem, _ int) string { return fmt.Sprintf("line %d: %s", p.Line, p.Message) })
 }
 
 // Critiques counts the findings that came from the model.
-func (a Analysis) Critiques() (n int) {
-	for _, t := range a.Tasks {
-		n += len(t.Critique)
-	}
-	return n
+func (a Analysis) Critiques() int {
+	return lo.SumBy(a.Tasks, func(t TaskAnalysis) int { return len(t.Critique) })
 }
 
 // Unanswered returns the first error from the model's calls, if any failed.
 func (a Analysis) Unanswered() error {
-	if i := slices.IndexFunc(a.Tasks, func(t TaskAnalysis) bool { return t.Unanswered != nil }); i >= 0 {
-		return a.Tasks[i].Unanswered
-	}
-	return nil
+	first, _ := lo.Find(a.Tasks, func(t TaskAnalysis) bool { return t.Unanswered != nil })
+	return first.Unanswered
 }
 
 // findings lists what a revision is asked to fix. Warnings about globs are left out, since a revision

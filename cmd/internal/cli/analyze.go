@@ -84,7 +84,7 @@ func (c *cli) analyze(ctx context.Context, p *app.Project, doc app.Document, f a
 
 func (c *cli) printAnalysis(doc app.Document, found author.Analysis) {
 	for _, w := range found.Warnings {
-		c.screen.Printf("%s:%d: warning: %s [%s]", doc.Name, max(w.Line, 1), w.Message, w.Family)
+		c.screen.Printf("%s", doc.Finding("warning", w))
 	}
 	for i, t := range found.Tasks {
 		task := found.Plan.Tasks[i]

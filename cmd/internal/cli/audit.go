@@ -60,8 +60,8 @@ func auditData(a app.Audit) auditJSON {
 	data := auditJSON{
 		OK: a.Green(), Commit: a.Commit, Verified: a.Verified, Changes: []auditChange{},
 		Evidence: append([]report.AuditedEvidence{}, a.Evidence...),
-		Unpassed: taskIDs(a.Unpassed), Unchecked: append([]plan.TaskID{}, a.Unchecked...),
-		WithFindings: taskIDs(a.WithFindings), Rejected: taskIDs(a.Rejected), GateFailed: a.GateFailed, Rechecked: a.Rechecked,
+		Unpassed: report.IDs(a.Unpassed), Unchecked: a.Unchecked,
+		WithFindings: report.IDs(a.WithFindings), Rejected: report.IDs(a.Rejected), GateFailed: a.GateFailed, Rechecked: a.Rechecked,
 	}
 	for _, change := range a.Changes {
 		data.Changes = append(data.Changes, auditChange{change.Path, changeWords[change.Kind]})
@@ -69,20 +69,12 @@ func auditData(a app.Audit) auditJSON {
 	return data
 }
 
-func taskIDs(tasks []*report.Task) []plan.TaskID {
-	ids := []plan.TaskID{}
-	for _, t := range tasks {
-		ids = append(ids, t.ID)
-	}
-	return ids
-}
-
 func (c *cli) printAudit(a app.Audit) {
 	for _, t := range a.Rejected {
 		c.screen.Printf("✗ %s was rejected by %s, and has not been signed off since: %s", t.ID, t.Rejection.By, t.Rejection.Note)
 	}
 	if len(a.Unpassed) > 0 {
-		c.screen.Printf("✗ not passed: %s", term.Few(taskIDs(a.Unpassed)))
+		c.screen.Printf("✗ not passed: %s", term.Few(report.IDs(a.Unpassed)))
 	}
 	if len(a.Unchecked) > 0 {
 		c.screen.Printf("✗ passed on an earlier tree, and not checked since: %s", term.Few(a.Unchecked))

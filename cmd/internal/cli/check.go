@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
@@ -44,10 +45,7 @@ func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as fo
 	result, code := checkAnswer{OK: true, Results: []checkResult{}, Manual: checked.Manual}, exit.OK
 	var green, notRun int
 	for _, v := range checked.Verdicts {
-		r := checkResult{Line: v.Line, Hint: v.Hint, Passed: v.Passed, Message: v.Message}
-		if v.Task != "" {
-			r.Task = &v.Task
-		}
+		r := checkResult{Task: lo.EmptyableToPtr(v.Task), Line: v.Line, Hint: v.Hint, Passed: v.Passed, Message: v.Message}
 		if v.Passed {
 			green++
 		} else {

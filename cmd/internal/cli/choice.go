@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // choice is a flag's value from a closed set.
@@ -18,19 +20,13 @@ func oneOf[T ~string](value *T, allowed ...T) choice[T] {
 	return choice[T]{value, allowed}
 }
 
-func (c choice[T]) names() []string {
-	var names []string
-	for _, v := range c.allowed {
-		names = append(names, string(v))
-	}
-	return names
-}
+func (c choice[T]) names() []string { return text.Strings(c.allowed) }
 
 func (c choice[T]) String() string { return string(*c.value) }
 func (c choice[T]) Type() string   { return strings.Join(c.names(), "|") }
 
-func (c choice[T]) Set(text string) error {
-	v := T(strings.ToLower(text))
+func (c choice[T]) Set(given string) error {
+	v := T(strings.ToLower(given))
 	if !slices.Contains(c.allowed, v) {
 		return fmt.Errorf("use one of %s", strings.Join(c.names(), ", "))
 	}

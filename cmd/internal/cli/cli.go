@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
@@ -112,10 +113,7 @@ where it was when you give the same command again.`,
 }
 
 func noSuchTopic(root *cobra.Command, name string) error {
-	var topics []string
-	for _, topic := range help.Topics() {
-		topics = append(topics, topic.Name)
-	}
+	topics := lo.Map(help.Topics(), func(t help.Topic, _ int) string { return t.Name })
 	message := fmt.Sprintf("there is no command or topic %q; the topics are %s", name, strings.Join(topics, ", "))
 	if near := root.SuggestionsFor(name); len(near) > 0 {
 		message += "\nDid you mean " + strings.Join(near, " or ") + "?"

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
@@ -49,16 +50,9 @@ func (c *cli) reasonMatch(_ context.Context, p *app.Project, doc app.Document) e
 func (c *cli) reasonStatusCommand() *cobra.Command {
 	return c.inProject("status", "Count the lessons, their uses, and each run's diagnoses", func(ctx context.Context, p *app.Project) error {
 		library, usage := p.Library(), p.LessonUsage()
-		obligations, uses, commands := 0, 0, map[string]int{}
-		for _, l := range library {
-			uses += usage[l.Path]
-			if l.Requires != nil {
-				obligations++
-			}
-			for _, command := range l.Match.Commands {
-				commands[command]++
-			}
-		}
+		obligations := lo.CountBy(library, func(l lesson.Lesson) bool { return l.Requires != nil })
+		uses := lo.SumBy(library, func(l lesson.Lesson) int { return usage[l.Path] })
+		commands := lo.CountValues(lo.FlatMap(library, func(l lesson.Lesson, _ int) []string { return l.Match.Commands }))
 		c.screen.Printf("reason: library %d lessons", len(library))
 		c.screen.Printf("reason: library %d lessons carry an obligation", obligations)
 		c.screen.Printf("reason: library %d uses", uses)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
@@ -65,14 +66,9 @@ func (c *cli) skillsListCommand() *cobra.Command {
 }
 
 func (c *cli) skillsInstallCommand() *cobra.Command {
-	var (
-		targets skillTargets
-		all     bool
-		names   []string
-	)
-	for _, s := range skills.All() {
-		names = append(names, s.Name)
-	}
+	var targets skillTargets
+	var all bool
+	names := lo.Map(skills.All(), func(s skills.Skill, _ int) string { return s.Name })
 	cmd := &cobra.Command{
 		Use: "install NAME...", Short: "Install or update skills, but never over a file that you have edited",
 		ValidArgs: names,

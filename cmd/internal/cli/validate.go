@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/tenaz/tenaz/activities/lint"
@@ -34,15 +35,9 @@ type problem struct {
 }
 
 func problemsOf(found []plan.Problem) []problem {
-	problems := []problem{}
-	for _, p := range found {
-		out := problem{Family: p.Family, Line: p.Line, Message: p.Message}
-		if p.Task != "" {
-			out.Task = &p.Task
-		}
-		problems = append(problems, out)
-	}
-	return problems
+	return lo.Map(found, func(p plan.Problem, _ int) problem {
+		return problem{p.Family, p.Line, lo.EmptyableToPtr(p.Task), p.Message}
+	})
 }
 
 func (c *cli) validateCommand() *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
@@ -59,11 +60,8 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 			result.WithFindings = append(result.WithFindings, r.ID)
 		}
 		if r.Status != recorded.Status {
-			change := statusChange{Task: r.ID, From: recorded.Status, To: r.Status, FailedHints: []string{}}
-			for _, check := range r.Red {
-				change.FailedHints = append(change.FailedHints, check.Hint)
-			}
-			result.Changes = append(result.Changes, change)
+			hints := lo.Map(r.Red, func(c step.Check, _ int) string { return c.Hint })
+			result.Changes = append(result.Changes, statusChange{r.ID, recorded.Status, r.Status, hints})
 		}
 	}
 	code := exit.OK
@@ -89,7 +87,8 @@ func (c *cli) verify(ctx context.Context, p *app.Project, doc app.Document, as f
 }
 
 func (c *cli) printVerified(r workflow.VerifiedTask, recorded *report.Task, prd string) {
-	id, hadFailed, fails := r.ID, recorded.Status == workflow.Failed, r.Status == workflow.Failed
+	id := r.ID
+	hadFailed, fails := recorded.Status == workflow.Failed, r.Status == workflow.Failed
 	switch {
 	case hadFailed && fails:
 		c.screen.Printf("  %s still fails (%s)", id, r.Reason)

@@ -75,8 +75,10 @@ func Of(err error) Code {
 // For returns the exit code for a run that has ended. If the run stopped at its cost or iteration limit and a
 // passed task now fails its checks, the code reports that failure instead of the limit.
 func For(run *report.Run) Code {
-	code, regressions := forOutcome(run.Ended.Outcome), run.Regressions()
-	switch {
+	code, known := outcomeCodes[run.Ended.Outcome]
+	switch regressions := run.Regressions(); {
+	case !known:
+		return Unexpected
 	case code != Capped || regressions == 0:
 		return code
 	case run.Count(workflow.Failed) > regressions:
@@ -85,26 +87,16 @@ func For(run *report.Run) Code {
 	return GateFailed
 }
 
-func forOutcome(o workflow.Outcome) Code {
-	switch o {
-	case workflow.AllPassed:
-		return OK
-	case workflow.OpenFindings:
-		return Doubted
-	case workflow.TasksFailed:
-		return Red
-	case workflow.GateFailed:
-		return GateFailed
-	case workflow.IterationCap, workflow.CostCap:
-		return Capped
-	case workflow.Paused:
-		return Paused
-	case workflow.ModelRefused:
-		return Refused
-	case workflow.CannotStart:
-		return CannotStart
-	case workflow.Interrupted:
-		return Interrupted
-	}
-	return Unexpected
+//exhaustive:enforce
+var outcomeCodes = map[workflow.Outcome]Code{
+	workflow.AllPassed:    OK,
+	workflow.OpenFindings: Doubted,
+	workflow.TasksFailed:  Red,
+	workflow.GateFailed:   GateFailed,
+	workflow.IterationCap: Capped,
+	workflow.CostCap:      Capped,
+	workflow.Paused:       Paused,
+	workflow.ModelRefused: Refused,
+	workflow.CannotStart:  CannotStart,
+	workflow.Interrupted:  Interrupted,
 }

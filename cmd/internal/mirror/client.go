@@ -86,11 +86,15 @@ func (c *client) until(ctx context.Context, t time.Time) error {
 	return c.sleep(ctx, max(0, t.Sub(c.now())))
 }
 
-// read sends a read-only request, retrying after rate limits and unclear responses.
-func (c *client) read(ctx context.Context, do request) error {
+// read sends a read-only request and returns its result. It retries after rate limits and unclear responses.
+func read[T any](ctx context.Context, c *client, do func() (T, *github.Response, error)) (result T, resp *github.Response, err error) {
 	for {
-		if err := c.send(ctx, do, &c.failedReads); !errors.Is(err, errLimited) && !errors.Is(err, errDoubtful) {
-			return err
+		err = c.send(ctx, func() (*github.Response, error) {
+			result, resp, err = do()
+			return resp, err
+		}, &c.failedReads)
+		if !errors.Is(err, errLimited) && !errors.Is(err, errDoubtful) {
+			return result, resp, err
 		}
 	}
 }
@@ -117,7 +121,8 @@ func (c *client) send(ctx context.Context, do request, failures *int) error {
 	if resp != nil {
 		c.answered, asked = true, c.askedWait(resp.Header)
 	}
-	kind, wait, why := errDoubtful, 2*time.Second<<*failures, fmt.Sprint(err)
+	kind, why := errDoubtful, fmt.Sprint(err)
+	wait := 2 * time.Second << *failures // doubles with each failure
 	switch {
 	case err == nil:
 		*failures = 0
@@ -206,16 +211,11 @@ func list[T any](ctx context.Context, c *client, address string) ([]*T, error) {
 		if err != nil {
 			return nil, err
 		}
-		var (
-			page []*T
-			resp *github.Response
-		)
-		err = c.read(ctx, func() (_ *github.Response, err error) {
-			page = nil
+		page, resp, err := read(ctx, c, func() (page []*T, resp *github.Response, err error) {
 			if resp, err = c.Do(req, &page); err == nil && page == nil {
 				err = errors.New("the answer is no list") // do not mistake it for an empty list
 			}
-			return resp, err
+			return page, resp, err
 		})
 		if err != nil {
 			return nil, err

@@ -44,11 +44,7 @@ func (m *mirror) trusts(u *github.User) bool {
 }
 
 func (m *mirror) identify(ctx context.Context) error {
-	var self *github.User
-	err := m.gh.read(ctx, func() (resp *github.Response, err error) {
-		self, resp, err = m.gh.Users.Get(ctx, "")
-		return resp, err
-	})
+	self, _, err := read(ctx, m.gh, func() (*github.User, *github.Response, error) { return m.gh.Users.Get(ctx, "") })
 	switch status := refusedWith(err); {
 	case err == nil && self.GetLogin() != "":
 		m.authors = append(m.authors, self.GetLogin())

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // withoutOutput returns a copy of the report that holds nothing that a check, an
@@ -62,9 +64,5 @@ func (item reviewItem) withoutOutput() reviewItem {
 }
 
 func each[T any](items []T, change func(T) T) []T {
-	var changed []T
-	for _, item := range items {
-		changed = append(changed, change(item))
-	}
-	return changed
+	return lo.Map(items, func(item T, _ int) T { return change(item) })
 }

@@ -218,10 +218,8 @@ func (m *mirror) refresh(ctx context.Context, i *issue) error {
 	if err := m.gh.until(ctx, m.gh.nextWrite); err != nil {
 		return err
 	}
-	var now *github.Issue
-	err := m.gh.read(ctx, func() (resp *github.Response, err error) {
-		now, resp, err = m.gh.Issues.Get(ctx, m.owner, m.name, i.number)
-		return resp, err
+	now, _, err := read(ctx, m.gh, func() (*github.Issue, *github.Response, error) {
+		return m.gh.Issues.Get(ctx, m.owner, m.name, i.number)
 	})
 	if was := (subject{i.prd, i.item}); err == nil && (!i.take(now) || was != subject{i.prd, i.item}) {
 		return errStale

@@ -63,7 +63,7 @@ func (m *model) body() []string {
 			p.reviewItem(t, item)
 		}
 	}
-	var others, outside []string
+	var others []string
 	for _, problem := range t.Problems() {
 		if !slices.ContainsFunc(t.Latest.Checks, func(c step.Check) bool { return c.Hint == problem.What }) && t.Reason != plan.Rejected {
 			others = append(others, problem.What+": "+problem.Why)
@@ -82,10 +82,7 @@ func (m *model) body() []string {
 			p.say(term.Dim, "    ", "%s", gap)
 		}
 	}
-	for _, a := range t.Attempts {
-		outside = append(outside, a.Outside()...)
-	}
-	p.section("Paths outside the tree that the agent named", slices.Compact(slices.Sorted(slices.Values(outside)))...)
+	p.section("Paths outside the tree that the agent named", t.Outside()...)
 	if n := len(t.Attempts); n > 0 && t.Attempts[n-1].Last().Summary != "" {
 		p.section("What the agent said, after "+term.Plural(n, "attempt"), t.Attempts[n-1].Last().Summary)
 	}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/cmd/internal/patch"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -74,12 +76,6 @@ func (p *page) file(f patch.File, uncovered []int) {
 }
 
 func uncoveredIn(coverage *step.Covered, path string) []int {
-	if coverage != nil {
-		for _, file := range coverage.Uncovered {
-			if file.Path == path {
-				return file.Lines
-			}
-		}
-	}
-	return nil
+	file, _ := lo.Find(lo.FromPtr(coverage).Uncovered, func(f step.FileLines) bool { return f.Path == path })
+	return file.Lines
 }

@@ -1,9 +1,12 @@
 package term
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -98,21 +101,15 @@ func afterPass(run *report.Run, name string) []string {
 }
 
 func afterRegression(run *report.Run, again string) []string {
-	i := slices.IndexFunc(run.Tasks, (*report.Task).Regressed)
-	if i < 0 {
+	t, found := lo.Find(run.Tasks, (*report.Task).Regressed)
+	if !found {
 		return nil
 	}
-	t := run.Tasks[i]
-	criterion := 0
-	for _, l := range slices.Backward(t.Unmet) {
-		if l.Kind == step.Regressed {
-			criterion = l.Check.Criterion
-		}
-	}
+	unmet, _ := lo.Find(t.Unmet, func(u step.UnmetHint) bool { return u.Kind == step.Regressed })
 	return []string{
 		fmt.Sprintf("mend what broke %s, then check again with `%s`", t.ID, again),
 		fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, t.ID),
-		fmt.Sprintf("or, if a later task was meant to change that, give that task `**Supersedes**: %s:%d` and add --amend", t.ID, criterion+1),
+		fmt.Sprintf("or, if a later task was meant to change that, give that task `**Supersedes**: %s:%d` and add --amend", t.ID, unmet.Check.Criterion+1),
 	}
 }
 
@@ -140,26 +137,19 @@ func hasRedGrep(t *report.Task) bool {
 	})
 }
 
+var faultCures = map[step.FaultKind]string{
+	step.Login:        "log in to the agent's CLI",
+	step.OtherBranch:  "switch back, or add --retry TASK to move its work to this branch",
+	step.WorkerLost:   "see why its worker keeps stopping, such as for lack of memory",
+	step.Billing:      "add credit to the provider's account",
+	step.ModelRefused: "name a model that you can use in the effort map of .tenaz/config.toml",
+	step.UsageLimit:   "wait for the limit to reset",
+	step.Transient:    "check your network and the provider's status",
+}
+
 func faultAdvice(f step.Fault) string {
-	switch f.Kind {
-	case step.Login:
-		return "log in to the agent's CLI"
-	case step.OtherBranch:
-		return "switch back, or add --retry TASK to move its work to this branch"
-	case step.WorkerLost:
-		return "see why its worker keeps stopping, such as for lack of memory"
-	case step.Billing:
-		return "add credit to the provider's account"
-	case step.ModelRefused:
-		return "name a model that you can use in the effort map of .tenaz/config.toml"
-	case step.UsageLimit:
-		if !f.ResetsAt.IsZero() {
-			return "wait until " + clock(f.ResetsAt)
-		}
-		return "wait for the limit to reset"
-	case step.Transient:
-		return "check your network and the provider's status"
-	default:
-		return "find the cause with `tenaz doctor`"
+	if f.Kind == step.UsageLimit && !f.ResetsAt.IsZero() {
+		return "wait until " + clock(f.ResetsAt)
 	}
+	return cmp.Or(faultCures[f.Kind], "find the cause with `tenaz doctor`")
 }

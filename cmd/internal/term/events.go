@@ -3,9 +3,10 @@ package term
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -64,8 +65,8 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		p.Idle()
 	}
 	if e.Started != nil || e.Resumed != nil {
-		unlanded := slices.DeleteFunc(slices.Clone(run.Tasks), func(t *report.Task) bool { return !t.Unlanded })
-		p.parallel = (run.Options.JobCount(run.Settings) > 1 && run.Options.InPlace == "") || len(unlanded) > 1
+		unlanded := lo.CountBy(run.Tasks, func(t *report.Task) bool { return t.Unlanded })
+		p.parallel = (run.Options.JobCount(run.Settings) > 1 && run.Options.InPlace == "") || unlanded > 1
 	}
 	if p.parallel && e.Finished != nil && e.Finished.Reconciled != nil {
 		p.busy("tasks are at work")
@@ -265,21 +266,17 @@ func (p *Progress) called(task plan.TaskID, r step.Result) {
 	}
 }
 
+var faultNames = map[step.FaultKind]string{
+	step.Transient:   "provider error",
+	step.Login:       "login error",
+	step.Billing:     "billing error",
+	step.OtherBranch: "the branch has changed",
+	step.WorkerLost:  "a worker keeps stopping",
+	step.CannotStart: "the agent could not start",
+}
+
 func faultName(kind step.FaultKind) string {
-	switch kind {
-	case step.Transient:
-		return "provider error"
-	case step.Login, step.Billing:
-		return string(kind) + " error"
-	case step.OtherBranch:
-		return "the branch has changed"
-	case step.WorkerLost:
-		return "a worker keeps stopping"
-	case step.CannotStart:
-		return "the agent could not start"
-	default:
-		return strings.ReplaceAll(string(kind), "_", " ")
-	}
+	return cmp.Or(faultNames[kind], strings.ReplaceAll(string(kind), "_", " "))
 }
 
 func (p *Progress) waiting(w workflow.Waiting) {

@@ -1,8 +1,9 @@
 package term
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/report"
@@ -36,18 +37,13 @@ func (s *Screen) reasoning(run *report.Run) {
 		s.say(Normal, "    %s", c.Diagnosis.Hypothesis)
 	}
 	lessons := run.NewLessons()
-	var outside []string
 	for i, c := range run.SideCalls {
 		if c.Undone.Blob != "" {
 			s.paragraph(Yellow, "  files changed during a call to the reasoner, and were put back. If you changed them:")
 			s.say(Normal, "    git apply %s", Word(run.ViewPath(run.SideTranscripts(i)[0].Name)))
 		}
 	}
-	for _, t := range run.Tasks {
-		if slices.ContainsFunc(t.Attempts, func(a *report.Attempt) bool { return len(a.Outside()) > 0 }) {
-			outside = append(outside, string(t.ID))
-		}
-	}
+	outside := report.IDs(lo.Filter(run.Tasks, func(t *report.Task, _ int) bool { return len(t.Outside()) > 0 }))
 	if len(lessons)+len(outside) > 0 {
 		s.print()
 	}

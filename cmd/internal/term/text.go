@@ -8,6 +8,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // Clean removes escape sequences and control characters from untrusted text. It keeps line breaks and
@@ -45,14 +47,11 @@ func Plural(n int, noun string) string {
 
 // Few lists the first few items, and counts the rest.
 func Few[T ~string](items []T) string {
-	var shown []string
-	for _, item := range items[:min(len(items), mostListed)] {
-		shown = append(shown, string(item))
-	}
+	shown := strings.Join(text.Strings(items[:min(len(items), mostListed)]), ", ")
 	if more := len(items) - mostListed; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), more)
+		return fmt.Sprintf("%s and %d more", shown, more)
 	}
-	return strings.Join(shown, ", ")
+	return shown
 }
 
 // Style is a colour or an emphasis, as the number in a terminal's SGR escape sequence.

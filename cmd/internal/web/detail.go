@@ -103,7 +103,8 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 
 func attemptOf(r *report.Run, t *report.Task, a *report.Attempt) attempt {
 	out := checked(a.Checked, a.Changes)
-	out.Number, out.From, out.To, out.Worker = a.Number, millis(a.StartedAt), millis(a.EndedAt), a.Worker
+	out.Number, out.Worker = a.Number, a.Worker
+	out.From, out.To = millis(a.StartedAt), millis(a.EndedAt)
 	out.Open = a.Verdict == nil
 	if !out.Open {
 		out.Reason = a.Verdict.Reason

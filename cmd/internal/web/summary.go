@@ -3,6 +3,8 @@ package web
 import (
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -109,9 +111,5 @@ func millis(t time.Time) int64 {
 
 // each converts every item. The result is never nil, so it is [] in JSON and not null.
 func each[In, Out any](items []In, convert func(In) Out) []Out {
-	out := make([]Out, len(items))
-	for i, item := range items {
-		out[i] = convert(item)
-	}
-	return out
+	return lo.Map(items, func(item In, _ int) Out { return convert(item) })
 }

@@ -32,7 +32,7 @@ type cachedAnswer[T any] struct {
 // Answer returns the cached answer to the question if every lookup behind it still gives the same result.
 // Otherwise it calls work and caches the result. t must not have been used yet.
 func Answer[T any](t *Tree, question string, work func() T) T {
-	key := blobID([]byte(question))
+	key := hash([]byte(question))
 	var k cachedAnswer[T]
 	if t.cache.Get(AnswerSection, key, &k) && NewTree(t.ctx, t.files, t.cache, t.maxBytes).sees(k.Looks, k.Saw) {
 		return k.Answer

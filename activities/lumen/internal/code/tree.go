@@ -2,12 +2,14 @@ package code
 
 import (
 	"context"
-	"crypto/sha1"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Files is a tree of code. Names are relative to its root.
@@ -77,12 +79,7 @@ func (t *Tree) typeOf(name string) fs.FileMode {
 func (t *Tree) IsFile(name string) bool { return t.typeOf(name).IsRegular() }
 
 // FirstFile returns the first of the names that is a regular file, or "".
-func (t *Tree) FirstFile(names ...string) string {
-	if i := slices.IndexFunc(names, t.IsFile); i >= 0 {
-		return names[i]
-	}
-	return ""
-}
+func (t *Tree) FirstFile(names ...string) string { return lo.FindOrElse(names, "", t.IsFile) }
 
 // IsDir reports whether name is a folder. The root is ".".
 func (t *Tree) IsDir(name string) bool { return t.typeOf(name).IsDir() }
@@ -94,7 +91,7 @@ func (t *Tree) List(dir string) []string {
 	}
 	dir = path.Clean(dir)
 	names, _ := t.files.List(dir)
-	t.looked[look{lookList, dir}] = blobID([]byte(strings.Join(names, "/")))
+	t.looked[look{lookList, dir}] = hash([]byte(strings.Join(names, "/")))
 	return names
 }
 
@@ -118,16 +115,19 @@ func (t *Tree) read(name string) (content []byte, id string, err error) {
 	case int64(len(content)) > t.maxBytes:
 		content, err = nil, fmt.Errorf("%s has more than %d bytes; raise lumen.max_file_bytes", name, t.maxBytes)
 	default:
-		id = blobID(content)
+		id = hash(content)
 	}
 	t.looked[look{lookContent, name}] = id
 	return content, id, err
 }
 
-// blobID is git's id for the content.
-func blobID(content []byte) string {
-	sum := sha1.New()
-	fmt.Fprintf(sum, "blob %d\x00", len(content))
-	sum.Write(content)
-	return fmt.Sprintf("%x", sum.Sum(nil))
+// hash identifies content in the cache.
+func hash(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
+
+// Upward returns a folder and those above it, the nearest first.
+func Upward(dir string) []string {
+	if dir == path.Dir(dir) {
+		return []string{dir}
+	}
+	return append([]string{dir}, Upward(path.Dir(dir))...)
 }

@@ -41,7 +41,7 @@ type loader struct {
 	*language
 	loaderKey
 	modules  modules
-	packages map[string]*types.Package
+	packages packages
 	library  *library
 	// bound holds the type information of each fully checked file. asked holds the folders of those files.
 	bound map[string]*types.Info
@@ -58,7 +58,7 @@ func (l *language) loader(key loaderKey) *loader {
 	return l.loaders.Get(key, func() *loader {
 		return &loader{
 			language: l, loaderKey: key, modules: l.modulesAt(key.module),
-			packages: map[string]*types.Package{}, bound: map[string]*types.Info{}, asked: map[string]bool{},
+			packages: packages{}, bound: map[string]*types.Info{}, asked: map[string]bool{},
 		}
 	})
 }
@@ -91,18 +91,25 @@ func (l *loader) Import(importPath string) (*types.Package, error) {
 	if !ok || l.reach < wholeTree && dir != path.Dir(l.target) || l.tree.Context().Err() != nil {
 		return nil, errNotLoaded
 	}
-	pkg, begun := l.packages[dir]
-	if !begun {
-		l.packages[dir] = nil // an import cycle ends here
-		if files := slices.DeleteFunc(l.filesOf(dir, dir == l.tested, ""), func(f *ast.File) bool { return !importable(f) }); len(files) > 0 {
-			pkg = check(l, l.fset, dir, files, nil)
-		}
-		l.packages[dir] = pkg
+	return l.packages.load(dir, func() *types.Package {
+		files := slices.DeleteFunc(l.filesOf(dir, dir == l.tested, ""), func(f *ast.File) bool { return !importable(f) })
+		return check(l, l.fset, dir, files, nil)
+	})
+}
+
+// packages holds type-checked packages by folder. An entry is nil if the folder has no package.
+type packages map[string]*types.Package
+
+// load returns a folder's package, calling check only the first time.
+func (p packages) load(dir string, check func() *types.Package) (*types.Package, error) {
+	if _, begun := p[dir]; !begun {
+		p[dir] = nil // an import cycle ends here
+		p[dir] = check()
 	}
-	if pkg == nil {
+	if p[dir] == nil {
 		return nil, errNotLoaded
 	}
-	return pkg, nil
+	return p[dir], nil
 }
 
 // filesOf returns the Go files of a folder that the loader's reach and platform include.
@@ -136,8 +143,12 @@ func importable(f *ast.File) bool {
 	return f.Name.Name != "main" && !strings.HasSuffix(f.Name.Name, "_test")
 }
 
-// check type-checks a package. It ignores errors, which may be in code that is irrelevant to the question.
+// check type-checks a package, or returns nil if it has no files. It ignores errors, which may be in code that
+// is irrelevant to the question.
 func check(from types.Importer, fset *token.FileSet, dir string, files []*ast.File, info *types.Info) *types.Package {
+	if len(files) == 0 {
+		return nil
+	}
 	config := types.Config{Importer: from, FakeImportC: true, IgnoreFuncBodies: info == nil, Error: func(error) {}}
 	pkg, _ := config.Check(dir, fset, files, info)
 	return pkg

@@ -12,8 +12,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
 // modules has what is needed to resolve the imports of one module's files.
@@ -24,13 +27,9 @@ type modules struct {
 	vendor string
 }
 
+// nearest returns the first folder, from dir upward, that has a file with the name.
 func (l *language) nearest(dir, name string) (string, bool) {
-	for ; !l.tree.IsFile(path.Join(dir, name)); dir = path.Dir(dir) {
-		if dir == "." {
-			return "", false
-		}
-	}
-	return dir, true
+	return lo.Find(code.Upward(dir), func(dir string) bool { return l.tree.IsFile(path.Join(dir, name)) })
 }
 
 func (l *language) modFile(dir string) *modfile.File {

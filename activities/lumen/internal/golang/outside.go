@@ -23,9 +23,9 @@ type library struct {
 	platform platform
 	modules  modules
 	fset     *token.FileSet
-	// packages is keyed by folder. missing has the folders that did not exist.
-	packages map[string]*types.Package
-	missing  map[string]bool
+	packages packages
+	// missing has the folders that did not exist.
+	missing map[string]bool
 }
 
 var libraries = struct {
@@ -44,7 +44,7 @@ func libraryFor(p platform, m modules) *library {
 	if len(libraries.byBuild) >= most {
 		clear(libraries.byBuild)
 	}
-	lib := &library{platform: p, modules: m, fset: token.NewFileSet(), packages: map[string]*types.Package{}, missing: map[string]bool{}}
+	lib := &library{platform: p, modules: m, fset: token.NewFileSet(), packages: packages{}, missing: map[string]bool{}}
 	libraries.byBuild[key] = lib
 	return lib
 }
@@ -86,18 +86,12 @@ func (lib libraryImporter) Import(importPath string) (*types.Package, error) {
 	if !ok || lib.ctx.Err() != nil {
 		return nil, errNotLoaded
 	}
-	pkg, begun := lib.packages[dir]
-	if !begun {
-		lib.packages[dir] = nil // an import cycle ends here
-		pkg = lib.check(dir)
-		if lib.packages[dir] = pkg; lib.ctx.Err() != nil {
-			delete(lib.packages, dir) // checking was cancelled, so the package may be incomplete
-		}
+	_, known := lib.packages[dir]
+	pkg, err := lib.packages.load(dir, func() *types.Package { return lib.check(dir) })
+	if !known && lib.ctx.Err() != nil {
+		delete(lib.packages, dir) // checking was cancelled, so the package may be incomplete
 	}
-	if pkg == nil {
-		return nil, errNotLoaded
-	}
-	return pkg, nil
+	return pkg, err
 }
 
 func (lib libraryImporter) check(dir string) *types.Package {
@@ -116,9 +110,6 @@ func (lib libraryImporter) check(dir string) *types.Package {
 				files = append(files, withoutBodies(file))
 			}
 		}
-	}
-	if len(files) == 0 {
-		return nil
 	}
 	return check(lib, lib.fset, dir, files, nil)
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
@@ -246,10 +248,6 @@ func (w *walker) target(n, statement *syntax.Node, b binding) {
 
 // variable returns the symbol that an earlier assignment to the name created, or 0.
 func variable(s *scope, name string) int {
-	for _, b := range s.Names[name] {
-		if b.Kind != defined && b.Symbol != 0 {
-			return b.Symbol
-		}
-	}
-	return 0
+	b, _ := lo.Find(s.Names[name], func(b binding) bool { return b.Kind != defined && b.Symbol != 0 })
+	return b.Symbol
 }

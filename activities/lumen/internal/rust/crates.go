@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
 // cargo is a Cargo package: its folder and its parsed Cargo.toml.
@@ -63,15 +65,6 @@ func (r *resolver) cargoAt(dir string) *cargo {
 		_ = toml.Unmarshal(text, &c.manifest)
 		return c
 	})
-}
-
-// upward returns a folder and those above it.
-func upward(dir string) []string {
-	dirs := []string{dir}
-	for ; dir != path.Dir(dir); dir = path.Dir(dir) {
-		dirs = append(dirs, path.Dir(dir))
-	}
-	return dirs
 }
 
 func under(file, dir string) bool { return dir == "." || strings.HasPrefix(file, dir+"/") }
@@ -133,7 +126,7 @@ func (r *resolver) crate(from *unit, name string) (root *unit, declared bool) {
 
 func (r *resolver) dependency(c *cargo, key string, d dependency) (other *cargo, renamed bool) {
 	if d.inherited {
-		for _, dir := range upward(path.Join(c.dir, c.Package.Workspace)) {
+		for _, dir := range code.Upward(path.Join(c.dir, c.Package.Workspace)) {
 			if w := r.cargoAt(dir); w != nil && w.Workspace != nil {
 				c, d = w, w.Workspace.Dependencies[key]
 				break

@@ -3,6 +3,8 @@ package rust
 import (
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
@@ -156,9 +158,5 @@ type use struct {
 }
 
 func set(words string) map[string]bool {
-	all := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		all[word] = true
-	}
-	return all
+	return lo.Associate(strings.Fields(words), func(word string) (string, bool) { return word, true })
 }

@@ -5,16 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
 
-func words(tokens []token) (all []string) {
-	for _, t := range tokens {
-		if t.word() {
-			all = append(all, t.text)
-		}
-	}
-	return all
+func words(tokens []token) []string {
+	return lo.FilterMap(tokens, func(t token, _ int) (string, bool) { return t.text, t.word() })
 }
 
 var (

@@ -145,7 +145,7 @@ func (r *resolver) units(file string) []*unit {
 func (r *resolver) locate(file string) []*unit {
 	var c *cargo
 	var roots []string
-	for _, dir := range upward(path.Dir(file)) {
+	for _, dir := range code.Upward(path.Dir(file)) {
 		if c = r.cargoAt(dir); c != nil {
 			roots = r.rootFiles(c)
 			break

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 	"github.com/tenaz/tenaz/activities/lumen/internal/syntax"
 )
@@ -65,12 +67,7 @@ func has(n *syntax.Node, kinds ...string) bool {
 }
 
 func first(n *syntax.Node) *syntax.Node {
-	for _, child := range n.Named() {
-		if child.Type() != "comment" {
-			return child
-		}
-	}
-	return nil
+	return lo.FindOrElse(n.Named(), nil, func(child *syntax.Node) bool { return child.Type() != "comment" })
 }
 
 // unquoted returns a node's text without quotes.

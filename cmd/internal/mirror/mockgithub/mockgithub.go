@@ -11,6 +11,9 @@ import (
 	"sync"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/google/go-github/v93/github"
+	"github.com/samber/lo"
 )
 
 // The values with which a client connects to the mock.
@@ -58,7 +61,7 @@ func New(tb testing.TB) *Server {
 	s := new(Server)
 	mux := http.NewServeMux()
 	const issues = "/repos/" + Repo + "/issues"
-	mux.HandleFunc("GET /user", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, user{Login}) })
+	mux.HandleFunc("GET /user", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, user(Login)) })
 	mux.HandleFunc("GET "+issues, s.list)
 	mux.HandleFunc("POST "+issues, s.create)
 	mux.HandleFunc("GET "+issues+"/{n}", s.on(func(w http.ResponseWriter, _ *http.Request, n int) { reply(w, http.StatusOK, s.wire(n)) }))
@@ -145,43 +148,28 @@ func reply[T any](w http.ResponseWriter, status int, body T) {
 	_ = json.NewEncoder(w).Encode(body) // the client may have been killed
 }
 
-type (
-	user struct {
-		Login string `json:"login"`
-	}
-	label struct {
-		Name string `json:"name"`
-	}
-	wireIssue struct {
-		Number      int       `json:"number"`
-		User        user      `json:"user"`
-		Title       string    `json:"title"`
-		Body        string    `json:"body"`
-		Labels      []label   `json:"labels"`
-		Comments    int       `json:"comments"`
-		PullRequest *struct{} `json:"pull_request,omitempty"`
-	}
-	wireComment struct {
-		ID   int    `json:"id"`
-		User user   `json:"user"`
-		Body string `json:"body"`
-	}
-	edit struct {
-		Title, Body *string
-		Labels      []string
-		State       string
-		Reason      string `json:"state_reason"`
-	}
-)
+// edit is the body of a request that writes an issue or a comment.
+type edit struct {
+	Title, Body *string
+	Labels      []string
+	State       string
+	Reason      string `json:"state_reason"`
+}
 
-func (s *Server) wire(n int) wireIssue {
+func user(login string) *github.User { return &github.User{Login: &login} }
+
+func (c Comment) wire() github.IssueComment {
+	return github.IssueComment{ID: new(int64(c.ID)), User: user(c.Author), Body: &c.Body}
+}
+
+func (s *Server) wire(n int) github.Issue {
 	i := s.issues[n-1]
-	out := wireIssue{Number: n, User: user{i.Author}, Title: i.Title, Body: i.Body, Comments: len(i.Comments)}
+	out := github.Issue{Number: &n, User: user(i.Author), Title: &i.Title, Body: &i.Body, Comments: new(len(i.Comments))}
 	for _, name := range i.Labels {
-		out.Labels = append(out.Labels, label{name})
+		out.Labels = append(out.Labels, &github.Label{Name: name})
 	}
 	if i.PullRequest {
-		out.PullRequest = &struct{}{}
+		out.PullRequestLinks = &github.PullRequestLinks{}
 	}
 	return out
 }
@@ -216,7 +204,7 @@ func page[T any](w http.ResponseWriter, r *http.Request, all []T) {
 }
 
 func (s *Server) list(w http.ResponseWriter, r *http.Request) {
-	var all []wireIssue
+	var all []github.Issue
 	for n, i := range s.issues {
 		if !i.Deleted && (i.Closed == "" || r.URL.Query().Get("state") == "all") {
 			all = append(all, s.wire(n+1))
@@ -251,7 +239,8 @@ func (s *Server) update(w http.ResponseWriter, r *http.Request, n int) {
 		return
 	}
 	i := s.issues[n-1]
-	if i.Body = *e.Body; e.Title != nil {
+	i.Body = *e.Body
+	if e.Title != nil {
 		i.Title = *e.Title
 	}
 	if e.Labels != nil {
@@ -264,11 +253,7 @@ func (s *Server) update(w http.ResponseWriter, r *http.Request, n int) {
 }
 
 func (s *Server) listComments(w http.ResponseWriter, r *http.Request, n int) {
-	var all []wireComment
-	for _, c := range s.issues[n-1].Comments {
-		all = append(all, wireComment{c.ID, user{c.Author}, c.Body})
-	}
-	page(w, r, all)
+	page(w, r, lo.Map(s.issues[n-1].Comments, func(c Comment, _ int) github.IssueComment { return c.wire() }))
 }
 
 func (s *Server) comment(w http.ResponseWriter, r *http.Request, n int) {
@@ -277,8 +262,9 @@ func (s *Server) comment(w http.ResponseWriter, r *http.Request, n int) {
 		Refuse(w, http.StatusForbidden, "Unable to create comment because issue is locked.")
 	} else if e, ok := decode(w, r); ok {
 		s.comments++
-		i.Comments = append(i.Comments, Comment{s.comments, Login, *e.Body})
-		reply(w, http.StatusCreated, wireComment{s.comments, user{Login}, *e.Body})
+		c := Comment{s.comments, Login, *e.Body}
+		i.Comments = append(i.Comments, c)
+		reply(w, http.StatusCreated, c.wire())
 	}
 }
 
