@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/check"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -30,6 +31,8 @@ type workspace struct {
 	// discarded are the ignored paths that were last taken back.
 	discarded []string
 	git       workspaceGit
+	// verdicts are those of the last checks here, or nil if an ignored file has changed since.
+	verdicts *check.Memo
 	setUp
 }
 
@@ -115,9 +118,11 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 		refresh = true
 	case j.Complete != nil:
 		// A re-check must not see what earlier attempts built or installed.
-		if err := w.ignored.Reset(ctx, j.scope()); err != nil {
+		deleted, err := w.ignored.Reset(ctx, j.scope())
+		if err != nil {
 			return err
 		}
+		w.forgetVerdicts(deleted)
 		w.setUp, w.agentSince, refresh = setUp{}, 0, true
 	case w.agentSince != 0 && j.Kind != step.Agent:
 		var err error
@@ -148,6 +153,7 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 			w.refreshedFor, w.refreshedAt = j.Input, time.Now()
 		}
 		w.forgetIfTouched(slices.Concat(touched, copied))
+		w.forgetVerdicts(slices.Concat(touched, copied))
 	}
 	if err := w.install(ctx, j); err != nil {
 		return err
@@ -160,6 +166,12 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 	return nil
 }
 
+// forgetVerdicts has the tests run again if any of the changed paths is more than a runner's cache.
+func (w *workspace) forgetVerdicts(changed []string) {
+	if slices.ContainsFunc(changed, func(path string) bool { return !tree.IsCache(path) && !tree.IsCache(path+"/") }) {
+		w.verdicts = nil
+	}
+}
 
 // layOut makes the workspace's files those of the step's input. If the step runs a command, the
 // task's base is first committed to the workspace's git repository, unless that has been done.

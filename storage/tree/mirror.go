@@ -222,23 +222,27 @@ func (m *Mirror) WrittenSince(ctx context.Context, scope step.Scope, since Mark)
 
 // Reset deletes every ignored file in the workspace that is not an untouched copy, such as what checks have
 // built. After the next Refresh the workspace is as a new one would be, at far less cost.
-func (m *Mirror) Reset(ctx context.Context, scope step.Scope) error {
+// It returns the paths that it deleted.
+func (m *Mirror) Reset(ctx context.Context, scope step.Scope) (deleted []string, err error) {
 	ignored, err := m.to.scanIgnored(ctx, scope)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	kept := make(map[string]stamp, len(m.copied))
 	for _, f := range ignored.found {
 		original, isCopy := m.copied[f.path]
 		if mark, _ := m.pristine.Load(f.path); isCopy && (mark == Mark(f.stamp.Ctime) || (original.isDir() && f.stamp.isDir())) {
 			kept[f.path] = original
-		} else if err := storage.RemoveTree(m.to.abs(f.path)); err != nil {
-			return err
+			continue
 		}
+		if err := storage.RemoveTree(m.to.abs(f.path)); err != nil {
+			return nil, err
+		}
+		deleted = append(deleted, f.path)
 	}
 	m.copied = kept
 	m.removeEmptyFolders(ignored.empty)
-	return nil
+	return append(deleted, slices.DeleteFunc(ignored.empty, func(dir string) bool { return slices.Contains(m.empty, dir) })...), nil
 }
 
 // removeEmptyFolders removes those that the user does not have, since no tree holds them either.

@@ -191,25 +191,34 @@ func (s *Screen) unproven(run *report.Run) {
 	}
 }
 
-// unmeasured lists the passed tasks whose coverage could not be measured, so that nobody takes them
-// for covered.
+// unmeasured lists the passed tasks to which coverage or a guard could not apply, so that nobody takes
+// them for checked in that way.
 func (s *Screen) unmeasured(run *report.Run) {
-	var reasons []string
-	tasks := map[string][]string{}
+	type gap struct{ heading, why string }
+	var gaps []gap
+	tasks := map[gap][]string{}
+	add := func(t *report.Task, g gap) {
+		if tasks[g] == nil {
+			gaps = append(gaps, g)
+		}
+		tasks[g] = append(tasks[g], string(t.ID))
+	}
 	for _, t := range run.Tasks {
-		if !t.Status.Green() || t.Latest.Coverage == nil {
+		if !t.Status.Green() {
 			continue
 		}
-		for _, gap := range t.Latest.Coverage.Gaps {
-			if tasks[gap.Why] == nil {
-				reasons = append(reasons, gap.Why)
+		if t.Latest.Coverage != nil {
+			for _, g := range t.Latest.Coverage.Gaps {
+				add(t, gap{"coverage is unmeasured for code in", g.Why})
 			}
-			tasks[gap.Why] = append(tasks[gap.Why], string(t.ID))
+		}
+		for _, skip := range t.Latest.Gates.Skipped {
+			add(t, gap{string(skip.Guard) + " could not apply to", skip.Why})
 		}
 	}
-	for _, why := range reasons {
-		s.paragraph(Yellow, "  coverage is unmeasured for code in %s:", Few(slices.Compact(tasks[why])))
-		s.say(Normal, "    %s", why)
+	for _, g := range gaps {
+		s.paragraph(Yellow, "  %s %s:", g.heading, Few(slices.Compact(tasks[g])))
+		s.say(Normal, "    %s", g.why)
 	}
 }
 
