@@ -133,7 +133,7 @@ func (s *State) onlyHealed(c Begin) bool {
 
 func (c Begin) check() error {
 	for _, t := range c.Plan.Tasks {
-		if _, err := c.Settings.Model(t.Effort); err != nil {
+		if _, err := c.Settings.Executors(t.Effort); err != nil {
 			return usageErrorf("%s:%d: %s: %v", c.PRD.Path, t.Line, t.ID, err)
 		}
 		if len(t.RunsOn) > 0 && c.Settings.OnUsersServer(t) != nil {

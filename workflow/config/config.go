@@ -25,20 +25,6 @@ type Config struct {
 	Sandbox      Sandbox                        `json:"sandbox" toml:"sandbox"`
 }
 
-// Roles says which provider does the tasks, reviews PRDs and diagnoses failures. An unset role has an empty
-// Provider.
-type Roles struct {
-	Executor Role `json:"executor" toml:"executor"`
-	Analyzer Role `json:"analyzer" toml:"analyzer"`
-	Reasoner Role `json:"reasoner" toml:"reasoner"`
-}
-
-// Role is a provider and a model. The executor's Model is unused: Config.EffortMap picks one for each task.
-type Role struct {
-	Provider Provider `json:"provider,omitempty" toml:"provider"`
-	Model    string   `json:"model,omitempty"    toml:"model"`
-}
-
 // Program is how a provider is started.
 type Program struct {
 	CLI       string   `json:"cli,omitempty"        toml:"cli"`
@@ -64,6 +50,8 @@ type Defaults struct {
 	MaxCostUSD          float64   `json:"max_cost_usd"         toml:"max_cost_usd"`
 	OnFailure           OnFailure `json:"on_failure"           toml:"on_failure"`
 	InPlace             bool      `json:"in_place,omitempty" toml:"in_place"`
+	// Escalate gives a stalled task the model of the next higher effort.
+	Escalate bool `json:"escalate,omitempty" toml:"escalate"`
 }
 
 // Timeouts limit how long each kind of command may run.
@@ -71,6 +59,8 @@ type Timeouts struct {
 	CriterionSeconds  int `json:"criterion_seconds"  toml:"criterion_seconds"`
 	AgentSeconds      int `json:"agent_seconds"      toml:"agent_seconds"`
 	CompletionSeconds int `json:"completion_seconds" toml:"completion_seconds"`
+	// AgentSilenceSeconds, unless zero, ends a call that has printed nothing for that long while it waits for the model.
+	AgentSilenceSeconds int `json:"agent_silence_seconds,omitempty" toml:"agent_silence_seconds"`
 	// SilentWorkerSeconds, unless zero, shortens the wait for a silent worker that has a model call.
 	SilentWorkerSeconds int `json:"silent_worker_seconds,omitempty" toml:"silent_worker_seconds"`
 }

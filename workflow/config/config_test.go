@@ -134,8 +134,18 @@ func scramble(r *rand.Rand, v reflect.Value) {
 
 // reconcile meets the rules that tie one setting to another.
 func reconcile(c *Config) {
-	c.Roles.Executor.Model = ""
-	for _, role := range []*Role{&c.Roles.Executor, &c.Roles.Analyzer, &c.Roles.Reasoner} {
+	executor := &c.Roles.Executor
+	if c.Program(executor.Provider).CLI == "" {
+		executor.Provider = ""
+	}
+	var fallback []Provider
+	for _, p := range executor.Fallback {
+		if p != executor.Provider && c.Program(p).CLI != "" && !slices.Contains(fallback, p) {
+			fallback = append(fallback, p)
+		}
+	}
+	executor.Fallback = fallback
+	for _, role := range []*Role{&c.Roles.Analyzer, &c.Roles.Reasoner, &c.Roles.Reviewer} {
 		if role.Provider == "" || c.Program(role.Provider).CLI == "" {
 			*role = Role{}
 		}

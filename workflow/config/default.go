@@ -12,7 +12,7 @@ func Default() Config {
 	return Config{
 		EffortMap:    models,
 		Defaults:     Defaults{MaxAttempts: 3, AnalyzerParallelism: 4, Jobs: 1, OnFailure: Keep},
-		Timeouts:     Timeouts{CriterionSeconds: 300, AgentSeconds: 1800, CompletionSeconds: 900},
+		Timeouts:     Timeouts{CriterionSeconds: 300, AgentSeconds: 1800, CompletionSeconds: 900, AgentSilenceSeconds: 600},
 		Verification: Verification{HTTPReadLimit: 65536, PrimeContext: true, Policy: AnyShell, Recheck: true},
 		Coverage:     Coverage{Enabled: true, Threshold: 80},
 		Guards:       Guards{Enabled: true},

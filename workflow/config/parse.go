@@ -177,7 +177,7 @@ func (l *loader) table(key string, value toml.Primitive, target reflect.Value) {
 	if entries == nil {
 		l.wrongType(key, "a table, with its keys under the heading ["+key+"]")
 	}
-	known := keysOf(key, target)
+	known := keysOf(target)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		child := join(key, name)
 		switch i := slices.Index(known, name); {
@@ -214,10 +214,8 @@ func (l *loader) setEntry(key string, value toml.Primitive, target, name reflect
 }
 
 // keysOf lists the keys that a table may have, or nil if any will do.
-func keysOf(key string, table reflect.Value) (names []string) {
+func keysOf(table reflect.Value) (names []string) {
 	switch {
-	case key == "roles.executor":
-		return []string{"provider"}
 	case table.Kind() == reflect.Struct:
 		for f := range table.Type().Fields() {
 			names = append(names, keyOf(f))
@@ -239,7 +237,7 @@ func adviceFor(table, name string, known []string) string {
 		}
 		var homes []string
 		for f, value := range reflect.ValueOf(Config{}).Fields() {
-			if value.Kind() == reflect.Struct && slices.Contains(keysOf(keyOf(f), value), name) {
+			if value.Kind() == reflect.Struct && slices.Contains(keysOf(value), name) {
 				homes = append(homes, "["+keyOf(f)+"]")
 			}
 		}

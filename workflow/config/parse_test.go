@@ -27,12 +27,12 @@ func mustParse(t *testing.T, source string) Config {
 
 func TestZurdoConfig(t *testing.T) {
 	want := Default()
-	want.Roles = Roles{Role{Provider: Anthropic}, Role{Codex, "gpt-5.4"}, Role{Anthropic, "opus"}}
+	want.Roles = Roles{Executor{Provider: Anthropic}, Role{Codex, "gpt-5.4"}, Role{Anthropic, "opus"}, Role{}}
 	want.EffortMap[Anthropic] = map[string]string{"low": "haiku", "medium": "sonnet", "high": "claude-opus-4-7", "max": "opus"}
 	want.EffortMap[Codex] = map[string]string{"low": "gpt-5.4-mini", "medium": "gpt-5.4", "high": ""}
 	want.Providers = map[Provider]Program{Anthropic: {CLI: "claude"}, Codex: {ExtraArgs: []string{"--add-dir", "vendor"}}}
-	want.Defaults = Defaults{5, 40, true, 2, 1, 0, Keep, false}
-	want.Timeouts = Timeouts{120, 2400, 600, 0}
+	want.Defaults = Defaults{5, 40, true, 2, 1, 0, Keep, false, false}
+	want.Timeouts = Timeouts{120, 2400, 600, 600, 0}
 	want.Verification = Verification{plan.Globs{"Cargo.lock", "tests/**"}, "cargo test --workspace", []string{"DATABASE_URL"}, 131072, false, AnyShell, true}
 	want.Coverage = Coverage{true, 75, plan.Globs{"src/bin/**"}, true, "make lcov", "target/lcov.info"}
 	want.Reason = Reason{true, 3, 1, 10, 2048, false, 4, 50}

@@ -2,11 +2,7 @@ package config
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 )
@@ -83,44 +79,4 @@ func (c Config) Program(p Provider) Program {
 	program := c.Providers[p]
 	program.CLI = cmp.Or(program.CLI, p.Profile().CLI)
 	return program
-}
-
-// Reasoner returns the role that diagnoses a task which keeps failing. It defaults to the analyzer.
-func (c Config) Reasoner() Role {
-	if c.Roles.Reasoner.Provider != "" {
-		return c.Roles.Reasoner
-	}
-	return c.Roles.Analyzer
-}
-
-// Model returns the executor's model for an effort label. An empty model is
-// the CLI's own default.
-func (c Config) Model(effort string) (string, error) {
-	provider := c.Roles.Executor.Provider
-	if provider == "" {
-		return "", errors.New("no agent is chosen; set roles.executor.provider in the config")
-	}
-	models := c.EffortMap[provider]
-	if model, ok := models[effort]; ok || (provider == Command && len(models) == 0) {
-		return model, nil
-	}
-	labels := slices.Sorted(maps.Keys(models))
-	for _, label := range labels {
-		if strings.EqualFold(label, effort) {
-			return models[label], nil
-		}
-	}
-	for i, label := range labels {
-		labels[i] = join("", label)
-	}
-	return "", fmt.Errorf("unknown effort %q; use one of %s, or add it to [effort_map.%s] in the config",
-		effort, strings.Join(labels, ", "), provider)
-}
-
-// String names the provider, and the model if one is set.
-func (r Role) String() string {
-	if r.Model == "" {
-		return string(r.Provider)
-	}
-	return string(r.Provider) + " " + r.Model
 }

@@ -16,6 +16,9 @@ import (
 // only if it is set.
 var notes = map[string]string{
 	"roles.executor.provider": strings.Join(text.Strings(Detectable()), ", ") + " or command; empty picks one on PATH",
+	"roles.executor.fallback": "providers that carry on during a usage limit or an outage",
+	"roles.reviewer.provider": "who reads a task's change once it has passed its checks",
+	"roles.reviewer.model":    "empty is the CLI's own default",
 	"roles.analyzer.provider": "who reviews a PRD and mends hints",
 	"roles.analyzer.model":    "empty is the CLI's own default",
 	"roles.reasoner.provider": "who diagnoses a stalled task; empty is the analyzer",
@@ -26,10 +29,12 @@ var notes = map[string]string{
 	"defaults.max_cost_usd":         "estimated cost of a whole run; 0 is no cap",
 	"defaults.parallel_criteria":    "check a task's criteria at the same time",
 	"defaults.on_failure":           `in the checkout, "keep" a failed task's edits or "shelve" them`,
+	"defaults.escalate":             "after a stall, use the next effort's model",
 	"defaults.in_place":             "work in the checkout, not in workspaces",
 
 	"timeouts.criterion_seconds":     "one hint",
 	"timeouts.agent_seconds":         "one attempt of the agent",
+	"timeouts.agent_silence_seconds": "an agent that hears nothing from its model; 0 is no limit",
 	"timeouts.completion_seconds":    "the completion command",
 	"timeouts.silent_worker_seconds": "wait for a silent worker's call; 0 is the call's own limit",
 
@@ -75,9 +80,10 @@ func Render(c Config) []byte {
 	var r renderer
 	r.WriteString("# Settings for Tenaz. A key that is commented out shows its default.\n")
 	d := Default()
-	r.table("roles.executor", c.Roles.Executor, Role{})
+	r.table("roles.executor", c.Roles.Executor, Executor{})
 	r.table("roles.analyzer", c.Roles.Analyzer, Role{})
 	r.table("roles.reasoner", c.Roles.Reasoner, Role{})
+	r.table("roles.reviewer", c.Roles.Reviewer, Role{})
 	shown := cmp.Or(c.Roles.Executor.Provider, Anthropic)
 	for _, p := range Providers() {
 		if p == shown || !maps.Equal(c.EffortMap[p], d.EffortMap[p]) {

@@ -57,19 +57,32 @@ func (l *loader) globs(key string, globs []string) {
 
 func (l *loader) validateRoles() {
 	c := l.config
+	if c.Roles.Executor.Provider != "" {
+		l.provider("roles.executor.provider", c.Roles.Executor.Provider)
+	}
+	for i, fallback := range c.Roles.Executor.Fallback {
+		l.provider("roles.executor.fallback", fallback)
+		if slices.Contains(c.Roles.Executor.Providers()[:i+1], fallback) {
+			l.fail("roles.executor.fallback", "repeats %q; name each provider once, and leave out the executor's own", fallback)
+		}
+	}
 	for f, value := range reflect.ValueOf(c.Roles).Fields() {
-		role, key := value.Interface().(Role), "roles."+keyOf(f)+".provider"
-		switch {
-		case role.Provider == "" && role.Model != "":
+		role, _ := value.Interface().(Role)
+		if key := "roles." + keyOf(f) + ".provider"; role.Provider != "" {
+			l.provider(key, role.Provider)
+		} else if role.Model != "" {
 			l.fail(key, "is missing; name the provider of the model %q", role.Model)
-		case role.Provider == Command && strings.TrimSpace(c.Program(Command).CLI) == "":
-			l.fail(key, `is "command", which needs a program; set cli under [providers.command]`)
-		case role.Provider != "":
-			choice(l, key, role.Provider, Providers()...)
 		}
 	}
 	if c.Reason.Enabled && c.Reasoner().Provider == "" {
 		l.fail("reason.enabled", "needs a model to ask; set provider under [roles.reasoner] or [roles.analyzer]")
+	}
+}
+
+func (l *loader) provider(key string, p Provider) {
+	choice(l, key, p, Providers()...)
+	if slices.Contains(Providers(), p) && strings.TrimSpace(l.config.Program(p).CLI) == "" {
+		l.fail(key, `is %q, which needs a program; set cli under [providers.%[1]s]`, p)
 	}
 }
 

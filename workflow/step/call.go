@@ -13,6 +13,7 @@ const (
 	Learning   Purpose = "lesson"
 	Analyzing  Purpose = "analyze"
 	Healing    Purpose = "heal"
+	Reviewing  Purpose = "review"
 )
 
 // Usage is what model calls consumed. Nil means unknown, which is not zero.
@@ -105,6 +106,8 @@ type Called struct {
 	Fault   *Fault `json:"fault,omitempty"`
 	// Summary is the start of the agent's last words. It decides nothing.
 	Summary string `json:"summary,omitempty"`
+	// Ending is the end of its last words, for the next prompt and for people. It decides nothing.
+	Ending string `json:"ending,omitempty"`
 	// Blocked is the reason that the agent gave for giving up.
 	Blocked string `json:"blocked,omitempty"`
 	// Actions are the last things that the agent did, and Outside the paths outside the tree that it

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/workflow"
@@ -37,11 +39,18 @@ func (p *Project) checkProviders(begin workflow.Begin, stored *report.Run, opts 
 		}
 		models = append(models, reasoner)
 	}
-	for _, t := range begin.Plan.Tasks {
-		name, _ := settings.Model(t.Effort)
-		if model := (config.Role{Provider: executor, Model: name}); !slices.Contains(models, model) {
-			models = append(models, model)
+	others := slices.Clone(settings.Roles.Executor.Fallback)
+	if reviewer := settings.Roles.Reviewer; reviewer.Provider != "" {
+		others, models = append(others, reviewer.Provider), append(models, reviewer)
+	}
+	for _, provider := range others {
+		if _, err := activities.FindProvider(p.Root, settings, provider); err != nil && runsHere {
+			return &exit.Error{Code: exit.CannotStart, Err: err}
 		}
+	}
+	for _, t := range begin.Plan.Tasks {
+		executors, _ := settings.Executors(t.Effort)
+		models = lo.Union(models, executors)
 	}
 	for _, model := range models {
 		if begin.Options.CostCap(settings) > 0 && !activities.ReportsCost(settings, model) {
@@ -79,7 +88,7 @@ func (p *Project) analyzer(settings config.Config) (config.Role, error) {
 		// The user's own program cannot be made read-only, and might start editing.
 		return model, exit.Errorf(exit.Usage, "no model is set to analyze; add [roles.analyzer], with a provider and a model, to %s", ConfigFile)
 	}
-	model = cmp.Or(model, settings.Roles.Executor)
+	model = cmp.Or(model, config.Role{Provider: settings.Roles.Executor.Provider})
 	if _, err := activities.FindProvider(p.Root, settings, model.Provider); err != nil {
 		return model, &exit.Error{Code: exit.CannotStart, Err: err}
 	}
