@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/runnersettings"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
@@ -100,6 +102,14 @@ func (w *WorkerDir) CopyOf(ctx context.Context, o step.Origin, progress step.Pro
 	}
 	w.copies[dir] = g
 	return g, nil
+}
+
+// HasCall reports whether the step's model call was begun here, by this process or an earlier one.
+func (w *WorkerDir) HasCall(id step.ID) bool {
+	return slices.ContainsFunc(names(w.checkouts()), func(name string) bool {
+		_, err := proc.Receipt(filepath.Join(w.checkouts(), name, "store", "calls", filepath.Base(string(id))))
+		return err == nil || errors.Is(err, proc.ErrNoReceipt)
+	})
 }
 
 // Clear implements step.WorkerDir. What cannot be removed now is swept up later.

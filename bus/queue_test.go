@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"errors"
+	"io"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -35,7 +36,8 @@ func open(t *testing.T, dir string) *Store {
 
 // executor passes its one task after an agent step, and calls during in each.
 type executor struct {
-	step.ArtifactStore
+	// called is what HasCall says.
+	called atomic.Bool
 	during func(step.Step) error
 	kinds  []step.Kind
 }
@@ -55,7 +57,11 @@ func (e *executor) Execute(_ context.Context, s step.Step) (step.Result, error) 
 	return result, e.during(s)
 }
 
-func (*executor) Forget(step.ID) {}
+func (e *executor) Forget(step.ID)       { e.called.Store(false) }
+func (e *executor) HasCall(step.ID) bool { return e.called.Load() }
+
+func (*executor) Pack(context.Context, io.Writer, step.Artifacts) error   { return nil }
+func (*executor) Unpack(context.Context, io.Reader, step.Artifacts) error { return nil }
 
 func (*executor) Describe(context.Context, step.Step) (step.Origin, error) { return step.Origin{}, nil }
 func (*executor) Clear(string)                                             {}
@@ -80,7 +86,7 @@ func drive(t *testing.T, s *Store, e *executor, remote bool) (workflow.Ended, er
 	begin.Settings.Providers = map[config.Provider]config.Program{config.Command: {CLI: "sh"}}
 	begin.Plan.Tasks = []plan.Task{{ID: "task-a", Description: strings.Repeat("x", 1<<20)}}
 
-	begin.Options.Remote = remote
+	begin.Options.Remote, begin.Settings.Timeouts.SilentWorkerSeconds = remote, 6
 
 	ctx := t.Context()
 	queue := s.Queue(nil, e, unwatched{})
@@ -137,21 +143,25 @@ func TestAWorkersErrorStopsTheRun(t *testing.T) {
 	}
 }
 
-func TestAFaultAfterTheCallIsNotPaidForOnEveryWorker(t *testing.T) {
+func TestAWorkerThatKeepsFailingAfterItsCallStopsTheRun(t *testing.T) {
 	dir := t.TempDir()
 	store := open(t, dir)
-	var calls atomic.Int32
-	for _, name := range []step.Worker{"one", "two", "three", "four"} {
-		startWorker(t, open(t, dir), name, &executor{during: func(s step.Step) error {
+	var calls, tries atomic.Int32
+	for _, name := range []step.Worker{"one", "two", "three"} {
+		e := &executor{}
+		e.during = func(s step.Step) error {
 			if s.Kind != step.Agent {
 				return nil
 			}
-			calls.Add(1)
-			return step.AfterCallError{Err: errors.New("no snapshot on " + string(name))}
-		}})
+			if tries.Add(1); !e.called.Swap(true) {
+				calls.Add(1)
+			}
+			return errors.New("no snapshot")
+		}
+		startWorker(t, open(t, dir), name, e)
 	}
 	_, err := drive(t, store, &executor{during: func(step.Step) error { return nil }}, true)
-	if err == nil || strings.Count(err.Error(), "no snapshot on") != 2 || calls.Load() != 2 {
-		t.Errorf("%d calls, and the error %v", calls.Load(), err)
+	if err == nil || !strings.Contains(err.Error(), "no snapshot\n    It keeps the answer") || calls.Load() != 1 || tries.Load() < 2 {
+		t.Errorf("%d calls in %d tries, and the error %v", calls.Load(), tries.Load(), err)
 	}
 }

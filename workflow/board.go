@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -34,6 +35,8 @@ type Posting struct {
 	// Urgent steps run even on a full worker. They check work that is landing, and no other task can
 	// land meanwhile.
 	Urgent bool
+	// Patience is how long the run waits for Worker, if that is silent or cannot hand in a call that it has made.
+	Patience time.Duration
 }
 
 func (s *State) board() Board {
@@ -44,7 +47,7 @@ func (s *State) board() Board {
 	for _, o := range s.open {
 		t := s.tasks[o.TaskID]
 		b.Steps = append(b.Steps, Posting{
-			Step: s.step(o.Header), Worker: o.worker,
+			Step: s.step(o.Header), Worker: o.worker, Patience: s.patience(o),
 			Early:  !slices.Contains(live, o),
 			Begun:  t != nil && o.LastWorker != "" && (t.phase != notStarted || t.restored != nil),
 			Urgent: t != nil && t.landing.underWay(),

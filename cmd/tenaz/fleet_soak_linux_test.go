@@ -64,7 +64,7 @@ func TestFleetSoak(t *testing.T) {
 		s.runs[i].exits(0)
 		f.wantEachCallOnce(*fleetTasks)
 	}
-	mustContain(t, s.workers["full"].output(), "gave step", "disk is full")
+	mustContain(t, s.workers["full"].output(), "could not do step", "disk is full")
 	t.Logf("faults: %v", s.done)
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 func TestWorkersMishaps(t *testing.T) {
@@ -19,6 +20,8 @@ func TestWorkersMishaps(t *testing.T) {
 		"a tool that nobody has":     aToolThatNobodyHasIsTheTasksToProvide,
 		"no worker can":              theRunStopsWhenNoWorkerCan,
 		"an agent that cannot start": aWorkerWhoseAgentCannotStartGivesItsCallBack,
+		"a logged-out command":       aCommandThatFailsAtOnceOnOneWorkerCostsNoAttempt,
+		"a fault after the call":     aWorkerThatFailsAfterItsCallKeepsIt,
 		"set-up after a move":        aTaskThatMovesToABrokenSetUpMovesOn,
 		"one name":                   onlyOneOfTwoWorkersWithANameIsUsed,
 		"reset":                      aResetStopsAWorkersCall,
@@ -151,10 +154,7 @@ func aWorkerWhoseAgentCannotStartGivesItsCallBack(t *testing.T) {
 	bad := f.worker("bad")
 	run := f.run()
 	f.until("the pre-flight is on the bad worker", func() bool { return strings.Contains(f.sh("ls .."), "held") })
-	good := f.worker("good")
-	f.until("the good worker is there", func() bool {
-		return strings.Contains(f.tenaz(0, append([]string{"workers"}, f.as("run")...)...), string(good.id))
-	})
+	f.awaitListed(f.worker("good").id)
 	f.write("../go", "")
 	run.exits(0)
 	bad.await("its agent cannot be used")
@@ -170,8 +170,48 @@ func aTaskThatMovesToABrokenSetUpMovesOn(t *testing.T) {
 	first.signal(syscall.SIGTERM)
 	first.await("draining")
 	call.release()
-	bad.await("gave step")
+	bad.await("could not do step")
 	f.worker("good")
 	run.exits(0)
 	f.wantCalls("task-a")
+}
+
+func aCommandThatFailsAtOnceOnOneWorkerCostsNoAttempt(t *testing.T) {
+	f := onLoopback(forWorkers(t, taskText("a", "[shell: sh hold.sh] [file-exists: task-a]", "**Max-Attempts**: 1"), "", "",
+		"if [ $WORKER = bad ]; then echo Please log in; exit 1; fi; "+sign))
+	f.write("hold.sh", "touch "+f.outside+"/held; until [ -e "+f.outside+"/go ]; do sleep 0.05; done\n")
+	bad := f.worker("bad")
+	run := f.run()
+	f.until("the pre-flight is on the bad worker", func() bool { return strings.Contains(f.sh("ls .."), "held") })
+	f.awaitListed(f.worker("good").id)
+	f.write("../go", "")
+	run.exits(0)
+	bad.await("its agent exited with 1 at once")
+	f.wantDoneBy("task-a", "good")
+}
+
+func (f *fleet) awaitListed(name step.Worker) {
+	f.until(string(name)+" is there", func() bool {
+		return strings.Contains(f.tenaz(0, append([]string{"workers"}, f.as("run")...)...), string(name))
+	})
+}
+
+func aWorkerThatFailsAfterItsCallKeepsIt(t *testing.T) {
+	f := onLoopback(forWorkers(t, taskText("a", "[file-exists: task-a]"), "", "", "gate; "+sign))
+	one := f.worker("one")
+	run := f.run()
+	call := f.next("task-a")
+	f.awaitListed(f.worker("two").id)
+	const objects = "cd ../workers/one/dir/checkouts/*/store/trees; "
+	f.sh(objects + "mv objects kept; touch objects")
+	call.release()
+	run.await("which has made its call and cannot hand it in")
+
+	// Restarted, it fails before it has looked at the answer.
+	one.kill()
+	f.worker("one").await("could not do step")
+	f.sh(objects + "rm objects; mv kept objects")
+	run.exits(0)
+	f.wantCalls("task-a")
+	f.wantDoneBy("task-a", "one")
 }

@@ -2,6 +2,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,7 @@ const (
 	// setUpTimeout bounds the creation of a stream or a consumer, which on a cluster takes an election.
 	setUpTimeout = 5 * time.Second
 	retryAfter   = 250 * time.Millisecond
+	pollEvery    = 50 * time.Millisecond
 )
 
 // Source provides the events that a run has produced so far.
@@ -41,102 +43,87 @@ func subject(topic, run string) string { return subjectPrefix + topic + "." + ru
 // Publish sends the hub each event of a run that it lacks, once and in order. It returns when last has been
 // closed and every event is sent, or when ctx ends.
 func Publish(ctx context.Context, conn *nats.Conn, topic, run string, from Source, last <-chan struct{}) error {
-	p := publisher{conn: conn, subject: subject(topic, run), from: from}
 	for {
-		finishing := false
-		select {
-		case <-last:
-			finishing, last = true, nil
-		default:
-			finishing = last == nil
-		}
-		err := p.catchUp(ctx)
-		if err == nil && finishing {
+		err := publish(ctx, conn, subject(topic, run), from, last)
+		if err == nil {
 			return nil
-		} else if err != nil {
-			slog.Debug("cannot publish events", "error", err)
-			p.synced = false
 		}
+		slog.Debug("cannot publish events", "error", err)
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-last:
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(pollEvery):
 		}
 	}
 }
 
-type publisher struct {
-	conn    *nats.Conn
-	subject string
-	from    Source
-
-	// synced reports whether the fields below match the hub. A reconnection or an error makes them stale.
-	synced     bool
-	reconnects uint64
-	// sent is the last published event's number within its run, and stored is its sequence number in the
-	// stream.
-	sent   int
-	stored uint64
-}
-
-func (p *publisher) catchUp(ctx context.Context) error {
-	js, err := jetstream.New(p.conn)
-	if err != nil {
-		return err
-	}
-	if now := p.conn.Stats().Reconnects; !p.synced || now != p.reconnects {
-		if err := p.sync(ctx, js); err != nil {
-			return err
-		}
-		p.synced, p.reconnects = true, now
-	}
-	for {
-		event, ok := p.from.Event(p.sent + 1)
-		if !ok {
+// publish goes on after the last event that the hub has. It stops with an error on a reconnection, since the
+// hub may have lost its data meanwhile.
+func publish(ctx context.Context, conn *nats.Conn, subject string, from Source, last <-chan struct{}) error {
+	js, _ := jetstream.New(conn) // it fails only for a bad option
+	reconnects := conn.Stats().Reconnects
+	sent, stored, err := lastOnHub(ctx, js, subject)
+	for finishing := false; err == nil && reconnects == conn.Stats().Reconnects; {
+		event, ok := from.Event(sent + 1)
+		switch {
+		case ok:
+			stored, err = send(ctx, js, subject, event, stored)
+			sent++
+		case finishing:
 			return nil
+		default:
+			select {
+			case <-ctx.Done():
+				err = ctx.Err()
+			case <-last:
+				finishing = true
+			case <-time.After(pollEvery):
+			}
 		}
-		data, err := json.Marshal(event)
-		if err != nil {
-			return err
-		}
-		if len(data) > maxEvent {
-			event.Data = json.RawMessage(`{"truncated":true}`)
-			data, _ = json.Marshal(event)
-		}
-		tryCtx, cancel := context.WithTimeout(ctx, requestTimeout)
-		ack, err := js.Publish(tryCtx, p.subject, data, jetstream.WithExpectLastSequencePerSubject(p.stored))
-		cancel()
-		if err != nil {
-			return err
-		}
-		p.sent, p.stored = int(event.Sequence), ack.Sequence
 	}
+	return cmp.Or(err, nats.ErrDisconnected)
 }
 
-// sync asks the hub for the run's last event, so that publishing resumes after it. If the hub has lost its
-// data, publishing starts over.
-func (p *publisher) sync(ctx context.Context, js jetstream.JetStream) error {
+// send stores an event if the subject's last message is still after, and returns its place in the stream.
+func send(ctx context.Context, js jetstream.JetStream, subject string, event report.CloudEvent, after uint64) (uint64, error) {
+	data, err := json.Marshal(event)
+	if err != nil {
+		return 0, err
+	}
+	if len(data) > maxEvent {
+		event.Data = json.RawMessage(`{"truncated":true}`)
+		data, _ = json.Marshal(event)
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	ack, err := js.Publish(ctx, subject, data, jetstream.WithExpectLastSequencePerSubject(after))
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// lastOnHub returns the number of a run's last event on the hub, and its place in the stream. Both are zero
+// if there is none.
+func lastOnHub(ctx context.Context, js jetstream.JetStream, subject string) (number int, stored uint64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, setUpTimeout)
 	defer cancel()
 	stream, err := js.Stream(ctx, streamName)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: streamName, Subjects: []string{subjectPrefix + ">"}, MaxAge: keepFor, Replicas: hub.Replicas(p.conn),
+			Name: streamName, Subjects: []string{subjectPrefix + ">"}, MaxAge: keepFor, Replicas: hub.Replicas(js.Conn()),
 		})
 	}
 	if err != nil {
-		return err
+		return 0, 0, err
 	}
-	msg, err := stream.GetLastMsgForSubject(ctx, p.subject)
+	msg, err := stream.GetLastMsgForSubject(ctx, subject)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		p.sent, p.stored = 0, 0
-		return nil
+		return 0, 0, nil
 	} else if err != nil {
-		return err
+		return 0, 0, err
 	}
 	var last report.CloudEvent
 	err = json.Unmarshal(msg.Data, &last)
-	p.sent, p.stored = int(last.Sequence), msg.Sequence
-	return err
+	return int(last.Sequence), msg.Sequence, err
 }

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -105,11 +105,11 @@ func (h *Hub) start(dir, host string, port int) error {
 	h.server.SetLogger(&log, false, false)
 	h.server.Start()
 	if !h.server.JetStreamEnabled() {
-		return fmt.Errorf("the hub cannot use %s (%s); check that you can write there, or delete it: it holds no run", filepath.Join(dir, "jetstream"), log.last())
+		return fmt.Errorf("the hub cannot use %s (%v); check that you can write there, or delete it: it holds no run", filepath.Join(dir, "jetstream"), log.last.Load())
 	}
 	bound, ok := h.server.Addr().(*net.TCPAddr)
 	if !ok {
-		return fmt.Errorf("the hub cannot listen (%s); choose another address with --listen", log.last())
+		return fmt.Errorf("the hub cannot listen (%v); choose another address with --listen", log.last.Load())
 	}
 	if bound.IP.IsUnspecified() {
 		name, _ := os.Hostname()
@@ -164,22 +164,9 @@ func ownNames() []string {
 
 // fatalLog is a NATS logger that keeps the last fatal message, the server's only report of why it did not
 // start.
-type fatalLog struct {
-	mu     sync.Mutex
-	reason string
-}
+type fatalLog struct{ last atomic.Value }
 
-func (l *fatalLog) Fatalf(format string, args ...any) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.reason = fmt.Sprintf(format, args...)
-}
-
-func (l *fatalLog) last() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.reason
-}
+func (l *fatalLog) Fatalf(format string, args ...any) { l.last.Store(fmt.Sprintf(format, args...)) }
 
 func (*fatalLog) Noticef(string, ...any) {}
 func (*fatalLog) Warnf(string, ...any)   {}

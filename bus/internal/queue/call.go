@@ -31,7 +31,7 @@ const (
 var ErrNoAnswer = errors.New("the run does not answer")
 
 // knownErrors are those that a caller can tell apart. They travel as their text.
-var knownErrors = []error{ErrNoAnswer, workflow.ErrNotYours, workflow.ErrStopNow}
+var knownErrors = []error{ErrNoAnswer, workflow.ErrNotYours}
 
 func runSubject(run string) string { return "tenaz.work.run." + run }
 
@@ -106,15 +106,6 @@ func (c *call) Read(p []byte) (int, error) {
 	n := copy(p, c.unread)
 	c.unread = c.unread[n:]
 	return n, nil
-}
-
-// cause returns the call's own failure if it had one, and otherwise err. Code that reads or writes
-// the call may have hidden that failure behind an error of its own.
-func (c *call) cause(err error) error {
-	if c.err != nil && !errors.Is(c.err, io.EOF) {
-		return c.err
-	}
-	return err
 }
 
 // exchange sends one chunk, and takes in the answer.

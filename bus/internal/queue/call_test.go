@@ -137,12 +137,11 @@ func TestASlowReplyIsNotMadeAgain(t *testing.T) {
 		handled++
 		_, _ = io.ReadAll(in)
 		sleep(t.Context(), heartbeat)
-		_, err := io.WriteString(out, "1")
+		_, err := io.WriteString(out, `{"next": "r-1"}`)
 		return err
 	})
-	var reply int
-	err := s.call(t.Context(), "r", true).ask(request{}, &reply)
-	if <-resent; err != nil || reply != 1 || handled != 1 {
-		t.Errorf("got %d, %v after %d tries", reply, err, handled)
+	r, err := s.call(t.Context(), "r", true).ask(request{})
+	if <-resent; err != nil || r.Next != "r-1" || handled != 1 {
+		t.Errorf("got %q, %v after %d tries", r.Next, err, handled)
 	}
 }

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,126 +9,120 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// These methods are a worker's dealings with a run. The local worker calls them directly, and others
-// through Dispatcher.answer.
+// tooQuickForWork is less than an agent takes to ask a model about a task and give up.
+const tooQuickForWork = 5 * time.Second
 
-// mostCalls is how many workers may fail after making a step's model call before the run stops.
-// Without it, a fault in the work itself would be paid for on every worker.
-const mostCalls = 2
+func (d *Dispatcher) prepare(context.Context, step.Step) (executor, error) { return d.checkout, nil }
 
-func (d *Dispatcher) claim(ctx context.Context, id step.ID, w step.Worker) (grant, error) {
+// ask deals with a worker's request. The local worker calls it directly, and others through Dispatcher.answer.
+func (d *Dispatcher) ask(ctx context.Context, req request) (reply, error) {
+	s, open := d.lookUp(req.Step)
+	w := req.Worker
+	switch {
+	case !open:
+		return reply{}, workflow.ErrNotYours
+	case req.Verb == finish:
+		return d.finish(ctx, &s, *req.Result)
+	case req.Verb == fail:
+		return reply{}, d.submit(ctx, d.afterFailure(req))
+	}
+
 	d.mu.Lock()
-	s := d.open[id]
 	// An invitation may be stale, so see that this worker is still wanted.
-	if s == nil || s.Early || (s.to != w && (w == step.Local || localOnly(d.board, s))) {
-		d.mu.Unlock()
-		return grant{}, workflow.ErrNotYours
+	onlyInvited := w == step.Local || localOnly(d.board, &s)
+	unwanted := s.Early || (onlyInvited && s.to != w) || (req.PRD != "" && req.PRD != d.board.PRD)
+	refused := (req.Verb == claim && unwanted) || s.failedOn(w) || (s.Worker != "" && s.Worker != w)
+	if live := d.open[s.ID]; live != nil && !refused {
+		live.invited = time.Now()
 	}
-	g := grant{Step: s.Step}
 	d.mu.Unlock()
-
-	err := d.renew(ctx, id, w)
-	if g.Stopping = errors.Is(err, workflow.ErrStopNow); g.Stopping {
-		return g, nil
+	if refused {
+		return reply{}, workflow.ErrNotYours
 	}
-	return g, err
+	err := d.submit(ctx, workflow.Claim{Step: s.ID, Worker: w})
+	r := reply{Stopping: errors.Is(err, workflow.ErrStopNow)}
+	if req.Verb == claim {
+		r.Step = s.Step
+	}
+	if r.Stopping {
+		return r, nil
+	}
+	return r, err
 }
 
-func (d *Dispatcher) renew(ctx context.Context, id step.ID, w step.Worker) error {
+// lookUp returns a copy of an open step.
+func (d *Dispatcher) lookUp(id step.ID) (s openStep, open bool) {
 	d.mu.Lock()
-	s := d.open[id]
-	if s == nil || s.failedOn(w) || (s.Worker != "" && s.Worker != w) {
-		d.mu.Unlock()
-		return workflow.ErrNotYours
+	defer d.mu.Unlock()
+	if d.open[id] == nil {
+		return s, false
 	}
-	s.invited = time.Now()
-	d.mu.Unlock()
-	return d.submit(ctx, workflow.Claim{Step: id, Worker: w})
+	return *d.open[id], true
 }
 
-// finish records a result. If the task's next step is for the same worker, it returns that step's id,
-// so that the worker can keep room for it.
-func (d *Dispatcher) finish(ctx context.Context, r step.Result) (next step.ID, err error) {
-	s, isolated := d.isolated(r.Step)
-	if isolated && len(r.MissingPrograms) > 0 {
-		if err := d.blameMissingProgram(ctx, r); err != nil {
-			return "", err
+// finish records a result, unless that says more about its worker than about the work.
+func (d *Dispatcher) finish(ctx context.Context, s *openStep, result step.Result) (r reply, err error) {
+	if fault := agentFault(s.Step, result); fault != "" && d.fleet().anotherCouldTake(s, result.Worker) {
+		return reply{Blame: fault}, nil
+	}
+	for _, program := range result.MissingPrograms {
+		if where := d.findProgram(ctx, s, result.Worker, program); where != "" {
+			return reply{Blame: fmt.Sprintf("a check needs %s, which is on %s and not on this machine", program, where)}, nil
 		}
 	}
-	if fault := machineFault(s.Step, r); isolated && fault != nil && d.anotherCouldTake(r.Step, r.Worker) {
-		return "", cmp.Or(d.giveBack(ctx, r.Step, r.Worker, failure{Reason: fault.Error()}), workflow.ErrNotYours)
+	if ctx.Err() != nil {
+		return r, ctx.Err() // the search for a program may have been cut short
 	}
-	if err := d.submit(ctx, workflow.Finish(r)); err != nil {
-		return "", err
-	}
+	err = d.submit(ctx, workflow.Finish(result))
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for id, other := range d.open {
-		if other.Workspace == s.Workspace && other.to == r.Worker {
-			return id, nil
+		if other.Workspace == s.Workspace && other.to == result.Worker {
+			r.Next = id
 		}
 	}
-	return "", nil
+	return r, err
 }
 
-// machineFault returns an error if a call did no work because of its worker's own agent or account.
-func machineFault(s step.Step, r step.Result) error {
-	if r.Called == nil || r.Called.Fault == nil || r.Tree != s.Input {
-		return nil
+// agentFault says why a call did no work, if the cause may be its worker's own agent or account.
+func agentFault(s step.Step, r step.Result) string {
+	switch c := r.Called; {
+	case c == nil, r.Tree != s.Input, r.Interrupted:
+	case c.Fault != nil && slices.Contains([]step.FaultKind{step.CannotStart, step.Login, step.Billing}, c.Fault.Kind):
+		return fmt.Sprintf("its agent cannot be used (%s): %s", c.Fault.Kind, c.Fault.Message)
+	case s.Kind == step.Agent && s.Model.Provider == config.Command && c.ExitCode != 0 && !c.TimedOut && c.Blocked == "" &&
+		r.Ended.Sub(r.Started) < tooQuickForWork:
+		// The user's own program has no other way to say that it is broken or logged out.
+		return fmt.Sprintf("its agent exited with %d at once, and changed nothing", c.ExitCode)
 	}
-	if f := r.Called.Fault; slices.Contains([]step.FaultKind{step.CannotStart, step.Login, step.Billing}, f.Kind) {
-		return fmt.Errorf("its agent cannot be used (%s): %s", f.Kind, f.Message)
-	}
-	return nil
+	return ""
 }
 
-// anotherCouldTake reports whether a step has a worker left besides w. The last one's fault is recorded
-// like any provider's, which ends the run with that fault's exit code and cure.
-func (d *Dispatcher) anotherCouldTake(id step.ID, w step.Worker) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	s, f := d.open[id], d.fleet()
-	if s == nil || localOnly(d.board, s) {
-		return false
+// findProgram names a machine that has a program which worker w lacks. If none has, the result that
+// missed the program stands, since the task may be to provide it.
+func (d *Dispatcher) findProgram(ctx context.Context, s *openStep, w step.Worker, program string) (where string) {
+	if w != step.Local && onPath(program) {
+		return "the run's machine"
 	}
-	n := f.needs(s)
-	n.Except = append(n.Except, w)
-	return f.anyMeets(n) || (w != step.Local && f.mayBeLocal(s))
-}
-
-// blameMissingProgram returns an error if a program that the result's checks could not find is on the
-// run's machine or on another worker. If nobody has it, the result stands: the task may be to provide it.
-func (d *Dispatcher) blameMissingProgram(ctx context.Context, r step.Result) error {
-	for _, program := range r.MissingPrograms {
-		if r.Worker != step.Local && onPath(program) {
-			return fmt.Errorf("a check needs %s, which is on the run's machine and not on this one; install it on the worker", program)
-		}
-	}
+	d.update(func() { d.askFor(program) })
 	for deadline := time.Now().Add(absentAfter); ; {
-		var others []WorkerStatus
-		d.update(func() {
-			if s := d.open[r.Step]; s != nil && !localOnly(d.board, s) {
-				others = slices.DeleteFunc(d.fleet().workers, func(w WorkerStatus) bool { return w.Name == r.Worker })
-				for _, program := range r.MissingPrograms {
-					d.askFor(program)
-				}
-			}
-		})
-		allAnswered := true
-		for _, w := range others {
-			for _, program := range r.MissingPrograms {
-				has, answered := w.Programs[program]
-				if has {
-					return fmt.Errorf("a check needs %s, which is on worker %s and not on this machine", program, w.Name)
-				}
-				allAnswered = allAnswered && answered
-			}
+		f, allLooked := d.fleet(), true
+		if localOnly(f.board, s) {
+			return ""
 		}
-		if allAnswered || time.Now().After(deadline) || !sleep(ctx, retryAfter/5) {
-			return ctx.Err()
+		for _, other := range f.workers {
+			has, looked := other.Programs[program]
+			if has && other.Name != w {
+				return "worker " + string(other.Name)
+			}
+			allLooked = allLooked && looked
+		}
+		if allLooked || time.Now().After(deadline) || !sleep(ctx, retryAfter/5) {
+			return ""
 		}
 	}
 }
@@ -139,26 +132,28 @@ func onPath(program string) bool {
 	return err == nil
 }
 
-// giveBack offers a step to the other workers. It stops the run at once if there can be none.
-func (d *Dispatcher) giveBack(ctx context.Context, id step.ID, w step.Worker, f failure) error {
+// afterFailure notes that a worker could not do its step, and returns what the engine is to do about it.
+func (d *Dispatcher) afterFailure(req request) workflow.Command {
+	f, failure := d.fleet(), workflow.Failure{Worker: req.Worker, Reason: req.Reason}
 	d.mu.Lock()
-	s := d.open[id]
-	if s == nil || s.Worker != w {
-		d.mu.Unlock()
-		return workflow.ErrNotYours
-	}
-	failed := workflow.Failure{Worker: w, Reason: f.Reason}
-	if !s.failedOn(w) {
-		s.failures = append(s.failures, failed)
-		if f.Called {
-			s.calls++
+	defer d.mu.Unlock()
+	switch s := d.open[req.Step]; {
+	case s == nil || s.Worker != req.Worker: // the engine refuses this
+	case req.Worker == step.Local && (req.Called || localOnly(d.board, s) || len(f.workers) == 0):
+		return workflow.Abort{Step: s.ID, Failures: append(s.failures, failure)}
+	case req.Called:
+		// Another worker would pay for the call again. So this one keeps the step, and is invited to try again.
+		if s.stuck.Worker != req.Worker {
+			s.stuckSince = time.Now()
 		}
+		s.stuck, s.invited = failure, time.Now().Add(heartbeat)
+		if time.Since(s.stuckSince) < s.Patience {
+			return workflow.Claim{Step: s.ID, Worker: s.Worker}
+		}
+		failure.Reason += "\nIt keeps the answer to a paid call. Mend it, or stop it to have the call made again elsewhere"
+		return workflow.Abort{Step: s.ID, Failures: append(s.failures, failure)}
+	default:
+		s.failures = append(s.failures, failure)
 	}
-	var command workflow.Command = workflow.GiveBack{Step: id, Failure: failed}
-	alone := w == step.Local && (localOnly(d.board, s) || len(d.fleet().workers) == 0)
-	if alone || s.calls >= mostCalls {
-		command = workflow.Abort{Step: id, Failures: s.failures}
-	}
-	d.mu.Unlock()
-	return d.submit(ctx, command)
+	return workflow.GiveBack{Step: req.Step, Failure: failure}
 }

@@ -1,8 +1,8 @@
 package queue
 
 import (
-	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -46,9 +46,8 @@ type Dispatcher struct {
 	running sync.WaitGroup
 
 	mu sync.Mutex
-	// presences has one for each server, and store is that of the checkout's own. The first Post sets them.
+	// presences has one for each server. The first Post sets them.
 	presences []*presence[WorkerStatus]
-	store     *presence[WorkerStatus]
 	board     workflow.Board
 	status    runStatus
 	open      map[step.ID]*openStep
@@ -63,10 +62,11 @@ type openStep struct {
 	// freeSince is when the step last became free to claim. invited is when it was last published, or
 	// its claim renewed.
 	freeSince, invited time.Time
-	// failures are from the workers that have given the step back, and calls counts those that had
-	// made its model call.
+	// failures are from the workers that have given the step back.
 	failures []workflow.Failure
-	calls    int
+	// stuck is from a worker that has made the step's model call, and has been failing since stuckSince.
+	stuck      workflow.Failure
+	stuckSince time.Time
 	// waiting is what the step has been waiting for since waitingSince, and said what the user was last told.
 	waiting, said string
 	waitingSince  time.Time
@@ -125,7 +125,7 @@ func (d *Dispatcher) Post(b workflow.Board) {
 			}
 		}
 		if b.Over {
-			d.status.Over = true
+			d.status.Over = append(d.status.Over, d.status.Run)
 			d.announce()
 		}
 	})
@@ -138,22 +138,26 @@ func (d *Dispatcher) Hears() bool {
 
 // join starts all that needs the run's id.
 func (d *Dispatcher) join(b workflow.Board) {
-	d.status = runStatus{Run: b.Run, Version: version, PRD: b.PRD, Replaces: b.Replaces}
+	d.status = runStatus{Run: string(b.Run), Version: version, PRD: b.PRD, WantsOutput: d.watcher.WantsOutput()}
+	if b.Replaces != "" {
+		d.status.Over = []string{string(b.Replaces)}
+	}
 	for _, s := range d.servers {
 		d.presences = append(d.presences, newPresence[WorkerStatus](s, runKeys+string(b.Run), workerKeys))
 	}
-	d.store = d.presences[0]
 	d.announce()
-	startLocalWorker := sync.OnceFunc(func() { d.running.Go(func() { d.workLocally(b.Run) }) })
-	for _, p := range d.presences {
+	for i, p := range d.presences {
 		d.listen(p.server, b.Run)
-		// An earlier invocation may have sent its steps elsewhere.
-		purge := sync.OnceFunc(func() { p.server.purge(d.ctx, allOf(b.Run)) })
+		p.server.turnAwayOldWorkers(b.PRD)
+		begin := sync.OnceFunc(func() {
+			p.server.purge(d.ctx, allOf(b.Run)) // an earlier invocation may have sent its steps elsewhere
+			if i == 0 {
+				d.running.Go(func() { d.workLocally(b.Run) })
+			}
+		})
 		d.running.Go(func() {
 			p.keep(d.ctx, func() {
-				if purge(); p == d.store {
-					startLocalWorker()
-				}
+				begin()
 				d.update(func() {
 					for _, s := range d.open {
 						s.invited = time.Time{}
@@ -167,6 +171,17 @@ func (d *Dispatcher) join(b workflow.Board) {
 			d.update(func() {})
 		}
 	})
+}
+
+// workLocally runs the worker inside the run's process. It pulls only from its own route, and the
+// engine already limits how many steps are open.
+func (d *Dispatcher) workLocally(run workflow.RunID) {
+	own := []route{localRoute(run)}
+	l := loop{
+		server: d.servers[0], client: d, name: step.Local, own: own[0], jobs: math.MaxInt, renewEvery: heartbeat / 5,
+		routes: func() []route { return own }, ended: func(*job) {},
+	}
+	_ = l.run(d.ctx)
 }
 
 func (d *Dispatcher) announce() {
@@ -191,7 +206,7 @@ func (d *Dispatcher) update(change func()) {
 		return
 	}
 	change()
-	f := d.fleet()
+	f := fleetOf(d.board, d.presences)
 	for _, p := range d.board.Steps {
 		if s := d.open[p.ID]; !s.Early {
 			d.place(f, s)
@@ -201,17 +216,9 @@ func (d *Dispatcher) update(change func()) {
 
 // fleet returns what is known of the workers on all servers.
 func (d *Dispatcher) fleet() fleet {
-	f := fleet{board: d.board, loaded: true, settled: true}
-	for _, p := range d.presences {
-		p.read(func(v view[WorkerStatus]) {
-			f.loaded, f.settled = f.loaded && v.loaded, f.settled && v.settled
-			f.unusable = cmp.Or(f.unusable, v.unusable)
-			for _, w := range v.others {
-				f.add(w.status)
-			}
-		})
-	}
-	return f
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return fleetOf(d.board, d.presences)
 }
 
 func (d *Dispatcher) place(f fleet, s *openStep) {
@@ -223,19 +230,17 @@ func (d *Dispatcher) place(f fleet, s *openStep) {
 	}
 	i.Worker = f.choose(s, i.needs)
 	i.Urgent = i.Urgent || s.Worker != "" // its worker may only have a saved answer to hand in
-	to := routeTo(i.Worker)
-	switch i.Worker {
-	case step.Local:
-		to = localRoute(d.board.Run)
-	case "":
-		to = i.route()
+	to := localRoute(d.board.Run)
+	if i.Worker != step.Local {
+		to = routeTo(i.Worker)
 		d.askFor(s.Program())
+	}
+	if i.Worker == "" {
+		to = i.route()
 		if !slices.ContainsFunc(d.status.Pools, func(n needs) bool { return n.route() == to }) {
 			d.status.Pools = append(d.status.Pools, i.needs)
 			d.announce()
 		}
-	default:
-		d.askFor(s.Program())
 	}
 	if to != s.route {
 		d.withdraw(s)

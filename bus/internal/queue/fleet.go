@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +25,18 @@ type fleet struct {
 	unusable        error
 }
 
+func fleetOf(b workflow.Board, presences []*presence[WorkerStatus]) fleet {
+	f := fleet{board: b, loaded: true, settled: true}
+	for _, p := range presences {
+		v := p.look()
+		f.loaded, f.settled, f.unusable = f.loaded && v.loaded, f.settled && v.settled(), cmp.Or(f.unusable, v.unusable)
+		for _, w := range v.others {
+			f.add(w.status)
+		}
+	}
+	return f
+}
+
 func (f *fleet) add(w WorkerStatus) {
 	switch {
 	case w.Version != version:
@@ -44,8 +57,16 @@ func (f fleet) anyMeets(n needs) bool {
 	return slices.ContainsFunc(f.workers, func(w WorkerStatus) bool { return w.meets(n) })
 }
 
-func (f fleet) anyHasRoom(n needs) bool {
-	return slices.ContainsFunc(f.workers, func(w WorkerStatus) bool { return w.meets(n) && (w.hasRoom() || n.Urgent) })
+func (f fleet) anyTakes(n needs) bool {
+	return slices.ContainsFunc(f.workers, func(w WorkerStatus) bool { return w.takes(n) })
+}
+
+// anotherCouldTake reports whether a step has a worker left besides w. If not, a fault of w's agent is
+// recorded like any other, so that the run ends with that fault's exit code and cure.
+func (f fleet) anotherCouldTake(s *openStep, w step.Worker) bool {
+	n := f.needs(s)
+	n.Except = append(n.Except, w)
+	return !localOnly(f.board, s) && (f.anyMeets(n) || (w != step.Local && f.mayBeLocal(s)))
 }
 
 // localOnly reports whether the step is for the run's own process, whatever workers there are.
@@ -80,7 +101,6 @@ func (f fleet) needs(s *openStep) needs {
 // choose returns the one worker to invite, or "" for the pool of all that meet the needs.
 func (f fleet) choose(s *openStep, n needs) step.Worker {
 	last, present := f.find(s.LastWorker)
-	lastMeets := present && last.meets(n)
 	waited := time.Since(s.freeSince)
 	switch {
 	case s.Worker != "":
@@ -89,13 +109,13 @@ func (f fleet) choose(s *openStep, n needs) step.Worker {
 		return step.Local
 	case f.mayBeLocal(s) && (s.to == step.Local || (s.Begun && s.LastWorker == step.Local)):
 		return step.Local
-	case s.Begun && lastMeets:
+	case s.Begun && present && last.meets(n):
 		return s.LastWorker
 	case s.Begun && !present && !f.settled && s.LastWorker != step.Local && !s.failedOn(s.LastWorker):
 		return s.LastWorker // it may be about to reconnect
-	case lastMeets && last.hasRoom() && waited < moment:
+	case present && last.takes(n) && waited < moment:
 		return s.LastWorker // its workspace still has what the last task installed and built
-	case f.mayBeLocal(s) && (waited > 2*moment || (f.loaded && !f.anyHasRoom(n))):
+	case f.mayBeLocal(s) && (waited > 2*moment || (f.loaded && !f.anyTakes(n))):
 		return step.Local
 	}
 	return ""
@@ -112,6 +132,9 @@ func (f fleet) hopeless(s *openStep, n needs) bool {
 func (f fleet) waitingFor(s *openStep, n needs) string {
 	_, present := f.find(s.Worker)
 	switch {
+	case s.Worker != "" && s.Worker == s.stuck.Worker:
+		reason, _, _ := strings.Cut(s.stuck.Reason, "\n")
+		return fmt.Sprintf("worker %s, which has made its call and cannot hand it in (%s)", s.Worker, reason)
 	case s.to == step.Local, present:
 		return ""
 	case f.unusable != nil:

@@ -8,106 +8,94 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// client is a worker's side of one step. Its methods match those of the Dispatcher.
+// client is how a worker reaches runs. For the worker inside a run's process it is the Dispatcher itself.
 type client interface {
-	claim(ctx context.Context) (grant, error)
-	// renew first waits until a renewal is due.
-	renew(ctx context.Context) error
-	// prepare returns the executor, once that has all that the step needs.
-	prepare(ctx context.Context) (step.Executor, error)
-	finish(ctx context.Context, r step.Result) (next step.ID, err error)
-	giveBack(ctx context.Context, f failure) error
+	ask(ctx context.Context, req request) (reply, error)
+	// prepare returns the executor of a claimed step, once that has all that the step needs.
+	prepare(ctx context.Context, s step.Step) (executor, error)
+}
+
+type executor interface {
+	step.Executor
+	step.ArtifactStore
 }
 
 // job is an invitation that a worker has pulled.
 type job struct {
 	Invitation
-	msg jetstream.Msg
+	ack func() error
 	// abandon ends the job without a word to the run.
 	abandon context.CancelCauseFunc
 	// executing is true while the step itself runs.
 	executing atomic.Bool
-	// runAbsentSince is zero while the step's run is present.
-	runAbsentSince time.Time
+	// runSeen is when the step's run was last known to be live.
+	runSeen time.Time
 
-	// These are set when the job ends. header is zero if the claim was refused, and err is why the run
-	// did not take a result.
-	header   step.Header
-	next     step.ID
-	gaveBack bool
-	err      error
+	// These are set when the job ends. failed says that err is the worker's own, and was reported to the run.
+	claimed, failed bool
+	next            step.ID
+	err             error
 }
 
-// do claims the step, executes it, and hands in the result or gives the step back. Cancelling work
+// do claims a job's step, executes it, and hands in the result or reports the failure. Cancelling work
 // interrupts the step, and cancelling ctx also drops its result.
-func (j *job) do(ctx, work context.Context, c client) error {
-	g, err := c.claim(ctx)
-	_ = j.msg.Ack() // also after a failed claim: a run that still wants a worker invites one again
-	if err != nil {
+func (l *loop) do(ctx, work context.Context, j *job) error {
+	grant, err := l.client.ask(ctx, request{Verb: claim, Step: j.Step, Worker: l.name})
+	_ = j.ack() // also after a failed claim: a run that still wants a worker invites one again
+	if j.claimed = err == nil; !j.claimed {
 		return err
 	}
-	j.header = g.Step.Header
 
 	work, cut := context.WithCancel(work)
 	defer cut()
-	if g.Stopping {
+	if grant.Stopping {
 		cut()
 	}
 	renewals, stopRenewing := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for renewals.Err() == nil {
-			if err := c.renew(renewals); errors.Is(err, workflow.ErrNotYours) || errors.Is(err, workflow.ErrStopNow) {
+		for sleep(renewals, l.renewEvery) {
+			r, err := l.client.ask(renewals, request{Verb: renew, Step: j.Step, Worker: l.name})
+			if r.Stopping || errors.Is(err, workflow.ErrNotYours) {
 				cut()
 			}
 		}
 	})
-	err = j.execute(ctx, work, c, g.Step)
+	err = l.execute(ctx, work, j, grant.Step)
 	stopRenewing()
 	renewing.Wait()
-	if err == nil || errors.Is(err, workflow.ErrNotYours) || ctx.Err() != nil {
-		return err
+	if j.failed = err != nil && !errors.Is(err, workflow.ErrNotYours) && ctx.Err() == nil; j.failed {
+		_, called := errors.AsType[step.AfterCallError](err)
+		_, _ = l.client.ask(ctx, request{Verb: fail, Step: j.Step, Worker: l.name, Reason: err.Error(), Called: called})
 	}
-	_, called := errors.AsType[step.AfterCallError](err)
-	_ = c.giveBack(ctx, failure{Reason: err.Error(), Called: called})
-	j.gaveBack = true
 	return err
 }
 
-func (j *job) execute(ctx, work context.Context, c client, s step.Step) error {
-	executor, err := c.prepare(work)
-	if err != nil && work.Err() != nil {
-		_, err = c.finish(ctx, s.NotBegun())
-		return err
-	} else if err != nil {
+func (l *loop) execute(ctx, work context.Context, j *job, s step.Step) error {
+	result := s.NotBegun()
+	e, err := l.client.prepare(work, s)
+	if err == nil {
+		slog.Debug("step started", "step", s.ID, "kind", s.Kind, "task", s.TaskID)
+		j.executing.Store(true)
+		result, err = e.Execute(work, s)
+		j.executing.Store(false)
+		slog.Debug("step ended", "step", s.ID, "error", err)
+	}
+	if err != nil && !errors.Is(err, errFetchCut) {
 		return err
 	}
 
-	slog.Debug("step started", "step", s.ID, "kind", s.Kind, "task", s.TaskID)
-	j.executing.Store(true)
-	result, err := executor.Execute(work, s)
-	j.executing.Store(false)
-	slog.Debug("step ended", "step", s.ID, "error", err)
-	if err != nil {
-		return err
+	result.Step, result.Worker = s.ID, l.name
+	r, err := l.client.ask(ctx, request{Verb: finish, Step: s.ID, Worker: l.name, Input: s.Input, Result: &result, store: e, of: &s})
+	if err == nil || errors.Is(err, workflow.ErrNotYours) {
+		e.Forget(s.ID)
 	}
-
-	switch j.next, err = c.finish(ctx, result); {
-	case err == nil:
-		executor.Forget(s.ID)
-	case errors.Is(err, workflow.ErrNotYours):
-		executor.Forget(s.ID)
-		if fault := machineFault(s, result); fault != nil {
-			return fault // the run has taken the step back because of it
-		}
-	case s.Kind.Paid():
-		return step.AfterCallError{Err: err}
+	if j.next = r.Next; r.Blame != "" {
+		return errors.New(r.Blame)
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,42 +33,29 @@ func List(ctx context.Context, s Server) (Listing, error) {
 	} else if err != nil {
 		return l, err
 	}
-	live, err := l.readPresence(ctx, bucket)
-	if err == nil {
-		err = l.readQueue(ctx, s, live)
-	}
-	if err != nil {
+	if err := l.read(ctx, s, bucket); err != nil {
 		return l, fmt.Errorf("list the workers: %w", err)
 	}
 	return l, nil
 }
 
-// readPresence fills in the workers, and returns the keys of the bucket.
-func (l *Listing) readPresence(ctx context.Context, bucket jetstream.KeyValue) ([]string, error) {
-	watch, err := bucket.WatchAll(ctx, jetstream.IgnoreDeletes())
-	if err != nil {
-		return nil, err
+func (l *Listing) read(ctx context.Context, s Server, bucket jetstream.KeyValue) error {
+	presenceKeys, err := bucket.Keys(ctx) // in order
+	if err != nil && !errors.Is(err, jetstream.ErrNoKeysFound) {
+		return err
 	}
-	defer func() { _ = watch.Stop() }()
-	var keys []string
-	for entry := range watch.Updates() {
-		if entry == nil {
-			break
-		}
+	for _, key := range presenceKeys {
 		var w WorkerStatus
-		if !slices.Contains(keys, entry.Key()) && strings.HasPrefix(entry.Key(), workerKeys) && json.Unmarshal(entry.Value(), &w) == nil {
+		entry, err := bucket.Get(ctx, key)
+		if err != nil && !errors.Is(err, jetstream.ErrKeyNotFound) {
+			return err
+		} else if err == nil && strings.HasPrefix(key, workerKeys) && json.Unmarshal(entry.Value(), &w) == nil {
 			if w.Version != version {
 				w.State = otherVersion
 			}
 			l.Workers = append(l.Workers, w)
 		}
-		keys = append(keys, entry.Key())
 	}
-	slices.SortFunc(l.Workers, func(a, b WorkerStatus) int { return cmp.Compare(a.Name, b.Name) })
-	return keys, ctx.Err()
-}
-
-func (l *Listing) readQueue(ctx context.Context, s Server, presenceKeys []string) error {
 	stream, err := s.js.Stream(ctx, streamName)
 	if err != nil {
 		return err

@@ -22,11 +22,13 @@ const ownBatch = 256
 // Only the goroutine in run touches its fields.
 type loop struct {
 	server Server
+	client client
+	name   step.Worker
 	own    route
+	// renewEvery is how often a claim is renewed, and so how soon the worker learns that a run is stopping.
+	renewEvery time.Duration
 	// jobs is how many tasks the worker may have at once.
 	jobs int
-	// newClient returns the worker's side of one step.
-	newClient func(step.ID) client
 	// routes is called after every change. It returns those to pull from now.
 	routes func() []route
 	// ended is called for each job that has ended.
@@ -100,7 +102,7 @@ func (l *loop) inLoop(ctx context.Context, f func()) {
 func (l *loop) load() int {
 	load := len(l.reserved)
 	for _, j := range l.running {
-		if j.executing.Load() || j.runAbsentSince.IsZero() {
+		if j.executing.Load() || time.Since(j.runSeen) < 2*heartbeat {
 			load++
 		}
 	}
@@ -120,7 +122,7 @@ func (l *loop) pull(ctx context.Context, r route) {
 			consumer, err = l.server.consumer(ctx, r)
 		}
 		if err == nil {
-			err = fetch(ctx, consumer, batch, func(msg jetstream.Msg) { l.inLoop(ctx, func() { l.receive(r, msg) }) })
+			err = pullOnce(ctx, consumer, batch, func(msg jetstream.Msg) { l.inLoop(ctx, func() { l.receive(r, msg) }) })
 		}
 		if err != nil && sleep(ctx, retryAfter) {
 			slog.Debug("cannot pull steps", "route", r, "error", err)
@@ -130,7 +132,7 @@ func (l *loop) pull(ctx context.Context, r route) {
 	})
 }
 
-func fetch(ctx context.Context, consumer jetstream.Consumer, batch int, deliver func(jetstream.Msg)) error {
+func pullOnce(ctx context.Context, consumer jetstream.Consumer, batch int, deliver func(jetstream.Msg)) error {
 	ctx, cancel := context.WithTimeout(ctx, pullFor)
 	defer cancel()
 	pulled, err := consumer.Fetch(batch, jetstream.FetchContext(ctx))
@@ -144,7 +146,7 @@ func fetch(ctx context.Context, consumer jetstream.Consumer, batch int, deliver 
 }
 
 func (l *loop) receive(r route, msg jetstream.Msg) {
-	j := &job{msg: msg}
+	j := &job{ack: msg.Ack}
 	switch err := json.Unmarshal(msg.Data(), &j.Invitation); {
 	case err != nil, msg.Subject() != r.subject(j.Step), l.running[j.Step] != nil:
 		_ = msg.Ack()
@@ -175,14 +177,13 @@ func (l *loop) startWaiting(ctx, work context.Context) {
 
 func (l *loop) start(ctx, work context.Context, j *job) {
 	jobCtx, abandon := context.WithCancelCause(ctx)
-	j.abandon, l.running[j.Step] = abandon, j
-	c := l.newClient(j.Step)
+	j.abandon, j.runSeen, l.running[j.Step] = abandon, time.Now(), j
 	l.tasks.Go(func() {
 		defer abandon(nil)
 		jobWork, cut := context.WithCancel(jobCtx)
 		defer cut()
 		defer context.AfterFunc(work, cut)()
-		if j.err = j.do(jobCtx, jobWork, c); errors.Is(j.err, ErrNoAnswer) && jobCtx.Err() != nil {
+		if j.err = l.do(jobCtx, jobWork, j); errors.Is(j.err, ErrNoAnswer) && jobCtx.Err() != nil {
 			j.err = context.Cause(jobCtx)
 		}
 		l.inLoop(ctx, func() {

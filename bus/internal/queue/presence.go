@@ -12,7 +12,6 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -31,7 +30,7 @@ type WorkerStatus struct {
 	// Load is how many tasks the worker has, and Jobs how many it may have.
 	Load int `json:"load"`
 	Jobs int `json:"jobs"`
-	// LastError is the first line of the reason for which it last gave a step back.
+	// LastError is the first line of the reason for which it last failed at a step.
 	LastError   string    `json:"last_error,omitempty"`
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
 	// PRD, if set, is the only PRD that it takes steps from.
@@ -58,20 +57,24 @@ func (w WorkerStatus) meets(n needs) bool {
 	return w.State != draining && (has || !looked) && !lacksLabel && !slices.Contains(n.Except, w.Name)
 }
 
-func (w WorkerStatus) hasRoom() bool { return w.State == ready && w.Load < w.Jobs }
+// takes reports whether the worker would start such a step now.
+func (w WorkerStatus) takes(n needs) bool {
+	return w.meets(n) && w.State == ready && (w.Load < w.Jobs || n.Urgent)
+}
 
 // runStatus is what a run says of itself.
 type runStatus struct {
-	Run     workflow.RunID `json:"run"`
-	Version string         `json:"version"`
-	PRD     string         `json:"prd"`
+	Run     string `json:"run"`
+	Version string `json:"version"`
+	PRD     string `json:"prd"`
+	// WantsOutput asks workers to send the agent's raw output.
+	WantsOutput bool `json:"wants_output,omitempty"`
 	// Pools are those that the run has published to.
 	Pools []needs `json:"pools,omitempty"`
 	// Programs are those that workers should look for.
 	Programs []string `json:"programs,omitempty"`
-	// Over says that the run has finished, and Replaces names the run that a reset ended for this one.
-	Over     bool           `json:"over,omitempty"`
-	Replaces workflow.RunID `json:"replaces,omitempty"`
+	// Over has the run that a reset ended for this one, and this one once it has finished.
+	Over []string `json:"over,omitempty"`
 }
 
 // presence keeps one key of the bucket written, and follows the keys of the other side: a run follows
@@ -84,24 +87,28 @@ type presence[Other any] struct {
 	// changed is signalled when there is news, and written when there is a new value to write.
 	changed, written chan struct{}
 
-	mu       sync.Mutex
-	value    []byte
+	// revision is that of the last write.
 	revision uint64
-	view     view[Other]
+
+	mu    sync.Mutex
+	value []byte
+	view  view[Other]
 }
 
 // view is what a presence knows.
 type view[Other any] struct {
 	others map[string]seen[Other]
-	// loaded says that the bucket has been read. settled says that it has also been followed for long
-	// enough that a missing key means an absent owner, and not one that is still reconnecting.
-	loaded, settled bool
+	// loaded says that the bucket has been read, and followed for how long it has been heard without a break.
+	loaded   bool
+	followed time.Duration
 	// unusable is why the queue could not be found or made at the last try.
 	unusable error
-	// holds says that this process has its key, and refusedSince is when another began to keep it out.
-	holds        bool
-	refusedSince time.Time
+	// holds says that this process has its key.
+	holds bool
 }
+
+// settled reports whether a missing key means an absent owner, and not one that is still reconnecting.
+func (v view[Other]) settled() bool { return v.followed > absentAfter/2 }
 
 type seen[Other any] struct {
 	status Other
@@ -126,11 +133,11 @@ func (p *presence[Other]) set(status any) {
 	}
 }
 
-// read calls use with the present view, which it must not keep.
-func (p *presence[Other]) read(use func(view[Other])) {
+// look returns the present view.
+func (p *presence[Other]) look() view[Other] {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	use(p.view)
+	return p.view
 }
 
 // keep works until ctx ends. It calls prepared each time that it has found the queue on the server,
@@ -139,7 +146,7 @@ func (p *presence[Other]) keep(ctx context.Context, prepared func()) {
 	for {
 		bucket, err := p.server.Prepare(ctx)
 		p.mu.Lock()
-		p.view.settled, p.view.unusable = false, err
+		p.view.followed, p.view.unusable = 0, err
 		p.mu.Unlock()
 		if err == nil {
 			prepared()
@@ -198,12 +205,13 @@ func (p *presence[Other]) note(entry jetstream.KeyValueEntry, began time.Time) {
 	defer p.mu.Unlock()
 	defer signal(p.changed)
 	var other Other
+	p.view.others = maps.Clone(p.view.others) // views that were handed out must not change
 	switch {
 	case entry == nil:
 		p.view.loaded = true
 	case entry.Key() == p.key:
 		// A watch does not report expiry. Judge it only now, when the server is known to be heard.
-		if p.view.settled = time.Since(began) > absentAfter/2; p.view.settled {
+		if p.view.followed = time.Since(began); p.view.settled() {
 			maps.DeleteFunc(p.view.others, func(_ string, s seen[Other]) bool { return time.Since(s.at) > absentAfter })
 		}
 	case entry.Operation() != jetstream.KeyValuePut:
@@ -213,30 +221,21 @@ func (p *presence[Other]) note(entry jetstream.KeyValueEntry, began time.Time) {
 	}
 }
 
-func (p *presence[Other]) write(ctx context.Context, bucket jetstream.KeyValue) error {
+func (p *presence[Other]) write(ctx context.Context, bucket jetstream.KeyValue) (err error) {
 	p.mu.Lock()
-	value, revision := p.value, p.revision
+	value := p.value
 	p.mu.Unlock()
 	if !p.exclusive {
-		_, err := bucket.Put(ctx, p.key, value)
-		return err
+		_, err = bucket.Put(ctx, p.key, value)
+	} else if p.revision, err = bucket.Update(ctx, p.key, value, p.revision); err != nil {
+		p.revision, err = bucket.Create(ctx, p.key, value)
 	}
-	revision, err := bucket.Update(ctx, p.key, value, revision)
-	if err != nil {
-		revision, err = bucket.Create(ctx, p.key, value)
-	}
-	refused := errors.Is(err, jetstream.ErrKeyExists)
-	if err != nil && !refused {
+	if err != nil && !errors.Is(err, jetstream.ErrKeyExists) {
 		return err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !refused {
-		p.view.refusedSince = time.Time{}
-	} else if p.view.refusedSince.IsZero() {
-		p.view.refusedSince = time.Now()
-	}
-	p.revision, p.view.holds = revision, !refused
+	p.view.holds = err == nil
 	signal(p.changed)
 	return nil
 }

@@ -13,45 +13,54 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// request is the first line of a call to a run. One of the fields after Worker is set.
+type verb string
+
+const (
+	claim  verb = "claim"
+	renew  verb = "renew"
+	fetch  verb = "fetch"
+	finish verb = "finish"
+	fail   verb = "fail"
+	review verb = "review"
+)
+
+// request is the first line of a call to a run.
 type request struct {
-	Step   step.ID     `json:"step,omitempty"`
-	Worker step.Worker `json:"worker,omitempty"`
+	Verb    verb        `json:"verb"`
+	Version string      `json:"version"`
+	Step    step.ID     `json:"step,omitempty"`
+	Worker  step.Worker `json:"worker,omitempty"`
+	// PRD, if set, is the only one that the worker takes steps from.
+	PRD string `json:"prd,omitempty"`
+	// Artifacts are what to fetch. The reply is their archive.
+	Artifacts step.Artifacts `json:"artifacts,omitzero"`
+	// Result is what came of the tree Input. The request is followed by the archive of what the result names.
+	Result *step.Result `json:"result,omitempty"`
+	Input  step.Tree    `json:"input,omitempty"`
+	// Reason is why the worker failed, and Called says that it had made the step's model call by then.
+	Reason string          `json:"reason,omitempty"`
+	Called bool            `json:"called,omitempty"`
+	Review workflow.Review `json:"review,omitzero"`
 
-	// Claim is the worker's version. The reply is a grant.
-	Claim string `json:"claim,omitempty"`
-	Renew bool   `json:"renew,omitempty"`
-	// Fetch asks for trees and ignore rules. The reply is their archive.
-	Fetch *step.Artifacts `json:"fetch,omitempty"`
-	// Finish is followed by the archive of what the result names. The reply is what Dispatcher.finish returns.
-	Finish   *handIn          `json:"finish,omitempty"`
-	GiveBack *failure         `json:"give_back,omitempty"`
-	Review   *workflow.Review `json:"review,omitempty"`
+	// store is where the worker keeps the archive's content, and of is the step that Result is of.
+	store step.ArtifactStore
+	of    *step.Step
 }
 
-// grant is a step that has been claimed.
-type grant struct {
-	Step step.Step `json:"step"`
-	// Stopping says to start nothing, and to hand in only an answer that was saved before a crash.
+// reply answers any request but a fetch.
+type reply struct {
+	// Step is the step that was claimed.
+	Step step.Step `json:"step,omitzero"`
+	// Stopping says to start nothing, and to hand in what there is.
 	Stopping bool `json:"stopping,omitempty"`
-	// Raw asks the worker to send the agent's raw output.
-	Raw bool `json:"raw,omitempty"`
-}
-
-type handIn struct {
-	// Input is the tree that the step started from.
-	Input  step.Tree   `json:"input"`
-	Result step.Result `json:"result"`
-}
-
-// failure is why a worker could not do a step.
-type failure struct {
-	Reason string `json:"reason"`
-	// Called says that the step's model call had been made.
-	Called bool `json:"called,omitempty"`
+	// Next is the task's next step, if that is for the same worker, so that the worker can keep room for it.
+	Next step.ID `json:"next,omitempty"`
+	// Blame says that a result was not recorded because the fault is its worker's, which is to give the step back.
+	Blame string `json:"blame,omitempty"`
 }
 
 // progress is a message from a worker that needs no reply. One of the fields after Worker is set.
@@ -93,85 +102,60 @@ func (d *Dispatcher) listen(s Server, run workflow.RunID) {
 func (d *Dispatcher) answer(from Server, in *bufio.Reader, out io.Writer) error {
 	var req request
 	line, err := in.ReadBytes('\n')
-	if err == nil {
-		err = json.Unmarshal(line, &req)
-	}
 	if err != nil {
 		return err
 	}
-	sameMachine := from.conn == d.store.server.conn
-	if req.Review != nil && sameMachine {
-		return d.submit(d.ctx, *req.Review)
+	sameMachine := from.conn == d.servers[0].conn
+	if json.Unmarshal(line, &req) != nil || req.Version != version {
+		return errors.New("the run uses another version of Tenaz; give the run and its workers the same one")
+	} else if req.Verb == review && sameMachine {
+		return d.submit(d.ctx, req.Review)
 	}
-	s, ok := d.isolated(req.Step)
+	// Other processes may touch only steps that need nothing but a workspace.
+	s, open := d.lookUp(req.Step)
 	switch {
-	case !ok || req.Worker == "" || req.Worker == step.Local:
+	case !open, s.Placement != step.Isolated, req.Worker == "", req.Worker == step.Local:
 		return workflow.ErrNotYours
-	case req.Claim == version:
-		g, err := d.claimRemotely(s, req.Worker, sameMachine)
-		if err != nil {
+	case req.Verb == fetch:
+		return d.checkout.Pack(d.ctx, io.MultiWriter(out, d.meter(s.TaskID, "sent to", req.Worker)), req.Artifacts)
+	case req.Verb == finish:
+		if err := d.receive(s.Step, req, io.TeeReader(in, d.meter(s.TaskID, "received from", req.Worker))); err != nil {
 			return err
 		}
-		return json.NewEncoder(out).Encode(g)
-	case req.Renew:
-		return d.renew(d.ctx, s.ID, req.Worker)
-	case req.Fetch != nil:
-		return d.checkout.Pack(d.ctx, io.MultiWriter(out, d.meter(s, "sent to", req.Worker)), *req.Fetch)
-	case req.Finish != nil:
-		next, err := d.finishRemotely(s.Step, req, io.TeeReader(in, d.meter(s, "received from", req.Worker)))
+	}
+	r, err := d.ask(d.ctx, req)
+	if err != nil {
+		return err
+	}
+	if req.Verb == claim {
+		origin, err := d.checkout.Describe(d.ctx, r.Step)
 		if err != nil {
-			return err
+			return d.abort(s.ID, err)
 		}
-		return json.NewEncoder(out).Encode(next)
-	case req.GiveBack != nil:
-		return d.giveBack(d.ctx, s.ID, req.Worker, *req.GiveBack)
+		if r.Step.Origin = &origin; !sameMachine {
+			origin.Root, origin.GitDir = "", ""
+		}
 	}
-	return errOtherVersion
+	return json.NewEncoder(out).Encode(r)
 }
 
-var errOtherVersion = errors.New("the run uses another version of Tenaz; give the run and its workers the same one")
-
-func (d *Dispatcher) claimRemotely(s workflow.Posting, w step.Worker, sameMachine bool) (grant, error) {
-	g, err := d.claim(d.ctx, s.ID, w)
-	if err != nil {
-		return g, err
-	}
-	origin, err := d.checkout.Describe(d.ctx, g.Step)
-	if err != nil {
-		return g, d.abort(s.ID, err)
-	}
-	if !sameMachine {
-		origin.Root, origin.GitDir = "", ""
-	}
-	g.Step.Origin, g.Raw = &origin, d.watcher.WantsOutput()
-	return g, nil
-}
-
-// finishRemotely stores the trees and blobs that a result names before it records the result, so that
-// the history never refers to missing data.
-func (d *Dispatcher) finishRemotely(s step.Step, req request, archive io.Reader) (step.ID, error) {
-	r := req.Finish.Result
+// receive stores the trees and blobs that a result names, so that the history never refers to missing data.
+func (d *Dispatcher) receive(s step.Step, req request, archive io.Reader) error {
+	r := req.Result
 	switch {
-	case r.Step != s.ID || r.Worker != req.Worker || r.Tree == "":
-		return "", errors.New("its result was refused: it is not whole")
-	case req.Finish.Input != s.Input:
-		return "", workflow.ErrNotYours
+	case r == nil || r.Step != s.ID || r.Worker != req.Worker || r.Tree == "":
+		return errors.New("its result was refused: it is not whole")
+	case req.Input != s.Input:
+		return workflow.ErrNotYours
 	}
-	var refusal error
-	if artifacts := r.Artifacts(s); !artifacts.Empty() {
-		refusal = d.checkout.Unpack(d.ctx, archive, artifacts)
+	refusal := d.checkout.Unpack(d.ctx, archive, r.Artifacts(s))
+	if _, err := io.Copy(io.Discard, archive); err != nil || refusal == nil {
+		return err
+	} else if s.Kind.Paid() {
+		// The fault may be this machine's, and sending the result again would not mend it.
+		return d.abort(s.ID, fmt.Errorf("the result from worker %s was refused, and is kept there: %w", r.Worker, refusal))
 	}
-	if _, err := io.Copy(io.Discard, archive); err != nil {
-		return "", err
-	}
-	switch {
-	case refusal != nil && s.Kind.Paid():
-		// The fault may be this machine's, so another worker must not make the call again.
-		return "", d.abort(s.ID, fmt.Errorf("the result from worker %s was refused, and is kept there: %w", r.Worker, refusal))
-	case refusal != nil:
-		return "", fmt.Errorf("its result was refused: %w", refusal)
-	}
-	return d.finish(d.ctx, r)
+	return fmt.Errorf("its result was refused: %w", refusal)
 }
 
 // abort stops the run for a failure on its own side. The step's worker keeps its claim for a resume.
@@ -180,23 +164,13 @@ func (d *Dispatcher) abort(id step.ID, cause error) error {
 	return ErrNoAnswer
 }
 
-// isolated returns an open step that needs only a workspace. Other processes may touch no other kind.
-func (d *Dispatcher) isolated(id step.ID) (workflow.Posting, bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if s := d.open[id]; s != nil && s.Placement == step.Isolated {
-		return *s.Posting, true
-	}
-	return workflow.Posting{}, false
-}
-
 func (d *Dispatcher) showProgress(data []byte) {
 	var p progress
 	if json.Unmarshal(data, &p) != nil {
 		return
 	}
-	switch s, ok := d.isolated(p.Step); {
-	case !ok || s.Worker != p.Worker:
+	switch s, open := d.lookUp(p.Step); {
+	case !open, s.Placement != step.Isolated, s.Worker != p.Worker:
 	case p.Action != nil:
 		d.watcher.Acted(s.Header, *p.Action)
 	case p.Check != nil:
@@ -208,51 +182,56 @@ func (d *Dispatcher) showProgress(data []byte) {
 	}
 }
 
-// meter counts what is written to it, and reports the total every few seconds.
-type meter struct {
-	bytes    int
-	reported time.Time
-	report   func(bytes int)
-}
+// meter is a writer that only counts.
+type meter func(bytes int)
 
-func (d *Dispatcher) meter(s workflow.Posting, direction string, w step.Worker) *meter {
-	return &meter{reported: time.Now(), report: func(bytes int) {
-		d.watcher.Transferring(s.TaskID, fmt.Sprintf("%.1f MB %s worker %s so far", float64(bytes)/1e6, direction, w))
-	}}
-}
-
-func (m *meter) Write(p []byte) (int, error) {
-	if m.bytes += len(p); time.Since(m.reported) > absentAfter {
-		m.reported = time.Now()
-		m.report(m.bytes)
-	}
+func (m meter) Write(p []byte) (int, error) {
+	m(len(p))
 	return len(p), nil
+}
+
+// meter returns a writer that tells the user every few seconds how much has been written to it.
+func (d *Dispatcher) meter(task plan.TaskID, direction string, w step.Worker) meter {
+	total, told := 0, time.Now()
+	return func(bytes int) {
+		if total += bytes; time.Since(told) > absentAfter {
+			told = time.Now()
+			d.watcher.Transferring(task, fmt.Sprintf("%.1f MB %s worker %s so far", float64(total)/1e6, direction, w))
+		}
+	}
 }
 
 // Review sends a person's review to a live run on the store's server. If the run refuses it, the error
 // is a *workflow.UsageError.
-func Review(ctx context.Context, s Server, run workflow.RunID, review workflow.Review) error {
+func Review(ctx context.Context, s Server, run workflow.RunID, r workflow.Review) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	err := s.call(ctx, string(run), false).ask(request{Review: &review}, nil)
+	_, err := s.call(ctx, string(run), false).ask(request{Verb: review, Review: r})
 	if err != nil && !slices.Contains(knownErrors, err) {
 		return &workflow.UsageError{Message: err.Error()}
 	}
 	return err
 }
 
-// ask sends a request that has no archive, and decodes the reply unless that is nil.
-func (c *call) ask(req request, reply any) error {
-	if err := json.NewEncoder(c).Encode(req); err != nil {
-		return err
+// ask sends a request with its archive, and takes in the reply.
+func (c *call) ask(req request) (r reply, err error) {
+	req.Version = version
+	switch err = json.NewEncoder(c).Encode(req); {
+	case err != nil:
+	case req.Verb == finish:
+		err = req.store.Pack(c.ctx, c, req.Result.Artifacts(*req.of))
+	case req.Verb == fetch:
+		err = req.store.Unpack(c.ctx, c, req.Artifacts)
 	}
-	return c.readReply(reply)
-}
-
-func (c *call) readReply(reply any) error {
-	data, err := io.ReadAll(c)
-	if err != nil || reply == nil {
-		return err
+	if err == nil {
+		var rest []byte
+		if rest, err = io.ReadAll(c); req.Verb != fetch && len(rest) > 0 {
+			err = json.Unmarshal(rest, &r)
+		}
 	}
-	return json.Unmarshal(data, reply)
+	// Whatever read or wrote the call may have hidden its failure behind an error of its own.
+	if c.err != nil && !errors.Is(c.err, io.EOF) {
+		return r, c.err
+	}
+	return r, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -12,7 +13,7 @@ import (
 )
 
 const (
-	// A worker that has given a step back takes no new task for a while, which doubles until a step succeeds.
+	// A worker that has failed at a step takes no new task for a while, which doubles until a step succeeds.
 	firstRest   = 5 * time.Second
 	longestRest = 2 * time.Minute
 	// forgetAfter is how long a worker tries to hand a result to an absent run. A paid call's answer
@@ -34,7 +35,11 @@ type Worker struct {
 	Jobs int
 	// PRD, if set, is the path of the only PRD that the worker takes steps from.
 	PRD string
-	Dir step.WorkerDir
+	Dir interface {
+		step.WorkerDir
+		// HasCall reports whether the step's model call was begun here, by this process or an earlier one.
+		HasCall(id step.ID) bool
+	}
 	// Began is called for each step that the worker has claimed, and Warn for anything that goes wrong.
 	Began func(step.Header)
 	Warn  func(error)
@@ -48,8 +53,6 @@ type remoteWorker struct {
 	Worker
 	server   Server
 	presence *presence[runStatus]
-	// wantsOutput maps the id of each running step to its grant's Raw.
-	wantsOutput sync.Map
 
 	// The rest belongs to the loop's goroutine.
 	loop   loop
@@ -74,9 +77,8 @@ func Work(ctx context.Context, s Server, worker Worker) error {
 		},
 	}
 	w.loop = loop{
-		server: s, own: routeTo(w.Name), jobs: w.Jobs, drain: w.Drain, cut: w.Cut, wake: w.presence.changed,
-		newClient: func(id step.ID) client { return &remoteClient{remoteWorker: w, id: id} },
-		routes:    w.routes, ended: w.ended,
+		server: s, client: w, name: w.Name, own: routeTo(w.Name), jobs: w.Jobs, renewEvery: heartbeat,
+		drain: w.Drain, cut: w.Cut, wake: w.presence.changed, routes: w.routes, ended: w.ended,
 	}
 	w.presence.exclusive = true
 	w.presence.set(w.status)
@@ -91,24 +93,23 @@ func Work(ctx context.Context, s Server, worker Worker) error {
 	return err
 }
 
-// serves reports whether the worker takes steps from a run.
-func (w *remoteWorker) serves(run string) (ok bool) {
-	w.presence.read(func(v view[runStatus]) { ok = w.PRD == "" || v.others[runKeys+run].status.PRD == w.PRD })
-	return ok
-}
-
 // routes brings the worker up to date with the runs, and returns the routes to pull from.
 func (w *remoteWorker) routes() []route {
-	runs, holdsName := w.presentRuns()
+	v := w.presence.look()
+	runs := w.liveRuns(v)
 	w.letGo(runs)
 	w.updateStatus(runs)
-	if !holdsName || w.loop.draining {
+	// The key of this worker's own last process expires sooner than this.
+	if !v.holds && v.followed > absentAfter+2*heartbeat {
+		w.warnOnce(errNameTaken)
+	}
+	if !v.holds || w.loop.draining {
 		return nil
 	}
 	routes := []route{w.loop.own}
 	for _, r := range runs {
 		for _, pool := range r.Pools {
-			if w.status.meets(pool) && (w.status.hasRoom() || (pool.Urgent && w.status.State == ready)) {
+			if w.status.takes(pool) {
 				routes = append(routes, pool.route())
 			}
 		}
@@ -116,37 +117,28 @@ func (w *remoteWorker) routes() []route {
 	return routes
 }
 
-// presentRuns returns the live runs that this worker can serve, and notes those that are over.
-func (w *remoteWorker) presentRuns() (runs map[string]runStatus, holdsName bool) {
-	runs = map[string]runStatus{}
-	noteOver := func(run string) {
-		if _, known := w.cleared[run]; !known && run != "" {
-			w.cleared[run] = false
-		}
-	}
-	w.presence.read(func(v view[runStatus]) {
-		holdsName = v.holds
-		// The key of this worker's own last process expires sooner than this.
-		if !v.refusedSince.IsZero() && time.Since(v.refusedSince) > absentAfter+2*heartbeat {
-			w.warnOnce(errNameTaken)
-		}
-		for _, other := range v.others {
-			switch r := other.status; {
-			case time.Since(other.at) > absentAfter, w.PRD != "" && r.PRD != w.PRD:
-			case r.Version != version:
-				w.warnOnce(fmt.Errorf("run %s uses another version of Tenaz (protocol %s, not %s), so this worker cannot help it; give both the same one",
-					r.Run, r.Version, version))
-			case r.Over:
-				noteOver(string(r.Run))
-				noteOver(string(r.Replaces))
-			default:
-				runs[string(r.Run)] = r
-				delete(w.cleared, string(r.Run))
-				noteOver(string(r.Replaces))
+// liveRuns returns the runs that this worker can serve, and notes those that are over.
+func (w *remoteWorker) liveRuns(v view[runStatus]) map[string]runStatus {
+	runs := map[string]runStatus{}
+	for _, other := range v.others {
+		switch r := other.status; {
+		case time.Since(other.at) > absentAfter, w.PRD != "" && r.PRD != w.PRD:
+		case r.Version != version:
+			w.warnOnce(fmt.Errorf("run %s uses another version of Tenaz (protocol %s, not %s), so this worker cannot help it; give both the same one",
+				r.Run, r.Version, version))
+		default:
+			for _, run := range r.Over {
+				if !w.cleared[run] {
+					w.cleared[run] = false
+				}
+			}
+			if !slices.Contains(r.Over, r.Run) {
+				runs[r.Run] = r
+				delete(w.cleared, r.Run)
 			}
 		}
-	})
-	return runs, holdsName
+	}
+	return runs
 }
 
 func (w *remoteWorker) warnOnce(err error) {
@@ -165,16 +157,13 @@ func (w *remoteWorker) letGo(runs map[string]runStatus) {
 	busy := map[string]bool{}
 	for id, j := range w.loop.running {
 		busy[id.Run()] = true
-		_, present := runs[id.Run()]
-		_, over := w.cleared[id.Run()]
-		switch {
-		case present:
-			j.runAbsentSince = time.Time{}
+		_, live := runs[id.Run()]
+		switch _, over := w.cleared[id.Run()]; {
+		case live:
+			j.runSeen = time.Now()
 		case over:
 			j.abandon(errRunOver)
-		case j.runAbsentSince.IsZero():
-			j.runAbsentSince = time.Now()
-		case time.Since(j.runAbsentSince) > patience && !j.executing.Load():
+		case time.Since(j.runSeen) > patience && !j.executing.Load():
 			j.abandon(errRunAbsent)
 		}
 	}
@@ -209,17 +198,16 @@ func (w *remoteWorker) updateStatus(runs map[string]runStatus) {
 }
 
 func (w *remoteWorker) ended(j *job) {
-	w.wantsOutput.Delete(j.Step)
 	switch {
-	case j.header.ID == "", errors.Is(j.err, errRunOver):
+	case !j.claimed, errors.Is(j.err, errRunOver):
 	case j.err == nil:
 		w.rest = 0
-	case j.gaveBack:
+	case j.failed:
 		w.rest = min(max(2*w.rest, firstRest), longestRest)
 		w.restUntil = time.Now().Add(w.rest)
 		w.status.LastError, _, _ = strings.Cut(j.err.Error(), "\n")
 		w.status.LastErrorAt = time.Now().UTC()
-		w.Warn(fmt.Errorf("gave step %s back, and takes no new task for %s: %w", j.Step, w.rest, j.err))
+		w.Warn(fmt.Errorf("could not do step %s, and takes no new task for %s: %w", j.Step, w.rest, j.err))
 	default:
 		w.Warn(fmt.Errorf("step %s: %w", j.Step, j.err))
 	}
