@@ -13,8 +13,14 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// keptActions is how many of an agent's actions are kept for a diagnosis.
-const keptActions = 60
+const (
+	// keptActions is how many of an agent's actions are kept for a diagnosis.
+	keptActions = 60
+	// keptPaths and keptEnding bound what later prompts are told of a task: the files that it changed,
+	// and the bytes at the end of its agent's reply.
+	keptPaths  = 30
+	keptEnding = 1500
+)
 
 // agent has the agent work on the task. Nothing that the agent says can pass or fail it.
 func agent(ctx context.Context, j job) (step.Result, error) {
@@ -30,12 +36,17 @@ func agent(ctx context.Context, j job) (step.Result, error) {
 	}
 	reply := secret.Mask(outcome.Reply)
 	c.Summary, c.Blocked = summary(reply), prompt.Blocked(reply)
+	c.Ending = ending(reply)
 	c.Outside = outcome.Outside
 	c.Actions = outcome.Actions[max(0, len(outcome.Actions)-keptActions):]
 	if noted, err := os.ReadFile(lessonsFile(j)); err == nil {
 		c.Lessons = strings.Split(string(noted), "\x00")
 	}
-	result.Tree, err = j.snapshot()
+	if result.Tree, err = j.snapshot(); err != nil {
+		return result, err
+	}
+	changed, err := j.changed(j.Base.Tree, result.Tree)
+	result.Changed = changed[:min(len(changed), keptPaths)]
 	return result, err
 }
 
@@ -99,4 +110,11 @@ func summary(reply string) string {
 		return string(words[:most]) + "…"
 	}
 	return string(words)
+}
+
+func ending(reply string) string {
+	if reply = strings.TrimSpace(reply); len(reply) > keptEnding {
+		return "…" + strings.ToValidUTF8(reply[len(reply)-keptEnding:], "")
+	}
+	return reply
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// consult asks the reasoner a question, and returns its reply with the result. Only the command
+// consult asks the reasoner or the reviewer a question, and returns its reply with the result. Only the command
 // provider runs in the work tree, and any edit that it makes there is reverted.
 func consult(ctx context.Context, j job, prompt func() (string, error)) (step.Result, string, error) {
 	began := time.Now()

@@ -52,6 +52,7 @@ var activities = map[step.Kind]func(context.Context, job) (step.Result, error){
 	step.Verify:    verify,
 	step.Coverage:  coverage,
 	step.Guard:     runGuards,
+	step.Review:    review,
 	step.Diagnose:  diagnose,
 	step.Learn:     learn,
 	step.Apply:     apply,

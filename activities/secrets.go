@@ -99,6 +99,7 @@ func maskResult(r *step.Result) {
 	}
 	if r.Reasoned != nil {
 		mask(&r.Reasoned.Discarded)
+		maskFindings(r.Reasoned.Objections)
 	}
 	if c := r.Completed; c != nil {
 		for i := range c.Unmet {

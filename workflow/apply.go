@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -72,6 +73,8 @@ func Apply(s *State, e Event) error {
 		if e.Proposed.Refused == "" {
 			s.heals = append(s.heals, e.Proposed.Heal)
 		}
+	case e.Unavailable != nil:
+		s.noteUnavailable(t, *e.Unavailable)
 	case e.Stopping != nil:
 		s.stopping = e.Stopping
 	case e.Ended != nil:
@@ -97,6 +100,7 @@ func (s *State) applyToTask(t *task, e Event) {
 		t.judged(*e.Judged)
 	case e.Stalled != nil:
 		t.stall = &stall{attempt: t.attempts, feedback: t.feedback}
+		t.stalls++
 	case e.Settled != nil:
 		s.settle(t, *e.Settled)
 	case e.FindingRaised != nil:
@@ -125,6 +129,7 @@ func (s *State) start(e Started, at time.Time) {
 		lastWorker:    map[int]step.Worker{},
 		labelRechecks: map[string]recheckResult{},
 		red:           map[HintOnTree]bool{},
+		unavailable:   map[config.Provider]time.Time{},
 	}
 	s.setPlan(e.Plan)
 	s.inherit(e.Inherited, at)
@@ -231,6 +236,7 @@ func (s *State) callScheduled(t *task, h step.Header) {
 		t.call.session = step.Session{}
 	}
 	t.phase = calling
+	t.codeReview.sentBack = t.codeReview.sentBack || t.codeReview.objects()
 	t.call.model, t.call.wait = h.Model, nil
 	if t.landing == conflicted {
 		t.landing = notLanding

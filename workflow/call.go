@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -26,6 +25,14 @@ func (s *State) attempt(t *task) []Event {
 		return s.stop(IterationCap, nil)
 	}
 	return s.scheduleCall(step.Agent, t)
+}
+
+// followUp has the agent carry on with the attempt in hand, which spends none, or else opens one.
+func (s *State) followUp(t *task) []Event {
+	if t.inAttempt {
+		return s.scheduleCall(step.Agent, t)
+	}
+	return s.attempt(t)
 }
 
 // scheduleCall schedules a model call, if the run goes on and can afford one.
@@ -60,15 +67,18 @@ func (s *State) callAgain(t *task, now time.Time) []Event {
 		message := fmt.Sprintf("the call of %s was cut off %d times in a row on its worker", t.ID, t.call.cutOffs)
 		return s.stop(Paused, &step.Fault{Kind: step.WorkerLost, Message: message})
 	}
+	if events := s.fallBack(t, now); events != nil {
+		return events
+	}
 	if f := t.call.fault; f != nil {
 		switch f.Kind {
 		case step.UsageLimit:
-			return wait(t, now)
+			return wait(t, retryAt(t, now))
 		case step.Transient:
 			if t.call.faults%(maxTransientFaults+1) == 0 {
 				return s.stop(Paused, f)
 			}
-			return wait(t, now)
+			return wait(t, retryAt(t, now))
 		case step.ModelRefused:
 			return s.stop(ModelRefused, f)
 		case step.CannotStart:
@@ -78,7 +88,7 @@ func (s *State) callAgain(t *task, now time.Time) []Event {
 			return s.stop(Paused, f)
 		}
 	}
-	// The wait ends early if the user has switched to another provider or model.
+	// The wait ends early if another provider or model is now to be used.
 	if w := t.call.wait; w != nil && now.Before(w.Until) && t.call.model == s.executor(t) {
 		if w.Fault.Kind == step.UsageLimit && s.options.NoWait {
 			return s.stop(Paused, &w.Fault)
@@ -88,22 +98,20 @@ func (s *State) callAgain(t *task, now time.Time) []Event {
 	return s.scheduleCall(step.Agent, t)
 }
 
-func wait(t *task, now time.Time) []Event {
+func wait(t *task, until time.Time) []Event {
+	return []Event{{Waiting: &Waiting{Task: t.ID, Until: until, Fault: *t.call.fault}}}
+}
+
+// retryAt returns when the provider whose fault ended a task's call is worth calling again.
+func retryAt(t *task, now time.Time) time.Time {
 	f := *t.call.fault
 	until := now.Add(min(firstBackoff<<min(t.call.faults-1, 16), maxBackoff))
 	switch {
-	case f.Kind != step.UsageLimit:
+	case f.Kind == step.Transient:
 	case f.ResetsAt.IsZero():
 		until = now.Add(defaultLimitWait)
 	case f.ResetsAt.After(until):
 		until = f.ResetsAt
 	}
-	return []Event{{Waiting: &Waiting{Task: t.ID, Until: until, Fault: f}}}
-}
-
-// executor returns the provider and model that work on a task. Begin has checked that its effort has a
-// model.
-func (s *State) executor(t *task) config.Role {
-	model, _ := s.settings.Model(t.Effort)
-	return config.Role{Provider: s.settings.Roles.Executor.Provider, Model: model}
+	return until
 }

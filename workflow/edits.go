@@ -51,7 +51,7 @@ func (s *State) leave(t *task, status Status) {
 	// The task took over its own earlier leftovers when it started, so those entries are spent.
 	s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
 	// An empty change is recorded too, since the agent may have written to ignored files.
-	if status == Failed || len(t.found) > 0 {
+	if status == Failed || len(t.doubts()) > 0 {
 		edits := s.editsOf(t)
 		edits.HasFinding = status != Failed
 		s.Leftovers = append(s.Leftovers, edits)

@@ -27,6 +27,7 @@ type Event struct {
 	Cancelled     *Cancelled     `json:"cancelled,omitempty"`
 	Finished      *step.Result   `json:"finished,omitempty"`
 	Waiting       *Waiting       `json:"waiting,omitempty"`
+	Unavailable   *Unavailable   `json:"unavailable,omitempty"`
 	Judged        *Judged        `json:"judged,omitempty"`
 	Stalled       *Stalled       `json:"stalled,omitempty"`
 	Settled       *Settled       `json:"settled,omitempty"`
@@ -47,6 +48,8 @@ func (e Event) TaskID() plan.TaskID {
 		return e.Scheduled.TaskID
 	case e.Waiting != nil:
 		return e.Waiting.Task
+	case e.Unavailable != nil:
+		return e.Unavailable.Task
 	case e.Judged != nil:
 		return e.Judged.Task
 	case e.Stalled != nil:

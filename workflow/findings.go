@@ -43,7 +43,7 @@ func (t *task) addFinding(f Finding) { t.findings = withFinding(t.findings, f) }
 // the gates found in its latest work.
 func (t *task) presentFindings() []*Finding {
 	list := slices.DeleteFunc(slices.Clone(t.findings), func(f *Finding) bool { return f.Edit.Gone })
-	for _, f := range t.found {
+	for _, f := range t.doubts() {
 		list = withFinding(list, Finding{Finding: f})
 	}
 	return list
@@ -51,11 +51,11 @@ func (t *task) presentFindings() []*Finding {
 
 // keepFindings turns what the gates found into lasting findings, once the task has passed.
 func (s *State) keepFindings(t *task) {
-	for _, f := range t.found {
+	for _, f := range t.doubts() {
 		edit := step.FindingEdit{Base: t.base.Tree, Left: s.treeOf(t), Path: f.Path}
 		t.addFinding(Finding{Finding: f, Edit: edit})
 	}
-	t.found = nil
+	t.found, t.codeReview = nil, codeReview{}
 }
 
 func (t *task) unsignedFindings() []*Finding {

@@ -7,6 +7,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
+// maxDependenciesShown is how many of a task's dependencies its prompt describes.
+const maxDependenciesShown = 10
+
 // step adds to a recorded header all else that a worker needs.
 func (s *State) step(h step.Header) step.Step {
 	out := step.Step{
@@ -43,7 +46,17 @@ func (s *State) step(h step.Header) step.Step {
 			Diagnosis:     t.guidance(),
 			Continues:     t.call.continues,
 			Session:       t.call.session,
+			LastWords:     t.work.LastWords,
 		}
+		if t.codeReview.objects() {
+			out.Agent.Objections = t.codeReview.objections
+		}
+		for _, id := range t.DependsOn[:min(len(t.DependsOn), maxDependenciesShown)] {
+			dep := s.tasks[id]
+			out.Agent.Dependencies = append(out.Agent.Dependencies, step.Dependency{ID: id, Title: dep.Title, Work: dep.work})
+		}
+	case step.Review:
+		out.Review = &step.ReviewInput{Background: s.plan.Background, Earlier: t.codeReview.objections, Answer: t.work.LastWords}
 	case step.Diagnose:
 		out.Diagnose = &step.DiagnoseInput{Feedback: t.feedback, Repeats: t.repeats, Actions: t.call.answer.Actions, Followed: t.followed()}
 	case step.Learn:

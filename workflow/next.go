@@ -28,6 +28,9 @@ func (s *State) nextForRun(now time.Time) []Event {
 	if o := s.cancellable(); o != nil {
 		return []Event{{Cancelled: &Cancelled{Step: o.ID}}}
 	}
+	if provider, at := s.firstBack(); !at.IsZero() && !now.Before(at) {
+		return []Event{{Unavailable: &Unavailable{Provider: provider}}}
+	}
 	if s.reconciled {
 		if events := s.nextForTasks(now); events != nil {
 			return events
@@ -141,6 +144,8 @@ func (s *State) schedule(kind step.Kind, t *task) []Event {
 	case step.Diagnose:
 		h.Attempt = t.attempts
 		h.Model, h.Purpose = s.settings.Reasoner(), s.diagnosisDue(t)
+	case step.Review:
+		h.Model, h.Purpose = s.settings.Roles.Reviewer, step.Reviewing
 	case step.Learn:
 		h.Attempt = t.attempts
 		h.Model, h.Purpose = s.settings.Reasoner(), step.Learning

@@ -15,6 +15,8 @@ import (
 type reasoning struct {
 	// stall is the latest time that the task failed in the same way too often.
 	stall *stall
+	// stalls counts those times.
+	stalls int
 
 	diagnoses int
 	// diagnosedAt is the attempt that the last diagnosis was about.

@@ -31,7 +31,11 @@ func (s *State) finished(r step.Result) error {
 	case o.Kind == step.Agent:
 		s.called(t, r)
 	case o.Kind.Paid():
-		s.reasoned(t, o.Purpose, r)
+		if o.Kind == step.Review {
+			s.reviewed(t, r)
+		} else {
+			s.reasoned(t, o.Purpose, r)
+		}
 		if moved {
 			t.markUnverified()
 		}
@@ -151,6 +155,8 @@ func (s *State) called(t *task, r step.Result) {
 	s.spent = s.spent.Plus(c.Usage)
 	if !r.Interrupted && c.Fault == nil {
 		t.phase, t.call = unverified, call{answer: *c}
+		t.work = step.Work{Changed: r.Changed, LastWords: c.Ending}
+		t.codeReview.current = r.Tree == t.codeReview.tree
 		if c.Blocked == "" && c.ExitCode == 0 && !c.TimedOut {
 			t.dropAmendedFinding()
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -46,6 +47,14 @@ func generate(tb testing.TB, seed uint64) *world {
 	w.begin.Settings.Defaults.OnFailure = pick(r, config.Keep, config.Shelve)
 	if r.IntN(8) == 0 {
 		w.gate.Command = &step.Check{}
+	}
+	w.begin.Settings.Defaults.Escalate = r.IntN(2) == 0
+	w.begin.Settings.Roles.Executor.Fallback = []config.Provider{config.Codex, config.Gemini}[:r.IntN(3)]
+	if r.IntN(2) == 0 {
+		w.begin.Settings.Roles.Reviewer.Provider, w.objections = config.Codex, map[plan.TaskID]int{}
+		for _, t := range w.begin.Plan.Tasks {
+			w.objections[t.ID] = r.IntN(4) - 1
+		}
 	}
 	return w
 }

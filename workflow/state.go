@@ -58,6 +58,8 @@ type State struct {
 	iterations    int
 	reasonerCalls int
 	spent         step.Usage
+	// unavailable holds until when a provider is passed over, or the zero time.
+	unavailable map[config.Provider]time.Time
 	// lastRecheck is the last re-check in the user's tree, or nil if there has been work since.
 	lastRecheck *recheckResult
 	// red holds each hint that failed the last time it was checked on a given tree.
@@ -128,6 +130,8 @@ type task struct {
 	// shelf holds the task's edits while they are out of the user's tree.
 	shelf     *step.Edits
 	rejection *Rejection
+	// work is what the task's agents have changed and last said, for later prompts.
+	work step.Work
 	round
 }
 
@@ -152,6 +156,7 @@ type round struct {
 	fingerprint string
 	repeats     int
 
+	codeReview codeReview
 	reasoning
 	isolation
 	ending

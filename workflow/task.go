@@ -54,6 +54,10 @@ func (s *State) afterChecks(t *task) []Event {
 		return s.attempt(t)
 	case s.nextGate(t) != "":
 		return s.schedule(s.nextGate(t), t)
+	case s.reviewDue(t):
+		return s.scheduleCall(step.Review, t)
+	case s.objectionsDue(t):
+		return s.followUp(t)
 	case t.mustLand():
 		return s.land(t)
 	case t.firstConflict():

@@ -38,6 +38,10 @@ type world struct {
 	branch step.Branch
 	// reply is the reasoner's, to a step.
 	reply func(step.Step) *step.Diagnosis
+	// objections is how many of each task's reviews object, from the first. Below zero, the reviewer fails.
+	objections map[plan.TaskID]int
+	// models are those of the agent calls so far.
+	models []string
 
 	now     time.Time
 	engine  *Engine
@@ -268,6 +272,8 @@ func (w *world) outcome(s step.Step) step.Result {
 			w.tb.Fatalf("%s was paid for twice: %s", key, story(w.history))
 		}
 		return step.Result{Called: &step.Called{Usage: step.Usage{CostUSD: new(0.25)}}, Reasoned: &step.Reasoned{Diagnosis: w.reply(s), Lesson: &step.Learned{}}}
+	case step.Review:
+		return w.review(s)
 	case step.Publish:
 		return step.Result{Published: &step.Published{}}
 	case step.Agent:
@@ -300,6 +306,22 @@ func (w *world) outcome(s step.Step) step.Result {
 	return step.Result{Checked: c}
 }
 
+func (w *world) review(s step.Step) step.Result {
+	key := fmt.Sprint(s.TaskID, " reviews")
+	if earlier, ok := w.receipts[step.ID(key)]; ok && earlier.Tree == s.Input {
+		w.tb.Fatalf("the review of %s was paid for twice: %s", s.Input, story(w.history))
+	}
+	w.receipts[step.ID(key)] = step.Result{Tree: s.Input}
+	r := step.Result{Called: &step.Called{Usage: step.Usage{CostUSD: new(0.5)}}, Reasoned: &step.Reasoned{}}
+	switch w.calls[key]++; {
+	case w.objections[s.TaskID] < 0:
+		r.Reasoned.Discarded = "it failed"
+	case w.calls[key] <= w.objections[s.TaskID]:
+		r.Reasoned.Objections = []step.Finding{{Guard: step.ReviewerObjects, Message: "a case is missing"}}
+	}
+	return r
+}
+
 // lastWorked returns the last attempt whose agent got to its end.
 func (w *world) lastWorked(task plan.TaskID) int {
 	attempt := 0
@@ -311,6 +333,10 @@ func (w *world) lastWorked(task plan.TaskID) int {
 
 func (w *world) call(s step.Step) *step.Called {
 	key, words := fmt.Sprint(s.TaskID, s.Attempt), w.scripts[s.TaskID].at(s.Attempt)
+	w.models = append(w.models, s.Model.String())
+	if len(s.Agent.Objections) > 0 {
+		key, words = fmt.Sprint(s.TaskID, " answers the reviewer"), words[len(words)-1:]
+	}
 	if w.calls[key]++; w.calls[key] > len(words) {
 		w.tb.Fatalf("attempt %d of %s was paid for twice: %s", s.Attempt, s.TaskID, story(w.history))
 	}
@@ -342,6 +368,8 @@ func story(history []Event) string {
 			words = append(words, strings.TrimPrefix(fmt.Sprintf("%s.%s", e.Scheduled.TaskID, e.Scheduled.Kind), "."))
 		case e.Waiting != nil:
 			words = append(words, fmt.Sprintf("wait(%s)", e.Waiting.Until.Sub(e.At)))
+		case e.Unavailable != nil && e.Unavailable.Task != "":
+			words = append(words, fmt.Sprintf("without(%s,%s)", e.Unavailable.Provider, e.Unavailable.Until.Sub(e.At)))
 		case e.Judged != nil && e.Judged.Reason != "":
 			words = append(words, fmt.Sprintf("#%d:%s", e.Judged.Attempt, e.Judged.Reason))
 		case e.Stalled != nil:

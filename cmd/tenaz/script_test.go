@@ -66,14 +66,17 @@ func runScripts(t *testing.T, prepare func(story string, env *testscript.Env)) {
 	})
 }
 
-// repo [-in-place] [SETTINGS] enters the folder "repo" and commits it. The agent is
-// ../agent.sh, and the named file holds further settings.
+// repo [-in-place] [-executor] [SETTINGS] enters the folder "repo" and commits it. The agent is
+// ../agent.sh, and the named file holds further settings. With -executor, that file has [roles.executor].
 func repo(ts *testscript.TestScript, _ bool, args []string) {
 	settings := standIn
 	for _, arg := range slices.Backward(args) {
-		if arg == "-in-place" {
+		switch arg {
+		case "-in-place":
 			settings = inPlace(settings)
-		} else {
+		case "-executor":
+			settings = settings[strings.Index(settings, "[providers.command]"):]
+		default:
 			settings += ts.ReadFile(arg)
 		}
 	}

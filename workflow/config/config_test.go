@@ -88,6 +88,8 @@ func scramble(r *rand.Rand, v reflect.Value) {
 	switch v.Interface().(type) {
 	case Provider:
 		v.SetString(string(Providers()[r.IntN(len(profiles))]))
+	case []Provider:
+		v.Set(reflect.ValueOf(Providers()[r.IntN(len(profiles)):]))
 	case OnFailure:
 		v.SetString(string(Shelve))
 	case Policy:

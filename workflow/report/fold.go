@@ -192,6 +192,9 @@ func (r *Run) reasoned(h step.Header, result step.Result) {
 	c := SideCall{Call: Call{*result.Called, h.Model}, Purpose: h.Purpose, Task: h.TaskID, Attempt: h.Attempt, at: result.Ended}
 	c.Reasoned = *cmp.Or(result.Reasoned, &step.Reasoned{Discarded: "the call was cut off"})
 	r.SideCalls = append(r.SideCalls, c)
+	if t := r.byID[h.TaskID]; h.Kind == step.Review && !result.Interrupted && c.Discarded != "" {
+		t.Latest.Gates.Skipped = append(slices.Clip(t.Latest.Gates.Skipped), step.Skip{Guard: step.ReviewerObjects, Why: c.Discarded})
+	}
 }
 
 // finished records the result of one of the task's steps. t.TaskView is still as it was before the step.
@@ -231,6 +234,7 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		a.tree = result.Tree
 		if result.Called != nil {
 			a.Calls, a.Worker = append(a.Calls, Call{*result.Called, h.Model}), result.Worker
+			a.Edited = a.Edited || result.Tree != h.Input
 		} else {
 			a.Checked = t.Latest
 		}

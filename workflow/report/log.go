@@ -98,6 +98,14 @@ type (
 		Message string         `json:"message"`
 		Until   time.Time      `json:"until"`
 	}
+	providerUnavailable struct {
+		Provider config.Provider `json:"provider"`
+		transientRetry
+	}
+	reviewOutcome struct {
+		Objections int    `json:"objections"`
+		Discarded  string `json:"discarded,omitempty"`
+	}
 	taskStatus struct {
 		Status   workflow.Status `json:"status"`
 		Attempts int             `json:"attempts"`
@@ -125,24 +133,26 @@ type (
 	}
 )
 
-func (runStart) event() string         { return "run_start" }
-func (planAmended) event() string      { return "plan_amended" }
-func (treeMoved) event() string        { return "tree_moved" }
-func (iterationStart) event() string   { return "iteration_start" }
-func (agentInvoked) event() string     { return "agent_invoked" }
-func (agentCompleted) event() string   { return "agent_completed" }
-func (criterionResult) event() string  { return "criterion_result" }
-func (frozenViolation) event() string  { return "frozen_violation" }
-func (iterationEnd) event() string     { return "iteration_end" }
-func (taskStalled) event() string      { return "task_stalled" }
-func (diagnosisOutcome) event() string { return "diagnosis_outcome" }
-func (lessonExtracted) event() string  { return "lesson_extracted" }
-func (transientRetry) event() string   { return "transient_retry" }
-func (taskStatus) event() string       { return "task_status" }
-func (taskSignedOff) event() string    { return "task_signed_off" }
-func (taskRejected) event() string     { return "task_rejected" }
-func (completionGate) event() string   { return "completion_gate" }
-func (runComplete) event() string      { return "run_complete" }
+func (runStart) event() string            { return "run_start" }
+func (planAmended) event() string         { return "plan_amended" }
+func (treeMoved) event() string           { return "tree_moved" }
+func (iterationStart) event() string      { return "iteration_start" }
+func (agentInvoked) event() string        { return "agent_invoked" }
+func (agentCompleted) event() string      { return "agent_completed" }
+func (criterionResult) event() string     { return "criterion_result" }
+func (frozenViolation) event() string     { return "frozen_violation" }
+func (iterationEnd) event() string        { return "iteration_end" }
+func (taskStalled) event() string         { return "task_stalled" }
+func (diagnosisOutcome) event() string    { return "diagnosis_outcome" }
+func (lessonExtracted) event() string     { return "lesson_extracted" }
+func (transientRetry) event() string      { return "transient_retry" }
+func (providerUnavailable) event() string { return "provider_unavailable" }
+func (reviewOutcome) event() string       { return "review_outcome" }
+func (taskStatus) event() string          { return "task_status" }
+func (taskSignedOff) event() string       { return "task_signed_off" }
+func (taskRejected) event() string        { return "task_rejected" }
+func (completionGate) event() string      { return "completion_gate" }
+func (runComplete) event() string         { return "run_complete" }
 
 func statusLine(at time.Time, t *Task, status workflow.Status, reason plan.Reason) LogLine {
 	return LogLine{lineHeader{At: at, Task: t.ID}, taskStatus{status, len(t.Judged()), reason}}
@@ -191,6 +201,9 @@ func (r *Run) logLines(e workflow.Event) []LogLine {
 	case e.Waiting != nil:
 		w := e.Waiting
 		return tell(w.Task, len(r.byID[w.Task].Attempts), transientRetry{w.Fault.Kind, w.Fault.Message, w.Until})
+	case e.Unavailable != nil && e.Unavailable.Task != "":
+		u := e.Unavailable
+		return tell(u.Task, len(r.byID[u.Task].Attempts), providerUnavailable{u.Provider, transientRetry{u.Fault.Kind, u.Fault.Message, u.Until}})
 	case e.Judged != nil:
 		return tell(e.Judged.Task, e.Judged.Attempt, iterationEnd{e.Judged.Reason == "", e.Judged.Reason})
 	case e.Stalled != nil:
@@ -230,6 +243,8 @@ func resultPayloads(h step.Header, result step.Result, version int) []payload {
 	case result.Reasoned != nil && h.Kind == step.Diagnose:
 		d := cmp.Or(result.Reasoned.Diagnosis, &step.Diagnosis{})
 		payloads = append(payloads, diagnosisOutcome{h.Purpose, d.Verdict, d.Confidence, result.Reasoned.Discarded})
+	case result.Reasoned != nil && h.Kind == step.Review:
+		payloads = append(payloads, reviewOutcome{len(result.Reasoned.Objections), result.Reasoned.Discarded})
 	case result.Reasoned != nil && result.Reasoned.Lesson != nil:
 		l := result.Reasoned.Lesson
 		payloads = append(payloads, lessonExtracted{l.Path, l.Duplicate})

@@ -106,7 +106,9 @@ type Attempt struct {
 	Number             int
 	StartedAt, EndedAt time.Time
 	// Calls are the attempt's agent calls. There are several if one was interrupted or the provider failed.
-	Calls   []Call
+	Calls []Call
+	// Edited says that one of the calls changed a file.
+	Edited  bool
 	Checked Checks
 	tree    step.Tree
 	Worker  step.Worker

@@ -1,5 +1,7 @@
 package step
 
+import "github.com/tenaz/tenaz/workflow/plan"
+
 // AgentInput is what goes into a prompt besides the task.
 type AgentInput struct {
 	Background string `json:"background,omitempty"`
@@ -8,12 +10,31 @@ type AgentInput struct {
 	Feedback    Feedback `json:"feedback,omitzero"`
 	// RejectionNote is why a person rejected the task after it had passed its checks.
 	RejectionNote string `json:"objection,omitempty"`
+	// Objections are the reviewer's, to work that has passed its checks.
+	Objections []Finding `json:"objections,omitempty"`
+	// LastWords are the end of the reply of the task's previous call.
+	LastWords    string       `json:"last_words,omitempty"`
+	Dependencies []Dependency `json:"dependencies,omitempty"`
 	// Diagnosis is what the reasoner said about the previous attempt.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 	// Continues says that an earlier call of this attempt was cut off. Session, if set, is the
 	// conversation to resume.
 	Continues bool    `json:"continues,omitempty"`
 	Session   Session `json:"session,omitzero"`
+}
+
+// Work sums up what a task's agents did.
+type Work struct {
+	// Changed are the first few files that they changed, and LastWords the end of their last reply.
+	Changed   []string `json:"changed,omitempty"`
+	LastWords string   `json:"last_words,omitempty"`
+}
+
+// Dependency is a passed task that another one builds on.
+type Dependency struct {
+	ID    plan.TaskID `json:"id"`
+	Title string      `json:"title"`
+	Work
 }
 
 // Feedback is what was wrong when the task was last checked.

@@ -44,11 +44,12 @@ type Diagnosis struct {
 	Guidance   string     `json:"guidance"`
 }
 
-// Reasoned is the result of a call to the reasoner. At most one of Diagnosis, Lesson and Discarded is
-// set.
+// Reasoned is the result of a call to the reasoner or the reviewer. At most one of Diagnosis, Lesson,
+// Objections and Discarded is set.
 type Reasoned struct {
-	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
-	Lesson    *Learned   `json:"lesson,omitempty"`
+	Diagnosis  *Diagnosis `json:"diagnosis,omitempty"`
+	Lesson     *Learned   `json:"lesson,omitempty"`
+	Objections []Finding  `json:"objections,omitempty"`
 	// Discarded says why the reply was of no use.
 	Discarded string `json:"discarded,omitempty"`
 	// Undone is a patch of the edits that were made during the call and then reverted.

@@ -17,6 +17,7 @@ const (
 	Verify    Kind = "verify"    // checks a task after the agent
 	Coverage  Kind = "coverage"  // measures how much of the change the tests run
 	Guard     Kind = "guard"     // looks for tests that pass for the wrong reason
+	Review    Kind = "review"    // asks the reviewer for objections to green work
 	Diagnose  Kind = "diagnose"  // asks the reasoner why a task keeps failing
 	Learn     Kind = "learn"     // asks the reasoner for a lesson after such a task passes
 	Apply     Kind = "apply"     // takes a failed task's edits out of the user's tree
@@ -48,6 +49,7 @@ var kinds = []kindRow{
 	{kind: Verify, hasResult: hasChecked},
 	{kind: Coverage, gateEnabled: func(c config.Config) bool { return c.Coverage.Enabled }, hasResult: hasCovered},
 	{kind: Guard, gateEnabled: func(c config.Config) bool { return c.Guards.Enabled }, hasResult: hasGated},
+	{kind: Review, paid: true, hasResult: hasReasoned},
 	{kind: Diagnose, paid: true, hasResult: hasReasoned},
 	{kind: Learn, paid: true, inCheckout: true, hasResult: hasReasoned},
 	{kind: Apply, hasResult: hasApplied},

@@ -17,6 +17,8 @@ type Result struct {
 	// WorkspaceLost says that a gate could not run, because the workspace in which the checks had run
 	// is gone.
 	WorkspaceLost bool `json:"cold,omitempty"`
+	// Changed are the first few files that differ from the task's base after an agent step.
+	Changed []string `json:"changed,omitempty"`
 	// MissingPrograms are those that the step's checks tried to run, and that its worker lacks.
 	MissingPrograms []string `json:"missing_programs,omitempty"`
 	// FindingEdits are Step.FindingEdits, with Gone brought up to date.

@@ -99,6 +99,7 @@ type Step struct {
 	Reconcile *ReconcileInput `json:"reconcile,omitempty"`
 	Preflight *PreflightInput `json:"preflight,omitempty"`
 	Agent     *AgentInput     `json:"agent,omitempty"`
+	Review    *ReviewInput    `json:"review,omitempty"`
 	Diagnose  *DiagnoseInput  `json:"diagnose,omitempty"`
 	Learn     *LearnInput     `json:"learn,omitempty"`
 	Publish   []AcceptedHeal  `json:"publish,omitempty"`

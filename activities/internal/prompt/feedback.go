@@ -3,13 +3,23 @@ package prompt
 import (
 	"fmt"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// feedback describes why the last attempt failed. It writes nothing for checks that failed before the
-// first attempt, since that is expected.
-func (p *page) feedback(f step.Feedback) {
-	if f.Attempt == 0 && f.Coverage == nil && len(f.GateFailures) == 0 {
+// maxOutput is how many bytes of the failed checks' output a prompt quotes in all.
+const maxOutput = 24 << 10
+
+// feedback describes what was wrong when the task was last checked, which before any attempt is its pre-flight.
+func (p *page) feedback(f step.Feedback, lastWords string) {
+	switch {
+	case len(f.Red)+len(f.Violations)+len(f.GateFailures) == 0 && f.Coverage == nil:
+		return
+	case f.Attempt == 0 && f.Coverage == nil && len(f.GateFailures) == 0:
+		p.heading("Where The Checks Stand")
+		p.paragraph("These were red just before you began, as is expected of work not yet done.")
+		p.redChecks(f.Red, "Red")
 		return
 	}
 	p.heading("Previous Iteration Feedback")
@@ -19,6 +29,7 @@ func (p *page) feedback(f step.Feedback) {
 	}
 	f.Violations, f.Conflicts = nil, nil // func Task has already put these at the top of the prompt
 	p.failures(f)
+	p.quote("The last attempt's reply ended like this, and may be wrong:", lastWords)
 }
 
 func (p *page) failures(f step.Feedback) {
@@ -30,7 +41,7 @@ func (p *page) failures(f step.Feedback) {
 		p.paragraph("## Failed: its work clashes with other work in these files")
 		p.bullets(f.Conflicts)
 	}
-	p.redChecks(f.Red)
+	p.redChecks(f.Red, "Failed")
 	if len(f.Discarded) > 0 {
 		p.paragraph("## Files that the checks did not see")
 		p.paragraph("Git ignores these paths, so what the last attempt wrote there was discarded before the checks ran. " +
@@ -59,15 +70,20 @@ func (p *page) coverage(c step.Covered) {
 	}
 }
 
-func (p *page) redChecks(red []step.Check) {
+// redChecks lists failed checks under a label. It stops quoting their output once it has quoted maxOutput.
+func (p *page) redChecks(red []step.Check, label string) {
+	quoted := 0
 	for _, c := range red {
-		p.paragraph("## Failed: [%s]", c.Hint)
-		p.paragraph("%s: %s", c.Reason, c.Message)
+		p.paragraph("## %s: [%s]", label, c.Hint)
+		p.paragraph("%s: %s", c.Reason, ansi.Strip(c.Message))
 		if len(c.FailingTests) > 0 {
 			p.paragraph("Failing tests:")
 			p.bullets(c.FailingTests)
 		}
-		p.quote("Standard output:", c.Stdout.Text)
-		p.quote("Standard error:", c.Stderr.Text)
+		if quoted < maxOutput {
+			p.quote("Standard output:", c.Stdout.Text)
+			p.quote("Standard error:", c.Stderr.Text)
+		}
+		quoted += len(c.Stdout.Text) + len(c.Stderr.Text)
 	}
 }

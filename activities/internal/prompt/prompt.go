@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/samber/lo"
 
 	"github.com/tenaz/tenaz/activities/internal/secret"
@@ -37,8 +38,8 @@ func bullets[T any](p *page, items []T, describe func(T) string) {
 	p.bullets(lo.Map(items, func(item T, _ int) string { return describe(item) }))
 }
 
-// quote is like fence, but masks secrets. Use it for all text except the PRD's own.
-func (p *page) quote(label, text string) { p.fence(label, secret.Mask(text)) }
+// quote is like fence, but removes colour codes and masks secrets. Use it for all text except the PRD's own.
+func (p *page) quote(label, text string) { p.fence(label, secret.Mask(ansi.Strip(text))) }
 
 // fence writes a label and a code block, with a fence that is longer than any run of backticks in
 // text.

@@ -89,7 +89,7 @@ func Heal(t plan.Task, red step.Check, target, diff string, lessons []lesson.Les
 	p.task(t, "")
 	p.criteria(t)
 	p.heading("The Check")
-	p.redChecks([]step.Check{red})
+	p.redChecks([]step.Check{red}, "Failed")
 	p.quote("The file that it names:", head(target, MaxDiff))
 	p.change(diff)
 	p.heading("Your Reply")

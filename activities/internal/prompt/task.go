@@ -47,8 +47,11 @@ func Task(s step.Step, extras Extras) string {
 			"The work is still in the tree. Mend what they name, and keep the checks green.")
 		p.quote("Their note:", note)
 	}
+	p.objections(s.Agent.Objections)
 	p.task(s.Task, s.Agent.Background)
 	p.criteria(s.Task)
+	p.checks(s.Task, s.Settings.Services)
+	p.dependencies(s.Agent.Dependencies)
 	if len(extras.Frozen) > 0 {
 		p.heading("Frozen Paths")
 		p.paragraph("Adding, changing or deleting a file that matches one of these fails the attempt:")
@@ -63,9 +66,32 @@ func Task(s step.Step, extras Extras) string {
 		p.evidence(s.Task)
 	}
 	p.skills(s.Task.Skills, s.Model.Provider)
-	p.feedback(s.Agent.Feedback)
+	p.feedback(s.Agent.Feedback, s.Agent.LastWords)
 	p.instructions(s)
 	return p.String()
+}
+
+func (p *page) objections(objections []step.Finding) {
+	if len(objections) == 0 {
+		return
+	}
+	p.heading("Objections In Review")
+	p.paragraph("Your work is in the tree and passes its checks. Another model has read it, and objects as follows. " +
+		"Mend what is right and keep the checks green. Where it is wrong, change nothing, and say why in your reply.")
+	bullets(p, objections, step.Finding.String)
+}
+
+// dependencies says what the tasks that this one builds on did. The more there are, the less it quotes of each.
+func (p *page) dependencies(all []step.Dependency) {
+	worked := slices.DeleteFunc(slices.Clone(all), func(d step.Dependency) bool { return len(d.Changed) == 0 })
+	if len(worked) == 0 {
+		return
+	}
+	p.heading("Work That This Task Builds On")
+	for _, d := range worked {
+		p.paragraph("%s (%s) has passed. It changed: %s", d.ID, d.Title, head(strings.Join(d.Changed, ", "), 4000/len(worked)))
+		p.quote("Its agent ended by saying:", head(d.LastWords, 4000/len(worked)))
+	}
 }
 
 func (p *page) lessons(lessons []lesson.Lesson) {
@@ -147,7 +173,7 @@ func (p *page) instructions(s step.Step) {
 	p.heading("Instructions")
 	lines := []string{
 		fmt.Sprintf("Do this task, and only this task, in the current directory. This is attempt %d of %d.", s.Attempt, s.Agent.LastAttempt),
-		"When you stop, the checks in brackets are run for you, and they alone decide. Run them yourself first. " +
+		"When you stop, the checks are run for you, and they alone decide. Run them yourself first. " +
 			"A [manual] criterion is for a person to judge, and still has to be met.",
 		"Make them pass by making the code right. Do not weaken, skip or delete tests, special-case their inputs, or change how they are run.",
 		"Leave your edits uncommitted, and leave the PRD and .tenaz/ alone. Nobody is there to answer a question.",

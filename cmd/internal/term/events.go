@@ -46,6 +46,10 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		p.finished(*e.Finished, run)
 	case e.Waiting != nil && e.Waiting.Until.After(e.At):
 		p.waiting(*e.Waiting)
+	case e.Unavailable != nil && e.Unavailable.Task != "":
+		p.say(Yellow, "  passing over %s until %s", e.Unavailable.Provider, clock(e.Unavailable.Until))
+	case e.Unavailable != nil:
+		p.say(Dim, "  %s is used again from the next call", e.Unavailable.Provider)
 	case e.Stalled != nil:
 		s := e.Stalled
 		p.say(Yellow, "  ⚠ %s: stalled: %d attempts in a row failed the same way (%s)", s.Task, s.Repeats, report.ShortFingerprint(s.Fingerprint))

@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-var roleNames = map[step.Purpose]string{step.Diagnosing: "diagnosis", step.PostMortem: "post-mortem", step.Learning: "lesson"}
+var roleNames = map[step.Purpose]string{step.Diagnosing: "diagnosis", step.PostMortem: "post-mortem", step.Learning: "lesson", step.Reviewing: "review"}
 
 func (p *Progress) reasoned(run *report.Run) {
 	c := run.SideCalls[len(run.SideCalls)-1]
@@ -21,6 +21,13 @@ func (p *Progress) reasoned(run *report.Run) {
 		p.say(Dim, "    known already: %s", c.Lesson.Path)
 	case c.Lesson != nil:
 		p.say(Cyan, "    learnt %s, which is written when the run has finished", c.Lesson.Path)
+	case c.Purpose == step.Reviewing && c.Discarded == "":
+		if len(c.Objections) == 0 {
+			p.say(Dim, "    the reviewer has no objection")
+		}
+		for _, objection := range c.Objections {
+			p.say(Yellow, "    ⚠ the reviewer objects: %s", objection)
+		}
 	default:
 		p.say(Yellow, "    no %s, and the run goes on: %s", roleNames[c.Purpose], c.Discarded)
 	}
@@ -39,7 +46,7 @@ func (s *Screen) reasoning(run *report.Run) {
 	lessons := run.NewLessons()
 	for i, c := range run.SideCalls {
 		if c.Undone.Blob != "" {
-			s.paragraph(Yellow, "  files changed during a call to the reasoner, and were put back. If you changed them:")
+			s.paragraph(Yellow, "  files changed during a call that was only to read, and were put back. If you changed them:")
 			s.say(Normal, "    git apply %s", Word(run.ViewPath(run.SideTranscripts(i)[0].Name)))
 		}
 	}

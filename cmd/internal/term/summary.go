@@ -131,7 +131,11 @@ func (s *Screen) totals(run *report.Run) {
 	s.say(Normal, "  %s, in %s", strings.Join(counts, ", "), report.Elapsed(run.Worked))
 	s.say(Dim, "  tokens: %s; cost: %s", spend.Tokens(), spend.Cost())
 	if side := run.SideSpend(); len(run.SideCalls) > 0 {
-		s.say(Dim, "  of that, reasoner: %s; tokens: %s; cost: %s", Plural(len(run.SideCalls), "call"), side.Tokens(), side.Cost())
+		who := "reasoner"
+		if run.CountSideCalls(step.Reviewing) > 0 {
+			who = "reviewer and reasoner"
+		}
+		s.say(Dim, "  of that, %s: %s; tokens: %s; cost: %s", who, Plural(len(run.SideCalls), "call"), side.Tokens(), side.Cost())
 	}
 	reasonerCalls := run.CountSideCalls(step.Diagnosing, step.PostMortem, step.Learning)
 	if r := run.Settings.Reason; r.Enabled && reasonerCalls >= r.MaxReasonerCallsPerRun {
@@ -163,6 +167,7 @@ func (s *Screen) details(t *report.Task, run Standing) {
 		for _, p := range problems[:min(len(problems), mostListed)] {
 			s.print(s.paint(Normal, "    %s", p.What), s.paint(Dim, " — %s", p.Why))
 		}
+		s.lastWords(t)
 		if t.Shelved {
 			s.say(Dim, "    its edits are shelved, not in the tree, and come back with --retry")
 		} else if kept := run.Kept[t]; len(kept) > 0 {
@@ -178,6 +183,26 @@ func (s *Screen) details(t *report.Task, run Standing) {
 		for _, finding := range t.OpenFindings() {
 			s.say(Normal, "    %s", finding.Text)
 		}
+	}
+}
+
+// lastWords shows how a failed task's agent ended, since that is often a question.
+func (s *Screen) lastWords(t *report.Task) {
+	attempts := t.Judged()
+	if len(attempts) == 0 || t.Reason == plan.Rejected || t.Reason == plan.AgentBlocked {
+		return
+	}
+	const mostLines = 6
+	if words := attempts[len(attempts)-1].Last().Ending; words != "" {
+		lines := strings.FieldsFunc(words, func(r rune) bool { return r == '\n' })
+		s.say(Dim, "    the agent's last words:")
+		for _, text := range lines[max(0, len(lines)-mostLines):] {
+			s.print(s.paint(Dim, "      │ "), s.paint(Normal, "%s", text))
+		}
+	}
+	if len(attempts) > 1 && !slices.ContainsFunc(attempts, func(a *report.Attempt) bool { return a.Edited }) {
+		s.say(Yellow, "    no attempt changed a file. A likely cause is one of your own hooks or plugins for the agent's CLI, "+
+			"which may block edits or ask for approval")
 	}
 }
 

@@ -1,0 +1,14 @@
+package step
+
+import "github.com/tenaz/tenaz/workflow/config"
+
+// ReviewerObjects names the findings of the reviewer.
+const ReviewerObjects config.Guard = "reviewer"
+
+// ReviewInput is what the reviewer is shown, besides the task and its diff.
+type ReviewInput struct {
+	Background string `json:"background,omitempty"`
+	// Earlier are its objections to the task's earlier work, and Answer is what the agent said to them.
+	Earlier []Finding `json:"earlier,omitempty"`
+	Answer  string    `json:"answer,omitempty"`
+}
