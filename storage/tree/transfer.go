@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -73,13 +74,14 @@ func (r *Repo) pack(ctx context.Context, w io.Writer, want, have []step.Tree) er
 	for _, t := range want {
 		fmt.Fprintln(&revisions, t)
 	}
-	// List the objects first and then pack them, since `pack-objects --thin` finds delta bases only in
-	// commits.
-	needed, err := r.git.Output(ctx, strings.NewReader(revisions.String()), "rev-list", "--objects", "--stdin")
-	if err != nil {
-		return err
-	}
-	return r.git.Run(ctx, strings.NewReader(bases.String()+needed), w,
+	// One git lists the objects and another packs them, since `pack-objects --thin` finds delta bases only
+	// in commits. A listing that fails ends the pipe with its error, which fails the packing.
+	needed, listing := io.Pipe()
+	defer needed.Close()
+	go func() {
+		listing.CloseWithError(r.git.Run(ctx, strings.NewReader(revisions.String()), listing, "rev-list", "--objects", "--stdin"))
+	}()
+	return r.git.Run(ctx, io.MultiReader(strings.NewReader(bases.String()), needed), w,
 		"pack-objects", "--stdout", "--quiet", "--delta-base-offset", "--depth=10", "--window-memory=256m")
 }
 
@@ -107,13 +109,16 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 	defer os.RemoveAll(quarantine)
 	// The store's objects are named by a relative path, since git would split an absolute one at any colon.
 	inQuarantine := r.git.WithEnv("GIT_OBJECT_DIRECTORY="+quarantine, "GIT_ALTERNATE_OBJECT_DIRECTORIES=objects")
-	output, err := inQuarantine.Output(ctx, pack, "index-pack", "--stdin", "--fix-thin")
-	if err != nil {
+	incoming := newObjectReader(inQuarantine, r.newHash)
+	defer incoming.catFile.Reset()
+	// Most of a small transfer's time goes on starting git, so start the audit's while the pack is indexed.
+	var starting sync.WaitGroup
+	starting.Go(func() { _ = incoming.ask(ctx, "info", []string{"HEAD"}, func(int, objectHeader, io.Reader) error { return nil }) })
+	output, err := inQuarantine.Output(ctx, pack, "index-pack", "--stdin", "--fix-thin", "--threads=1")
+	if starting.Wait(); err != nil {
 		return err
 	}
 
-	incoming := newObjectReader(inQuarantine, r.newHash)
-	defer incoming.catFile.Reset()
 	a := r.newAudit(ctx, incoming)
 	for _, t := range want {
 		switch err := a.tree(t); {
