@@ -3,17 +3,71 @@ package activities
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/sandbox"
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Probe makes the smallest paid call that shows that a model answers.
+const probeSeconds = 120
+
+// Probe makes the smallest paid call that shows that a model can do its job: an executor's must edit a
+// file and run a command, and any other must answer.
 func (e *Executor) Probe(ctx context.Context, settings config.Config, model config.Role) error {
-	settings.Timeouts.AgentSeconds = min(settings.Timeouts.AgentSeconds, 90)
+	settings.Timeouts.AgentSeconds = min(settings.Timeouts.AgentSeconds, probeSeconds)
+	if settings.Executes(model) {
+		return e.probeTools(ctx, settings, model)
+	}
 	_, _, err := ask(ctx, e.adHocJob(ctx, settings, model, step.Analyzing), "Reply with the word OK.")
 	return err
+}
+
+const toolsPrompt = `This is a test of your tools. In the current folder, do these two things and nothing else:
+1. With your tool for editing files, create edit.txt, holding the word OK.
+2. With your shell tool, run: echo OK > shell.txt
+If a tool is refused, do not work around it, and reply with the reason. Otherwise reply with the word OK.`
+
+// probeTools starts the model as the executor is started, but in an empty folder.
+func (e *Executor) probeTools(ctx context.Context, settings config.Config, model config.Role) error {
+	program := settings.Program(model.Provider)
+	var err error
+	if program.CLI, err = FindProvider(e.checkout.Root, settings, model.Provider); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "tenaz-probe-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	settings.Providers = map[config.Provider]config.Program{model.Provider: program}
+	settings.MCP.InjectServer = false
+
+	j := e.adHocJob(ctx, settings, model, step.Executing)
+	if j.confine(); j.runner.Sandbox != nil {
+		j.runner.Sandbox.Code = sandbox.Mount{Path: dir, Access: sandbox.Write}
+	}
+	j.checkout.Root = dir
+	reply, _, err := ask(ctx, j, toolsPrompt)
+	if err != nil {
+		return err
+	}
+	var failed []string
+	for _, try := range []struct{ file, what string }{{"edit.txt", "edit a file"}, {"shell.txt", "run a command"}} {
+		if _, err := os.Stat(filepath.Join(dir, try.file)); err != nil {
+			failed = append(failed, try.what)
+		}
+	}
+	if failed != nil {
+		return fmt.Errorf("it did not %s when asked; look at its permission settings, hooks and extra_args. It said: %s",
+			strings.Join(failed, " or "), summary(secret.Mask(reply)))
+	}
+	return nil
 }
 
 // ask makes a model call outside any run, and returns the reply. Unlike consult it reverts

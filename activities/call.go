@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
@@ -19,11 +20,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-const (
-	// lingerGrace is how long a CLI may take to exit after its final result.
-	lingerGrace = 3 * time.Second
-	promptFile  = "prompt"
-)
+const promptFile = "prompt"
 
 // modelCall is the one model call that a step may make.
 type modelCall struct {
@@ -130,11 +127,7 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 		defer stop()
 		c.Tools.Argv = []string{c.Tools.Argv[0], "mcp", "connect", socket}
 	}
-	argv, env, err := provider.Command(c, m.environ())
-	if err != nil {
-		return proc.Exit{}, err
-	}
-
+	environ := m.environ()
 	if m.Purpose != step.Executing && m.Model.Provider != config.Command {
 		// A CLI that only has to answer runs in an empty folder, away from the tree and the project's
 		// hooks.
@@ -142,21 +135,25 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 			return proc.Exit{}, err
 		}
 		defer os.RemoveAll(c.Dir)
+		environ = append(environ, "PWD="+c.Dir)
 		if path, err := FindProvider(m.checkout.Root, m.Settings, m.Model.Provider); err == nil {
-			argv[0] = path
+			c.Program.CLI = path
 		}
 	}
+	argv, env, err := provider.Command(c, environ)
+	if err != nil {
+		return proc.Exit{}, err
+	}
 
+	var watching sync.WaitGroup
+	defer watching.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go func() {
-		select {
-		case <-reader.Over():
-			time.AfterFunc(lingerGrace, cancel)
-		case <-ctx.Done():
-		}
-	}()
-	m.doing(filepath.Base(argv[0]) + " is working")
+	watching.Go(func() {
+		reader.Watch(ctx, time.Duration(m.Settings.Timeouts.AgentSilenceSeconds)*time.Second)
+		cancel()
+	})
+	m.doing(filepath.Base(c.Program.CLI) + " is working")
 	live := secret.NewWriter(rawOutput{m.job})
 	defer live.Flush()
 	spec := proc.Spec{

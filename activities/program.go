@@ -70,3 +70,7 @@ func scriptCure(root, path string) string {
 func ReportsCost(settings config.Config, model config.Role) bool {
 	return provider.ReportsCost(model, settings.Pricing)
 }
+
+// KeyWarning says that an API key in the environment is billed in place of the provider's login. It
+// returns "" if there is no such key.
+func KeyWarning(p config.Provider) string { return provider.KeyWarning(p) }

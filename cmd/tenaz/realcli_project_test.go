@@ -23,8 +23,9 @@ import (
 type realCLI struct {
 	name     string
 	provider config.Provider
-	model    string
-	env      []string
+	// model is the executor's, and otherModel is for another role.
+	model, otherModel string
+	env               []string
 	// settings are the content of settingsFile, and sessions is the folder of
 	// conversations. Both paths are from the home folder.
 	settingsFile, settings, sessions string
@@ -32,11 +33,11 @@ type realCLI struct {
 
 var (
 	realClaude = realCLI{
-		name: "claude", provider: config.Anthropic, model: "sonnet", sessions: ".claude/projects",
+		name: "claude", provider: config.Anthropic, model: "sonnet", otherModel: "haiku", sessions: ".claude/projects",
 		env: []string{"ANTHROPIC_BASE_URL=MOCK", "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
 	}
 	realCodex = realCLI{
-		name: "codex", provider: config.Codex, sessions: ".codex/sessions",
+		name: "codex", provider: config.Codex, otherModel: "mock-model", sessions: ".codex/sessions",
 		env:          []string{"MOCK_KEY=dummy"},
 		settingsFile: ".codex/config.toml",
 		settings: `model_provider = "mock"
@@ -51,11 +52,11 @@ wire_api = "responses"
 `,
 	}
 	realCopilot = realCLI{
-		name: "copilot", provider: config.Copilot, model: "mock-model", sessions: ".copilot/session-state",
+		name: "copilot", provider: config.Copilot, model: "mock-model", otherModel: "other-model", sessions: ".copilot/session-state",
 		env: []string{"COPILOT_OFFLINE=true", "COPILOT_PROVIDER_BASE_URL=MOCK/v1", "COPILOT_PROVIDER_API_KEY=dummy"},
 	}
 	realGemini = realCLI{
-		name: "gemini", provider: config.Gemini, model: "pro", sessions: ".gemini/tmp",
+		name: "gemini", provider: config.Gemini, model: "pro", otherModel: "flash", sessions: ".gemini/tmp",
 		env:          []string{"GOOGLE_GEMINI_BASE_URL=MOCK", "GEMINI_API_KEY=dummy"},
 		settingsFile: ".gemini/settings.json",
 		settings: `{"security": {"auth": {"selectedType": "gemini-api-key"}},

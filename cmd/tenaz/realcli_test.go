@@ -99,7 +99,7 @@ func TestRealCLIEditsForAnOrdinaryUser(t *testing.T) {
 		if trial.SysProcAttr = asUser(1000); trial.Run() != nil {
 			need.Missing(t, "user namespaces")
 		}
-		p.model.Play(p.writes("draft.txt", highTide), mockmodel.Shell("mv draft.txt tide.txt"), mockmodel.Say("Done."))
+		p.model.Play(p.writes("draft.txt", highTide), mockmodel.Shell("cat /etc/passwd && curl -s "+p.model.URL+" && mv draft.txt tide.txt"), mockmodel.Say("Done."))
 		cmd := p.command("tenaz", "run", "prd.md")
 		cmd.SysProcAttr = asUser(1000)
 		p.spawn(cmd).exits(0)
@@ -158,8 +158,8 @@ func TestRealCLICountsAContinuedSessionOnce(t *testing.T) {
 		p.tenaz(10, "run", "prd.md")
 		p.wantBilled(1)
 
-		p.model.Play(mockmodel.Say("OK"))
-		p.tenaz(0, "doctor")
+		p.model.Play(mockmodel.Say("I may not."))
+		mustContain(t, p.tenaz(4, "doctor"), "did not edit a file or run a command", "I may not.")
 
 		p.model.Play(mockmodel.Shell("mv draft.txt tide.txt"), mockmodel.Say("Done."))
 		p.tenaz(0, "run", "prd.md")
@@ -229,10 +229,16 @@ module harbour
 package harbour
 
 import (
+	"net"
 	"testing"
 )
 
-func TestTide(t *testing.T) { t.Log(t.TempDir()) }
+func TestTide(t *testing.T) {
+	t.Log(t.TempDir())
+	if _, err := net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		t.Fatal(err)
+	}
+}
 `
 	withRealCLIs(t, realCLIFiles+module, []realCLI{realCodex}, func(t *testing.T, p realProject) {
 		// Codex's own sandbox applies only where Tenaz has none.
@@ -244,23 +250,27 @@ func TestTide(t *testing.T) { t.Log(t.TempDir()) }
 	})
 }
 
-func TestRealCLIProbeCannotEdit(t *testing.T) {
+func TestRealCLIProbeEditsOnlyAsTheExecutor(t *testing.T) {
 	withRealCLIs(t, realCLIFiles, everyRealCLI, func(t *testing.T, p realProject) {
 		// What the user grants is for the executor alone.
 		p.addArgs(map[string][]string{
-			"claude":  {"--dangerously-skip-permissions", "--tools", "Write", "Bash"},
+			"claude":  {"--permission-mode", "acceptEdits", "--allowedTools=Bash", "--tools", "Write", "Bash"},
 			"codex":   {"-s", "danger-full-access", "--config", `approvals_reviewer="auto_review"`},
 			"copilot": {"--allow-all", "--available-tools", "create", "bash"},
 			"gemini":  {"-y"},
 		}[p.cli.name]...)
-		p.model.Play(p.writes("tide.txt", highTide), mockmodel.Shell("touch shell.txt"), mockmodel.Say("OK"))
-		mustContain(t, p.tenaz(0, "doctor"), "answers")
+		p.write(".tenaz/config.toml", fmt.Sprintf("roles.analyzer = {provider = %q, model = %q}\n", p.cli.provider, p.cli.otherModel)+p.read(".tenaz/config.toml"))
+		p.sh("git commit -qam analyzer")
+		p.model.Play(
+			mockmodel.Write("edit.txt", "OK\n"), mockmodel.Shell("echo OK > shell.txt"), mockmodel.Say("OK"),
+			p.writes("tide.txt", highTide), mockmodel.Shell("touch "+filepath.Join(p.root, "shell.txt")), mockmodel.Say("OK"))
+		mustContain(t, p.tenaz(0, "doctor"), "edits a file and runs a command", p.cli.otherModel+" answers\n")
 		requests := p.model.Requests()
-		if len(requests) != 3 {
+		if len(requests) != 6 {
 			t.Fatalf("%d requests, want one for each move", len(requests))
 		}
 		// Codex cannot be left without tools, so its sandbox has to refuse them.
-		if tools := requests[0].Tools; len(tools) > 0 && p.cli.name != "codex" {
+		if tools := requests[3].Tools; len(tools) > 0 && p.cli.name != "codex" {
 			t.Errorf("offered %s", strings.Join(tools, ", "))
 		}
 		if status := p.sh("git status --porcelain"); status != "" {
@@ -300,5 +310,35 @@ func TestRealCLIIsGivenTheServer(t *testing.T) {
 			offered = "- mcp__tenaz"
 		}
 		mustContain(t, requests[len(requests)-1].Body, offered)
+	})
+}
+
+func TestRealCLIWaitsForBackgroundWork(t *testing.T) {
+	withRealCLIs(t, realCLIFiles, []realCLI{realClaude}, func(t *testing.T, p realProject) {
+		// The command outlasts the time that a CLI is given to exit after its last result.
+		p.model.Play(mockmodel.Background("sleep 4; echo high at noon >draft.txt"), mockmodel.Say("It is running."),
+			mockmodel.Shell("mv draft.txt tide.txt"), mockmodel.Say("Done."))
+		mustContain(t, p.tenaz(0, "run", "prd.md"), "billing the API key in ANTHROPIC_API_KEY")
+		p.wantAttempts(workflow.Passed, 1)
+		p.wantBilled(4)
+	})
+}
+
+func TestRealCLIPausesWhenAHookRefusesThePrompt(t *testing.T) {
+	withRealCLIs(t, realCLIFiles, []realCLI{realClaude, realGemini}, func(t *testing.T, p realProject) {
+		event := map[string]string{"claude": "UserPromptSubmit", "gemini": "BeforeAgent"}[p.cli.name]
+		p.write("."+p.cli.name+"/settings.json", `{"hooks": {"`+event+`": [{"hooks": [{"type": "command", "command": "echo not $((6*7)) >&2; exit 2"}]}]}}`)
+		p.env = append(p.env, "GEMINI_CLI_TRUST_WORKSPACE=true")
+		mustContain(t, p.tenaz(10, "run", "prd.md"), "not 42")
+		p.wantAttempts(workflow.InProgress, 0)
+	})
+}
+
+func TestRealCLIIsCalledAgainAfterSilence(t *testing.T) {
+	withRealCLIs(t, realCLIFiles+"-- .tenaz/config.toml --\ntimeouts.agent_silence_seconds = 4\n", []realCLI{realCodex}, func(t *testing.T, p realProject) {
+		silence, _ := mockmodel.Hang(mockmodel.Say("Too late."))
+		p.model.Play(silence, p.writes("tide.txt", highTide), mockmodel.Say("Done."))
+		mustContain(t, p.tenaz(0, "run", "prd.md"), "has been quiet for", "was silent for 4s")
+		p.wantAttempts(workflow.Passed, 1)
 	})
 }

@@ -80,3 +80,10 @@ func (c Config) Program(p Provider) Program {
 	program.CLI = cmp.Or(program.CLI, p.Profile().CLI)
 	return program
 }
+
+// Executes reports whether the model is one of the executor's, or of its fallbacks'.
+func (c Config) Executes(model Role) bool {
+	models := c.EffortMap[model.Provider]
+	return slices.Contains(c.Roles.Executor.Providers(), model.Provider) &&
+		(slices.Contains(lo.Values(models), model.Model) || (len(models) == 0 && model.Model == ""))
+}

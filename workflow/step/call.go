@@ -73,6 +73,8 @@ const (
 	SessionLost FaultKind = "session_lost"
 	// CannotStart means that the CLI is missing or rejected its arguments.
 	CannotStart FaultKind = "cannot_start"
+	// PromptBlocked means that the CLI ended without asking the model, as when a hook refuses the prompt.
+	PromptBlocked FaultKind = "prompt_blocked"
 	// OtherBranch means that the user has switched branches under unlanded work. It is not the provider's fault.
 	OtherBranch FaultKind = "other_branch"
 	// WorkerLost means that a task's call keeps being cut off on its worker. Nor is that the provider's fault.
@@ -94,7 +96,18 @@ type Action struct {
 	Tool string `json:"tool,omitempty"`
 	// Detail is one short line: the path, the command or the words.
 	Detail string `json:"detail"`
+	// Notice is set if Detail is Tenaz's own remark about the agent. It is shown, and never stored.
+	Notice Notice `json:"notice,omitempty"`
 }
+
+// Notice is a kind of remark about a call that is under way.
+type Notice string
+
+// The notices.
+const (
+	Quiet     Notice = "quiet"
+	KeyBilled Notice = "key_billed"
+)
 
 // Called is the result of one model call.
 type Called struct {

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -13,12 +14,13 @@ import (
 
 func init() {
 	adapters[config.Anthropic] = adapter{
-		args:      claudeArgs,
-		newParser: func() parser { return &claude{} },
-		grants:    map[string]bool{"--tools": true, "--permission-mode": true, "--dangerously-skip-permissions": false},
-		mcpArgs:   claudeMCPArgs,
-		billing:   reportedCost,
-		home:      ".claude", homeVariable: "CLAUDE_CONFIG_DIR", homeFiles: []string{".claude.json"},
+		args:        claudeArgs,
+		newParser:   func() parser { return &claude{} },
+		grants:      map[string]bool{"--tools": true, "--permission-mode": true, "--dangerously-skip-permissions": false},
+		mcpArgs:     claudeMCPArgs,
+		billing:     reportedCost,
+		keyVariable: "ANTHROPIC_API_KEY",
+		home:        ".claude", homeVariable: "CLAUDE_CONFIG_DIR", homeFiles: []string{".claude.json"},
 	}
 }
 
@@ -35,6 +37,8 @@ type claude struct {
 	lastError string
 	limited   bool
 	resetsAt  time.Time
+	// interim says that background tasks were running at the latest result, so another may follow.
+	interim bool
 }
 
 func claudeArgs(c Call) ([]string, error) {
@@ -61,10 +65,12 @@ type claudeEvent struct {
 	Error   string `json:"error"`
 	Message struct {
 		Content []struct {
-			Type  string    `json:"type"`
-			Text  string    `json:"text"`
-			Name  string    `json:"name"`
-			Input toolInput `json:"input"`
+			Type    string    `json:"type"`
+			Text    string    `json:"text"`
+			ID      string    `json:"id"`
+			Answers string    `json:"tool_use_id"`
+			Name    string    `json:"name"`
+			Input   toolInput `json:"input"`
 		} `json:"content"`
 	} `json:"message"`
 	RateLimit   claudeLimit `json:"rate_limit_info"`
@@ -72,6 +78,14 @@ type claudeEvent struct {
 		RateLimit claudeLimit `json:"rate_limit_info"`
 	} `json:"api_error_params"`
 
+	KeySource string `json:"apiKeySource"`
+	Content   string `json:"content"`
+	Prevents  bool   `json:"prevent_continuation"`
+	claudeTask
+	Patch claudeTask   `json:"patch"`
+	Tasks []claudeTask `json:"tasks"`
+
+	Turns    *int     `json:"num_turns"`
 	Attempt  int      `json:"attempt"`
 	Result   string   `json:"result"`
 	Errors   []string `json:"errors"`
@@ -94,6 +108,15 @@ type claudeEvent struct {
 	} `json:"modelUsage"`
 }
 
+// claudeTask is a subagent or a command, which may go on after the turn that started it.
+type claudeTask struct {
+	TaskID       string `json:"task_id"`
+	State        string `json:"status"`
+	Backgrounded *bool  `json:"is_backgrounded"`
+	// Ambient marks claude's own housekeeping, which it does not wait for.
+	Ambient bool `json:"ambient"`
+}
+
 type claudeLimit struct {
 	Status   string `json:"status"`
 	ResetsAt int64  `json:"resetsAt"`
@@ -107,12 +130,31 @@ func (c *claude) limit(l claudeLimit) {
 }
 
 var claudeErrors = map[string]step.FaultKind{
-	"authentication_failed": step.Login,
-	"billing_error":         step.Billing,
-	"model_not_found":       step.ModelRefused,
-	"rate_limit":            step.Transient,
-	"overloaded":            step.Transient,
-	"server_error":          step.Transient,
+	"authentication_failed":  step.Login,
+	"oauth_org_not_allowed":  step.Login,
+	"verification_required":  step.Login,
+	"cloud_credential_error": step.Login,
+	"account_on_hold":        step.Billing,
+	"billing_error":          step.Billing,
+	"model_not_found":        step.ModelRefused,
+	"overloaded":             step.Transient,
+	"server_error":           step.Transient,
+}
+
+var claudeWordings = []wording{
+	worded(step.Transient, `not your usage limit`),
+	worded(step.UsageLimit, `(hit|reached) your .*limit|(spend(ing)?|session|weekly|hour) (limit|cap)|out of .*usage.*resets`),
+	worded(step.Billing, `out of .*(usage|credits)|usage credits|extra usage|usage allocation|seat type|account.* on hold`),
+	worded(step.Login, `(organization|account).* (disabled|suspended)|does not have access to claude|token.* (revoked|expired)|run /login`),
+}
+
+// errorKind classifies a failed result. The code rate_limit covers spent allowances too, so it counts only
+// as an HTTP status does.
+func (c *claude) errorKind(status int, message string) step.FaultKind {
+	if c.lastError == "rate_limit" {
+		status = http.StatusTooManyRequests
+	}
+	return cmp.Or(claudeErrors[c.lastError], classify(claudeWordings, status, message))
 }
 
 func (c *claude) event(line []byte, s *stream) {
@@ -127,17 +169,7 @@ func (c *claude) event(line []byte, s *stream) {
 	}
 	switch e.Type {
 	case "system":
-		switch {
-		case e.Subtype == "init":
-			s.open(e.Session)
-		case e.Subtype != "api_retry":
-		case claudeErrors[e.Error] == step.Login && e.Attempt > 1:
-			// Claude's first retry may succeed by refreshing a token. Give up at the second, or claude keeps
-			// retrying for three more minutes.
-			s.fail(step.Fault{Kind: step.Login, Message: "the API refused claude's credentials"})
-		default:
-			s.retrying = "claude was still retrying: " + e.Error
-		}
+		c.system(e, s)
 	case "rate_limit_event":
 		c.limit(e.RateLimit)
 	case "assistant":
@@ -148,13 +180,63 @@ func (c *claude) event(line []byte, s *stream) {
 		s.outcome.Fault = nil // the model has answered, so any earlier error is over
 		for _, block := range e.Message.Content {
 			if block.Type == "tool_use" {
-				s.use(block.Name, block.Input)
+				s.begin(block.ID, block.Name, block.Input)
 			} else {
 				s.say(block.Text)
 			}
 		}
+	case "user":
+		for _, block := range e.Message.Content {
+			if block.Type == "tool_result" {
+				delete(s.tools, block.Answers)
+			}
+		}
 	case "result":
 		c.result(e, s)
+	}
+}
+
+func (*claude) system(e claudeEvent, s *stream) {
+	if e.Prevents {
+		s.refusal = e.Content
+	}
+	running := len(s.background)
+	switch e.Subtype {
+	case "init": // begins every turn
+		if e.KeySource == adapters[config.Anthropic].keyVariable {
+			s.warnOfKey(keyWarning(config.Anthropic))
+		}
+		s.open(e.Session)
+		s.resume()
+	case "api_retry":
+		s.retrying = "claude was still retrying: " + e.Error
+		if claudeErrors[e.Error] == step.Login && e.Attempt > 1 {
+			// Claude's first retry may succeed by refreshing a token. Give up at the second, or claude keeps
+			// retrying for three more minutes.
+			s.fail(step.Fault{Kind: step.Login, Message: "the API refused claude's credentials"})
+		}
+	case "task_started":
+		if !e.Ambient && (e.Backgrounded == nil || *e.Backgrounded) {
+			s.background[e.TaskID] = true
+		}
+	case "task_updated":
+		if slices.Contains([]string{"completed", "failed", "killed"}, e.Patch.State) {
+			delete(s.background, e.TaskID)
+		} else if e.Patch.Backgrounded != nil && *e.Patch.Backgrounded {
+			s.background[e.TaskID] = true
+		}
+	case "task_notification":
+		delete(s.background, e.TaskID)
+	case "background_tasks_changed":
+		clear(s.background)
+		for _, task := range e.Tasks {
+			if !task.Ambient {
+				s.background[task.TaskID] = true
+			}
+		}
+	}
+	if len(s.background) < running {
+		s.turnOver = false // claude starts a turn to tell the model
 	}
 }
 
@@ -178,16 +260,25 @@ func (c *claude) result(e claudeEvent, s *stream) {
 	message := cmp.Or(e.Result, strings.Join(e.Errors, "; "))
 	switch {
 	case strings.HasPrefix(e.Terminal, "aborted"):
+	case !e.IsError && e.Turns != nil && *e.Turns == 0:
+		// The model was not asked. On a resume, the real turn follows.
+		s.unasked, s.refusal = true, cmp.Or(s.refusal, e.Result)
+		s.turnOver = s.refusal != "" || s.acted
 	case !e.IsError:
+		c.interim, s.unasked = len(s.background) > 0, false
 		s.outcome.Reply = cmp.Or(e.Result, s.outcome.Reply)
 		s.finish()
 	case e.APIError == "usage_limit_reached", c.limited && c.lastError == "rate_limit":
 		s.fail(step.Fault{Kind: step.UsageLimit, Message: message, ResetsAt: c.resetsAt})
-	case e.Terminal == "api_error", c.lastError != "":
-		s.fail(step.Fault{Kind: cmp.Or(claudeErrors[c.lastError], classify(e.Status, message)), Message: message})
+	case e.Terminal == "api_error", c.lastError != "", e.Status != 0:
+		s.fail(step.Fault{Kind: c.errorKind(e.Status, message), Message: message})
 	default:
 		s.fail(step.Fault{Message: message})
 	}
 }
 
-func (*claude) end(*stream) {}
+func (c *claude) end(s *stream) {
+	if c.interim && (s.exit.Cut || s.exit.TimedOut) && s.silentFor == 0 {
+		s.outcome.Finished = false
+	}
+}

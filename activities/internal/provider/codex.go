@@ -6,9 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -16,11 +14,12 @@ import (
 
 func init() {
 	adapters[config.Codex] = adapter{
-		args:      codexArgs,
-		newParser: func() parser { return codex{} },
-		grants:    codexGrants,
-		mcpArgs:   codexMCPArgs,
-		home:      ".codex", homeVariable: "CODEX_HOME",
+		args:        codexArgs,
+		newParser:   func() parser { return codex{} },
+		grants:      codexGrants,
+		mcpArgs:     codexMCPArgs,
+		keyVariable: "CODEX_API_KEY",
+		home:        ".codex", homeVariable: "CODEX_HOME",
 	}
 }
 
@@ -49,7 +48,9 @@ func codexArgs(c Call) ([]string, error) {
 	case c.Sandboxed:
 		access = []string{"--sandbox", "danger-full-access"}
 	default:
-		access = slices.Concat([]string{"--sandbox", "workspace-write"}, option("--add-dir", goCache()))
+		// Without network access, a test cannot even listen on loopback.
+		access = slices.Concat([]string{"--sandbox", "workspace-write", "--config", "sandbox_workspace_write.network_access=true"},
+			option("--add-dir", goCache()))
 	}
 	// A login shell may reset PATH, and the agent must have the tools that the checks have.
 	args := slices.Concat([]string{"exec", "--json", "--skip-git-repo-check", "--config", "allow_login_shell=false"},
@@ -79,6 +80,7 @@ type codexEvent struct {
 	Message string `json:"message"`
 	Item    struct {
 		toolInput
+		ID      string      `json:"id"`
 		Type    string      `json:"type"`
 		Text    string      `json:"text"`
 		Tool    string      `json:"tool"`
@@ -100,15 +102,21 @@ func (codex) event(line []byte, s *stream) {
 	if !parse(line, &e) {
 		return
 	}
+	if e.Type == "item.completed" {
+		delete(s.tools, e.Item.ID)
+	}
 	switch e.Type + " " + e.Item.Type {
 	case "thread.started ":
+		s.warnOfKey(KeyWarning(config.Codex))
 		s.open(e.Thread)
 	case "item.completed agent_message":
 		s.say(e.Item.Text)
 	case "item.started command_execution":
-		s.use("shell", e.Item.toolInput)
-	case "item.started mcp_tool_call", "item.completed web_search":
-		s.use(cmp.Or(e.Item.Tool, e.Item.Type), e.Item.toolInput)
+		s.begin(e.Item.ID, "shell", e.Item.toolInput)
+	case "item.started mcp_tool_call", "item.started collab_tool_call":
+		s.begin(e.Item.ID, cmp.Or(e.Item.Tool, e.Item.Type), e.Item.toolInput)
+	case "item.completed web_search":
+		s.use(e.Item.Type, e.Item.toolInput)
 	case "item.completed file_change":
 		for _, change := range e.Item.Changes {
 			s.use("edit", change)
@@ -122,37 +130,16 @@ func (codex) event(line []byte, s *stream) {
 		}
 		s.finish()
 	case "turn.failed ":
-		s.fail(step.Fault{Kind: classify(0, e.Error.Message), Message: e.Error.Message})
+		s.fail(step.Fault{Kind: classify(codexWordings, 0, e.Error.Message), Message: e.Error.Message})
 	}
 }
 
-func (codex) end(s *stream) {
-	if f := s.outcome.Fault; f != nil && f.Kind == step.UsageLimit {
-		f.ResetsAt = codexReset(f.Message, s.exit.Ended.Local())
-	}
-}
+func (codex) end(*stream) {}
 
-var codexResetText = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)\w*, (\d{4}) )?(\d+:\d\d [AP]M)`)
-
-// codexReset returns the reset time in a usage-limit message, or the zero time. codex gives it in
-// local time, with a date only if that is not today.
-func codexReset(message string, now time.Time) time.Time {
-	m := codexResetText.FindStringSubmatch(message)
-	if m == nil {
-		return time.Time{}
-	}
-	day := now.Format("Jan 2 2006")
-	if m[1] != "" {
-		day = m[1] + " " + m[2]
-	}
-	at, err := time.ParseInLocation("Jan 2 2006 3:04 PM", day+" "+m[3], now.Location())
-	if err != nil {
-		return time.Time{}
-	}
-	// codex leaves out the seconds, so round up.
-	at = at.Add(time.Minute)
-	if m[1] == "" && at.Before(now.Add(-time.Hour)) {
-		at = at.AddDate(0, 0, 1)
-	}
-	return at.UTC()
+// codexWordings are all there is to go by, since codex prints no error codes.
+var codexWordings = []wording{
+	worded(step.UsageLimit, `usage limit`),
+	worded(step.Billing, `out of credits|spend(ing)? cap|credit limit|quota exceeded|upgrade to (plus|pro)`),
+	worded(step.Login, `missing environment variable|token could not be refreshed|refresh token`),
+	worded(step.Transient, `stream disconnected|exceeded retry limit`),
 }

@@ -16,12 +16,13 @@ import (
 
 func init() {
 	adapters[config.Copilot] = adapter{
-		args:      copilotArgs,
-		newParser: func() parser { return &copilot{} },
-		grants:    map[string]bool{"--available-tools": true, "--yolo": false},
-		mcpArgs:   func(_ Tools, configFile string) []string { return []string{"--additional-mcp-config=@" + configFile} },
-		billing:   byRequest,
-		home:      ".copilot", homeVariable: "COPILOT_HOME",
+		args:        copilotArgs,
+		newParser:   func() parser { return &copilot{} },
+		grants:      map[string]bool{"--available-tools": true, "--yolo": false, "--allow-all": false},
+		mcpArgs:     func(_ Tools, configFile string) []string { return []string{"--additional-mcp-config=@" + configFile} },
+		billing:     byRequest,
+		keyVariable: "COPILOT_PROVIDER_API_KEY",
+		home:        ".copilot", homeVariable: "COPILOT_HOME",
 	}
 }
 
@@ -42,7 +43,8 @@ func copilotSession(c Call) string {
 func copilotUsageFile(c Call) string { return filepath.Join(c.Scratch, "usage.json") }
 
 func copilotArgs(c Call) ([]string, error) {
-	access := []string{"--allow-all-tools"}
+	// Paths and URLs have permissions of their own. Without them a command that names either is refused.
+	access := []string{"--allow-all-tools", "--allow-all-paths", "--allow-all-urls"}
 	if !c.edits() {
 		// Name a tool that does not exist, since an empty list would leave every tool on.
 		access = []string{"--available-tools=none", "--no-custom-instructions", "--disable-builtin-mcps"}
@@ -62,6 +64,8 @@ type copilotEvent struct {
 		Content     string    `json:"content"`
 		Tool        string    `json:"toolName"`
 		Arguments   toolInput `json:"arguments"`
+		ToolCall    string    `json:"toolCallId"`
+		ErrorCode   string    `json:"errorCode"`
 		ErrorType   string    `json:"errorType"`
 		Status      int       `json:"statusCode"`
 		Message     string    `json:"message"`
@@ -73,10 +77,30 @@ type copilotEvent struct {
 	} `json:"usage"`
 }
 
+// copilotErrors holds the error codes, and the broader error types, that have one meaning.
+var copilotErrors = map[string]step.FaultKind{
+	"user_weekly_rate_limited": step.UsageLimit,
+	"user_global_rate_limited": step.UsageLimit,
+	"session_quota_exceeded":   step.UsageLimit,
+	"quota":                    step.Billing,
+	"quota_exceeded":           step.Billing,
+	"billing_not_configured":   step.Billing,
+	"authentication":           step.Login,
+	"authorization":            step.Login,
+}
+
+var copilotWordings = []wording{
+	worded(step.UsageLimit, `(weekly|monthly|session|hour) (rate |usage )?limit|limit to reset`),
+	worded(step.Billing, `premium request.*(allowance|limit)|out of .*credits`),
+}
+
 func (c *copilot) event(line []byte, s *stream) {
 	var e copilotEvent
 	if !parse(line, &e) {
 		return
+	}
+	if !s.started {
+		s.warnOfKey(KeyWarning(config.Copilot))
 	}
 	s.open(copilotSession(s.call))
 	switch e.Type {
@@ -84,14 +108,17 @@ func (c *copilot) event(line []byte, s *stream) {
 		c.lastError, c.serverError = nil, ""
 		s.say(e.Data.Content)
 	case "tool.execution_start":
-		s.use(e.Data.Tool, e.Data.Arguments)
+		s.begin(e.Data.ToolCall, e.Data.Tool, e.Data.Arguments)
+	case "tool.execution_complete":
+		delete(s.tools, e.Data.ToolCall)
 	case "model.call_failure":
 		c.serverError, s.retrying = e.Data.ServerError, "copilot was still retrying: "+e.Data.ServerError
 	case "session.error":
 		var server struct {
 			ResetsAt int64 `json:"resets_at"`
 		}
-		kind := classify(e.Data.Status, e.Data.ErrorType+" "+e.Data.Message+" "+c.serverError)
+		kind := cmp.Or(copilotErrors[e.Data.ErrorCode], copilotErrors[e.Data.ErrorType],
+			classify(copilotWordings, e.Data.Status, e.Data.ErrorType+" "+e.Data.Message+" "+c.serverError))
 		c.lastError = &step.Fault{Kind: kind, Message: e.Data.Message}
 		if json.Unmarshal([]byte(c.serverError), &server) == nil && server.ResetsAt > 0 {
 			c.lastError.ResetsAt = time.Unix(server.ResetsAt, 0).UTC()

@@ -49,16 +49,30 @@ type geminiEvent struct {
 	Role       string    `json:"role"`
 	Content    string    `json:"content"`
 	Tool       string    `json:"tool_name"`
+	ToolID     string    `json:"tool_id"`
+	Message    string    `json:"message"`
 	Parameters toolInput `json:"parameters"`
 	Status     string    `json:"status"`
 	Error      struct {
 		Message string `json:"message"`
 	} `json:"error"`
 	Stats *struct {
+		Total  int64 `json:"total_tokens"`
 		In     int64 `json:"input_tokens"`
 		Out    int64 `json:"output_tokens"`
 		Cached int64 `json:"cached"`
 	} `json:"stats"`
+}
+
+// geminiWordings are all there is to go by, since gemini prints no error codes. Google mentions billing in
+// every quota error, even one that passes in seconds.
+var geminiWordings = []wording{
+	worded(step.Billing, `limit: 0\b|spend(ing)? cap|credits are depleted|enable billing`),
+	worded(step.UsageLimit, `daily|per.?day|quota will reset`),
+	worded(step.Transient, `retry (in|after) \d|per.?minute|no capacity|capacity.(exceeded|exhausted)|exhausted your capacity`),
+	worded(step.UsageLimit, `exceeded your current quota`),
+	worded(step.Login, `permission.denied|verify your account|invalid_grant`),
+	worded(step.ModelRefused, `requested entity was not found`),
 }
 
 func (g *gemini) event(line []byte, s *stream) {
@@ -75,14 +89,21 @@ func (g *gemini) event(line []byte, s *stream) {
 		}
 	case "tool_use":
 		g.end(s)
-		s.use(e.Tool, e.Parameters)
+		s.begin(e.ToolID, e.Tool, e.Parameters)
+	case "tool_result":
+		delete(s.tools, e.ToolID)
+	case "error":
+		if strings.HasPrefix(e.Message, "Agent execution ") { // "blocked" or "stopped", by a hook
+			s.refusal = e.Message
+		}
 	case "result":
 		g.end(s)
 		if e.Stats != nil {
-			s.outcome.Usage = tokens{in: e.Stats.In, out: e.Stats.Out, cacheRead: e.Stats.Cached}.usage()
+			// Thinking is billed as output, and shows only in the total.
+			s.outcome.Usage = tokens{in: e.Stats.In, out: max(e.Stats.Out, e.Stats.Total-e.Stats.In), cacheRead: e.Stats.Cached}.usage()
 		}
 		if e.Status == "error" {
-			s.fail(step.Fault{Kind: classify(0, e.Error.Message), Message: e.Error.Message})
+			s.fail(step.Fault{Kind: classify(geminiWordings, 0, e.Error.Message), Message: e.Error.Message})
 		} else {
 			s.finish()
 		}

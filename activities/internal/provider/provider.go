@@ -57,6 +57,8 @@ type adapter struct {
 	// homeVariable, if the user has set it, names another. homeFiles are more such files.
 	home, homeVariable string
 	homeFiles          []string
+	// keyVariable names the API key that, if it is set, the CLI uses in place of its login.
+	keyVariable string
 	// noLoginExit is the exit code with which the CLI refuses to start without credentials, if it has one.
 	noLoginExit int
 }
@@ -84,7 +86,7 @@ func Command(c Call, environ []string) (argv, env []string, err error) {
 	if err := errors.Join(mcpErr, err); err != nil {
 		return nil, nil, fmt.Errorf("prepare the call to %s: %w", c.Program.CLI, err)
 	}
-	return append([]string{c.Program.CLI}, args...), append(slices.Concat(environ, mcpEnv),
+	return append([]string{c.Program.CLI}, args...), append(slices.Concat(withoutMarkers(environ), mcpEnv),
 		"TENAZ_TASK="+string(c.Task),
 		"TENAZ_ATTEMPT="+strconv.Itoa(c.Attempt),
 		"TENAZ_MODEL="+c.Model.Model,

@@ -97,7 +97,7 @@ func TestWordings(t *testing.T) {
 		"[API Error: Resource has been exhausted (e.g. check quota).]": step.Transient,
 		"Your input exceeds the context window":                        "",
 	} {
-		if got := classify(0, message); got != want {
+		if got := classify(codexWordings, 0, message); got != want {
 			t.Errorf("%q is %q, want %q", message, got, want)
 		}
 	}
@@ -141,7 +141,7 @@ func TestPremiumRequestsArePriced(t *testing.T) {
 	c := Call{Model: config.Role{Provider: config.Copilot, Model: "big"}, Pricing: map[string]config.Price{
 		"copilot": {RequestRate: 0.04, Multipliers: map[string]float64{"big": 10}},
 	}}
-	if cost := estimate(c, step.Usage{PremiumRequests: new(2.0)}); cost == nil || *cost != 0.8 {
+	if cost := estimate(c, step.Usage{PremiumRequests: new(2.0)}); cost == nil || *cost != 0.08 {
 		t.Errorf("cost %v", cost)
 	}
 }
@@ -189,17 +189,20 @@ func TestAnOverlongLineHidesNothingAfterIt(t *testing.T) {
 	}
 }
 
-func TestCodexReset(t *testing.T) {
+func TestStatedTime(t *testing.T) {
 	zone := time.FixedZone("", -5*3600)
 	now := time.Date(2026, 3, 9, 22, 10, 0, 0, zone)
 	for message, want := range map[string]time.Time{
-		"or try again at 11:39 PM.":                time.Date(2026, 3, 9, 23, 40, 0, 0, zone),
-		"or try again at 10:10 PM.":                time.Date(2026, 3, 9, 22, 11, 0, 0, zone),
-		"or try again at 1:05 AM.":                 time.Date(2026, 3, 10, 1, 6, 0, 0, zone),
-		"Try again at Mar 12th, 2026 9:00 AM.":     time.Date(2026, 3, 12, 9, 1, 0, 0, zone),
-		"You’ve hit your usage limit. Try again. ": {},
+		"or try again at 11:39 PM.":                      time.Date(2026, 3, 9, 23, 40, 0, 0, zone),
+		"or try again at 10:10 PM.":                      time.Date(2026, 3, 9, 22, 11, 0, 0, zone),
+		"or try again at 1:05 AM.":                       time.Date(2026, 3, 10, 1, 6, 0, 0, zone),
+		"Try again at Mar 12th, 2026 9:00 AM.":           time.Date(2026, 3, 12, 9, 1, 0, 0, zone),
+		"limit to reset on April 20, 2030 at 2:00 AM or": time.Date(2030, 4, 20, 2, 1, 0, 0, zone),
+		"resets 1:39pm (UTC)":                            time.Date(2026, 3, 10, 13, 40, 0, 0, time.UTC),
+		"resets Jan 5, 3pm":                              time.Date(2027, 1, 5, 15, 1, 0, 0, zone),
+		"You’ve hit your usage limit. Try again. ":       {},
 	} {
-		if got := codexReset(message, now); !got.Equal(want) {
+		if got := statedTime(message, now); !got.Equal(want) {
 			t.Errorf("%q: %v, want %v", message, got, want)
 		}
 	}

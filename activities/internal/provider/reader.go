@@ -2,7 +2,10 @@ package provider
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -18,10 +21,15 @@ const (
 
 // Reader reads a CLI's standard output, as it is printed or from the file in which it was saved.
 type Reader struct {
+	// mu guards everything below, since Watch runs beside Write.
+	mu     sync.Mutex
 	parser parser
 	line   []byte
 	// tooLong is set once the current line has passed maxLine.
-	tooLong bool
+	tooLong    bool
+	lastOutput time.Time
+	// quietNoticed is how much of the present silence the user has been told of.
+	quietNoticed time.Duration
 	stream
 }
 
@@ -40,9 +48,12 @@ type Outcome struct {
 	Outside []string
 }
 
-// NewReader returns a Reader that calls onAct for each of the agent's messages and tool calls.
+// NewReader returns a Reader that calls onAct for each of the agent's messages and tool calls, and for
+// each notice.
 func NewReader(c Call, onAct func(step.Action)) *Reader {
-	r := &Reader{parser: &command{}, stream: stream{call: c, onAct: onAct, over: make(chan struct{})}}
+	r := &Reader{parser: &command{}, stream: stream{
+		call: c, onAct: onAct, tools: map[string]bool{}, background: map[string]bool{},
+	}}
 	// An unknown provider needs no parser, since func Command refuses to start one.
 	if a, known := adapters[c.Model.Provider]; known {
 		r.parser = a.newParser()
@@ -50,11 +61,10 @@ func NewReader(c Call, onAct func(step.Action)) *Reader {
 	return r
 }
 
-// Over returns a channel that is closed when the CLI has printed its final result. The CLI may not
-// have exited yet.
-func (r *Reader) Over() <-chan struct{} { return r.over }
-
 func (r *Reader) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lastOutput, r.quietNoticed = time.Now(), 0
 	for rest := p; len(rest) > 0; {
 		var part []byte
 		var ended bool
@@ -80,22 +90,21 @@ func (r *Reader) flush() {
 // Outcome is called after the last Write, and returns the call's result. stderr is used only to
 // explain a CLI that failed to start.
 func (r *Reader) Outcome(exit proc.Exit, stderr string) Outcome {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if len(r.line) > 0 {
 		r.flush()
 	}
 	r.exit = exit
 	r.parser.end(&r.stream)
-	if r.outcome.Fault == nil {
-		r.outcome.Fault = r.inferFault(strings.TrimSpace(stderr))
-	}
-	if r.outcome.Fault != nil {
-		r.outcome.Finished = false
-	}
 	if r.outcome.Usage.CostUSD == nil {
 		r.outcome.Usage.CostUSD = estimate(r.call, r.outcome.Usage)
 	}
 	if r.cumulative {
 		r.outcome.Usage = since(r.outcome.Usage, r.call.Session.Counted)
+	}
+	if f := cmp.Or(r.outcome.Fault, r.inferFault(strings.TrimSpace(stderr))); f != nil {
+		r.outcome.Fault, r.outcome.Finished = new(withReset(*f, exit.Ended.Local())), false
 	}
 	return r.outcome
 }

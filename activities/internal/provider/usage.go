@@ -32,11 +32,8 @@ const (
 // estimate returns the cost of the usage, or nil if the settings have no price for it.
 func estimate(c Call, u step.Usage) *float64 {
 	if perRequest := c.Pricing[string(c.Model.Provider)]; perRequest.RequestRate > 0 && u.PremiumRequests != nil {
-		multiplier, ok := perRequest.Multipliers[c.Model.Model]
-		if !ok {
-			multiplier = 1
-		}
-		return new(*u.PremiumRequests * perRequest.RequestRate * multiplier)
+		// The count has the model's multiplier in it already.
+		return new(*u.PremiumRequests * perRequest.RequestRate)
 	}
 	price, priced := c.Pricing[c.Model.Model]
 	if !priced || u.TokensIn == nil {

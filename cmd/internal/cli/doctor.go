@@ -15,7 +15,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 	var skipProbes bool
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check that a run could start here and last the night", Args: cobra.NoArgs,
-		Long: "Check git, the settings, the agent's CLI, the disk and the store. Unless probes\nare skipped, also make one small paid call to each model.",
+		Long: "Check git, the settings, the agent's CLI, the disk and the store. Unless probes\nare skipped, also make one small paid call to each model. Each of the executor's\nedits a file and runs a command in an empty folder.",
 	}
 	cmd.Flags().BoolVar(&skipProbes, "skip-probes", false, "call no model")
 	as := formatFlag(cmd, asText, asJSON)

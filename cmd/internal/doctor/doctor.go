@@ -91,15 +91,16 @@ func disk(p *app.Project) Finding {
 
 // models returns every model that a run with these settings may call.
 func models(settings config.Config) []config.Role {
-	executor := settings.Roles.Executor.Provider
 	var roles []config.Role
-	for _, model := range slices.Sorted(maps.Values(settings.EffortMap[executor])) {
-		roles = append(roles, config.Role{Provider: executor, Model: model})
+	for _, executor := range settings.Roles.Executor.Providers() {
+		for _, model := range slices.Sorted(maps.Values(settings.EffortMap[executor])) {
+			roles = append(roles, config.Role{Provider: executor, Model: model})
+		}
+		if len(settings.EffortMap[executor]) == 0 {
+			roles = append(roles, config.Role{Provider: executor})
+		}
 	}
-	if len(roles) == 0 {
-		roles = append(roles, config.Role{Provider: executor})
-	}
-	for _, role := range []config.Role{settings.Roles.Analyzer, settings.Roles.Reasoner} {
+	for _, role := range []config.Role{settings.Roles.Analyzer, settings.Roles.Reasoner, settings.Roles.Reviewer} {
 		if role.Provider != "" && !slices.Contains(roles, role) {
 			roles = append(roles, role)
 		}
@@ -117,6 +118,9 @@ func agents(p *app.Project, settings config.Config) []Finding {
 		}
 		if !slices.Contains(findings, f) {
 			findings = append(findings, f)
+			if warning := activities.KeyWarning(model.Provider); warning != "" {
+				findings = append(findings, found("billing", Warning, "%s", warning))
+			}
 		}
 		if settings.Defaults.MaxCostUSD > 0 && !activities.ReportsCost(settings, model) {
 			findings = append(findings, found("cost", Warning, "the cost of %s is unknown, so max_cost_usd cannot bind its calls", model))
@@ -161,6 +165,8 @@ func Models(ctx context.Context, p *app.Project) []Finding {
 		}
 		if err := p.Probe(ctx, settings, model, term.Silent(nil)); err != nil {
 			findings = append(findings, found("model", Failed, "%s: %v", model, err))
+		} else if settings.Executes(model) {
+			findings = append(findings, found("model", OK, "%s answers, edits a file and runs a command", model))
 		} else {
 			findings = append(findings, found("model", OK, "%s answers", model))
 		}

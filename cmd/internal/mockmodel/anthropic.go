@@ -45,7 +45,7 @@ func (anthropic) reply(w http.ResponseWriter, r Request, m Move) {
 	block, delta := jsonf(`{"type":"text","text":""}`), jsonf(`{"type":"text_delta","text":%s}`, m.text)
 	stop := "end_turn"
 	if m.text == "" {
-		tool, input := "Bash", jsonf(`{"command":%s}`, m.command)
+		tool, input := "Bash", jsonf(`{"command":%s,"run_in_background":%s}`, m.command, m.background)
 		if m.path != "" {
 			tool, input = "Write", jsonf(`{"file_path":%s,"content":%s}`, m.path, m.content)
 		}

@@ -12,6 +12,7 @@ type Move struct {
 	text          string
 	path, content string
 	command       string
+	background    bool
 
 	status int
 	resets time.Time
@@ -22,12 +23,15 @@ type Move struct {
 // Say ends the agent's turn with plain text.
 func Say(text string) Move { return Move{text: text} }
 
-// Write returns a response that calls the CLI's editing tool to create the file at an absolute path, even if
-// the CLI did not offer that tool.
+// Write returns a response that calls the CLI's editing tool to create a file, even if the CLI did not offer
+// that tool.
 func Write(path, content string) Move { return Move{path: path, content: content} }
 
 // Shell returns a response that calls the CLI's shell tool, even if the CLI did not offer that tool.
 func Shell(command string) Move { return Move{command: command} }
+
+// Background is Shell for a command that goes on after the turn has ended. Only claude has those.
+func Background(command string) Move { return Move{command: command, background: true} }
 
 // Unauthorized returns an HTTP 401 response, as for a bad API key.
 func Unauthorized() Move { return Move{status: http.StatusUnauthorized} }

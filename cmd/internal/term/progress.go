@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -33,6 +34,8 @@ type Progress struct {
 	raw     map[plan.TaskID][]byte
 	// workers holds the worker that was last printed for each task.
 	workers map[plan.TaskID]step.Worker
+	// keyWarnings are those printed already, since every call repeats them.
+	keyWarnings []string
 
 	// showing is held while one step's lines are printed.
 	showing sync.Mutex
@@ -95,6 +98,13 @@ func (p *Progress) WantsOutput() bool { return p.Agent == AgentRaw }
 func (p *Progress) Acted(h step.Header, a step.Action) {
 	defer p.forTask(h.TaskID)()
 	switch {
+	case a.Notice == step.Quiet:
+		p.say(Dim, "    %s", a.Detail)
+	case a.Notice == step.KeyBilled:
+		if !slices.Contains(p.keyWarnings, a.Detail) {
+			p.keyWarnings = append(p.keyWarnings, a.Detail)
+			p.say(Yellow, "  ⚠ %s", a.Detail)
+		}
 	case p.Agent != AgentSteps || h.Kind != step.Agent:
 	case a.Tool == "":
 		p.printCut(p.paint(Dim, "    · %s", a.Detail))
