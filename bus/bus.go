@@ -66,9 +66,9 @@ func (s *Store) Queue(link *Link, checkout step.Checkout, watcher Watcher) *queu
 // Work has a worker serve the store's runs until it has drained or ctx ends.
 func (s *Store) Work(ctx context.Context, w Worker) error { return queue.Work(ctx, s.server(), w) }
 
-// Review sends a person's review to a live run. If the run refuses it, the error is a *workflow.UsageError.
-func (s *Store) Review(ctx context.Context, run workflow.RunID, review workflow.Review) error {
-	return queue.Review(ctx, s.server(), run, review)
+// Request sends a person's request to a live run. If the run refuses it, the error is a *workflow.UsageError.
+func (s *Store) Request(ctx context.Context, run workflow.RunID, r workflow.Request) error {
+	return queue.Request(ctx, s.server(), run, r)
 }
 
 func (s *Store) server() queue.Server { return queue.NewServer(s.store.Conn, true) }

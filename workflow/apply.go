@@ -54,6 +54,8 @@ func Apply(s *State, e Event) error {
 	case e.Amended != nil:
 		s.noteAccepted(e.Amended.Plan, e.At)
 		s.amend(*e.Amended)
+	case e.Amending != nil:
+		s.amending(*e.Amending)
 	case e.Scheduled != nil:
 		s.scheduled(t, *e.Scheduled)
 	case e.Claimed != nil:
@@ -73,6 +75,7 @@ func Apply(s *State, e Event) error {
 		if e.Proposed.Refused == "" {
 			s.heals = append(s.heals, e.Proposed.Heal)
 		}
+	case e.Exported != nil: // only an audit reads it
 	case e.Unavailable != nil:
 		s.noteUnavailable(t, *e.Unavailable)
 	case e.Stopping != nil:
@@ -94,6 +97,8 @@ func (s *State) applyToTask(t *task, e Event) {
 		if e.Version == 1 {
 			t.findings = nil // in format 1, reopening a task ended its findings
 		}
+	case e.Steered != nil:
+		t.steered(*e.Steered)
 	case e.Waiting != nil:
 		t.call.fault, t.call.wait = nil, e.Waiting
 	case e.Judged != nil:
@@ -144,7 +149,7 @@ func (s *State) resume(r Resumed) {
 	s.settings, s.options = r.Settings, r.Options
 	s.Cut, s.Call = s.cutOff()
 	s.reconciled = false
-	s.stopping, s.ended = nil, nil
+	s.stopping, s.ended, s.amendment = nil, nil, nil
 	clear(s.labelRechecks)
 	if s.lastRecheck != nil {
 		s.lastRecheck.thisInvocation = false
@@ -222,7 +227,7 @@ func (s *State) scheduled(t *task, h step.Header) {
 		t.landing = merging
 	case h.Kind == step.Land:
 		t.landing = merged
-	case h.Kind == step.Apply && t.phase == checked:
+	case h.Kind == step.Apply && t.phase != shelving:
 		t.phase, t.shelf = shelving, new(s.editsOf(t))
 	}
 }
@@ -232,9 +237,10 @@ func (s *State) callScheduled(t *task, h step.Header) {
 		t.inAttempt, t.call = true, call{}
 		s.iterations++
 	}
-	if t.call.model.Provider != h.Model.Provider {
+	if t.call.model.Provider != h.Model.Provider || t.order == restartOrder {
 		t.call.session = step.Session{}
 	}
+	t.order, t.notes.sent = noOrder, len(t.notes.texts)
 	t.phase = calling
 	t.codeReview.sentBack = t.codeReview.sentBack || t.codeReview.objects()
 	t.call.model, t.call.wait = h.Model, nil
@@ -264,14 +270,18 @@ func (s *State) settle(t *task, e Settled) {
 		s.leave(t, status)
 	} else {
 		s.blocked = without(s.blocked, t)
+		if status == Failed {
+			s.ready = without(s.ready, t)
+		}
 	}
 	t.status, t.passedOn = status, s.treeOf(t)
 	t.failure, t.blockedBy = e.Reason, e.By
-	if status == Failed && t.best == "" {
+	if status == Failed && t.best == "" && !t.skipped() {
 		t.best = Failed
 	}
 	if status.Green() {
 		t.best, t.checkedOn = Passed, t.passedOn
+		t.notes = notes{}
 		if t.rejection != nil {
 			t.rejection.Answered = true
 		}

@@ -44,7 +44,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 		return nil, err
 	}
 	if s.run == "" {
-		return []Event{{Started: &c.Started}}, nil
+		return append([]Event{{Started: &c.Started}}, c.notes()...), nil
 	}
 
 	forgotHub := s.options.Bus != "" && c.Options.Bus == "" && !c.LeaveHub
@@ -55,7 +55,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 		}
 	}
 	changes := Changes(s.plan, c.Plan, s.settings, c.Settings)
-	if len(changes) > 0 && !c.Amend && !s.onlyHealed(c) {
+	if len(changes) > 0 && !c.Amend && !s.onlyHealed(c) && !s.handedOver(c) {
 		return nil, &ChangedError{changes: changes}
 	}
 	restart := c.affected(plan.Compare(s.plan, c.Plan))
@@ -68,6 +68,12 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	endedWaits, err := s.retry(c.Options.Retry, restart, now)
 	if err != nil {
 		return nil, err
+	}
+
+	for _, id := range c.Options.Retry {
+		if t := s.tasks[id]; c.Options.Note != "" && t != nil && t.status.Green() && !restart[id] && !slices.Contains(s.options.Retry, id) {
+			return nil, usageErrorf("%s has passed, so no agent would get the note; send it back with `tenaz review --reject %[1]s --note TEXT`", id)
+		}
 	}
 
 	events := []Event{{Resumed: &Resumed{PRD: c.PRD, Settings: c.Settings, SettingsFile: c.SettingsFile, Options: c.Options}}}
@@ -83,7 +89,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 		// Blocked tasks are reopened too, and are blocked again if a dependency is still failed.
 		case restart[t.ID], t.status == Blocked && len(restart) > 0:
 			events = append(events, Event{Reopened: &Reopened{Task: t.ID}})
-		case t.status == InProgress && !selected(t.ID):
+		case t.status == InProgress && !selected(t.ID) && !t.skipped():
 			events = append(events, Event{Reopened: &Reopened{Task: t.ID, SameBudget: true}})
 		}
 	}
@@ -93,7 +99,17 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 			events = append(events, Event{FindingRaised: &raised})
 		}
 	}
-	return append(events, endedWaits...), nil
+	return slices.Concat(events, endedWaits, c.notes()), nil
+}
+
+// notes returns an event that gives the note, if there is one, to each task that is retried.
+func (c Begin) notes() (events []Event) {
+	if note := strings.TrimSpace(c.Options.Note); note != "" {
+		for _, id := range c.Options.Retry {
+			events = append(events, Event{Steered: &Steered{Task: id, By: c.Options.By, Note: note}})
+		}
+	}
+	return events
 }
 
 // retry handles --retry. It adds failed and regressed tasks to restart, and returns events that end
@@ -104,6 +120,8 @@ func (s *State) retry(ids []plan.TaskID, restart map[plan.TaskID]bool, now time.
 	for _, id := range ids {
 		switch t := s.tasks[id]; {
 		case t == nil, restart[id]:
+		case t.skipped():
+			restart[id] = true
 		case t.call.wait != nil:
 			endedWaits = append(endedWaits, Event{Waiting: &Waiting{Task: id, Until: now, Fault: t.call.wait.Fault}})
 		case cutShort && slices.Contains(s.options.Retry, id):
@@ -132,6 +150,9 @@ func (s *State) onlyHealed(c Begin) bool {
 }
 
 func (c Begin) check() error {
+	if len(c.Options.Note) > maxNote {
+		return noteTooLong(c.Options.Note)
+	}
 	for _, t := range c.Plan.Tasks {
 		if _, err := c.Settings.Executors(t.Effort); err != nil {
 			return usageErrorf("%s:%d: %s: %v", c.PRD.Path, t.Line, t.ID, err)

@@ -13,7 +13,7 @@ var (
 	// ErrNotYours tells a worker that a step is closed or is another's.
 	ErrNotYours = errors.New("the step is not this worker's")
 	// ErrStopNow tells a worker to cut its step short and report what it has.
-	ErrStopNow = errors.New("the run is stopping")
+	ErrStopNow = errors.New("the step is to stop")
 )
 
 // Command is a request from outside the engine.
@@ -47,9 +47,9 @@ func (c Claim) decide(s *State, _ time.Time) ([]Event, error) {
 	switch {
 	case o == nil:
 		return nil, ErrNotYours
-	case o.worker != c.Worker && (o.worker != "" || s.stopsNow()):
+	case o.worker != c.Worker && (o.worker != "" || s.cuts(o)):
 		return nil, ErrNotYours
-	case s.stopsNow():
+	case s.cuts(o):
 		return nil, ErrStopNow
 	case o.worker == "":
 		return []Event{{Claimed: new(Claimed(c))}}, nil
@@ -155,4 +155,11 @@ type Propose Proposed
 
 func (c Propose) decide(*State, time.Time) ([]Event, error) {
 	return []Event{{Proposed: new(Proposed(c))}}, nil
+}
+
+// Export records a checked export. Send it only to a run that is not live.
+type Export Exported
+
+func (c Export) decide(*State, time.Time) ([]Event, error) {
+	return []Event{{Exported: new(Exported(c))}}, nil
 }

@@ -48,6 +48,9 @@ func (s *State) leave(t *task, status Status) {
 		s.shelveIsolated(t)
 		return
 	}
+	if t.base.Tree == "" {
+		return // it was skipped before its pre-flight had finished
+	}
 	// The task took over its own earlier leftovers when it started, so those entries are spent.
 	s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
 	// An empty change is recorded too, since the agent may have written to ignored files.

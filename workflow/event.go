@@ -19,6 +19,8 @@ type Event struct {
 	Started       *Started       `json:"started,omitempty"`
 	Resumed       *Resumed       `json:"resumed,omitempty"`
 	Amended       *Amended       `json:"amended,omitempty"`
+	Amending      *Amending      `json:"amending,omitempty"`
+	Steered       *Steered       `json:"steered,omitempty"`
 	Reopened      *Reopened      `json:"reopened,omitempty"`
 	Scheduled     *step.Header   `json:"scheduled,omitempty"`
 	Claimed       *Claimed       `json:"claimed,omitempty"`
@@ -33,6 +35,7 @@ type Event struct {
 	Settled       *Settled       `json:"settled,omitempty"`
 	FindingRaised *FindingRaised `json:"doubted,omitempty"`
 	Proposed      *Proposed      `json:"proposed,omitempty"`
+	Exported      *Exported      `json:"exported,omitempty"`
 	SignedOff     *SignedOff     `json:"signed_off,omitempty"`
 	Rejected      *Rejected      `json:"rejected,omitempty"`
 	Stopping      *Stopping      `json:"stopping,omitempty"`
@@ -44,6 +47,8 @@ func (e Event) TaskID() plan.TaskID {
 	switch {
 	case e.Reopened != nil:
 		return e.Reopened.Task
+	case e.Steered != nil:
+		return e.Steered.Task
 	case e.Scheduled != nil:
 		return e.Scheduled.TaskID
 	case e.Waiting != nil:
@@ -178,6 +183,12 @@ type Proposed struct {
 	Refused string      `json:"refused,omitempty"`
 	Model   config.Role `json:"model"`
 	Usage   step.Usage  `json:"usage"`
+}
+
+// Exported records that `tenaz export` ran every task's checks and the completion gate on the tree of its
+// last commit, which lacks the user's uncommitted files, and that all were green.
+type Exported struct {
+	Tree step.Tree `json:"tree"`
 }
 
 // Stopping lets the attempts in progress finish, and starts no new one.

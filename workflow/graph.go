@@ -65,7 +65,7 @@ func dependenciesIn(p plan.Plan) map[plan.TaskID][]plan.TaskID {
 // blocker returns a dependency of t that will not pass, if it has one.
 func (s *State) blocker(t *task) plan.TaskID {
 	for _, dep := range t.DependsOn {
-		if status := s.tasks[dep].status; status == Failed || status == Blocked {
+		if status := s.tasks[dep].status; status == Failed || status == Blocked || s.tasks[dep].skipped() {
 			return dep
 		}
 	}

@@ -46,6 +46,7 @@ func (s *State) step(h step.Header) step.Step {
 			Diagnosis:     t.guidance(),
 			Continues:     t.call.continues,
 			Session:       t.call.session,
+			Notes:         t.notes.texts,
 			LastWords:     t.work.LastWords,
 		}
 		if t.codeReview.objects() {

@@ -28,6 +28,9 @@ func (s *State) nextForRun(now time.Time) []Event {
 	if o := s.cancellable(); o != nil {
 		return []Event{{Cancelled: &Cancelled{Step: o.ID}}}
 	}
+	if deadline := s.options.Deadline; !deadline.IsZero() && !now.Before(deadline) && s.stopping == nil && s.reconciled && s.working() {
+		return s.stop(TimeCap, nil)
+	}
 	if provider, at := s.firstBack(); !at.IsZero() && !now.Before(at) {
 		return []Event{{Unavailable: &Unavailable{Provider: provider}}}
 	}
@@ -37,7 +40,9 @@ func (s *State) nextForRun(now time.Time) []Event {
 		}
 	}
 	switch {
-	case slices.ContainsFunc(s.live(), func(o *openStep) bool { return o.worker != "" || !s.stopsNow() }):
+	case s.awaitsAmendment():
+		return s.takeAmendment(now)
+	case slices.ContainsFunc(s.live(), func(o *openStep) bool { return o.worker != "" || !s.cuts(o) }):
 		return nil
 	case s.stopping != nil && s.reconciled && !s.interrupted() && s.recheckDue() && !slices.ContainsFunc(s.active, s.onOtherBranch):
 		return s.recheck()
@@ -51,20 +56,23 @@ func (s *State) nextForRun(now time.Time) []Event {
 	return s.conclude()
 }
 
-// cancellable returns an unclaimed step that a stopping run should not wait for, or nil.
+// cancellable returns a step that the run should no longer wait for, or nil.
 func (s *State) cancellable() *openStep {
-	if s.stopping == nil {
-		return nil
-	}
 	for _, o := range s.live() {
+		if s.overruled(o) && (o.worker == "" || !o.awaitedUntil.IsZero()) {
+			return o
+		}
 		// These are part of no attempt, and may be waiting for a worker that never comes.
 		optional := o.Kind == step.Preflight || (o.Kind == step.Recheck && s.interrupted())
-		if o.worker == "" && !o.paidFor && (s.stopsNow() || (optional && o.Placement == step.Isolated)) {
+		if s.stopping != nil && o.worker == "" && !o.paidFor && (s.cuts(o) || (optional && o.Placement == step.Isolated)) {
 			return o
 		}
 	}
 	return nil
 }
+
+// awaitsAmendment reports whether the run starts no step, so that it can take an amendment.
+func (s *State) awaitsAmendment() bool { return s.amendment != nil && s.stopping == nil }
 
 func (s *State) nextForTasks(now time.Time) []Event {
 	if len(s.blocked) > 0 {
@@ -110,7 +118,7 @@ func (s *State) conclude() []Event {
 
 // schedule returns the event that opens a step. t is nil for a step that belongs to no task.
 func (s *State) schedule(kind step.Kind, t *task) []Event {
-	if s.stopsNow() {
+	if s.stopsNow() || s.awaitsAmendment() {
 		return nil
 	}
 	h := step.Header{

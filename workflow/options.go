@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -14,6 +15,11 @@ type Options struct {
 	Only []plan.TaskID `json:"only,omitempty"`
 	// Retry gives these tasks a fresh budget of attempts.
 	Retry []plan.TaskID `json:"retry,omitempty"`
+	// Note is for the agents of those tasks, from the person By.
+	Note string `json:"note,omitempty"`
+	By   string `json:"by,omitempty"`
+	// Deadline, if set, is when the run stops paying for calls.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Jobs, unless zero, overrides defaults.jobs.
 	Jobs   int  `json:"jobs,omitempty"`
 	NoWait bool `json:"no_wait,omitempty"`

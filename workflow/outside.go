@@ -141,6 +141,25 @@ func (s *State) verifyTask(t *task, execute func(step.Step) (step.Result, error)
 	return v, nil
 }
 
+// StartHead returns the commit that was checked out when the run began.
+func (s *State) StartHead() step.Commit { return s.startHead }
+
+// CheckOn returns a step that checks passed tasks on any tree, in a workspace. If they are all of the
+// plan's tasks, it runs the completion gate too.
+func (s *State) CheckOn(tree step.Tree, ids []plan.TaskID) step.Step {
+	h := step.Header{ID: step.ID(s.run + "-export"), Kind: step.Recheck, Placement: step.Isolated, Input: tree}
+	h.Workspace, h.LastWorker = s.freeWorkspace(), step.Local
+	if len(ids) == len(s.order) {
+		h.Kind = step.Complete
+	}
+	work := s.step(h)
+	work.Complete.Tasks, work.Complete.Unmet = nil, nil
+	for _, id := range ids {
+		work.Complete.Tasks = append(work.Complete.Tasks, step.PassedTask{ID: id, Criteria: s.withoutRetired(s.tasks[id]).Criteria})
+	}
+	return work
+}
+
 // applyUnrecorded changes the state as if the command had been recorded.
 func (s *State) applyUnrecorded(c Command, now time.Time) error {
 	events, err := Decide(s, c, now)

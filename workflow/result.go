@@ -156,6 +156,7 @@ func (s *State) called(t *task, r step.Result) {
 	if !r.Interrupted && c.Fault == nil {
 		t.phase, t.call = unverified, call{answer: *c}
 		t.work = step.Work{Changed: r.Changed, LastWords: c.Ending}
+		t.notes.heard = t.notes.sent
 		t.codeReview.current = r.Tree == t.codeReview.tree
 		if c.Blocked == "" && c.ExitCode == 0 && !c.TimedOut {
 			t.dropAmendedFinding()
@@ -166,7 +167,7 @@ func (s *State) called(t *task, r step.Result) {
 	t.call.continues, t.call.fault = true, c.Fault
 	if c.Fault != nil {
 		t.call.faults++
-	} else if r.Worker != step.Local && s.stopping == nil {
+	} else if r.Worker != step.Local && s.stopping == nil && t.order == noOrder {
 		t.call.cutOffs++
 	}
 	switch {

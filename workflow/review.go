@@ -70,8 +70,10 @@ type SignOff struct {
 // rejection.
 type ReviewItem struct {
 	// Number is the N of `review --sign-off TASK:N`.
-	Number  int
-	Text    string
+	Number int
+	Text   string
+	// Label names a finding by its kind and file. Unlike Text, it quotes no code or output.
+	Label   string
 	Finding bool
 	// SignedOff is nil until a person has signed the item off.
 	SignedOff *SignOff
@@ -128,11 +130,12 @@ func (s *State) items(t *task) []ReviewItem {
 	n := len(t.Criteria)
 	for _, f := range t.presentFindings() {
 		n++
-		items = append(items, ReviewItem{Number: n, Text: fmt.Sprintf("%s: %s", f.Guard, f.Finding), Finding: true, SignedOff: f.signedOff})
+		text, label := fmt.Sprintf("%s: %s", f.Guard, f.Finding), strings.TrimSpace(string(f.Guard)+" "+f.Path)
+		items = append(items, ReviewItem{Number: n, Text: text, Label: label, Finding: true, SignedOff: f.signedOff})
 	}
 	if r := t.rejection; r != nil && !t.rejected() {
 		text := fmt.Sprintf("it was rejected by %s: %s", r.By, r.Note)
-		items = append(items, ReviewItem{Number: n + 1, Text: text, Finding: true, SignedOff: r.signedOff})
+		items = append(items, ReviewItem{Number: n + 1, Text: text, Label: string(plan.Rejected), Finding: true, SignedOff: r.signedOff})
 	}
 	return items
 }

@@ -103,6 +103,8 @@ type storm struct {
 	// inFlight are reports on their way, which may come late, twice or out of order.
 	inFlight []Command
 	faults   map[string]int
+	// meddle, if set, is called before each gust, and may act as a person would.
+	meddle func() error
 }
 
 func (s *storm) blow() {
@@ -131,6 +133,11 @@ func (s *storm) restart() {
 
 func (s *storm) gust() error {
 	var err error
+	if s.meddle != nil {
+		if err = s.meddle(); err != nil || s.engine.state.ended != nil {
+			return err
+		}
+	}
 	switch roll := s.r.IntN(100); {
 	case roll < 2:
 		s.faults["crash"]++

@@ -67,8 +67,9 @@ type State struct {
 	// labelRechecks are this invocation's re-checks on labelled workers, by their set of labels.
 	labelRechecks map[string]recheckResult
 
-	stopping *Stopping
-	ended    *Ended
+	amendment *amendment
+	stopping  *Stopping
+	ended     *Ended
 }
 
 // checkout is what the run knows of the user's tree.
@@ -131,7 +132,8 @@ type task struct {
 	shelf     *step.Edits
 	rejection *Rejection
 	// work is what the task's agents have changed and last said, for later prompts.
-	work step.Work
+	work  step.Work
+	notes notes
 	round
 }
 
@@ -149,6 +151,7 @@ type round struct {
 	// found are the findings of the gates. They are kept only if the task passes.
 	found []step.Finding
 
+	order     order
 	inAttempt bool
 	call      call
 

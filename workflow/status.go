@@ -27,6 +27,7 @@ const (
 	OpenFindings Outcome = "open_findings"
 	IterationCap Outcome = "iteration_cap"
 	CostCap      Outcome = "cost_cap"
+	TimeCap      Outcome = "time_cap"
 	Paused       Outcome = "paused"
 	ModelRefused Outcome = "model_refused"
 	CannotStart  Outcome = "cannot_start"

@@ -11,6 +11,9 @@ import (
 // advance returns what happens next to a task that has no open step, or
 // nothing if it has to wait.
 func (s *State) advance(t *task, now time.Time) []Event {
+	if t.skipped() {
+		return s.setAside(t)
+	}
 	if s.onOtherBranch(t) {
 		return s.pauseForBranch(t)
 	}
@@ -52,6 +55,8 @@ func (s *State) afterChecks(t *task) []Event {
 	switch {
 	case t.noteUnseen():
 		return s.attempt(t)
+	case t.order == restartOrder, t.notes.unheard() && t.reason == "":
+		return s.followUp(t)
 	case s.nextGate(t) != "":
 		return s.schedule(s.nextGate(t), t)
 	case s.reviewDue(t):

@@ -40,6 +40,8 @@ type TaskView struct {
 	Findings []step.Finding
 	// Items are what a person has to sign off, or has signed off.
 	Items []ReviewItem
+	// Notes are what people have told the agent since the task last passed.
+	Notes []string
 	// Rejection is the latest rejection. It is dropped when the task is reopened after a sign-off.
 	Rejection *Rejection
 }
@@ -58,6 +60,11 @@ func (s TaskView) OpenFindings() []ReviewItem {
 	return slices.DeleteFunc(slices.Clone(s.Items), func(i ReviewItem) bool { return !i.Finding || i.SignedOff != nil })
 }
 
+// AwaitsSignOff reports whether the criterion with the index is manual, and nobody has signed it off.
+func (s TaskView) AwaitsSignOff(criterion int) bool {
+	return slices.ContainsFunc(s.Items, func(i ReviewItem) bool { return i.Number == criterion+1 && i.SignedOff == nil })
+}
+
 // HasOpenFindings reports whether OpenFindings would return any.
 func (s TaskView) HasOpenFindings() bool { return len(s.OpenFindings()) > 0 }
 
@@ -72,7 +79,7 @@ func (s *State) View(id plan.TaskID) TaskView {
 		Landing:  t.landing.underWay(),
 		Shelved:  t.shelf != nil && t.phase != shelving,
 		PassedOn: t.passedOn, CheckedOn: t.checkedOn,
-		Unmet: t.unmet, Items: s.items(t), Rejection: t.rejection,
+		Unmet: t.unmet, Items: s.items(t), Rejection: t.rejection, Notes: t.notes.texts,
 	}
 	for _, o := range s.open {
 		if o.TaskID == id && !o.awaitedUntil.IsZero() {
@@ -83,6 +90,8 @@ func (s *State) View(id plan.TaskID) TaskView {
 		out.Findings = append(out.Findings, f.Finding)
 	}
 	switch {
+	case t.skipped():
+		out.Status, out.Reason = Failed, plan.Skipped
 	case !t.status.Green():
 	case t.regressed():
 		out.Status, out.Reason = Failed, plan.Regressed
@@ -104,7 +113,7 @@ func (s *State) Verdict() Outcome {
 	var failed, regressed, hasFindings bool
 	for _, t := range s.order {
 		view := s.View(t.ID)
-		failed = failed || t.status == Failed || t.status == Blocked
+		failed = failed || t.skipped() || t.status == Failed || t.status == Blocked
 		regressed = regressed || view.Regressed()
 		hasFindings = hasFindings || view.HasOpenFindings()
 	}

@@ -40,6 +40,8 @@ type world struct {
 	reply func(step.Step) *step.Diagnosis
 	// objections is how many of each task's reviews object, from the first. Below zero, the reviewer fails.
 	objections map[plan.TaskID]int
+	// reworked says that people have asked for work to be done again, so an attempt may have more calls.
+	reworked bool
 	// models are those of the agent calls so far.
 	models []string
 
@@ -268,7 +270,7 @@ func (w *world) outcome(s step.Step) step.Result {
 		return step.Result{Completed: new(w.gate)}
 	case step.Diagnose, step.Learn:
 		key := fmt.Sprint(s.TaskID, s.Attempt, s.Purpose)
-		if w.calls[key]++; w.calls[key] > 1 {
+		if w.calls[key]++; w.calls[key] > 1 && !w.reworked {
 			w.tb.Fatalf("%s was paid for twice: %s", key, story(w.history))
 		}
 		return step.Result{Called: &step.Called{Usage: step.Usage{CostUSD: new(0.25)}}, Reasoned: &step.Reasoned{Diagnosis: w.reply(s), Lesson: &step.Learned{}}}
@@ -308,7 +310,7 @@ func (w *world) outcome(s step.Step) step.Result {
 
 func (w *world) review(s step.Step) step.Result {
 	key := fmt.Sprint(s.TaskID, " reviews")
-	if earlier, ok := w.receipts[step.ID(key)]; ok && earlier.Tree == s.Input {
+	if earlier, ok := w.receipts[step.ID(key)]; ok && earlier.Tree == s.Input && !w.reworked {
 		w.tb.Fatalf("the review of %s was paid for twice: %s", s.Input, story(w.history))
 	}
 	w.receipts[step.ID(key)] = step.Result{Tree: s.Input}
@@ -336,6 +338,9 @@ func (w *world) call(s step.Step) *step.Called {
 	w.models = append(w.models, s.Model.String())
 	if len(s.Agent.Objections) > 0 {
 		key, words = fmt.Sprint(s.TaskID, " answers the reviewer"), words[len(words)-1:]
+	}
+	if w.calls[key] == len(words) && (w.reworked || len(s.Agent.Notes) > 0) {
+		w.calls[key]--
 	}
 	if w.calls[key]++; w.calls[key] > len(words) {
 		w.tb.Fatalf("attempt %d of %s was paid for twice: %s", s.Attempt, s.TaskID, story(w.history))

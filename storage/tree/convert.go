@@ -129,8 +129,7 @@ func (c *converter) checkOut(u userRepo, commit step.Commit, names []string) (ma
 	}
 	defer os.RemoveAll(scratch)
 
-	g := u.WithEnv("GIT_INDEX_FILE="+scratch+"/index").
-		WithOptions("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "index.sparse=false")
+	g := u.withIndex(scratch + "/index")
 	if _, err := g.Line(c.ctx, "read-tree", "--no-recurse-submodules", string(commit)); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,7 @@
 // applies their differences to the files.
 //
 // The trees live in a private repository in the store. It shares no objects or
-// settings with the user's repository, which is only ever read. A snapshot holds
+// settings with the user's repository, which only WriteBranch writes to. A snapshot holds
 // each file's bytes as they are on disk, so no filter, attribute, index flag or
 // setting can hide a change from it.
 package tree

@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/storage/git"
 )
 
-// userRepo is the user's repository, or one nested in it. It is only read.
+// userRepo is the user's repository, or one nested in it. It is only read, except by WriteBranch.
 type userRepo struct {
 	git.Runner
 	// path is the repository's work tree, relative to the checkout's root.
@@ -47,6 +47,12 @@ func (r *Repo) nested(path string) (userRepo, bool) {
 	// Without --git-dir, git finds the repository itself and refuses one that another user owns.
 	g := userGit(dir).WithOptions("--work-tree=.").WithEnv("GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir))
 	return userRepo{Runner: g, path: path, gitDir: gitDir}, true
+}
+
+// withIndex returns a Runner that uses a whole index of its own, at path, in place of the user's.
+func (u userRepo) withIndex(path string) git.Runner {
+	return u.WithEnv("GIT_INDEX_FILE="+path).
+		WithOptions("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "index.sparse=false")
 }
 
 // commonDir is the git folder that linked worktrees share.

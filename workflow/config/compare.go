@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 )
@@ -22,3 +23,6 @@ func Compare(old, now Config) []string {
 	table("guards", old.Guards, now.Guards)
 	return differences
 }
+
+// Equal reports whether two configs have the same settings.
+func (c Config) Equal(other Config) bool { return bytes.Equal(Render(c), Render(other)) }

@@ -40,6 +40,8 @@ const (
 	AgentBlocked           Reason = "agent_blocked"
 	// Rejected means that a person sent the task back in review.
 	Rejected Reason = "rejected"
+	// Skipped means that a person set the task aside.
+	Skipped Reason = "skipped"
 	// Regressed means that the task passed, and failed when it was checked again.
 	Regressed Reason = "regressed"
 )

@@ -28,8 +28,8 @@ func (r *Run) Apply(e workflow.Event) ([]LogLine, error) {
 			lines = append(lines, statusLine(e.At, t, t.Status, t.Reason))
 		}
 	}
-	// A review can change the outcome of a run that has finished.
-	if r.Ended != nil && r.Ended.Outcome.Final() && (e.Ended != nil || e.SignedOff != nil || e.Rejected != nil) {
+	// A review or a skip can change the outcome of a run that has finished.
+	if r.Ended != nil && r.Ended.Outcome.Final() && (e.Ended != nil || e.SignedOff != nil || e.Rejected != nil || e.Steered != nil) {
 		r.Ended = &workflow.Ended{Outcome: r.state.Verdict()}
 	}
 	return lines, nil
@@ -61,12 +61,15 @@ func (r *Run) concerned(e workflow.Event) []*Task {
 
 func (r *Run) fold(e workflow.Event) {
 	t := r.byID[e.TaskID()]
-	// Proposed hint corrections and reviews happen outside `tenaz run`, so they add no working time.
+	// What people do may happen outside `tenaz run`, so it adds no working time.
 	switch {
 	case e.Proposed != nil:
 		r.proposed(*e.Proposed, e.At)
 		return
-	case e.SignedOff != nil, e.Rejected != nil:
+	case e.Exported != nil:
+		r.Exported = e.Exported.Tree
+		return
+	case e.SignedOff != nil, e.Rejected != nil, e.Steered != nil, e.Settled != nil && !e.Settled.Status.Green():
 		r.UpdatedAt = e.At
 		return
 	}
@@ -85,10 +88,10 @@ func (r *Run) fold(e workflow.Event) {
 	case e.Resumed != nil:
 		r.invoked(*e.Resumed)
 	case e.Amended != nil:
-		r.Completed = nil
+		r.Completed, r.Exported = nil, ""
 		r.setPlan(e.Amended.Plan)
 	case e.Reopened != nil:
-		r.Completed = nil
+		r.Completed, r.Exported = nil, ""
 		r.Heals = slices.DeleteFunc(r.Heals, func(h plan.Heal) bool { return h.Task == t.ID })
 	case e.Scheduled != nil:
 		r.steps[e.Scheduled.ID] = *e.Scheduled
@@ -105,8 +108,17 @@ func (r *Run) fold(e workflow.Event) {
 	case e.Settled != nil && e.Settled.Status.Green():
 		t.passedAt, r.Verified = e.At, r.state.View(t.ID).PassedOn
 		t.own.passed = true
+		r.noteLandings(t)
 	case e.Ended != nil:
 		r.Ended = e.Ended
+	}
+}
+
+func (r *Run) noteLandings(t *Task) {
+	for _, span := range t.Changes() {
+		if !slices.Contains(t.landed, span) {
+			t.landed, r.Landings = append(t.landed, span), append(r.Landings, Landing{span, t, r.Verified})
+		}
 	}
 }
 
@@ -218,6 +230,7 @@ func (t *Task) finished(h step.Header, result step.Result) {
 		t.Latest.Gates = step.GateResult{
 			Failures: slices.Concat(all.Failures, gate.Failures),
 			Findings: slices.Concat(all.Findings, gate.Findings),
+			CanFail:  slices.Concat(all.CanFail, gate.CanFail),
 			Skipped:  slices.Concat(all.Skipped, gate.Skipped),
 		}
 	case result.Checked != nil:

@@ -12,6 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -54,11 +55,35 @@ type junitNote struct {
 // WriteJUnit writes the run as a JUnit test suite, with a case for each task and one for the run's final
 // checks. Characters that XML cannot hold are replaced.
 func (r *Run) WriteJUnit(w io.Writer) error {
-	suite := junitSuite{Timestamp: r.StartedAt.UTC().Format("2006-01-02T15:04:05"), Cases: each(r.Tasks, r.taskCase)}
+	cases := each(r.Tasks, r.taskCase)
 	if r.Completed != nil && len(r.Completed.GateChecks()) > 0 {
-		suite.Cases = append(suite.Cases, r.gateCase())
+		cases = append(cases, r.gateCase())
 	}
-	suite.junitCounts = junitCounts{Name: r.PRD.Path, Tests: len(suite.Cases), Time: seconds(r.Worked)}
+	return writeSuite(w, r.PRD.Path, r.StartedAt, r.Worked, cases)
+}
+
+// TaskCheck is the check of one hint outside a run. Task is empty for a Voyage plan's Verification list.
+type TaskCheck struct {
+	Task plan.TaskID
+	Line int
+	step.Check
+}
+
+// WriteChecksJUnit writes checks as a JUnit test suite, with a case for each.
+func WriteChecksJUnit(w io.Writer, document string, began time.Time, checks []TaskCheck) error {
+	cases := each(checks, func(c TaskCheck) junitCase {
+		out := junitCase{Name: fmt.Sprintf("line %d: %s", c.Line, c.Hint), Class: cmp.Or(string(c.Task), document), Time: seconds(c.Duration)}
+		if !c.Passed {
+			out.Failure = failure(string(c.Reason), []string{verdict(c.Check)}, []step.Check{c.Check})
+		}
+		return out
+	})
+	return writeSuite(w, document, began, lo.SumBy(checks, func(c TaskCheck) time.Duration { return c.Duration }), cases)
+}
+
+func writeSuite(w io.Writer, name string, began time.Time, took time.Duration, cases []junitCase) error {
+	suite := junitSuite{Timestamp: began.UTC().Format("2006-01-02T15:04:05"), Cases: cases}
+	suite.junitCounts = junitCounts{Name: name, Tests: len(cases), Time: seconds(took)}
 	suite.Failures = lo.CountBy(suite.Cases, func(c junitCase) bool { return c.Failure != nil })
 	suite.Skipped = lo.CountBy(suite.Cases, func(c junitCase) bool { return c.Skipped != nil })
 	text, err := xml.MarshalIndent(junitFile{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")

@@ -116,7 +116,13 @@ type (
 		verdictBy
 	}
 	taskRejected struct{ verdictBy }
-	verdictBy    struct {
+	taskSteered  struct {
+		By      string `json:"by"`
+		Note    string `json:"note"`
+		Restart bool   `json:"restart"`
+		Skip    bool   `json:"skip"`
+	}
+	verdictBy struct {
 		By   string    `json:"by"`
 		Tree step.Tree `json:"tree"`
 		Note string    `json:"note"`
@@ -151,6 +157,7 @@ func (reviewOutcome) event() string       { return "review_outcome" }
 func (taskStatus) event() string          { return "task_status" }
 func (taskSignedOff) event() string       { return "task_signed_off" }
 func (taskRejected) event() string        { return "task_rejected" }
+func (taskSteered) event() string         { return "task_steered" }
 func (completionGate) event() string      { return "completion_gate" }
 func (runComplete) event() string         { return "run_complete" }
 
@@ -208,7 +215,7 @@ func (r *Run) logLines(e workflow.Event) []LogLine {
 		return tell(e.Judged.Task, e.Judged.Attempt, iterationEnd{e.Judged.Reason == "", e.Judged.Reason})
 	case e.Stalled != nil:
 		return tell(e.Stalled.Task, e.Stalled.Attempt, taskStalled{e.Stalled.Fingerprint, e.Stalled.Repeats})
-	case e.Settled != nil:
+	case e.Settled != nil && e.Settled.Reason != plan.Skipped: // a skip has had its line already
 		return status(e.Settled.Task, e.Settled.Status, e.Settled.Reason)
 	case e.SignedOff != nil:
 		s := e.SignedOff
@@ -217,6 +224,9 @@ func (r *Run) logLines(e workflow.Event) []LogLine {
 			lines = append(lines, status(s.Task, workflow.Passed, "")...)
 		}
 		return lines
+	case e.Steered != nil:
+		s := e.Steered
+		return tell(s.Task, 0, taskSteered{s.By, s.Note, s.Restart, s.Skip})
 	case e.Rejected != nil:
 		s := e.Rejected
 		lines := tell(s.Task, 0, taskRejected{verdictBy{s.By, s.Tree, s.Note}})

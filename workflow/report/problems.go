@@ -19,6 +19,9 @@ type Problem struct {
 
 // Problems returns what was wrong when the task was last checked.
 func (t *Task) Problems() []Problem {
+	if t.Reason == plan.Skipped {
+		return []Problem{{What: "skipped", Why: "a person set it aside", Reason: plan.Skipped}}
+	}
 	var problems []Problem
 	if judged := t.Judged(); t.Reason == plan.AgentBlocked {
 		problems = append(problems, Problem{What: "the agent gave up", Why: judged[len(judged)-1].Last().Blocked, Reason: plan.AgentBlocked})

@@ -59,6 +59,10 @@ type Run struct {
 	Span Span
 	// Verified is the latest snapshot on which a task passed or the passed tasks were rechecked.
 	Verified step.Tree
+	// Exported is the tree of an export on which the present plan was green as well, if there is one.
+	Exported step.Tree
+	// Landings are the changes of the tasks that have ever passed, in the order in which they did.
+	Landings []Landing
 
 	// state is the engine's state after the same events. It gives each task its TaskView.
 	state workflow.State
@@ -75,6 +79,14 @@ type Run struct {
 // Span is a change between two trees.
 type Span struct {
 	From, To step.Tree
+}
+
+// Landing is a change with which a task passed. A task that was sent back and passed again has several.
+type Landing struct {
+	Span
+	Task *Task
+	// PassedOn is the tree on which the task then passed.
+	PassedOn step.Tree
 }
 
 // Task is one task's part of a run.
@@ -95,6 +107,8 @@ type Task struct {
 	// returns only its own.
 	Span Span
 	own  ownChange
+	// landed are its changes that are in Run.Landings.
+	landed []Span
 	// shelves are all of the task's changes that were ever taken out of the checkout after it failed.
 	shelves []Shelf
 	// calling is the agent call now in progress, or nil. Its usage is not known yet.
@@ -146,6 +160,11 @@ func (r *Run) Step(id step.ID) step.Header { return r.steps[id] }
 // Count returns how many tasks have the status.
 func (r *Run) Count(status workflow.Status) int {
 	return lo.CountBy(r.Tasks, func(t *Task) bool { return t.Status == status })
+}
+
+// AllGreen reports whether every task has passed its checks.
+func (r *Run) AllGreen() bool {
+	return lo.EveryBy(r.Tasks, func(t *Task) bool { return t.Status.Green() })
 }
 
 // Judged returns the attempts that have ended.

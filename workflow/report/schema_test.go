@@ -22,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite docs/schemas")
 var payloads = []payload{
 	runStart{}, planAmended{}, treeMoved{}, taskStatus{}, iterationStart{}, agentInvoked{}, agentCompleted{}, transientRetry{},
 	criterionResult{}, frozenViolation{}, iterationEnd{}, taskStalled{}, diagnosisOutcome{}, lessonExtracted{},
-	providerUnavailable{}, reviewOutcome{}, taskSignedOff{}, taskRejected{}, completionGate{}, runComplete{},
+	providerUnavailable{}, reviewOutcome{}, taskSignedOff{}, taskRejected{}, taskSteered{}, completionGate{}, runComplete{},
 }
 
 func schemaOf(t *testing.T, value any) *jsonschema.Schema {

@@ -8,10 +8,10 @@ import (
 )
 
 // Trees returns the run's snapshots in two groups. It takes the needed ones to resume, retry, review or audit
-// the run. The spare ones only show the intermediate work of passed tasks.
+// the run. The spare ones only show or export the work of passed tasks.
 func (r *Run) Trees() (needed, spare []step.Tree) {
 	needed, _ = r.state.Snapshots()
-	needed = append(needed, r.Span.From, r.Span.To, r.Verified)
+	needed = append(needed, r.Span.From, r.Span.To, r.Verified, r.Exported)
 	for _, t := range r.Tasks {
 		if t.Status == workflow.Passed {
 			spare = append(spare, t.trees()...)

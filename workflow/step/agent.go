@@ -10,6 +10,8 @@ type AgentInput struct {
 	Feedback    Feedback `json:"feedback,omitzero"`
 	// RejectionNote is why a person rejected the task after it had passed its checks.
 	RejectionNote string `json:"objection,omitempty"`
+	// Notes are what people have told the agent since the task last passed, oldest first.
+	Notes []string `json:"notes,omitempty"`
 	// Objections are the reviewer's, to work that has passed its checks.
 	Objections []Finding `json:"objections,omitempty"`
 	// LastWords are the end of the reply of the task's previous call.

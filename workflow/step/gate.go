@@ -13,6 +13,8 @@ type GateResult struct {
 	Failures []Finding `json:"failures,omitempty"`
 	// Findings fail nothing, but a person has to sign them off.
 	Findings []Finding `json:"findings,omitempty"`
+	// CanFail are the tests that were seen to fail on the code from before the task, or on broken code.
+	CanFail []string `json:"can_fail,omitempty"`
 	// Skipped are the parts of the gate that could not apply.
 	Skipped []Skip `json:"skipped,omitempty"`
 }

@@ -89,6 +89,10 @@ func (k Kind) InCheckout() bool { return k.row().inCheckout }
 // IsGate reports whether the step judges work whose criteria have passed.
 func (k Kind) IsGate() bool { return k.row().gateEnabled != nil }
 
+// MayBeCut reports whether the step only calls a model or checks work, so that ending it early leaves no
+// edits half moved.
+func (k Kind) MayBeCut() bool { return k.Paid() || k.IsGate() || k == Preflight || k == Verify }
+
 // NextGate returns the first enabled gate that comes after a step of this kind, or "" if none does.
 func (k Kind) NextGate(settings config.Config) Kind {
 	for _, row := range kinds[k.index()+1:] {

@@ -47,6 +47,13 @@ func Task(s step.Step, extras Extras) string {
 			"The work is still in the tree. Mend what they name, and keep the checks green.")
 		p.quote("Their note:", note)
 	}
+	if len(s.Agent.Notes) > 0 {
+		p.heading("Notes From The User")
+		p.paragraph("The person who owns this task has added these, oldest first. Follow them. The checks still have to pass.")
+		for _, note := range s.Agent.Notes {
+			p.fence("Note:", note)
+		}
+	}
 	p.objections(s.Agent.Objections)
 	p.task(s.Task, s.Agent.Background)
 	p.criteria(s.Task)

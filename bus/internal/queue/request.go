@@ -25,7 +25,7 @@ const (
 	fetch  verb = "fetch"
 	finish verb = "finish"
 	fail   verb = "fail"
-	review verb = "review"
+	person verb = "person"
 )
 
 // request is the first line of a call to a run.
@@ -42,9 +42,10 @@ type request struct {
 	Result *step.Result `json:"result,omitempty"`
 	Input  step.Tree    `json:"input,omitempty"`
 	// Reason is why the worker failed, and Called says that it had made the step's model call by then.
-	Reason string          `json:"reason,omitempty"`
-	Called bool            `json:"called,omitempty"`
-	Review workflow.Review `json:"review,omitzero"`
+	Reason string `json:"reason,omitempty"`
+	Called bool   `json:"called,omitempty"`
+	// Person is a review, a correction or an amendment.
+	Person workflow.Request `json:"person,omitzero"`
 
 	// store is where the worker keeps the archive's content, and of is the step that Result is of.
 	store step.ArtifactStore
@@ -108,8 +109,8 @@ func (d *Dispatcher) answer(from Server, in *bufio.Reader, out io.Writer) error 
 	sameMachine := from.conn == d.servers[0].conn
 	if json.Unmarshal(line, &req) != nil || req.Version != version {
 		return errors.New("the run uses another version of Tenaz; give the run and its workers the same one")
-	} else if req.Verb == review && sameMachine {
-		return d.submit(d.ctx, req.Review)
+	} else if req.Verb == person && sameMachine {
+		return d.submit(d.ctx, req.Person)
 	}
 	// Other processes may touch only steps that need nothing but a workspace.
 	s, open := d.lookUp(req.Step)
@@ -201,12 +202,12 @@ func (d *Dispatcher) meter(task plan.TaskID, direction string, w step.Worker) me
 	}
 }
 
-// Review sends a person's review to a live run on the store's server. If the run refuses it, the error
+// Request sends a person's request to a live run on the store's server. If the run refuses it, the error
 // is a *workflow.UsageError.
-func Review(ctx context.Context, s Server, run workflow.RunID, r workflow.Review) error {
+func Request(ctx context.Context, s Server, run workflow.RunID, r workflow.Request) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err := s.call(ctx, string(run), false).ask(request{Verb: review, Review: r})
+	_, err := s.call(ctx, string(run), false).ask(request{Verb: person, Person: r})
 	if err != nil && !slices.Contains(knownErrors, err) {
 		return &workflow.UsageError{Message: err.Error()}
 	}

@@ -33,11 +33,20 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	if a.Commit, err = repo.Resolve(ctx, rev); err != nil {
 		return a, &exit.Error{Code: exit.Usage, Err: err}
 	}
-	committed, err := repo.CommitTree(ctx, a.Commit, run.Verified)
+	verified, committed := run.Verified, step.Tree("")
+	if run.Exported != "" {
+		// An export lacks the user's uncommitted files, and so was checked by itself.
+		if committed, err = repo.CommitTree(ctx, a.Commit, run.Exported); committed == run.Exported {
+			verified = run.Exported
+		}
+	}
+	if verified != committed {
+		committed, err = repo.CommitTree(ctx, a.Commit, verified)
+	}
 	if err != nil {
 		return a, err
 	}
-	if a.Changes, err = repo.Changes(ctx, run.Verified, committed); err != nil {
+	if a.Changes, err = repo.Changes(ctx, verified, committed); err != nil {
 		return a, err
 	}
 	files := report.AuditFiles{SameTree: len(a.Changes) == 0}
@@ -45,10 +54,11 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	if files.Committed, err = blobsByPath(ctx, repo, committed); err != nil {
 		return a, err
 	}
-	if files.Verified, err = blobsByPath(ctx, repo, run.Verified); err != nil {
+	if files.Verified, err = blobsByPath(ctx, repo, verified); err != nil {
 		return a, err
 	}
 	a.Audit = run.Audit(files)
+	a.Verified = verified
 	return a, nil
 }
 

@@ -13,17 +13,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Verdict is the check of one of a document's hints.
-type Verdict struct {
-	// Task is empty for a Voyage plan's Verification list.
-	Task plan.TaskID
-	Line int
-	step.Check
-}
-
 // Checked is what checking a document found.
 type Checked struct {
-	Verdicts []Verdict
+	Verdicts []report.TaskCheck
 	// Manual counts the criteria that only a person can sign off.
 	Manual int
 }
@@ -69,7 +61,7 @@ func (p *Project) Check(ctx context.Context, doc Document, w CheckWatcher) (Chec
 			return Checked{}, cmp.Or(ctx.Err(), err)
 		}
 		for _, c := range checks {
-			out.Verdicts = append(out.Verdicts, Verdict{Task: t.ID, Line: t.Criteria[c.Criterion].Line, Check: c})
+			out.Verdicts = append(out.Verdicts, report.TaskCheck{Task: t.ID, Line: t.Criteria[c.Criterion].Line, Check: c})
 		}
 		out.Manual += lo.CountBy(t.Criteria, plan.Criterion.Manual)
 	}

@@ -81,7 +81,7 @@ func (l *liveRun) observe(ctx context.Context, e workflow.Event) {
 			}
 		})
 	}
-	if (e.Started != nil || e.Resumed != nil) && l.link != nil {
+	if (e.Started != nil || e.Resumed != nil) && l.link != nil && l.stopPublishing == nil {
 		l.stopPublishing = l.publish(ctx, l.record)
 	}
 	if e.Started != nil && l.record.WriteLive(ctx) != nil {

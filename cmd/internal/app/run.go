@@ -56,21 +56,8 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	if err != nil && (!opts.Reset || !unreadable(err)) {
 		return nil, withCure(err, doc)
 	}
-	begin, err := p.begin(doc, in, record.Run(), opts)
+	begin, err := s.prepare(ctx, doc, in, record.Run(), opts)
 	if err != nil {
-		return nil, err
-	}
-	if err := p.checkProviders(begin, record.Run(), opts); err != nil {
-		return nil, err
-	}
-	begin.Options.NoSandbox = activities.WhyNoSandbox(begin.Settings.Sandbox)
-	if begin.Options.InPlace, err = s.whyInPlace(ctx, begin.Started, opts.InCheckout); err != nil {
-		return nil, err
-	}
-	if err := s.checkIgnoredPaths(ctx, doc, begin); err != nil {
-		return nil, err
-	}
-	if err := p.checkHeldOut(ctx, begin); err != nil {
 		return nil, err
 	}
 	p.Library() // warns of lesson files that cannot be read
@@ -97,6 +84,31 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	}
 	record.Live = false
 	return record, nil
+}
+
+// prepare returns the command that opens an invocation, or an error if that could not work.
+func (s *session) prepare(ctx context.Context, doc Document, in inputs, stored *report.Run, opts RunOptions) (workflow.Begin, error) {
+	begin, err := s.begin(doc, in, stored, opts)
+	if err != nil {
+		return begin, err
+	}
+	if opts.Note != "" {
+		if err := refuseAgents(); err != nil {
+			return begin, err
+		}
+		begin.Options.By = s.Person(ctx)
+	}
+	if err := s.checkProviders(begin, stored, opts); err != nil {
+		return begin, err
+	}
+	begin.Options.NoSandbox = activities.WhyNoSandbox(begin.Settings.Sandbox)
+	if begin.Options.InPlace, err = s.whyInPlace(ctx, begin.Started, opts.InCheckout); err != nil {
+		return begin, err
+	}
+	if err := s.checkIgnoredPaths(ctx, doc, begin); err != nil {
+		return begin, err
+	}
+	return begin, s.checkHeldOut(ctx, begin)
 }
 
 // whyInPlace returns why an invocation works in the checkout, or "" if it uses workspaces.

@@ -76,7 +76,7 @@ func (p *Project) lock(doc Document) (release func(), err error) {
 		return nil, err
 	}
 	live, err := storage.TryLock(p.liveLock(doc.Path))
-	// We hold the checkout's lock, so only a review can be holding this one, and only briefly.
+	// We hold the checkout's lock, so only a review or a correction can be holding this one, and only briefly.
 	for deadline := time.Now().Add(lockWait); isHeld(err) && time.Now().Before(deadline); time.Sleep(FollowEvery) {
 		live, err = storage.TryLock(p.liveLock(doc.Path))
 	}

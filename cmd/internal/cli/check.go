@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
 )
 
 type checkAnswer struct {
@@ -33,10 +35,11 @@ func (c *cli) checkCommand() *cobra.Command {
 		Use:   "check FILE",
 		Short: "Run the criteria of a PRD or Voyage document once",
 		Long:  "Run the criteria of a PRD or Voyage document once, on the tree as it is now.\nNo agent is called, and no state is kept.",
-	}, c.check)
+	}, c.check, asJUnit)
 }
 
 func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as format) error {
+	began := time.Now()
 	checked, err := p.Check(ctx, doc, c.checkProgress(as))
 	c.screen.Idle()
 	if err != nil {
@@ -59,6 +62,8 @@ func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as fo
 	}
 	if as == asJSON {
 		return cmp.Or(answer(c.stdout, "check", result), exit.With(code))
+	} else if as == asJUnit {
+		return cmp.Or(report.WriteChecksJUnit(c.stdout, doc.Path, began, checked.Verdicts), exit.With(code))
 	}
 
 	total := len(checked.Verdicts)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/demo"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 )
@@ -26,6 +27,10 @@ func (c *cli) demoCommand() *cobra.Command {
 			}
 			doc.Name = demo.PRD
 			err = c.run(cmd.Context(), p, doc, runFlags{})
+			if err == nil {
+				c.screen.Printf("\n$ tenaz export %s --branch invoice", demo.PRD)
+				err = c.export(cmd.Context(), p, doc, app.ExportOptions{Branch: "invoice"})
+			}
 			c.screen.Printf("\nThe repository is yours to explore, and those commands work from inside it:\n  cd %s", term.Word(dir))
 			return err
 		},

@@ -10,11 +10,12 @@ import (
 type format string
 
 const (
-	asText     format = "text"
-	asJSON     format = "json"
-	asMarkdown format = "md"
-	asJUnit    format = "junit"
-	asHTML     format = "html"
+	asText        format = "text"
+	asJSON        format = "json"
+	asMarkdown    format = "md"
+	asJUnit       format = "junit"
+	asPullRequest format = "pr"
+	asHTML        format = "html"
 )
 
 // formatFlag adds --format to a command. The first of the allowed formats is the default.

@@ -12,7 +12,7 @@ import (
 
 func (c *cli) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "report PRD", Short: "Print a run's report"}
-	as := formatFlag(cmd, asJSON, asMarkdown, asJUnit, asHTML)
+	as := formatFlag(cmd, asJSON, asMarkdown, asJUnit, asHTML, asPullRequest)
 	return c.withPRD(cmd, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {
 		record, err := p.Load(ctx, doc)
 		switch {
@@ -22,6 +22,8 @@ func (c *cli) reportCommand() *cobra.Command {
 			return record.Run().WriteMarkdown(c.stdout, time.Now())
 		case *as == asJUnit:
 			return record.Run().WriteJUnit(c.stdout)
+		case *as == asPullRequest:
+			return record.Run().WritePullRequest(c.stdout)
 		case *as == asHTML:
 			return web.WriteReport(ctx, c.stdout, record, time.Now())
 		}

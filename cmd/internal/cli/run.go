@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,7 @@ type runFlags struct {
 	retry, only      []string
 	maxIterations    int
 	maxCost          float64
+	maxTime          time.Duration
 	dryRun, rawAgent bool
 }
 
@@ -37,16 +39,21 @@ costs no attempt. The same command carries on.`,
 		if f.dryRun {
 			return c.dryRun(ctx, p, doc, f.RunOptions)
 		}
+		if pid, live := p.IsLive(doc); live && f.Amend && !f.Reset {
+			return c.handOver(ctx, p, doc, f.RunOptions, pid)
+		}
 		return c.run(ctx, p, doc, f)
 	})
 	flags := cmd.Flags()
 	flags.Bool("resume", false, "carry on with the PRD's run (the default)")
 	flags.BoolVar(&f.Reset, "reset", false, "archive the run and start a new one")
-	flags.BoolVar(&f.Amend, "amend", false, "accept changes to the PRD and to the rules for passing")
+	flags.BoolVar(&f.Amend, "amend", false, "accept changes to the PRD and to the rules for passing; a live run is handed them")
 	flags.StringSliceVar(&f.retry, "retry", nil, "give a failed `TASK` a fresh budget")
+	flags.StringVar(&f.Note, "note", "", "with --retry, put `TEXT` in the task's prompts")
 	flags.StringSliceVar(&f.only, "only", nil, "work only on `TASK` and its dependencies")
 	flags.IntVar(&f.maxIterations, "max-iterations", 0, "stop once the run has made `N` attempts in all (0: no cap)")
 	flags.Float64Var(&f.maxCost, "max-cost", 0, "stop once the run has cost `USD` in all (0: no cap)")
+	flags.DurationVar(&f.maxTime, "max-time", 0, "stop paying for calls after a `DURATION`, such as 8h or 90m (0: no cap)")
 	flags.IntVarP(&f.Jobs, "jobs", "j", 0, "work on up to `N` tasks at once")
 	flags.BoolVar(&f.InCheckout, "in-place", false, "work in the checkout itself, one task at a time")
 	flags.BoolVar(&f.Remote, "remote", false, "leave the tasks to workers in other processes")
@@ -65,6 +72,14 @@ costs no attempt. The same command carries on.`,
 func (f *runFlags) resolve(cmd *cobra.Command, _ []string) error {
 	if f.maxIterations < 0 || f.maxCost < 0 || math.IsNaN(f.maxCost) || math.IsInf(f.maxCost, 0) {
 		return exit.Errorf(exit.Usage, "--max-iterations and --max-cost take a number of 0 or more; 0 is no cap")
+	}
+	if f.maxTime < 0 {
+		return exit.Errorf(exit.Usage, "--max-time takes a length of time, such as 8h or 90m")
+	} else if f.maxTime > 0 {
+		f.Deadline = time.Now().Add(f.maxTime).UTC()
+	}
+	if f.Note != "" && len(f.retry) == 0 {
+		return exit.Errorf(exit.Usage, "--note goes with --retry TASK; for a task that has not failed, use `tenaz steer`")
 	}
 	if cmd.Flags().Changed("jobs") && f.Jobs < 1 {
 		return exit.Errorf(exit.Usage, "--jobs takes a number of 1 or more")

@@ -41,9 +41,11 @@ func Create(ctx context.Context) (string, error) {
 		return "", err
 	}
 	// The user's hooks, templates and signing keys must not apply to the demo.
-	repo := git.Isolated(dir).WithOptions("-c", "user.name=Tenaz demo", "-c", "user.email=demo@tenaz.invalid")
+	repo := git.Isolated(dir)
 	for _, args := range [][]string{
 		{"init", "--quiet"},
+		{"config", "user.name", "Tenaz demo"},
+		{"config", "user.email", "demo@tenaz.invalid"},
 		{"add", "--all"},
 		{"commit", "--quiet", "--message=Start the invoice package"},
 	} {

@@ -72,7 +72,7 @@ func Of(err error) Code {
 	return Unexpected
 }
 
-// For returns the exit code for a run that has ended. If the run stopped at its cost or iteration limit and a
+// For returns the exit code for a run that has ended. If the run stopped at a cap and a
 // passed task now fails its checks, the code reports that failure instead of the limit.
 func For(run *report.Run) Code {
 	code, known := outcomeCodes[run.Ended.Outcome]
@@ -95,6 +95,7 @@ var outcomeCodes = map[workflow.Outcome]Code{
 	workflow.GateFailed:   GateFailed,
 	workflow.IterationCap: Capped,
 	workflow.CostCap:      Capped,
+	workflow.TimeCap:      Capped,
 	workflow.Paused:       Paused,
 	workflow.ModelRefused: Refused,
 	workflow.CannotStart:  CannotStart,

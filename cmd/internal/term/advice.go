@@ -47,6 +47,8 @@ func nextSteps(run Standing) []string {
 	case workflow.CostCap:
 		limit := run.Options.CostCap(run.Settings)
 		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", limit, again)}
+	case workflow.TimeCap:
+		return []string{"the run has used its time; carry on with `" + again + "`"}
 	case workflow.Interrupted:
 		return []string{"carry on with `" + again + "`"}
 	case workflow.AllPassed, workflow.OpenFindings:
@@ -92,7 +94,7 @@ func afterPass(run *report.Run, name string) []string {
 		steps = append(steps, "run the other tasks with `"+runAgain(run, name)+"`")
 	}
 	if run.Span.From != run.Span.To {
-		steps = append(steps, "read the change with `tenaz diff "+name+"`, and commit it")
+		steps = append(steps, "read the change with `tenaz diff "+name+"`, and commit it with `tenaz export "+name+" --branch NAME`")
 	}
 	if len(steps) == 0 {
 		return []string{"nothing; every criterion holds, and no file was changed"}
@@ -114,14 +116,18 @@ func afterRegression(run *report.Run, again string) []string {
 }
 
 func afterFailure(run *report.Run, name string) []string {
-	t := run.Tasks[slices.IndexFunc(run.Tasks, func(t *report.Task) bool { return t.Status == workflow.Failed && !t.Regressed() })]
+	failed := lo.Filter(run.Tasks, func(t *report.Task, _ int) bool { return t.Status == workflow.Failed && !t.Regressed() })
+	t := lo.FindOrElse(failed, failed[0], func(t *report.Task) bool { return t.Reason != plan.Skipped })
+	if t.Reason == plan.Skipped {
+		return []string{fmt.Sprintf("bring %s back with `%s --retry %[1]s`", t.ID, runAgain(run, name))}
+	}
 	if t.Reason == plan.Rejected {
 		return []string{fmt.Sprintf("give %s back to the agent with `%s`", t.ID, runAgain(run, name))}
 	}
 	_, stdout, _ := t.Attempts[len(t.Attempts)-1].Transcripts(t.ID)
 	steps := []string{
 		fmt.Sprintf("see what the agent did in `tenaz diff %s %s` and %s", name, t.ID, run.ViewPath(stdout.Name)),
-		fmt.Sprintf("try again with `%s --retry %s`, or edit the PRD and add --amend", runAgain(run, name), t.ID),
+		fmt.Sprintf("try again with `%s --retry %s`, which takes a --note for the agent, or edit the PRD and add --amend", runAgain(run, name), t.ID),
 	}
 	if slices.ContainsFunc(run.HealRoutings(), func(c report.SideCall) bool { return hasRedGrep(run.Task(c.Task)) }) {
 		steps = append(steps, "if a grep hint is aimed wrongly, `tenaz heal "+name+"` proposes a better one")

@@ -24,6 +24,10 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 	case e.Resumed != nil:
 		done := run.Count(workflow.Passed) + run.Count(workflow.PendingReview)
 		p.print(p.paint(Bold, "%s", run.PRD.Path), p.paint(Dim, ": resuming, %d of %s passed; %s", done, Plural(len(run.Tasks), "task"), Place(run.Options)))
+	case e.Amending != nil:
+		p.say(Cyan, "  an amendment has come, and is taken once the steps in hand have ended")
+	case e.Steered != nil:
+		p.say(Cyan, "  %s", DescribeSteering(*e.Steered))
 	case e.Amended != nil:
 		p.say(Normal, "  plan amended")
 	case e.Scheduled != nil:
@@ -65,6 +69,8 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		p.say(Yellow, "  stopping now; this costs no attempt")
 	case e.Stopping != nil && e.Stopping.Outcome == workflow.Interrupted:
 		p.say(Yellow, "  stopping after the attempt in hand; press Ctrl-C again to stop now")
+	case e.Stopping != nil && e.Stopping.Outcome == workflow.TimeCap:
+		p.say(Yellow, "  the time is up, so no more calls are paid for")
 	case e.Ended != nil:
 		p.Idle()
 	}
@@ -75,6 +81,23 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 	if p.parallel && e.Finished != nil && e.Finished.Reconciled != nil {
 		p.busy("tasks are at work")
 	}
+}
+
+// DescribeSteering says in words what a person has done to a task.
+func DescribeSteering(s workflow.Steered) string {
+	text := string(s.Task)
+	switch {
+	case s.Skip:
+		text += " is skipped"
+	case s.Restart:
+		text += " starts its attempt again"
+	default:
+		text += " has a note"
+	}
+	if s.Note != "" {
+		text += ": " + line(s.Note)
+	}
+	return text
 }
 
 // Place says where an invocation works, and whether it is confined.
@@ -313,6 +336,9 @@ func (p *Progress) settled(t *report.Task) {
 	case workflow.Blocked:
 		p.say(Yellow, "  ⊘ %s: blocked by %s", t.ID, t.BlockedBy)
 	case workflow.Failed:
+		if t.Reason == plan.Skipped {
+			return
+		}
 		if t.Reason == plan.AgentBlocked {
 			p.say(Red, "  the agent gave up: %s", t.Problems()[0].Why)
 		}

@@ -91,8 +91,8 @@ func (s *Screen) table(run *report.Run) {
 }
 
 func statusWords(t *report.Task) string {
-	if t.Regressed() {
-		return "failed (regressed)"
+	if t.Regressed() || t.Reason == plan.Skipped {
+		return "failed (" + string(t.Reason) + ")"
 	}
 	if t.Status == workflow.Passed && t.Free {
 		return "passed (pre-flight)"
@@ -161,6 +161,7 @@ func (s *Screen) details(t *report.Task, run Standing) {
 			s.paragraph(Red, "  %s passed, and has regressed since: %s", t.ID, c.Hint)
 			s.why(c)
 		}
+	case t.Reason == plan.Skipped:
 	case t.Status == workflow.Failed:
 		s.paragraph(Red, "  %s failed:", t.ID)
 		problems := t.Problems()

@@ -1,0 +1,201 @@
+// Package export arranges a run's passed work as one commit for each task.
+package export
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Exporter works out the commits of one run.
+type Exporter struct {
+	Run   *report.Run
+	Repo  *tree.Repo
+	Rules step.Rules
+	// Check returns the hints of the tasks that are red on a tree. It is nil if checks can run only in the checkout.
+	Check func(step.Tree, []plan.TaskID) (red []string, err error)
+	// WithFindings includes the tasks that have an open finding. WithMine includes the user's own changes
+	// to a file where a task's change cannot be separated from them.
+	WithFindings, WithMine bool
+}
+
+// Export is the commits of a run, and what a person should know about them.
+type Export struct {
+	tree.Series
+	// LeftOut are the files that the run's checks saw otherwise than the last commit has them.
+	LeftOut []string
+	// Split are the tasks that have more than one commit, because their work could not be put together.
+	Split []plan.TaskID
+	// Checked says that the passed tasks were checked again on the last commit, and Red lists what failed.
+	Checked bool
+	Red     []string
+}
+
+// Tip returns the content of the last commit.
+func (e Export) Tip() step.Tree { return e.Commits[len(e.Commits)-1].Tree }
+
+// commit is a task's work, or if task is nil, the user's own changes to the files in mine.
+type commit struct {
+	task *report.Task
+	mine []string
+	// verified is the tree on which the task's checks were green.
+	tree, verified step.Tree
+}
+
+// Export returns the commits, from the one at which the run began.
+func (x Exporter) Export(ctx context.Context) (out Export, err error) {
+	passed := lo.Filter(x.Run.Tasks, func(t *report.Task, _ int) bool { return t.Status.Green() })
+	if doubted := lo.Filter(passed, func(t *report.Task, _ int) bool { return t.HasOpenFindings() }); len(doubted) > 0 && !x.WithFindings {
+		return out, exit.Errorf(exit.Doubted, "there is an open finding in %s; sign it off or reject the task in `tenaz review`, "+
+			"or add --with-findings to export it marked so", term.Few(report.IDs(doubted)))
+	}
+	if out.Parent = x.Run.State().StartHead(); out.Parent == "" {
+		out.Base, err = x.Repo.Empty(ctx)
+	} else {
+		out.Base, err = x.Repo.CommitTree(ctx, out.Parent, x.Run.Span.From)
+	}
+	if err != nil {
+		return out, err
+	}
+	kept, omitted := lo.FilterReject(x.Run.Landings, func(l report.Landing, _ int) bool { return slices.Contains(passed, l.Task) })
+	commits, err := x.arrange(ctx, out.Base, kept, omitted)
+	if err != nil {
+		return out, err
+	} else if len(commits) == 0 {
+		return out, exit.Errorf(exit.Refused, "there is nothing to export: no task of the run has passed with a change")
+	}
+	for i, c := range commits {
+		again := c.task != nil && slices.ContainsFunc(commits[:i], func(earlier commit) bool { return earlier.task == c.task })
+		if again {
+			out.Split = append(out.Split, c.task.ID)
+		}
+		out.Commits = append(out.Commits, tree.NewCommit{Tree: c.tree, Message: c.message(again)})
+	}
+	if out.LeftOut, err = x.Repo.ChangedPaths(ctx, out.Tip(), x.Run.Verified); err == nil && len(out.LeftOut) > 0 && x.Check != nil {
+		out.Checked = true
+		out.Red, err = x.Check(out.Tip(), report.IDs(passed))
+	}
+	return out, err
+}
+
+// arrange returns the commits for the kept changes. A task that passed more than once gets one commit,
+// where it first or last did, if every commit that this alters is still green. Otherwise the changes
+// stay as they landed.
+func (x Exporter) arrange(ctx context.Context, base step.Tree, kept, omitted []report.Landing) ([]commit, error) {
+	asLanded, err := x.stack(ctx, base, kept, omitted)
+	if err != nil {
+		return nil, err
+	}
+	trusted := asLanded
+	if len(omitted) > 0 {
+		trusted = nil // they were checked with work that is now left out
+	}
+	tasks := lo.FilterMap(asLanded, func(c commit, _ int) (*report.Task, bool) { return c.task, c.task != nil })
+	// The user's own changes cannot be told from another task's once the order has changed.
+	if len(lo.Uniq(tasks)) < len(tasks) && len(tasks) == len(asLanded) && x.Check != nil {
+		x.WithMine = false
+		for _, order := range [][]report.Landing{gathered(kept), reversed(gathered(reversed(kept)))} {
+			commits, err := x.stack(ctx, base, order, omitted)
+			if err == nil {
+				err = x.checkEach(commits, trusted)
+			}
+			if _, refused := errors.AsType[*exit.Error](err); !refused {
+				return commits, err
+			}
+		}
+	}
+	return asLanded, x.checkEach(asLanded, trusted)
+}
+
+// gathered moves each task's later changes up to its first.
+func gathered(landings []report.Landing) []report.Landing {
+	return lo.Flatten(lo.PartitionBy(landings, func(l report.Landing) *report.Task { return l.Task }))
+}
+
+func reversed(landings []report.Landing) []report.Landing {
+	landings = slices.Clone(landings)
+	slices.Reverse(landings)
+	return landings
+}
+
+// checkEach checks each task on its own commit, unless that commit is among the trusted.
+func (x Exporter) checkEach(commits, trusted []commit) error {
+	for i, c := range commits {
+		if c.task == nil || slices.ContainsFunc(trusted, func(t commit) bool { return t.task == c.task && t.tree == c.tree }) {
+			continue
+		}
+		if x.Check == nil {
+			return exit.Errorf(exit.Refused, "%s was checked beside work that is now left out, and cannot be checked without it "+
+				"outside your checkout; run the PRD until every task has passed", c.task.ID)
+		}
+		red, err := x.Check(c.tree, []plan.TaskID{c.task.ID})
+		if err != nil {
+			return err
+		} else if len(red) > 0 {
+			return exit.Errorf(exit.Red, "without the work that is left out, this is red: %s; run the PRD until every task has passed", red[0])
+		}
+		commits[i].verified = c.tree
+	}
+	return nil
+}
+
+// stack makes the changes one after another. Those of one task in a row share a commit.
+func (x Exporter) stack(ctx context.Context, now step.Tree, landings, omitted []report.Landing) (commits []commit, err error) {
+	for _, l := range landings {
+		if l.To, err = x.Repo.Conceal(ctx, x.Rules, l.From, l.To); err != nil {
+			return nil, err
+		}
+		merged, conflicts, err := x.Repo.Merge(ctx, l.From, now, l.To)
+		if err == nil && len(conflicts) > 0 {
+			var mine commit
+			if mine, err = x.usersPart(ctx, now, l, conflicts, omitted); err == nil {
+				commits, now = append(commits, mine), mine.tree
+				merged, conflicts, err = x.Repo.Merge(ctx, l.From, now, l.To)
+			}
+		}
+		switch last := len(commits) - 1; {
+		case err != nil:
+			return nil, err
+		case len(conflicts) > 0:
+			return nil, exit.Errorf(exit.Refused, "the change of %s clashes with the commits before it, in %s; commit the run's work by hand", l.Task.ID, term.Few(conflicts))
+		case merged == now:
+		case last >= 0 && commits[last].task == l.Task:
+			commits[last].tree, commits[last].verified = merged, l.PassedOn
+		default:
+			commits = append(commits, commit{task: l.Task, tree: merged, verified: l.PassedOn})
+		}
+		now = merged
+	}
+	return commits, nil
+}
+
+// usersPart returns a commit of the user's own changes to the files in which a task's change builds on them.
+func (x Exporter) usersPart(ctx context.Context, now step.Tree, l report.Landing, conflicts []string, omitted []report.Landing) (commit, error) {
+	differing, err := x.Repo.ChangedPaths(ctx, now, l.From)
+	if err != nil {
+		return commit{}, err
+	}
+	files := lo.Intersect(conflicts, differing)
+	for _, other := range omitted {
+		if changed, err := x.Repo.ChangedPaths(ctx, other.From, other.To); err != nil {
+			return commit{}, err
+		} else if lo.Some(changed, files) {
+			return commit{}, exit.Errorf(exit.Refused, "%s builds on the work of %s, which is left out; run the PRD until both have passed", l.Task.ID, other.Task.ID)
+		}
+	}
+	if !x.WithMine {
+		return commit{}, exit.Errorf(exit.Refused, "%s builds on changes of your own to %s, which the run's first commit lacks; "+
+			"add --with-mine to give those a commit of their own", l.Task.ID, term.Few(files))
+	}
+	mine, err := x.Repo.Take(ctx, now, l.From, files)
+	return commit{mine: files, tree: mine}, err
+}

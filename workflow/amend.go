@@ -1,0 +1,84 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+// Amending hands a live run a changed plan or settings. The run cuts the steps of the affected tasks short,
+// lets its other steps finish, and then takes the change as a resume with --amend would.
+type Amending struct {
+	Resumed
+	Plan plan.Plan `json:"plan"`
+}
+
+// Amend asks a live run to take a change. Of its Options, only Retry, Note and By count.
+type Amend Amending
+
+// amendment is an Amending that the run has yet to take.
+type amendment struct {
+	Amending
+	affected map[plan.TaskID]bool
+}
+
+func (c Amend) decide(s *State, now time.Time) ([]Event, error) {
+	if s.stopping != nil {
+		return nil, usageErrorf("the live run is stopping; give the same command again once it has")
+	}
+	given := c.Options
+	c.Options = s.options
+	c.Options.Retry, c.Options.Note, c.Options.By = given.Retry, given.Note, given.By
+	if _, err := Amending(c).begin().decide(s, now); err != nil {
+		return nil, err
+	}
+	return []Event{{Amending: new(Amending(c))}}, nil
+}
+
+func (a Amending) begin() Begin {
+	return Begin{Amend: true, Started: Started{PRD: a.PRD, Plan: a.Plan, Settings: a.Settings, SettingsFile: a.SettingsFile, Options: a.Options}}
+}
+
+func (s *State) amending(a Amending) {
+	s.amendment = &amendment{Amending: a, affected: a.begin().affected(plan.Compare(s.plan, a.Plan))}
+}
+
+// takeAmendment returns the events that take the amendment, once no worker has a step.
+func (s *State) takeAmendment(now time.Time) []Event {
+	if slices.ContainsFunc(s.live(), func(o *openStep) bool { return o.worker != "" }) {
+		return nil
+	}
+	begin := s.amendment.begin()
+	events, err := begin.decide(s, now)
+	if err != nil {
+		// Only a retry can have become impossible since Amend checked all of it.
+		begin.Options.Retry, begin.Options.Note = nil, ""
+		events, _ = begin.decide(s, now)
+	}
+	return events
+}
+
+// handedOver reports whether a resume's changes are those of an amendment that the run had no time to take.
+func (s *State) handedOver(c Begin) bool {
+	return s.amendment != nil && len(Changes(s.amendment.Plan, c.Plan, s.amendment.Settings, c.Settings)) == 0
+}
+
+// Request is a person's command, in a form that can be sent to a run's process. One of its fields is set.
+type Request struct {
+	Review *Review `json:"review,omitempty"`
+	Steer  *Steer  `json:"steer,omitempty"`
+	Amend  *Amend  `json:"amend,omitempty"`
+}
+
+func (r Request) decide(s *State, now time.Time) ([]Event, error) {
+	switch {
+	case r.Review != nil:
+		return r.Review.decide(s, now)
+	case r.Steer != nil:
+		return r.Steer.decide(s, now)
+	case r.Amend != nil:
+		return r.Amend.decide(s, now)
+	}
+	return nil, usageErrorf("the request is empty")
+}
