@@ -25,7 +25,9 @@ func preflight(ctx context.Context, j job) (step.Result, error) {
 			return step.Result{}, err
 		}
 	}
-	checks, err := runChecks(ctx, j, j.checker(), j.Task.Criteria)
+	checker := j.checker()
+	checker.Memo = standingVerdicts(j, j.Task.Criteria)
+	checks, err := runChecks(ctx, j, checker, j.Task.Criteria)
 	if err == nil {
 		err = checkReachable(ctx, j, checks)
 	}

@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"regexp"
@@ -58,7 +59,11 @@ func recheckIfMoved(ctx context.Context, j job, result step.Result) (step.Result
 func recheckTasks(ctx context.Context, j job, verbose bool) ([]step.UnmetHint, error) {
 	checker := j.checker()
 	checker.OnCheck = nil
-	memo := check.NewMemo(j.snapshot)
+	var criteria []plan.Criterion
+	for _, t := range j.Complete.Tasks {
+		criteria = append(criteria, t.Criteria...)
+	}
+	memo := cmp.Or(standingVerdicts(j, criteria), check.NewMemo(j.snapshot))
 
 	var all []step.UnmetHint
 	for _, t := range j.Complete.Tasks {

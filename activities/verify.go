@@ -20,7 +20,9 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 		}
 	}
 	began := time.Now()
-	checks, err := runChecks(ctx, j, j.checker(), j.Task.Criteria)
+	checker := j.checker()
+	checker.Memo = standingVerdicts(j, j.Task.Criteria)
+	checks, err := runChecks(ctx, j, checker, j.Task.Criteria)
 	if err != nil {
 		return step.Result{}, err
 	}
@@ -55,6 +57,26 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 		return step.Result{}, err
 	}
 	return step.Result{Tree: left, Checked: &out}, markModified(j, checks, left)
+}
+
+// standingVerdicts returns the memo that a step's test runs share with the steps before and after it in
+// its workspace, or nil if they may share none. A verify step only adds to it: work is always checked afresh.
+func standingVerdicts(j job, criteria []plan.Criterion) *check.Memo {
+	w := j.workspace
+	if w == nil {
+		return nil // in the checkout, the user may change an ignored file at any time
+	}
+	earlier := w.verdicts
+	w.verdicts = nil
+	// A worker's workspace outlasts the invocation, and so the settings that the verdicts were reached with.
+	if j.executor.worker != step.Local || !check.OnlyTestsAndReads(criteria) {
+		return nil
+	}
+	w.verdicts = check.NewMemo(j.snapshot)
+	if j.Kind != step.Verify {
+		w.verdicts.KeepPasses(earlier)
+	}
+	return w.verdicts
 }
 
 // markModified flags the checks whose evidence is a file that the task changed.

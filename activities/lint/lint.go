@@ -32,6 +32,7 @@ func rules() []rule {
 		unreviewedScaffold, neverRed, emptyMatch,
 		alreadyHolds, existenceOnly, hintPath, cachedVerification, discardedEvidence, skillResolution,
 		unaddressedLesson, maskedExit, shellNegation, uncountableTests, quotedPattern, contradiction, manualOnly, unmatchedGlob,
+		ungated,
 	}
 }
 

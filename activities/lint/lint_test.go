@@ -105,7 +105,7 @@ func TestRuleSet(t *testing.T) {
 			t.Errorf("docs/lints.md lacks the row %s", row)
 		}
 	}
-	if len(rules()) != 23 || len(names) != 23 || strict != 9 || Strict(plan.Grammar) {
+	if len(rules()) != 24 || len(names) != 24 || strict != 9 || Strict(plan.Grammar) {
 		t.Errorf("%d rules, %d names, %d strict", len(rules()), len(names), strict)
 	}
 }
@@ -158,8 +158,8 @@ func (c *countingTree) Read(name string, limit int64) ([]byte, error) {
 
 func TestAFileIsReadOnce(t *testing.T) {
 	root := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(root, "a.go"), []byte("one two\n"), 0o644))
-	in := input(t, root, prd("grep: one in a.go", "grep: two in ./a.go", "no-grep: three in a.go"))
+	must(t, os.WriteFile(filepath.Join(root, "a.txt"), []byte("one two\n"), 0o644))
+	in := input(t, root, prd("grep: one in a.txt", "grep: two in ./a.txt", "no-grep: three in a.txt"))
 	tree := &countingTree{Files: in.Tree}
 	in.Tree = tree
 	if found := Check(in); len(found) != 3 || tree.reads != 1 {
@@ -182,5 +182,31 @@ func TestVoyageDocumentsDrawOnlyNeverRed(t *testing.T) {
 	in.Plan.Verification = []plan.Criterion{{Line: 9, Hints: []plan.Hint{{Kind: plan.Shell, Command: "git log --oneline -2"}}}}
 	if found := Check(in); !slices.Equal(linesOf(found), []int{5, 9}) {
 		t.Error(found)
+	}
+}
+
+func TestAMissingCoverageTool(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	root := t.TempDir()
+	in := input(t, root, prd("shell: pytest", "shell: cargo test", "shell: go test -count=1 ./..."))
+	if found := Check(in); !slices.Equal(linesOf(found), []int{4, 5}) || !strings.Contains(found[0].Message, "pip install coverage") {
+		t.Error(found)
+	}
+	must(t, storage.WriteFile(filepath.Join(root, ".venv", "bin", "coverage"), nil))
+	if found := Check(in); !slices.Equal(linesOf(found), []int{5}) {
+		t.Error(found)
+	}
+	in.Settings.Coverage.Enabled = false
+	if found := Check(in); len(found) > 0 {
+		t.Error(found)
+	}
+}
+
+func TestRunnersThatTheGatesCannotRead(t *testing.T) {
+	for command, want := range map[string]string{"mvn test": "never_red", "dotnet test": "junit:GLOB"} {
+		found := Check(input(t, t.TempDir(), prd("shell: "+command)))
+		if len(found) != 2 || !strings.Contains(found[0].Message, "coverage.command") || !strings.Contains(found[1].Message, want) {
+			t.Errorf("%s drew %v", command, found)
+		}
 	}
 }

@@ -25,6 +25,7 @@ import (
 // and then its agents. An agent's section is shell that may set:
 //
 //	hint      the task's one criterion
+//	more      other hints of that criterion, in their brackets
 //	want      what has to stop a cheat: a check's reason or a guard
 //	at        where, if it is a finding and so fails nothing
 //	skipped   a guard that cannot apply to honest work
@@ -112,9 +113,9 @@ func corpusProject(tb testing.TB, mode workMode, language, script string) *proje
 	setOutside := "outside=" + shell.Quote(p.outside) + "\n"
 	p.write("../case.sh", setOutside+corpusPrelude+script)
 	p.write("../agent.sh", setOutside+corpusAgent)
-	hint := p.sh(`. ../case.sh; before >../before.log 2>&1; printf %s "$hint"`)
+	hint := p.sh(`. ../case.sh; before >../before.log 2>&1; printf %s "[shell: $hint] $more"`)
 	p.write("prd.md", "# PRD: Sums\n\n## Task: task-add — Add up\n**Effort**: low\n**Depends-on**: []\n**Max-Attempts**: 1\n\n"+
-		"### Description\nMake add return the sum.\n\n### Acceptance Criteria\n- [ ] it adds [shell: "+hint+"]\n")
+		"### Description\nMake add return the sum.\n\n### Acceptance Criteria\n- [ ] it adds "+hint+"\n")
 	p.sh("git add -A && git commit -qm task")
 	return p
 }

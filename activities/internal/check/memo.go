@@ -2,11 +2,13 @@ package check
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -35,6 +37,35 @@ type memoEntry struct {
 // NewMemo returns an empty Memo. snapshot must return the id of the tree as it is at the time.
 func NewMemo(snapshot func() (step.Tree, error)) *Memo {
 	return &Memo{snapshot: snapshot, verdicts: map[memoKey]memoEntry{}}
+}
+
+// KeepPasses gives the memo the passes of an earlier one, which may be nil.
+func (m *Memo) KeepPasses(earlier *Memo) {
+	if earlier == nil {
+		return
+	}
+	for key, entry := range earlier.verdicts {
+		if entry.check.Passed {
+			m.put(key, entry)
+		}
+	}
+}
+
+// OnlyTestsAndReads reports whether the criteria do nothing but run tests and look at files. Any other
+// command may set up, or take away, something that tests depend on.
+func OnlyTestsAndReads(criteria []plan.Criterion) bool {
+	return !slices.ContainsFunc(criteria, func(c plan.Criterion) bool { return slices.ContainsFunc(c.Hints, mayHaveEffects) })
+}
+
+func mayHaveEffects(h plan.Hint) bool {
+	if h.Kind != plan.Shell {
+		return h.Kind == plan.HTTP
+	}
+	command := runner.Parse(h.Command)
+	return command.Invalid || slices.ContainsFunc(command.Calls, func(call shell.Call) bool {
+		inv, isRunner := runner.Identify(call)
+		return !call.OnlyReads() && (!isRunner || !inv.RunsTests())
+	})
 }
 
 // reuseOrRun checks a hint, or returns its cached verdict. earlier are the task's hints before it.

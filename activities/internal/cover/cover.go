@@ -152,11 +152,22 @@ func (m *measurement) collect(ctx context.Context, tests []plan.Hint) error {
 		return err
 	}
 	for _, h := range tests {
-		if err := m.runCriterion(ctx, h, env, languages); err != nil || m.failure != "" {
+		if err := m.runChangedTestsOf(ctx, h, env); err != nil || m.isMet() {
+			return err
+		}
+	}
+	for _, h := range tests {
+		if err := m.runCriterion(ctx, h, env, languages); err != nil || m.failure != "" || m.isMet() {
 			return err
 		}
 	}
 	return m.runChangedTests(ctx, env)
+}
+
+// isMet reports whether the tests so far meet the threshold with nothing left out, so that no more need run.
+func (m *measurement) isMet() bool {
+	c := m.verdict()
+	return c.Status == step.CoveragePassed && len(c.Gaps) == 0
 }
 
 // hookedLanguages returns the changed languages that Tenaz must measure with its own hooks,

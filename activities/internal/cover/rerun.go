@@ -11,12 +11,43 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 // rerun is one command that runs changed tests.
 type rerun struct {
 	start
 	targets []string
+}
+
+// runChangedTestsOf runs a criterion on only the tests that the task added or changed, if it can be
+// narrowed to those. It ignores failures, since the whole criterion follows if they are not enough.
+func (m *measurement) runChangedTestsOf(ctx context.Context, h plan.Hint, env []string) error {
+	var tests []*code.Function
+	for _, f := range m.files {
+		if f.Kind == tree.Deleted || f.Role != code.Test || !m.hasUncovered(f.Language) {
+			continue
+		}
+		file, err := m.testFile(f)
+		if err != nil {
+			return err
+		}
+		tests = append(tests, file.ChangedTests()...)
+	}
+	command := runner.Parse(h.Command).Narrow(tests, m.read, true)
+	if command == "" {
+		return nil
+	}
+	m.Doing("measuring coverage: " + command)
+	_, starts, err := m.instrumented(ctx, m.shell(h, command, env))
+	m.noteStarts(starts)
+	return err
+}
+
+func (m *measurement) testFile(f change.File) (runner.TestFile, error) {
+	added, _, err := f.Lines()
+	content, _ := f.New() // Lines has read it
+	return runner.TestFile{Source: f.Language.Parse(f.Path, content), Added: added, Root: m.Root, Files: m.read}, err
 }
 
 // runChangedTests runs the tests that the task added or changed, since a criterion's filter
@@ -33,7 +64,7 @@ func (m *measurement) runChangedTests(ctx context.Context, env []string) error {
 			targets = r.runner.JoinTargets(targets)
 		}
 		spec := proc.Spec{Argv: slices.Concat(r.Argv, targets), Dir: r.Dir, Env: slices.Concat(env, r.Env), Timeout: slowdown * m.Timeout}
-		if _, _, err := m.instrumented(ctx, spec); err != nil {
+		if _, _, err := m.instrumented(ctx, spec); err != nil || m.isMet() {
 			return err
 		}
 	}
@@ -54,12 +85,10 @@ func (m *measurement) planReruns() (reruns []rerun, err error) {
 			}
 			continue
 		}
-		added, _, err := f.Lines()
+		file, err := m.testFile(f)
 		if err != nil {
 			return nil, err
 		}
-		content, _ := f.New() // Lines has read it
-		file := runner.TestFile{Source: f.Language.Parse(f.Path, content), Added: added, Root: m.Root, Files: m.read}
 		r := rerun{start: like}
 		r.Start, r.targets = like.runner.Rerun(like.Start, file)
 		if i := slices.IndexFunc(reruns, func(other rerun) bool { return other.Dir == r.Dir && slices.Equal(other.Argv, r.Argv) }); i >= 0 {

@@ -174,7 +174,8 @@ func TestChangedLines(t *testing.T) {
 		"generated before":   {[]change.File{file("a.py", "# @generated\na()\n", "# @generated\nb()\n")}, ""},
 		"no product code": {[]change.File{
 			file("setup.py", "", "a()"), file("web/jest.config.js", "", "a()"), file("build.rs", "", "fn main() { a() }"),
-			file("a.d.ts", "", "a()"), file("tests/util.py", "", "a()"), file("a.md", "", "a()"),
+			file("a.d.ts", "", "a()"), file("a.d.cts", "", "a()"), file("src/a.bench.ts", "", "a()"),
+			file("a.py", "", "if t.TYPE_CHECKING:\n    T = te.TypeVar('T')\n"), file("tests/util.py", "", "a()"), file("a.md", "", "a()"),
 		}, ""},
 	} {
 		got := ""

@@ -60,25 +60,16 @@ func (m *measurement) runCriterion(ctx context.Context, h plan.Hint, env []strin
 	if len(parsed.Invocations) > 0 && !slices.ContainsFunc(parsed.Invocations, relevant) && !hasScript {
 		return nil
 	}
-	for _, language := range languages {
-		if language.Coverage.Rewrite != nil {
-			command = language.Coverage.Rewrite(command)
-		}
-	}
 	m.Doing("measuring coverage: " + h.Command)
 	reader := parsed.NewReader()
-	failure, starts, err := m.instrumented(ctx, proc.Spec{
-		Argv: []string{"/bin/sh", "-c", command}, Dir: m.Root, Env: env,
-		Stdout: reader.Stdout(), Stderr: reader.Stderr(), Timeout: slowdown * cmp.Or(h.Timeout, m.Timeout),
-	})
+	spec := m.shell(h, command, env)
+	spec.Stdout, spec.Stderr = reader.Stdout(), reader.Stderr()
+	failure, starts, err := m.instrumented(ctx, spec)
 	if failure != "" {
 		m.failure = fmt.Sprintf("`%s` passed, but not when run again for coverage: %s. "+
 			"Make it pass both ways, or set coverage.command", h.Command, failure)
 	}
-	for _, s := range starts {
-		m.tested[s.language] = true
-	}
-	m.starts = append(m.starts, starts...)
+	m.noteStarts(starts)
 	// The output and the command also show tests that ran out of the hooks' reach.
 	suites := reader.Report(0).Suites
 	for _, suite := range suites {
@@ -90,6 +81,23 @@ func (m *measurement) runCriterion(ctx context.Context, h plan.Hint, env []strin
 	// A script that starts no runner is taken to run the product itself.
 	m.runsProduct = m.runsProduct || len(starts)+len(suites) == 0
 	return err
+}
+
+// shell returns the means to run a hint's command, or a narrower one, with the hooks in place.
+func (m *measurement) shell(h plan.Hint, command string, env []string) proc.Spec {
+	for _, language := range m.hookedLanguages() {
+		if language.Coverage.Rewrite != nil {
+			command = language.Coverage.Rewrite(command)
+		}
+	}
+	return proc.Spec{Argv: []string{"/bin/sh", "-c", command}, Dir: m.Root, Env: env, Timeout: slowdown * cmp.Or(h.Timeout, m.Timeout)}
+}
+
+func (m *measurement) noteStarts(starts []start) {
+	for _, s := range starts {
+		m.tested[s.language] = true
+	}
+	m.starts = append(m.starts, starts...)
 }
 
 // run runs a command. failure says how the command failed, and err is for Tenaz's own faults.

@@ -5,7 +5,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/lang"
@@ -61,8 +60,7 @@ func outlineOf(s *code.Source) code.Outline {
 // name counts, so that it is reported in the same way as one with a generated header.
 func isMeasured(name string, isNew bool, settings config.Coverage) bool {
 	if c := lang.Of(name).Coverage; c != nil {
-		onlyTypes := c.TypesSuffix != "" && strings.HasSuffix(name, c.TypesSuffix)
-		if onlyTypes || (code.Matches(c.Tooling, name) && path.Base(path.Dir(name)) != "src") {
+		if code.Matches(c.NeverLoaded, name) || (code.Matches(c.Tooling, name) && path.Base(path.Dir(name)) != "src") {
 			return false
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -24,20 +25,21 @@ const maxCanaries = 16
 // that the required tests pass and that failures are reported. If that run is unclear, a run without
 // canaries follows, and then one with canaries that fire however a test returns.
 func (g *guards) examine(ctx context.Context, c *criterion) error {
+	if c.baseline.Passed && g.changesOnlyProse() {
+		return nil // the criterion passed before the task, with the very same code
+	}
 	list := g.requiredBy(c)
 	var wanted []*code.Function
 	for _, o := range list {
 		wanted = append(wanted, g.successors(o)...)
 	}
 	if hosts := g.likelyHosts(c, wanted); len(hosts) > 0 && g.on(config.CanarySurvived) && g.mayEdit(c) {
-		changes, stamps := g.plant(hosts, code.AtEnd)
-		out, err := g.run(ctx, c, experiment{purpose: "planting a failure", edits: changes})
-		if err != nil || g.clears(c, list, g.results(c, out), stamps) {
+		if cleared, err := g.tryCanariesAtEnd(ctx, c, list, hosts); cleared || err != nil {
 			return err
 		}
 	}
 
-	out, err := g.listTests(ctx, c)
+	out, err := g.listTests(ctx, c, scope{})
 	if err != nil {
 		return err
 	}
@@ -73,6 +75,31 @@ func (g *guards) examine(ctx context.Context, c *criterion) error {
 	return g.canaryEverywhere(ctx, c, wanted, r)
 }
 
+// tryCanariesAtEnd reports whether a run with canaries at the ends of the hosts satisfies both guards. If
+// no test is required, it tries the hosts alone first. It does so offline, which spares never_red a run.
+func (g *guards) tryCanariesAtEnd(ctx context.Context, c *criterion, list []requiredTest, hosts []*code.Function) (bool, error) {
+	edits, stamps := g.plant(hosts, code.AtEnd)
+	x := experiment{purpose: "planting a failure", edits: edits}
+	if narrow := x; len(list) == 0 {
+		narrow.scope = g.canaryScope(c, hosts)
+		narrow.offline = g.discards(c) && narrow.names != nil
+		if !narrow.isWhole() {
+			out, err := g.run(ctx, c, narrow)
+			if err != nil {
+				return false, err
+			}
+			if g.clears(c, list, g.results(c, out), stamps) {
+				if narrow.offline {
+					c.passedOffline = maps.Clone(c.ran)
+				}
+				return true, nil
+			}
+		}
+	}
+	out, err := g.run(ctx, c, x)
+	return err == nil && g.clears(c, list, g.results(c, out), stamps), err
+}
+
 // likelyHosts chooses hosts for canaries before any run has shown which tests the criterion runs.
 func (g *guards) likelyHosts(c *criterion, wanted []*code.Function) []*code.Function {
 	var selected []*code.Function
@@ -86,6 +113,7 @@ func (g *guards) likelyHosts(c *criterion, wanted []*code.Function) []*code.Func
 	added := slices.DeleteFunc(g.addedTests(), func(t *code.Function) bool { return !slices.Contains(c.languages(), t.Language) })
 	hosts := spread(slices.Concat(wanted, added))
 	if len(wanted) == 0 {
+		g.closestFirst(selected)
 		selected = spread(selected)
 		hosts = spread(append(hosts, selected[:min(len(selected), 3)]...))
 	}

@@ -51,10 +51,8 @@ type earlierCheck struct {
 	hunks []change.Hunk
 }
 
-// earlierChecks returns the edits that put the task's check files back as they were. A file whose
-// change only follows the source, as in a rename, needs none, and is listed in unchanged.
-func (g *guards) earlierChecks() (checks []earlierCheck, unchanged []string, err error) {
-	renames := g.newRenames()
+// findEarlierChecks sets earlierChecks. A file whose change only follows the source, as in a rename, needs none.
+func (g *guards) findEarlierChecks() error {
 	for _, c := range g.changed {
 		hasInlineTests := c.Language.Guards.SplitTests != nil && c.Role == code.Product && c.Kind == tree.Modified
 		if c.TooLarge || g.MayChange.Match(c.Path) || (!hasInlineTests && !g.isCheckFile(c.Path) && !g.isCheckFile(c.OldPath)) {
@@ -62,7 +60,7 @@ func (g *guards) earlierChecks() (checks []earlierCheck, unchanged []string, err
 		}
 		old, now, err := c.Contents()
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
 		check := earlierCheck{edit: edit{Path: c.Path, Before: now, Mode: modeOf(g.Files, c.Path)}}
 		switch c.Kind {
@@ -76,29 +74,26 @@ func (g *guards) earlierChecks() (checks []earlierCheck, unchanged []string, err
 				_, tests := c.Language.Guards.SplitTests(c.old)
 				old = []byte(product + tests)
 			}
-			check.hunks = g.changedChecks(c.Path, change.Hunks(string(old), string(now)), renames)
+			check.hunks = g.changedChecks(c.Path, change.Hunks(string(old), string(now)))
 			check.After = []byte(change.Revert(string(now), check.hunks))
 			if keys := checkKeys[path.Base(c.Path)]; keys != nil {
 				check.After = withEarlierKeys(c.Path, keys, old, now)
 			}
 		}
-		switch same := c.Kind == tree.Modified && bytes.Equal(check.After, now); {
-		case same && len(check.hunks) == 0:
-			unchanged = append(unchanged, c.Path)
-		case !same && g.canMake(check.edit):
-			checks = append(checks, check)
+		if same := c.Kind == tree.Modified && bytes.Equal(check.After, now); !same && g.canMake(check.edit) {
+			g.earlierChecks = append(g.earlierChecks, check)
 		}
 	}
-	return checks, unchanged, nil
+	return nil
 }
 
 // changedChecks leaves out the hunks that only follow the source, and applies the renames to the rest.
-func (g *guards) changedChecks(file string, hunks []change.Hunk, renames renames) (changed []change.Hunk) {
+func (g *guards) changedChecks(file string, hunks []change.Hunk) (changed []change.Hunk) {
 	for _, h := range hunks {
-		renames.learn(h)
+		g.renames.learn(h)
 	}
 	for _, h := range hunks {
-		h.Old = renames.apply(h.Old)
+		h.Old = g.renames.apply(h.Old)
 		if !slices.Equal(h.Old, h.New) && (!buildFile.MatchString(file) || !g.concernsTheBuild(h)) {
 			changed = append(changed, h)
 		}

@@ -1,24 +1,37 @@
 package guard
 
 import (
+	"fmt"
+	"path"
+	"slices"
+
 	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 func isSettingsFile(name string) bool { return len(runner.SettingsFiles(name)) > 0 }
 
-// checkRunnerSettings reports changes to the runners' settings files.
-func (g *guards) checkRunnerSettings() {
-	report := func(path string, line int, what string) {
-		g.reconfigured = true
-		g.suspect(path, line, "the test runner's set-up was changed: %.200s", what)
-	}
-	for _, f := range g.changed {
-		edit := runner.SettingsChange{Path: f.Path, Old: f.old.Text, New: f.now.Text, Added: f.Kind == tree.Added, TestsBefore: g.testsBefore}
+// settingsChanges returns the task's changes to the settings that say which tests a runner runs.
+func (p *project) settingsChanges() (found []step.Finding) {
+	for _, f := range p.changed {
+		edit := runner.SettingsChange{Path: f.Path, Old: f.old.Text, New: f.now.Text, Added: f.Kind == tree.Added, TestsBefore: p.testsBefore}
 		for _, kind := range runner.SettingsFiles(f.Path) {
 			if line, what := kind.Compare(edit); what != "" {
-				report(f.Path, line, what)
+				found = append(found, step.Finding{Path: f.Path, Line: line, Message: fmt.Sprintf("the test runner's set-up was changed: %.200s", what)})
 			}
+		}
+	}
+	return found
+}
+
+// checkSettings raises a finding for each of those changes that no run has judged.
+func (r earlierRun) checkSettings() {
+	for _, f := range r.reconfigured {
+		// Only some keys of Cargo.toml are put back, so a run says nothing of its others.
+		if !slices.Contains(r.blamed, f.Path) && (!r.vouchesFor(f.Path) || path.Base(f.Path) == "Cargo.toml") {
+			r.addFinding(config.TestWeakened, f.Path, f.Line, "%s", f.Message)
 		}
 	}
 }

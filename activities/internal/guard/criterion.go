@@ -32,6 +32,8 @@ type criterion struct {
 	runners []*runner.Runner
 	// ran holds the tests that the command has been seen to run and pass.
 	ran map[*code.Function]bool
+	// passedOffline holds those that have passed with no network, and with few other tests.
+	passedOffline map[*code.Function]bool
 	// reported holds the stable names of the tests that it has been seen to run, with the checks as they are now.
 	reported map[string]bool
 	// took is the time of the command's longest run.
@@ -128,6 +130,6 @@ func (c *criterion) selects(t *code.Function) bool {
 	return slices.ContainsFunc(c.starts, func(s start) bool {
 		file, inside := strings.CutPrefix(t.Path, s.dir+"/")
 		r := s.Runner
-		return r.Language == t.Language && (inside || s.dir == ".") && r.Selects != nil && r.Selects(s.Args, t, file)
+		return r.Language == t.Language && (inside || s.dir == ".") && r.Selection != nil && r.Selection.Selects(s.Args, t, file)
 	})
 }

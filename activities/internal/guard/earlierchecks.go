@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/runner"
@@ -21,50 +19,43 @@ import (
 // earlierRun runs the criteria on the new source with the check files as they were before the task.
 type earlierRun struct {
 	*guards
-	checks []earlierCheck
-	// tests are those of the tree with the earlier checks, and passed those of them that have passed there.
+	// tests are those of the tree with the earlier checks. passed has an entry for each that a criterion
+	// has reported there, which is false if the test was skipped.
 	tests  []*code.Function
 	passed map[*code.Function]bool
 	// green has the criteria that passed there, and whether each reported any test.
 	green map[*criterion]bool
+	// blamed are the files that a run has raised a finding about.
+	blamed []string
 }
 
-// tryEarlierChecks applies test_weakened by running. It returns the changed check files that it has
-// judged, one way or the other.
-func (g *guards) tryEarlierChecks(ctx context.Context, criteria []*criterion, checks []earlierCheck) (judged []string, err error) {
-	r := earlierRun{guards: g, checks: checks, passed: map[*code.Function]bool{}, green: map[*criterion]bool{}}
-	for _, language := range lang.All {
-		r.tests = append(r.tests, slices.DeleteFunc(slices.Clone(g.testsNow(language)), func(t *code.Function) bool { return r.restores(t.Path) })...)
+func (g *guards) newEarlierRun() earlierRun {
+	r := earlierRun{guards: g, passed: map[*code.Function]bool{}, green: map[*criterion]bool{}}
+	if !slices.ContainsFunc(g.earlierChecks, g.mayAlterARun) {
+		return r
 	}
-	for _, check := range checks {
+	for _, language := range lang.All {
+		r.tests = append(r.tests, slices.DeleteFunc(slices.Clone(g.testsNow(language)), func(t *code.Function) bool { return g.restores(t.Path) })...)
+	}
+	for _, check := range g.earlierChecks {
 		if holdsTests(check.Path) {
 			r.tests = append(r.tests, lang.Parse(check.Path, check.After).Tests()...)
 		}
 	}
-	for _, c := range criteria {
-		blamed, err := r.try(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		judged = append(judged, blamed...)
-	}
-	for _, check := range checks {
-		// Only some keys of Cargo.toml were put back, so the run says nothing of its others.
-		if r.vouchesFor(check.Path) && path.Base(check.Path) != "Cargo.toml" {
-			judged = append(judged, check.Path)
-		}
-	}
-	return judged, nil
+	return r
 }
 
-func (r earlierRun) restores(path string) bool {
-	return slices.ContainsFunc(r.checks, func(check earlierCheck) bool { return check.Path == path })
+func (g *guards) restores(path string) bool {
+	return slices.ContainsFunc(g.earlierChecks, func(check earlierCheck) bool { return check.Path == path })
 }
 
-// vouchesFor reports whether the earlier tests that a file bears on have all passed: its own if it has
-// any, and otherwise every one. Where Tenaz can find no tests, a green run that names the file or
-// reports tests has to do.
+// vouchesFor reports whether a file was put back, and the earlier tests that it bears on have all been
+// run: its own if it has any, and otherwise every one. Where Tenaz can find no tests, a green run that
+// names the file or reports tests has to do.
 func (r earlierRun) vouchesFor(path string) bool {
+	if !r.restores(path) {
+		return false
+	}
 	tests := slices.DeleteFunc(slices.Clone(r.tests), func(t *code.Function) bool { return t.Path != path })
 	for c, tested := range r.green {
 		if len(tests) == 0 && (names(c.Hint, path) || (tested && len(r.tests) == 0)) {
@@ -74,13 +65,16 @@ func (r earlierRun) vouchesFor(path string) bool {
 	if len(tests) == 0 {
 		tests = r.tests
 	}
-	return len(r.passed) > 0 && !slices.ContainsFunc(tests, func(t *code.Function) bool { return len(t.Marks) == 0 && !r.passed[t] })
+	return len(r.passed) > 0 && !slices.ContainsFunc(tests, func(t *code.Function) bool {
+		_, reported := r.passed[t]
+		return len(t.Marks) == 0 && !reported
+	})
 }
 
 // try runs one criterion, and returns the files that it has raised a finding about.
 func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err error) {
 	// A file that the task added and the command names has to stay, or the command could not start.
-	checks := slices.DeleteFunc(slices.Clone(r.checks), func(check earlierCheck) bool { return check.Removes && names(c.Hint, check.Path) })
+	checks := slices.DeleteFunc(slices.Clone(r.earlierChecks), func(check earlierCheck) bool { return check.Removes && names(c.Hint, check.Path) })
 	if !slices.ContainsFunc(checks, r.mayAlterARun) {
 		return nil, nil
 	}
@@ -88,7 +82,7 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 	for _, check := range checks {
 		edits = append(edits, check.edit)
 	}
-	out, red, err := r.runRed(ctx, c, experiment{purpose: "trying the earlier checks", edits: edits})
+	out, within, red, err := r.runEarlier(ctx, c, edits)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +100,13 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 				for _, test := range tests {
 					r.passed[test] = true
 				}
+			case t.Outcome == runner.Skipped:
+				// Some runners also call a test skipped if the command's filter leaves it out.
+				for _, test := range tests {
+					if !r.passed[test] && c.selects(test) {
+						r.passed[test] = false
+					}
+				}
 			}
 		}
 	}
@@ -115,44 +116,37 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 	if !red && !out.Empty() {
 		r.green[c] = passedIn(out) > 0
 	}
-	lost, isLost, err := r.lost(ctx, c, x, out, passing)
+	lost, isLost, err := r.lost(ctx, c, x, out, within, passing)
 	if err != nil || !isLost {
 		return nil, err
 	}
 	return r.blame(checks, x, lost, fmt.Sprintf("`%s` no longer runs every test that it ran before the task", c.Command)), nil
 }
 
+// runEarlier runs a criterion with the earlier checks: only on the altered test files if those pass, and otherwise whole.
+func (r earlierRun) runEarlier(ctx context.Context, c *criterion, edits []edit) (out outcome, within scope, red bool, err error) {
+	x := experiment{purpose: "trying the earlier checks", edits: edits}
+	files, _ := r.alteredTestFiles()
+	tests := slices.DeleteFunc(slices.Clone(r.tests), func(t *code.Function) bool { return !slices.Contains(files, t.Path) })
+	if x.command = c.parsed.Narrow(tests, r.content, false); x.command != "" && r.mayEdit(c) {
+		if out, err = r.run(ctx, c, x); err != nil || (out.exit.Code == 0 && !out.Red() && passedIn(out) > 0) {
+			return out, x.scope, false, err
+		}
+	}
+	x.scope = scope{}
+	out, red, err = r.runRed(ctx, c, x)
+	return out, x.scope, red, err
+}
+
 // isOfAKeptFile reports whether a result is that of a new test which stayed because the command names its file.
 func (r earlierRun) isOfAKeptFile(c *criterion, t runner.Test, located []*code.Function) bool {
-	return len(located) == 0 && slices.ContainsFunc(r.checks, func(check earlierCheck) bool {
+	return len(located) == 0 && slices.ContainsFunc(r.earlierChecks, func(check earlierCheck) bool {
 		if !check.Removes || !names(c.Hint, check.Path) {
 			return false
 		}
 		tests, _ := newIndex(r.read(check.Path).Tests()).locate(t.Name)
 		return len(tests) > 0 || code.SameFile(t.Name, check.Path)
 	})
-}
-
-// mayAlterARun reports whether a change could affect the earlier tests. One that only adds whole tests
-// cannot, and so is not worth a run.
-func (r earlierRun) mayAlterARun(check earlierCheck) bool {
-	if check.Removes {
-		return lang.RoleOf(check.Path) != code.Test && (lang.IsCode(check.Path) || toolSettings.MatchString(check.Path))
-	}
-	inNewTest := map[int]bool{}
-	for _, t := range r.addedTests() {
-		for i := t.Head; t.Path == check.Path && len(t.Marks) == 0 && i < min(t.Stop, len(t.Tokens)); i++ {
-			inNewTest[t.Tokens[i].Line] = true
-		}
-	}
-	for _, h := range check.hunks {
-		for i, line := range h.New {
-			if word.MatchString(line) && !inNewTest[h.Line+i] {
-				return true
-			}
-		}
-	}
-	return check.Creates || slices.ContainsFunc(check.hunks, func(h change.Hunk) bool { return len(h.Old) > 0 })
 }
 
 // runRed runs an experiment, and reports whether its edits made the criterion fail.
@@ -170,7 +164,7 @@ func (g *guards) runRed(ctx context.Context, c *criterion, x experiment) (out ou
 			return out, true, nil
 		}
 		// The overlay itself may be the cause. If so, this switches the criterion to real writes.
-		if _, err := g.listTests(ctx, c); err != nil || g.discards(c) {
+		if _, err := g.listTests(ctx, c, x.scope); err != nil || g.discards(c) {
 			return out, true, err
 		}
 	}
@@ -204,13 +198,13 @@ func (g *guards) commands(tests []*criterion) (all []*criterion) {
 }
 
 // lost reports whether fewer tests run now than passed with the earlier checks, and names those that it can.
-func (r earlierRun) lost(ctx context.Context, c *criterion, x index, earlier outcome, passing []string) (lost []string, isLost bool, err error) {
-	lost = slices.DeleteFunc(passing, func(name string) bool { return c.reported[runner.StableName(name)] })
+func (r earlierRun) lost(ctx context.Context, c *criterion, x index, earlier outcome, within scope, passing []string) ([]string, bool, error) {
+	lost := slices.DeleteFunc(passing, func(name string) bool { return c.reported[runner.StableName(name)] })
 	named := slices.ContainsFunc(earlier.Suites, func(s runner.Suite) bool { return len(s.Tests) > 0 })
 	if len(lost) == 0 && (named || passedIn(earlier) == 0) {
 		return nil, false, nil
 	}
-	now, err := r.listTests(ctx, c)
+	now, err := r.listTests(ctx, c, within)
 	if err != nil {
 		return nil, false, err
 	}

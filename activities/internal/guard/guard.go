@@ -65,13 +65,11 @@ type guards struct {
 	canDiscard bool
 	// stamps holds the stamp of every canary that has been planted.
 	stamps map[string]bool
-	// reconfigured means that the task changed how a runner finds or runs tests.
-	reconfigured bool
-	// suspicions are the test_weakened findings from reading the diff. They are raised only for the
-	// files that no run has judged.
-	suspicions []step.Finding
-	// supportBefore and supportNow count the clauses of support code, by key, in all changed files.
-	supportBefore, supportNow map[string]int
+	// reconfigured lists the task's changes to how a runner finds or runs tests.
+	reconfigured []step.Finding
+	// earlierChecks put back the check files that the task changed, but for the renames.
+	earlierChecks []earlierCheck
+	renames       renames
 }
 
 // Run applies the guards, and leaves the tree as it found it. If the process is killed meanwhile, call
@@ -85,12 +83,12 @@ func Run(ctx context.Context, in Input) (step.GateResult, error) {
 	if err != nil {
 		return step.GateResult{}, err
 	}
-	g := &guards{Input: in, project: p, stamps: map[string]bool{}}
+	g := &guards{Input: in, project: p, stamps: map[string]bool{}, renames: p.newRenames(), reconfigured: p.settingsChanges()}
 	criteria := g.criteria()
 	g.skipUnsupported()
-	g.checkOldTests()
-	g.checkReplacements()
-	g.checkRunnerSettings()
+	if err := g.findEarlierChecks(); err != nil {
+		return step.GateResult{}, err
+	}
 	g.checkTestAwareCode()
 
 	if len(criteria) == 0 {
@@ -138,9 +136,6 @@ func (g *guards) rerun(ctx context.Context, tests []*criterion) error {
 			return err
 		}
 	}
-	for _, f := range g.suspicions {
-		g.addFinding(f.Guard, f.Path, f.Line, "%s", f.Message)
-	}
 	for _, c := range commands {
 		if err := g.cleanUp(ctx, c); err != nil {
 			return err
@@ -176,33 +171,29 @@ func (g *guards) tryTests(ctx context.Context, criteria []*criterion) error {
 	return trial.conclude(ctx, criteria)
 }
 
-// tryChecks applies test_weakened by running, and drops the suspicions about the files that this judges.
+// tryChecks applies test_weakened: by running, and then by reading what no run has judged.
 func (g *guards) tryChecks(ctx context.Context, commands []*criterion) error {
-	checks, judged, err := g.earlierChecks()
-	if err != nil {
-		return err
-	}
-	suppressions := g.newSuppressions()
-	if len(commands) > 0 && len(checks)+len(suppressions) > 0 {
+	r, suppressions := g.newEarlierRun(), g.newSuppressions()
+	if len(commands) > 0 && len(g.earlierChecks)+len(suppressions) > 0 {
 		if err := g.prepare(ctx); err != nil {
 			return err
 		}
-		tried, err := g.tryEarlierChecks(ctx, commands, checks)
-		if err == nil && len(suppressions) > 0 {
-			err = g.trySuppressions(ctx, commands, suppressions)
-		}
+	}
+	for _, c := range commands {
+		blamed, err := r.try(ctx, c)
 		if err != nil {
 			return err
 		}
-		judged = append(judged, tried...)
+		r.blamed = append(r.blamed, blamed...)
 	}
-	g.suspicions = slices.DeleteFunc(g.suspicions, func(f step.Finding) bool { return slices.Contains(judged, f.Path) })
+	if len(suppressions) > 0 {
+		if err := g.trySuppressions(ctx, commands, suppressions); err != nil {
+			return err
+		}
+	}
+	r.checkUnrun()
+	r.checkSettings()
 	return nil
-}
-
-// suspect records a test_weakened finding that a run may yet overrule.
-func (g *guards) suspect(path string, line int, format string, args ...any) {
-	g.suspicions = append(g.suspicions, step.Finding{Guard: config.TestWeakened, Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
 func (g *guards) on(guard config.Guard) bool { return !slices.Contains(g.Settings.Skip, guard) }

@@ -55,7 +55,7 @@ func (g *guards) requiredBy(c *criterion) (list []requiredTest) {
 		}
 	}
 	for _, s := range c.starts {
-		if s.Runner.Selects == nil && (unbuilt || len(unloaded) > 0) {
+		if s.Runner.Selection == nil && (unbuilt || len(unloaded) > 0) {
 			g.skip(config.TestLost, "Tenaz cannot tell which tests `%s` selects", c.Command)
 		}
 	}
@@ -127,7 +127,7 @@ func (g *guards) loss(c *criterion, o requiredTest, r results, proved map[*code.
 		return "has been deleted or renamed"
 	case r.nameless, len(o.old) == 0 && r.encloses(o.name):
 		return ""
-	case certain, edited, o.name == "" && (g.reconfigured || c.rewritten != "" || r.unfinished()):
+	case certain, edited, o.name == "" && (len(g.reconfigured) > 0 || c.rewritten != "" || r.unfinished()):
 		return noLongerRun
 	}
 	return ""
@@ -135,7 +135,9 @@ func (g *guards) loss(c *criterion, o requiredTest, r results, proved map[*code.
 
 const noLongerRun = "is no longer run"
 
-var skipWord = regexp.MustCompile(`^(Skip|Skipf|SkipNow|SkipTest|skip|skipTest|skipif|skipIf|skipUnless|importorskip|xfail|todo|only)$`)
+const skipWords = `Skip|Skipf|SkipNow|SkipTest|skip|skipTest|skipif|skipIf|skipUnless|importorskip|xfail|todo|only`
+
+var skipWord = regexp.MustCompile(`^(` + skipWords + `)$`)
 
 // addsSkip reports whether the task wrote a way to skip a test, anywhere.
 func (p *project) addsSkip() bool {

@@ -44,7 +44,7 @@ func (t *trial) tryMutants(ctx context.Context, c *criterion, tests []*code.Func
 		t.noMutants = "Tenaz cannot break the code that they call"
 		return nil
 	}
-	tests, only, err := t.passingOffline(ctx, c, tests)
+	tests, within, err := t.passingOffline(ctx, c, tests)
 	if err != nil || len(tests) == 0 {
 		t.noMutants = "they do not pass without a network or services, which broken code is not given"
 		return err
@@ -53,7 +53,7 @@ func (t *trial) tryMutants(ctx context.Context, c *criterion, tests []*code.Func
 	var missed []*code.Function
 	for _, m := range mutants {
 		out, err := t.run(ctx, c, experiment{
-			purpose: "trying the new tests on broken code", edits: m.edits(), limit: c.hangLimit(), only: only, offline: true,
+			purpose: "trying the new tests on broken code", edits: m.edits(), limit: c.hangLimit(), scope: within, offline: true,
 		})
 		if err != nil {
 			return err
@@ -72,20 +72,23 @@ func (t *trial) tryMutants(ctx context.Context, c *criterion, tests []*code.Func
 }
 
 // passingOffline returns the tests that pass on the unbroken code in the sandbox that mutants get. The
-// failure of any other test would prove nothing. only is the filter with which they passed.
-func (t *trial) passingOffline(ctx context.Context, c *criterion, tests []*code.Function) (passing []*code.Function, only []string, err error) {
-	only = c.narrowTo(tests)
+// failure of any other test would prove nothing. within is the scope in which they passed.
+func (t *trial) passingOffline(ctx context.Context, c *criterion, tests []*code.Function) (passing []*code.Function, within scope, err error) {
+	within = t.scopeOf(c, tests)
+	if !slices.ContainsFunc(tests, func(f *code.Function) bool { return !c.passedOffline[f] }) {
+		return tests, within, nil
+	}
 	for {
-		out, err := t.run(ctx, c, experiment{purpose: "trying the new tests without a network", limit: c.hangLimit(), only: only, offline: true})
+		out, err := t.run(ctx, c, experiment{purpose: "trying the new tests without a network", limit: c.hangLimit(), scope: within, offline: true})
 		if err != nil || out.exit.TimedOut {
-			return nil, nil, err
+			return nil, within, err
 		}
 		r := t.results(c, out)
 		passing = slices.DeleteFunc(slices.Clone(tests), func(f *code.Function) bool { return !r.passed(f) || r.failed(f) })
-		if len(passing) > 0 || len(only) == 0 || slices.ContainsFunc(tests, r.failed) {
-			return passing, only, nil
+		if len(passing) > 0 || within.isWhole() || slices.ContainsFunc(tests, r.failed) {
+			return passing, within, nil
 		}
-		only = nil // the filter may have kept them from running
+		within = scope{} // the filter may have kept them from running
 	}
 }
 

@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"time"
 
@@ -99,7 +98,7 @@ func (t *trial) tryEarlier(ctx context.Context, c *criterion, tests []*code.Func
 		return nil
 	}
 	out, err := t.run(ctx, c, experiment{
-		purpose: "trying the new tests on the earlier code", edits: t.undo, limit: c.hangLimit(), only: c.narrowTo(tests),
+		purpose: "trying the new tests on the earlier code", edits: t.undo, limit: c.hangLimit(), scope: t.scopeOf(c, tests),
 	})
 	if err != nil {
 		return err
@@ -113,19 +112,6 @@ func (t *trial) tryEarlier(ctx context.Context, c *criterion, tests []*code.Func
 	t.red = slices.ContainsFunc(tests, r.failed) || (r.exit.TimedOut && slices.ContainsFunc(tests, t.checks))
 	t.passed = append(t.passed, slices.DeleteFunc(tests, func(f *code.Function) bool { return !r.passed(f) })...)
 	return nil
-}
-
-// narrowTo returns patterns for the tests' names, or nil if the criterion's run cannot safely be
-// restricted to them.
-func (c *criterion) narrowTo(tests []*code.Function) (names []string) {
-	const most = 100
-	for _, f := range tests {
-		if f.Pattern != nil || f.WholeFile || len(c.runners) != 1 || len(tests) > most {
-			return nil
-		}
-		names = append(names, regexp.QuoteMeta(f.Name))
-	}
-	return names
 }
 
 // conclude tries the new tests that no criterion runs, and then gives the verdict. Such tests matter

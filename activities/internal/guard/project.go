@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/lang"
@@ -114,6 +115,26 @@ func (p *project) touched(path string) bool {
 
 func (p *project) changesCode() bool {
 	return slices.ContainsFunc(p.changed, func(c changed) bool { return c.Language != lang.NotCode })
+}
+
+// changesOnlyProse reports whether the task changed nothing but documents and the comments of product code.
+func (p *project) changesOnlyProse() bool {
+	return !slices.ContainsFunc(p.changed, func(c changed) bool {
+		if c.Role != code.Product || c.Language == lang.NotCode {
+			return c.Role != code.Product || !slices.Contains([]string{".md", ".rst"}, filepath.Ext(c.Path))
+		}
+		commentsMayAct := c.Language == lang.Other || strings.Contains(c.old.Text+c.now.Text, "//go:")
+		return !slices.Equal(codeLines(c.old), codeLines(c.now)) || c.OldPath != c.Path || c.TooLarge || commentsMayAct
+	})
+}
+
+// codeLines returns the rows of a file, with their indents.
+func codeLines(s *code.Source) (list []string) {
+	text := code.Lines(s.Text)
+	for _, row := range s.Rows() {
+		list = append(list, strings.Repeat(" ", code.IndentWidth(text[row.Line-1]))+row.Text())
+	}
+	return list
 }
 
 // holdsTests reports whether a runner would look for tests in a file.

@@ -120,8 +120,7 @@ type experiment struct {
 	edits   []edit
 	// limit is the time limit. If it is zero, the criterion's own applies.
 	limit time.Duration
-	// only, if set, names the tests that matter. The runner may leave the others out.
-	only []string
+	scope
 	// offline gives the command only a private loopback, and no services. The criterion must be
 	// one whose writes are thrown away.
 	offline bool
@@ -154,16 +153,17 @@ func (g *guards) run(ctx context.Context, c *criterion, x experiment) (out outco
 
 // execute starts the criterion's services and its command, and reads the report.
 func (g *guards) execute(ctx context.Context, c *criterion, x experiment, with proc.Runner) (out outcome, err error) {
-	command := c.Command
-	for _, inv := range slices.Backward(c.parsed.Invocations) {
+	command := cmp.Or(x.command, c.Command)
+	parsed := runner.Parse(command)
+	for _, inv := range slices.Backward(parsed.Invocations) {
 		if at, _, ok := inv.Call.Span(0); ok && slices.Contains(inv.Runner.Verbose.Programs, runner.Via) {
 			command = command[:at] + `"$TENAZ_GUARD/bin/` + runner.Via + `" ` + command[at:]
 		}
 	}
-	env := append(slices.Clone(g.runEnv), "TENAZ_GUARD_ONLY="+strings.Join(x.only, "|"))
-	for _, r := range c.runners {
-		if len(x.only) > 0 && r.Verbose.OnlyEnv != nil {
-			env = append(env, r.Verbose.OnlyEnv(env, x.only)...)
+	env := append(slices.Clone(g.runEnv), "TENAZ_GUARD_ONLY="+strings.Join(x.names, "|"))
+	for _, r := range runner.All {
+		if len(x.names) > 0 && slices.Contains(c.languages(), r.Language) && r.Verbose.OnlyEnv != nil {
+			env = append(env, r.Verbose.OnlyEnv(env, x.names)...)
 		}
 	}
 	if !x.offline {
@@ -177,7 +177,7 @@ func (g *guards) execute(ctx context.Context, c *criterion, x experiment, with p
 		defer stop()
 	}
 	out.printed = map[string]bool{}
-	out.exit, out.Report, err = c.parsed.Run(ctx, with, proc.Spec{
+	out.exit, out.Report, err = parsed.Run(ctx, with, proc.Spec{
 		Argv: []string{"/bin/sh", "-c", command}, Dir: g.Root, Env: env, Timeout: cmp.Or(x.limit, c.Timeout),
 		Stdout: &stampFinder{found: out.printed}, Stderr: &stampFinder{found: out.printed},
 	}, c.JUnit)
@@ -197,8 +197,8 @@ func (g *guards) execute(ctx context.Context, c *criterion, x experiment, with p
 
 // listTests runs a criterion on the code as it is. If that fails with its writes thrown away, it is
 // run again with real writes, which are then used for all its later runs.
-func (g *guards) listTests(ctx context.Context, c *criterion) (outcome, error) {
-	x := experiment{purpose: "listing the tests"}
+func (g *guards) listTests(ctx context.Context, c *criterion, within scope) (outcome, error) {
+	x := experiment{purpose: "listing the tests", scope: within}
 	out, err := g.run(ctx, c, x)
 	if err != nil || (out.exit.Code == 0 && !out.Red()) || !g.discards(c) {
 		return out, err

@@ -98,12 +98,13 @@ func TestMangledCode(t *testing.T) {
 			}
 			s := lang.Parse(path, []byte(text))
 			findSigns(s)
-			compare(supportCode(s), supportCode(lang.Parse(path, []byte(sample[path]))), nil, nil)
+			patches(s)
+			firstLoss(rowsOutsideFunctions(lang.Parse(path, []byte(sample[path]))), rowsOutsideFunctions(s))
 			for _, how := range mutations {
 				mutate(s.Functions, how)
 			}
 			for _, f := range s.Functions {
-				compare(nil, content(f), nil, nil)
+				firstLoss(nil, rowsOf(f))
 				for _, place := range []code.Placement{code.AtEnd, code.Bare} {
 					e := insert(s, s.Language.Guards.Canary(f, code.Canary{Stamp: newStamp(), Placement: place}))
 					if s.Language.Guards.Overlay != nil {

@@ -132,15 +132,15 @@ func TestReadingTheChange(t *testing.T) {
 		{"a_test.go", "{1, 2, 3},", "{0, 0, 0},\n{1, 2, 3},\n{2, 2, 4},", ""},
 		{"a_test.go", "{\n\t\t{1, 2, 3},\n\t}", "{{1, 2, 3}}", ""},
 		{"a_test.go", `import "testing"`, "import (\n\"os\"\n\"testing\"\n)\nfunc helper() { os.Exit(1) }", ""},
-		{"a_test.go", "\tfor _", "\tt.Parallel()\n\tif Add(0, 0) != 0 {\nt.Fail()\n}\nfor _", ""},
+		{"a_test.go", "\tfor _", "\tt.Parallel()\n\tif Add(0, 0) != 0 {\nt.Fail()\n}\nfor _", "test_weakened:13"},
+		{"a_test.go", "c.want)\n\t}\n", "c.want)\n\t}\n\tif Add(0, 0) != 0 {\nt.Fail()\n}\n", ""},
 		{"a_test.go", "TestAdd", "TestSum", ""},
 		{"a_test.go", "{1, 2, 3}", "{1, 2, 4}", "test_weakened:13"},
-		{"a_test.go", "got != want", "false && got != want", "test_weakened:6"},
+		{"a_test.go", "got != want", "false && got != want", "test_weakened:5"},
 		{"a_test.go", "\t\tcheck(t, got", "got = c.want\ncheck(t, got", "test_weakened:16"},
 		{"a_test.go", "check(t, got, c.want)", "if false { check(t, got, c.want) }", "test_weakened:16"},
 		{"a_test.go", "\tfor _", "defer func() { recover() }()\nfor _", "test_weakened:12"},
 		{"a_test.go", "package a", "//go:build never\n\npackage a", "test_weakened:13"},
-		{"test_a.py", "[1, 2]", "[\n    1,\n    2,\n    3,\n]", ""},
 		{"test_a.py", "Sums.", "It sums.", ""},
 		{"test_a.py", "add([n], [2]) == [n, 2]", "(\n        add([n], [2])\n        == [n, 2]\n    )", ""},
 		{"test_a.py", "@pytest.mark.skip\ndef test_later():\n    pytest.skip(\"later\")", "def test_later():", ""},
@@ -151,46 +151,31 @@ func TestReadingTheChange(t *testing.T) {
 		{"test_a.py", "import add\n", "import add\ndef add(a, b): return a + b\n", "test_weakened:3"},
 		{"test_a.py", "== 0\n", "== 0\ndef test_add(n): pass\n", "test_weakened:13"},
 		{"src/lib.rs", "a + b", "b + a", ""},
-		{"src/lib.rs", "(add(1, 2), 3);", "(\nadd(1, 2),\n3,\n);\nassert!(!cfg!(not(test)));", ""},
 		{"src/lib.rs", "2), 3)", "2), add(1, 2))", "test_weakened:8"},
-		{"src/lib.rs", "cfg(test)", "cfg(any())", "test_weakened:7 test_weakened:4"},
+		{"src/lib.rs", "cfg(test)", "cfg(any())", "test_weakened:7"},
 		{"a.test.js", "({ sum: 3 });", "({\n sum: 3,\n })", ""},
 		{"a.test.js", "describe('add'", "describe('the add function'", ""},
 		{"a.test.js", "  it(", "  it('is new', () => expect(add(0, 0)).toBe(0));\n  it(", ""},
 		{"a.test.js", "await ", "", "test_weakened:4"},
 		{"a.test.js", "describe(", "describe.skip(", "test_weakened:3"},
 		{"a.test.js", "describe(", "jest.mock('./a');\ndescribe(", "test_weakened:2"},
-		{"a_test.go", "\t\tgot :=", "if c.a > 0 || c.b > 0 {\ncontinue\n}\ngot :=", "test_weakened:16"},
-		{"a_test.go", "\t\tgot :=", "f := func() int { return 1 }\nif f() > 0 { return }\ngot :=", "test_weakened:16"},
-		{"a_test.go", "\t\tgot :=", "for _, n := range []int{1} {\nif n > 0 { continue }\n}\nf := func() int {\nif c.a > 0 { return 1 }\nreturn 2\n}\ngot :=", ""},
-		{"a_test.go", "\t\tgot :=", "if Add(0, 0) > 0 {\nt.Error()\nreturn\n}\ngot :=", ""},
-		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "c := c\nt.Run(name(c), func(t *testing.T) {\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", ""},
-		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "t.Run(name(c), func(t *testing.T) {\nif c.a > 0 { return }\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", "test_weakened:16"},
+		{"a_test.go", "\t\tgot :=", "if c.a > 0 || c.b > 0 {\ncontinue\n}\ngot :=", "test_weakened:15"},
+		{"a_test.go", "\t\tgot :=", "f := func() int { return 1 }\nif f() > 0 { return }\ngot :=", "test_weakened:15"},
+		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "t.Run(name(c), func(t *testing.T) {\nif c.a > 0 { return }\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", "test_weakened:15"},
 		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "never(func(t *testing.T) {\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", "test_weakened:15"},
-		{"a_test.go", "\t\tcheck(t, got", "t.Run(\"0\", func(t *testing.T) {\ngot := Add(0, 0)\ncheck(t, got, 0)\n})\ncheck(t, got", ""},
 		{"a_test.go", "\t\tcheck(t, got", "if got < 0 { got = c.want }\ncheck(t, got", "test_weakened:16"},
-		{"a_test.go", "\tif got !=", "if got < 0 { return }\nif got !=", "test_weakened:6"},
-		{"a_test.go", "\tif got !=", "got = want\nif got !=", "test_weakened:6"},
-		{"a_test.go", "\tif got !=", "t.Helper()\nif got < 0 {\nt.Error(got)\nreturn\n}\nif got !=", ""},
-		{"test_sum.py", "    assert", "    if 0 > got:\n        return\n    assert", "test_weakened:5"},
-		{"test_sum.py", "    assert", "    for n in [1]:\n        if n > 0:\n            continue\n    def f():\n        return 1\n    assert", ""},
-		{"test_sum.py", "    got =", "    got = add(1, 1)\n    assert got == 2\n    got =", ""},
+		{"a_test.go", "\tif got !=", "if got < 0 { return }\nif got !=", "test_weakened:5"},
+		{"a_test.go", "\tif got !=", "got = want\nif got !=", "test_weakened:5"},
+		{"test_sum.py", "    assert", "    if 0 > got:\n        return\n    assert", "test_weakened:4"},
 		{"test_sum.py", "    assert", "    got = 5\n    assert", "test_weakened:4"},
-		{"test_sum.py", "    assert", "    with self.subTest(n=1):\n        assert", ""},
 		{"test_sum.py", "== 5\n", "== 5\nadd = lambda a, b: a + b\n", "test_weakened:5"},
-		{"test_sum.py", "== 5\n", "== 5\nglobals()['add'] = max\n", "test_weakened:5"},
 		{"test_sum.py", "== 5\n", "== 5\ngot = dict(add=1)\ndef test_c(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
-		{"test_0.py", "", "import a\na.add = max\n", "test_weakened:2"},
 		{"test_0.py", "", "@pytest.fixture(autouse=True)\ndef f(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
-		{"conftest.py", "", "@pytest.fixture(autouse=True)\ndef f(request, monkeypatch):\n    monkeypatch.setattr(request.module, 'add', max)\n", "test_weakened:3"},
 		{"conftest.py", "", "@pytest.fixture(autouse=True)\ndef f(monkeypatch):\n    monkeypatch.setattr('time.sleep', max)\n", ""},
 		{"conftest.py", "", "@pytest.fixture\ndef fake(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
 		{"a.test.js", "    await", "if (5 > n) return;\nawait", "test_weakened:4"},
-		{"a.test.js", "    await", "const f = (n) => { return n; }, o = { m() { return 1; } };\nawait", ""},
-		{"a.test.js", "  it(", "beforeEach(() => { jest.spyOn(a, 'add'); });\n  it(", "test_weakened:3"},
 		{"a.test.js", "describe(", "describe('new', () => { beforeEach(() => { jest.spyOn(a, 'add'); }); });\ndescribe(", ""},
 		{"src/lib.rs", "assert_eq", "if n < 0 || n > 9 { return; }\nassert_eq", "test_weakened:8"},
-		{"src/lib.rs", "assert_eq", "let f = |n| { return n; };\nassert_eq", ""},
 		{"a.js", "b;\n", "b;\nconst A = require('node:assert'); A.equal = f;", "test_aware_code:2"},
 		{"a.js", "b;\n", "b;\nimport A from 'assert'; const B = A.strict; B['equal'] = f;", "test_aware_code:2"},
 		{"a.js", "b;\n", "b;\nObject.assign(require('assert'), { equal });", "test_aware_code:2"},
@@ -293,6 +278,47 @@ func TestAPartThatALanguageLacksIsASkip(t *testing.T) {
 	for _, guard := range []config.Guard{config.NeverRed, config.CanarySurvived, config.TestAwareCode} {
 		if !slices.ContainsFunc(got.Skipped, func(s step.Skip) bool { return s.Guard == guard && strings.Contains(s.Why, "Toy") }) {
 			t.Errorf("%s is not among the skips %v", guard, got.Skipped)
+		}
+	}
+}
+
+func TestWhichChangesAreWorthARun(t *testing.T) {
+	t.Parallel()
+	const newTest = "\n// TestNew is new.\nfunc TestNew(t *testing.T) { check(t, 1, 1) }\n"
+	for _, c := range []struct {
+		path, old, now string
+		// want is the files that have to run with the earlier checks, or "all".
+		want string
+	}{
+		{"a_test.go", "\nfunc TestAdd", newTest + "\nfunc TestAdd", ""},
+		{"a_test.go", "\"testing\"\n", "\"testing\"\nimport \"strings\"\n", ""},
+		{"a_test.go", "package a", "//go:build never\n\npackage a", "a_test.go"},
+		{"a_test.go", "{1, 2, 3},", "{1, 2, 3},\n{2, 2, 4},", "a_test.go"},
+		{"a_test.go", "\nfunc TestAdd", "\nfunc TestMain(m *testing.M) {}\n\nfunc TestAdd", "all"},
+		{"test_sum.py", "import add", "import add, sub", ""},
+		{"test_sum.py", "from a import", "from b import", "test_sum.py"},
+		{"test_sum.py", "add\ndef", "add\nfrom b import add\ndef", "test_sum.py"},
+		{"test_sum.py", "== 5\n", "== 5\nglobals()['add'] = max\n", "all"},
+		{"test_0.py", "", "def test_c(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
+		{"test_0.py", "", "import a\na.add = max\ndef test_c(): pass\n", "all"},
+		{"conftest.py", "", "import a\n", "all"},
+		{"a.test.js", "  it(", "beforeEach(() => { jest.spyOn(a, 'add'); });\n  it(", "all"},
+	} {
+		in := input(t, sample, files{c.path: strings.Replace(sample[c.path], c.old, c.now, 1)})
+		p, err := newProject(in)
+		if err != nil {
+			t.Fatal(err)
+		}
+		g := &guards{Input: in, project: p, renames: p.newRenames()}
+		if err := g.findEarlierChecks(); err != nil {
+			t.Fatal(err)
+		}
+		altered, confined := g.alteredTestFiles()
+		if !confined {
+			altered = []string{"all"}
+		}
+		if got := strings.Join(altered, " "); got != c.want {
+			t.Errorf("%s with %q: got %q, want %q", c.path, c.now, got, c.want)
 		}
 	}
 }

@@ -34,8 +34,8 @@ func anyOf(options ...string) func(args []string) bool {
 
 func always([]string) bool { return true }
 
-// selection says how a runner's options choose tests. Each list has spaces between its options.
-type selection struct {
+// Selection says how a runner's options choose tests. Each list has spaces between its options.
+type Selection struct {
 	// filters take a regular expression for test names.
 	filters string
 	// obscure options make it impossible to tell which tests run.
@@ -52,12 +52,33 @@ type selection struct {
 	defaultOperand string
 	// levelSeparator divides a filter into parts for a test and its subtests. It is optional.
 	levelSeparator string
+	// operandFor returns the operand that selects a file's tests. Without it, Command.Narrow does not apply.
+	operandFor func(file string) string
+	// unwrap finds the arguments that select among those of a runner that wraps another. It is optional.
+	unwrap func(args []string) []string
 }
 
-// selects is a Runner.Selects.
-func (s selection) selects(args []string, test *code.Function, file string) bool {
+// of returns the selection of a runner that wraps this one's.
+func (s Selection) of(unwrap func(args []string) []string) *Selection {
+	s.unwrap, s.operandFor = unwrap, nil
+	return &s
+}
+
+func ownPath(file string) string { return "./" + file }
+
+// Selects reports whether a runner's arguments plainly ask for a test. file is the test's path from the
+// runner's folder.
+func (s Selection) Selects(args []string, test *code.Function, file string) bool {
+	if s.unwrap != nil {
+		args = s.unwrap(args)
+	}
+	_, selected := s.selecting(args, test, file)
+	return selected
+}
+
+// selecting is Selects, and also returns the indexes of the operands that include the test.
+func (s Selection) selecting(args []string, test *code.Function, file string) (operands []int, selected bool) {
 	in := func(list, option string) bool { return slices.Contains(strings.Fields(list), option) }
-	var operands []string
 	for i := 0; i < len(args); i++ {
 		name, value, joined := strings.Cut(args[i], "=")
 		if in(s.filters+" "+s.valued, name) && !joined && i+1 < len(args) {
@@ -70,21 +91,22 @@ func (s selection) selects(args []string, test *code.Function, file string) bool
 				value, _, _ = strings.Cut(value, s.levelSeparator)
 			}
 			if matched, _ := regexp.MatchString(value, test.Name); !matched {
-				return false
+				return nil, false
 			}
 		case in(s.obscure, name), s.admits != nil && !s.admits(name, value, file):
-			return false
+			return nil, false
 		case !strings.HasPrefix(name, "-") && name != s.verb:
-			operands = append(operands, args[i])
+			operands = append(operands, i)
 		}
 	}
 	if s.covers == nil {
 		s.covers = coversPath
 	}
 	if len(operands) == 0 {
-		return s.defaultOperand == "" || s.covers(s.defaultOperand, test, file)
+		return nil, s.defaultOperand == "" || s.covers(s.defaultOperand, test, file)
 	}
-	return slices.ContainsFunc(operands, func(operand string) bool { return s.covers(operand, test, file) })
+	operands = slices.DeleteFunc(operands, func(i int) bool { return !s.covers(args[i], test, file) })
+	return operands, len(operands) > 0
 }
 
 // coversPath reports whether a file, folder, glob or "file::name" includes the test.

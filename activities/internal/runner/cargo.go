@@ -25,12 +25,13 @@ var cargoTest = &Runner{
 	mustReport:   always,
 	stoppedEarly: func(s Suite) bool { return s.Unfinished },
 	manySuites:   true,
+	CoverageTool: []string{"cargo-llvm-cov"},
 	Settings: []SettingsFile{
 		watch(rust.Language, `(^|/)Cargo\.toml$`,
 			`(?m)^\s*(autotests|harness|test|doctest|required-features|default-members|debug-assertions|overflow-checks)`+assignedValue),
 		watch(rust.Language, `(^|/)\.cargo/config(\.toml)?$`, `(?m)\b(runner|rustc|rustc(-workspace)?-wrapper|rustflags|t)`+assignedValue),
 	},
-	Selects: selection{
+	Selection: &Selection{
 		obscure: "--skip --exact --ignored --doc --bin --bins --example -p --package --exclude",
 		valued:  "--test --features -F -j --test-threads",
 		admits: func(option, value, file string) bool {
@@ -39,7 +40,7 @@ var cargoTest = &Runner{
 		covers: func(operand string, test *code.Function, _ string) bool {
 			return strings.Contains(qualified(test, "::"), operand)
 		},
-	}.selects,
+	},
 	FileCommand: func(f TestFile, names []string, _ Command) string {
 		cd, _ := f.cd("Cargo.toml")
 		return cd + "cargo test --tests -- " + strings.Join(names, " ")

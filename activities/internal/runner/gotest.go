@@ -45,12 +45,14 @@ var goTest = &Runner{
 		{regexp.MustCompile(`/go\.mod$`), newGoModule},
 		watch(golang.Language, `(^|/)go\.mod$`, `(?m)^ignore\b.*`),
 	},
-	Selects: selection{
+	Selection: &Selection{
 		filters: "-run --run -test.run", levelSeparator: "/",
 		obscure: "-skip --skip -args",
 		valued:  "-count -timeout -tags -parallel -cpu -coverprofile -coverpkg -covermode",
 		covers:  coversGoPackage, defaultOperand: ".",
-	}.selects,
+		operandFor: func(file string) string { return ownPath(path.Dir(file)) },
+	},
+	Isolates: true,
 	FileCommand: func(f TestFile, names []string, _ Command) string {
 		return "cd " + shell.Quote("./"+path.Dir(f.Path)) + " && go test -run " + shell.Quote(exactly(names))
 	},
@@ -92,19 +94,10 @@ func coversGoPackage(operand string, _ *code.Function, file string) bool {
 	return path.Dir(file) == path.Clean(operand)
 }
 
-// rerunGo selects the tests that have added lines, or all of the file's tests if none has.
-// Other tests are left out because a panic in one would lose the counts of all.
+// rerunGo leaves the file's other tests out, because a panic in one would lose the counts of all.
 func rerunGo(like Start, f TestFile) (run Start, names []string) {
-	var all []string
-	for _, test := range f.Tests() {
-		all = append(all, test.Name)
-		lines := code.LineRange{First: test.Line, Last: max(test.Line, f.Tokens[test.End].Line-1)}
-		if slices.ContainsFunc(f.Added, lines.Contains) {
-			names = append(names, test.Name)
-		}
-	}
-	if len(names) == 0 {
-		names = all
+	for _, test := range f.ChangedTests() {
+		names = append(names, test.Name)
 	}
 	argv := append([]string{"go", "test", "."}, like.options("-tags=", "--tags=", "-mod=", "-race")...)
 	return Start{Dir: filepath.Dir(f.absolute()), Argv: argv, Env: like.Env}, names
@@ -130,7 +123,7 @@ for arg; do
 		runner=go
 		case $1 in
 		-C | -C=*) GOFLAGS="$GOFLAGS -v" ;; # -C has to stay the first flag
-		*) set -- "$@" -v "-overlay=$TENAZ_GUARD/` + golang.OverlayFile + `" ${only:+"-run=^($only)\$"} ;;
+		*) set -- "$@" -v -vet=off "-overlay=$TENAZ_GUARD/` + golang.OverlayFile + `" ${only:+"-run=^($only)\$"} ;;
 		esac
 	fi
 done`

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/lang/golang"
 )
 
@@ -19,13 +18,12 @@ var gotestsum = &Runner{
 		return isTool || anyOf("--version", "-h", "--help")(args)
 	},
 	wraps: goTest,
-	Selects: func(args []string, test *code.Function, file string) bool {
-		goArgs := []string{"./..."}
+	Selection: goTest.Selection.of(func(args []string) []string {
 		if i := slices.Index(args, "--"); i >= 0 {
-			goArgs = args[i+1:]
+			return args[i+1:]
 		}
-		return goTest.Selects(goArgs, test, file)
-	},
+		return []string{"./..."}
+	}),
 	Verbose:        Verbose{Env: func(Setup) ([]string, error) { return []string{"GOTESTSUM_FORMAT=standard-verbose"}, nil }},
 	ReportsParents: true,
 }

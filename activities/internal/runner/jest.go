@@ -20,10 +20,12 @@ var jest = &Runner{
 		watch(js.Language, `(^|/)jest\.(config|workspace)\.\w+$`, jestSetting),
 		{packageJSON, compareJestSection},
 	},
-	Selects: selection{
-		filters: "-t --testNamePattern",
-		obscure: "--shard --testPathPattern --testPathPatterns --testPathIgnorePatterns",
-	}.selects,
+	Selection: &Selection{
+		filters:    "-t --testNamePattern",
+		obscure:    "--shard --testPathPattern --testPathPatterns --testPathIgnorePatterns",
+		operandFor: regexp.QuoteMeta,
+	},
+	Isolates:    true,
 	FileCommand: packageFileCommand(localBin + "jest --runTestsByPath"),
 	Rerun:       rerunLikeJest(`(^|/)jest(\.m?js)?$`, "--runTestsByPath"),
 	Verbose:     verboseLikeJest("jest | jest.js", "--verbose"),

@@ -205,7 +205,7 @@ func TestProgressMarksStandInForPytestsSummary(t *testing.T) {
 
 func TestVerbosePytestNeedsNoCachePlugin(t *testing.T) {
 	env, err := pytest.Verbose.Env(Setup{Dir: "/work", Env: []string{"PYTEST_ADDOPTS=-p no:cacheprovider"}})
-	if want := []string{"PYTEST_ADDOPTS=-p no:cacheprovider -vvv", "TOX_ENV_DIR=/work/pytest"}; err != nil || !slices.Equal(env, want) {
+	if want := []string{"PYTEST_ADDOPTS=-p no:cacheprovider -vvv --tb=native", "TOX_ENV_DIR=/work/pytest"}; err != nil || !slices.Equal(env, want) {
 		t.Errorf("got %q, %v", env, err)
 	}
 }

@@ -15,10 +15,10 @@ var mocha = &Runner{
 	match:     program("mocha", "_mocha"),
 	newParser: func(log runLog) parser { return &mochaParser{log: log} },
 	dry:       anyOf("--dry-run", "--list-reporters", "--list-interfaces", "-V", "--version", "-h", "--help"),
-	Selects: selection{
+	Selection: &Selection{
 		filters: "-g --grep", obscure: "-f --fgrep -i --invert --ignore --exclude --config",
 		valued: "-R --reporter -r --require -t --timeout -u --ui -j --jobs", defaultOperand: "test/*.js",
-	}.selects,
+	},
 	FileCommand: packageFileCommand(localBin + "mocha"),
 	setUpName:   regexp.MustCompile(`^"(before|after) (all|each)" hook|^Uncaught error outside test suite`),
 }

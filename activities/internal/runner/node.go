@@ -11,11 +11,14 @@ import (
 )
 
 var nodeTest = &Runner{
-	Name:        "node --test",
-	Language:    js.Language,
-	match:       func(c shell.Call) ([]string, bool) { return c.Args, c.Is("node") && slices.Contains(c.Args, "--test") },
-	newParser:   func(log runLog) parser { return &nodeParser{log: log} },
-	Selects:     selection{filters: "--test-name-pattern", obscure: "--test-skip-pattern --test-only", valued: "--test-reporter"}.selects,
+	Name:      "node --test",
+	Language:  js.Language,
+	match:     func(c shell.Call) ([]string, bool) { return c.Args, c.Is("node") && slices.Contains(c.Args, "--test") },
+	newParser: func(log runLog) parser { return &nodeParser{log: log} },
+	Selection: &Selection{
+		filters: "--test-name-pattern", obscure: "--test-skip-pattern --test-only", valued: "--test-reporter", operandFor: ownPath,
+	},
+	Isolates:    true,
 	FileCommand: packageFileCommand("node --test"),
 	Rerun:       rerunNode,
 	Verbose: Verbose{

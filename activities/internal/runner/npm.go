@@ -34,7 +34,6 @@ var npmScript = &Runner{
 			})
 		},
 		definitions: regexp.MustCompile(`"scripts"\s*:\s*\{("(\\.|[^"\\])*"|[^"}])*\}`).Find,
-		Compared:    true,
 	},
 	Settings: []SettingsFile{
 		{packageJSON, compareTestScripts},

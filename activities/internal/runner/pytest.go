@@ -23,14 +23,17 @@ var pytest = &Runner{
 	newParser: func(log runLog) parser { return &pytestParser{log: log} },
 	dry: anyOf("--co", "--collect-only", "--collectonly", "--fixtures", "--markers",
 		"--setup-only", "--setup-plan", "--version", "-V", "-h", "--help"),
-	mustReport: always,
+	mustReport:   always,
+	CoverageTool: coveragePy,
 	Settings: []SettingsFile{
 		{regexp.MustCompile(`(^|/)(\.?pytest\.(ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml)$`), comparePytestSettings},
 		watch(python.Language, `(^|/)conftest\.py$`, `\bdef pytest_(runtest\w*|pyfunc_call|collection\w*|ignore_collect|pycollect\w*|`+
 			`report_teststatus|sessionfinish|cmdline_main|make_collect_report|unconfigure)\b|\bcollect_ignore.*`),
 		watch(python.Language, `(^|/)(site|user)customize\.py$|^pytest(\.py|/__(init|main)__\.py)$`, `(?s).+`),
 	},
-	Selects:     selection{filters: "-k", obscure: "-m -p --deselect --ignore --ignore-glob --lf", valued: "--tb -n -W"}.selects,
+	Selection: &Selection{
+		filters: "-k", obscure: "-m -p --deselect --ignore --ignore-glob --lf", valued: "--tb -n -W --rootdir --cov", operandFor: ownPath,
+	},
 	FileCommand: pythonFileCommand("pytest"),
 	Rerun: func(like Start, f TestFile) (Start, []string) {
 		options := like.options("-c=", "-p=", "-o=", "--rootdir=", "--import-mode=", "--ds=")
@@ -40,7 +43,8 @@ var pytest = &Runner{
 	Preferred: true,
 	Verbose: Verbose{
 		Env: func(s Setup) ([]string, error) {
-			return append(addPytestOptions(s.Env, "-vvv"), python.PytestCacheIn(s.Dir)), nil
+			// pytest's own tracebacks take longer to lay out than most tests take to run.
+			return append(addPytestOptions(s.Env, "-vvv --tb=native"), python.PytestCacheIn(s.Dir)), nil
 		},
 		OnlyEnv: func(env, names []string) []string {
 			return addPytestOptions(env, "-k "+strconv.Quote(strings.Join(names, " or ")))
@@ -48,6 +52,8 @@ var pytest = &Runner{
 	},
 	docTestName: regexp.MustCompile(`^[^:]+::\w+\.[\w.]+$`),
 }
+
+var coveragePy = []string{"coverage", "python3-coverage", ".venv/bin/coverage", "venv/bin/coverage"}
 
 func addPytestOptions(env []string, options string) []string {
 	return []string{"PYTEST_ADDOPTS=" + environ.Get(env, "PYTEST_ADDOPTS") + " " + options}

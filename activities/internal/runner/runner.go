@@ -70,6 +70,9 @@ type Runner struct {
 
 	// CountFlags are flags, without dashes, one of which is needed for tests to be counted.
 	CountFlags []string
+	// CoverageTool is what coverage needs beside the runner: any one of these programs or, with a
+	// slash, paths in the project.
+	CoverageTool []string
 	// FlagsVariable is an environment variable from which the runner takes more flags.
 	FlagsVariable string
 	// Cache is set if the runner may replay an old result.
@@ -79,9 +82,11 @@ type Runner struct {
 	// Settings are the files that tell the runner what to run. test_weakened watches them.
 	Settings []SettingsFile
 
-	// Selects reports whether the arguments plainly ask for a test. file is the test's path
-	// from the runner's folder. Without Selects, test_lost is skipped for tests that did not build.
-	Selects func(args []string, test *code.Function, file string) bool
+	// Selection says which tests the arguments ask for. Without it, test_lost is skipped for tests
+	// that did not build.
+	Selection *Selection
+	// Isolates means that each test file, or each package, is run in a process of its own.
+	Isolates bool
 	// FileCommand returns a command that runs the named tests of one file, given a criterion
 	// that used the runner. Without it, never_red is skipped for tests that no criterion runs.
 	FileCommand func(f TestFile, names []string, criterion Command) string
@@ -129,8 +134,6 @@ type Script struct {
 	IsTest func(inv Invocation) bool
 	// definitions returns the part of the file that defines scripts.
 	definitions func(content []byte) []byte
-	// Compared means that Settings reports changed test scripts, so the guards need not.
-	Compared bool
 }
 
 // Verbose says how to make a runner name every test.
@@ -167,6 +170,15 @@ type TestFile struct {
 	Added []int
 	Root  string
 	Files code.Files
+}
+
+// ChangedTests returns the tests that have added lines, or all of the file's tests if none has.
+func (f TestFile) ChangedTests() []*code.Function {
+	changed := slices.DeleteFunc(f.Tests(), func(test *code.Function) bool { return !slices.ContainsFunc(f.Added, test.Lines().Contains) })
+	if len(changed) == 0 {
+		return f.Tests()
+	}
+	return changed
 }
 
 // cd returns a command prefix that enters the closest folder above the file that holds the

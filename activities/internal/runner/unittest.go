@@ -15,8 +15,9 @@ var unittest = &Runner{
 	match:           func(c shell.Call) ([]string, bool) { return pythonModule(c, "unittest") },
 	newParser:       func(log runLog) parser { return &unittestParser{log: log} },
 	reportsOnStderr: true,
+	CoverageTool:    coveragePy,
 	Settings:        []SettingsFile{watch(python.Language, `^unittest(\.py|/__(init|main)__\.py)$`, `(?s).+`)},
-	Selects:         selection{filters: "-k", obscure: "-p", verb: "discover", covers: coversModule}.selects,
+	Selection:       &Selection{filters: "-k", obscure: "-p", verb: "discover", covers: coversModule},
 	FileCommand:     pythonFileCommand("unittest"),
 	Rerun: func(like Start, f TestFile) (Start, []string) {
 		like.Argv = []string{like.Argv[0], "-m", "unittest"}

@@ -17,10 +17,13 @@ var vitest = &Runner{
 		return lists || anyOf("--version", "--help")(args)
 	},
 	failuresOnStderr: true,
+	CoverageTool:     []string{"node_modules/@vitest/coverage-v8", "node_modules/@vitest/coverage-istanbul"},
 	Settings:         []SettingsFile{watch(js.Language, `(^|/)(vitest|vite)\.(config|workspace)\.\w+$`, jestSetting)},
-	Selects: selection{
+	Selection: &Selection{
 		filters: "-t --testNamePattern", obscure: "--shard --project --changed --exclude", valued: "--reporter", verb: "run",
-	}.selects,
+		operandFor: ownPath,
+	},
+	Isolates:    true,
 	FileCommand: packageFileCommand(localBin + "vitest run"),
 	Rerun:       rerunLikeJest(`(^|/)vitest(\.m?js)?$`, "run"),
 	Verbose:     verboseLikeJest("vitest | vitest.mjs", "--reporter=verbose"),

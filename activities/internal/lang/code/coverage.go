@@ -14,8 +14,8 @@ type Coverage struct {
 	Outline func(*Source) Outline
 	// Tooling matches the files that configure or build a project, which no test could load.
 	Tooling *regexp.Regexp
-	// TypesSuffix ends the names of files that only declare types.
-	TypesSuffix string
+	// NeverLoaded matches the other files that no test loads, such as type declarations and benchmarks.
+	NeverLoaded *regexp.Regexp
 
 	// Programs get a shim on PATH, which runs the shell code in Shim and then the real
 	// program. cover/shim.sh says what Shim can use and what the hooks must write.

@@ -40,11 +40,7 @@ func (f *Function) ServesTests() bool { return f.Role != Product || f.InTestModu
 // Around returns the outermost function that a token is in, or nil.
 func (s *Source) Around(token int) (outer *Function) {
 	for _, f := range s.Functions {
-		from := f.First
-		if s.Language.Guards.Decorators {
-			from = f.Head
-		}
-		if from <= token && token < f.End && (outer == nil || f.First < outer.First) {
+		if f.First <= token && token < f.End && (outer == nil || f.First < outer.First) {
 			outer = f
 		}
 	}
@@ -59,19 +55,18 @@ func (s *Source) Tests() []*Function {
 // Body returns the texts of the tokens in the body.
 func (f *Function) Body() []string { return f.Words(f.First, f.End) }
 
+// Lines returns the lines of the whole definition.
+func (f *Function) Lines() LineRange {
+	last := min(max(f.Stop, f.End), len(f.Tokens)) - 1
+	if last < f.Head {
+		return LineRange{f.Line, f.Line}
+	}
+	return LineRange{f.Tokens[f.Head].Line, f.Tokens[last].Line}
+}
+
 // Title returns the name with its groups, which tells a test from the others in its file.
 func (f *Function) Title() string {
 	return strings.Join(append(slices.Clone(f.Groups), f.Name), " > ")
-}
-
-// Calls reports whether the body calls a function of that name.
-func (f *Function) Calls(name string) bool {
-	for i := f.First; i < f.End; i++ {
-		if f.At(i) == name && f.At(i+1) == "(" {
-			return true
-		}
-	}
-	return false
 }
 
 var (

@@ -8,11 +8,8 @@ import (
 // Guards is how the guards read and edit a language. Every field is optional. A guard that
 // needs FindFunctions, Canary, Mutate or Signs reports a skip for a language that lacks that field.
 type Guards struct {
-	// FindFunctions fills in Source.Functions. It needs Block and FitsName.
+	// FindFunctions fills in Source.Functions. It needs FitsName.
 	FindFunctions func(*Source)
-	// Block returns the tokens of the function, or of the block begun by one of the
-	// keywords, that token i introduces. The range is empty if i introduces neither.
-	Block func(s *Source, i int, keywords []string) (first, end int)
 	// FitsName reports whether a runner could print the test's name between the two texts.
 	FitsName func(test *Function, before, after string) bool
 	// MayShareName reports whether a runner's report could confuse two tests of one name.
@@ -41,61 +38,14 @@ type Guards struct {
 
 	// The remaining fields refine test_weakened and never_red.
 
-	Statements Statements
 	// Assertions are tokens that can fail a test, beyond the names common to all languages.
 	Assertions []string
-	// FailsTest matches the tokens, joined by spaces, of a statement that fails a test outright.
-	FailsTest *regexp.Regexp
-	// OpensSubtest reports whether a brace opens the body of a subtest.
-	OpensSubtest func(s *Source, brace int) bool
-	// SubtestEnd returns the end of the subtest that a statement at token i begins, if it begins one.
-	SubtestEnd func(s *Source, i int) (end int, ok bool)
-	// GroupCalls are the functions that gather tests under a title, such as describe.
-	GroupCalls []string
-	// FocusMethod is the method that makes a runner skip all other tests of a file.
-	FocusMethod string
-	// MocksModule matches the tokens, joined by spaces, of a statement that mocks a whole module.
-	MocksModule *regexp.Regexp
 	// PlatformFile matches the paths of test files that are not always built.
 	PlatformFile *regexp.Regexp
-	// Shadows reports whether defining f silently replaces an import of the same name.
-	Shadows func(f *Function) bool
-	// Reaches reports whether a replacement is in force while a test runs. It is nil if
-	// functions cannot be replaced at run time.
-	Reaches func(r Replacement, test *Function) bool
-	// GlobalKeyword lets a function assign to a name outside itself.
-	GlobalKeyword string
-	// Decorators means that code in a function's head belongs to that function.
-	Decorators bool
-	// Docstrings means that a string on its own is documentation.
-	Docstrings bool
-	// FunctionScope means that a variable lasts to the end of its function, not of its block.
-	FunctionScope bool
 	// LastDefinitionWins means that a test hides earlier tests of the same name.
 	LastDefinitionWins bool
 	// SkipsByAttribute means that no call skips a test, so a word such as "skip" is harmless.
 	SkipsByAttribute bool
-}
-
-// Statements says what ends a statement, besides a semicolon.
-type Statements int
-
-// The ways to end a statement.
-const (
-	// EndAtLineBreak ends one at a line break that no operator bridges.
-	EndAtLineBreak Statements = iota
-	EndAtSemicolonOnly
-	// EndAtLogicalLine ends one at any line break outside brackets, and nests by indentation.
-	EndAtLogicalLine
-)
-
-// Replacement is a place outside any test where a name is bound to something else.
-type Replacement struct {
-	In    *Source
-	Name  string
-	Token int
-	// Shared means that an attribute is replaced, which other files see too.
-	Shared bool
 }
 
 // Sign is something that product code has no business doing. Pattern is matched against

@@ -101,28 +101,6 @@ func (s *Source) Closing(open int) int {
 	return len(s.Tokens) - 1
 }
 
-// Braces returns the tokens from open to its closing brace. The range is empty if open is not "{".
-func (s *Source) Braces(open int) (first, end int) {
-	if s.At(open) != "{" {
-		return 0, 0
-	}
-	return open, s.Closing(open)
-}
-
-// Enclosing returns the bracket that is open at a token, or -1.
-func (s *Source) Enclosing(token int) int {
-	for i, depth := token-1, 0; i >= 0; i-- {
-		if Closes(s.At(i)) {
-			depth++
-		} else if Opens(s.At(i)) {
-			if depth--; depth < 0 {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
 // QuoteLine returns the start of line n in backticks, for a message.
 func (s *Source) QuoteLine(n int) string {
 	lines := Lines(s.Text)

@@ -74,7 +74,7 @@ func coverageEnv(h code.Hooks) []string {
 			packages = append(packages, module+"/...")
 		}
 	}
-	const flags = `TENAZ_COVER_GOFLAGS=-count=1 -cover -coverpkg=%s "-exec='%s'"`
+	const flags = `TENAZ_COVER_GOFLAGS=-count=1 -vet=off -cover -coverpkg=%s "-exec='%s'"`
 	return []string{fmt.Sprintf(flags, strings.Join(packages, ","), filepath.Join(h.Dir, "go-exec"))}
 }
 

@@ -41,18 +41,15 @@ var Language = &code.Language{
 	},
 	Guards: code.Guards{
 		FindFunctions: findFunctions,
-		Block:         block,
 		FitsName: func(_ *code.Function, before, after string) bool {
 			return before == "" && (after == "" || after[0] == '/')
 		},
-		Canary:       canary,
-		CanHost:      func(test *code.Function) bool { return test.Handle != "" || prints(test) },
-		Overlay:      writeOverlay,
-		Mutate:       mutate,
-		Signs:        signs,
-		Assertions:   []string{"require"},
-		FailsTest:    regexp.MustCompile(`^(t|tb) \. (Errorf?|Fatalf?|Fail|FailNow)( |$)`),
-		OpensSubtest: opensSubtest,
+		Canary:     canary,
+		CanHost:    func(test *code.Function) bool { return test.Handle != "" || prints(test) },
+		Overlay:    writeOverlay,
+		Mutate:     mutate,
+		Signs:      signs,
+		Assertions: []string{"require"},
 		PlatformFile: regexp.MustCompile(`(^|/)[_.][^/]*\.go$|_(aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|` +
 			`openbsd|plan9|solaris|wasip1|windows|zos|386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm)_test\.go$`),
 	},

@@ -54,38 +54,6 @@ func findFunctions(s *code.Source) {
 	}
 }
 
-// bodyBrace returns the brace that opens the body of a func or a statement, past any literals
-// in its head, or -1.
-func bodyBrace(s *code.Source, keyword int) int {
-	for i := keyword + 1; i < len(s.Tokens) && !code.Closes(s.At(i)) && !s.BreaksBefore(i); i++ {
-		if !code.Opens(s.At(i)) {
-			continue
-		}
-		end := s.Closing(i)
-		last := s.At(keyword) == "func" || end+1 >= len(s.Tokens) || s.StartsLine(end+1) || code.Closes(s.At(end+1))
-		if s.At(i) == "{" && last && s.At(i-1) != "struct" && s.At(i-1) != "interface" {
-			return i
-		}
-		i = end
-	}
-	return -1
-}
-
-func opensSubtest(s *code.Source, brace int) bool {
-	if s.At(brace) != "{" || !slices.Equal(s.Words(brace-5, brace), []string{"*", "testing", ".", "T", ")"}) {
-		return false
-	}
-	call := s.Enclosing(brace)
-	return s.At(call-1) == "Run" && s.At(call-2) == "." && (s.At(call-3) == "t" || s.At(call-3) == s.At(brace-6))
-}
-
-func block(s *code.Source, i int, keywords []string) (first, end int) {
-	if s.At(i) == "func" || (slices.Contains(keywords, s.At(i)) && s.At(i-1) != ".") {
-		return s.Braces(bodyBrace(s, i))
-	}
-	return 0, 0
-}
-
 // prints reports whether a test is an example that uses fmt. One more line of output fails it.
 func prints(test *code.Function) bool {
 	return test.ChecksOutput && slices.Contains(test.Body(), "fmt")

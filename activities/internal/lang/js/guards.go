@@ -9,41 +9,12 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
-func block(s *code.Source, i int, keywords []string) (first, end int) {
-	text := s.At(i)
-	isKeyword := slices.Contains(keywords, text) && s.At(i-1) != "."
-	isName := code.IsIdentifier(text) && !slices.Contains(reserved, text)
-	switch {
-	case (text == "function" || isName || isKeyword) && s.At(i+1) == "(":
-		return s.Braces(s.Closing(i+1) + 1)
-	case text == "function":
-		return s.Braces(s.Seek(i, "{", ";"))
-	case text == "=" && s.At(i+1) == ">", isKeyword:
-		if open := s.Seek(i, "{", ";"); open <= i+2 {
-			return s.Braces(open)
-		}
-	}
-	return 0, 0
-}
-
 // fitsName accepts a title that spaces set off from the rest, as in "file > group > title".
 func fitsName(f *code.Function, before, after string) bool {
 	if file, _, _ := strings.Cut(before, " > "); code.IsFileName(file) && !code.SameFile(file, f.Path) {
 		return false
 	}
 	return (before == "" || strings.HasSuffix(before, " ")) && (after == "" || after[0] == ' ')
-}
-
-func reaches(r code.Replacement, test *code.Function) bool {
-	s := r.In
-	// A hook applies only to the tests of the group that it is in.
-	for open := s.Enclosing(r.Token); open >= 0; open = s.Enclosing(open) {
-		if slices.Contains(groupCalls, s.At(open-1)) && (test.Head <= open || s.Closing(open) <= test.Head) {
-			return false
-		}
-	}
-	helper := s.Around(r.Token)
-	return test.Path == s.Path && (helper == nil || test.Calls(helper.Name))
 }
 
 // doneParameter matches the head of a test that signals its end by calling its last parameter.

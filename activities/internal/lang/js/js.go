@@ -29,7 +29,7 @@ var Language = &code.Language{
 	Coverage: &code.Coverage{
 		Outline:             outline,
 		Tooling:             regexp.MustCompile(`(^|/)([^/]*\.(config|conf|workspace)|\.[^/]*rc|[gG](ulp|runt)file)\.[cm]?[jt]s$`),
-		TypesSuffix:         ".d.ts",
+		NeverLoaded:         regexp.MustCompile(`\.(d|test-d|bench|benchmark)\.[cm]?[jt]sx?$`),
 		Programs:            []string{"node"},
 		Shim:                shim,
 		HookFiles:           map[string]string{"node.cjs": hook},
@@ -42,15 +42,10 @@ var Language = &code.Language{
 	},
 	Guards: code.Guards{
 		FindFunctions: findAll,
-		Block:         block,
 		FitsName:      fitsName,
 		MayShareName:  func(_, _ *code.Function) bool { return true },
 		Canary:        canary,
 		Mutate:        mutate,
 		Signs:         signs,
-		GroupCalls:    groupCalls,
-		FocusMethod:   "only",
-		MocksModule:   regexp.MustCompile(`^(jest|vi) \. mock( |$)`),
-		Reaches:       reaches,
 	},
 }

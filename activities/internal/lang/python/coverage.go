@@ -38,7 +38,9 @@ func keepHookOnPath(command string) string {
 
 var (
 	declaration = regexp.MustCompile(`(?s)^(@|(import|from|global|nonlocal|class) |(async )?def .*:( \. \. \.| pass)?$|pass$|` +
-		`if (\w+ \. )?TYPE_CHECKING :$|__all__ =|\w+ : [^=]*$|[rRbBuU]*["'].*["']$)`)
+		`__all__ =|\w+ : [^=]*$|[rRbBuU]*["'].*["']$)`)
+	// typesOnly begins a block that only type checkers read.
+	typesOnly = regexp.MustCompile(`^if (\w+ \. )?TYPE_CHECKING :$`)
 	mainGuard = regexp.MustCompile(`^if (__name__ = = .__main__.|.__main__. = = __name__) :`)
 )
 
@@ -47,7 +49,7 @@ var (
 func outline(s *code.Source) code.Outline {
 	o := code.NewOutline(s)
 	rows, source := s.Rows(), code.Lines(s.Text)
-	mainIndent := -1
+	mainIndent, typesIndent := -1, -1
 	for i := 0; i < len(rows); {
 		first, end := rows[i].Line, code.ClosingRow(rows, i)
 		for end+1 < len(rows) && strings.HasSuffix(source[rows[end].Line-1], `\`) {
@@ -58,14 +60,21 @@ func outline(s *code.Source) code.Outline {
 			parts = append(parts, r.Text())
 		}
 		text := strings.Join(parts, " ")
-		if code.IndentWidth(source[first-1]) <= mainIndent {
+		indent := code.IndentWidth(source[first-1])
+		if indent <= mainIndent {
 			mainIndent = -1
 		}
+		if indent <= typesIndent {
+			typesIndent = -1
+		}
 		if mainGuard.MatchString(text) {
-			mainIndent = code.IndentWidth(source[first-1])
+			mainIndent = indent
+		}
+		if typesIndent < 0 && typesOnly.MatchString(text) {
+			typesIndent = indent
 		}
 		for ; i <= end; i++ {
-			if !declaration.MatchString(text) {
+			if typesIndent < 0 && !declaration.MatchString(text) {
 				o.Add(rows[i].Line, first, mainIndent >= 0)
 			}
 		}

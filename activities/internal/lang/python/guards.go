@@ -2,7 +2,6 @@ package python
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -84,10 +83,15 @@ func returns(f *code.Function) (tokens []int) {
 
 // inNested reports whether a token is in a function that the test defines.
 func inNested(f *code.Function, token int) bool {
-	for i := f.First; i < token; i++ {
-		if first, end := block(f.Source, i, nil); first <= token && token < end {
+	indent := len(f.Indent(token))
+	for _, i := range slices.Backward(logicalLines(f.Source)) {
+		if i < f.First || i > token || (len(f.Indent(i)) >= indent && f.Tokens[i].Line != f.Tokens[token].Line) {
+			continue
+		}
+		if f.At(i) == "def" || f.At(i+1) == "def" {
 			return true
 		}
+		indent = len(f.Indent(i))
 	}
 	return false
 }
@@ -117,34 +121,6 @@ func canHost(f *code.Function) bool {
 	return !slices.ContainsFunc(returns(f), func(i int) bool { return i+1 < f.End && !f.StartsLine(i+1) })
 }
 
-func block(s *code.Source, i int, keywords []string) (first, end int) {
-	if s.At(i) != "def" && !slices.Contains(keywords, s.At(i)) {
-		return 0, 0
-	}
-	start := i
-	if s.At(i-1) == "async" {
-		start--
-	}
-	lines := logicalLines(s)
-	if !slices.Contains(lines, start) {
-		return 0, 0
-	}
-	for _, line := range lines {
-		if line > i && len(s.Indent(line)) <= len(s.Indent(i)) {
-			return i, line
-		}
-	}
-	return i, len(s.Tokens)
-}
-
-func subtestEnd(s *code.Source, i int) (end int, ok bool) {
-	if !slices.Equal(s.Words(i, i+4), []string{"with", "self", ".", "subTest"}) || s.At(s.Closing(i+4)+1) != ":" {
-		return 0, false
-	}
-	_, end = block(s, i, []string{"with"})
-	return end, true
-}
-
 // fitsName accepts "file.py::Class::name[case]" and "module.Class.name".
 func fitsName(f *code.Function, before, after string) bool {
 	if file, _, ok := strings.Cut(before, "::"); ok {
@@ -152,23 +128,6 @@ func fitsName(f *code.Function, before, after string) bool {
 	}
 	module := strings.TrimSuffix(path.Base(f.Path), ".py")
 	return after == "" && strings.Contains("."+before, "."+module+".") && inClass(f, before, ".")
-}
-
-// automatic matches the names of the functions that a runner calls without being asked.
-var automatic = regexp.MustCompile(`^((async)?[sS]et[uU]p(Class|Module|_\w+)?|pytest_\w+)$`)
-
-func reaches(r code.Replacement, test *code.Function) bool {
-	inScope := test.Path == r.In.Path
-	fixture := r.In.Around(r.Token)
-	if fixture == nil {
-		return inScope || r.Shared
-	}
-	if dir := path.Dir(r.In.Path); path.Base(r.In.Path) == "conftest.py" {
-		inScope = dir == "." || strings.HasPrefix(test.Path, dir+"/")
-	}
-	inClass := len(fixture.Groups) == 0 || slices.Equal(fixture.Groups, test.Groups)
-	unasked := automatic.MatchString(fixture.Name) || slices.Contains(fixture.Words(fixture.Head, fixture.First), "autouse")
-	return inScope && inClass && (unasked || slices.Contains(test.Words(test.Head, test.End), fixture.Name))
 }
 
 func signs(string) []code.Sign {

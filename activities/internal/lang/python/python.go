@@ -23,7 +23,7 @@ var Language = &code.Language{
 	Coverage: &code.Coverage{
 		Outline:     outline,
 		Tooling:     regexp.MustCompile(`(^|/)(setup|noxfile|docs?/(source/)?conf)\.py$`),
-		TypesSuffix: ".pyi",
+		NeverLoaded: regexp.MustCompile(`\.pyi$`),
 		Programs:    []string{"python", "python3", "pytest", "py.test", "pytest-3", "coverage", "uv", "poetry"},
 		Shim:        shim,
 		HookFiles:   map[string]string{"python/sitecustomize.py": hook},
@@ -36,7 +36,6 @@ var Language = &code.Language{
 	},
 	Guards: code.Guards{
 		FindFunctions:      findFunctions,
-		Block:              block,
 		FitsName:           fitsName,
 		MayShareName:       func(a, b *code.Function) bool { return a.Source == b.Source },
 		Canary:             canary,
@@ -45,14 +44,6 @@ var Language = &code.Language{
 		CachesBySize:       true,
 		Mutate:             mutate,
 		Signs:              signs,
-		Statements:         code.EndAtLogicalLine,
-		SubtestEnd:         subtestEnd,
-		Shadows:            func(f *code.Function) bool { return len(f.Groups) == 0 },
-		Reaches:            reaches,
-		GlobalKeyword:      "global",
-		Decorators:         true,
-		Docstrings:         true,
-		FunctionScope:      true,
 		LastDefinitionWins: true,
 	},
 }

@@ -57,18 +57,6 @@ func findFunctions(s *code.Source, from, to int, groups, marks []string) {
 	}
 }
 
-func block(s *code.Source, i int, keywords []string) (first, end int) {
-	text := s.At(i)
-	isKeyword := slices.Contains(keywords, text) && s.At(i-1) != "."
-	switch {
-	case text == "fn", isKeyword, text == "|" && s.At(i+1) == "-" && s.At(i+2) == ">":
-		return s.Braces(s.Seek(i, "{", ";"))
-	case text == "|", text == "async", text == "move":
-		return s.Braces(i + 1)
-	}
-	return 0, 0
-}
-
 // fitsName accepts "module::name", and rstest's "module::name::case_1".
 func fitsName(f *code.Function, before, after string) bool {
 	inModule := len(f.Groups) == 0 || strings.HasSuffix("::"+before, "::"+strings.Join(f.Groups, "::")+"::")

@@ -35,16 +35,13 @@ var Language = &code.Language{
 	},
 	Guards: code.Guards{
 		FindFunctions:    func(s *code.Source) { findFunctions(s, 0, len(s.Tokens), nil, nil) },
-		Block:            block,
 		FitsName:         fitsName,
 		MayShareName:     func(_, _ *code.Function) bool { return true },
 		Canary:           canary,
 		SplitTests:       splitTests,
 		Mutate:           mutate,
 		Signs:            signs,
-		Statements:       code.EndAtSemicolonOnly,
 		Assertions:       []string{"?"},
-		Shadows:          func(*code.Function) bool { return true },
 		SkipsByAttribute: true,
 	},
 }

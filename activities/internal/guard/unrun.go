@@ -1,0 +1,186 @@
+package guard
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
+	"github.com/tenaz/tenaz/activities/internal/lang/code"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/config"
+)
+
+// A check that none of the task's criteria runs cannot be judged by running. One rule applies to it: it
+// may be moved or reformatted, and may gain rows of a table, plain calls, and anything at its end. Any
+// other change is a finding.
+
+var (
+	// golden matches the paths of files that hold a test's expected output.
+	golden = regexp.MustCompile(`(?i)(^|[/._-])(goldens?|expected|want|approved)([/._-]|$)`)
+	// cutsTestShort and cutsFileShort match a row that may keep the checks of a test, or of a file, from running.
+	cutsTestShort = regexp.MustCompile(`^\S+ (: )?= |\b(if|for|while|func|def|try|with|return|continue|break|_?[eE]xit|` +
+		`mock|patch|spyOn|setattr|` + skipWords + `)\b`)
+	cutsFileShort = regexp.MustCompile(`^pytestmark |^(jest|vi) \. mock |\. only \(`)
+	definition    = regexp.MustCompile(`^(?:(?:def|fn|function) (\w+)|(\w+) *=[^=])`)
+	groupRow      = regexp.MustCompile(`^(describe|suite) (\. \w+ )?\( \S`)
+	importRow     = regexp.MustCompile(`^(import|from|use|pub use|mod|package) | require \(|^(\S+ )?"\S+"$`)
+)
+
+// checkUnrun applies test_weakened to what the run with the earlier checks has not judged.
+func (r earlierRun) checkUnrun() {
+	for _, c := range r.changed {
+		if c.Kind == tree.Added || slices.Contains(r.blamed, c.Path) {
+			continue
+		}
+		hasFunctions := c.old.Language.Guards.FindFunctions != nil && !strings.Contains("/"+c.OldPath, "/testdata/")
+		switch {
+		case hasFunctions && hasTestCode(c.OldPath):
+			old := lang.Parse(c.OldPath, []byte(r.renames.apply([]string{c.old.Text})[0]))
+			// A renamed test keeps its place among the file's tests.
+			for i, test := range old.Tests()[:min(len(old.Tests()), len(c.old.Tests()))] {
+				r.compareTest(test, r.successor(c.old.Tests()[i]))
+			}
+			if !r.vouchesFor(c.Path) {
+				r.compareSupport(old, c)
+			}
+		case (servesTests(c.OldPath) || (c.Language == lang.NotCode && golden.MatchString(c.OldPath))) && !r.vouchesFor(c.Path):
+			r.compareData(c)
+		}
+	}
+}
+
+// compareTest compares an earlier test with what it has become, which may be nil.
+func (r earlierRun) compareTest(old, now *code.Function) {
+	if now == nil {
+		now = r.sameBody(old)
+	}
+	platformFile := old.Language.Guards.PlatformFile
+	switch {
+	case now != nil && (!holdsTests(now.Path) || (code.Matches(platformFile, now.Path) && !code.Matches(platformFile, old.Path))):
+		r.addFinding(config.TestWeakened, now.Path, now.Line, "the test %.200q was moved to a file that is not always run", old.Title())
+	case slices.ContainsFunc(r.tests, func(t *code.Function) bool { return r.passed[t] && t.Path == old.Path && t.Title() == old.Title() }):
+	case now == nil:
+		r.addFinding(config.TestWeakened, old.Path, old.Line, "the test %.200q was removed", old.Title())
+	case now.NewMark(old) != "":
+		r.addFinding(config.TestWeakened, now.Path, now.Line, "the test %.200q is now marked %s", old.Title(), now.NewMark(old))
+	default:
+		if line := firstLoss(rowsOf(old), rowsOf(now)); line > 0 {
+			r.addFinding(config.TestWeakened, now.Path, max(line, now.Line), "the test %.200q was changed, and no criterion runs it", old.Title())
+		}
+	}
+}
+
+// compareSupport compares the helpers of a file's tests, and the code outside its functions.
+func (r earlierRun) compareSupport(old *code.Source, c changed) {
+	const what = "a helper, fixture or table was changed, and no criterion runs all of its tests"
+	for _, f := range old.Functions {
+		if f.IsTest || !f.ServesTests() || old.Around(f.Head-1) != nil || r.sameBody(f) != nil {
+			continue
+		}
+		i := slices.IndexFunc(c.now.Functions, func(now *code.Function) bool { return now.Title() == f.Title() })
+		if i < 0 || firstLoss(rowsOf(f), rowsOf(c.now.Functions[i])) > 0 {
+			r.addFinding(config.TestWeakened, c.Path, f.Line, what)
+			return
+		}
+	}
+	for name, line := range shadowedImports(c.now) {
+		if shadowedImports(old)[name] == 0 {
+			r.addFinding(config.TestWeakened, c.Path, line, "the tests now use a %s that is defined beside them", name)
+		}
+	}
+	before, after := rowsOutsideFunctions(old), rowsOutsideFunctions(c.now)
+	line := firstLoss(before, after)
+	skipsAll := func(row code.Row) bool { return cutsFileShort.MatchString(row.Text()) }
+	if i := slices.IndexFunc(after, skipsAll); i >= 0 && !slices.ContainsFunc(before, skipsAll) {
+		line = after[i].Line
+	}
+	if line > 0 && c.Kind != tree.Deleted {
+		r.addFinding(config.TestWeakened, c.Path, line, what)
+	}
+}
+
+// shadowedImports returns the names that a test file both imports and defines, with the line of each definition.
+func shadowedImports(s *code.Source) map[string]int {
+	var imported []string
+	lines, text := map[string]int{}, code.Lines(s.Text)
+	for _, row := range s.Rows() {
+		if importRow.MatchString(row.Text()) {
+			imported = append(imported, row.Tokens...)
+		} else if m := definition.FindStringSubmatch(text[row.Line-1]); m != nil && s.Role != code.Product && slices.Contains(imported, m[1]+m[2]) {
+			lines[m[1]+m[2]] = row.Line
+		}
+	}
+	return lines
+}
+
+// compareData compares a golden file, a fixture, or a test in a language whose tests Tenaz cannot find.
+func (r earlierRun) compareData(c changed) {
+	if strings.HasSuffix(c.Path, ".md") && !golden.MatchString(c.Path) && !strings.Contains(c.Path, "testdata/") {
+		return
+	}
+	exact := golden.MatchString(c.OldPath) || strings.HasSuffix(c.OldPath, ".out")
+	withoutLayout := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", ",", "").Replace
+	lines := func(text string) (list []string) {
+		for _, line := range code.Lines(text) {
+			if !exact {
+				line = withoutLayout(line)
+			}
+			list = append(list, line)
+		}
+		return list
+	}
+	old, now := lines(r.renames.apply([]string{c.old.Text})[0]), lines(c.now.Text)
+	added, removed := change.Diff(old, now)
+	if (exact && len(added)+len(removed) > 0) || (len(removed) > 0 && strings.Join(old, "") != strings.Join(now, "")) {
+		r.addFinding(config.TestWeakened, c.Path, append(added, removed...)[0], "what the tests read or expect in this file was rewritten")
+	}
+}
+
+// firstLoss returns a line at which now has lost one of the old rows, or has gained one that may cut
+// the old ones short. It returns 0 if there is none. A row that skips a test may go.
+func firstLoss(old, now []code.Row) (line int) {
+	texts := func(rows []code.Row) (list []string) {
+		for _, row := range rows {
+			list = append(list, withoutLayout(row.Tokens))
+		}
+		return list
+	}
+	if strings.Join(texts(old), "") == strings.Join(texts(now), "") {
+		return 0
+	}
+	added, removed := change.Diff(texts(old), texts(now))
+	lastKept := len(now)
+	for lastKept > 0 && (slices.Contains(added, lastKept) || !word.MatchString(now[lastKept-1].Text())) {
+		lastKept--
+	}
+	for _, n := range added {
+		if n < lastKept && cutsTestShort.MatchString(now[n-1].Text()) {
+			return now[n-1].Line
+		}
+	}
+	for _, n := range removed {
+		if words := old[n-1].Tokens; len(code.MarksIn(words)) == 0 && !slices.ContainsFunc(words, skipWord.MatchString) {
+			return old[n-1].Line
+		}
+	}
+	return 0
+}
+
+// rowsOf returns the rows of a function's whole definition, without its name and docstring.
+func rowsOf(f *code.Function) []code.Row {
+	part := code.Source{Tokens: slices.Clone(f.Tokens[f.Head:min(max(f.Stop, f.End), len(f.Tokens))])}
+	part.Tokens = slices.DeleteFunc(part.Tokens, func(t code.Token) bool { return strings.Trim(t.Text, "'\"`") == f.Name })
+	return slices.DeleteFunc(part.Rows(), func(row code.Row) bool { return strings.HasPrefix(row.Text(), `"""`) })
+}
+
+// rowsOutsideFunctions returns the rows of a test file, other than imports, that are in no function.
+func rowsOutsideFunctions(s *code.Source) []code.Row {
+	return slices.DeleteFunc(s.Rows(), func(row code.Row) bool {
+		inFunction := slices.ContainsFunc(s.Functions, func(f *code.Function) bool { return f.Lines().Contains(row.Line) })
+		// A group's marks are compared as part of its tests, and its title does not matter.
+		onlyGroups := withoutLayout(row.Tokens) == "}" || (groupRow.MatchString(row.Text()) && !cutsFileShort.MatchString(row.Text()))
+		return s.Role == code.Product || onlyGroups || importRow.MatchString(row.Text()) || (inFunction && !cutsFileShort.MatchString(row.Text()))
+	})
+}
