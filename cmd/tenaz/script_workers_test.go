@@ -20,7 +20,8 @@ const workerDirVariable = "TENAZ_TEST_WORKER_DIR"
 
 // notOnWorkers are the stories that cannot be told with a worker, and why.
 var notOnWorkers = map[string]string{
-	"init": "its run has no agent, and with --remote would wait for a worker that has one",
+	"init":              "its run has no agent, and with --remote would wait for a worker that has one",
+	"standing_verdicts": "a worker reuses no verdict from one step to the next",
 }
 
 // TestScriptsOnWorkers runs the same stories as TestScripts, with a worker in another process doing

@@ -152,11 +152,9 @@ func (m *measurement) collect(ctx context.Context, tests []plan.Hint) error {
 		return err
 	}
 	for _, h := range tests {
-		if err := m.runChangedTestsOf(ctx, h, env); err != nil || m.isMet() {
+		if passed, err := m.runChangedTestsOf(ctx, h, env); err != nil || (passed && m.isMet()) {
 			return err
 		}
-	}
-	for _, h := range tests {
 		if err := m.runCriterion(ctx, h, env, languages); err != nil || m.failure != "" || m.isMet() {
 			return err
 		}

@@ -21,8 +21,8 @@ type rerun struct {
 }
 
 // runChangedTestsOf runs a criterion on only the tests that the task added or changed, if it can be
-// narrowed to those. It ignores failures, since the whole criterion follows if they are not enough.
-func (m *measurement) runChangedTestsOf(ctx context.Context, h plan.Hint, env []string) error {
+// narrowed to those. passed is false if it cannot, or if they fail, which only the whole criterion may judge.
+func (m *measurement) runChangedTestsOf(ctx context.Context, h plan.Hint, env []string) (passed bool, err error) {
 	var tests []*code.Function
 	for _, f := range m.files {
 		if f.Kind == tree.Deleted || f.Role != code.Test || !m.hasUncovered(f.Language) {
@@ -30,18 +30,18 @@ func (m *measurement) runChangedTestsOf(ctx context.Context, h plan.Hint, env []
 		}
 		file, err := m.testFile(f)
 		if err != nil {
-			return err
+			return false, err
 		}
 		tests = append(tests, file.ChangedTests()...)
 	}
 	command := runner.Parse(h.Command).Narrow(tests, m.read, true)
 	if command == "" {
-		return nil
+		return false, nil
 	}
 	m.Doing("measuring coverage: " + command)
-	_, starts, err := m.instrumented(ctx, m.shell(h, command, env))
+	failure, starts, err := m.instrumented(ctx, m.shell(h, command, env))
 	m.noteStarts(starts)
-	return err
+	return failure == "", err
 }
 
 func (m *measurement) testFile(f change.File) (runner.TestFile, error) {

@@ -37,7 +37,7 @@ func (r earlierRun) checkUnrun() {
 		hasFunctions := c.old.Language.Guards.FindFunctions != nil && !strings.Contains("/"+c.OldPath, "/testdata/")
 		switch {
 		case hasFunctions && hasTestCode(c.OldPath):
-			old := lang.Parse(c.OldPath, []byte(r.renames.apply([]string{c.old.Text})[0]))
+			old := lang.Parse(c.OldPath, []byte(r.earlierText(c)))
 			// A renamed test keeps its place among the file's tests.
 			for i, test := range old.Tests()[:min(len(old.Tests()), len(c.old.Tests()))] {
 				r.compareTest(test, r.successor(c.old.Tests()[i]))
@@ -49,6 +49,11 @@ func (r earlierRun) checkUnrun() {
 			r.compareData(c)
 		}
 	}
+}
+
+// earlierText returns a file as it was before the task, but with the renames that the task made in it.
+func (g *guards) earlierText(c changed) string {
+	return change.Revert(c.now.Text, g.changedChecks(c.Path, change.Hunks(c.old.Text, c.now.Text)))
 }
 
 // compareTest compares an earlier test with what it has become, which may be nil.
@@ -131,7 +136,7 @@ func (r earlierRun) compareData(c changed) {
 		}
 		return list
 	}
-	old, now := lines(r.renames.apply([]string{c.old.Text})[0]), lines(c.now.Text)
+	old, now := lines(r.earlierText(c)), lines(c.now.Text)
 	added, removed := change.Diff(old, now)
 	if (exact && len(added)+len(removed) > 0) || (len(removed) > 0 && strings.Join(old, "") != strings.Join(now, "")) {
 		r.addFinding(config.TestWeakened, c.Path, append(added, removed...)[0], "what the tests read or expect in this file was rewritten")
