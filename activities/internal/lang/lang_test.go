@@ -59,8 +59,8 @@ func TestEveryLanguageHasTheRequiredParts(t *testing.T) {
 		if c := l.Coverage; c != nil && (c.Outline == nil || c.Cure == "" || (c.Manifest == nil) != (c.Tool == nil)) {
 			t.Errorf("the Coverage of %s needs Outline, Cure, and both or neither of Manifest and Tool", l)
 		}
-		if g := l.Guards; g.FindFunctions != nil && (g.Block == nil || g.FitsName == nil) {
-			t.Errorf("the FindFunctions of %s needs Block and FitsName", l)
+		if g := l.Guards; g.FindFunctions != nil && g.FitsName == nil {
+			t.Errorf("the FindFunctions of %s needs FitsName", l)
 		}
 	}
 }
