@@ -88,6 +88,9 @@ func (e *Executor) adHocJob(ctx context.Context, settings config.Config, model c
 	unlocked := *e
 	unlocked.runner = proc.Runner{}
 	j := unlocked.newJob(ctx, step.Step{Header: h, Settings: settings})
+	if model.Provider == config.ACP {
+		j.confine() // the protocol has no way to turn an agent's tools off
+	}
 	j.learnSecrets()
 	return j
 }

@@ -117,7 +117,7 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 		return proc.Exit{}, err
 	}
 	if c.Sandboxed {
-		runner.Sandbox = runner.Sandbox.With(sandbox.Write, provider.StatePaths(m.Model.Provider)...)
+		runner.Sandbox = runner.Sandbox.With(sandbox.Write, provider.StatePaths(c)...)
 	}
 	if c.Sandboxed && c.Tools.Argv != nil {
 		socket, stop, err := serveOutside(c.Tools.Argv)
@@ -136,6 +136,9 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 		}
 		defer os.RemoveAll(c.Dir)
 		environ = append(environ, "PWD="+c.Dir)
+		if c.Sandboxed {
+			runner.Sandbox.Code.Access = sandbox.Read
+		}
 		if path, err := FindProvider(m.checkout.Root, m.Settings, m.Model.Provider); err == nil {
 			c.Program.CLI = path
 		}

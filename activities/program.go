@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/activities/internal/provider"
+	"github.com/tenaz/tenaz/activities/internal/provider/acpclient"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
 )
@@ -65,6 +66,9 @@ func scriptCure(root, path string) string {
 	}
 	return ""
 }
+
+// RunACPClientIfAsked runs this process as the ACP client of one call and exits, if Tenaz started it for that.
+func RunACPClientIfAsked() { acpclient.RunIfAsked() }
 
 // ReportsCost reports whether calls to the model come with a cost that a cap can count.
 func ReportsCost(settings config.Config, model config.Role) bool {

@@ -25,7 +25,9 @@ type realCLI struct {
 	provider config.Provider
 	// model is the executor's, and otherModel is for another role.
 	model, otherModel string
-	env               []string
+	// args start the CLI in the mode that the provider needs.
+	args []string
+	env  []string
 	// settings are the content of settingsFile, and sessions is the folder of
 	// conversations. Both paths are from the home folder.
 	settingsFile, settings, sessions string
@@ -106,6 +108,9 @@ providers.%[1]s.cli = %[2]q
 effort_map.%[1]s = {low = %[3]q, medium = %[3]q, high = %[3]q}
 `, cli.provider, program, cli.model)+strings.TrimPrefix(p.read(".tenaz/config.toml"), standIn))
 	p.sh("git commit -qam settings")
+	if cli.args != nil {
+		p.addArgs(cli.args...)
+	}
 	return p
 }
 
@@ -125,8 +130,15 @@ func (p realProject) writes(name, content string) mockmodel.Move {
 // is waiting for the model.
 func (p realProject) killAfter(moves ...mockmodel.Move) {
 	p.tb.Helper()
+	p.killWhenAsked(p.model, moves...)
+}
+
+// killWhenAsked runs prd.md, and kills tenaz at the server's first request after the moves. It returns
+// what the run printed.
+func (p realProject) killWhenAsked(server *mockmodel.Server, moves ...mockmodel.Move) string {
+	p.tb.Helper()
 	hang, gate := mockmodel.Hang(mockmodel.Say("Too late."))
-	p.model.Play(append(moves, hang)...)
+	server.Play(append(moves, hang)...)
 	run := p.start("run", "prd.md")
 	select {
 	case <-gate.Reached:
@@ -136,6 +148,7 @@ func (p realProject) killAfter(moves ...mockmodel.Move) {
 	case <-time.After(patience):
 		p.tb.Fatalf("the agent never got that far:\n%s", run.output())
 	}
+	return run.output()
 }
 
 // awaitNoAgent returns once all that a killed run started is dead.

@@ -16,6 +16,8 @@ const (
 	Codex     Provider = "codex"
 	Copilot   Provider = "copilot"
 	Gemini    Provider = "gemini"
+	// ACP is any agent that speaks the Agent Client Protocol.
+	ACP Provider = "acp"
 	// Command is the provider that runs a program of the user's own. Tenaz cannot make that program read-only.
 	Command Provider = "command"
 )
@@ -47,6 +49,7 @@ var profiles = []Profile{
 		Provider: Gemini, CLI: "gemini", Models: efforts("flash", "auto", "pro"), SkillDir: ".agents/skills", SkillPrefix: "/",
 		MCPSetup: "gemini mcp add --scope user tenaz tenaz mcp serve",
 	},
+	{Provider: ACP, SkillDir: ".agents/skills", SkillPrefix: "/"},
 	{Provider: Command, SkillDir: ".agents/skills", SkillPrefix: "/"},
 }
 

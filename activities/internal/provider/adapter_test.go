@@ -19,7 +19,7 @@ func TestEveryProviderIsComplete(t *testing.T) {
 		if a.args == nil || a.newParser == nil || profile.SkillDir == "" || profile.SkillPrefix == "" {
 			t.Fatalf("%s needs args and newParser in its adapter, and SkillDir and SkillPrefix in its profile", p)
 		}
-		if p != config.Command && (a.mcpArgs == nil) == (profile.MCPSetup == "") {
+		if p != config.Command && p != config.ACP && (a.mcpArgs == nil) == (profile.MCPSetup == "") {
 			t.Errorf("%s needs either mcpArgs in its adapter or MCPSetup in its profile", p)
 		}
 		for _, role := range []step.Purpose{step.Executing, step.Diagnosing} {

@@ -20,7 +20,7 @@ func init() {
 		mcpArgs:     claudeMCPArgs,
 		billing:     reportedCost,
 		keyVariable: "ANTHROPIC_API_KEY",
-		home:        ".claude", homeVariable: "CLAUDE_CONFIG_DIR", homeFiles: []string{".claude.json"},
+		stateDirs:   inHome(".claude", "CLAUDE_CONFIG_DIR"), homeFiles: []string{".claude.json"},
 	}
 }
 

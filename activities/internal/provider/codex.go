@@ -19,7 +19,7 @@ func init() {
 		grants:      codexGrants,
 		mcpArgs:     codexMCPArgs,
 		keyVariable: "CODEX_API_KEY",
-		home:        ".codex", homeVariable: "CODEX_HOME",
+		stateDirs:   inHome(".codex", "CODEX_HOME"),
 	}
 }
 

@@ -52,6 +52,7 @@ func TestWhenAQuietCLIIsStopped(t *testing.T) {
 		"after codex's tool":       {config.Codex, []string{codexToolUp, `{"type":"item.completed","item":{"id":"u"}}`}, limit},
 		"in copilot's tool":        {config.Copilot, []string{copilotToolUp}, never},
 		"after copilot's tool":     {config.Copilot, []string{copilotToolUp, `{"type":"tool.execution_complete","data":{"toolCallId":"u"}}`}, limit},
+		"in a tool over ACP":       {config.ACP, []string{`{"type":"tool_pending","tool":{"id":"u"}}`}, never},
 		"in gemini's tool":         {config.Gemini, []string{geminiToolUp}, never},
 		"after gemini's tool":      {config.Gemini, []string{geminiToolUp, `{"type":"tool_result","tool_id":"u"}`}, limit},
 	} {
@@ -129,6 +130,7 @@ func TestErrorsOfEachProvider(t *testing.T) {
 		config.Anthropic: `{"type":"assistant","error":%[1]q}` + "\n" + `{"type":"result","is_error":true,"result":%[2]q}`,
 		config.Codex:     `{"type":"turn.failed","error":{"message":%[2]q}}`,
 		config.Copilot:   `{"type":"session.error","data":{"statusCode":429,"errorCode":%q,"message":%q}}` + "\n" + `{"type":"result","exitCode":1}`,
+		config.ACP:       `{"type":"failed","code":%s,"text":%q}`,
 		config.Gemini:    `{"type":"result","status":"error","error":{"message":%[2]q}}`,
 	}
 	const overQuota = "You exceeded your current quota, please check your plan and billing details."
@@ -153,6 +155,8 @@ func TestErrorsOfEachProvider(t *testing.T) {
 		{config.Copilot, "", "You have reached your weekly rate limit.", step.UsageLimit, 0},
 		{config.Copilot, "rate_limited", "Please wait 9 hours 44 minutes before trying again", step.UsageLimit, 584 * time.Minute},
 		{config.Copilot, "user_global_rate_limited", "Please try again in 20 seconds.", step.Transient, 20 * time.Second},
+		{config.ACP, "429", "Slow down.", step.Transient, 0},
+		{config.ACP, "-32603", "Internal error: You've hit your weekly limit", step.UsageLimit, 0},
 		{config.Copilot, "quota_exceeded", "Sorry.", step.Billing, 0},
 		{config.Gemini, "", overQuota + "\nPlease retry in 2.5s.", step.Transient, 2500 * time.Millisecond},
 		{config.Gemini, "", overQuota + " RequestsPerDay. Please retry in 2.5s.", step.UsageLimit, 0},

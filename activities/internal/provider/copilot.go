@@ -22,7 +22,7 @@ func init() {
 		mcpArgs:     func(_ Tools, configFile string) []string { return []string{"--additional-mcp-config=@" + configFile} },
 		billing:     byRequest,
 		keyVariable: "COPILOT_PROVIDER_API_KEY",
-		home:        ".copilot", homeVariable: "COPILOT_HOME",
+		stateDirs:   inHome(".copilot", "COPILOT_HOME"),
 	}
 }
 

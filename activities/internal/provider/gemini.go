@@ -16,7 +16,7 @@ func init() {
 		newParser:   func() parser { return &gemini{} },
 		grants:      map[string]bool{"--approval-mode": true, "--yolo": false, "-y": false},
 		noLoginExit: 41,
-		home:        ".gemini",
+		stateDirs:   inHome(".gemini", ""),
 	}
 }
 

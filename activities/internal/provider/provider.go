@@ -45,6 +45,8 @@ type adapter struct {
 	// args returns the arguments after the program's name. They must include
 	// c.extraArgs(), and must turn editing off unless c.edits().
 	args func(c Call) ([]string, error)
+	// wrap, if set, returns the command line that runs the CLI's own through another program.
+	wrap func(c Call, argv []string) ([]string, error)
 	// newParser returns a parser for the output of one call.
 	newParser func() parser
 	// grants maps each CLI flag that widens the agent's permissions to whether that flag takes a value.
@@ -53,10 +55,10 @@ type adapter struct {
 	// configFile also describes. It is nil if the CLI has no such flag.
 	mcpArgs func(server Tools, configFile string) []string
 	billing billing
-	// home is the folder, under the user's own, in which the CLI keeps its login and its sessions.
-	// homeVariable, if the user has set it, names another. homeFiles are more such files.
-	home, homeVariable string
-	homeFiles          []string
+	// stateDirs returns the folders in which the CLI keeps its login and its sessions. homeFiles are more
+	// such files, under the user's home folder.
+	stateDirs func(c Call, home string) []string
+	homeFiles []string
 	// keyVariable names the API key that, if it is set, the CLI uses in place of its login.
 	keyVariable string
 	// noLoginExit is the exit code with which the CLI refuses to start without credentials, if it has one.
@@ -83,10 +85,14 @@ func Command(c Call, environ []string) (argv, env []string, err error) {
 	mcpArgs, mcpEnv, mcpErr := a.injectMCP(c)
 	c.Program.ExtraArgs = slices.Concat(c.Program.ExtraArgs, mcpArgs)
 	args, err := a.args(c)
+	argv = append([]string{c.Program.CLI}, args...)
+	if a.wrap != nil && err == nil {
+		argv, err = a.wrap(c, argv)
+	}
 	if err := errors.Join(mcpErr, err); err != nil {
 		return nil, nil, fmt.Errorf("prepare the call to %s: %w", c.Program.CLI, err)
 	}
-	return append([]string{c.Program.CLI}, args...), append(slices.Concat(withoutMarkers(environ), mcpEnv),
+	return argv, append(slices.Concat(withoutMarkers(environ), mcpEnv),
 		"TENAZ_TASK="+string(c.Task),
 		"TENAZ_ATTEMPT="+strconv.Itoa(c.Attempt),
 		"TENAZ_MODEL="+c.Model.Model,
@@ -94,20 +100,32 @@ func Command(c Call, environ []string) (argv, env []string, err error) {
 	), nil
 }
 
-// StatePaths returns where a provider's CLI keeps its own state, and creates that folder. A sandbox must
+// StatePaths returns where a call's CLI keeps its own state, and creates those folders. A sandbox must
 // let the CLI write there, or a refreshed login would be lost.
-func StatePaths(p config.Provider) []string {
-	a := adapters[p]
+func StatePaths(c Call) []string {
 	home, err := os.UserHomeDir()
-	if a.home == "" || err != nil {
+	if err != nil {
 		return nil
 	}
-	paths := []string{cmp.Or(os.Getenv(a.homeVariable), filepath.Join(home, a.home))}
-	_ = os.MkdirAll(paths[0], 0o700) // if this fails, the CLI says so
+	a := adapters[c.Model.Provider]
+	var paths []string
+	if a.stateDirs != nil {
+		paths = a.stateDirs(c, home)
+	}
+	for _, dir := range paths {
+		_ = os.MkdirAll(dir, 0o700) // if this fails, the CLI says so
+	}
 	for _, name := range a.homeFiles {
 		paths = append(paths, filepath.Join(home, name))
 	}
 	return paths
+}
+
+// inHome returns the stateDirs of a CLI that has one folder, under the user's own unless a variable names another.
+func inHome(folder, variable string) func(Call, string) []string {
+	return func(_ Call, home string) []string {
+		return []string{cmp.Or(os.Getenv(variable), filepath.Join(home, folder))}
+	}
 }
 
 func (c Call) edits() bool { return c.Role == step.Executing }

@@ -12,7 +12,8 @@ import (
 // responses mocks OpenAI's Responses API, with the tool names of the codex CLI.
 type responses struct{ openAIErrors }
 
-// chat mocks OpenAI's Chat Completions API, with the tool names of the copilot CLI.
+// chat mocks OpenAI's Chat Completions API, with the tool names of opencode if that is who asks, and
+// otherwise of the copilot CLI.
 type chat struct{ openAIErrors }
 
 // openAITool is a tool, or a namespace of tools, in a Responses or Chat Completions request.
@@ -118,7 +119,9 @@ func (chat) reply(w http.ResponseWriter, r Request, m Move) {
 	delta, stop := jsonf(`{"role":"assistant","content":%s}`, m.text), "stop"
 	if m.text == "" {
 		tool, input := "bash", jsonf(`{"command":%s,"description":"as scripted"}`, m.command)
-		if m.path != "" {
+		if m.path != "" && strings.Contains(r.Body, "You are opencode") {
+			tool, input = "write", jsonf(`{"filePath":%s,"content":%s}`, m.path, m.content)
+		} else if m.path != "" {
 			tool, input = "create", jsonf(`{"path":%s,"file_text":%s}`, m.path, m.content)
 		}
 		delta = jsonf(`{"role":"assistant","tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`,

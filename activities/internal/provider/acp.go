@@ -1,0 +1,132 @@
+package provider
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/coder/acp-go-sdk"
+	"github.com/samber/lo"
+
+	"github.com/tenaz/tenaz/activities/internal/provider/acpclient"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+func init() {
+	adapters[config.ACP] = adapter{
+		args:      func(c Call) ([]string, error) { return c.extraArgs(), nil },
+		stateDirs: acpStateDirs,
+		wrap:      acpCommand,
+		newParser: func() parser { return acpParser{} },
+		grants:    map[string]bool{"--approval-mode": true, "--allowed-tools": true, "--yolo": false, "-y": false, "--force": false},
+	}
+}
+
+// acpAgent is what the protocol does not tell of an agent. An agent that is not listed works without it,
+// once sandbox.write names the folders of its state.
+type acpAgent struct {
+	// names are those of its program and its package.
+	names []string
+	// state lists the folders, under the user's own, in which it keeps its login and its sessions.
+	state []string
+	// noTools is the environment that turns its tools off, for an agent that would not ask before using them.
+	noTools []string
+	// lastRequestOnly says that the tokens which it reports leave out all but a turn's last request.
+	lastRequestOnly bool
+}
+
+var acpAgents = []acpAgent{
+	{
+		names: []string{"opencode", "opencode-ai"}, state: []string{".local/share/opencode", ".local/state/opencode", ".config/opencode"},
+		noTools: []string{`OPENCODE_PERMISSION={"*":"deny","edit":"deny","bash":"deny"}`}, lastRequestOnly: true,
+	},
+	{names: []string{"goose"}, state: []string{".local/share/goose", ".local/state/goose", ".config/goose"}, noTools: []string{"GOOSE_MODE=chat"}},
+	{names: []string{"gemini", "gemini-cli"}, state: []string{".gemini"}},
+	{names: []string{"qwen", "qwen-code"}, state: []string{".qwen"}},
+	{names: []string{"cursor-agent", "agent"}, state: []string{".cursor", ".config/cursor"}},
+}
+
+// acpAgentOf recognises an agent by the first word of its command line that names one, so also behind npx.
+func acpAgentOf(p config.Program) acpAgent {
+	for _, word := range append([]string{p.CLI}, p.ExtraArgs...) {
+		name, _, _ := strings.Cut(filepath.Base(word), "@")
+		if agent, ok := lo.Find(acpAgents, func(a acpAgent) bool { return slices.Contains(a.names, name) }); ok {
+			return agent
+		}
+	}
+	return acpAgent{}
+}
+
+// xdgVariables name the folders that replace the usual ones under the user's own.
+var xdgVariables = map[string]string{".local/share": "XDG_DATA_HOME", ".local/state": "XDG_STATE_HOME", ".config": "XDG_CONFIG_HOME"}
+
+func acpStateDirs(c Call, home string) []string {
+	return lo.Map(acpAgentOf(c.Program).state, func(dir string, _ int) string {
+		parent := filepath.Dir(dir)
+		return filepath.Join(cmp.Or(os.Getenv(xdgVariables[parent]), filepath.Join(home, parent)), filepath.Base(dir))
+	})
+}
+
+func acpCommand(c Call, agent []string) ([]string, error) {
+	o := acpclient.Options{Edits: c.edits(), Model: c.Model.Model, Session: acp.SessionId(c.Session.ID), MCP: c.Tools.Argv}
+	if !c.edits() {
+		o.Env = acpAgentOf(c.Program).noTools
+	}
+	return acpclient.Command(o, agent)
+}
+
+// acpWordings are every provider's, since the protocol has no codes for limits and the agent may use any vendor.
+var acpWordings = slices.Concat(claudeWordings, codexWordings, geminiWordings)
+
+type acpParser struct{}
+
+func (acpParser) event(line []byte, s *stream) {
+	var e acpclient.Event
+	if !parse(line, &e) {
+		return
+	}
+	tool := e.Tool
+	switch e.Type {
+	case acpclient.Opened:
+		s.open(string(e.Session))
+	case acpclient.Streaming:
+		s.acted = true
+	case acpclient.Message:
+		s.say(e.Text)
+	case acpclient.ToolPending:
+		s.acted, s.tools[string(tool.ID)] = true, true
+	case acpclient.ToolStarted:
+		s.begin(string(tool.ID), string(cmp.Or(tool.Kind, acp.ToolKindOther)), toolInput{Command: tool.Command, FilePath: tool.Path, Description: tool.Title})
+	case acpclient.ToolEnded:
+		delete(s.tools, string(tool.ID))
+	case acpclient.Cost:
+		if e.CostUSD > 0 { // zero is what an agent reports for a model whose price it does not know
+			s.outcome.Usage.CostUSD = less(&e.CostUSD, s.call.Session.Counted.CostUSD)
+		}
+	case acpclient.Result:
+		if e.Usage != nil && !acpAgentOf(s.call.Program).lastRequestOnly {
+			s.outcome.Usage = s.outcome.Usage.Plus(acpTokens(*e.Usage).usage())
+		}
+		s.unasked = e.Stop == acp.StopReasonEndTurn && !s.acted
+		if e.Stop != acp.StopReasonCancelled {
+			s.finish()
+		}
+	case acpclient.Failed:
+		// Some agents give the HTTP status as the code. JSON-RPC's own codes are negative.
+		// "Internal error" is JSON-RPC's name for any failure, so it does not mean that a server is down.
+		message := cmp.Or(strings.TrimLeft(strings.TrimPrefix(e.Text, "Internal error"), ": "), e.Text)
+		s.fail(step.Fault{Kind: cmp.Or(e.Fault, classify(acpWordings, max(e.Code, 0), message)), Message: message})
+	}
+}
+
+func (acpParser) end(*stream) {}
+
+// acpTokens goes by the total, since agents differ on whether the input includes what was cached.
+func acpTokens(u acp.Usage) tokens {
+	t := tokens{out: u.OutputTokens + lo.FromPtr(u.ThoughtTokens), cacheRead: lo.FromPtr(u.CachedReadTokens), cacheWrite: lo.FromPtr(u.CachedWriteTokens)}
+	t.in = max(u.InputTokens, u.TotalTokens-t.out, t.cacheRead+t.cacheWrite)
+	return t
+}
