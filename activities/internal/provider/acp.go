@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -115,14 +116,22 @@ func (acpParser) event(line []byte, s *stream) {
 			s.finish()
 		}
 	case acpclient.Failed:
-		// Some agents give the HTTP status as the code. JSON-RPC's own codes are negative.
-		// "Internal error" is JSON-RPC's name for any failure, so it does not mean that a server is down.
-		message := cmp.Or(strings.TrimLeft(strings.TrimPrefix(e.Text, "Internal error"), ": "), e.Text)
-		s.fail(step.Fault{Kind: cmp.Or(e.Fault, classify(acpWordings, max(e.Code, 0), message)), Message: message})
+		s.fail(acpFault(e))
 	}
 }
 
 func (acpParser) end(*stream) {}
+
+func acpFault(e acpclient.Event) step.Fault {
+	// "Internal error" is JSON-RPC's name for any failure, so it does not mean that a server is down.
+	message := cmp.Or(strings.TrimLeft(strings.TrimPrefix(e.Text, "Internal error"), ": "), e.Text)
+	kind := classify(acpWordings, e.Code, message)
+	// Some agents give the HTTP status as the code, and 500 when they have none.
+	if e.Code == http.StatusInternalServerError {
+		kind = cmp.Or(classify(acpWordings, 0, message), kind)
+	}
+	return step.Fault{Kind: cmp.Or(e.Fault, kind), Message: message}
+}
 
 // acpTokens goes by the total, since agents differ on whether the input includes what was cached.
 func acpTokens(u acp.Usage) tokens {

@@ -155,6 +155,7 @@ func TestErrorsOfEachProvider(t *testing.T) {
 		{config.Copilot, "", "You have reached your weekly rate limit.", step.UsageLimit, 0},
 		{config.Copilot, "rate_limited", "Please wait 9 hours 44 minutes before trying again", step.UsageLimit, 584 * time.Minute},
 		{config.Copilot, "user_global_rate_limited", "Please try again in 20 seconds.", step.Transient, 20 * time.Second},
+		{config.ACP, "500", "models/m is not found.", step.ModelRefused, 0},
 		{config.ACP, "429", "Slow down.", step.Transient, 0},
 		{config.ACP, "-32603", "Internal error: You've hit your weekly limit", step.UsageLimit, 0},
 		{config.Copilot, "quota_exceeded", "Sorry.", step.Billing, 0},
