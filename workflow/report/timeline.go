@@ -108,3 +108,6 @@ func outcomeOf(result step.Result) StepOutcome {
 
 // Timeline returns the StepRuns in the order in which they ended, then the open ones.
 func (r *Run) Timeline() []StepRun { return slices.Concat(r.stepRuns, r.openStepRuns) }
+
+// OpenSteps returns the StepRuns that have not ended.
+func (r *Run) OpenSteps() []StepRun { return r.openStepRuns }

@@ -28,7 +28,7 @@ func nextSteps(run Standing) []string {
 				return []string{fmt.Sprintf("nothing; in the run (pid %d), %s is waiting for %s", run.PID, t.ID, silentWorker(*w))}
 			}
 		}
-		return []string{fmt.Sprintf("nothing; the run is live (pid %d)", run.PID)}
+		return append([]string{fmt.Sprintf("nothing; the run is live (pid %d)", run.PID)}, currentSteps(run.Run)...)
 	case run.Ended == nil:
 		return []string{"the run was cut off; carry on with `" + again + "`"}
 	}

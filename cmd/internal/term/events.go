@@ -78,9 +78,19 @@ func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 		unlanded := lo.CountBy(run.Tasks, func(t *report.Task) bool { return t.Unlanded })
 		p.parallel = (run.Options.JobCount(run.Settings) > 1 && run.Options.InPlace == "") || unlanded > 1
 	}
-	if p.parallel && e.Finished != nil && e.Finished.Reconciled != nil {
-		p.busy("tasks are at work")
+	if steps := currentSteps(run); p.parallel && len(steps) > 0 && e.Ended == nil {
+		p.show(func(time.Time) string { return strings.Join(steps, " · ") })
 	}
+}
+
+// currentSteps names the step that each running task is at.
+func currentSteps(run *report.Run) (steps []string) {
+	for _, s := range run.OpenSteps() {
+		if task := run.Step(s.Step).TaskID; task != "" {
+			steps = append(steps, fmt.Sprintf("%s: %s", task, s.Kind))
+		}
+	}
+	return steps
 }
 
 // DescribeSteering says in words what a person has done to a task.
@@ -172,6 +182,8 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 	case h.Kind.Paid():
 		p.print(p.paint(Cyan, "  → %s", roleNames[h.Purpose]), p.paint(Dim, " (%s)", h.Model))
 	case h.Kind == step.Verify && p.parallel:
+	case h.Kind.IsGate() && p.parallel && !p.Terminal():
+		p.say(Dim, "  %s", h.Kind) // a log has no status line to say so
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
 		p.say(Dim, "  checking the work so far")
 	case h.Kind == step.Recheck && h.Placement == step.InPlace:
