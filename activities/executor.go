@@ -142,6 +142,9 @@ func run(ctx context.Context, j *job) (step.Result, error) {
 	return activity(ctx, *j)
 }
 
+// Close ends the processes that the executor keeps for later steps.
+func (e *Executor) Close() { e.runner.Pool.Close() }
+
 // Forget implements step.Executor.
 func (e *Executor) Forget(id step.ID) {
 	// What cannot be removed now is removed by the next reconcile step.

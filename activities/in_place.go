@@ -7,10 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/secret"
-	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -115,21 +113,3 @@ func (j job) onDisk(name string) bool {
 	return err == nil
 }
 
-// undoBackdating gives a later time to each file that the task changed and left with an earlier time
-// than that of the change. A cache that goes by times would otherwise run the old code.
-func undoBackdating(j job) error {
-	changed, err := j.changed(j.Base.Tree, j.Input)
-	for _, name := range changed {
-		path := filepath.Join(j.checkout.Root, name)
-		info, statErr := os.Lstat(path)
-		if statErr != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if at, err := storage.ChangedAt(path); err == nil && info.ModTime().Before(at) {
-			// Some caches go by whole seconds.
-			later := slices.MaxFunc([]time.Time{time.Now(), info.ModTime().Truncate(time.Second).Add(time.Second)}, time.Time.Compare)
-			_ = os.Chtimes(path, later, later) // only a file's owner may do this
-		}
-	}
-	return err
-}

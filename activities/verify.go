@@ -14,11 +14,6 @@ import (
 
 // verify runs every hint of a task, and looks for changes to frozen paths.
 func verify(ctx context.Context, j job) (step.Result, error) {
-	if j.Workspace == 0 {
-		if err := undoBackdating(j); err != nil {
-			return step.Result{}, err
-		}
-	}
 	began := time.Now()
 	checker := j.checker()
 	checker.Memo = standingVerdicts(j, j.Task.Criteria)

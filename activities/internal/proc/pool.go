@@ -52,3 +52,14 @@ func (p *Pool) put(sup *supervisor) {
 		}
 	})
 }
+
+// Close ends the idle supervisors and waits for them, so that `time` counts the CPU that their commands used.
+func (p *Pool) Close() {
+	for {
+		sup := p.take(func(*supervisor) bool { return true })
+		if sup == nil {
+			return
+		}
+		sup.stop()
+	}
+}

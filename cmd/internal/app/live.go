@@ -27,7 +27,9 @@ type liveRun struct {
 
 // drive runs the engine until the invocation ends, with the local worker and the views beside it.
 func (l *liveRun) drive(ctx context.Context, state *workflow.State, history workflow.History, begin workflow.Begin, stops <-chan workflow.Stop) error {
-	queue := l.store.Queue(l.link, l.executor(l.watcher), l.watcher)
+	executor := l.executor(l.watcher)
+	defer executor.Close()
+	queue := l.store.Queue(l.link, executor, l.watcher)
 	engine := workflow.NewEngine(state, history, queue, time.Now, func(events []workflow.Event) {
 		for _, e := range events {
 			l.observe(ctx, e)
