@@ -156,6 +156,9 @@ func (s *State) resume(r Resumed) {
 	}
 	for _, t := range s.active {
 		t.call.fault, t.call.cutOffs = nil, 0
+		if t.call.faults > maxTransientFaults {
+			t.call.faults = 0 // the user has resumed the run that these paused
+		}
 	}
 	for _, o := range s.open {
 		o.awaitedUntil = time.Time{}

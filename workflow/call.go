@@ -75,7 +75,7 @@ func (s *State) callAgain(t *task, now time.Time) []Event {
 		case step.UsageLimit:
 			return wait(t, retryAt(t, now))
 		case step.Transient:
-			if t.call.faults%(maxTransientFaults+1) == 0 {
+			if t.call.faults > maxTransientFaults {
 				return s.stop(Paused, f)
 			}
 			return wait(t, retryAt(t, now))
@@ -107,11 +107,10 @@ func retryAt(t *task, now time.Time) time.Time {
 	f := *t.call.fault
 	until := now.Add(min(firstBackoff<<min(t.call.faults-1, 16), maxBackoff))
 	switch {
-	case f.Kind == step.Transient:
-	case f.ResetsAt.IsZero():
-		until = now.Add(defaultLimitWait)
 	case f.ResetsAt.After(until):
 		until = f.ResetsAt
+	case f.ResetsAt.IsZero() && f.Kind != step.Transient:
+		until = now.Add(defaultLimitWait)
 	}
 	return until
 }

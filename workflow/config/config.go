@@ -160,8 +160,8 @@ type Skills struct {
 	SearchPaths []string `json:"search_paths,omitempty" toml:"search_paths"`
 }
 
-// Price is in USD per million tokens. The entry named "copilot" instead holds USD per premium request,
-// and a multiplier for each model.
+// Price is in USD per million tokens. The entry named "copilot" instead holds USD per premium request.
+// Its Multipliers are accepted for older files and not used, since copilot's count includes them.
 type Price struct {
 	Input       float64            `json:"input,omitempty"        toml:"input"`
 	Output      float64            `json:"output,omitempty"       toml:"output"`

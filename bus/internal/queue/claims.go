@@ -92,7 +92,7 @@ func (d *Dispatcher) finish(ctx context.Context, s *openStep, result step.Result
 func agentFault(s step.Step, r step.Result) string {
 	switch c := r.Called; {
 	case c == nil, r.Tree != s.Input, r.Interrupted:
-	case c.Fault != nil && slices.Contains([]step.FaultKind{step.CannotStart, step.Login, step.Billing}, c.Fault.Kind):
+	case c.Fault != nil && slices.Contains([]step.FaultKind{step.CannotStart, step.Login, step.Billing, step.PromptBlocked}, c.Fault.Kind):
 		return fmt.Sprintf("its agent cannot be used (%s): %s", c.Fault.Kind, c.Fault.Message)
 	case s.Kind == step.Agent && s.Model.Provider == config.Command && c.ExitCode != 0 && !c.TimedOut && c.Blocked == "" &&
 		r.Ended.Sub(r.Started) < tooQuickForWork:

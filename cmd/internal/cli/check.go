@@ -62,7 +62,8 @@ func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as fo
 	}
 	if as == asJSON {
 		return cmp.Or(answer(c.stdout, "check", result), exit.With(code))
-	} else if as == asJUnit {
+	}
+	if as == asJUnit {
 		return cmp.Or(report.WriteChecksJUnit(c.stdout, doc.Path, began, checked.Verdicts), exit.With(code))
 	}
 

@@ -144,13 +144,14 @@ func hasRedGrep(t *report.Task) bool {
 }
 
 var faultCures = map[step.FaultKind]string{
-	step.Login:        "log in to the agent's CLI",
-	step.OtherBranch:  "switch back, or add --retry TASK to move its work to this branch",
-	step.WorkerLost:   "see why its worker keeps stopping, such as for lack of memory",
-	step.Billing:      "add credit to the provider's account",
-	step.ModelRefused: "name a model that you can use in the effort map of .tenaz/config.toml",
-	step.UsageLimit:   "wait for the limit to reset",
-	step.Transient:    "check your network and the provider's status",
+	step.Login:         "log in to the agent's CLI",
+	step.PromptBlocked: "mend or turn off the hook or plugin that refuses the prompt",
+	step.OtherBranch:   "switch back, or add --retry TASK to move its work to this branch",
+	step.WorkerLost:    "see why its worker keeps stopping, such as for lack of memory",
+	step.Billing:       "add credit to the provider's account",
+	step.ModelRefused:  "name a model that you can use in the effort map of .tenaz/config.toml",
+	step.UsageLimit:    "wait for the limit to reset",
+	step.Transient:     "check your network and the provider's status",
 }
 
 func faultAdvice(f step.Fault) string {

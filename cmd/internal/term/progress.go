@@ -159,17 +159,14 @@ func (p *Progress) Checked(h step.Header, c step.Check) {
 	}
 }
 
-// tailLines is how many of the last lines of a failed check's output are shown.
-const tailLines = 8
+// shownLines is how many lines of each of a failed check's two streams are shown.
+const shownLines = 8
 
 func (s *Screen) why(c step.Check) {
 	s.say(Red, "      %s: %s", c.Reason, c.Message)
 	for _, out := range []step.Output{c.Stdout, c.Stderr} {
-		if text := strings.TrimRight(Clean(out.Text), " \n"); text != "" {
-			lines := strings.Split(text, "\n")
-			for _, l := range lines[max(0, len(lines)-tailLines):] {
-				s.printCut(s.paint(Dim, "      │ %s", l))
-			}
+		for _, l := range report.Cause(Clean(out.Text), shownLines) {
+			s.printCut(s.paint(Dim, "      │ %s", l))
 		}
 	}
 }
