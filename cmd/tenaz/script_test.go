@@ -75,7 +75,7 @@ func repo(ts *testscript.TestScript, _ bool, args []string) {
 		case "-in-place":
 			settings = inPlace(settings)
 		case "-executor":
-			settings = settings[strings.Index(settings, "[providers.command]"):]
+			settings = strings.TrimPrefix(settings, "[roles.executor]\nprovider = \"command\"\n")
 		default:
 			settings += ts.ReadFile(arg)
 		}
