@@ -17,18 +17,19 @@ type Analyzer struct {
 	executor *Executor
 	settings config.Config
 	model    config.Role
+	answers  *Answers
 }
 
 // Analyzer returns an Analyzer that calls the given model.
-func (e *Executor) Analyzer(settings config.Config, model config.Role) Analyzer {
-	return Analyzer{e, settings, model}
+func (e *Executor) Analyzer(settings config.Config, model config.Role, answers *Answers) Analyzer {
+	return Analyzer{e, settings, model, answers}
 }
 
 // Critique returns what is weak in a task, beyond the warnings that it already has.
 func (a Analyzer) Critique(ctx context.Context, t plan.Task, background string, warnings []string, lessons []lesson.Lesson) ([]string, step.Usage, error) {
 	j := a.executor.adHocJob(ctx, a.settings, a.model, step.Analyzing)
 	j.TaskID = t.ID
-	reply, usage, err := ask(ctx, j, prompt.Critique(t, background, maskAll(warnings), lessons))
+	reply, usage, err := a.answers.ask(ctx, j, prompt.Critique(t, background, maskAll(warnings), lessons))
 	if err != nil {
 		return nil, usage, err
 	}
@@ -40,6 +41,6 @@ func (a Analyzer) Critique(ctx context.Context, t plan.Task, background string, 
 // previous revision was not accepted.
 func (a Analyzer) Revise(ctx context.Context, prd string, findings []string, refused string) (string, step.Usage, error) {
 	j := a.executor.adHocJob(ctx, a.settings, a.model, step.Analyzing)
-	reply, usage, err := ask(ctx, j, prompt.Revision(prd, maskAll(findings), refused))
+	reply, usage, err := a.answers.ask(ctx, j, prompt.Revision(prd, maskAll(findings), refused))
 	return prompt.ReadRevision(reply), usage, err
 }

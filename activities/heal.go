@@ -39,15 +39,10 @@ type Proposal struct {
 
 // Heal asks a model to correct a hint, and refuses a correction that would prove nothing. Once the
 // model has answered, it returns the proposal even if ctx has ended.
-func (e *Executor) Heal(ctx context.Context, settings config.Config, model config.Role, p HealRequest) (Proposal, error) {
+func (e *Executor) Heal(ctx context.Context, settings config.Config, model config.Role, answers *Answers, p HealRequest) (Proposal, error) {
 	j := e.adHocJob(ctx, settings, model, step.Healing)
 	j.TaskID = p.Task.ID
-	// Record the ignore rules, so that the user's ignored files stay out of the prompt.
-	var err error
-	if j.Base.Rules, err = j.repo.Rules(ctx, ""); err != nil {
-		return Proposal{}, err
-	}
-	if j.Base.Rules, err = j.repo.Withhold(ctx, j.Base.Rules, ""); err != nil {
+	if err := j.recordRules(ctx); err != nil {
 		return Proposal{}, err
 	}
 	h := healer{HealRequest: p, job: j}
@@ -69,7 +64,7 @@ func (e *Executor) Heal(ctx context.Context, settings config.Config, model confi
 	}
 
 	lessons = lessons[:min(len(lessons), settings.Reason.MaxLessonsInjected)]
-	reply, usage, err := ask(ctx, j, prompt.Heal(p.Task, red, string(target), diff, lessons))
+	reply, usage, err := answers.ask(ctx, j, prompt.Heal(p.Task, red, string(target), diff, lessons))
 	proposal := Proposal{Usage: usage}
 	if err == nil {
 		proposal.Hint, err = h.vet(j.keep, reply)

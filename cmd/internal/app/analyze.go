@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/author"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -13,7 +14,7 @@ import (
 
 // Analyst returns what `tenaz analyze` examines a PRD with. If static is set, it calls no model and
 // creates nothing.
-func (p *Project) Analyst(ctx context.Context, source Source, settings config.Config, static bool, progress step.Progress) (*author.Analyst, error) {
+func (p *Project) Analyst(ctx context.Context, source Source, settings config.Config, static bool, answers *activities.Answers, progress step.Progress) (*author.Analyst, error) {
 	a := &author.Analyst{Library: p.Library(), Parallel: settings.Defaults.AnalyzerParallelism}
 	a.Lint = func(content []byte, revised plan.Plan) []plan.Problem {
 		s := source
@@ -33,6 +34,6 @@ func (p *Project) Analyst(ctx context.Context, source Source, settings config.Co
 	}
 	// Model calls need only the store's folders, so its server can stop now.
 	defer s.store.Close()
-	a.Model = s.executor(progress).Analyzer(settings, model)
+	a.Model = s.executor(progress).Analyzer(settings, model, answers)
 	return a, nil
 }

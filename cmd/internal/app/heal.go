@@ -55,7 +55,8 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 			tell(workflow.Proposed{Heal: known[i]})
 			continue
 		}
-		proposal, err := s.executor(progress).Heal(ctx, in.settings, model, request)
+		var answers activities.Answers
+		proposal, err := s.executor(progress).Heal(ctx, in.settings, model, &answers, request)
 		if errors.Is(err, activities.ErrHolds) {
 			continue
 		} else if err != nil {
@@ -70,6 +71,7 @@ func (p *Project) ProposeHeals(ctx context.Context, doc Document, progress step.
 		if err != nil {
 			return err
 		}
+		answers.Forget()
 		asked = true
 		if proposed.Refused == "" {
 			heals = append(heals, proposed.Heal)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
@@ -46,5 +48,43 @@ func SetAside(prd string) (string, error) {
 		if _, err := os.Lstat(path); err != nil {
 			return path, os.Rename(Proposed(prd), path)
 		}
+	}
+}
+
+// CheckNew returns an error unless a new file can be made at path. It makes the file's folder.
+func CheckNew(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s exists, and Tenaz does not overwrite it", path)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	if err := unix.Access(dir, unix.W_OK); err != nil {
+		return fmt.Errorf("cannot write in %s: %w", dir, err)
+	}
+	return nil
+}
+
+// WriteNew writes a new file, and returns its path. If path is taken, as prd.md may be, it uses the first
+// free name from prd.2.md on.
+func WriteNew(path string, content []byte) (string, error) {
+	ext := filepath.Ext(path)
+	stem := strings.TrimSuffix(path, ext)
+	for n := 2; ; n++ {
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if errors.Is(err, fs.ErrExist) {
+			path = fmt.Sprintf("%s.%d%s", stem, n, ext)
+			continue
+		} else if err != nil {
+			return "", err
+		}
+		_, err = f.Write(content)
+		if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+			return "", errors.Join(err, os.Remove(path))
+		}
+		return path, storage.SyncDir(filepath.Dir(path))
 	}
 }

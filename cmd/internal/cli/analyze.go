@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenaz/tenaz/activities"
 	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/author"
@@ -16,6 +17,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/report"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 type analyzeFlags struct {
@@ -61,11 +63,12 @@ func (c *cli) analyze(ctx context.Context, p *app.Project, doc app.Document, f a
 	if f.fix && source.Plan.Format != "" {
 		return exit.Errorf(exit.Usage, "--fix revises PRDs, and %s is a Voyage document; leave the flag out", doc.Name)
 	}
-	analyst, err := p.Analyst(ctx, source, settings, f.static, &term.Progress{Screen: c.screen, Agent: term.AgentQuiet})
+	var answers activities.Answers
+	analyst, err := p.Analyst(ctx, source, settings, f.static, &answers, &term.Progress{Screen: c.screen, Agent: term.AgentQuiet})
 	if err != nil {
 		return err
 	}
-	defer c.printAnalyzerSpend(analyst)
+	defer func() { c.printAnalyzerSpend(analyst.Calls, analyst.Usage) }()
 	found, err := analyst.Analyze(ctx, source.Content, source.Plan)
 	c.screen.Idle()
 	if err != nil {
@@ -77,9 +80,13 @@ func (c *cli) analyze(ctx context.Context, p *app.Project, doc app.Document, f a
 			"`tenaz doctor` may find the cause; --static-only needs no model", err)
 	}
 	if f.fix {
-		return c.fix(ctx, analyst, doc, found, f.rounds)
+		err = c.fix(ctx, analyst, doc, found, f.rounds)
 	}
-	return nil
+	// After any other error the same command carries on, with the answers so far.
+	if err == nil || errors.Is(err, author.ErrNoProgress) || errors.Is(err, author.ErrUnreadable) {
+		answers.Forget()
+	}
+	return err
 }
 
 func (c *cli) printAnalysis(doc app.Document, found author.Analysis) {
@@ -141,8 +148,8 @@ func (c *cli) setProposalAside(doc app.Document) error {
 	return err
 }
 
-func (c *cli) printAnalyzerSpend(a *author.Analyst) {
-	if spend := report.Spent(a.Usage); a.Calls > 0 {
-		c.screen.Printf("analyzer: %s; tokens: %s; cost: %s", term.Plural(a.Calls, "call"), spend.Tokens(), spend.Cost())
+func (c *cli) printAnalyzerSpend(calls int, usage step.Usage) {
+	if spend := report.Spent(usage); calls > 0 {
+		c.screen.Printf("analyzer: %s; tokens: %s; cost: %s", term.Plural(calls, "call"), spend.Tokens(), spend.Cost())
 	}
 }

@@ -1,0 +1,60 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/tenaz/tenaz/activities"
+	"github.com/tenaz/tenaz/cmd/internal/author"
+	"github.com/tenaz/tenaz/cmd/internal/help"
+	"github.com/tenaz/tenaz/cmd/internal/skills"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// Drafter returns what writes the PRD that is to be saved as doc. One of goal and document may be empty.
+func (p *Project) Drafter(ctx context.Context, doc Document, goal, document string, answers *activities.Answers, progress step.Progress) (*author.Drafter, error) {
+	settings, _, err := p.Settings()
+	if err != nil {
+		return nil, err
+	}
+	// The model works in a copy, so here even the user's own executor program may stand in.
+	settings.Roles.Analyzer = cmp.Or(settings.Roles.Analyzer, settings.Roles.Reasoner, config.Role{Provider: settings.Roles.Executor.Provider})
+	model, err := p.analyzer(settings)
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Model calls need only the store's folders, so its server can stop now.
+	defer s.store.Close()
+	request := activities.PlanRequest{Goal: goal, Document: document, Guide: authoringGuide()}
+	planner, err := s.executor(progress).Planner(ctx, settings, model, answers, request)
+	if err != nil {
+		return nil, err
+	}
+	return &author.Drafter{Planner: planner, Validate: func(content []byte) author.Draft {
+		source := doc.parse(content)
+		draft := author.Draft{Source: content, Plan: source.Plan, Parses: len(source.Problems) == 0}
+		draft.Faults, draft.Warnings = sortProblems(source, settings, p.lint(source, settings, lintOptions{}), true)
+		return draft
+	}}, nil
+}
+
+// authoringGuide returns the skills for writing a PRD, and the manual's page on its grammar.
+func authoringGuide() (guide string) {
+	for _, skill := range slices.Backward(skills.All()) {
+		if skill.Name == "tenaz-prd-author" || skill.Name == "tenaz-criteria" {
+			guide += string(skill.Text) + "\n"
+		}
+	}
+	for _, topic := range help.Topics() {
+		if topic.Name == "grammar" {
+			guide += topic.Text()
+		}
+	}
+	return guide
+}
