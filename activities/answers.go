@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/internal/provider"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -74,36 +75,36 @@ func (a *Answers) ask(ctx context.Context, j job, prompt string) (string, step.U
 	if err := j.runner.Await(ctx); err != nil {
 		return "", step.Usage{}, err
 	}
-	spool := filepath.Join(dir, "spool")
+	m, question := modelCall{job: j, spool: filepath.Join(dir, "spool")}, func() (string, error) { return prompt, nil }
 	if j.Input != "" {
 		defer j.executor.checkout.RemoveWorkspaces(filepath.Base(dir)) //nolint:errcheck // it is only a copy, in the cache
 	}
-	if _, err := proc.Receipt(spool); !errors.Is(err, proc.ErrNeverStarted) {
-		if reply, usage, err := answer(ctx, modelCall{job: j, spool: spool}, prompt); err == nil {
-			return reply, usage, nil
+	if _, err := proc.Receipt(m.spool); !errors.Is(err, proc.ErrNeverStarted) {
+		if result, outcome, err := m.run(ctx, question); err != nil || noAnswer(result, outcome) == nil {
+			return outcome.Reply, outcome.Usage, maskError(err)
 		}
 	}
-	if err := os.RemoveAll(spool); err != nil {
+	if err := os.RemoveAll(m.spool); err != nil {
 		return "", step.Usage{}, err
 	}
 	if j.Input != "" {
-		if err := enterCopy(&j, filepath.Base(dir)); err != nil {
+		if err := enterCopy(&m.job, filepath.Base(dir)); err != nil {
 			return "", step.Usage{}, err
 		}
 	}
-	return answer(ctx, modelCall{job: j, spool: spool}, prompt)
-}
-
-// answer makes a call, or reads the one in its spool. It returns an error for a call that failed or was cut off.
-func answer(ctx context.Context, m modelCall, prompt string) (string, step.Usage, error) {
-	result, outcome, err := m.run(ctx, func() (string, error) { return prompt, nil })
+	result, outcome, err := m.run(ctx, question)
 	if err == nil {
-		err = failure(result)
-	}
-	if err == nil && strings.TrimSpace(outcome.Reply) == "" {
-		err = errors.New("the reply is empty")
+		err = noAnswer(result, outcome)
 	}
 	return outcome.Reply, outcome.Usage, maskError(err)
+}
+
+// noAnswer returns an error for a call that failed, was cut off or said nothing.
+func noAnswer(result step.Result, outcome provider.Outcome) error {
+	if err := failure(result); err != nil || strings.TrimSpace(outcome.Reply) != "" {
+		return err
+	}
+	return errors.New("the reply is empty")
 }
 
 // recordRules gives a job outside a run the present ignore rules, which keep the user's ignored files from the model.

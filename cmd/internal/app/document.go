@@ -68,14 +68,9 @@ func (d Document) Read() (Source, error) {
 	} else if err != nil {
 		return Source{}, exit.Errorf(exit.Usage, "cannot read the PRD: %w", err)
 	}
-	return d.parse(content), nil
-}
-
-// parse reads content as if it were the document's.
-func (d Document) parse(content []byte) Source {
 	s := parse(d.Path, content)
 	s.Problems = append(s.Problems, addHeldOutFiles(d.root, s.Plan)...)
-	return s
+	return s, nil
 }
 
 func parse(path string, content []byte) Source {

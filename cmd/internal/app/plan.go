@@ -5,11 +5,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities"
+	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/author"
 	"github.com/tenaz/tenaz/cmd/internal/help"
 	"github.com/tenaz/tenaz/cmd/internal/skills"
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -36,12 +40,18 @@ func (p *Project) Drafter(ctx context.Context, doc Document, goal, document stri
 	if err != nil {
 		return nil, err
 	}
-	return &author.Drafter{Planner: planner, Validate: func(content []byte) author.Draft {
-		source := doc.parse(content)
-		draft := author.Draft{Source: content, Plan: source.Plan, Parses: len(source.Problems) == 0}
-		draft.Faults, draft.Warnings = sortProblems(source, settings, p.lint(source, settings, lintOptions{}), true)
-		return draft
-	}}, nil
+	return &author.Drafter{Planner: planner, Validate: func(content []byte) author.Draft { return p.validateDraft(doc, content, settings) }}, nil
+}
+
+// validateDraft judges content as `tenaz validate --strict` would, if it were saved as doc.
+func (p *Project) validateDraft(doc Document, content []byte, settings config.Config) author.Draft {
+	source := parse(doc.Path, content)
+	draft := author.Draft{Source: content, Plan: source.Plan, Parses: len(source.Problems) == 0}
+	strict, warnings := lo.FilterReject(slices.Concat(source.Warnings, p.lint(source, settings, lintOptions{})),
+		func(w plan.Problem, _ int) bool { return lint.Strict(w.Family) })
+	draft.Faults = slices.Concat(source.Problems, addHeldOutFiles(p.Root, source.Plan), lint.Unrunnable(source.Plan, settings), strict)
+	draft.Warnings = warnings
+	return draft
 }
 
 // authoringGuide returns the skills for writing a PRD, and the manual's page on its grammar.

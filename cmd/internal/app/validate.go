@@ -8,7 +8,6 @@ import (
 	"github.com/tenaz/tenaz/activities/lint"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage"
-	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
@@ -57,24 +56,17 @@ func (p *Project) Validate(ctx context.Context, doc Document, opts ValidateOptio
 		found = p.lint(source, settings, lintOptions{})
 	}
 
-	v.Tasks = len(source.Plan.Tasks)
-	v.Errors, v.Warnings = sortProblems(source, settings, found, opts.Strict)
-	return v, nil
-}
-
-// sortProblems divides all that is wrong with a PRD into errors and warnings, each sorted by line.
-func sortProblems(source Source, settings config.Config, lints []plan.Problem, strict bool) (errs, warnings []plan.Problem) {
-	errs = slices.Concat(source.Problems, lint.Unrunnable(source.Plan, settings))
-	for _, w := range slices.Concat(source.Warnings, lints) {
-		if strict && lint.Strict(w.Family) {
-			errs = append(errs, w)
+	v.Tasks, v.Errors = len(source.Plan.Tasks), slices.Concat(source.Problems, lint.Unrunnable(source.Plan, settings))
+	for _, w := range slices.Concat(source.Warnings, found) {
+		if opts.Strict && lint.Strict(w.Family) {
+			v.Errors = append(v.Errors, w)
 		} else {
-			warnings = append(warnings, w)
+			v.Warnings = append(v.Warnings, w)
 		}
 	}
-	slices.SortStableFunc(errs, byLine)
-	slices.SortStableFunc(warnings, byLine)
-	return errs, warnings
+	slices.SortStableFunc(v.Errors, byLine)
+	slices.SortStableFunc(v.Warnings, byLine)
+	return v, nil
 }
 
 func byLine(a, b plan.Problem) int { return a.Line - b.Line }
