@@ -14,6 +14,7 @@ const (
 	Analyzing  Purpose = "analyze"
 	Healing    Purpose = "heal"
 	Reviewing  Purpose = "review"
+	Planning   Purpose = "plan"
 )
 
 // Usage is what model calls consumed. Nil means unknown, which is not zero.

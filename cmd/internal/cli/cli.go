@@ -93,7 +93,7 @@ where it was when you give the same command again.`,
 		c.serveCommand(), c.workersCommand(),
 		c.analyzeCommand(), c.skillsCommand(), c.healCommand(), c.reasonCommand(), c.completionsCommand(),
 		c.workerCommand(), c.lumenCommand(), c.mcpCommand(), c.eventsCommand(), c.reviewCommand(),
-		c.uiCommand(), c.steerCommand(), c.exportCommand(),
+		c.uiCommand(), c.planCommand(), c.steerCommand(), c.exportCommand(),
 	)
 	for _, topic := range help.Topics() {
 		// Cobra lists a command that has no run function as a help topic.
