@@ -24,7 +24,7 @@ func (e *Executor) Probe(ctx context.Context, settings config.Config, model conf
 	if settings.Executes(model) {
 		return e.probeTools(ctx, settings, model)
 	}
-	_, _, err := ask(ctx, e.adHocJob(ctx, settings, model, step.Analyzing), "Reply with the word OK.")
+	_, err := probe(ctx, e.adHocJob(ctx, settings, model, step.Analyzing), "Reply with the word OK.")
 	return err
 }
 
@@ -53,7 +53,7 @@ func (e *Executor) probeTools(ctx context.Context, settings config.Config, model
 		j.runner.Sandbox.Code = sandbox.Mount{Path: dir, Access: sandbox.Write}
 	}
 	j.checkout.Root = dir
-	reply, _, err := ask(ctx, j, toolsPrompt)
+	reply, err := probe(ctx, j, toolsPrompt)
 	if err != nil {
 		return err
 	}
@@ -70,15 +70,15 @@ func (e *Executor) probeTools(ctx context.Context, settings config.Config, model
 	return nil
 }
 
-// ask makes a model call outside any run, and returns the reply. Unlike consult it reverts
-// nothing, since the user may be editing the tree meanwhile.
-func ask(ctx context.Context, j job, prompt string) (string, step.Usage, error) {
+// probe makes a model call and returns the reply. Unlike Answers it keeps nothing, since an old reply
+// would not show that the model works now.
+func probe(ctx context.Context, j job, prompt string) (string, error) {
 	defer j.executor.Forget(j.ID)
 	result, outcome, err := j.modelCall().run(ctx, func() (string, error) { return prompt, nil })
 	if err == nil {
 		err = failure(result)
 	}
-	return outcome.Reply, outcome.Usage, maskError(err)
+	return outcome.Reply, maskError(err)
 }
 
 // adHocJob returns a job for a model call that is not a step of any run.

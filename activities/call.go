@@ -128,7 +128,7 @@ func (m modelCall) start(ctx context.Context, c provider.Call, prompt func() (st
 		c.Tools.Argv = []string{c.Tools.Argv[0], "mcp", "connect", socket}
 	}
 	environ := m.environ()
-	if m.Purpose != step.Executing && m.Model.Provider != config.Command {
+	if m.Purpose != step.Executing && m.Purpose != step.Planning && m.Model.Provider != config.Command {
 		// A CLI that only has to answer runs in an empty folder, away from the tree and the project's
 		// hooks.
 		if c.Dir, err = os.MkdirTemp("", "tenaz-call-"); err != nil {

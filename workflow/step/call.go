@@ -5,7 +5,7 @@ import "time"
 // Purpose is what a model is called for.
 type Purpose string
 
-// The purposes. Only Executing may edit files.
+// The purposes. Only Executing may edit files, and of the others only Planning may read them.
 const (
 	Executing  Purpose = "executor"
 	Diagnosing Purpose = "diagnosis"

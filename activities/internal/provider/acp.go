@@ -35,6 +35,8 @@ type acpAgent struct {
 	state []string
 	// noTools is the environment that turns its tools off, for an agent that would not ask before using them.
 	noTools []string
+	// readTools, if set, is the environment that leaves on only the tools that read files.
+	readTools []string
 	// lastRequestOnly says that the tokens which it reports leave out all but a turn's last request.
 	lastRequestOnly bool
 }
@@ -43,6 +45,7 @@ var acpAgents = []acpAgent{
 	{
 		names: []string{"opencode", "opencode-ai"}, state: []string{".local/share/opencode", ".local/state/opencode", ".config/opencode"},
 		noTools: []string{`OPENCODE_PERMISSION={"*":"deny","edit":"deny","bash":"deny"}`}, lastRequestOnly: true,
+		readTools: []string{`OPENCODE_PERMISSION={"*":"deny","edit":"deny","bash":"deny","read":"allow","grep":"allow","glob":"allow"}`},
 	},
 	{names: []string{"goose"}, state: []string{".local/share/goose", ".local/state/goose", ".config/goose"}, noTools: []string{"GOOSE_MODE=chat"}},
 	{names: []string{"gemini", "gemini-cli"}, state: []string{".gemini"}},
@@ -73,8 +76,10 @@ func acpStateDirs(c Call, home string) []string {
 
 func acpCommand(c Call, agent []string) ([]string, error) {
 	o := acpclient.Options{Edits: c.edits(), Model: c.Model.Model, Session: acp.SessionId(c.Session.ID), MCP: c.Tools.Argv}
-	if !c.edits() {
-		o.Env = acpAgentOf(c.Program).noTools
+	if known := acpAgentOf(c.Program); c.onlyReads() && known.readTools != nil {
+		o.Env = known.readTools
+	} else if !c.edits() {
+		o.Env = known.noTools
 	}
 	return acpclient.Command(o, agent)
 }

@@ -45,8 +45,12 @@ func claudeArgs(c Call) ([]string, error) {
 	var access []string
 	switch {
 	case !c.edits():
+		tools := ""
+		if c.onlyReads() {
+			tools = "Read,Grep,Glob"
+		}
 		// Without --setting-sources, the repository's hooks run even when there are no tools.
-		access = []string{"--tools", "", "--strict-mcp-config", "--no-session-persistence", "--setting-sources", "user"}
+		access = []string{"--tools", tools, "--strict-mcp-config", "--no-session-persistence", "--setting-sources", "user"}
 	case c.sets("--permission-mode", "--dangerously-skip-permissions"):
 	case os.Geteuid() == 0:
 		// claude refuses --dangerously-skip-permissions when it runs as root.

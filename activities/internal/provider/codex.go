@@ -43,7 +43,10 @@ func codexArgs(c Call) ([]string, error) {
 	case !c.edits():
 		// Approvals are turned off, since codex's automatic reviewer could approve an edit in spite of
 		// the read-only sandbox.
-		access = []string{"--sandbox", "read-only", "--config", `approval_policy="never"`, "--ephemeral", "--disable", "shell_tool"}
+		access = []string{"--sandbox", "read-only", "--config", `approval_policy="never"`, "--ephemeral"}
+		if !c.onlyReads() { // the shell is codex's only way to read
+			access = append(access, "--disable", "shell_tool")
+		}
 	case c.sets(slices.Collect(maps.Keys(codexGrants))...):
 	case c.Sandboxed:
 		access = []string{"--sandbox", "danger-full-access"}

@@ -47,7 +47,11 @@ func copilotArgs(c Call) ([]string, error) {
 	access := []string{"--allow-all-tools", "--allow-all-paths", "--allow-all-urls"}
 	if !c.edits() {
 		// Name a tool that does not exist, since an empty list would leave every tool on.
-		access = []string{"--available-tools=none", "--no-custom-instructions", "--disable-builtin-mcps"}
+		tools := "none"
+		if c.onlyReads() {
+			tools = "view,grep,glob"
+		}
+		access = []string{"--available-tools=" + tools, "--no-custom-instructions", "--disable-builtin-mcps"}
 	}
 	session := "--session-id"
 	if c.Session.ID != "" {

@@ -25,14 +25,29 @@ type gemini struct {
 	message strings.Builder
 }
 
-const denyAllTools = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n"
+// The policies for calls that may not edit. Of two rules, the higher priority wins.
+const (
+	denyAllTools     = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n"
+	allowOnlyReading = `[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+[[rule]]
+toolName = ["read_file", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 999
+`
+)
 
 func geminiArgs(c Call) ([]string, error) {
 	var access []string
 	switch {
 	case !c.edits():
-		policy := filepath.Join(c.Scratch, "deny.toml")
-		if err := os.WriteFile(policy, []byte(denyAllTools), 0o600); err != nil {
+		policy, rules := filepath.Join(c.Scratch, "deny.toml"), denyAllTools
+		if c.onlyReads() {
+			rules = allowOnlyReading
+		}
+		if err := os.WriteFile(policy, []byte(rules), 0o600); err != nil {
 			return nil, err
 		}
 		access = []string{"--policy", policy}

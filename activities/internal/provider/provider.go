@@ -130,6 +130,9 @@ func inHome(folder, variable string) func(Call, string) []string {
 
 func (c Call) edits() bool { return c.Role == step.Executing }
 
+// onlyReads reports whether the call gets the tools that read files. One that neither edits nor reads gets no tool.
+func (c Call) onlyReads() bool { return c.Role == step.Planning }
+
 // sets reports whether the user's extra arguments include one of the flags.
 func (c Call) sets(flags ...string) bool {
 	return slices.ContainsFunc(c.Program.ExtraArgs, func(arg string) bool {
