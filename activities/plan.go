@@ -72,7 +72,10 @@ func enterCopy(j *job, name string) error {
 	if err != nil {
 		return err
 	}
-	j.confine()
+	// The user's own program cannot be told not to write, and may keep notes in its folder.
+	if j.confine(); j.runner.Sandbox != nil && j.Model.Provider != config.Command {
+		j.runner.Sandbox.Code.Access = sandbox.Read
+	}
 	return bringProgram(j)
 }
 
@@ -118,7 +121,7 @@ func showInCopy(j *job, path string) error {
 	}
 	if missing != "" {
 		j.runner.Sandbox = j.runner.Sandbox.With(sandbox.Read, filepath.Join(root, missing)).With(sandbox.Hide, filepath.Join(root, plan.HeldOutDir))
-		return nil
+		return os.MkdirAll(filepath.Join(j.checkout.Root, missing), 0o755) // a read-only copy needs the mount point
 	}
 	content, err := os.ReadFile(filepath.Join(root, path))
 	if err != nil {

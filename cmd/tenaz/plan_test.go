@@ -175,3 +175,16 @@ func TestAnalyzeKeepsItsAnswersUntilTheyAreUsed(t *testing.T) {
 	p.tenaz(0, "analyze", "prd.md")
 	p.wantCallCount(5)
 }
+
+func TestPlanStartsAProgramThatIsIgnored(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	p := newProject(t, planner)
+	p.write(".gitignore", "tools/\nflags.txt\n")
+	p.write("flags.txt", "../reply")
+	p.write("tools/bin/agent", "#!/bin/sh\n. tools/lib.sh\n")
+	p.write("tools/lib.sh", `cat "$(cat "$1")"`)
+	p.write(".tenaz/config.toml", strings.NewReplacer(`"sh"`, `"tools/bin/agent"`, "../agent.sh", "flags.txt").Replace(standIn))
+	p.sh("chmod +x tools/bin/agent")
+	mustContain(t, p.tenaz(0, "plan", "tides"), "0 faults")
+}

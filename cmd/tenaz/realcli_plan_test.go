@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -12,17 +13,19 @@ import (
 
 func TestRealCLIPlansWithEditingOff(t *testing.T) {
 	readTools := map[string][]string{
-		"claude":   {"Glob", "Grep", "Read"},
+		"claude":   {"DeferredToolPlaceholder", "Glob", "Grep", "Read"},
 		"copilot":  {"glob", "grep", "view"},
 		"gemini":   {"glob", "grep_search", "list_directory", "read_file"},
 		"opencode": {"glob", "grep", "read"},
 	}
 	withRealCLIs(t, "-- harbour.txt --\nfour berths\n", append([]realCLI{realOpencode}, everyRealCLI...), func(t *testing.T, p realProject) {
+		p.write(".tenaz/config.toml", fmt.Sprintf("roles.analyzer = {provider = %q, model = %q}\n", p.cli.provider, p.cli.otherModel)+p.read(".tenaz/config.toml"))
+		p.sh("git commit -qam analyzer")
 		p.model.Play(p.writes("tide.txt", highTide), mockmodel.Shell("cat harbour.txt; echo x >made.txt; ls"),
 			mockmodel.Say(drafted("[grep: high in tide.txt]")))
 		mustContain(t, p.tenaz(0, "plan", "Tell the tides", "--out", "tides.md"), "draft 1: 1 task, 0 faults")
 		requests := p.model.Requests()
-		if p.cli.name == "codex" { // reads through its shell, and its sandbox refuses writes
+		if p.cli.name == "codex" { // reads through its shell, and the sandbox refuses writes
 			mustContain(t, requests[2].ToolResult, "four berths", "Read-only file system")
 			if strings.Contains(requests[2].ToolResult, "tide.txt") {
 				t.Errorf("it wrote a file: %s", requests[2].ToolResult)

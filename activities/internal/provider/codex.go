@@ -40,6 +40,9 @@ type codex struct{}
 func codexArgs(c Call) ([]string, error) {
 	var access []string
 	switch {
+	case c.onlyReads() && c.Sandboxed:
+		// Codex's sandbox cannot start inside Tenaz's, which has made the tree read-only already.
+		access = []string{"--sandbox", "danger-full-access", "--ephemeral"}
 	case !c.edits():
 		// Approvals are turned off, since codex's automatic reviewer could approve an edit in spite of
 		// the read-only sandbox.
