@@ -112,4 +112,3 @@ func (j job) onDisk(name string) bool {
 	_, err := os.Lstat(filepath.Join(j.checkout.Root, name))
 	return err == nil
 }
-

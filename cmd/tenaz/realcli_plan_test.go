@@ -36,5 +36,19 @@ func TestRealCLIPlansWithEditingOff(t *testing.T) {
 		if status := p.sh("git status --porcelain"); status != "?? tides.md\n" {
 			t.Errorf("the tree has changed by:\n%s", status)
 		}
+		if p.cli.name == "codex" {
+			return
+		}
+		needSandbox(t) // only there is the copy at the checkout's path
+		p.write(".gitignore", "private.txt\n")
+		p.write("private.txt", "salary\n")
+		p.model.Play(p.writes("tide.txt", highTide), mockmodel.Read(p.root+"/tide.txt"), mockmodel.Read(p.root+"/private.txt"),
+			mockmodel.Read(p.root+"/harbour.txt"), mockmodel.Say(drafted("[grep: high in tide.txt]")))
+		p.tenaz(0, "plan", "Tell the tides")
+		requests = p.model.Requests()
+		mustContain(t, requests[4].ToolResult, "four berths")
+		if read := requests[2].ToolResult + requests[3].ToolResult; strings.Contains(read, "high at noon") || strings.Contains(read, "salary") {
+			t.Errorf("it read its own edit or an ignored file: %s", read)
+		}
 	})
 }

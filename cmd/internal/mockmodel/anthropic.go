@@ -48,6 +48,8 @@ func (anthropic) reply(w http.ResponseWriter, r Request, m Move) {
 		tool, input := "Bash", jsonf(`{"command":%s,"run_in_background":%s}`, m.command, m.background)
 		if m.path != "" {
 			tool, input = "Write", jsonf(`{"file_path":%s,"content":%s}`, m.path, m.content)
+		} else if m.read != "" {
+			tool, input = "Read", jsonf(`{"file_path":%s}`, m.read)
 		}
 		block = jsonf(`{"type":"tool_use","id":%s,"name":%s,"input":{}}`, "toolu_"+r.id, tool)
 		delta, stop = jsonf(`{"type":"input_json_delta","partial_json":%s}`, string(input)), "tool_use"

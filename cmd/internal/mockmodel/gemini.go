@@ -44,6 +44,8 @@ func (g gemini) reply(w http.ResponseWriter, r Request, m Move) {
 	switch {
 	case m.path != "":
 		part = jsonf(`{"functionCall":{"name":"write_file","args":{"file_path":%s,"content":%s}}}`, m.path, m.content)
+	case m.read != "":
+		part = jsonf(`{"functionCall":{"name":"read_file","args":{"file_path":%s}}}`, m.read)
 	case m.command != "":
 		part = jsonf(`{"functionCall":{"name":"run_shell_command","args":{"command":%s}}}`, m.command)
 	}

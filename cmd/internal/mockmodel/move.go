@@ -11,6 +11,7 @@ import (
 type Move struct {
 	text          string
 	path, content string
+	read          string
 	command       string
 	background    bool
 
@@ -26,6 +27,9 @@ func Say(text string) Move { return Move{text: text} }
 // Write returns a response that calls the CLI's editing tool to create a file, even if the CLI did not offer
 // that tool.
 func Write(path, content string) Move { return Move{path: path, content: content} }
+
+// Read returns a response that calls the tool for reading a file. Codex has none.
+func Read(path string) Move { return Move{read: path} }
 
 // Shell returns a response that calls the CLI's shell tool, even if the CLI did not offer that tool.
 func Shell(command string) Move { return Move{command: command} }

@@ -123,6 +123,10 @@ func (chat) reply(w http.ResponseWriter, r Request, m Move) {
 			tool, input = "write", jsonf(`{"filePath":%s,"content":%s}`, m.path, m.content)
 		} else if m.path != "" {
 			tool, input = "create", jsonf(`{"path":%s,"file_text":%s}`, m.path, m.content)
+		} else if m.read != "" && strings.Contains(r.Body, "You are opencode") {
+			tool, input = "read", jsonf(`{"filePath":%s}`, m.read)
+		} else if m.read != "" {
+			tool, input = "view", jsonf(`{"path":%s}`, m.read)
 		}
 		delta = jsonf(`{"role":"assistant","tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`,
 			"call_"+r.id, tool, string(input))
