@@ -90,7 +90,9 @@ func (l *loader) decode(source []byte) (root toml.Primitive, _ *Problem) {
 		return root, &Problem{Line: 1, Message: "the config is not UTF-8 text; save the file as UTF-8"}
 	}
 	var err error
-	if l.meta, err = toml.Decode(l.text, &root); err != nil {
+	if l.meta, err = text.DecodeTOML(l.text, &root); errors.Is(err, text.ErrTooDeep) {
+		return root, &Problem{Line: 1, Message: "a value in the config " + err.Error()}
+	} else if err != nil {
 		problem := &Problem{Line: 1, Message: err.Error()}
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
 			// Count lines from the offset. The library reports the next line for an error at the end
@@ -128,6 +130,8 @@ func (l *loader) wrongType(key, want string) {
 func (l *loader) set(key string, value toml.Primitive, target reflect.Value) {
 	l.given[key] = value
 	switch kind := target.Kind(); {
+	case target.Type() == reflect.TypeFor[Adapter]() && l.entries(value) == nil:
+		l.set(key, value, target.FieldByName("Enabled")) // `codex = false` is short for `codex.enabled = false`
 	case kind == reflect.Struct || kind == reflect.Map:
 		l.table(key, value, target)
 	case target.Type() == reflect.TypeFor[[]Service]():

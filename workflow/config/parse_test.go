@@ -157,3 +157,26 @@ func TestWarningsDoNotCrowdOutAnError(t *testing.T) {
 		t.Errorf("got %d problems, from %+v", len(got), got[0])
 	}
 }
+
+func TestAnAdapterMayBeTrueOrFalse(t *testing.T) {
+	c := mustParse(t, "[mcp]\ninject_server = true\n[mcp.adapters]\nanthropic = true\ncopilot = false\ncodex.enabled = false\n")
+	for _, m := range []MCP{c.MCP, mustParse(t, string(Render(c))).MCP} {
+		if !m.Injects(Anthropic) || m.Injects(Copilot) || m.Injects(Codex) || !m.Injects(Gemini) {
+			t.Errorf("got %+v", m)
+		}
+	}
+	if _, problems := Parse([]byte("[mcp.adapters]\ncodex = 1\n"), Zurdo); len(problems) != 1 || !strings.Contains(problems[0].Message, "true or false") {
+		t.Errorf("got %v", problems)
+	}
+}
+
+func TestDeepNestingIsRefused(t *testing.T) {
+	for _, source := range []string{
+		"x = " + strings.Repeat("{a=", 200),
+		"workspace.setup = '" + strings.Repeat("( ", 200) + "true" + strings.Repeat(" )", 200) + "'",
+	} {
+		if _, problems := Parse([]byte(source), Tenaz); len(problems) != 1 || !strings.Contains(problems[0].Message, "100 levels") {
+			t.Errorf("%.20s: got %v", source, problems)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 	"github.com/tenaz/tenaz/workflow/text"
 )
 
@@ -24,6 +25,10 @@ func (l *loader) validate() {
 	for _, guard := range c.Guards.Skip {
 		choice(l, "guards.skip", guard, TestLost, CanarySurvived, NeverRed, TestWeakened, TestAwareCode)
 	}
+	l.command("verification.completion_command", c.Verification.CompletionCommand)
+	l.command("coverage.command", c.Coverage.Command)
+	l.command("workspace.setup", c.Workspace.Setup)
+	l.command("notify.command", c.Notify.Command)
 	l.globs("verification.protected_paths", c.Verification.ProtectedPaths)
 	l.globs("coverage.exclude", c.Coverage.Exclude)
 	l.globs("workspace.setup_inputs", c.Workspace.SetupInputs)
@@ -44,6 +49,12 @@ func (l *loader) validate() {
 func choice[T ~string](l *loader, key string, value T, known ...T) {
 	if !slices.Contains(known, value) {
 		l.fail(key, "cannot be %q; %s", value, suggest(string(value), text.Strings(known)))
+	}
+}
+
+func (l *loader) command(key, command string) {
+	if err := shell.CheckLimits(command); err != nil {
+		l.fail(key, "cannot be used: %v", err)
 	}
 }
 
@@ -130,6 +141,7 @@ func (l *loader) validateServices() {
 		if strings.TrimSpace(s.Command) == "" {
 			l.fail(key+".command", "is missing; give the command that starts the service")
 		}
+		l.command(key+".command", s.Command)
 		if u, err := url.Parse(s.Ready); err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
 			l.fail(key+".ready", `cannot be %q; write the URL that answers once the service is up, such as "http://localhost:8080/health"`, s.Ready)
 		}

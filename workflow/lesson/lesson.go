@@ -116,11 +116,9 @@ func Parse(path string, source []byte) (Lesson, error) {
 	if parts == nil {
 		return Lesson{}, errors.New("it has no front matter; open it with YAML between two lines of ---")
 	}
-	var front frontMatter
-	// The added line break stands for the opening dashes, so that an error's line number matches the
-	// file.
-	if err := yaml.Unmarshal([]byte("\n"+parts[1]), &front); err != nil {
-		return Lesson{}, fmt.Errorf("its front matter cannot be read: %s", strings.Join(strings.Fields(err.Error()), " "))
+	front, err := readFrontMatter(parts[1])
+	if err != nil {
+		return Lesson{}, err
 	}
 	l := Lesson{
 		Path: path, Source: front.Source, CreatedAt: front.CreatedAt.Time, Body: strings.TrimSpace(parts[2]),
@@ -129,7 +127,6 @@ func Parse(path string, source []byte) (Lesson, error) {
 	if words := strings.Fields(front.Match.CommandHead); len(words) > 0 {
 		l.Match.Commands = words[:1]
 	}
-	var err error
 	if l.Requires, err = front.Requires.compile(); err != nil {
 		return l, err
 	}
@@ -149,6 +146,27 @@ func Parse(path string, source []byte) (Lesson, error) {
 		return l, errors.New("it has no text after its front matter; say what to do")
 	}
 	return l, nil
+}
+
+func readFrontMatter(source string) (front frontMatter, err error) {
+	var document yaml.Node
+	// The added line break stands for the opening dashes, so that an error's line number matches the
+	// file. The library stops by itself at 10,000 levels.
+	if err = yaml.Unmarshal([]byte("\n"+source), &document); err == nil {
+		if nestedPast(&document, text.MaxDepth) {
+			return front, fmt.Errorf("its front matter %w", text.ErrTooDeep)
+		}
+		err = document.Decode(&front)
+	}
+	if err != nil {
+		return front, fmt.Errorf("its front matter cannot be read: %s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return front, nil
+}
+
+// nestedPast reports whether more than the given number of levels of lists and maps are under a node.
+func nestedPast(node *yaml.Node, levels int) bool {
+	return slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return levels < 0 || nestedPast(child, levels-1) })
 }
 
 // New returns a lesson that matches tasks like the given one. Its file is named after a hash of its

@@ -132,3 +132,14 @@ func TestObligations(t *testing.T) {
 		}
 	}
 }
+
+func TestDeepNestingIsRefused(t *testing.T) {
+	for _, front := range []string{
+		"x: " + strings.Repeat("[", 200) + strings.Repeat("]", 200),
+		"requires: {criterion_matching: " + strings.Repeat("(", 200) + strings.Repeat(")", 200) + "}",
+	} {
+		if _, err := Parse("lessons/a.md", []byte("---\n"+front+"\n---\nText.")); err == nil || !strings.Contains(err.Error(), "100 levels") {
+			t.Errorf("%.20s: got %v", front, err)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // Requires is an obligation: a PRD that the lesson matches must have a criterion that matches a
@@ -26,6 +27,9 @@ func (k *requiresKeys) compile() (*Requires, error) {
 	}
 	if k.CriterionMatching == "" {
 		return nil, errors.New("requires has no criterion_matching; give it a regular expression")
+	}
+	if text.PatternTooDeep(k.CriterionMatching) {
+		return nil, fmt.Errorf("requires.criterion_matching %w", text.ErrTooDeep)
 	}
 	pattern, err := regexp.Compile(k.CriterionMatching)
 	if err != nil {

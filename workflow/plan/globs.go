@@ -9,6 +9,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/samber/lo"
+
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // Globs are patterns over paths from the repository root: "*" stays within a
@@ -62,6 +64,8 @@ func validateGlob(glob string) error {
 		fault = `has a backslash; separate folders with "/"`
 	case strings.Contains(glob, "`"):
 		fault = "has a backtick; separate globs with commas, and quote each one whole"
+	case strings.Count(glob, "{") > text.MaxDepth: // the matcher recurses at each one, nested or not
+		fault = text.ErrTooDeep.Error()
 	case !doublestar.ValidatePattern(glob):
 		fault = `is malformed; close each "[" and "{", or put a backslash before it`
 	default:

@@ -34,6 +34,8 @@ var (
 	// unfinished matches the end of a line whose list continues on the next.
 	unfinished = regexp.MustCompile(`(?:^|[,;]| and| &)$`)
 	keyGaps    = strings.NewReplacer(" ", "-", "_", "-")
+	// trailingRemark matches a comment after a value, but not the sign in "C#" or "issue #12".
+	trailingRemark = regexp.MustCompile(`(?m)(?:^|[ \t])#(?:[ \t].*)?$`)
 	// Markdown formatters escape the stars and underscores of a glob.
 	unescaper = strings.NewReplacer(`\*`, "*", `\_`, "_")
 )
@@ -131,6 +133,9 @@ func (t *draft) set(key, value string) []error {
 	}
 	if slices.Contains(listKeys, key) {
 		return t.setList(key, value)
+	}
+	if unquote(value) == value {
+		value = trailingRemark.ReplaceAllString(value, "")
 	}
 	var err error
 	switch value = unquote(squeeze(value)); key {

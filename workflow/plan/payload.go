@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tenaz/tenaz/workflow/shell"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 func parseHint(g group) (Hint, error) {
@@ -22,10 +25,7 @@ func parseHint(g group) (Hint, error) {
 			err = errors.New("it takes no text; write [manual], and say what to check before it")
 		}
 	case Shell:
-		h.Command, err = h.cutModifiers(g.payload)
-		if err == nil && h.Command == "" {
-			err = errors.New(`no command is given; write "[shell: command]"`)
-		}
+		err = h.readShell(g.payload)
 	case HTTP:
 		err = h.readHTTP(g.payload)
 	case FileExists, FileAbsent:
@@ -43,11 +43,42 @@ func parseHint(g group) (Hint, error) {
 	return h, err
 }
 
+// readShell reads a command and its modifiers. Backticks around the command are markdown, and not the shell's.
+func (h *Hint) readShell(payload string) error {
+	command, err := h.cutModifiers(withoutCodeSpan(payload))
+	if err != nil {
+		return err
+	}
+	h.Command = withoutCodeSpan(command)
+	inBackticks := func(c shell.Call) bool { return strings.HasPrefix(c.Source, "`") && strings.HasSuffix(c.Program, ")") }
+	switch {
+	case h.Command == "":
+		return errors.New(`no command is given; write "[shell: command]"`)
+	case strings.Contains(h.Command, "`") && slices.ContainsFunc(shell.Parse(h.Command).Calls, inBackticks):
+		return errors.New("a command is in backticks, so the shell would run what it prints; remove them, or write $(…) if you mean that")
+	}
+	return shell.CheckLimits(h.Command)
+}
+
+// withoutCodeSpan returns what is inside the backticks, if all of the payload is one code span.
+func withoutCodeSpan(payload string) string {
+	n := runLength(payload)
+	mark := payload[:n]
+	inner, closed := strings.CutSuffix(payload[n:], mark)
+	if n == 0 || !closed || strings.Contains(inner, mark) {
+		return payload
+	}
+	return strings.TrimSpace(inner)
+}
+
 func (h *Hint) readGrep(payload string) (err error) {
 	for i := len(payload) - 1; i > 0; i-- {
 		if standsAlone(payload, i, "in") {
 			_, space := utf8.DecodeLastRuneInString(payload[:i])
 			h.Pattern = payload[:i-space]
+			if text.PatternTooDeep(h.Pattern) {
+				return fmt.Errorf("the pattern %w", text.ErrTooDeep)
+			}
 			h.Path, err = h.target(trimLeft(payload[i+len("in"):]))
 			return err
 		}

@@ -60,10 +60,10 @@ func TestScore(t *testing.T) {
 		unmet         []step.UnmetHint
 		passed, total int
 	}{
-		{"nothing checked", nil, nil, 0, 2},
-		{"all green", []step.Check{green, green, third}, nil, 2, 2},
-		{"one hint of two is red", []step.Check{red, green, third}, nil, 1, 2},
-		{"a criterion is retired", []step.Check{green, green}, []step.UnmetHint{{Check: third}}, 1, 1},
+		{"nothing checked", nil, nil, 0, 3},
+		{"all green", []step.Check{green, green, third}, nil, 3, 3},
+		{"one hint of two is red", []step.Check{red, green, third}, nil, 2, 3},
+		{"a criterion is retired", []step.Check{green, green}, []step.UnmetHint{{Kind: step.Superseded, Check: third}}, 2, 2},
 	} {
 		task.Unmet = c.unmet
 		if passed, total := task.Score(c.checks); passed != c.passed || total != c.total {

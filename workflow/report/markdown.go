@@ -56,6 +56,9 @@ func (r *Run) WriteMarkdown(w io.Writer, now time.Time) error {
 		return row{s.ID, ShortFingerprint(s.Fingerprint), s.RepeatCount}
 	})
 	file.writeMarkdown(&p)
+	if len(file.Categories) == 1 && file.Categories[0].Category == uncategorized {
+		file.Categories = nil // the row would only repeat the totals
+	}
 	section(&p, "Categories", file.Categories, "Category|Tasks|Passed|Failed", func(c category) row {
 		return row{c.Category, c.Total, c.Passed, c.Failed}
 	})

@@ -60,7 +60,7 @@ type breakdown struct {
 type reportTask struct {
 	ID             plan.TaskID     `json:"id"`
 	Title          string          `json:"title"`
-	Category       *string         `json:"category"`
+	Category       string          `json:"category"`
 	Status         workflow.Status `json:"status"`
 	FailureReason  *plan.Reason    `json:"failure_reason"`
 	AttemptsUsed   int             `json:"attempts_used"`
@@ -85,13 +85,15 @@ type reportTask struct {
 }
 
 type reportIteration struct {
-	Attempt        int          `json:"attempt"`
-	StartedAt      time.Time    `json:"started_at"`
-	EndedAt        time.Time    `json:"ended_at"`
-	Model          string       `json:"model"`
-	CriteriaPassed int          `json:"criteria_passed"`
-	CriteriaTotal  int          `json:"criteria_total"`
-	FailedHints    []string     `json:"failed_hints"`
+	Attempt        int       `json:"attempt"`
+	StartedAt      time.Time `json:"started_at"`
+	EndedAt        time.Time `json:"ended_at"`
+	Model          string    `json:"model"`
+	CriteriaPassed int       `json:"criteria_passed"`
+	CriteriaTotal  int       `json:"criteria_total"`
+	FailedHints    []string  `json:"failed_hints"`
+	// FailedCriteria is FailedHints again, under the key that Zurdo's report has.
+	FailedCriteria []string     `json:"failed_criteria"`
 	FailureReason  *plan.Reason `json:"failure_reason"`
 	Summary        string       `json:"summary"`
 }
@@ -174,7 +176,7 @@ func (r *Run) totals() totals {
 
 func (r *Run) reportTask(t *Task) reportTask {
 	out := reportTask{
-		ID: t.ID, Title: t.Title, Category: lo.EmptyableToPtr(t.Category), Status: t.Status, FailureReason: lo.EmptyableToPtr(t.Reason),
+		ID: t.ID, Title: t.Title, Category: t.category(), Status: t.Status, FailureReason: lo.EmptyableToPtr(t.Reason),
 		MaxAttempts: t.LastAttempt, WallClockMS: t.Worked.Milliseconds(),
 		Spend: t.Spend(), PassedAtPreflight: t.Free && len(t.Attempts) == 0,
 		Regressed: t.Regressed(), Coverage: t.Latest.Coverage,
@@ -190,6 +192,7 @@ func (r *Run) reportTask(t *Task) reportTask {
 			Model: a.Last().Model.Model, Summary: a.Last().Summary, FailureReason: lo.EmptyableToPtr(a.Verdict.Reason),
 			FailedHints: each(step.Red(a.Checked.Checks), func(c step.Check) string { return c.Hint }),
 		}
+		it.FailedCriteria = it.FailedHints
 		it.CriteriaPassed, it.CriteriaTotal = t.Score(a.Checked.Checks)
 		return it
 	})
@@ -230,12 +233,15 @@ func (r *Run) modelUsage() []modelUsage {
 	})
 }
 
+const uncategorized = "Uncategorized"
+
+func (t *Task) category() string { return cmp.Or(t.Category, uncategorized) }
+
 func (r *Run) categories() []category {
-	named := lo.Filter(r.Tasks, func(t *Task, _ int) bool { return t.Category != "" })
-	byCategory := lo.PartitionBy(named, func(t *Task) string { return t.Category })
+	byCategory := lo.PartitionBy(r.Tasks, (*Task).category)
 	return each(byCategory, func(tasks []*Task) category {
 		passed := lo.CountBy(tasks, func(t *Task) bool { return t.Status.Green() })
 		failed := lo.CountBy(tasks, func(t *Task) bool { return t.Status == workflow.Failed })
-		return category{tasks[0].Category, len(tasks), passed, failed}
+		return category{tasks[0].category(), len(tasks), passed, failed}
 	})
 }

@@ -175,26 +175,20 @@ func (t *Task) Judged() []*Attempt {
 // Last returns the attempt's latest call, or the zero Call if it has none.
 func (a *Attempt) Last() Call { return lo.LastOrEmpty(a.Calls) }
 
-// Score returns how many of the task's automated criteria pass in the checks, and how many there are.
+// Score returns how many of the task's automated hints pass in the checks, and how many there are.
+// A hint that a later task has retired counts only if it is among the checks.
 func (t *Task) Score(checks []step.Check) (passed, total int) {
-	holds := map[int]bool{}
-	for _, c := range checks {
-		sofar, seen := holds[c.Criterion]
-		holds[c.Criterion] = c.Passed && (sofar || !seen)
-	}
 	for i, c := range t.Criteria {
-		_, checked := holds[i]
-		if !checked && slices.ContainsFunc(t.Unmet, func(u step.UnmetHint) bool { return u.Check.Criterion == i }) {
-			continue // a later task superseded all of this criterion's hints
-		}
-		if slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind != plan.Manual }) {
-			total++
-		}
-		if holds[i] {
-			passed++
+		for _, h := range c.Hints {
+			retired := slices.ContainsFunc(t.Unmet, func(u step.UnmetHint) bool {
+				return u.Kind == step.Superseded && u.Check.Criterion == i && u.Check.Hint == h.Text
+			})
+			if h.Kind != plan.Manual && !retired {
+				total++
+			}
 		}
 	}
-	return passed, total
+	return len(checks) - len(step.Red(checks)), max(total, len(checks))
 }
 
 // Checks returns the latest verdict on each of the task's hints.

@@ -12,7 +12,7 @@ import (
 
 // Script is a parsed shell command.
 type Script struct {
-	// Invalid means that the command is not valid shell. The other fields are then empty.
+	// Invalid means that the command is not valid shell, or fails CheckLimits. The other fields are then empty.
 	Invalid bool
 	// Calls are in source order. `sh -c SCRIPT` is replaced by the calls of SCRIPT.
 	Calls []Call
@@ -75,7 +75,7 @@ func Parse(command string) Script {
 // read adds the contents of source to s. caller is the `sh -c` that runs source, if
 // any. read returns nil if source is not valid shell.
 func (s *Script) read(source string, caller *Call) *process {
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	file, err := parse(source)
 	if err != nil {
 		return nil
 	}

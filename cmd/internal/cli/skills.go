@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/skills"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 func (c *cli) skillsCommand() *cobra.Command {
@@ -25,12 +25,25 @@ func (c *cli) skillsCommand() *cobra.Command {
 
 // skillTargets are the flags that choose which providers' skill folders to use.
 type skillTargets struct {
-	provider     config.Provider
+	providers    providerList
 	allProviders bool
 }
 
+// providerList is a flag that names one more provider each time it is given.
+type providerList []config.Provider
+
+func (l *providerList) String() string { return strings.Join(text.Strings(*l), ",") }
+func (*providerList) Type() string {
+	return choice[config.Provider]{allowed: config.Detectable()}.Type()
+}
+
+func (l *providerList) Set(given string) error {
+	*l = append(*l, "")
+	return choice[config.Provider]{&(*l)[len(*l)-1], config.Detectable()}.Set(given)
+}
+
 func (t *skillTargets) addFlags(cmd *cobra.Command) {
-	cmd.Flags().Var(choice[config.Provider]{&t.provider, config.Detectable()}, "provider", "use this provider's folder, not the executor's")
+	cmd.Flags().Var(&t.providers, "provider", "use this provider's folder, not the executor's; may be repeated")
 	cmd.Flags().BoolVar(&t.allProviders, "all-providers", false, "use every provider's folder")
 	cmd.MarkFlagsMutuallyExclusive("provider", "all-providers")
 }
@@ -40,7 +53,10 @@ func (t skillTargets) dirs(p *app.Project) ([]string, error) {
 		return config.SkillDirs(), nil
 	}
 	settings, _, err := p.Settings()
-	return []string{cmp.Or(t.provider, settings.Roles.Executor.Provider).Profile().SkillDir}, err
+	if len(t.providers) == 0 {
+		t.providers = providerList{settings.Roles.Executor.Provider}
+	}
+	return lo.UniqMap(t.providers, func(p config.Provider, _ int) string { return p.Profile().SkillDir }), err
 }
 
 func (c *cli) skillsListCommand() *cobra.Command {

@@ -150,7 +150,7 @@ func (s *Screen) totals(run *report.Run) {
 		greenBefore += passed
 	}
 	if greenBefore > 0 {
-		s.say(Dim, "  criteria that held before any work, and so prove nothing about it: %d", greenBefore)
+		s.say(Dim, "  hints that held before any work, and so prove nothing about it: %d", greenBefore)
 	}
 }
 

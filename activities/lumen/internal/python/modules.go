@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // module is a file, a package, or a namespace package, which has only folders.
@@ -169,7 +168,8 @@ func (l *language) configuredRoots(dir string) []string {
 			}
 		}
 	}
-	_, _ = toml.Unmarshal(source, &pytest), toml.Unmarshal(source, &setuptools)
+	_, _ = text.DecodeTOML(string(source), &pytest)
+	_, _ = text.DecodeTOML(string(source), &setuptools)
 	roots := slices.Concat(pytest.Tool.Pytest.Pythonpath, pytest.Tool.Pytest.Options.Pythonpath, setuptools.Tool.Setuptools.Packages.Find.Where)
 	for i, root := range roots {
 		roots[i] = path.Join(dir, root)

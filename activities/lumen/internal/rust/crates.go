@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // cargo is a Cargo package: its folder and its parsed Cargo.toml.
@@ -56,13 +55,13 @@ func (d *dependency) UnmarshalTOML(value any) error {
 // cargoAt returns the package that a folder's Cargo.toml describes, if there is one.
 func (r *resolver) cargoAt(dir string) *cargo {
 	return r.packages.Get(dir, func() *cargo {
-		text, err := r.tree.Read(path.Join(dir, "Cargo.toml"))
+		source, err := r.tree.Read(path.Join(dir, "Cargo.toml"))
 		if err != nil {
 			return nil
 		}
 		c := &cargo{dir: dir}
 		// A manifest that does not parse still marks a package, which is assumed to have the default layout.
-		_ = toml.Unmarshal(text, &c.manifest)
+		_, _ = text.DecodeTOML(string(source), &c.manifest)
 		return c
 	})
 }
