@@ -26,7 +26,7 @@ func preflight(ctx context.Context, j job) (step.Result, error) {
 		}
 	}
 	checker := j.checker()
-	checker.Memo = standingVerdicts(j, j.Task.Criteria)
+	checker.Memo = standingVerdicts(j)
 	checks, err := runChecks(ctx, j, checker, j.Task.Criteria)
 	if err == nil {
 		err = checkReachable(ctx, j, checks)

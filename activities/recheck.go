@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"regexp"
@@ -59,11 +58,8 @@ func recheckIfMoved(ctx context.Context, j job, result step.Result) (step.Result
 func recheckTasks(ctx context.Context, j job, verbose bool) ([]step.UnmetHint, error) {
 	checker := j.checker()
 	checker.OnCheck = nil
-	var criteria []plan.Criterion
-	for _, t := range j.Complete.Tasks {
-		criteria = append(criteria, t.Criteria...)
-	}
-	memo := cmp.Or(standingVerdicts(j, criteria), check.NewMemo(j.snapshot))
+	// No earlier step's verdict counts here. A test may be flaky, or may fail only once the work is committed.
+	memo := check.NewMemo(j.snapshot)
 
 	var all []step.UnmetHint
 	for _, t := range j.Complete.Tasks {

@@ -16,7 +16,7 @@ import (
 func verify(ctx context.Context, j job) (step.Result, error) {
 	began := time.Now()
 	checker := j.checker()
-	checker.Memo = standingVerdicts(j, j.Task.Criteria)
+	checker.Memo = standingVerdicts(j)
 	checks, err := runChecks(ctx, j, checker, j.Task.Criteria)
 	if err != nil {
 		return step.Result{}, err
@@ -54,9 +54,9 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 	return step.Result{Tree: left, Checked: &out}, markModified(j, checks, left)
 }
 
-// standingVerdicts returns the memo that a step's test runs share with the steps before and after it in
-// its workspace, or nil if they may share none. A verify step only adds to it: work is always checked afresh.
-func standingVerdicts(j job, criteria []plan.Criterion) *check.Memo {
+// standingVerdicts returns the memo from which a pre-flight takes the passes of the steps before it in its
+// workspace, or nil if it may take none. A verify step only adds to it: work is always checked afresh.
+func standingVerdicts(j job) *check.Memo {
 	w := j.workspace
 	if w == nil {
 		return nil // in the checkout, the user may change an ignored file at any time
@@ -64,7 +64,7 @@ func standingVerdicts(j job, criteria []plan.Criterion) *check.Memo {
 	earlier := w.verdicts
 	w.verdicts = nil
 	// A worker's workspace outlasts the invocation, and so the settings that the verdicts were reached with.
-	if j.executor.worker != step.Local || !check.OnlyTestsAndReads(criteria) {
+	if j.executor.worker != step.Local || !check.OnlyTestsAndReads(j.Task.Criteria) {
 		return nil
 	}
 	w.verdicts = check.NewMemo(j.snapshot)

@@ -118,12 +118,10 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 		refresh = true
 	case j.Complete != nil:
 		// A re-check must not see what earlier attempts built or installed.
-		deleted, err := w.ignored.Reset(ctx, j.scope())
-		if err != nil {
+		if _, err := w.ignored.Reset(ctx, j.scope()); err != nil {
 			return err
 		}
-		w.forgetVerdicts(deleted)
-		w.setUp, w.agentSince, refresh = setUp{}, 0, true
+		w.setUp, w.agentSince, w.verdicts, refresh = setUp{}, 0, nil, true
 	case w.agentSince != 0 && j.Kind != step.Agent:
 		var err error
 		if touched, err = w.ignored.TakeBack(ctx, j.scope(), w.agentSince); err != nil {
