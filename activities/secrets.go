@@ -93,6 +93,7 @@ func maskResult(r *step.Result) {
 	if g := r.Gated; g != nil {
 		maskFindings(g.Failures)
 		maskFindings(g.Findings)
+		g.CanFail = maskAll(g.CanFail)
 		for i := range g.Skipped {
 			mask(&g.Skipped[i].Why)
 		}

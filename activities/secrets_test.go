@@ -17,7 +17,7 @@ func TestAResultIsMaskedAndItsBaselineIsNot(t *testing.T) {
 		Checked:   &step.Checked{Checks: []step.Check{red}, Base: step.Base{Baselines: []step.Baseline{{FailingTests: names}}}},
 		Called:    &step.Called{Fault: &step.Fault{Message: token}, Outside: []string{token}},
 		Covered:   &step.Covered{Gaps: []step.Gap{{Why: token}}, Findings: []step.Finding{{Message: token}}},
-		Gated:     &step.GateResult{Failures: []step.Finding{{Message: token}}, Findings: []step.Finding{{Message: token}}, Skipped: []step.Skip{{Why: token}}},
+		Gated:     &step.GateResult{Failures: []step.Finding{{Message: token}}, Findings: []step.Finding{{Message: token}}, Skipped: []step.Skip{{Why: token}}, CanFail: names},
 		Reasoned:  &step.Reasoned{Discarded: token},
 		Completed: &step.Completed{Unmet: []step.UnmetHint{{Check: red}}, Verification: []step.Check{red}, Command: new(red)},
 	}

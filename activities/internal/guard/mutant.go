@@ -59,7 +59,7 @@ func (t *trial) tryMutants(ctx context.Context, c *criterion, tests []*code.Func
 			return err
 		}
 		r := t.results(c, out)
-		if t.caught = slices.ContainsFunc(tests, r.failed) || r.exit.TimedOut; t.caught {
+		if t.caught = t.noteFailures(tests, r) || r.exit.TimedOut; t.caught {
 			return nil
 		}
 		// A mutant that does not build has neither failed nor passed.

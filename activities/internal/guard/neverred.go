@@ -109,9 +109,20 @@ func (t *trial) tryEarlier(ctx context.Context, c *criterion, tests []*code.Func
 		}
 	}
 	r := t.results(c, out)
-	t.red = slices.ContainsFunc(tests, r.failed) || (r.exit.TimedOut && slices.ContainsFunc(tests, t.checks))
+	t.red = t.noteFailures(tests, r) || (r.exit.TimedOut && slices.ContainsFunc(tests, t.checks))
 	t.passed = append(t.passed, slices.DeleteFunc(tests, func(f *code.Function) bool { return !r.passed(f) })...)
 	return nil
+}
+
+// noteFailures records which of the tests failed in a run on other code, and reports whether any did.
+func (t *trial) noteFailures(tests []*code.Function, r results) bool {
+	const most = 100 // so that a result fits in a message
+	for _, f := range tests {
+		if r.failed(f) && len(t.out.CanFail) < most && !slices.Contains(t.out.CanFail, f.Title()) {
+			t.out.CanFail = append(t.out.CanFail, f.Title())
+		}
+	}
+	return slices.ContainsFunc(tests, r.failed)
 }
 
 // conclude tries the new tests that no criterion runs, and then gives the verdict. Such tests matter
