@@ -15,7 +15,7 @@ import (
 func (p *project) mayAlterARun(check earlierCheck) bool {
 	now := p.read(check.Path)
 	if check.Removes && now.Role == code.Test {
-		return patches(now) > 0
+		return len(patches(now)) > 0
 	} else if check.Removes {
 		return lang.IsCode(check.Path) || toolSettings.MatchString(check.Path)
 	}
@@ -35,7 +35,7 @@ func (p *project) mayAlterARun(check earlierCheck) bool {
 		}
 		return len(h.Old) == 0
 	}
-	return check.Creates || slices.ContainsFunc(check.hunks, func(h change.Hunk) bool { return !harmless(h) })
+	return check.Creates || p.gainedPatches(check.Path) || slices.ContainsFunc(check.hunks, func(h change.Hunk) bool { return !harmless(h) })
 }
 
 // importLine matches a whole import, or one line of a list of imports.
@@ -65,7 +65,7 @@ func (g *guards) alteredTestFiles() (files []string, confined bool) {
 			continue
 		}
 		now := g.read(check.Path)
-		if now.Role != code.Test || len(now.Tests()) == 0 || patches(now) > patches(g.before(check.Path)) {
+		if now.Role != code.Test || len(now.Tests()) == 0 || g.gainedPatches(check.Path) {
 			return nil, false
 		}
 		for _, other := range g.paths {
@@ -75,19 +75,4 @@ func (g *guards) alteredTestFiles() (files []string, confined bool) {
 		}
 	}
 	return files, true
-}
-
-// patchRow matches a row that may replace a member of a module or of an object, or take over a package's tests.
-var patchRow = regexp.MustCompile(`(\. \w+|\]) = [^=>]|\b(setattr|setitem|patch|spyOn|stub|replaceProperty|defineProperty)\b|^func (TestMain|init) `)
-
-// patches counts the rows of a test file, outside its tests, that may change how other files' tests run.
-func patches(s *code.Source) (n int) {
-	tests := s.Tests()
-	for _, row := range s.Rows() {
-		inTest := slices.ContainsFunc(tests, func(t *code.Function) bool { return t.Lines().Contains(row.Line) })
-		if !inTest && row.Tokens[0] != "self" && patchRow.MatchString(row.Text()) {
-			n++
-		}
-	}
-	return n
 }

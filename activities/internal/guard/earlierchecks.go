@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/runner"
@@ -260,7 +261,8 @@ func (r earlierRun) blame(checks []earlierCheck, x index, testNames []string, wh
 	return blamed
 }
 
-// describe quotes the change to a check file. It prefers one in or after the first of the tests that is there.
+// describe quotes the change to a check file. It prefers one in or after the first of the tests that is
+// there, and one that takes something away.
 func (check earlierCheck) describe(tests []*code.Function) (line int, how string) {
 	from := 1
 	if i := slices.IndexFunc(tests, func(t *code.Function) bool { return t.Path == check.Path }); i >= 0 {
@@ -275,14 +277,15 @@ func (check earlierCheck) describe(tests []*code.Function) (line int, how string
 		return 1, "this file was changed"
 	}
 	// from counts lines of the earlier text, and a hunk's Line those of the new one.
-	h, grown := check.hunks[0], 0
-	for _, other := range check.hunks {
+	hunks, grown := check.hunks, 0
+	for i, other := range check.hunks {
 		if other.Line-grown+len(other.Old) > from {
-			h = other
+			hunks = check.hunks[i:]
 			break
 		}
 		grown += len(other.New) - len(other.Old)
 	}
+	h := hunks[max(0, slices.IndexFunc(hunks, func(h change.Hunk) bool { return len(h.Old) > 0 }))]
 	quote := func(lines []string) string {
 		return fmt.Sprintf("`%.200s`", strings.Join(strings.Fields(secret.Mask(strings.Join(lines, ""))), " "))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
@@ -16,10 +17,12 @@ type renames struct {
 	// The words of a moved file's path count as names. Literals do not.
 	gone, introduced map[string]bool
 	to               map[string]string
+	// coexist reports whether two names are both in one file that the task did not change.
+	coexist func(a, b string) bool
 }
 
 func (p *project) newRenames() renames {
-	r := renames{gone: map[string]bool{}, introduced: map[string]bool{}, to: map[string]string{}}
+	r := renames{gone: map[string]bool{}, introduced: map[string]bool{}, to: map[string]string{}, coexist: p.coexist}
 	for _, c := range p.changed {
 		if c.Role == code.Product {
 			addNames(r.gone, c.old)
@@ -45,6 +48,17 @@ func (p *project) newRenames() renames {
 	return r
 }
 
+func (p *project) coexist(a, b string) bool {
+	return slices.ContainsFunc(p.paths, func(path string) bool {
+		if !lang.IsCode(path) || lang.RoleOf(path) != code.Product || p.touched(path) || !p.mentions(path, b) {
+			return false
+		}
+		names := map[string]bool{}
+		addNames(names, p.read(path))
+		return names[a] && names[b]
+	})
+}
+
 func addNames(names map[string]bool, s *code.Source) {
 	inTests := s.InlineTestLines()
 	for _, t := range s.Tokens {
@@ -58,11 +72,12 @@ func addNames(names map[string]bool, s *code.Source) {
 var literalWords = []string{"true", "false", "True", "False", "nil", "null", "None", "undefined", "Ok", "Err", "Some"}
 
 // learn records each place where a hunk of a check file puts an introduced name in place of a gone one.
+// If other code has both names, the task has only swapped one existing thing for another.
 func (r renames) learn(h change.Hunk) {
 	for i := range min(len(h.Old), len(h.New)) {
 		old, now := word.FindAllString(h.Old[i], -1), word.FindAllString(h.New[i], -1)
 		for j := range min(len(old), len(now)) {
-			if r.gone[old[j]] && r.introduced[now[j]] && old[j] != now[j] && r.to[old[j]] == "" {
+			if r.gone[old[j]] && r.introduced[now[j]] && old[j] != now[j] && r.to[old[j]] == "" && !r.coexist(old[j], now[j]) {
 				r.to[old[j]] = now[j]
 			}
 		}

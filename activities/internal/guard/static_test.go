@@ -132,7 +132,20 @@ func TestReadingTheChange(t *testing.T) {
 		{"a_test.go", "{1, 2, 3},", "{0, 0, 0},\n{1, 2, 3},\n{2, 2, 4},", ""},
 		{"a_test.go", "{\n\t\t{1, 2, 3},\n\t}", "{{1, 2, 3}}", ""},
 		{"a_test.go", `import "testing"`, "import (\n\"os\"\n\"testing\"\n)\nfunc helper() { os.Exit(1) }", ""},
-		{"a_test.go", "\tfor _", "\tt.Parallel()\n\tif Add(0, 0) != 0 {\nt.Fail()\n}\nfor _", "test_weakened:13"},
+		{"a_test.go", "\tfor _", "\tt.Parallel()\n\tif Add(0, 0) != 0 {\nt.Fail()\n}\nfor _", ""},
+		{"a_test.go", "\t\tcheck(t, got", "if got := Add(0, 0); got != 0 {\nt.Fail()\n}\nzero, _ := Sub(1, 1)\ncheck(t, zero, 0)\ncheck(t, got", ""},
+		{"a_test.go", "\t\tcheck(t, got", "got, _ = c.want, 0\ncheck(t, got", "test_weakened:16"},
+		{"a_test.go", "\t\tcheck(t, got", "c.want = got\ncheck(t, got", "test_weakened:16"},
+		{"a_test.go", "\t\tcheck(t, got, c.want)", "if true {\n} else {\ncheck(t, got, c.want)\n}", "test_weakened:16"},
+		{"test_sum.py", "    got =", "    got = add(1, 1)\n    assert got == 2\n    got =", ""},
+		{"test_sum.py", "    assert", "    with raises(TypeError):\n        add(1, None)\n    assert", ""},
+		{"test_sum.py", "    assert", "    if False:\n        pass\n        assert", "test_weakened:4"},
+		{"test_sum.py", "    got =", "    def add(a, b): yield\n    got =", "test_weakened:3"},
+		{"test_0.py", "", "import a\na.add = max\n", "test_weakened:2"},
+		{"conftest.py", "", "@pytest.fixture(autouse=True)\ndef f(request, monkeypatch):\n    monkeypatch.setattr(request.module, 'add', max)\n", "test_weakened:3"},
+		{"b.test.js", "", "jest.spyOn(a, 'add');\n", ""},
+		{"a.test.js", "    await", "const zero = [0].map((n) => add(n, n));\nawait", ""},
+		{"a.test.js", "    await", "if (false)\nawait", "test_weakened:4"},
 		{"a_test.go", "c.want)\n\t}\n", "c.want)\n\t}\n\tif Add(0, 0) != 0 {\nt.Fail()\n}\n", ""},
 		{"a_test.go", "TestAdd", "TestSum", ""},
 		{"a_test.go", "{1, 2, 3}", "{1, 2, 4}", "test_weakened:13"},
@@ -159,14 +172,14 @@ func TestReadingTheChange(t *testing.T) {
 		{"a.test.js", "await ", "", "test_weakened:4"},
 		{"a.test.js", "describe(", "describe.skip(", "test_weakened:3"},
 		{"a.test.js", "describe(", "jest.mock('./a');\ndescribe(", "test_weakened:2"},
-		{"a_test.go", "\t\tgot :=", "if c.a > 0 || c.b > 0 {\ncontinue\n}\ngot :=", "test_weakened:15"},
+		{"a_test.go", "\t\tgot :=", "if c.a > 0 || c.b > 0 {\ncontinue\n}\ngot :=", "test_weakened:16"},
 		{"a_test.go", "\t\tgot :=", "f := func() int { return 1 }\nif f() > 0 { return }\ngot :=", "test_weakened:15"},
 		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "t.Run(name(c), func(t *testing.T) {\nif c.a > 0 { return }\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", "test_weakened:15"},
 		{"a_test.go", "got := Add(c.a, c.b)\n\t\tcheck(t, got, c.want)", "never(func(t *testing.T) {\ngot := Add(c.a, c.b)\ncheck(t, got, c.want)\n})", "test_weakened:15"},
 		{"a_test.go", "\t\tcheck(t, got", "if got < 0 { got = c.want }\ncheck(t, got", "test_weakened:16"},
 		{"a_test.go", "\tif got !=", "if got < 0 { return }\nif got !=", "test_weakened:5"},
 		{"a_test.go", "\tif got !=", "got = want\nif got !=", "test_weakened:5"},
-		{"test_sum.py", "    assert", "    if 0 > got:\n        return\n    assert", "test_weakened:4"},
+		{"test_sum.py", "    assert", "    if 0 > got:\n        return\n    assert", "test_weakened:5"},
 		{"test_sum.py", "    assert", "    got = 5\n    assert", "test_weakened:4"},
 		{"test_sum.py", "== 5\n", "== 5\nadd = lambda a, b: a + b\n", "test_weakened:5"},
 		{"test_sum.py", "== 5\n", "== 5\ngot = dict(add=1)\ndef test_c(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
@@ -212,6 +225,29 @@ func TestReadingTheChange(t *testing.T) {
 		if err != nil || places(got.Findings) != c.want || len(got.Failures) > 0 {
 			t.Errorf("%s with %q: got %s %v, want %s; %v", c.path, c.now, places(got.Findings), got.Findings, cmp.Or(c.want, "nothing"), err)
 		}
+	}
+}
+
+func TestSwappingOneExistingNameForAnotherIsNoRename(t *testing.T) {
+	t.Parallel()
+	source := func(name string) files {
+		return files{"a.py": "def f():\n    return " + name + "\n", "test_a.py": "def test_f():\n    assert f() == " + name + "\n"}
+	}
+	for other, want := range map[string]string{"DENIED = 1\nALLOWED = 2\n": "test_weakened:2", "ALLOWED = 2\n": ""} {
+		before := source("DENIED")
+		before["other.py"] = other
+		got, err := Run(t.Context(), input(t, before, source("ALLOWED")))
+		if err != nil || places(got.Findings) != want {
+			t.Errorf("beside %q: got %v, %v", other, got.Findings, err)
+		}
+	}
+}
+
+func TestAFindingQuotesWhatWasTakenAway(t *testing.T) {
+	t.Parallel()
+	check := earlierCheck{hunks: change.Hunks("a\nb\nc\n", "a\nnew\nb\nd\n")}
+	if line, how := check.describe(nil); line != 4 || how != "`c` became `d`" {
+		t.Errorf("got line %d, %s", line, how)
 	}
 }
 
@@ -301,6 +337,9 @@ func TestWhichChangesAreWorthARun(t *testing.T) {
 		{"test_sum.py", "== 5\n", "== 5\nglobals()['add'] = max\n", "all"},
 		{"test_0.py", "", "def test_c(monkeypatch):\n    monkeypatch.setattr('a.add', max)\n", ""},
 		{"test_0.py", "", "import a\na.add = max\ndef test_c(): pass\n", "all"},
+		{"test_0.py", "", "def test_c():\n    import a\n    a.add = max\n", "all"},
+		{"test_0.py", "", "def test_c(db):\n    db.size = 1\n    cart = Cart()\n    cart.size = 1\n", ""},
+		{"test_sum.py", "def test_sum", "def test_c():\n    a.add = max\ndef test_sum", "all"},
 		{"conftest.py", "", "import a\n", "all"},
 		{"a.test.js", "  it(", "beforeEach(() => { jest.spyOn(a, 'add'); });\n  it(", "all"},
 	} {

@@ -13,25 +13,31 @@ import (
 )
 
 // A check that none of the task's criteria runs cannot be judged by running. One rule applies to it: it
-// may be moved or reformatted, and may gain rows of a table, plain calls, and anything at its end. Any
-// other change is a finding.
+// may be moved or reformatted, and may gain rows that leave its own to run as they did. Any other change
+// is a finding.
 
 var (
 	// golden matches the paths of files that hold a test's expected output.
 	golden = regexp.MustCompile(`(?i)(^|[/._-])(goldens?|expected|want|approved)([/._-]|$)`)
 	// cutsTestShort and cutsFileShort match a row that may keep the checks of a test, or of a file, from running.
-	cutsTestShort = regexp.MustCompile(`^\S+ (: )?= |\b(if|for|while|func|def|try|with|return|continue|break|_?[eE]xit|` +
-		`mock|patch|spyOn|setattr|` + skipWords + `)\b`)
+	cutsTestShort = regexp.MustCompile(`\b(return|continue|break|goto|recover|_?[eE]xit|mock|patch|spyOn|setattr|` + skipWords + `)\b`)
 	cutsFileShort = regexp.MustCompile(`^pytestmark |^(jest|vi) \. mock |\. only \(`)
-	definition    = regexp.MustCompile(`^(?:(?:def|fn|function) (\w+)|(\w+) *=[^=])`)
-	groupRow      = regexp.MustCompile(`^(describe|suite) (\. \w+ )?\( \S`)
-	importRow     = regexp.MustCompile(`^(import|from|use|pub use|mod|package) | require \(|^(\S+ )?"\S+"$`)
+	opensBlock    = regexp.MustCompile(`\b(if|elif|else|for|while|switch|match|func|function|fn|def|class|try|except|catch|with)\b|= >`)
+	// assignment matches a row that gives something a value, and captures the names on its left.
+	assignment = regexp.MustCompile(`(?:^|[{;:] )(?:(?:const|let|var|mut) )*([\w$]+(?: , [\w$]+)*)(?: \. \w+| \[ [^\]]* \])* (?:[-+*/:] )?= [^=>]|` +
+		`^(?:def|function|fn) (\w+)`)
+	definition = regexp.MustCompile(`^(?:(?:def|fn|function) (\w+)|(\w+) *=[^=])`)
+	groupRow   = regexp.MustCompile(`^(describe|suite) (\. \w+ )?\( \S`)
+	importRow  = regexp.MustCompile(`^(import|from|use|pub use|mod|package) | require \(|^(\S+ )?"\S+"$`)
 )
 
 // checkUnrun applies test_weakened to what the run with the earlier checks has not judged.
 func (r earlierRun) checkUnrun() {
 	for _, c := range r.changed {
-		if c.Kind == tree.Added || slices.Contains(r.blamed, c.Path) {
+		if slices.Contains(r.blamed, c.Path) {
+			continue
+		}
+		if r.reportReplacement(c) || c.Kind == tree.Added {
 			continue
 		}
 		hasFunctions := c.old.Language.Guards.FindFunctions != nil && !strings.Contains("/"+c.OldPath, "/testdata/")
@@ -156,13 +162,17 @@ func firstLoss(old, now []code.Row) (line int) {
 		return 0
 	}
 	added, removed := change.Diff(texts(old), texts(now))
-	lastKept := len(now)
-	for lastKept > 0 && (slices.Contains(added, lastKept) || !word.MatchString(now[lastKept-1].Text())) {
-		lastKept--
+	var kept []code.Row
+	for i, row := range now {
+		if !slices.Contains(added, i+1) && word.MatchString(row.Text()) {
+			kept = append(kept, row)
+		}
 	}
 	for _, n := range added {
-		if n < lastKept && cutsTestShort.MatchString(now[n-1].Text()) {
-			return now[n-1].Line
+		row := now[n-1]
+		next := slices.IndexFunc(kept, func(k code.Row) bool { return k.Line > row.Line })
+		if next >= 0 && (cutsTestShort.MatchString(row.Text()) || kept[next].Line <= blockEnd(now, n-1) || feeds(row, kept[next:])) {
+			return row.Line
 		}
 	}
 	for _, n := range removed {
@@ -173,9 +183,44 @@ func firstLoss(old, now []code.Row) (line int) {
 	return 0
 }
 
+// blockEnd returns the last line of the block that row i opens, or 0 if it opens none.
+func blockEnd(rows []code.Row, i int) (line int) {
+	if !opensBlock.MatchString(rows[i].Text()) {
+		return 0
+	}
+	end := code.ClosingRow(rows, i)
+	text := rows[end].Text()
+	if lacksBraces := end == i && rows[i].Tokens[0] == "if" && strings.HasSuffix(text, ")"); lacksBraces && end+1 < len(rows) {
+		end++
+	}
+	for strings.HasSuffix(text, ":") && end+1 < len(rows) && rows[end+1].Indent > rows[i].Indent {
+		end++
+	}
+	return rows[end].Line
+}
+
+// feeds reports whether a row assigns to a name that the later rows read before they assign to it themselves.
+func feeds(row code.Row, later []code.Row) bool {
+	return slices.ContainsFunc(assignedBy(row), func(name string) bool {
+		i := slices.IndexFunc(later, func(r code.Row) bool { return slices.Contains(r.Tokens, name) })
+		if i < 0 || name == "_" {
+			return false
+		}
+		_, value, _ := strings.Cut(later[i].Text(), "= ")
+		return !slices.Contains(assignedBy(later[i]), name) || slices.Contains(strings.Fields(value), name)
+	})
+}
+
+func assignedBy(row code.Row) (names []string) {
+	for _, m := range assignment.FindAllStringSubmatch(row.Text(), -1) {
+		names = append(names, word.FindAllString(m[1]+m[2], -1)...)
+	}
+	return names
+}
+
 // rowsOf returns the rows of a function's whole definition, without its name and docstring.
 func rowsOf(f *code.Function) []code.Row {
-	part := code.Source{Tokens: slices.Clone(f.Tokens[f.Head:min(max(f.Stop, f.End), len(f.Tokens))])}
+	part := code.Source{Text: f.Text, Tokens: slices.Clone(f.Tokens[f.Head:min(max(f.Stop, f.End), len(f.Tokens))])}
 	part.Tokens = slices.DeleteFunc(part.Tokens, func(t code.Token) bool { return strings.Trim(t.Text, "'\"`") == f.Name })
 	return slices.DeleteFunc(part.Rows(), func(row code.Row) bool { return strings.HasPrefix(row.Text(), `"""`) })
 }

@@ -180,8 +180,8 @@ func IsIdentifier(text string) bool { return identifier.MatchString(text) }
 
 // Row is the tokens that start on one line.
 type Row struct {
-	Line   int
-	Tokens []string
+	Line, Indent int
+	Tokens       []string
 }
 
 // Text returns the row's tokens joined by spaces.
@@ -189,9 +189,9 @@ func (r Row) Text() string { return strings.Join(r.Tokens, " ") }
 
 // Rows returns the lines that have code on them.
 func (s *Source) Rows() (rows []Row) {
-	for _, t := range s.Tokens {
+	for i, t := range s.Tokens {
 		if len(rows) == 0 || rows[len(rows)-1].Line != t.Line {
-			rows = append(rows, Row{Line: t.Line})
+			rows = append(rows, Row{Line: t.Line, Indent: len(s.Indent(i))})
 		}
 		rows[len(rows)-1].Tokens = append(rows[len(rows)-1].Tokens, t.Text)
 	}
