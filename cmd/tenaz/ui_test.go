@@ -283,6 +283,8 @@ func TestDashboardFollowsARun(t *testing.T) {
 	ui.signal(syscall.SIGINT)
 	ui.exits(0)
 	b.sees("#notices", "stopped answering")
+	b.click(".card[data-task=task-after]")
+	b.sees("#side", "cannot be loaded, because the dashboard has stopped")
 
 	b.open(saved)
 	attempts()
@@ -331,12 +333,15 @@ exit 1
 	p.tenaz(0, "run", "prd.md", "--reset", "--only", "task-paid")
 	b.sees("#side", "no agent needed")
 	b.sees(".card.pending", "Wait")
+	b.sees("#outcome", "1 task still to run")
+	b.do(chromedp.Evaluate[chromedp.Void]("history.back()"))
+	b.sees("#side [data-key=advice]", "the other tasks with tenaz run prd.md")
 }
 
 func thousandTasks(chained bool) string {
 	var prd strings.Builder
 	for i := range 1000 {
-		fmt.Fprintf(&prd, "## Task: task-n%03d — Number %03[1]d\n**Effort**: low\n", i)
+		fmt.Fprintf(&prd, "## Task: task-n%03d — Move the billing service to its new home, number %03[1]d\n**Effort**: low\n", i)
 		if chained && i > 0 {
 			fmt.Fprintf(&prd, "**Depends-on**: [task-n%03d]\n", i-1)
 		}
@@ -353,15 +358,16 @@ func TestDashboardAtAThousandTasks(t *testing.T) {
 	usable := func() {
 		const small = `$$("body *").length < 1500`
 		b.until(small + ` && $(".card[data-task=task-n000]") && !$(".card[data-task=task-n999]")`)
+		b.until(`$$(".card b").every(b => b.scrollWidth <= b.clientWidth) && new Set($$(".card b").map(b => b.innerText)).size == $$(".card").length`)
 		b.until(`$("#graph").scrollTop = 1e9`)
 		b.click(".card[data-task=task-n999]")
-		b.sees("#side h3", "Number 999")
+		b.sees("#side h3", "number 999")
 		b.press("k")
-		b.sees("#side h3", "Number 998")
+		b.sees("#side h3", "number 998")
 		b.press("/" + kb.Backspace + "number 512") // unlike a keyboard, chromedp types a key that the page has taken
 		b.until(`$$(".card").length == 1`)
 		b.press(kb.Enter)
-		b.sees("#side h3", "Number 512")
+		b.sees("#side h3", "number 512")
 		b.until(small + ` && $("#side").textContent.includes("Part 512.")`)
 	}
 	b.open(link)
@@ -378,6 +384,11 @@ func TestDashboardAtAThousandTasks(t *testing.T) {
 	b.until(`$$(".card").length == 3`)
 	b.click("[data-filter='']")
 	usable()
+
+	// The last run is never shown under the next one's name.
+	b.until(`($("#prds").value = "flat.md") && $("#prds").dispatchEvent(new Event("change", {bubbles: true})) &&
+		$("#main").hidden && $("#waiting").innerText == "Loading flat.md…"`)
+	b.sees("#done", "1000 of 1000")
 }
 
 func TestDashboardIsPrivate(t *testing.T) {
@@ -405,7 +416,7 @@ func TestDashboardIsPrivate(t *testing.T) {
 		mustContain(t, response.Header.Get("Content-Security-Policy"), "default-src 'none'")
 		return string(body)
 	}
-	for route, status := range map[string]int{"": 200, "state": 200, "task?prd=prd.md&id=task-a": 404, "diff": 404} {
+	for route, status := range map[string]int{"": 200, "state": 200, "task?prd=prd.md&id=task-a": 404, "diff": 404, "activity": 404} {
 		ask(http.MethodGet, address.Host, address.Path+route, status)
 		ask(http.MethodGet, "localhost:9000", address.Path+route, status)
 		ask(http.MethodGet, address.Host, "/"+route, 403)

@@ -103,6 +103,11 @@ func (r *Run) fold(e workflow.Event) {
 	case e.Judged != nil:
 		a := t.open()
 		a.Verdict, a.EndedAt = e.Judged, e.At
+	case e.Unavailable != nil:
+		r.Unavailable = slices.DeleteFunc(r.Unavailable, func(u workflow.Unavailable) bool { return u.Provider == e.Unavailable.Provider })
+		if !e.Unavailable.Until.IsZero() {
+			r.Unavailable = append(r.Unavailable, *e.Unavailable)
+		}
 	case e.Stalled != nil:
 		t.stalls = append(t.stalls, *e.Stalled)
 	case e.Settled != nil && e.Settled.Status.Green():
@@ -201,7 +206,7 @@ func (r *Run) proposed(p workflow.Proposed, at time.Time) {
 }
 
 func (r *Run) reasoned(h step.Header, result step.Result) {
-	c := SideCall{Call: Call{*result.Called, h.Model}, Purpose: h.Purpose, Task: h.TaskID, Attempt: h.Attempt, at: result.Ended}
+	c := SideCall{Call: Call{Called: *result.Called, Model: h.Model}, Purpose: h.Purpose, Task: h.TaskID, Attempt: h.Attempt, at: result.Ended}
 	c.Reasoned = *cmp.Or(result.Reasoned, &step.Reasoned{Discarded: "the call was cut off"})
 	r.SideCalls = append(r.SideCalls, c)
 	if t := r.byID[h.TaskID]; h.Kind == step.Review && !result.Interrupted && c.Discarded != "" {
@@ -246,7 +251,8 @@ func (t *Task) finished(h step.Header, result step.Result) {
 	if a := t.open(); a != nil && h.Attempt > 0 {
 		a.tree = result.Tree
 		if result.Called != nil {
-			a.Calls, a.Worker = append(a.Calls, Call{*result.Called, h.Model}), result.Worker
+			call := Call{*result.Called, h.Model, result.Worker, result.Ended.Sub(result.Started), result.Interrupted}
+			a.Calls, a.Worker = append(a.Calls, call), result.Worker
 			a.Edited = a.Edited || result.Tree != h.Input
 		} else {
 			a.Checked = t.Latest

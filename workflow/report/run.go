@@ -61,6 +61,8 @@ type Run struct {
 	Verified step.Tree
 	// Exported is the tree of an export on which the present plan was green as well, if there is one.
 	Exported step.Tree
+	// Unavailable holds the latest fault of each provider that is being passed over for a fallback.
+	Unavailable []workflow.Unavailable
 	// Landings are the changes of the tasks that have ever passed, in the order in which they did.
 	Landings []Landing
 
@@ -74,6 +76,7 @@ type Run struct {
 	steps map[step.ID]step.Header
 
 	stepRuns, openStepRuns []StepRun
+	crashes                []crash
 }
 
 // Span is a change between two trees.
@@ -146,6 +149,11 @@ type Checks struct {
 type Call struct {
 	step.Called
 	Model config.Role
+	// Worker made the call. It and the rest are set only for an agent's call.
+	Worker step.Worker
+	Took   time.Duration
+	// CutOff says that the call was ended from outside, as by a crash or Ctrl-C.
+	CutOff bool
 }
 
 // Task returns the task with the id, or nil.
@@ -153,6 +161,9 @@ func (r *Run) Task(id plan.TaskID) *Task { return r.byID[id] }
 
 // State returns the engine's state for the run. A caller that changes it must not call Apply again.
 func (r *Run) State() *workflow.State { return &r.state }
+
+// ActiveAt returns the time up to which Worked counts: that of the run's latest event, other than a person's.
+func (r *Run) ActiveAt() time.Time { return r.activeAt }
 
 // Step returns the header of a step that was scheduled.
 func (r *Run) Step(id step.ID) step.Header { return r.steps[id] }

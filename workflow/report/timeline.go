@@ -53,8 +53,9 @@ func (r *Run) track(e workflow.Event) {
 		r.end(e.Cancelled.Step, stepCut, e.At, false)
 	case e.Finished != nil:
 		r.end(e.Finished.Step, outcomeOf(*e.Finished), e.At, true)
-	case e.Resumed != nil: // after a crash, open steps are taken to have ended at the last recorded event
-		r.cutAll(r.activeAt)
+		r.collected(*e.Finished)
+	case e.Resumed != nil && r.Ended == nil:
+		r.crashed(e.At)
 	case e.Ended != nil:
 		r.cutAll(e.At)
 	}

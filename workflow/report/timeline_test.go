@@ -59,3 +59,23 @@ func TestWhatAnOpenCallUsesIsUnknown(t *testing.T) {
 		}
 	}
 }
+
+func TestACrashLosesNoTime(t *testing.T) {
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	var r Run
+	apply(t, &r,
+		workflow.Event{At: at(0), Started: &workflow.Started{Run: "r", Plan: plan.Plan{Tasks: []plan.Task{{ID: "task-a"}}}}},
+		workflow.Event{At: at(11), Scheduled: &step.Header{ID: "r-1", Kind: step.Agent, TaskID: "task-a", Attempt: 1, Placement: step.InPlace}},
+		workflow.Event{At: at(100), Resumed: &workflow.Resumed{}},
+		workflow.Event{At: at(101), Finished: &step.Result{Step: "r-1", Started: at(11), Ended: at(18), Interrupted: true, Called: &step.Called{}}},
+	)
+	if call := r.Tasks[0].Attempts[0].Last(); !call.CutOff || call.Took != 7*time.Second {
+		t.Errorf("got %+v", call)
+	}
+	for _, c := range []struct{ heartbeat, until int64 }{{17, 18}, {101, 18}, {20, 20}, {20, 20}} {
+		r.WasRunning(at(c.heartbeat))
+		if cut := r.Timeline()[0]; !cut.Ended.Equal(at(c.until)) || cut.Outcome != stepCut || r.Worked != time.Duration(c.until+1)*time.Second {
+			t.Errorf("after %d: worked %v, and the step is %+v", c.heartbeat, r.Worked, cut)
+		}
+	}
+}

@@ -27,17 +27,20 @@ type liveRun struct {
 
 // drive runs the engine until the invocation ends, with the local worker and the views beside it.
 func (l *liveRun) drive(ctx context.Context, state *workflow.State, history workflow.History, begin workflow.Begin, stops <-chan workflow.Stop) error {
-	executor := l.executor(l.watcher)
+	activity := &activityWatcher{Watcher: l.watcher, calls: map[step.ID]OpenCall{}}
+	executor := l.executor(activity)
 	defer executor.Close()
-	queue := l.store.Queue(l.link, executor, l.watcher)
+	queue := l.store.Queue(l.link, executor, activity)
 	engine := workflow.NewEngine(state, history, queue, time.Now, func(events []workflow.Event) {
 		for _, e := range events {
+			activity.forget(e)
 			l.observe(ctx, e)
 		}
 	})
 
 	helpersCtx, stopHelpers := context.WithCancel(ctx)
 	var helpers sync.WaitGroup
+	helpers.Go(func() { activity.save(helpersCtx, l.Project, begin.PRD.Path) })
 	helpers.Go(func() {
 		// An agent's `git clean` can make one write fail. The next write mends that.
 		l.record.Follow(helpersCtx, func(err error) { slog.Debug("cannot write the views", "error", err) })

@@ -25,7 +25,7 @@ func (c *cli) reportCommand() *cobra.Command {
 		case *as == asPullRequest:
 			return record.Run().WritePullRequest(c.stdout)
 		case *as == asHTML:
-			return web.WriteReport(ctx, c.stdout, record, time.Now())
+			return web.WriteReport(ctx, c.stdout, record, p.Activity(doc.Path), time.Now())
 		}
 		return record.Run().WriteJSON(c.stdout, time.Now())
 	})

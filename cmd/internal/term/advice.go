@@ -14,8 +14,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// nextSteps says what the user can do about a run.
-func nextSteps(run Standing) []string {
+// NextSteps says what the user can do about a run. Commands are in backticks.
+func NextSteps(run Standing) []string {
 	name := Word(run.Name)
 	again := runAgain(run.Run, name)
 	switch {
@@ -35,10 +35,10 @@ func nextSteps(run Standing) []string {
 
 	switch run.Ended.Outcome {
 	case workflow.TasksFailed:
-		return append(afterFailure(run.Run, name), afterRegression(run.Run, again)...)
+		return append(afterFailure(run.Run, name), afterRegression(run.Run, name)...)
 	case workflow.GateFailed:
 		if run.Regressions() > 0 {
-			return afterRegression(run.Run, again)
+			return afterRegression(run.Run, name)
 		}
 		return []string{"mend what broke, then check again with `" + again + "`"}
 	case workflow.IterationCap:
@@ -102,33 +102,43 @@ func afterPass(run *report.Run, name string) []string {
 	return steps
 }
 
-func afterRegression(run *report.Run, again string) []string {
-	t, found := lo.Find(run.Tasks, (*report.Task).Regressed)
-	if !found {
-		return nil
+func afterRegression(run *report.Run, name string) []string {
+	if t, found := lo.Find(run.Tasks, (*report.Task).Regressed); found {
+		return ForFailedTask(run, name, t)
 	}
-	unmet, _ := lo.Find(t.Unmet, func(u step.UnmetHint) bool { return u.Kind == step.Regressed })
-	return []string{
-		fmt.Sprintf("mend what broke %s, then check again with `%s`", t.ID, again),
-		fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, t.ID),
-		fmt.Sprintf("or, if a later task was meant to change that, give that task `**Supersedes**: %s:%d` and add --amend", t.ID, unmet.Check.Criterion+1),
-	}
+	return nil
 }
 
 func afterFailure(run *report.Run, name string) []string {
 	failed := lo.Filter(run.Tasks, func(t *report.Task, _ int) bool { return t.Status == workflow.Failed && !t.Regressed() })
-	t := lo.FindOrElse(failed, failed[0], func(t *report.Task) bool { return t.Reason != plan.Skipped })
-	if t.Reason == plan.Skipped {
-		return []string{fmt.Sprintf("bring %s back with `%s --retry %[1]s`", t.ID, runAgain(run, name))}
+	if len(failed) == 0 {
+		return nil
 	}
-	if t.Reason == plan.Rejected {
-		return []string{fmt.Sprintf("give %s back to the agent with `%s`", t.ID, runAgain(run, name))}
+	return ForFailedTask(run, name, lo.FindOrElse(failed, failed[0], func(t *report.Task) bool { return t.Reason != plan.Skipped }))
+}
+
+// ForFailedTask is NextSteps for one failed task. name is the PRD, quoted for a shell.
+func ForFailedTask(run *report.Run, name string, t *report.Task) []string {
+	again := runAgain(run, name)
+	switch {
+	case t.Regressed():
+		unmet, _ := lo.Find(t.Unmet, func(u step.UnmetHint) bool { return u.Kind == step.Regressed })
+		return []string{
+			fmt.Sprintf("mend what broke %s, then check again with `%s`", t.ID, again),
+			fmt.Sprintf("or hand it back to the agent with `%s --retry %s`", again, t.ID),
+			fmt.Sprintf("or, if a later task was meant to change that, give that task `**Supersedes**: %s:%d` and add --amend", t.ID, unmet.Check.Criterion+1),
+		}
+	case t.Reason == plan.Skipped:
+		return []string{fmt.Sprintf("bring %s back with `%s --retry %[1]s`", t.ID, again)}
+	case t.Reason == plan.Rejected:
+		return []string{fmt.Sprintf("give %s back to the agent with `%s`", t.ID, again)}
 	}
-	_, stdout, _ := t.Attempts[len(t.Attempts)-1].Transcripts(t.ID)
-	steps := []string{
-		fmt.Sprintf("see what the agent did in `tenaz diff %s %s` and %s", name, t.ID, run.ViewPath(stdout.Name)),
-		fmt.Sprintf("try again with `%s --retry %s`, which takes a --note for the agent, or edit the PRD and add --amend", runAgain(run, name), t.ID),
+	var steps []string
+	if last, tried := lo.Last(t.Attempts); tried {
+		_, stdout, _ := last.Transcripts(t.ID)
+		steps = append(steps, fmt.Sprintf("see what the agent did in `tenaz diff %s %s` and %s", name, t.ID, run.ViewPath(stdout.Name)))
 	}
+	steps = append(steps, fmt.Sprintf("try again with `%s --retry %s`, which takes a --note for the agent, or edit the PRD and add --amend", again, t.ID))
 	if slices.ContainsFunc(run.HealRoutings(), func(c report.SideCall) bool { return hasRedGrep(run.Task(c.Task)) }) {
 		steps = append(steps, "if a grep hint is aimed wrongly, `tenaz heal "+name+"` proposes a better one")
 	}

@@ -53,7 +53,7 @@ func (s *Screen) Summary(run Standing) {
 		s.paragraph(Yellow, "  passed, but not checked on the present tree: %s", Few(run.Unchecked))
 	}
 	s.print()
-	for i, advice := range nextSteps(run) {
+	for i, advice := range NextSteps(run) {
 		label := "      "
 		if i == 0 {
 			label = "Next: "

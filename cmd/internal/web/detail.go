@@ -1,11 +1,13 @@
 package web
 
 import (
-	"cmp"
+	"context"
 	"slices"
 	"strings"
 
+	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/term"
+	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
@@ -21,7 +23,10 @@ type taskDetail struct {
 	Problems    []report.Problem    `json:"problems"`
 	Review      []report.ReviewItem `json:"review"`
 	Unmet       []check             `json:"lapses"`
-	Shelved     bool                `json:"shelved"`
+	// Notes are what people have told the agent, and Advice what they can do about a failed task.
+	Notes   []string `json:"notes"`
+	Advice  []string `json:"advice"`
+	Shelved bool     `json:"shelved"`
 	// Attempts starts with the checks made before any work, as number 0, once they have run.
 	Attempts []attempt `json:"attempts"`
 }
@@ -41,22 +46,23 @@ type attempt struct {
 	Calls  []call      `json:"calls"`
 	Checks []check     `json:"checks"`
 	// Faults fail the attempt, Findings wait for review, and Notes do neither.
-	Faults    []string  `json:"faults"`
-	Findings  []string  `json:"findings"`
-	Notes     []string  `json:"notes"`
-	Coverage  *coverage `json:"coverage"`
-	Diagnosis string    `json:"diagnosis"`
+	Faults    []string      `json:"faults"`
+	Findings  []string      `json:"findings"`
+	Notes     []string      `json:"notes"`
+	Coverage  *coverage     `json:"coverage"`
+	Diagnosis string        `json:"diagnosis"`
+	Reviews   []modelReview `json:"reviews"`
 	// Diff is the key with which the page asks for the attempt's diff. It is empty if nothing changed.
 	Diff  string `json:"diff"`
 	spans []report.Span
 }
 
-type call struct {
-	Model   string        `json:"model"`
-	Spend   spend         `json:"spend"`
-	Actions []step.Action `json:"actions"`
-	Trouble string        `json:"trouble"`
-	Outside []string      `json:"outside"`
+// modelReview is one reading of an attempt's work by the reviewer model.
+type modelReview struct {
+	Model      string   `json:"model"`
+	Objections []string `json:"objections"`
+	// Failure says why its reply was of no use.
+	Failure string `json:"failure"`
 }
 
 type check struct {
@@ -67,6 +73,9 @@ type check struct {
 	Message    string      `json:"message"`
 	DurationMS int64       `json:"duration"`
 	Output     string      `json:"output"`
+	// Cause is the part of Output that shows the failure, if the check is red and its output is long.
+	Cause   string `json:"cause"`
+	HeldOut bool   `json:"heldOut"`
 }
 
 type coverage struct {
@@ -77,13 +86,16 @@ type coverage struct {
 	Details   []string            `json:"details"`
 }
 
-func detail(r *report.Run, t *report.Task) *taskDetail {
+func detail(ctx context.Context, record *app.Record, t *report.Task) *taskDetail {
 	d := &taskDetail{
 		ID: t.ID, Description: t.Description, Spend: spent(t.Spend()), Problems: t.Problems(), Review: t.ReviewItems(), Shelved: t.Shelved,
 		Criteria: each(t.Criteria, func(c plan.Criterion) criterion {
 			return criterion{c.Text, each(c.Hints, func(h plan.Hint) string { return h.Text })}
 		}),
-		Attempts: []attempt{},
+		Attempts: []attempt{}, Notes: t.Notes,
+	}
+	if r := record.Run(); t.Status == workflow.Failed {
+		d.Advice = term.ForFailedTask(r, term.Word(r.PRD.Path), t)
 	}
 	if len(t.Attempts) == 0 && len(t.Latest.Checks) > 0 {
 		d.Attempts = append(d.Attempts, checked(t.Latest, t.Changes()))
@@ -91,7 +103,7 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 		d.Attempts = append(d.Attempts, attempt{Checks: each(t.Preflight, checkOf)})
 	}
 	for _, a := range t.Attempts {
-		d.Attempts = append(d.Attempts, attemptOf(r, t, a))
+		d.Attempts = append(d.Attempts, attemptOf(ctx, record, t, a))
 	}
 	for _, l := range t.Unmet {
 		c := checkOf(l.Check)
@@ -101,7 +113,7 @@ func detail(r *report.Run, t *report.Task) *taskDetail {
 	return d
 }
 
-func attemptOf(r *report.Run, t *report.Task, a *report.Attempt) attempt {
+func attemptOf(ctx context.Context, record *app.Record, t *report.Task, a *report.Attempt) attempt {
 	out := checked(a.Checked, a.Changes)
 	out.Number, out.Worker = a.Number, a.Worker
 	out.From, out.To = millis(a.StartedAt), millis(a.EndedAt)
@@ -109,10 +121,14 @@ func attemptOf(r *report.Run, t *report.Task, a *report.Attempt) attempt {
 	if !out.Open {
 		out.Reason = a.Verdict.Reason
 	}
-	out.Calls = each(a.Calls, callOf)
-	for _, c := range r.SideCalls {
-		if c.Task == t.ID && c.Attempt == a.Number && c.Diagnosis != nil {
+	out.Calls = each(a.Calls, func(c report.Call) call { return callOf(ctx, record, c) })
+	for _, c := range record.Run().SideCalls {
+		switch {
+		case c.Task != t.ID || c.Attempt != a.Number:
+		case c.Diagnosis != nil:
 			out.Diagnosis = strings.TrimSpace(c.Diagnosis.Hypothesis + "\n\n" + c.Diagnosis.Guidance)
+		case c.Purpose == step.Reviewing:
+			out.Reviews = append(out.Reviews, modelReview{c.Model.String(), each(c.Objections, step.Finding.String), c.Discarded})
 		}
 	}
 	return out
@@ -139,24 +155,23 @@ func checked(c report.Checks, spans []report.Span) attempt {
 	return out
 }
 
-func callOf(c report.Call) call {
-	out := call{
-		Model: cmp.Or(c.Model.Model, string(c.Model.Provider)), Outside: c.Outside,
-		Spend:   spent(report.Spent(c.Usage)),
-		Actions: each(c.Actions, func(a step.Action) step.Action { return step.Action{Tool: a.Tool, Detail: term.Clean(a.Detail)} }),
-	}
-	switch {
-	case c.Fault != nil:
-		out.Trouble = term.Clean(string(c.Fault.Kind) + ": " + c.Fault.Message)
-	case c.TimedOut:
-		out.Trouble = "It ran out of time."
-	case c.Blocked != "":
-		out.Trouble = "It gave up: " + term.Clean(c.Blocked)
-	}
-	return out
+// causeLines is how many lines of a stream are shown as the cause of a failure.
+const causeLines = 12
+
+func cause(output string) string {
+	return strings.Join(report.Cause(term.Clean(output), causeLines), "\n")
 }
 
 func checkOf(c step.Check) check {
-	output := strings.Trim(strings.TrimRight(c.Stdout.Text, "\n")+"\n"+c.Stderr.Text, "\n")
-	return check{c.Criterion, c.Hint, c.Passed, c.Reason, term.Clean(c.Message), c.Duration.Milliseconds(), term.Clean(output)}
+	both := func(stdout, stderr string) string {
+		return strings.Trim(strings.TrimRight(stdout, "\n")+"\n"+stderr, "\n")
+	}
+	out := check{
+		Criterion: c.Criterion, Hint: c.Hint, Passed: c.Passed, Reason: c.Reason, Message: term.Clean(c.Message),
+		DurationMS: c.Duration.Milliseconds(), Output: term.Clean(both(c.Stdout.Text, c.Stderr.Text)), HeldOut: c.HeldOut,
+	}
+	if !c.Passed && strings.Count(out.Output, "\n") >= causeLines {
+		out.Cause = both(cause(c.Stdout.Text), cause(c.Stderr.Text))
+	}
+	return out
 }

@@ -36,7 +36,7 @@ func joined(names ...string) func() string {
 var (
 	frame  = joined("page.html")
 	style  = joined("page.css")
-	script = joined("dom.js", "words.js", "graph.js", "timeline.js", "overview.js", "task.js", "main.js")
+	script = joined("dom.js", "words.js", "graph.js", "timeline.js", "overview.js", "call.js", "task.js", "main.js")
 )
 
 // policy returns the content security policy: the page may run its own script and style, and load
@@ -56,9 +56,10 @@ func policy(served bool) string {
 
 // saved is the data embedded in a report that is saved as one HTML file.
 type saved struct {
-	State *state                      `json:"state"`
-	Tasks map[plan.TaskID]*taskDetail `json:"tasks"`
-	Diffs map[string]*diff            `json:"diffs"`
+	State    *state                      `json:"state"`
+	Activity *activity                   `json:"activity"`
+	Tasks    map[plan.TaskID]*taskDetail `json:"tasks"`
+	Diffs    map[string]*diff            `json:"diffs"`
 }
 
 // writePage writes the page with data embedded. With nil data, the page asks the server instead.
@@ -77,11 +78,13 @@ func writePage(w io.Writer, data *saved) error {
 const maxSavedDiffs = 16 << 20
 
 // WriteReport writes the dashboard's view of a run as one file that needs nothing else.
-func WriteReport(ctx context.Context, w io.Writer, record *app.Record, now time.Time) error {
+func WriteReport(ctx context.Context, w io.Writer, record *app.Record, latest app.Activity, now time.Time) error {
 	r := record.Run()
+	countCrashes(r, latest)
 	data := &saved{
-		State: &state{Now: now.UnixMilli(), PRD: r.PRD.Path, Run: summarise(record)},
-		Tasks: map[plan.TaskID]*taskDetail{}, Diffs: map[string]*diff{},
+		State:    &state{Now: now.UnixMilli(), PRD: r.PRD.Path, Run: summarise(record)},
+		Activity: activityOf(r, latest),
+		Tasks:    map[plan.TaskID]*taskDetail{}, Diffs: map[string]*diff{},
 	}
 	room := maxSavedDiffs
 	// Space for diffs is limited, so the tasks that have not passed go first.
@@ -90,7 +93,7 @@ func WriteReport(ctx context.Context, w io.Writer, record *app.Record, now time.
 			if (t.Status == workflow.Passed) != passed {
 				continue
 			}
-			data.Tasks[t.ID] = detail(r, t)
+			data.Tasks[t.ID] = detail(ctx, record, t)
 			for _, a := range slices.Backward(data.Tasks[t.ID].Attempts) {
 				if a.Diff != "" && data.Diffs[a.Diff] == nil && room > 0 {
 					data.Diffs[a.Diff] = readDiff(ctx, record, a.spans)

@@ -112,7 +112,11 @@ func (f *followed) catchUp(ctx context.Context, p *app.Project) bool {
 	wasLive := f.live
 	f.record = f.follower.Record
 	f.live = f.record != nil && f.record.Live
-	return f.set(nil) || len(events) > 0 || f.live != wasLive
+	changed := f.set(nil) || len(events) > 0 || f.live != wasLive
+	if changed && f.record != nil {
+		countCrashes(f.record.Run(), p.Activity(f.doc.Path))
+	}
+	return changed
 }
 
 // liveThenLatest orders live runs first, and then the most recently updated.
@@ -162,12 +166,23 @@ func (rs *runs) state(ctx context.Context, prd, seen string) *state {
 
 // task returns a task's details, or nil if there is no such task. The caller may use the Record only to read
 // diffs, since the rest of it is guarded by rs.mu.
-func (rs *runs) task(prd string, id plan.TaskID) (*app.Record, *taskDetail) {
+func (rs *runs) task(ctx context.Context, prd string, id plan.TaskID) (*app.Record, *taskDetail) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	f := rs.find(prd)
 	if f == nil || f.record == nil || f.record.Run().Task(id) == nil {
 		return nil, nil
 	}
-	return f.record, detail(f.record.Run(), f.record.Run().Task(id))
+	return f.record, detail(ctx, f.record, f.record.Run().Task(id))
+}
+
+// activity returns what a PRD's run is doing, or nil if it has no run.
+func (rs *runs) activity(prd string) *activity {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	f := rs.find(prd)
+	if f == nil || f.record == nil {
+		return nil
+	}
+	return activityOf(f.record.Run(), rs.project.Activity(prd))
 }

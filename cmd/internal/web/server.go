@@ -71,8 +71,11 @@ func (s *Server) Serve(ctx context.Context) error {
 		}
 	})
 	routes.HandleFunc("GET /{token}/task", func(w http.ResponseWriter, r *http.Request) {
-		_, task := s.runs.task(r.FormValue("prd"), plan.TaskID(r.FormValue("id")))
+		_, task := s.runs.task(r.Context(), r.FormValue("prd"), plan.TaskID(r.FormValue("id")))
 		reply(w, r, task)
+	})
+	routes.HandleFunc("GET /{token}/activity", func(w http.ResponseWriter, r *http.Request) {
+		reply(w, r, s.runs.activity(r.FormValue("prd")))
 	})
 	routes.HandleFunc("GET /{token}/diff", s.serveDiff)
 
@@ -106,7 +109,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 
 func (s *Server) serveDiff(w http.ResponseWriter, r *http.Request) {
 	var found *diff
-	if record, task := s.runs.task(r.FormValue("prd"), plan.TaskID(r.FormValue("id"))); task != nil {
+	if record, task := s.runs.task(r.Context(), r.FormValue("prd"), plan.TaskID(r.FormValue("id"))); task != nil {
 		for _, a := range task.Attempts {
 			if a.Diff != "" && a.Diff == r.FormValue("key") {
 				found = readDiff(r.Context(), record, a.spans)

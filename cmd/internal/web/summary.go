@@ -1,11 +1,13 @@
 package web
 
 import (
+	"slices"
 	"time"
 
 	"github.com/samber/lo"
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
+	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
@@ -27,18 +29,22 @@ type state struct {
 }
 
 type runSummary struct {
-	ID       workflow.RunID  `json:"id"`
-	Title    string          `json:"title"`
-	Live     bool            `json:"live"`
-	Ended    *workflow.Ended `json:"ended"`
-	Started  int64           `json:"started"`
-	Updated  int64           `json:"updated"`
-	WorkedMS int64           `json:"worked"`
-	Spend    spend           `json:"spend"`
-	CostCap  float64         `json:"costCap"`
-	Tasks    []taskSummary   `json:"tasks"`
-	Gates    []check         `json:"gates"`
-	Steps    []timelineStep  `json:"steps"`
+	ID      workflow.RunID  `json:"id"`
+	Title   string          `json:"title"`
+	Live    bool            `json:"live"`
+	Ended   *workflow.Ended `json:"ended"`
+	Started int64           `json:"started"`
+	// WorkedMS counts the time up to Active.
+	Active   int64         `json:"active"`
+	WorkedMS int64         `json:"worked"`
+	Spend    spend         `json:"spend"`
+	CostCap  float64       `json:"costCap"`
+	Tasks    []taskSummary `json:"tasks"`
+	Gates    []check       `json:"gates"`
+	// Advice is what the terminal says to do next. A live run has none.
+	Advice      []string               `json:"advice"`
+	Unavailable []workflow.Unavailable `json:"unavailable"`
+	Steps       []timelineStep         `json:"steps"`
 	// Earlier counts the oldest steps, which are left out of Steps.
 	Earlier int `json:"earlier"`
 }
@@ -63,6 +69,15 @@ type taskSummary struct {
 	BlockedBy   plan.TaskID       `json:"blockedBy,omitempty"`
 	Waiting     *workflow.Waiting `json:"waiting,omitempty"`
 	ToReview    []string          `json:"toReview,omitempty"`
+	// Findings are those that nobody has signed off.
+	Findings []string      `json:"findings,omitempty"`
+	Silent   *silentWorker `json:"silent,omitempty"`
+}
+
+// silentWorker has a task's call and does not answer. The call is made again at Until.
+type silentWorker struct {
+	Name  step.Worker `json:"name"`
+	Until int64       `json:"until"`
 }
 
 type timelineStep struct {
@@ -81,7 +96,7 @@ func summarise(record *app.Record) *runSummary {
 	s := &runSummary{
 		// `tenaz review` also takes the run's lock, so a locked run that has ended is not live.
 		ID: r.ID, Title: r.Plan.Title, Live: record.Live && r.Ended == nil, Ended: r.Ended,
-		Started: millis(r.StartedAt), Updated: millis(r.UpdatedAt), WorkedMS: r.Worked.Milliseconds(),
+		Started: millis(r.StartedAt), Active: millis(r.ActiveAt()), WorkedMS: r.Worked.Milliseconds(),
 		CostCap: r.Options.CostCap(r.Settings), Earlier: max(len(timeline)-maxTimelineSteps, 0),
 	}
 	s.Steps = each(timeline[s.Earlier:], func(t report.StepRun) timelineStep {
@@ -90,12 +105,22 @@ func summarise(record *app.Record) *runSummary {
 	})
 	s.Spend = spent(r.Spend())
 	s.Tasks = each(r.Tasks, func(t *report.Task) taskSummary {
-		return taskSummary{
+		summary := taskSummary{
 			ID: t.ID, Title: t.Title, Status: t.Status, Regressed: t.Regressed(), DependsOn: t.DependsOn,
 			Attempts: len(t.Attempts), LastAttempt: t.LastAttempt, WorkedMS: t.Worked.Milliseconds(),
 			Reason: t.Reason, BlockedBy: t.BlockedBy, Waiting: t.Waiting, ToReview: each(t.ToReview(), workflow.ReviewItem.String),
+			Findings: each(t.OpenFindings(), workflow.ReviewItem.String),
 		}
+		if w := t.SilentWorker; w != nil {
+			summary.Silent = &silentWorker{w.Name, millis(w.Until)}
+		}
+		return summary
 	})
+	if s.Live {
+		s.Unavailable = slices.Clone(r.Unavailable)
+	} else {
+		s.Advice = term.NextSteps(term.Standing{Run: r, Name: r.PRD.Path})
+	}
 	if r.Completed != nil {
 		s.Gates = each(r.Completed.GateChecks(), checkOf)
 	}

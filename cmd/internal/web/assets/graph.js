@@ -1,7 +1,7 @@
 // The task graph: a band for each depth of dependency, wrapped to the width.
 // Only the cards near the visible area are put in the document.
 
-const card = { min: 168, max: 216, height: 48, gap: 10, between: 26, mostBetween: 64, margin: 16 };
+const card = { min: 160, max: 216, height: 48, gap: 10, between: 26, mostBetween: 64, margin: 16, padding: 56, letter: 7.5 };
 const maxEdges = 300;
 const narrow = matchMedia("(max-width: 860px)");
 let layout = { rows: [], places: new Map(), width: 0, height: 0 };
@@ -9,6 +9,28 @@ let layout = { rows: [], places: new Map(), width: 0, height: 0 };
 function matches(task) {
   const text = `${task.id} ${task.title}`.toLowerCase();
   return (!view.filter || task.look === view.filter) && $("search").value.toLowerCase().split(/\s+/).every(word => text.includes(word));
+}
+
+// tellApart returns a label for each task, such that the labels differ in their first few characters. Titles that
+// start alike lose what they share. Tasks that still read the same go by their ids.
+function tellApart(tasks, visible) {
+  const labels = new Map();
+  const split = (all, textOf, from) => {
+    for (const group of Map.groupBy(all, task => textOf(task).slice(from, from + visible)).values()) {
+      const texts = group.map(textOf), [first] = texts;
+      if (texts.every(text => text === first)) {
+        for (const task of group) labels.set(task, (from ? "…" : "") + first.slice(from));
+        continue;
+      }
+      let shared = from;
+      while (texts.every(text => text[shared] === first[shared])) shared++;
+      const near = Math.max(shared - Math.floor(visible / 2), from + 1);
+      split(group, textOf, near + first.slice(near, shared).search(/(?<=[\s/-])|^(?!.*[\s/-])/)); // at the start of a word, if one is near
+    }
+  };
+  split(tasks, task => task.title || task.id, 0);
+  split([...Map.groupBy(tasks, task => labels.get(task)).values()].filter(same => same.length > 1).flat(), task => short(task.id), 0);
+  return labels;
 }
 
 function layOut() {
@@ -46,7 +68,8 @@ function layOut() {
     }
     y += between - card.gap;
   });
-  layout = { rows, places, width: pitch - card.gap, height: y - between + card.margin, between };
+  layout = { rows, places, width: pitch - card.gap, height: y - between + card.margin, between,
+    labels: tellApart(view.run.tasks, Math.max(Math.floor((pitch - card.gap - card.padding) / card.letter), 8)) };
 }
 
 function drawGraph() {
@@ -71,7 +94,7 @@ function drawGraph() {
     near.map(({ task, x, y }) => h(`button.card.${task.look}`, {
       "data-key": task.id, "data-task": task.id, "aria-current": task.id === view.task && "true", title: `${task.id}: ${task.title}`,
       style: `left:${x}px;top:${y}px;width:${layout.width}px;height:${card.height}px`,
-    }, mark(task.look), h("b", task.title || task.id), h("small", task.look === "pending" ? short(task.id) : standing(task))))));
+    }, mark(task.look), h("b", layout.labels.get(task)), h("small", task.look === "pending" ? short(task.id) : standing(task))))));
 }
 
 function edgePath({ from, to }) {

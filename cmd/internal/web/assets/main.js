@@ -4,29 +4,41 @@
 const saved = JSON.parse($("data").textContent);
 
 const view = {
-  state: null, run: null, tasks: new Map(), byLook: new Map(), skew: 0, lost: 0,
+  state: null, run: null, tasks: new Map(), byLook: new Map(), skew: 0, lost: 0, worked: 0, activity: saved?.activity,
   prd: "", task: "", attempt: null, filter: "", zoom: 1,
   detail: null, diffs: new Map(Object.entries(saved?.diffs ?? {})),
 };
 
 const now = () => saved ? saved.state.now : (view.lost || Date.now()) + view.skew;
 
+// ranUntil returns the latest time at which the run is known to have been at work. A live run is trusted for a
+// little longer than the time between two heartbeats.
+function ranUntil() {
+  const { run, activity } = view, alive = Math.max(activity?.alive ?? 0, run.active);
+  return run.ended ? run.active : run.live ? Math.max(Math.min(now(), alive + 2500), run.active) : alive;
+}
+
 // While a task is selected, do not switch to another run that has just started.
 const wanted = () => view.prd || (view.task && view.state?.prd) || "";
 
+class NoAnswer extends Error {}
+
 async function ask(route, query) {
-  const response = await fetch(`${route}?${new URLSearchParams(query)}`);
-  if (response.status === 204 || response.status === 404) return null;
-  if (!response.ok) throw new Error(response.statusText);
-  return response.json();
+  try {
+    const response = await fetch(`${route}?${new URLSearchParams(query)}`);
+    if (response.status === 204 || response.status === 404) return null;
+    if (response.ok) return await response.json();
+  } catch { /* the connection is lost */ }
+  throw new NoAnswer();
 }
 
 function accept(state) {
   const run = state.run;
-  if (view.run && view.run.id !== run?.id) Object.assign(view, { detail: null, attempt: null, filter: "", zoom: 1 });
+  if (view.run && view.run.id !== run?.id) Object.assign(view, { detail: null, attempt: null, filter: "", zoom: 1, worked: 0 });
   Object.assign(view, { state, run, skew: state.now - Date.now(), tasks: new Map(), byLook: new Map() });
   $("main").hidden = !run;
   $("waiting").hidden = !!run;
+  if (state.loading) return show($("waiting"), h("h3", `Loading ${state.prd || "the latest run"}…`));
   if (!run) {
     show($("waiting"), h("h3", "Waiting for a run"), h("p.dim", "This page fills in as soon as one starts."), h("pre.command", `tenaz run ${quoted(state.prd || "prd.md")}`));
     return;
@@ -44,8 +56,8 @@ function accept(state) {
 }
 
 function draw() {
-  if (!view.state) return;
   drawHead();
+  if (view.state.loading && view.lost) show($("waiting"), unloaded(view.state.prd || "The run"));
   if (!view.run) return;
   drawGraph();
   drawTimeline();
@@ -55,8 +67,9 @@ function draw() {
 // A long diff is slow to draw, so redraw the task only when it has changed.
 let sideShows = [];
 function drawSide() {
+  if (!view.run) return;
   const task = view.tasks.get(view.task), attempt = shownAttempt();
-  const shows = task ? [task.id, standing(task), view.detail, attempt, view.diffs.get(attempt?.diff)] : [];
+  const shows = task ? [task.id, standing(task), view.detail, attempt, view.diffs.get(attempt?.diff), view.lost, view.run.live && view.activity?.calls[task.id]] : [];
   if (!task || shows.some((item, i) => item !== sideShows[i])) show($("side"), task ? drawTask(task) : overview());
   sideShows = shows;
 }
@@ -79,33 +92,56 @@ async function loadTask() {
     else view.diffs.delete(key);
     drawSide();
   } catch (error) {
-    if (!(error instanceof TypeError)) throw error; // a TypeError is a lost connection, which poll reports
+    if (!(error instanceof NoAnswer)) throw error; // poll reports that
   }
 }
 
 // poll sleeps five times as long as each update took, so that watching a large run does not slow it.
+let polls = 0, nextPoll;
 async function poll() {
-  const began = performance.now(), prd = wanted();
-  let state;
+  clearTimeout(nextPoll);
+  const began = performance.now(), prd = wanted(), mine = ++polls;
+  let state, activity, lost = 0;
   try {
-    state = await ask("state", { prd, seen: view.state?.version ?? "" });
-    view.lost = 0;
+    state = await ask("state", { prd, seen: view.lost ? "" : view.state.version ?? "" });
+    const { run, prd: shown } = state ?? view.state;
+    if (run && !run.ended) activity = await ask("activity", { prd: shown });
   } catch {
-    view.lost ||= Date.now();
+    lost = view.lost || Date.now();
   }
-  setTimeout(poll, Math.min(Math.max(document.hidden || view.lost ? 3000 : 500, 5 * (performance.now() - began)), 5000));
-  if (state && prd === wanted()) accept(state);
+  if (mine !== polls) return;
+  view.lost = lost;
+  nextPoll = setTimeout(poll, Math.min(Math.max(document.hidden || lost ? 3000 : 500, 5 * (performance.now() - began)), 5000));
+  if (!lost && prd === wanted()) {
+    view.activity = activity;
+    if (state) accept(state);
+  }
   draw();
 }
 
-function remember() {
-  history.replaceState(null, "", "#" + new URLSearchParams(Object.entries({ prd: wanted(), task: view.task }).filter(([, value]) => value)));
+// remember puts what is shown in the address. With isNew, the browser's Back returns to what was shown before.
+function remember(isNew) {
+  const hash = "#" + new URLSearchParams(Object.entries({ prd: wanted(), task: view.task }).filter(([, value]) => value));
+  history[isNew ? "pushState" : "replaceState"](null, "", hash);
+}
+
+// follow shows what the address names.
+async function follow() {
+  const place = new URLSearchParams(location.hash.slice(1));
+  Object.assign(view, { prd: place.get("prd") ?? "", task: place.get("task") ?? "", attempt: null });
+  if (saved) accept(saved.state);
+  else if (view.run && (!view.prd || view.prd === view.state.prd)) loadTask();
+  else accept({ loading: true, prd: view.prd, prds: view.state?.prds, now: Date.now() + view.skew });
+  draw();
+  if (!saved) await poll();
+  if (view.run) reveal(view.task);
 }
 
 function choose(task, attempt = null) {
+  const fromOverview = task && !view.task;
   if (task !== view.task) $("side").scrollTop = 0;
   Object.assign(view, { task, attempt });
-  remember();
+  remember(fromOverview);
   loadTask();
   draw();
   reveal(task);
@@ -161,15 +197,18 @@ document.addEventListener("click", e => {
   else if ("filter" in data) filter(data.filter === view.filter ? "" : data.filter);
   else {
     choose(data.task ?? view.task, data.attempt ? Number(data.attempt) : null);
-    if (data.task) $("side").scrollIntoView({ block: "nearest" }); // in a narrow window the panel is below the graph
+    if (data.task) scrollTo(0, 0); // in a narrow window the task takes the place of the graph
   }
 });
 
 document.addEventListener("change", e => {
   if (e.target !== $("prds")) return;
-  view.prd = e.target.value;
-  choose("");
+  Object.assign(view, { prd: e.target.value, task: "" });
+  remember(true);
+  follow();
 });
+
+addEventListener("popstate", follow);
 
 $("search").addEventListener("input", () => filter(view.filter));
 $("graph").addEventListener("scroll", drawGraph);
@@ -179,10 +218,4 @@ new ResizeObserver(() => requestAnimationFrame(() => {
   draw();
 })).observe($("graph"));
 
-const place = new URLSearchParams(location.hash.slice(1));
-Object.assign(view, { prd: place.get("prd") ?? "", task: place.get("task") ?? "" });
-if (saved) {
-  accept(saved.state);
-  draw();
-} else await poll();
-reveal(view.task);
+follow();

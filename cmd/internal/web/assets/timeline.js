@@ -3,7 +3,7 @@
 
 const lane = { height: 22, axis: 20 };
 const longestPause = 60_000; // a longer gap between steps is cut from the timeline
-const paid = new Set(["agent", "diagnose", "learn"]);
+const paid = new Set(["agent", "review", "diagnose", "learn"]);
 const judging = new Set(["verify", "coverage", "guard", "recheck", "complete"]);
 let chart = { lanes: [], origin: 0, skipped: 0, pauses: [] };
 
@@ -16,7 +16,7 @@ function chartSteps() {
       pauses.push({ at: busy - origin - skipped, length: s.from - busy });
       skipped += s.from - busy;
     }
-    const to = s.to ?? (run.live ? Infinity : run.updated);
+    const to = s.to ?? (run.live ? Infinity : ranUntil());
     busy = Math.max(busy, to);
     Object.assign(s, { start: s.from - origin - skipped, end: to - origin - skipped });
     // A task's steps keep to one lane while they follow each other closely.
@@ -76,8 +76,8 @@ function drawBar({ x, end, step, count }, row) {
   const open = step.end === Infinity, outcome = step.outcome === "open" && !open ? "cut" : step.outcome;
   const classes = [paid.has(step.kind) && "agent", judging.has(step.kind) && "check", isRed(step) ? "red" : outcome !== "red" && outcome,
     view.task && step.task !== view.task && "faint"];
-  const title = dotted(step.task, step.kind, step.attempt && `attempt ${step.attempt}`, outcome,
-    elapsed((open ? now() : step.to ?? view.run.updated) - step.from), clock(step.from), count > 1 && `and ${plural(count - 1, "short step")}`);
+  const title = dotted(step.task, step.kind, step.attempt && `attempt ${step.attempt}`, outcome === "cut" ? "cut off" : outcome,
+    elapsed((open ? now() : step.to ?? ranUntil()) - step.from), clock(step.from), count > 1 && `and ${plural(count - 1, "short step")}`);
   const label = paid.has(step.kind) && step.task ? short(step.task) + (step.attempt > 1 ? ` #${step.attempt}` : "") : step.kind;
   return h(`span.step.${present(classes).join(".")}`, {
     "data-task": step.task, "data-attempt": step.attempt, title,

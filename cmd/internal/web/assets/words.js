@@ -6,6 +6,7 @@ const looks = {
   stopped: ["■", "stopped"],
   failed: ["✕", "failed"],
   regressed: ["↓", "regressed"],
+  skipped: ["»", "skipped"],
   review: ["?", "to review"],
   blocked: ["–", "blocked"],
   pending: ["", "pending"],
@@ -14,7 +15,8 @@ const looks = {
 
 function lookOf(task, run) {
   if (task.regressed) return "regressed";
-  if (task.status === "in-progress") return !run.live ? "stopped" : task.waiting ? "waiting" : "running";
+  if (task.reason === "skipped") return "skipped";
+  if (task.status === "in-progress") return !run.live ? "stopped" : task.waiting || task.silent ? "waiting" : "running";
   return { "passed-pending-review": "review", "blocked-by-dependency": "blocked" }[task.status] ?? task.status;
 }
 
@@ -24,6 +26,7 @@ const short = id => id.replace(/^task-/, "");
 const dotted = (...parts) => present(parts).join(" · ");
 const plural = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const clock = ms => new Date(ms).toLocaleString([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+const onWorker = worker => worker && worker !== "local" && `on ${worker}`;
 const quoted = word => /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 function elapsed(ms) {
@@ -45,12 +48,21 @@ const spending = spend => dotted(
   spend.cost_usd_est === null ? "cost unknown" : cost(spend),
   spend.tokens_in === null ? "tokens unknown" : tokens(spend));
 
+// quietFor returns how long ago a task's agent last printed anything, or 0 if it has no call open.
+const quietFor = task => view.activity?.calls[task.id] ? now() - view.activity.calls[task.id].heard : 0;
+const noticeableQuiet = 30_000;
+
+const whyWaiting = task => task.silent
+  ? `Worker ${task.silent.name} has the call and is silent. The call is made again at ${clock(task.silent.until)}.`
+  : `${task.waiting.fault.message} Tries again at ${clock(Date.parse(task.waiting.until))}.`;
+
 // standing describes a task's status in a few words.
 function standing(task) {
   const attempt = task.attempts > 0 && `attempt ${task.attempts}/${task.budget}`;
   switch (task.look) {
-    case "running": return task.step ? dotted(`${task.step.worker ? task.step.kind : "no worker for"} ${elapsed(now() - task.step.from)}`, task.attempts > 1 && attempt) : dotted("running", attempt);
-    case "waiting": return dotted(spaced(task.waiting.fault.kind), `${elapsed(Date.parse(task.waiting.until) - now())} left`);
+    case "running": return task.step ? dotted(`${task.step.worker ? task.step.kind : "no worker for"} ${elapsed(now() - task.step.from)}`,
+      quietFor(task) >= noticeableQuiet && `quiet ${elapsed(quietFor(task))}`, task.attempts > 1 && attempt, onWorker(task.step.worker)) : dotted("running", attempt);
+    case "waiting": return task.silent ? `${task.silent.name} is silent` : dotted(spaced(task.waiting.fault.kind), `${elapsed(Date.parse(task.waiting.until) - now())} left`);
     case "stopped": return dotted("stopped", attempt);
     case "failed": return spaced(task.reason ?? "failed");
     case "regressed": return "failed: regressed";
