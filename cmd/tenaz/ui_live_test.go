@@ -100,3 +100,19 @@ func TestDashboardShowsRecordedAgents(t *testing.T) {
 		b.sees("#side [data-key=agent]", append(shown, "usage limit", provider+" m (fallback)")...)
 	}
 }
+
+func TestDashboardAdvisesOnTheFinalTree(t *testing.T) {
+	t.Parallel()
+	prd := taskText("broken", "[shell: test -f task-broken]") + taskText("breaks", "[file-exists: task-breaks]", "**Depends-on**: task-broken")
+	b, p := newBrowser(t), inWorkspaces(t, prd, "", "[verification]\ncompletion_command = \"echo gate is shut; exit 1\"\n", "rm -f task-broken; touch $TENAZ_TASK")
+	p.tenaz(9, "run", "prd.md")
+	b.open(p.savedReport("prd.md"))
+	b.sees("#side [data-key=advice]", "what broke task-broken")
+	b.click(".card.regressed")
+	b.sees("#side [data-key=advice]", "tenaz run prd.md --retry task-broken", "**Supersedes**: task-broken:1")
+
+	p.write("task-broken", "")
+	p.tenaz(9, "run", "prd.md")
+	b.open(p.savedReport("prd.md"))
+	b.sees("#side", "what broke, then check again with tenaz run prd.md", "gate is shut")
+}

@@ -1,7 +1,7 @@
 // The task graph: a band for each depth of dependency, wrapped to the width.
 // Only the cards near the visible area are put in the document.
 
-const card = { min: 160, max: 216, height: 48, gap: 10, between: 26, mostBetween: 64, margin: 16, padding: 56, letter: 7.5 };
+const card = { min: 160, max: 216, height: 48, gap: 10, between: 26, mostBetween: 64, margin: 16, padding: 56, letter: 8 };
 const maxEdges = 300;
 const narrow = matchMedia("(max-width: 860px)");
 let layout = { rows: [], places: new Map(), width: 0, height: 0 };

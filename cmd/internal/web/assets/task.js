@@ -21,10 +21,10 @@ function drawTask(task) {
     task.look === "waiting" && h("p.notice.waiting", whyWaiting(task)),
     !d ? unloaded("This task") : [
       task.look === "failed" && part("problems", "Why it failed", d.problems?.slice(0, maxListed).map(p => line("failed", h("code", p.what), h("small", p.why))),
-        d.shelved && h("p.dim", "Its edits were taken out of the tree.")),
+        d.shelved && d.attempts.some(a => a.diff) && h("p.dim", "Its edits are not in your tree. They come back with --retry.")),
       task.look === "skipped" && h("p.notice.skipped", "A person set this task aside."),
       part("lapses", "On the final tree", d.lapses?.map((c, i) => drawCheck(c, i))),
-      part("advice", "Next", d.advice?.map(drawAdvice)),
+      part("advice", view.run.live ? "Next, once the run has stopped" : "Next", d.advice?.map(drawAdvice)),
       part("notes", "Notes for the agent", d.notes?.map(note => h("p.prose.note", note))),
       part("review", "Review", d.review.map(item => line(item.signed_off ? "passed" : "review", item.finding && tag("review", "finding"), `${item.number}. ${item.text}`,
         item.signed_off && h("small", dotted(`signed off by ${item.signed_off.by}`, clock(Date.parse(item.signed_off.at)), item.signed_off.note)))),
@@ -38,7 +38,7 @@ function drawTask(task) {
     ]);
 }
 
-const attemptLook = a => a.open ? (view.run.live ? "running" : "stopped") : a.reason ? "failed" : "passed";
+const attemptLook = a => a.open ? (view.run.live && view.tasks.get(view.task).status === "in-progress" ? "running" : "stopped") : a.reason ? "failed" : "passed";
 
 function drawAttempt(a, d) {
   const c = a.coverage, calls = a.calls ?? [], open = view.activity?.calls[d.id]?.attempt === a.number && view.activity.calls[d.id];
