@@ -237,8 +237,10 @@ const uncategorized = "Uncategorized"
 
 func (t *Task) category() string { return cmp.Or(t.Category, uncategorized) }
 
+// categories counts the tasks of each category. Those that have none come last.
 func (r *Run) categories() []category {
-	byCategory := lo.PartitionBy(r.Tasks, (*Task).category)
+	named, others := lo.FilterReject(r.Tasks, func(t *Task, _ int) bool { return t.Category != "" })
+	byCategory := lo.PartitionBy(slices.Concat(named, others), (*Task).category)
 	return each(byCategory, func(tasks []*Task) category {
 		passed := lo.CountBy(tasks, func(t *Task) bool { return t.Status.Green() })
 		failed := lo.CountBy(tasks, func(t *Task) bool { return t.Status == workflow.Failed })

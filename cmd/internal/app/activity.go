@@ -74,8 +74,8 @@ func (w *activityWatcher) heard(id step.ID, actions ...step.Action) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	c := w.calls[id]
-	all := append(c.Actions, actions...)
-	w.calls[id] = OpenCall{all[max(len(all)-KeptActions, 0):], c.Count + len(actions), time.Now()}
+	c.Actions = append(c.Actions, actions...)
+	w.calls[id] = OpenCall{c.Actions[max(len(c.Actions)-KeptActions, 0):], c.Count + len(actions), time.Now()}
 }
 
 // forget drops the call that an event ends, if there is one.
