@@ -2,6 +2,7 @@ package provider
 
 import (
 	"strings"
+	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -15,7 +16,8 @@ func init() {
 	}
 }
 
-// maxEchoed is how many lines of the program's output are shown as progress.
+// maxEchoed is how many lines of the program's output are shown as progress. After those,
+// at most one a second is, so that a slow program is never taken for a silent one.
 const maxEchoed = 200
 
 // command reads the output of the user's own program. All that it prints is its reply. It has no
@@ -23,6 +25,8 @@ const maxEchoed = 200
 type command struct {
 	tail  []byte
 	lines int
+	// echoed is when a line was last shown.
+	echoed time.Time
 }
 
 func (c *command) event(line []byte, s *stream) {
@@ -30,7 +34,8 @@ func (c *command) event(line []byte, s *stream) {
 		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-maxReply:])]
 	}
 	c.lines++
-	if c.lines <= maxEchoed {
+	if c.lines <= maxEchoed || time.Since(c.echoed) >= time.Second {
+		c.echoed = time.Now()
 		// Mask with the earlier lines as context: only they show that this line is part of a private
 		// key.
 		before := c.tail[max(0, len(c.tail)-secret.Reach):]
