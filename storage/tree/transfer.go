@@ -113,7 +113,9 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 	defer incoming.catFile.Reset()
 	// Most of a small transfer's time goes on starting git, so start the audit's while the pack is indexed.
 	var starting sync.WaitGroup
-	starting.Go(func() { _ = incoming.ask(ctx, "info", []string{"HEAD"}, func(int, objectHeader, io.Reader) error { return nil }) })
+	starting.Go(func() {
+		_ = incoming.ask(ctx, "info", []string{"HEAD"}, func(int, objectHeader, io.Reader) error { return nil })
+	})
 	output, err := inQuarantine.Output(ctx, pack, "index-pack", "--stdin", "--fix-thin", "--threads=1")
 	if starting.Wait(); err != nil {
 		return err

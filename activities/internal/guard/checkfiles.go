@@ -3,6 +3,7 @@ package guard
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/shell"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // A check file is one that says how the code is checked, and is not itself the code: a test, a
@@ -172,10 +174,15 @@ func (g *guards) isFixture(file string) bool {
 func withEarlierKeys(file string, keys []string, old, now []byte) []byte {
 	decode, encode := json.Unmarshal, json.Marshal
 	if path.Ext(file) == ".toml" {
-		decode, encode = toml.Unmarshal, toml.Marshal
+		encode, decode = toml.Marshal, func(source []byte, target any) error {
+			_, err := text.DecodeTOML(string(source), target)
+			return err
+		}
 	}
 	var before, after table
-	if decode(old, &before) != nil || decode(now, &after) != nil {
+	if err := errors.Join(decode(old, &before), decode(now, &after)); errors.Is(err, text.ErrTooDeep) {
+		return old // the project's tools may still read it, so nesting must not hide a change
+	} else if err != nil {
 		return now
 	}
 	untouched, _ := encode(after)

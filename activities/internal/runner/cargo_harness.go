@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // WithOwnHarness adds an uncounted suite to the report if the command runs a test target that has
@@ -76,7 +76,8 @@ type cargoTarget struct {
 func ownHarnesses(project fs.FS, folder string, args cargoArgs) (targets []cargoTarget) {
 	read := func(name string) (m cargoManifest) {
 		if info, err := fs.Stat(project, name); err == nil && info.Mode().IsRegular() {
-			_, _ = toml.DecodeFS(project, name, &m) // cargo itself refuses a broken manifest
+			source, _ := fs.ReadFile(project, name)
+			_, _ = text.DecodeTOML(string(source), &m) // cargo itself refuses a broken manifest
 		}
 		return m
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/tenaz/tenaz/activities/internal/environ"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // cargoFiles returns cargo's config files outside the tree.
@@ -37,7 +38,7 @@ var cargoKey = regexp.MustCompile(`^(target\..+\.(runner|linker|rustflags)|` +
 
 func cargoSettings(content []byte) settings {
 	var tables map[string]toml.Primitive
-	meta, err := toml.Decode(string(content), &tables)
+	meta, err := text.DecodeTOML(string(content), &tables)
 	if err != nil {
 		return nil // cargo will refuse the file too
 	}
