@@ -38,7 +38,7 @@ type cli struct {
 func Main(args []string) int {
 	c := &cli{stdin: bufio.NewReader(os.Stdin), stdout: os.Stdout, screen: term.NewScreen(os.Stdout, os.Stderr, true)}
 	root := c.root()
-	root.SetArgs(withImpliedRun(root, args))
+	root.SetArgs(withImpliedRun(root, fromZurdo(root, args)))
 	cmd, err := root.ExecuteContextC(context.Background())
 	c.screen.Idle()
 
