@@ -3,7 +3,13 @@
 #   tenaz serve --dir deploy/secrets --cluster nats1,nats2,nats3
 #   TENAZ_UID=$(id -u) docker compose up --build --detach --scale worker=4
 #
-# See docs/hub.md.
+# Variables:
+#   TENAZ_UID      the user that workers run as: not root, and the owner of worker.creds (1000)
+#   TENAZ_AGENTS   npm packages of the agents' CLIs to install in the image (claude's)
+#   TENAZ_JOBS     steps that each worker does at once (1)
+#   TENAZ_PUBLISH  the address on which the nodes' ports 4222 to 4224 are published (127.0.0.1)
+#
+# Put the agent's key in deploy/secrets/agent.env. See docs/hub.md.
 
 name: tenaz
 

@@ -12,7 +12,7 @@ import (
 func written(t *testing.T) map[string]string {
 	t.Helper()
 	texts := map[string]string{}
-	for _, pattern := range []string{"../../README.md", "../../docs/*.md", "../../examples/*.md", "../internal/skills/files/*.md"} {
+	for _, pattern := range []string{"../../README.md", "../../CHANGELOG.md", "../../docs/*.md", "../../examples/*.md", "../internal/skills/files/*.md"} {
 		paths, _ := filepath.Glob(pattern)
 		if len(paths) == 0 {
 			t.Fatalf("nothing matches %s", pattern)
@@ -92,10 +92,14 @@ func TestEveryCommandThatIsNamedExists(t *testing.T) {
 	}
 }
 
-func TestTheTutorialRunsAsWritten(t *testing.T) {
+func TestTheGuideRunsAsWritten(t *testing.T) {
 	t.Parallel()
-	script := "cd ..\n"
-	for _, fence := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```$").FindAllStringSubmatch(written(t)["../../docs/tutorial.md"], -1) {
+	practice, err := os.ReadFile("../../examples/practice.sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	script := "cd ..\nsh -s slug <<'PRACTICE'\n" + string(practice) + "PRACTICE\ncd slug\n"
+	for _, fence := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```$").FindAllStringSubmatch(written(t)["../../docs/guide.md"], -1) {
 		script += fence[1]
 	}
 	mustContain(t, newProject(t, "").sh(script), `got "hello--world"`, "passed in 2 attempts", "is signed off, and has passed")
