@@ -119,13 +119,15 @@ func (chat) reply(w http.ResponseWriter, r Request, m Move) {
 	delta, stop := jsonf(`{"role":"assistant","content":%s}`, m.text), "stop"
 	if m.text == "" {
 		tool, input := "bash", jsonf(`{"command":%s,"description":"as scripted"}`, m.command)
-		if m.path != "" && strings.Contains(r.Body, "You are opencode") {
+		isOpencode := strings.Contains(r.Body, "You are opencode")
+		switch {
+		case m.path != "" && isOpencode:
 			tool, input = "write", jsonf(`{"filePath":%s,"content":%s}`, m.path, m.content)
-		} else if m.path != "" {
+		case m.path != "":
 			tool, input = "create", jsonf(`{"path":%s,"file_text":%s}`, m.path, m.content)
-		} else if m.read != "" && strings.Contains(r.Body, "You are opencode") {
+		case m.read != "" && isOpencode:
 			tool, input = "read", jsonf(`{"filePath":%s}`, m.read)
-		} else if m.read != "" {
+		case m.read != "":
 			tool, input = "view", jsonf(`{"path":%s}`, m.read)
 		}
 		delta = jsonf(`{"role":"assistant","tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`,
