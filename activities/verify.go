@@ -41,17 +41,25 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 		return step.Result{}, err
 	}
 	out.Discarded = j.workspace.discardedPaths()
-	switch {
-	case out.Reason() != "":
-	case j.workspace != nil:
-		out.Findings = workspaceFindings(j, began)
-	default:
-		out.Findings, err = inPlaceFindings(j, checks, left)
-	}
-	if err != nil {
-		return step.Result{}, err
+	if out.Reason() == "" {
+		if out.Findings, err = doubts(j, checks, left, began); err != nil {
+			return step.Result{}, err
+		}
 	}
 	return step.Result{Tree: left, Checked: &out}, markModified(j, checks, left)
+}
+
+// doubts returns the findings about work whose checks, which started at began, have passed and left that tree.
+func doubts(j job, checks []step.Check, left step.Tree, began time.Time) ([]step.Finding, error) {
+	secrets, err := copiedSecrets(j, left)
+	if err != nil {
+		return nil, err
+	}
+	if j.workspace != nil {
+		return append(workspaceFindings(j, began), secrets...), nil
+	}
+	findings, err := inPlaceFindings(j, checks, left)
+	return append(findings, secrets...), err
 }
 
 // standingVerdicts returns the memo from which a pre-flight takes the passes of the steps before it in its

@@ -57,6 +57,9 @@ const (
 	DescriptionAmended config.Guard = "description_amended"
 )
 
+// SecretInCode is the kind of finding about a credential that a task wrote into a file.
+const SecretInCode config.Guard = "secret_in_code"
+
 // The kinds of finding about work in the user's checkout.
 const (
 	UsersWorkLost config.Guard = "users_work_lost"

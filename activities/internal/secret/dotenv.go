@@ -42,27 +42,33 @@ func Learn(dotenv []byte) {
 	}
 }
 
-// inDotenv returns the secrets in a dotenv file, both as written and as a program would read them.
-// It parses one assignment at a time, since godotenv gives up at a line that it
-// does not know, and an .envrc has many.
+// inDotenv returns the secrets in a dotenv file.
 func inDotenv(content string) []string {
-	content = strings.ReplaceAll(string(text.TrimBOM([]byte(content))), "\r\n", "\n")
-	content = colonForm().ReplaceAllString(content, "$1=")
 	var found []string
-	for _, m := range assignment().FindAllStringSubmatch(content, -1) {
-		name, written := m[1], strings.TrimSpace(strings.Join(m[2:], ""))
-		values := []string{written}
-		// Skip parsing a value that expands a $VARIABLE. That variable's own assignment gives its secret.
-		if !strings.Contains(strings.ReplaceAll(written, `\$`, ""), "$") {
-			parsed, _ := godotenv.Unmarshal(m[0])
-			values = append(values, parsed[name])
-		}
-		for _, value := range values {
-			found = append(found, inVariable(name, value)...)
-			if !isPlain(value) {
-				found = append(found, value)
-			}
+	for _, v := range dotenvVariables(content) {
+		found = append(found, inVariable(v.Name, v.Value)...)
+		if !isPlain(v.Value) {
+			found = append(found, v.Value)
 		}
 	}
 	return found
+}
+
+// dotenvVariables returns a dotenv file's variables, both as written and as a program would read them.
+// It parses one assignment at a time, since godotenv gives up at a line that it
+// does not know, and an .envrc has many.
+func dotenvVariables(content string) []Variable {
+	content = strings.ReplaceAll(string(text.TrimBOM([]byte(content))), "\r\n", "\n")
+	content = colonForm().ReplaceAllString(content, "$1=")
+	var variables []Variable
+	for _, m := range assignment().FindAllStringSubmatch(content, -1) {
+		name, written := m[1], strings.TrimSpace(strings.Join(m[2:], ""))
+		variables = append(variables, Variable{name, written})
+		// Skip parsing a value that expands a $VARIABLE. That variable's own assignment gives its secret.
+		if !strings.Contains(strings.ReplaceAll(written, `\$`, ""), "$") {
+			parsed, _ := godotenv.Unmarshal(m[0])
+			variables = append(variables, Variable{name, parsed[name]})
+		}
+	}
+	return variables
 }

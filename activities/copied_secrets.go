@@ -1,0 +1,103 @@
+package activities
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tenaz/tenaz/activities/internal/secret"
+	"github.com/tenaz/tenaz/storage"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/step"
+)
+
+// copiedSecrets returns a finding for each place where a task wrote one of the user's credentials into the
+// code. A commit cannot be masked, so the finding keeps the task out of an export until it is reviewed.
+func copiedSecrets(j job, left step.Tree) ([]step.Finding, error) {
+	changes, err := j.repo.Changes(j.keep, j.Base.Tree, left)
+	if err != nil || len(changes) == 0 {
+		return nil, err
+	}
+	dotenvs, err := usersDotenvs(j)
+	if err != nil {
+		return nil, err
+	}
+	var contents [][]byte
+	for _, name := range dotenvs {
+		// In the checkout, a dotenv file that the task has just written holds no secret of the user's.
+		if !slices.ContainsFunc(changes, func(c tree.Change) bool { return c.Path == name && c.Kind == tree.Added }) {
+			content, _ := storage.ReadAtMost(filepath.Join(j.usersRoot(), name), maxDotenv)
+			contents = append(contents, content)
+		}
+	}
+	credentials := secret.Credentials(os.Environ(), contents...)
+
+	var findings []step.Finding
+	for _, c := range changes {
+		if c.Kind == tree.Deleted || len(credentials) == 0 {
+			continue
+		}
+		content, err := readUnlessLarge(j, left, c.Path)
+		if err != nil {
+			return nil, err
+		}
+		for _, credential := range credentials {
+			before, _, found := bytes.Cut(content, []byte(credential.Value))
+			if !found {
+				continue
+			}
+			known, err := wasInCode(j, credential.Value, dotenvs)
+			if err != nil {
+				return nil, err
+			}
+			if !known {
+				findings = append(findings, step.Finding{
+					Guard: step.SecretInCode, Path: c.Path, Line: 1 + bytes.Count(before, []byte("\n")),
+					Message: "this holds the secret value of " + credential.Name + "; take it out before you commit",
+				})
+			}
+		}
+	}
+	return findings, nil
+}
+
+// usersDotenvs returns the dotenv files that git does not track in the user's checkout, from its root.
+func usersDotenvs(j job) ([]string, error) {
+	users := j.users()
+	if users == nil {
+		return nil, nil
+	}
+	files, err := users.Private(j.keep, j.Base.Rules)
+	files = slices.DeleteFunc(files, func(file string) bool { return !secret.IsDotenv(file) })
+	return pathsInTree(j.usersRoot(), files), err
+}
+
+// wasInCode reports whether any file but the dotenv files held a value before the task. A password for
+// development often stands in both a dotenv file and the code.
+func wasInCode(j job, value string, dotenvs []string) (bool, error) {
+	files, err := j.repo.Files(j.keep, j.Base.Tree)
+	if err != nil {
+		return false, err
+	}
+	for _, f := range files {
+		content, err := readUnlessLarge(j, j.Base.Tree, f.Path)
+		if err != nil {
+			return false, err
+		}
+		if bytes.Contains(content, []byte(value)) && !slices.Contains(dotenvs, f.Path) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// readUnlessLarge returns a file of a tree, or nothing if it is too large to read.
+func readUnlessLarge(j job, t step.Tree, path string) ([]byte, error) {
+	content, err := j.repo.ReadFile(j.keep, t, path)
+	if errors.Is(err, tree.ErrTooLarge) {
+		return nil, nil
+	}
+	return content, err
+}

@@ -1,0 +1,46 @@
+package activities
+
+import (
+	"fmt"
+	"maps"
+	"testing"
+)
+
+func TestCopiedSecrets(t *testing.T) {
+	t.Setenv("DEPLOY_TOKEN", "d3pl0y-7f9a2c41")
+	before := files{
+		".gitignore": ".env\n",
+		".env": "STRIPE_KEY=9c1fZ77qLm20x\nDATABASE_URL=postgres://app:Pw-81kd02@db/app\n" +
+			"DEV_PASSWORD=dev-Pass-123\nAPI_KEY=test-key\nBUCKET=acme-uploads-2024\n",
+		"compose.yml": "password: dev-Pass-123\n",
+	}
+	for name, c := range map[string]struct {
+		added files
+		want  string
+	}{
+		"from a dotenv file":        {files{"pay.go": "package pay\nvar key = `9c1fZ77qLm20x`\n"}, "pay.go:2 STRIPE_KEY"},
+		"a password in a URL":       {files{"db.py": "connect(password='Pw-81kd02')"}, "db.py:1 DATABASE_URL"},
+		"from the environment":      {files{"deploy.sh": "token=d3pl0y-7f9a2c41"}, "deploy.sh:1 DEPLOY_TOKEN"},
+		"in a new dotenv file":      {files{"prod.env": "K=9c1fZ77qLm20x"}, "prod.env:1 STRIPE_KEY"},
+		"already in the code":       {files{"ci.yml": "password: dev-Pass-123"}, ""},
+		"an ordinary phrase":        {files{"a_test.go": `key := "test-key"`}, ""},
+		"a setting":                 {files{"s3.go": `bucket := "acme-uploads-2024"`}, ""},
+		"the task's own dummy data": {files{"test.env": "SECRET_KEY=Dummy-4-tests"}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newTestJob(t)
+			j.Base.Tree = setFiles(t, j, before)
+			after := maps.Clone(before)
+			maps.Copy(after, c.added)
+			got := ""
+			for _, f := range must(copiedSecrets(j, setFiles(t, j, after))) {
+				var variable string
+				_, _ = fmt.Sscanf(f.Message, "this holds the secret value of %s", &variable)
+				got += fmt.Sprintf("%s:%d %s", f.Path, f.Line, variable[:len(variable)-1])
+			}
+			if got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
