@@ -71,6 +71,10 @@ func (j *job) confine() {
 	if j.Workspace > 0 && j.Kind.Paid() && j.usersRoot() != "" {
 		s = s.With(sandbox.Read, linkedFrom(root)...)
 	}
+	if j.Workspace > 0 {
+		// These are the user's own dependencies, though they are in the cache folder.
+		s = s.With(sandbox.Discard, poetrysVirtualenvs())
+	}
 	s = s.With(sandbox.Write, writable...)
 	j.runner.Sandbox = s.With(sandbox.Hide, absolutePaths(root, j.Settings.Sandbox.Hide)...)
 }

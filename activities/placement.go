@@ -131,8 +131,7 @@ func tiedToPath(root string, ignored []tree.IgnoredFile) string {
 
 // editableInstall returns a file outside the checkout through which Python imports the checkout's code, or "".
 func editableInstall(root string) string {
-	cache, _ := os.UserCacheDir()
-	prefixes, _ := filepath.Glob(filepath.Join(cache, "pypoetry", "virtualenvs", "*"))
+	prefixes, _ := filepath.Glob(filepath.Join(poetrysVirtualenvs(), "*"))
 	home, _ := os.UserHomeDir()
 	prefixes = append(prefixes, filepath.Join(home, ".local"), os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"))
 	if python, err := exec.LookPath("python3"); err == nil {

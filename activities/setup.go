@@ -35,6 +35,20 @@ var installs = map[string]string{
 	"Gemfile.lock":        "bundle install",
 }
 
+// setUpEnv is added to set-up's environment.
+var setUpEnv = []string{
+	"CI=true", // installers do not stop to ask
+	// Poetry installs into .venv, which `poetry run` then prefers. Without the path it would find and
+	// change the virtualenv that it keeps for the user's checkout.
+	"POETRY_VIRTUALENVS_IN_PROJECT=true", "POETRY_VIRTUALENVS_PATH=.venv",
+}
+
+// poetrysVirtualenvs returns the folder in which Poetry keeps each project's dependencies by default.
+func poetrysVirtualenvs() string {
+	cache, _ := os.UserCacheDir()
+	return filepath.Join(cache, "pypoetry", "virtualenvs")
+}
+
 // fixtureFolder matches a path in which a lock file is only test data.
 var fixtureFolder = regexp.MustCompile(`(^|/)(testdata|_*fixtures?_*)/`)
 
@@ -164,8 +178,7 @@ func runSetUps(ctx context.Context, j job, commands []string) (err error) {
 func runSetUp(ctx context.Context, j job, command string) error {
 	var output proc.Excerpt
 	exit, err := j.runner.Run(ctx, proc.Spec{
-		// With CI set, installers do not stop to ask.
-		Argv: []string{"sh", "-c", command}, Dir: j.checkout.Root, Env: append(j.environ(), "CI=true"),
+		Argv: []string{"sh", "-c", command}, Dir: j.checkout.Root, Env: append(j.environ(), setUpEnv...),
 		Stdout: &output, Stderr: &output,
 		Timeout: time.Duration(j.Settings.Timeouts.CompletionSeconds) * time.Second,
 	})

@@ -73,7 +73,14 @@ type prepared struct {
 
 func (s *Spec) mountAll() error {
 	all := slices.Concat([]Mount{{Path: "/proc", Access: Write}}, s.Mounts, []Mount{s.Code})
-	if s.Code.Access == Discard {
+	hasOverlays := slices.ContainsFunc(all, func(m Mount) bool {
+		if m.Access != Discard {
+			return false
+		}
+		_, err := os.Stat(cmp.Or(m.From, m.Path))
+		return err == nil
+	})
+	if hasOverlays {
 		if err := unix.Mount("tmpfs", overlayScratch, "tmpfs", 0, ""); err != nil {
 			return fmt.Errorf("mount %s: %w", overlayScratch, err)
 		}
@@ -89,7 +96,7 @@ func (s *Spec) mountAll() error {
 			return fmt.Errorf("mount %s: %w", m.Path, err)
 		}
 	}
-	if s.Code.Access == Discard {
+	if hasOverlays {
 		if err := unix.Unmount(overlayScratch, unix.MNT_DETACH); err != nil {
 			return fmt.Errorf("unmount %s: %w", overlayScratch, err)
 		}
