@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -60,6 +61,14 @@ func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error
 		return earlier, nil
 	}
 	return r.saveRules(ctx, rules)
+}
+
+// AlsoIgnore treats files, given from the root, as if git ignored them. Call it before any snapshot.
+func (r *Repo) AlsoIgnore(paths []string) {
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
+	for _, path := range paths {
+		r.alsoIgnored += "\n/" + literal.Replace(path)
+	}
 }
 
 func (r *Repo) saveRules(ctx context.Context, rules recordedRules) (step.Rules, error) {
@@ -151,7 +160,7 @@ func (r *Repo) liveIgnorer(ctx context.Context, reuseSettings bool) (*ignorer, e
 	if inGit {
 		global += "\n" + readText(filepath.Join(user.commonDir(), "info", "exclude"), 0)
 	}
-	return newIgnorer(global, config.ignoreCase, r.readIgnoreFile), nil
+	return newIgnorer(global+r.alsoIgnored, config.ignoreCase, r.readIgnoreFile), nil
 }
 
 func (r *Repo) readIgnoreFile(dir string) string {

@@ -17,6 +17,8 @@ type RunOptions struct {
 	InCheckout bool
 	// LeaveHub resumes without the hub that the run last used.
 	LeaveHub bool
+	// Logs are the files in the checkout, from its root, to which the run's output goes. They are no part of the code.
+	Logs []string
 }
 
 // Watcher follows a run as it goes.
@@ -47,6 +49,7 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	}
 	defer release()
 	s.link = link
+	s.repo.AlsoIgnore(opts.Logs)
 
 	history, err := s.store.History(ctx, doc.Path)
 	if err != nil {

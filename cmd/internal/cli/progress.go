@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"os"
+	"strings"
+
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/term"
 )
@@ -24,4 +27,16 @@ func (c *cli) checkProgress(as format) app.CheckWatcher {
 		return &term.Progress{Screen: c.screen}
 	}
 	return term.Silent(nil)
+}
+
+// logsIn returns the files under root to which this process's output is redirected, such as nohup.out.
+// Only Linux names them.
+func logsIn(root string) (paths []string) {
+	for _, stream := range []string{"/proc/self/fd/1", "/proc/self/fd/2"} {
+		target, _ := os.Readlink(stream)
+		if path, inside := strings.CutPrefix(target, root+"/"); inside {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

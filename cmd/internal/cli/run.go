@@ -107,6 +107,8 @@ func (f *runFlags) resolve(cmd *cobra.Command, _ []string) error {
 func (c *cli) run(ctx context.Context, p *app.Project, doc app.Document, f runFlags) error {
 	stops, release := watchSignals()
 	defer release()
+	f.Logs = logsIn(p.Root)
+	c.screen.AgentsCanRead = len(f.Logs) > 0
 	record, err := p.Run(ctx, doc, f.RunOptions, c.runProgress(f.rawAgent), stops)
 	if err != nil {
 		return err

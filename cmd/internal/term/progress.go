@@ -163,6 +163,9 @@ func (p *Progress) Checked(h step.Header, c step.Check) {
 const shownLines = 8
 
 func (s *Screen) why(c step.Check) {
+	if s.AgentsCanRead {
+		c = c.ForAgent()
+	}
 	s.say(Red, "      %s: %s", c.Reason, c.Message)
 	for _, out := range []step.Output{c.Stdout, c.Stderr} {
 		for _, l := range report.Cause(Clean(out.Text), shownLines) {

@@ -18,6 +18,9 @@ import (
 
 // Screen prints lines. On a terminal it keeps a spinner below them.
 type Screen struct {
+	// AgentsCanRead says that the output goes where an agent could read it, so that of held-out tests is left out.
+	AgentsCanRead bool
+
 	out, errOut io.Writer
 	color       bool
 	// width is nil unless out is a terminal.
