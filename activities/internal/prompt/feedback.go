@@ -15,8 +15,10 @@ const maxOutput = 24 << 10
 func (p *page) feedback(f step.Feedback, lastWords string) {
 	switch {
 	case len(f.Red)+len(f.Violations)+len(f.GateFailures) == 0 && f.Coverage == nil:
+		p.earlierWork(lastWords)
 		return
 	case f.Attempt == 0 && f.Coverage == nil && len(f.GateFailures) == 0:
+		p.earlierWork(lastWords)
 		p.heading("Where The Checks Stand")
 		p.paragraph("These were red just before you began, as is expected of work not yet done.")
 		p.redChecks(f.Red, "Red")
@@ -30,6 +32,16 @@ func (p *page) feedback(f step.Feedback, lastWords string) {
 	f.Violations, f.Conflicts = nil, nil // func Task has already put these at the top of the prompt
 	p.failures(f)
 	p.quote("The last attempt's reply ended like this, and may be wrong:", lastWords)
+}
+
+// earlierWork quotes the task's last agent when no failed attempt leads to this call, as after --retry.
+// A person's note is often the answer to its question.
+func (p *page) earlierWork(lastWords string) {
+	if lastWords != "" {
+		p.heading("Earlier Work On This Task")
+		p.paragraph("An agent has worked on this task before. See what it left in the tree, and carry on from there.")
+		p.quote("Its reply ended like this, and may be wrong:", lastWords)
+	}
 }
 
 func (p *page) failures(f step.Feedback) {
