@@ -15,7 +15,7 @@ import (
 // notes holds the explanation printed for each key in a generated config file. A key with no note is printed
 // only if it is set.
 var notes = map[string]string{
-	"roles.executor.provider": strings.Join(text.Strings(Detectable()), ", ") + " or command; empty picks one on PATH",
+	"roles.executor.provider": strings.Join(text.Strings(Providers()), ", ") + "; empty picks one on PATH",
 	"roles.executor.fallback": "providers that carry on during a usage limit or an outage",
 	"roles.reviewer.provider": "who reads a task's change once it has passed its checks",
 	"roles.reviewer.model":    "empty is the CLI's own default",

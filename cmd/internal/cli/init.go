@@ -23,7 +23,7 @@ func (c *cli) initCommand() *cobra.Command {
 			return err
 		}
 		if !c.quiet {
-			c.screen.Printf("Next: write a PRD, check it with `tenaz validate prd.md`, and start it with `tenaz run prd.md`.")
+			c.screen.Printf("Next: draft a PRD with `tenaz plan \"GOAL\"` or write one, and start it with `tenaz run prd.md`.")
 		}
 		if checkModels {
 			return c.printFindings(doctor.Models(ctx, p), asText)
