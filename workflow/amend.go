@@ -2,9 +2,13 @@ package workflow
 
 import (
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // Amending hands a live run a changed plan or settings. The run cuts the steps of the affected tasks short,
@@ -28,6 +32,13 @@ func (c Amend) decide(s *State, now time.Time) ([]Event, error) {
 		return nil, usageErrorf("the live run is stopping; give the same command again once it has")
 	}
 	given := c.Options
+	// This amendment replaces one that is still waiting, and must not lose that one's retries.
+	if a := s.amendment; a != nil && len(given.Retry) == 0 {
+		given = a.Options
+	} else if a != nil && !lo.Every(given.Retry, a.Options.Retry) {
+		return nil, usageErrorf("the live run has yet to take an earlier --retry; name all of the tasks at once, with --retry %s",
+			strings.Join(text.Strings(lo.Union(a.Options.Retry, given.Retry)), ","))
+	}
 	c.Options = s.options
 	c.Options.Retry, c.Options.Note, c.Options.By = given.Retry, given.Note, given.By
 	if _, err := Amending(c).begin().decide(s, now); err != nil {
@@ -37,7 +48,14 @@ func (c Amend) decide(s *State, now time.Time) ([]Event, error) {
 }
 
 func (a Amending) begin() Begin {
-	return Begin{Amend: true, Started: Started{PRD: a.PRD, Plan: a.Plan, Settings: a.Settings, SettingsFile: a.SettingsFile, Options: a.Options}}
+	started := Started{PRD: a.PRD, Plan: a.Plan, Settings: a.Settings, SettingsFile: a.SettingsFile, Options: a.Options}
+	return Begin{Started: started, Amend: true, live: true}
+}
+
+// ChangePending reports whether the run has been handed another plan or other settings, and has yet to take them.
+func (s *State) ChangePending() bool {
+	a := s.amendment
+	return a != nil && (len(plan.Compare(s.plan, a.Plan)) > 0 || !s.settings.Equal(a.Settings))
 }
 
 func (s *State) amending(a Amending) {

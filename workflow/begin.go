@@ -18,6 +18,8 @@ type Begin struct {
 	Amend bool
 	// LeaveHub resumes without the hub, even though a worker there may hold the answer to a paid call.
 	LeaveHub bool
+	// live says that the command was handed to a live run, and so is no repeat of the one that started it.
+	live bool
 }
 
 // ChangedError is returned for a resume whose plan or pass rules differ from the stored ones.
@@ -58,14 +60,20 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	if len(changes) > 0 && !c.Amend && !s.onlyHealed(c) && !s.handedOver(c) {
 		return nil, &ChangedError{changes: changes}
 	}
-	restart := c.affected(plan.Compare(s.plan, c.Plan))
+	differences := plan.Compare(s.plan, c.Plan)
+	restart := c.affected(differences)
 	selected := c.Options.selects(c.Plan)
 	for _, t := range s.order {
-		if t.rejected() && selected(t.ID) {
+		if t.skipped() {
+			// A change to one of its dependencies is no request to bring it back.
+			if !slices.ContainsFunc(differences, func(d plan.Difference) bool { return d.Task == t.ID }) {
+				delete(restart, t.ID)
+			}
+		} else if t.rejected() && selected(t.ID) {
 			restart[t.ID] = true
 		}
 	}
-	endedWaits, err := s.retry(c.Options.Retry, restart, now)
+	endedWaits, err := s.retry(c, restart, now)
 	if err != nil {
 		return nil, err
 	}
@@ -114,9 +122,10 @@ func (c Begin) notes() (events []Event) {
 
 // retry handles --retry. It adds failed and regressed tasks to restart, and returns events that end
 // the waits of tasks that are waiting for a provider.
-func (s *State) retry(ids []plan.TaskID, restart map[plan.TaskID]bool, now time.Time) (endedWaits []Event, err error) {
+func (s *State) retry(c Begin, restart map[plan.TaskID]bool, now time.Time) (endedWaits []Event, err error) {
 	// The same command, given again after a crash, must not grant a second budget.
-	cutShort := s.ended == nil || s.ended.Outcome == Interrupted || s.ended.Fault != nil
+	cutShort := !c.live && (s.ended == nil || s.ended.Outcome == Interrupted || s.ended.Fault != nil)
+	ids := c.Options.Retry
 	for _, id := range ids {
 		switch t := s.tasks[id]; {
 		case t == nil, restart[id]:

@@ -148,6 +148,41 @@ func TestAnAmendmentThatWasHandedOverSurvivesACrash(t *testing.T) {
 	}
 }
 
+func TestAmendingADependencyLeavesASkippedTaskSkipped(t *testing.T) {
+	w, call := inFirstCall(t, step.Local)
+	w.must(w.submit(Steer{Task: "b", Skip: true}))
+	w.must(w.submit(w.amendmentOf(0)))
+	w.cutShort(call)
+	w.finish()
+	wantStory(t, w.statuses(), "a=passed b=failed:skipped c=passed")
+}
+
+func TestALiveRetryIsNotLost(t *testing.T) {
+	w := newWorld(t, map[string]script{"a": {"red", "red", "red", "green"}, "b": {"red", "green"}}, "a", "b")
+	w.workspaces, w.begin.Settings.Defaults.MaxAttempts = true, 1
+	w.begin.Options.Only = []plan.TaskID{"a"}
+	w.run()
+	// The run that is handed the retry was itself started with one, which has failed again.
+	w.begin.Options = Options{Retry: []plan.TaskID{"a"}}
+	w.must(w.boot())
+	for w.workUntil(step.Agent); w.offers[0].TaskID != "b"; w.workUntil(step.Agent) {
+		w.work()
+	}
+	call := w.take()
+	w.must(w.submit(Claim{call.ID, step.Local}))
+	retry := func(ids ...plan.TaskID) Amend {
+		return Amend{Plan: w.begin.Plan, Resumed: Resumed{Settings: w.begin.Settings, Options: Options{Retry: ids}}}
+	}
+	w.must(w.submit(retry("a")))
+	w.must(w.submit(retry()))
+	if refusal, _ := w.submit(retry("b")); refusal == nil || !strings.Contains(refusal.Error(), "--retry a,b") {
+		t.Errorf("a second retry gave %v", refusal)
+	}
+	w.must(w.submit(Finish(w.execute(call, step.Local))))
+	w.finish()
+	wantStory(t, w.statuses(), "a=passed b=passed")
+}
+
 func TestTheDeadlineCutsCallsAndStillChecksWhatPassed(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"green"}, "b": {"red", "green"}, "c": {"red"}}, "a", "b", "c")
 	w.workspaces, w.begin.Options.Deadline = true, w.now.Add(time.Hour)

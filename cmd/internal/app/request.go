@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/tenaz/tenaz/activities"
@@ -11,6 +12,7 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/exit"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow"
+	"github.com/tenaz/tenaz/workflow/report"
 )
 
 // lockWait is how long to wait for a run to start listening for requests, or for a request to release
@@ -48,6 +50,9 @@ func (p *Project) HandOver(ctx context.Context, doc Document, opts RunOptions) (
 			return err
 		}
 		run := stored.Run()
+		if flag := changedFlag(opts.Options, run); flag != "" {
+			return exit.Errorf(exit.Usage, "a live run cannot take a new %s; leave it out, or stop the run and give this command again", flag)
+		}
 		opts.Remote = run.Options.Remote
 		begin, err := s.prepare(ctx, doc, in, run, opts)
 		if err != nil {
@@ -56,6 +61,8 @@ func (p *Project) HandOver(ctx context.Context, doc Document, opts RunOptions) (
 		changes = workflow.Changes(run.Plan, begin.Plan, run.Settings, begin.Settings)
 		if len(changes) == 0 && !run.Settings.Equal(begin.Settings) {
 			changes = []string{"the settings"}
+		} else if len(changes) == 0 && run.State().ChangePending() {
+			changes = []string{"the earlier amendment is withdrawn"}
 		}
 		if len(changes)+len(opts.Retry) == 0 {
 			return nil
@@ -64,6 +71,26 @@ func (p *Project) HandOver(ctx context.Context, doc Document, opts RunOptions) (
 		return s.submit(ctx, doc, workflow.Request{Amend: &workflow.Amend{Resumed: resumed, Plan: begin.Plan}})
 	})
 	return changes, err
+}
+
+// changedFlag returns a flag that limits a run, if it is given with another value than the live run has.
+func changedFlag(given workflow.Options, live *report.Run) string {
+	has := live.Options
+	switch {
+	case !given.Deadline.IsZero():
+		return "--max-time"
+	case given.MaxCostUSD != nil && *given.MaxCostUSD != has.CostCap(live.Settings):
+		return "--max-cost"
+	case given.MaxIterations != nil && *given.MaxIterations != has.IterationCap(live.Settings):
+		return "--max-iterations"
+	case given.Jobs != 0 && given.Jobs != has.JobCount(live.Settings):
+		return "--jobs"
+	case given.Only != nil && !slices.Equal(given.Only, has.Only):
+		return "--only"
+	case given.NoWait && !has.NoWait:
+		return "--no-wait"
+	}
+	return ""
 }
 
 // withStoredRun opens the store for a command that only a person may give, and calls do with the PRD's run.

@@ -33,11 +33,15 @@ func (c *cli) steerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		retry := "tenaz run " + name + " --retry " + args[1]
+		if _, live := p.IsLive(doc); live {
+			retry += " --amend"
+		}
 		switch t := record.Run().Task(steer.Task); {
 		case steer.Skip:
-			c.screen.Printf("%s is skipped; `tenaz run %s --retry %[1]s` brings it back", t.ID, name)
+			c.screen.Printf("%s is skipped; `%s` brings it back", t.ID, retry)
 		case t.Status == workflow.Failed:
-			c.screen.Printf("%s has failed, so its agent gets the note at `tenaz run %s --retry %[1]s`", t.ID, name)
+			c.screen.Printf("%s has failed, so its agent gets the note at `%s`", t.ID, retry)
 		case t.Status == workflow.Pending || t.Status == workflow.Blocked:
 			c.screen.Printf("%s has not begun; its first prompt will have any note", t.ID)
 		case steer.Restart:
