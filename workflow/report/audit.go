@@ -83,7 +83,7 @@ type AuditFiles struct {
 func (r *Run) Audit(files AuditFiles) Audit {
 	a := Audit{
 		Verified: r.Verified, Unchecked: r.Unchecked(r.Verified), sameTree: files.SameTree,
-		GateFailed: r.GateFailed, GateDue: r.HasGate() && r.Completed == nil,
+		GateFailed: r.GateFailed, GateDue: r.GateDue(),
 		Rechecked: r.Completed != nil && r.Settings.Verification.Recheck,
 	}
 	for _, t := range r.Tasks {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/samber/lo"
 
@@ -119,6 +120,9 @@ func (r *Run) uncheckedLines() (lines []string) {
 	for _, guard := range r.Settings.Guards.Skip {
 		lines = append(lines, fmt.Sprintf("- The guard %s was turned off.", codeSpan(string(guard))))
 	}
+	if r.GateDue() {
+		lines = append(lines, "- The completion gate has not run on the final tree.")
+	}
 	if ids := r.Unchecked(r.Verified); len(ids) > 0 {
 		lines = append(lines, fmt.Sprintf("- %d of the passed tasks were not checked again on the final tree.", len(ids)))
 	}
@@ -164,7 +168,8 @@ func codeSpan(text string) string {
 }
 
 func shortLine(text string) string {
-	if text = strings.Join(strings.Fields(text), " "); len(text) > roomForText {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	if text = strings.Join(words, " "); len(text) > roomForText {
 		text = strings.ToValidUTF8(text[:roomForText], "") + "…"
 	}
 	return text

@@ -230,3 +230,6 @@ func IDs(tasks []*Task) []plan.TaskID { return each(tasks, func(t *Task) plan.Ta
 func (r *Run) HasGate() bool {
 	return r.Settings.Verification.CompletionCommand != "" || len(r.Plan.Verification) > 0
 }
+
+// GateDue reports whether the run has a completion gate that has not run on its latest work.
+func (r *Run) GateDue() bool { return r.HasGate() && r.Completed == nil }

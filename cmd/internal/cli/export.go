@@ -52,20 +52,30 @@ func (c *cli) export(ctx context.Context, p *app.Project, doc app.Document, opts
 			verdict = "the last commit was checked again without them"
 		}
 		c.screen.Warnf("left out, although the run's checks saw them: %s; %s", term.Few(out.LeftOut), verdict)
+	} else if out.Unverified && !out.Checked && len(out.Red) == 0 {
+		c.screen.Warnf("the tasks were not checked together, and cannot be outside your checkout; `tenaz run %s` does it", term.Word(doc.Name))
+	}
+	if out.HeadMoved {
+		c.screen.Warnf("the commits start where the run began, and HEAD has moved since; rebase them if they need your later commits")
 	}
 	if opts.Branch != "" {
-		branch := term.Word(opts.Branch)
-		c.screen.Printf("%s on %s:", term.Plural(len(out.Commits), "commit"), branch)
+		c.screen.Printf("%s on %s:", term.Plural(len(out.Commits), "commit"), term.Word(opts.Branch))
 		for _, commit := range out.Commits {
 			subject, _, _ := strings.Cut(commit.Message, "\n")
 			c.screen.Printf("  %s", subject)
 		}
+	}
+	switch {
+	case len(out.Red) > 0 && len(out.LeftOut) > 0:
+		return exit.Errorf(exit.Red, "without what is left out, the last commit is red: %s; commit what it needs on top", strings.Join(out.Red, ", "))
+	case len(out.Red) > 0:
+		return exit.Errorf(exit.Red, "the last commit is red: %s; `tenaz run %s` shows why", strings.Join(out.Red, ", "), term.Word(doc.Name))
+	case opts.Branch != "":
 		c.screen.Printf("\nNext: switch this checkout to it, leaving your files as they are, with\n        git symbolic-ref HEAD %s && git reset --quiet",
 			term.Word("refs/heads/"+opts.Branch))
-		c.screen.Printf("      then open a pull request with\n        tenaz report %s --format pr | gh pr create --fill --body-file -", term.Word(doc.Name))
-	}
-	if len(out.Red) > 0 {
-		return exit.Errorf(exit.Red, "without what is left out, the last commit is red: %s; commit what it needs on top", strings.Join(out.Red, ", "))
+		// gh does not offer to push when its input is a pipe.
+		c.screen.Printf("      then open a pull request with\n        git push -u origin %s\n        tenaz report %s --format pr | gh pr create --fill --body-file -",
+			term.Word(opts.Branch), term.Word(doc.Name))
 	}
 	return nil
 }

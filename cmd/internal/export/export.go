@@ -35,9 +35,13 @@ type Export struct {
 	LeftOut []string
 	// Split are the tasks that have more than one commit, because their work could not be put together.
 	Split []plan.TaskID
-	// Checked says that the passed tasks were checked again on the last commit, and Red lists what failed.
+	// Unverified says that the run has not shown the passed tasks to be green together on the last commit.
+	Unverified bool
+	// Checked says that they were then checked on it, and Red lists what failed.
 	Checked bool
 	Red     []string
+	// HeadMoved says that another commit is checked out than the one at which the run began.
+	HeadMoved bool
 }
 
 // Tip returns the content of the last commit.
@@ -80,9 +84,22 @@ func (x Exporter) Export(ctx context.Context) (out Export, err error) {
 		}
 		out.Commits = append(out.Commits, tree.NewCommit{Tree: c.tree, Message: c.message(again)})
 	}
-	if out.LeftOut, err = x.Repo.ChangedPaths(ctx, out.Tip(), x.Run.Verified); err == nil && len(out.LeftOut) > 0 && x.Check != nil {
+	head, err := x.Repo.Head(ctx)
+	if err != nil {
+		return out, err
+	}
+	out.HeadMoved = head != out.Parent
+	if out.LeftOut, err = x.Repo.ChangedPaths(ctx, out.Tip(), x.Run.Verified); err != nil {
+		return out, err
+	}
+	gateDue := x.Run.AllGreen() && x.Run.GateDue()
+	out.Unverified = len(out.LeftOut)+len(x.Run.Unchecked(x.Run.Verified)) > 0 || gateDue || x.Run.GateFailed
+	switch {
+	case out.Unverified && x.Check != nil:
 		out.Checked = true
 		out.Red, err = x.Check(out.Tip(), report.IDs(passed))
+	case x.Run.GateFailed:
+		out.Red = []string{"the run's final check"}
 	}
 	return out, err
 }
@@ -154,6 +171,10 @@ func (x Exporter) stack(ctx context.Context, now step.Tree, landings, omitted []
 		if l.To, err = x.Repo.Conceal(ctx, x.Rules, l.From, l.To); err != nil {
 			return nil, err
 		}
+		// The PRD is no task's work, but an edit of it during a step in the checkout is recorded with the step's.
+		if l.To, err = x.Repo.Take(ctx, l.To, l.From, []string{x.Run.PRD.Path}); err != nil {
+			return nil, err
+		}
 		merged, conflicts, err := x.Repo.Merge(ctx, l.From, now, l.To)
 		if err == nil && len(conflicts) > 0 {
 			var mine commit
@@ -185,7 +206,7 @@ func (x Exporter) usersPart(ctx context.Context, now step.Tree, l report.Landing
 		return commit{}, err
 	}
 	files := lo.Intersect(conflicts, differing)
-	for _, other := range omitted {
+	for _, other := range slices.Concat(omitted, x.unpassedWork()) {
 		if changed, err := x.Repo.ChangedPaths(ctx, other.From, other.To); err != nil {
 			return commit{}, err
 		} else if lo.Some(changed, files) {
@@ -198,4 +219,17 @@ func (x Exporter) usersPart(ctx context.Context, now step.Tree, l report.Landing
 	}
 	mine, err := x.Repo.Take(ctx, now, l.From, files)
 	return commit{mine: files, tree: mine}, err
+}
+
+// unpassedWork returns the changes that tasks which have not passed have left in the checkout.
+func (x Exporter) unpassedWork() (work []report.Landing) {
+	for _, t := range x.Run.Tasks {
+		if t.Status.Green() || t.Shelved || t.Unlanded {
+			continue
+		}
+		for _, span := range t.Changes() {
+			work = append(work, report.Landing{Span: span, Task: t})
+		}
+	}
+	return work
 }
