@@ -22,6 +22,7 @@ import (
 
 // Mirror keeps a workspace supplied with copies of the user's ignored files, and takes back what
 // an agent writes to ignored paths. It never links, so no write can reach an original.
+// It does not mount overlays, because a mount point cannot be deleted and `rm -rf dist` is a common check.
 // What it knows is kept only in memory: after a crash, a new Mirror starts from scratch.
 type Mirror struct {
 	// from is nil if the user's checkout is on another machine.

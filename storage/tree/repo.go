@@ -5,6 +5,9 @@
 // settings with the user's repository, which only WriteBranch writes to. A snapshot holds
 // each file's bytes as they are on disk, so no filter, attribute, index flag or
 // setting can hide a change from it.
+//
+// A snapshot does not use `git add`, which also cannot follow ignore rules that were recorded earlier,
+// and stops at nested repositories.
 package tree
 
 import (

@@ -13,6 +13,7 @@ import (
 )
 
 // All are the runners that Tenaz knows. Each is defined in a file of its own.
+// Whether a runner may also start without a shell is a separate decision, made in workflow/plan/allow.
 var All = []*Runner{
 	cargoTest,
 	ctest,

@@ -18,6 +18,9 @@ import (
 // A call is a request to a run and its reply, each of any size. The caller sends and fetches one chunk
 // at a time, sized to take a fraction of a second. So a slow link is never so full that pings and
 // heartbeats are late, and after a reconnection a call goes on where it stopped.
+//
+// JetStream's object store would not do. It sends as fast as it can write, which starves a slow link's
+// pings, and it starts the object again after each reconnection.
 const (
 	smallestChunk = 8 << 10
 	firstChunk    = 32 << 10
