@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -22,6 +23,7 @@ import (
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/shell"
 )
 
 // installs gives the usual command that installs what a lock file lists.
@@ -166,13 +168,28 @@ func (w *workspace) isAtFault(ctx context.Context, j job, commands []string) boo
 	return j.repo.LayOut(j.keep, j.Base.Tree, j.scope()) != nil || runSetUps(ctx, j, commands) != nil
 }
 
-// runSetUps runs every command, and returns the first failure.
-func runSetUps(ctx context.Context, j job, commands []string) (err error) {
+// noInstallerError is the failure of a usual install whose program is not on this machine.
+type noInstallerError struct{ error }
+
+// runSetUps runs every command, and returns the first failure. A noInstallerError comes after any other.
+func runSetUps(ctx context.Context, j job, commands []string) error {
+	var failure, noInstaller error
 	for _, command := range commands {
 		j.doing("setting the workspace up: " + command)
-		err = cmp.Or(err, runSetUp(ctx, j, command))
+		err := runSetUp(ctx, j, command)
+		// The exit code cannot tell: an installer passes on the 127 of a script that the task has broken.
+		if err != nil && j.Settings.Workspace.Setup == "" && slices.ContainsFunc(shell.Parse(command).Calls, isNotInstalled) {
+			noInstaller = noInstallerError{err}
+		} else {
+			failure = cmp.Or(failure, err)
+		}
 	}
-	return err
+	return cmp.Or(failure, noInstaller)
+}
+
+func isNotInstalled(call shell.Call) bool {
+	_, err := exec.LookPath(call.Program)
+	return err != nil && !call.Is("cd")
 }
 
 func runSetUp(ctx context.Context, j job, command string) error {

@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -14,7 +15,8 @@ import (
 
 // workspaceFindings returns the doubts about work that has passed in a workspace. began is when its checks began.
 func workspaceFindings(j job, began time.Time) (findings []step.Finding) {
-	if failure := j.workspace.failure; failure != nil && j.changesALockFile() {
+	// Without the installer the checks have run on the user's own install, as they would in the checkout.
+	if failure := j.workspace.failure; failure != nil && !errors.As(failure, new(noInstallerError)) && j.changesALockFile() {
 		findings = append(findings, step.Finding{Guard: step.SetUpFailed, Message: fmt.Sprintf("after the task's change, %.600s", failure)})
 	}
 	named := j.Task.Paths()
