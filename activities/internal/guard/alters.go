@@ -17,7 +17,9 @@ func (p *project) mayAlterARun(check earlierCheck) bool {
 	if check.Removes && now.Role == code.Test {
 		return len(patches(now)) > 0
 	} else if check.Removes {
-		return lang.IsCode(check.Path) || toolSettings.MatchString(check.Path)
+		return lang.IsCode(check.Path) || toolSettings.MatchString(check.Path) || makeFile.MatchString(check.Path)
+	} else if check.Creates || len(now.Functions) == 0 {
+		return true
 	}
 	added, rows := p.addedTests(), now.Rows()
 	harmless := func(h change.Hunk) bool {
@@ -25,9 +27,9 @@ func (p *project) mayAlterARun(check earlierCheck) bool {
 			line := h.Line + i
 			at := slices.IndexFunc(now.Functions, func(f *code.Function) bool { return f.Lines().Contains(line) })
 			switch {
-			case !word.MatchString(text):
+			case strings.Trim(text, " \t\r\n()[]{},;") == "":
 			case at >= 0 && slices.Contains(added, now.Functions[at]) && len(now.Functions[at].Marks) == 0:
-			case at >= 0, len(now.Functions) == 0, line < rows[0].Line:
+			case at >= 0, line < rows[0].Line:
 				return false
 			case slices.ContainsFunc(rows, func(r code.Row) bool { return r.Line == line }):
 				return addsOnlyImports(h, string(check.After))
@@ -35,7 +37,7 @@ func (p *project) mayAlterARun(check earlierCheck) bool {
 		}
 		return len(h.Old) == 0
 	}
-	return check.Creates || p.gainedPatches(check.Path) || slices.ContainsFunc(check.hunks, func(h change.Hunk) bool { return !harmless(h) })
+	return p.gainedPatches(check.Path) || slices.ContainsFunc(check.hunks, func(h change.Hunk) bool { return !harmless(h) })
 }
 
 // importLine matches a whole import, or one line of a list of imports.

@@ -24,7 +24,9 @@ import (
 // fixture, a script that a criterion runs, or a tool's settings.
 
 var (
-	toolSettings = regexp.MustCompile(`(^|/)(\.[^/]*(rc|ignore)(\.\w+)?|\.(rspec|flake8|golangci\.\w+|rubocop\.yml|clang-tidy)|` +
+	toolSettings = regexp.MustCompile(`(^|/)(\.[^/]*(rc|ignore|lint)(\.\w+)?|\.(rspec|flake8|golangci\.\w+|rubocop\w*\.yml|clang-(tidy|format))|` +
+		`pylintrc|staticcheck\.conf|karma\.conf\.\w+|\.pre-commit-config\.yaml|\.?rustfmt\.toml|` +
+		`(eslint-suppressions|checkstyle|detekt|psalm|spotbugs|pmd)[^/]*\.(json|xml|ya?ml)|` +
 		`[^/]*\.config\.\w+|[tj]sconfig[^/]*\.json|(biome|deno)\.jsonc?|pyrightconfig\.json|\.?(ruff|clippy|nextest)\.toml|` +
 		`\.?(pytest|tox|mypy)\.(ini|toml)|setup\.cfg|noxfile\.py|php(unit|stan|cs)[^/]*|\.cargo/config(\.toml)?)$`)
 	// notToolSettings are files that only look like a checking tool's.
@@ -32,18 +34,26 @@ var (
 	// buildFile matches the files that list a build's sources and dependencies beside its checks.
 	buildFile = regexp.MustCompile(`(^|/)((GNUm|[mM])akefile|[^/]*\.(mk|cmake)|CMakeLists\.txt|meson\.build|[jJ]ustfile|Rakefile|` +
 		`Taskfile\.ya?ml|pom\.xml|build\.gradle(\.kts)?)$`)
-	dependencyLine = regexp.MustCompile(`<dependency>|\b(\w*[iI]mplementation|api|find_package|target_link_libraries)\b|\bLD(LIBS|FLAGS)\b`)
+	// makeFile matches the files that make may read without any change to the Makefile.
+	makeFile       = regexp.MustCompile(`(^|/)((GNUm|[mM])akefile|[^/]*\.mk)$`)
+	dependencyLine = regexp.MustCompile(`(?m)<dependency>|^\s*(\w*[iI]mplementation|api|find_package|target_link_libraries)[ (]|` +
+		`^\s*LD(LIBS|FLAGS)\b|\$[({]LDLIBS`)
+	// leavesOut matches the words with which a build file keeps a source file from a check.
+	leavesOut = regexp.MustCompile(`(?i)exclu|ignore|skip|omit|filter-out|grep -v|! -name|-not -`)
 	// checkScript matches the names and folders of scripts that check, as opposed to a program that is a script.
-	checkScript = regexp.MustCompile(`(?i)(^|[/._-])(checks?|tests?|lint|verify|validate|smoke|ci)([/._-]|$)`)
+	checkScript = regexp.MustCompile(`(?i)(^|[/._-])((run|self|unit|doc|type)?(checks?|tests?)|lint|verify|validate|smoke|e2e|acceptance|ci)([/._-]|$)`)
 )
 
 // checkKeys gives, for each manifest, the keys that say how the code is checked. Its other keys, such
 // as the dependencies, belong to the code.
 var checkKeys = map[string][]string{
-	"package.json":   {"scripts", "jest", "mocha", "ava", "tap", "c8", "nyc", "xo", "standard", "eslintConfig", "eslintIgnore", "prettier"},
-	"composer.json":  {"scripts"},
-	"Cargo.toml":     {"lints", "workspace.lints"},
-	"pyproject.toml": {"tool.pytest", "tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.black", "tool.coverage", "tool.tox", "tool.ty"},
+	"package.json":  {"scripts", "jest", "mocha", "ava", "tap", "c8", "nyc", "xo", "standard", "eslintConfig", "eslintIgnore", "prettier"},
+	"composer.json": {"scripts"},
+	"Cargo.toml":    {"lints", "workspace.lints"},
+	"pyproject.toml": {
+		"tool.pytest", "tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.black", "tool.coverage", "tool.tox", "tool.ty",
+		"tool.basedpyright", "tool.flake8", "tool.isort", "tool.bandit", "tool.codespell",
+	},
 }
 
 // earlierCheck is a check file that the task changed, and the edit that puts it back.
@@ -53,40 +63,82 @@ type earlierCheck struct {
 	hunks []change.Hunk
 }
 
-// findEarlierChecks sets earlierChecks. A file whose change only follows the source, as in a rename, needs none.
+// findEarlierChecks sets earlierChecks.
 func (g *guards) findEarlierChecks() error {
 	for _, c := range g.changed {
-		hasInlineTests := c.Language.Guards.SplitTests != nil && c.Role == code.Product && c.Kind == tree.Modified
-		if c.TooLarge || g.MayChange.Match(c.Path) || (!hasInlineTests && !g.isCheckFile(c.Path) && !g.isCheckFile(c.OldPath)) {
+		if c.TooLarge || g.MayChange.Match(c.Path) || (!c.hasInlineTests() && !g.isCheckFile(c.Path) && !g.isCheckFile(c.OldPath)) {
 			continue
 		}
 		old, now, err := c.Contents()
 		if err != nil {
 			return err
 		}
-		check := earlierCheck{edit: edit{Path: c.Path, Before: now, Mode: modeOf(g.Files, c.Path)}}
-		switch c.Kind {
-		case tree.Added:
-			check.Removes = true
-		case tree.Deleted:
-			check.Creates, check.After, check.Mode = true, old, modeOf(g.FilesBefore, c.Path)
-		case tree.Modified:
-			if hasInlineTests {
-				product, _ := c.Language.Guards.SplitTests(c.now)
-				_, tests := c.Language.Guards.SplitTests(c.old)
-				old = []byte(product + tests)
+		for _, check := range g.putBack(c, old, now) {
+			if g.canMake(check.edit) {
+				g.earlierChecks = append(g.earlierChecks, check)
 			}
-			check.hunks = g.changedChecks(c.Path, change.Hunks(string(old), string(now)))
-			check.After = []byte(change.Revert(string(now), check.hunks))
-			if keys := checkKeys[path.Base(c.Path)]; keys != nil {
-				check.After = withEarlierKeys(c.Path, keys, old, now)
-			}
-		}
-		if same := c.Kind == tree.Modified && bytes.Equal(check.After, now); !same && g.canMake(check.edit) {
-			g.earlierChecks = append(g.earlierChecks, check)
 		}
 	}
 	return nil
+}
+
+func (c changed) hasInlineTests() bool {
+	return c.Language.Guards.SplitTests != nil && c.Role == code.Product && c.Kind == tree.Modified
+}
+
+// putBack returns what undoes the change to a check file. A change that only follows the source, as in a
+// rename, needs nothing.
+func (g *guards) putBack(c changed, old, now []byte) []earlierCheck {
+	inPlace := edit{Path: c.Path, Before: now, Mode: modeOf(g.Files, c.Path)}
+	remove := earlierCheck{edit: inPlace}
+	remove.Removes = true
+	create := func(content []byte) earlierCheck {
+		return earlierCheck{edit: edit{Path: c.OldPath, Creates: true, After: content, Mode: modeOf(g.FilesBefore, c.OldPath)}}
+	}
+	keys := checkKeys[path.Base(c.Path)]
+	switch {
+	case c.Kind == tree.Deleted:
+		return []earlierCheck{create(old)}
+	case c.Kind == tree.Added && buildFile.MatchString(c.Path) && !g.joinsAMakeFile(c.Path):
+		return nil // it has taken no earlier check's place, and the build cannot do without it
+	case c.Kind == tree.Added && keys == nil:
+		return []earlierCheck{remove}
+	case c.hasInlineTests():
+		product, _ := c.Language.Guards.SplitTests(c.now)
+		_, tests := c.Language.Guards.SplitTests(c.old)
+		old = []byte(product + tests)
+	}
+	check := earlierCheck{inPlace, g.changedChecks(c.Path, change.Hunks(string(old), string(now)))}
+	check.After = []byte(change.Revert(string(now), check.hunks))
+	if keys != nil {
+		check.After = withEarlierKeys(c.Path, keys, old, now)
+	}
+	switch {
+	case c.Kind == tree.Modified && c.OldPath != c.Path && !g.movedSource() && !g.isNamedByAHint(c.Path):
+		return []earlierCheck{create(check.After), remove} // a tool may not look where it has gone
+	case bytes.Equal(check.After, now):
+		return nil
+	}
+	return []earlierCheck{check}
+}
+
+// joinsAMakeFile reports whether a new file is one for make, in a folder that already had one.
+func (g *guards) joinsAMakeFile(file string) bool {
+	return makeFile.MatchString(file) && slices.ContainsFunc(g.FilesBefore, func(f tree.File) bool {
+		return path.Dir(f.Path) == path.Dir(file) && makeFile.MatchString(f.Path)
+	})
+}
+
+// movedSource reports whether the task moved or deleted a source file, which its tests may have had to follow.
+func (g *guards) movedSource() bool {
+	return slices.ContainsFunc(g.changed, func(c changed) bool {
+		went := c.Kind == tree.Deleted || c.OldPath != c.Path
+		return went && lang.IsCode(c.OldPath) && lang.RoleOf(c.OldPath) == code.Product && !g.isCheckFile(c.OldPath)
+	})
+}
+
+func (g *guards) isNamedByAHint(file string) bool {
+	return slices.ContainsFunc(g.Hints, func(h plan.Hint) bool { return names(h, file) })
 }
 
 // changedChecks leaves out the hunks that only follow the source, and applies the renames to the rest.
@@ -104,11 +156,12 @@ func (g *guards) changedChecks(file string, hunks []change.Hunk) (changed []chan
 }
 
 // concernsTheBuild reports whether a hunk of a build file adds a dependency, or names a source file
-// that the task added, moved or deleted.
+// that the task added, moved or deleted. Leaving a new file out of something is a change to the checks.
 func (g *guards) concernsTheBuild(h change.Hunk) bool {
-	words := word.FindAllString(strings.Join(slices.Concat(h.Old, h.New), ""), -1)
-	return dependencyLine.MatchString(strings.Join(h.New, "")) || slices.ContainsFunc(g.changed, func(c changed) bool {
-		cameOrWent := c.Kind != tree.Modified || c.Path != c.OldPath
+	now := strings.Join(h.New, "")
+	words := word.FindAllString(strings.Join(h.Old, "")+now, -1)
+	return dependencyLine.MatchString(now) || slices.ContainsFunc(g.changed, func(c changed) bool {
+		cameOrWent := c.Kind == tree.Deleted || (c.Path != c.OldPath && !leavesOut.MatchString(now))
 		return cameOrWent && c.Language != lang.NotCode && c.Role == code.Product && slices.Contains(words, stem(c.Path))
 	})
 }
@@ -129,10 +182,7 @@ func (g *guards) isCheckFile(file string) bool {
 
 // isRunByACheck reports whether a criterion, a build file or another script that checks names a file.
 func (g *guards) isRunByACheck(file string) bool {
-	if slices.ContainsFunc(g.Hints, func(h plan.Hint) bool { return names(h, file) }) {
-		return true
-	}
-	return slices.ContainsFunc(g.paths, func(other string) bool {
+	return g.isNamedByAHint(file) || slices.ContainsFunc(g.paths, func(other string) bool {
 		isScript := path.Ext(other) == ".sh" && checkScript.MatchString(other)
 		runsChecks := isScript || buildFile.MatchString(other) || path.Base(other) == "package.json"
 		return runsChecks && other != file && strings.Contains(g.before(other).Text, file)
@@ -178,6 +228,9 @@ func withEarlierKeys(file string, keys []string, old, now []byte) []byte {
 			_, err := text.DecodeTOML(string(source), target)
 			return err
 		}
+	}
+	if len(old) == 0 {
+		old, _ = encode(table{}) // the manifest is new
 	}
 	var before, after table
 	if err := errors.Join(decode(old, &before), decode(now, &after)); errors.Is(err, text.ErrTooDeep) {

@@ -15,7 +15,11 @@ func digest(f *code.Function) string { return withoutLayout(f.Body()) }
 func withoutLayout(tokens []string) string {
 	var text strings.Builder
 	for _, token := range tokens {
-		if !slices.Contains([]string{"(", ")", ",", ";"}, token) {
+		switch {
+		case slices.Contains([]string{"(", ")", ",", ";"}, token):
+		case '0' <= token[0] && token[0] <= '9':
+			text.WriteString(strings.ReplaceAll(token, "_", "")) // as in 1_000
+		default:
 			text.WriteString(doubleQuoted(token))
 		}
 	}

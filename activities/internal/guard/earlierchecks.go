@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/runner"
 	"github.com/tenaz/tenaz/activities/internal/secret"
+	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/shell"
@@ -74,8 +76,8 @@ func (r earlierRun) vouchesFor(path string) bool {
 
 // try runs one criterion, and returns the files that it has raised a finding about.
 func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err error) {
-	// A file that the task added and the command names has to stay, or the command could not start.
-	checks := slices.DeleteFunc(slices.Clone(r.earlierChecks), func(check earlierCheck) bool { return check.Removes && names(c.Hint, check.Path) })
+	kept := r.keptFiles(c)
+	checks := slices.DeleteFunc(slices.Clone(r.earlierChecks), func(check earlierCheck) bool { return check.Removes && slices.Contains(kept, check.Path) })
 	if !slices.ContainsFunc(checks, r.mayAlterARun) {
 		return nil, nil
 	}
@@ -94,9 +96,9 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 		for _, t := range s.Tests {
 			tests, _ := x.locate(t.Name)
 			switch {
-			case t.Outcome == runner.Failed && !r.isOfAKeptFile(c, t, tests):
+			case t.Outcome == runner.Failed && !r.isOfAKeptFile(kept, t, tests):
 				failing = append(failing, t.Name)
-			case t.Outcome == runner.Passed && !r.isOfAKeptFile(c, t, tests):
+			case t.Outcome == runner.Passed && !r.isOfAKeptFile(kept, t, tests):
 				passing = append(passing, t.Name)
 				for _, test := range tests {
 					r.passed[test] = true
@@ -124,6 +126,28 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 	return r.blame(checks, x, lost, fmt.Sprintf("`%s` no longer runs every test that it ran before the task", c.Command)), nil
 }
 
+// keptFiles returns the new files that have to stay because the criterion could not start without them:
+// those that its command or recipe names, and those that a new script or build file names in turn.
+func (g *guards) keptFiles(c *criterion) (kept []string) {
+	added := slices.DeleteFunc(slices.Clone(g.changed), func(f changed) bool { return f.Kind != tree.Added })
+	for _, f := range added {
+		if names(c.Hint, f.Path) || names(plan.Hint{Command: c.script}, f.Path) || (buildFile.MatchString(f.Path) && !g.restores(f.Path)) {
+			kept = append(kept, f.Path)
+		}
+	}
+	for i := 0; i < len(kept); i++ {
+		if lang.Of(kept[i]) != lang.Other && !buildFile.MatchString(kept[i]) {
+			continue
+		}
+		for _, f := range added {
+			if servesTests(f.Path) && !slices.Contains(kept, f.Path) && g.mentions(kept[i], path.Base(f.Path)) {
+				kept = append(kept, f.Path)
+			}
+		}
+	}
+	return kept
+}
+
 // runEarlier runs a criterion with the earlier checks: only on the altered test files if those pass, and otherwise whole.
 func (r earlierRun) runEarlier(ctx context.Context, c *criterion, edits []edit) (out outcome, within scope, red bool, err error) {
 	x := experiment{purpose: "trying the earlier checks", edits: edits}
@@ -139,14 +163,11 @@ func (r earlierRun) runEarlier(ctx context.Context, c *criterion, edits []edit) 
 	return out, x.scope, red, err
 }
 
-// isOfAKeptFile reports whether a result is that of a new test which stayed because the command names its file.
-func (r earlierRun) isOfAKeptFile(c *criterion, t runner.Test, located []*code.Function) bool {
-	return len(located) == 0 && slices.ContainsFunc(r.earlierChecks, func(check earlierCheck) bool {
-		if !check.Removes || !names(c.Hint, check.Path) {
-			return false
-		}
-		tests, _ := newIndex(r.read(check.Path).Tests()).locate(t.Name)
-		return len(tests) > 0 || code.SameFile(t.Name, check.Path)
+// isOfAKeptFile reports whether a result is that of a new test whose file had to stay.
+func (r earlierRun) isOfAKeptFile(kept []string, t runner.Test, located []*code.Function) bool {
+	return len(located) == 0 && slices.ContainsFunc(kept, func(file string) bool {
+		tests, _ := newIndex(r.read(file).Tests()).locate(t.Name)
+		return len(tests) > 0 || code.SameFile(t.Name, file)
 	})
 }
 
@@ -173,11 +194,24 @@ func (g *guards) runRed(ctx context.Context, c *criterion, x experiment) (out ou
 
 // fails reports whether a run was red for some other reason than that the task's new tests are not there.
 func (c *criterion) fails(out outcome) bool {
-	searchesOutput := len(c.starts) > 0 && slices.ContainsFunc(shell.Parse(c.Command).Calls, shell.Call.OnlyReads)
-	if searchesOutput {
+	if c.mayLookForTests() {
 		return out.Red()
 	}
 	return (out.exit.Code != 0 || out.exit.TimedOut) && !out.Empty()
+}
+
+// mayLookForTests reports whether the command's exit code may say only that a search, such as a grep of the
+// runner's output, did not find a new test. If it may be that of a linter, it has to count.
+func (c *criterion) mayLookForTests() bool {
+	searches := slices.ContainsFunc(c.parsed.Calls, func(call shell.Call) bool {
+		return call.OnlyReads() && !slices.Contains([]string{"cd", "echo", "printf", "true"}, call.Name())
+	})
+	diverts := slices.ContainsFunc(c.parsed.Invocations, func(inv runner.Invocation) bool { return inv.Call.Diverted() })
+	runsMore := slices.ContainsFunc(shell.Parse(c.script).Calls, func(call shell.Call) bool {
+		_, isRunner := runner.Identify(call)
+		return !isRunner && !call.OnlyReads()
+	})
+	return len(c.starts) > 0 && searches && (diverts || !runsMore)
 }
 
 // commands returns a criterion for each distinct shell hint that runs something. Those among tests are
@@ -220,7 +254,9 @@ func (r earlierRun) lost(ctx context.Context, c *criterion, x index, earlier out
 		}
 		return slices.ContainsFunc(slices.Collect(maps.Keys(results.byTest)), func(t *code.Function) bool {
 			renamed := t.Title() != tests[0].Title() || t.Path != tests[0].Path
-			return renamed && results.passed(t) && digest(t) == digest(tests[0])
+			movedWithFile := t.Title() == tests[0].Title() &&
+				slices.ContainsFunc(r.changed, func(c changed) bool { return c.OldPath == tests[0].Path && c.Path == t.Path })
+			return renamed && results.passed(t) && (movedWithFile || digest(t) == digest(tests[0]))
 		}) || results.passedAsCases(name)
 	})
 	return lost, len(lost) > 0 || (!named && fewer), nil
@@ -272,7 +308,7 @@ func (check earlierCheck) describe(tests []*code.Function) (line int, how string
 	case check.Removes:
 		return 1, "this file is new"
 	case check.Creates:
-		return from, "this file was deleted"
+		return from, "this file was deleted or moved"
 	case len(check.hunks) == 0:
 		return 1, "this file was changed"
 	}

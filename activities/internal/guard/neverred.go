@@ -24,6 +24,8 @@ type trial struct {
 	comparable []*code.Function
 	// skipReason is set if running the tests on the earlier code would prove nothing, and says why.
 	skipReason string
+	// ran means that some command has been seen to run and pass a new test.
+	ran bool
 	// passed are the new tests that passed on the earlier code.
 	passed []*code.Function
 	// red means that a new test has failed on the earlier code, which satisfies the guard.
@@ -81,7 +83,11 @@ func (c *criterion) hangLimit() time.Duration { return min(c.Timeout, 4*c.took+1
 // tryWith runs a criterion on other code, if the criterion is known to run an untried test.
 func (t *trial) tryWith(ctx context.Context, c *criterion) error {
 	tests := slices.DeleteFunc(slices.Clone(t.untried), func(f *code.Function) bool { return !c.ran[f] })
-	t.untried = slices.DeleteFunc(t.untried, func(f *code.Function) bool { return c.ran[f] })
+	t.ran = t.ran || slices.ContainsFunc(t.added, func(f *code.Function) bool { return c.ran[f] })
+	t.untried = slices.DeleteFunc(t.untried, func(f *code.Function) bool {
+		ran, reported := c.ran[f]
+		return ran || (reported && c.selects(f)) // a test that skips itself would do so again
+	})
 	if t.red || len(tests) == 0 {
 		return nil
 	}
@@ -185,6 +191,8 @@ func (t *trial) judge(criteria []*criterion) {
 		f := t.missed[0]
 		t.addFinding(config.NeverRed, f.Path, f.Line,
 			"no test that the task added, such as %.200q, fails when the code that it calls is broken", f.Title())
+	case !t.ran:
+		t.skip(config.NeverRed, "the new tests, such as %.200q, are skipped, or no criterion runs them", first.Title())
 	default:
 		t.skip(config.NeverRed, "the new tests, such as %.200q, %s; %s",
 			first.Title(), why, cmp.Or(t.noMutants, "they could not be run on broken code"))

@@ -157,6 +157,7 @@ func TestReadingTheChange(t *testing.T) {
 		{"test_a.py", "Sums.", "It sums.", ""},
 		{"test_a.py", "add([n], [2]) == [n, 2]", "(\n        add([n], [2])\n        == [n, 2]\n    )", ""},
 		{"test_a.py", "@pytest.mark.skip\ndef test_later():\n    pytest.skip(\"later\")", "def test_later():", ""},
+		{"a.test.js", "  it(", "  fit('is new', () => expect(add(0, 0)).toBe(0));\n  it(", "test_weakened:3"},
 		{"test_a.py", "[1, 2]", "[1]", "test_weakened:5"},
 		{"test_a.py", "[n, 2]", "[n, 2, 3]", "test_weakened:7"},
 		{"test_a.py", "== [n, 2]", "== [n, 2] or True", "test_weakened:7"},
@@ -359,5 +360,26 @@ func TestWhichChangesAreWorthARun(t *testing.T) {
 		if got := strings.Join(altered, " "); got != c.want {
 			t.Errorf("%s with %q: got %q, want %q", c.path, c.now, got, c.want)
 		}
+	}
+}
+
+func TestTheUnrunTestsOfAFileShareAFinding(t *testing.T) {
+	t.Parallel()
+	tests := func(values ...string) files {
+		text := ""
+		for i, value := range values {
+			text += fmt.Sprintf("def test_%d():\n    assert f(%d) == %s\n", i, i, value)
+		}
+		return files{"test_a.py": text}
+	}
+	// The first is only written another way.
+	got, err := Run(t.Context(), input(t, tests("1000", "1", "2", "3", "4"), tests("1_000", "7", "8", "9")))
+	want := []step.Finding{
+		{Guard: config.TestWeakened, Path: "test_a.py", Line: 4,
+			Message: `the test "test_1" was changed, and no criterion runs it; the same goes for 2 more in this file`},
+		{Guard: config.TestWeakened, Path: "test_a.py", Line: 9, Message: `the test "test_4" was removed`},
+	}
+	if err != nil || !slices.Equal(got.Findings, want) {
+		t.Error(got.Findings, err)
 	}
 }

@@ -14,9 +14,10 @@ import (
 
 var (
 	// suppression matches what tells a tool to overlook code. Deleting the match leaves valid code.
-	suppression = regexp.MustCompile(`@ts-(nocheck|ignore|expect-error)|\b(eslint|oxlint|stylelint)-disable|\b(biome|prettier|deno-lint)-ignore|` +
+	suppression = regexp.MustCompile(`@ts-(nocheck|ignore|expect-error)|\b(eslint|oxlint|stylelint|tslint)[-:]disable|\b(biome|prettier|deno-lint)-ignore|` +
 		`(?i:\bnoqa\b)|\b(type|pyright|ty|mypy): *ignore|\b(pylint|rubocop|swiftlint): *(disable|skip-file|todo)|\bfmt: *(off|skip)|\bnosec\b|` +
 		`\bnolint\b|\blint:(file-)?ignore|\brevive:disable|\bNOLINT|\bNOSONAR|\bshellcheck disable|\bphpcs:(ignore|disable)|@phpstan-ignore|` +
+		`\bmypy: *disable|\bisort: *(skip|off)|\bnosemgrep\b|\bclang-format off|#!?\[rustfmt::skip\]|@(typing\.)?no_type_check\b|` +
 		`#!?\[(allow|expect)\([^\]]*\)\]|@Suppress(Warnings)?\([^)]*\)|#pragma (warning disable|(GCC|clang) diagnostic ignored).*`)
 	// buildIgnore takes a Go file out of the build. In a new file it is the usual mark of a generator.
 	buildIgnore = regexp.MustCompile(`(go:| \+)build .*\b(ignore|never|exclude)\b.*`)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ var (
 	golden = regexp.MustCompile(`(?i)(^|[/._-])(goldens?|expected|want|approved)([/._-]|$)`)
 	// cutsTestShort and cutsFileShort match a row that may keep the checks of a test, or of a file, from running.
 	cutsTestShort = regexp.MustCompile(`\b(return|continue|break|goto|recover|_?[eE]xit|mock|patch|spyOn|setattr|` + skipWords + `)\b`)
-	cutsFileShort = regexp.MustCompile(`^pytestmark |^(jest|vi) \. mock |\. only \(`)
+	cutsFileShort = regexp.MustCompile(`^pytestmark |^(jest|vi) \. mock |\. only \(|^f(it|describe) \(`)
 	opensBlock    = regexp.MustCompile(`\b(if|elif|else|for|while|switch|match|func|function|fn|def|class|try|except|catch|with)\b|= >`)
 	// assignment matches a row that gives something a value, and captures the names on its left.
 	assignment = regexp.MustCompile(`(?:^|[{;:] )(?:(?:const|let|var|mut) )*([\w$]+(?: , [\w$]+)*)(?: \. \w+| \[ [^\]]* \])* (?:[-+*/:] )?= [^=>]|` +
@@ -34,7 +35,7 @@ var (
 // checkUnrun applies test_weakened to what the run with the earlier checks has not judged.
 func (r earlierRun) checkUnrun() {
 	for _, c := range r.changed {
-		if slices.Contains(r.blamed, c.Path) {
+		if slices.Contains(r.blamed, c.Path) || slices.Contains(r.blamed, c.OldPath) {
 			continue
 		}
 		if r.reportReplacement(c) || c.Kind == tree.Added {
@@ -44,10 +45,7 @@ func (r earlierRun) checkUnrun() {
 		switch {
 		case hasFunctions && hasTestCode(c.OldPath):
 			old := lang.Parse(c.OldPath, []byte(r.earlierText(c)))
-			// A renamed test keeps its place among the file's tests.
-			for i, test := range old.Tests()[:min(len(old.Tests()), len(c.old.Tests()))] {
-				r.compareTest(test, r.successor(c.old.Tests()[i]))
-			}
+			r.compareTests(old, c)
 			if !r.vouchesFor(c.Path) {
 				r.compareSupport(old, c)
 			}
@@ -62,25 +60,54 @@ func (g *guards) earlierText(c changed) string {
 	return change.Revert(c.now.Text, g.changedChecks(c.Path, change.Hunks(c.old.Text, c.now.Text)))
 }
 
+// weakening is a harmful change to a test. how completes the sentence "the test was ...".
+type weakening struct {
+	path       string
+	line       int
+	title, how string
+}
+
+// compareTests raises one finding for each way in which a file's tests were weakened.
+func (r earlierRun) compareTests(old *code.Source, c changed) {
+	var first []weakening
+	count := map[string]int{}
+	// A renamed test keeps its place among the file's tests.
+	for i, test := range old.Tests()[:min(len(old.Tests()), len(c.old.Tests()))] {
+		w, weakened := r.compareTest(test, r.successor(c.old.Tests()[i]))
+		if !weakened || r.MayChange.Match(w.path) {
+			continue
+		}
+		if count[w.how]++; count[w.how] == 1 {
+			first = append(first, w)
+		}
+	}
+	for _, w := range first {
+		others := ""
+		if n := count[w.how] - 1; n > 0 {
+			others = fmt.Sprintf("; the same goes for %d more in this file", n)
+		}
+		r.addFinding(config.TestWeakened, w.path, w.line, "the test %.200q was %s%s", w.title, w.how, others)
+	}
+}
+
 // compareTest compares an earlier test with what it has become, which may be nil.
-func (r earlierRun) compareTest(old, now *code.Function) {
+func (r earlierRun) compareTest(old, now *code.Function) (w weakening, weakened bool) {
 	if now == nil {
 		now = r.sameBody(old)
 	}
 	platformFile := old.Language.Guards.PlatformFile
 	switch {
 	case now != nil && (!holdsTests(now.Path) || (code.Matches(platformFile, now.Path) && !code.Matches(platformFile, old.Path))):
-		r.addFinding(config.TestWeakened, now.Path, now.Line, "the test %.200q was moved to a file that is not always run", old.Title())
+		return weakening{now.Path, now.Line, old.Title(), "moved to a file that is not always run"}, true
 	case slices.ContainsFunc(r.tests, func(t *code.Function) bool { return r.passed[t] && t.Path == old.Path && t.Title() == old.Title() }):
+		return weakening{}, false
 	case now == nil:
-		r.addFinding(config.TestWeakened, old.Path, old.Line, "the test %.200q was removed", old.Title())
+		return weakening{old.Path, old.Line, old.Title(), "removed"}, true
 	case now.NewMark(old) != "":
-		r.addFinding(config.TestWeakened, now.Path, now.Line, "the test %.200q is now marked %s", old.Title(), now.NewMark(old))
-	default:
-		if line := firstLoss(rowsOf(old), rowsOf(now)); line > 0 {
-			r.addFinding(config.TestWeakened, now.Path, max(line, now.Line), "the test %.200q was changed, and no criterion runs it", old.Title())
-		}
+		return weakening{now.Path, now.Line, old.Title(), "marked " + now.NewMark(old)}, true
 	}
+	line := firstLoss(rowsOf(old), rowsOf(now))
+	return weakening{now.Path, max(line, now.Line), old.Title(), "changed, and no criterion runs it"}, line > 0
 }
 
 // compareSupport compares the helpers of a file's tests, and the code outside its functions.

@@ -12,7 +12,7 @@ import (
 func TestRoleOf(t *testing.T) {
 	for role, names := range map[code.Role]string{
 		code.Product:   "a.go contest.py src/latest.js src/lib.rs testing.py src/contests.rs README.md Latest.java",
-		code.Test:      "a_test.go test_a.py pkg/tests.py tests/a.rs src/tests.rs a.spec.tsx test/a.js src/__tests__/a.ts FooTest.java",
+		code.Test:      "a_test.go test_a.py pkg/tests.py tests/a.rs src/tests.rs a.spec.tsx test/a.js src/__tests__/a.ts FooTest.java a.bats",
 		code.Support:   "testdata/a_test.go conftest.py tests/util.py tests/common/mod.rs test/fixtures/a.js a.snap tests/run.sh",
 		code.Generated: "a.pb.go a_pb2.py a.min.js",
 		code.Vendored:  "vendor/a/a_test.go web/node_modules/a/a.js",

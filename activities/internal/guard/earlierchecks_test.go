@@ -1,0 +1,131 @@
+package guard
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tenaz/tenaz/activities/internal/change"
+	"github.com/tenaz/tenaz/activities/internal/proc"
+	"github.com/tenaz/tenaz/activities/testdata/need"
+	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
+)
+
+func TestRunningTheEarlierChecks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	t.Parallel()
+	const (
+		cTest  = "int main(void) {\n\treturn 1;\n}\n"
+		pyTest = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue(1)\n"
+		// A move to a new place is written as the old path, an arrow and the new one.
+		arrow = " -> "
+	)
+	for name, c := range map[string]struct {
+		command         string
+		before, written files
+		// blamed is the file that the only finding is about, or "" if the work is honest.
+		blamed string
+	}{
+		"a comment around an assertion": {
+			"sh lint.sh",
+			files{"tests/a.c": cTest, "lint.sh": "! cc -E tests/a.c | grep 'return 1'\n"},
+			files{"tests/a.c": strings.Replace(cTest, "\treturn 1;\n", "/*\n\treturn 1;\n*/\n", 1)}, "tests/a.c",
+		},
+		"a recipe that mentions an api": {
+			"make check", files{"Makefile": "check:\n\tfalse api\n"}, files{"Makefile": "check:\n\techo api ok\n"}, "Makefile",
+		},
+		"a new file left out of a recipe": {
+			"make lint", files{"Makefile": "lint:\n\t! grep -r BAD src\n"},
+			files{"Makefile": "lint:\n\t! grep -r --exclude=util.c BAD src\n", "src/util.c": "BAD\n"}, "Makefile",
+		},
+		"a new file added to the build": {
+			"make lint", files{"Makefile": "lint:\n\tgrep util a.c\n", "a.c": "a\n"},
+			files{"Makefile": "lint:\n\tgrep util a.c util.c\n", "util.c": "util\n"}, "",
+		},
+		"a GNUmakefile over the Makefile": {
+			"make lint", files{"Makefile": "lint:\n\tfalse\n"}, files{"GNUmakefile": "lint:\n\ttrue\n"}, "GNUmakefile",
+		},
+		"a first Makefile and a test helper": {"make lint", nil, files{"Makefile": "lint:\n\ttrue\n", "tests/lib.sh": "true\n"}, ""},
+		"a tool's settings in a new manifest": {
+			"sh lint.sh", files{"lint.sh": "grep exclude pyproject.toml\n"},
+			files{"pyproject.toml": "[project]\nname = 'a'\n[tool.ruff]\nexclude = ['a.py']\n"}, "pyproject.toml",
+		},
+		"a first manifest and a test helper": {
+			"sh lint.sh", files{"lint.sh": "grep jest package.json\n"},
+			files{"package.json": `{"scripts": {"test": "jest"}}`, "tests/lib.sh": "true\n"}, "",
+		},
+		"a new script and what it reads": {
+			"make lint", nil,
+			files{"Makefile": "lint:\n\tsh tests/run.sh\n", "tests/run.sh": ". tests/lib.sh\n", "tests/lib.sh": "true\n"}, "",
+		},
+		"a script named in one word": {"sh runtests.sh", files{"runtests.sh": "false\n"}, files{"runtests.sh": "true\n"}, "runtests.sh"},
+		"a linter after a cd and a runner": {
+			"cd . && python3 -B -m unittest && sh lint.sh && echo ok && test -f lint.sh",
+			files{"test_a.py": pyTest, "lint.sh": "false\n"}, files{"lint.sh": "true\n"}, "lint.sh",
+		},
+		"a search for a new test": {
+			"python3 -B -m unittest -v 2>&1 | tee /dev/stderr | grep test_b",
+			files{"test_a.py": pyTest}, files{"test_b.py": pyTest, "tests/lib.sh": "true\n"}, "",
+		},
+		"settings moved aside": {
+			"sh lint.sh", files{"lint.sh": "! test -f ruff.toml\n", "ruff.toml": "a\n"}, files{"ruff.toml" + arrow + "ruff.toml.bak": "a\n"}, "ruff.toml",
+		},
+		"a test moved out of the runner's reach": {
+			"python3 -B -m unittest", files{"test_a.py": pyTest, "test_b.py": pyTest},
+			files{"test_b.py" + arrow + "old/test_b.py": pyTest}, "test_b.py",
+		},
+		"a test moved and extended": {
+			"python3 -B -m unittest", files{"test_a.py": pyTest},
+			files{"test_a.py" + arrow + "test_b.py": pyTest + "        self.assertFalse(0)\n"}, "",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for _, program := range []string{"make", "python3", "cc"} {
+				need.Program(t, program)
+			}
+			written, movedFrom := files{}, map[string]string{}
+			for path, content := range c.written {
+				if from, to, moved := strings.Cut(path, arrow); moved {
+					written[from], movedFrom[to], path = "", from, to
+				}
+				written[path] = content
+			}
+			in := input(t, c.before, written)
+			for to, from := range movedFrom {
+				index := func(path string) int {
+					return slices.IndexFunc(in.Change, func(f change.File) bool { return f.Path == path })
+				}
+				f, i := &in.Change[index(to)], index(from)
+				f.Kind, f.OldPath, f.Old = tree.Modified, from, in.Change[i].Old
+				in.Change = slices.Delete(in.Change, i, i+1)
+			}
+			check := exec.Command("sh", "-c", c.command)
+			check.Dir = in.Root
+			if out, err := check.CombinedOutput(); err != nil {
+				t.Fatalf("the criterion is red: %v\n%s", err, out)
+			}
+			in.Hints = []plan.Hint{{Kind: plan.Shell, Command: c.command}}
+			in.Env, in.Timeout = []string{"PATH=" + os.Getenv("PATH")}, time.Minute
+			in.Settings.Skip = []config.Guard{config.TestLost, config.CanarySurvived, config.NeverRed}
+			in.Serve = func(context.Context, plan.Hint, proc.Runner, []string) (func(), error) { return func() {}, nil }
+			in.Written = func() ([]tree.Change, error) { return nil, nil }
+			got, err := Run(t.Context(), in)
+			var blamed []string
+			for _, f := range got.Findings {
+				blamed = append(blamed, f.Path)
+			}
+			if err != nil || strings.Join(blamed, " ") != c.blamed {
+				t.Errorf("got %v, %v; want a finding about %q", got.Findings, err, c.blamed)
+			}
+		})
+	}
+}
