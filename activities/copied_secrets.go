@@ -75,7 +75,7 @@ func usersDotenvs(j job) ([]string, error) {
 }
 
 // wasInCode reports whether any file but the dotenv files held a value before the task. A password for
-// development often stands in both a dotenv file and the code.
+// development often appears in both a dotenv file and the code.
 func wasInCode(j job, value string, dotenvs []string) (bool, error) {
 	files, err := j.repo.Files(j.keep, j.Base.Tree)
 	if err != nil {

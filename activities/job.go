@@ -18,11 +18,11 @@ type job struct {
 	step.Step
 	// workTree is the user's checkout for a step in place, and otherwise the step's workspace.
 	workTree
-	// executor.checkout is the user's checkout in either case, or on a worker its store alone.
+	// executor.checkout is the user's checkout wherever the step runs. On a remote worker it has only a store.
 	executor *Executor
 	// runner starts the step's commands, in their sandbox.
 	runner proc.Runner
-	// workspace is nil in the checkout.
+	// workspace is nil for a step that runs in the user's checkout.
 	workspace *workspace
 	// workspaceLost says that the workspace has disappeared since the step's model call was made.
 	workspaceLost bool

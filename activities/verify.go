@@ -22,7 +22,7 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 		return step.Result{}, err
 	}
 	if j.workspace != nil && j.workspace.failure != nil && j.needsSetUp() {
-		// It works without the task's edits, and once they had landed no later task could start.
+		// Set-up works without the task's edits. If they landed, it would fail for every later task.
 		failed := step.Check{Hint: "the workspace's set-up", Reason: plan.NonZeroExit, Message: j.workspace.failure.Error()}
 		checks = append(checks, failed)
 		j.executor.progress.Checked(j.Header, failed)

@@ -16,7 +16,7 @@ type Board struct {
 	PRD string
 	// Remote says that only workers in other processes may take isolated steps.
 	Remote bool
-	// Serial says that the run has one job and keeps its tasks to itself, except those with labels.
+	// Serial says that the run has one job and offers workers no tasks, except those with labels.
 	Serial bool
 	Steps  []Posting
 	// Over says that the run has finished, and needs no workspace again.

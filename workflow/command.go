@@ -27,7 +27,7 @@ func Decide(s *State, c Command, now time.Time) ([]Event, error) {
 	return stamp(events, now), err
 }
 
-// Stop asks a run to end after the attempts in progress, or with Now at once.
+// Stop asks a run to end after the attempts in progress, or at once if Now is set.
 type Stop struct {
 	Now bool
 }
@@ -108,7 +108,7 @@ func (c Abort) decide(s *State, _ time.Time) ([]Event, error) {
 	return nil, nil
 }
 
-// err returns the error with which the invocation ends.
+// err returns the error with which the invocation of `tenaz run` ends.
 func (c Abort) err(kind step.Kind) error {
 	if len(c.Failures) == 1 && c.Failures[0].Worker == step.Local {
 		return fmt.Errorf("the %s step could not run: %s", kind, c.Failures[0].Reason)

@@ -26,7 +26,7 @@ type Queue interface {
 	Hears() bool
 }
 
-// Engine records what happens in one invocation of a run, and acts on it.
+// Engine records what happens in one invocation of `tenaz run`, and acts on it.
 type Engine struct {
 	state   *State
 	history History
@@ -85,7 +85,7 @@ func SubmitOffline(ctx context.Context, s *State, h History, c Command, now time
 	return events, h.Append(ctx, events)
 }
 
-// Run works until the invocation ends. After an error the history is as a
+// Run drives the run until this invocation ends. After an error the history is as a
 // crash would have left it.
 func (e *Engine) Run(ctx context.Context, begin Begin) (Ended, error) {
 	defer close(e.done)

@@ -94,7 +94,7 @@ type Started struct {
 	Replaces     RunID     `json:"replaces,omitempty"`
 }
 
-// Resumed opens every later invocation.
+// Resumed opens every later invocation of `tenaz run`.
 type Resumed struct {
 	PRD          PRD           `json:"prd"`
 	Settings     config.Config `json:"settings"`

@@ -10,8 +10,8 @@ import (
 
 // isolation is the part of a task that concerns its workspace. Work reaches the user's tree by
 // landing, one task at a time: it is merged with what has landed since it began, verified again if
-// that changed it, and written. Edits that the user makes during an invocation are merged only in that
-// last step, so that their unfinished work cannot fail a task.
+// that changed it, and written. Edits that the user makes while `tenaz run` is working are merged only
+// in that last step, so that their unfinished work cannot fail a task.
 type isolation struct {
 	// workspace is zero for a task in the user's tree.
 	workspace int
@@ -33,14 +33,14 @@ type landing int
 
 const (
 	notLanding landing = iota
-	behind             // the user's tree changed between invocations, and must be merged in first
+	behind             // the user's tree changed while the run was stopped, and must be merged in first
 	conflicted         // the last merge had conflicts, which no agent has seen yet
 	merging            // the work has passed, and is being merged
 	merged             // it has been merged, and is written once it has been verified
 	landed             // it is in the user's tree
 )
 
-// underWay reports whether the work has passed and has the user's tree to itself.
+// underWay reports whether the work has passed and is landing, so that no other task may land.
 func (l landing) underWay() bool { return l == merging || l == merged || l == landed }
 
 // fallBehind records that the user's tree has changed, so that the user's fixes reach the task

@@ -9,7 +9,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// Options are the flags of one invocation.
+// Options are the flags of one invocation of `tenaz run`.
 type Options struct {
 	// Only limits the run to these tasks and their dependencies.
 	Only []plan.TaskID `json:"only,omitempty"`

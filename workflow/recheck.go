@@ -9,7 +9,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// An invocation that ends by itself checks the passed tasks again in the user's tree. If all tasks
+// An invocation of `tenaz run` that ends by itself checks the passed tasks again in the user's tree. If all tasks
 // have passed it uses a complete step, which adds the completion gate, and otherwise a recheck step.
 // Tasks with Runs-on labels may pass only on a worker that has those labels, so an isolated recheck
 // step for each set of labels comes first.

@@ -11,7 +11,7 @@ import (
 )
 
 // Review is a person's verdict on a task that has passed its checks. It may come
-// during an invocation or between two.
+// during an invocation of `tenaz run` or between two.
 type Review struct {
 	Task plan.TaskID `json:"task"`
 	// Item is the number of the item to sign off, or zero for all that are left. The task's criteria

@@ -27,8 +27,9 @@ func (s *State) patience(o *openStep) time.Duration {
 	return limit
 }
 
-// afterSilence counts one more tick of silence for every claim. It returns the command that follows:
-// to wait for a worker, to take its step back, to give up on all of them, or only to let time pass.
+// afterSilence adds one clock tick to the silence of each worker that has claimed a step. It returns the
+// command that follows: to wait for a worker, to take its step back, to give up on all silent workers,
+// or only to let time pass.
 func (e *Engine) afterSilence() Command {
 	stopping := e.state.stopsNow()
 	if !stopping && !e.queue.Hears() {

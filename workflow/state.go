@@ -64,7 +64,7 @@ type State struct {
 	lastRecheck *recheckResult
 	// red holds each hint that failed the last time it was checked on a given tree.
 	red map[HintOnTree]bool
-	// labelRechecks are this invocation's re-checks on labelled workers, by their set of labels.
+	// labelRechecks are the re-checks on labelled workers in this invocation of `tenaz run`, by their set of labels.
 	labelRechecks map[string]recheckResult
 
 	amendment *amendment

@@ -16,7 +16,7 @@ const (
 // Green reports whether the task has passed its checks, so that its dependants may start.
 func (s Status) Green() bool { return s == Passed || s == PendingReview }
 
-// Outcome is how an invocation ended.
+// Outcome is how an invocation of `tenaz run` ended.
 type Outcome string
 
 // The outcomes.

@@ -24,7 +24,7 @@ type Steered struct {
 	Skip bool `json:"skip,omitempty"`
 }
 
-// Steer asks for a correction. It may come during an invocation or between two.
+// Steer asks for a correction. It may come during an invocation of `tenaz run` or between two.
 type Steer Steered
 
 func (c Steer) decide(s *State, _ time.Time) ([]Event, error) {

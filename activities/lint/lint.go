@@ -82,7 +82,8 @@ type pass struct {
 	files    map[string]*file
 	patterns map[string]pattern
 	scripts  map[string]*runner.Command
-	// retired maps a task to the earlier tasks' hints that it makes untrue. It is filled on first use.
+	// retired maps a task to the hints of earlier tasks that no longer have to hold once it has passed.
+	// It is filled on first use.
 	retired map[plan.TaskID][]plan.Hint
 }
 

@@ -36,7 +36,8 @@ var ungated = rule{
 	}),
 }
 
-// gaps says why coverage, and why some guards, will not apply to a shell hint. Each ends in the cure, or is "".
+// gaps says why coverage, and why some guards, will not apply to a shell hint. Each reason ends with how to
+// fix it, or is "".
 func (p *pass) gaps(s site, script *runner.Command) (coverage, guards string) {
 	const (
 		setCommand = "set coverage.command and coverage.report"

@@ -6,7 +6,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// crash is an invocation that ended without recording its end.
+// crash is an invocation of `tenaz run` that ended without recording its end.
 type crash struct {
 	// until is the latest time at which it is known to have been running, and resumed is when the next began.
 	until, resumed time.Time

@@ -52,7 +52,7 @@ type FileLines struct {
 // Gap is changed code that could not be measured.
 type Gap struct {
 	Paths []string `json:"paths"`
-	// Why gives the cause and the cure.
+	// Why gives the cause and how to fix it.
 	Why string `json:"why"`
 }
 

@@ -11,7 +11,7 @@ type Kind string
 
 // The kinds of step. Each has a row in the kinds table below.
 const (
-	Reconcile Kind = "reconcile" // opens an invocation by reading the user's tree
+	Reconcile Kind = "reconcile" // opens an invocation of `tenaz run` by reading the user's tree
 	Preflight Kind = "preflight" // checks a task before any agent works on it
 	Agent     Kind = "agent"     // has the agent work on a task
 	Verify    Kind = "verify"    // checks a task after the agent

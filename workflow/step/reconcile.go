@@ -1,6 +1,6 @@
 package step
 
-// ReconcileInput is the input of the first step of every invocation. That step waits for whatever an
+// ReconcileInput is the input of the first step of every invocation of `tenaz run`. That step waits for whatever an
 // earlier process left running, then works out which changes since Header.Input are the user's.
 type ReconcileInput struct {
 	// Head is the last commit that a step saw.

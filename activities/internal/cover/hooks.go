@@ -16,8 +16,8 @@ import (
 //go:embed shim.sh
 var shimStart string
 
-// installHooks writes the hooks for the languages, and returns the environment
-// in which they take effect once TENAZ_COVER_OUT names a folder.
+// installHooks writes the languages' hooks: the shims and start-up files that turn coverage on in a test
+// runner. It returns the environment in which they take effect once TENAZ_COVER_OUT names a folder.
 func (m *measurement) installHooks(languages []*code.Language) ([]string, error) {
 	in := func(name string) string { return filepath.Join(m.work, name) }
 	files := map[string]string{}

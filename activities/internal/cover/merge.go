@@ -8,7 +8,7 @@ import (
 )
 
 // merge adds a report to the targets. byCommand says whether the report is that of
-// coverage.command or that of a hook. Each target takes only one of the two kinds.
+// coverage.command or one that Tenaz measured itself. Each target takes only one of the two kinds.
 func (m *measurement) merge(p profile, byCommand bool) {
 	named := map[string]*target{}
 	for _, s := range m.targets {

@@ -21,16 +21,17 @@ import (
 	"github.com/tenaz/tenaz/workflow/shell"
 )
 
-// start is a start of a runner that a hook recorded.
+// start records that a criterion started a test runner. It comes from a hook: code that Tenaz adds to
+// the criterion's environment to turn coverage on in any runner.
 type start struct {
 	runner.Start
 	runner   *runner.Runner
 	language *code.Language
 }
 
-// parseStart reads a record whose fields each end in 0x1f: the runner's name, the folder, the
-// arguments and, after 0x1e, the variables. A hook that does not know the runner gives the language's
-// name instead. The runner is then found by an argument such as "bin/NAME.js".
+// parseStart reads a start as a hook wrote it. Each field ends in 0x1f: the runner's name, the folder,
+// the arguments and, after 0x1e, the environment variables. A hook that does not know the runner gives
+// the language's name instead. The runner is then found by an argument such as "bin/NAME.js".
 func parseStart(record string) (start, bool) {
 	head, variables, ok := strings.Cut(record, "\x1f\x1e")
 	fields := strings.Split(head, "\x1f")

@@ -25,7 +25,7 @@ type target struct {
 	ignored map[int]bool
 	// exempt says how the task itself took the file out of measurement, if it did.
 	exempt string
-	// byCommand means that coverage.command, not a hook, measures the file.
+	// byCommand means that the file is measured by the user's coverage.command, not by Tenaz itself.
 	byCommand bool
 	// ran is nil until a tool reports on the file.
 	ran lines

@@ -23,7 +23,7 @@ const thinMain = 3
 
 // cause is why some changed code was not measured.
 type cause struct {
-	// why states the cause and the cure.
+	// why states the cause and how to fix it.
 	why string
 	// tool means that a coverage tool was missing or did not work.
 	tool bool

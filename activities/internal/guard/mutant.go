@@ -16,7 +16,7 @@ import (
 type mutant struct {
 	// texts holds the new text of each changed file, by path.
 	texts map[string]string
-	// relevant means that the tests should depend on one of those functions.
+	// relevant means that the tests should depend on one of the broken functions.
 	relevant bool
 }
 

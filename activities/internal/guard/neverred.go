@@ -17,7 +17,7 @@ import (
 // or else on a mutant: code that has been broken on purpose.
 type trial struct {
 	*guards
-	// added are the new tests. untried are those that have yet to be run on other code.
+	// added are the new tests. untried are those that have yet to be run on the earlier code or a mutant.
 	added, untried []*code.Function
 	// undo holds the edits that restore the earlier code. comparable are the tests that are worth running there.
 	undo       []edit
@@ -77,10 +77,10 @@ func (t *trial) prepareEarlier() error {
 	return err
 }
 
-// hangLimit is how long a run on other code may take before it counts as hung.
+// hangLimit is how long a run on the earlier code or a mutant may take before it counts as hung.
 func (c *criterion) hangLimit() time.Duration { return min(c.Timeout, 4*c.took+10*time.Second) }
 
-// tryWith runs a criterion on other code, if the criterion is known to run an untried test.
+// tryWith runs a criterion on the earlier code or on mutants, if it is known to run an untried test.
 func (t *trial) tryWith(ctx context.Context, c *criterion) error {
 	tests := slices.DeleteFunc(slices.Clone(t.untried), func(f *code.Function) bool { return !c.ran[f] })
 	t.ran = t.ran || slices.ContainsFunc(t.added, func(f *code.Function) bool { return c.ran[f] })
@@ -120,7 +120,7 @@ func (t *trial) tryEarlier(ctx context.Context, c *criterion, tests []*code.Func
 	return nil
 }
 
-// noteFailures records which of the tests failed in a run on other code, and reports whether any did.
+// noteFailures records which of the tests failed on the earlier code or a mutant, and reports whether any did.
 func (t *trial) noteFailures(tests []*code.Function, r results) bool {
 	const most = 100 // so that a result fits in a message
 	for _, f := range tests {

@@ -45,7 +45,7 @@ func SuperviseIfAsked() {
 	canSupervise = true
 }
 
-// supervise runs the commands that come over the lifeline, until that closes.
+// supervise runs the commands that come over the lifeline, the pipe from Tenaz, until that closes.
 func supervise() int {
 	lifeline, replies := gob.NewDecoder(inherit(lifelineFD)), newReplier(inherit(replyFD))
 	lock := sync.OnceValue(func() *os.File { return inherit(lockFD) })
@@ -156,7 +156,7 @@ func serve(j job) (Exit, error) {
 }
 
 // headCommit returns the commit that is checked out, or "" if git cannot tell. It is
-// not cancelled when the lifeline closes, since the answer matters most after Tenaz has died.
+// not cancelled when the pipe from Tenaz closes, since the answer matters most after Tenaz has died.
 func headCommit(dir, gitDir string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()

@@ -53,7 +53,8 @@ var acpAgents = []acpAgent{
 	{names: []string{"cursor-agent", "agent"}, state: []string{".cursor", ".config/cursor"}},
 }
 
-// acpAgentOf recognises an agent by the first word of its command line that names one, so also behind npx.
+// acpAgentOf recognises an agent by the first word of its command line that names one. That need not
+// be the program, as in `npx opencode`.
 func acpAgentOf(p config.Program) acpAgent {
 	for _, word := range append([]string{p.CLI}, p.ExtraArgs...) {
 		name, _, _ := strings.Cut(filepath.Base(word), "@")

@@ -78,7 +78,8 @@ func (inv Invocation) DiscardsReport() bool {
 	return inv.Call.Discards(shell.Stdout)
 }
 
-// showsReport reports whether the invocation runs tests once, with its output left alone.
+// showsReport reports whether the invocation is sure to run tests exactly once, and its output
+// is not piped, redirected or captured.
 func (inv Invocation) showsReport() bool {
 	return !inv.Dry && !inv.Call.Diverted() && !inv.Call.Conditional()
 }

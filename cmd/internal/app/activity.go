@@ -26,7 +26,7 @@ const (
 // Activity is what a run's process knows and its history does not. The process saves it beside its lock, for the
 // dashboard. Nothing is decided by it, so it may be missing or out of date.
 type Activity struct {
-	// Heartbeats holds the last time at which each invocation was seen to be running, the latest last.
+	// Heartbeats holds the last time at which each invocation of `tenaz run` was seen to be running, the latest last.
 	Heartbeats []time.Time          `json:"heartbeats"`
 	Calls      map[step.ID]OpenCall `json:"calls"`
 }

@@ -44,7 +44,7 @@ func (p *Project) readInputs(doc Document) (in inputs, err error) {
 	return in, doc.Refuse(in.source.Problems)
 }
 
-// begin builds the command that opens the invocation. If the PRD or the settings file is gone, as
+// begin builds the command that opens an invocation of `tenaz run`. If the PRD or the settings file is gone, as
 // after an agent's `git clean`, it uses the copy in the history.
 func (p *Project) begin(doc Document, in inputs, stored *report.Run, opts RunOptions) (workflow.Begin, error) {
 	begin := workflow.Begin{Amend: opts.Amend, LeaveHub: opts.LeaveHub, Started: workflow.Started{
@@ -99,7 +99,7 @@ func changedSince(path string, t time.Time) bool {
 	return err != nil || at.After(t)
 }
 
-// refusal adds an exit code and a cure to an error with which the engine refused a command.
+// refusal adds an exit code and advice to an error with which the engine refused a command.
 func refusal(err error, doc Document) error {
 	if _, ok := errors.AsType[*workflow.ChangedError](err); ok {
 		return exit.Errorf(exit.Refused, "%w\nIf you made these changes, accept them with `tenaz run %s --amend`, or start over with --reset.\n"+

@@ -37,8 +37,8 @@ func withCure(err error, doc Document) error {
 	return fmt.Errorf("%w\nYour files are untouched. To go on, run `tenaz run %s --reset`: tasks that are done pass at pre-flight, with no agent call", err, doc.Name)
 }
 
-// WithCause returns err with its cure. If err is unexpected and the run's snapshots or side files are
-// damaged, it reports the damage instead.
+// WithCause returns err with advice on how to go on. If err is unexpected and stored files that the
+// run needs are damaged, it reports the damage instead.
 func (r *Record) WithCause(ctx context.Context, err error, doc Document) error {
 	if moved := r.checkout.CheckRoot(); err != nil && moved != nil {
 		return moved
@@ -64,7 +64,8 @@ func (r *Record) checkTrees(ctx context.Context) error {
 	return r.repo.Check(ctx, append(trees, r.Run().Span.From), rules)
 }
 
-// Check reads the run's transcripts, side files and snapshots, and returns the first damage that it finds.
+// Check reads the run's transcripts, snapshots, recorded runner settings and the guards' journal. It
+// returns the first damage that it finds.
 func (r *Record) Check(ctx context.Context) error {
 	for _, t := range r.Run().Transcripts() {
 		if err := r.WriteTranscript(ctx, io.Discard, t); err != nil && !errors.Is(err, storage.ErrPruned) {

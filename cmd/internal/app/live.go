@@ -25,7 +25,7 @@ type liveRun struct {
 	warnViews      sync.Once
 }
 
-// drive runs the engine until the invocation ends, with the local worker and the views beside it.
+// drive runs the engine until the invocation of `tenaz run` ends, with the local worker and the views beside it.
 func (l *liveRun) drive(ctx context.Context, state *workflow.State, history workflow.History, begin workflow.Begin, stops <-chan workflow.Stop) error {
 	activity := &activityWatcher{Watcher: l.watcher, calls: map[step.ID]OpenCall{}}
 	executor := l.executor(activity)

@@ -18,7 +18,7 @@ import (
 
 // Pruned is what Prune did.
 type Pruned struct {
-	// Runs counts the finished and replaced runs.
+	// Runs counts the runs that have finished, or that --reset has replaced.
 	Runs  int
 	Bytes int64
 	// Unfinished names the runs that were left alone. If there is one, no snapshot was removed.

@@ -89,7 +89,7 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 	return record, nil
 }
 
-// prepare returns the command that opens an invocation, or an error if that could not work.
+// prepare returns the command that opens an invocation of `tenaz run`, or an error if that could not work.
 func (s *session) prepare(ctx context.Context, doc Document, in inputs, stored *report.Run, opts RunOptions) (workflow.Begin, error) {
 	begin, err := s.begin(doc, in, stored, opts)
 	if err != nil {

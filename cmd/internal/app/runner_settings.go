@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// refuseChangedRunnerSettings refuses an invocation in which every shell check would be red. A reset
+// refuseChangedRunnerSettings refuses an invocation of `tenaz run` in which every shell check would be red. A reset
 // accepts the change, but needs --amend as well if an agent may have made it.
 func (p *Project) refuseChangedRunnerSettings(doc Document, stored *report.Run, opts RunOptions) error {
 	changes, err := activities.ChangedRunnerSettings(p.Checkout, stored.Settings, stored.State().RunnerSettings)

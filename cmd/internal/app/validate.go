@@ -24,7 +24,7 @@ type Validation struct {
 	Tasks int
 	// Errors and Warnings are sorted by line.
 	Errors, Warnings []plan.Problem
-	// Version is nil for the PRD on disk.
+	// Version is the committed version of the PRD that was judged, or nil if the file on disk was.
 	Version *storage.Version
 }
 

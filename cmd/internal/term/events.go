@@ -110,7 +110,7 @@ func DescribeSteering(s workflow.Steered) string {
 	return text
 }
 
-// Place says where an invocation works, and whether it is confined.
+// Place says where an invocation of `tenaz run` works, and whether it is confined.
 func Place(o workflow.Options) string {
 	switch {
 	case o.InPlace != "" && o.NoSandbox != "":

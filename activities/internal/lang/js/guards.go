@@ -20,7 +20,8 @@ func fitsName(f *code.Function, before, after string) bool {
 // doneParameter matches the head of a test that signals its end by calling its last parameter.
 var doneParameter = regexp.MustCompile(`[(,] (done|cb|callback|next|finish|finished)( : [\w. ]+)?( \))?( = >)?( \{)?$`)
 
-// canary fails a test once all that the runner would wait for has happened.
+// canary returns the edits that plant a failure in a test. The failure comes last, after any promise or
+// done callback that the runner waits for.
 func canary(f *code.Function, c code.Canary) []code.Splice {
 	failure := c.Failure(f, c.Message(), "if (Date.now()) throw new Error(MESSAGE)", []code.Assertion{
 		{

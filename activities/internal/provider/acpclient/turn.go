@@ -120,7 +120,7 @@ func (t *turn) update(u acp.SessionUpdate) {
 	}
 }
 
-// streaming shows, at most once a second, that the model is not silent.
+// streaming prints a Streaming event, at most once a second, to show that the model is still at work.
 func (t *turn) streaming() {
 	if time.Since(t.lastStreaming) >= time.Second {
 		t.lastStreaming = time.Now()
