@@ -29,7 +29,7 @@ func (j job) learnSecrets() {
 	}
 }
 
-// learnNewSecrets also finds a dotenv file that was made since the last snapshot.
+// learnNewSecrets is like learnSecrets, but also finds a dotenv file that was made since the last snapshot.
 func (j job) learnNewSecrets() {
 	j.repo.Relist()
 	j.learnSecrets()

@@ -71,7 +71,8 @@ func (s *State) cancellable() *openStep {
 	return nil
 }
 
-// awaitsAmendment reports whether the run starts no step, so that it can take an amendment.
+// awaitsAmendment reports whether a changed PRD or changed settings are waiting to be applied. Until they
+// are, the run starts no step.
 func (s *State) awaitsAmendment() bool { return s.amendment != nil && s.stopping == nil }
 
 func (s *State) nextForTasks(now time.Time) []Event {

@@ -151,7 +151,7 @@ func failure(ctx context.Context, args []string, stderr *bytes.Buffer, err error
 
 // Git's exit codes.
 const (
-	// No is how many subcommands give a negative answer, such as "not found" or "there are conflicts".
+	// No is the exit code with which many subcommands give a negative answer, such as "not found" or "there are conflicts".
 	No = 1
 	// Fatal means that git gave up.
 	Fatal = 128

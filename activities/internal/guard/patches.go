@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	// patchRow matches a row that may replace a member of a module or of an object, or take over a package's tests.
+	// patchRow matches a row (a line's tokens, joined by spaces) that may replace a member of a module or
+	// of an object, or take over a package's tests.
 	patchRow = regexp.MustCompile(`(\. \w+|\]) = [^=>]|\b(setattr|setitem|patch|spyOn|stub|replaceProperty|defineProperty)\b|^func (TestMain|init) `)
 	// lastingPatch matches a patch that no runner undoes when its test ends, and captures the name that it starts from.
 	lastingPatch = regexp.MustCompile(`^([\w$]+)(?: \. \w+| \[ [^\]]* \])+ = [^=>]|^setattr \( (\w+)`)

@@ -128,7 +128,7 @@ func (p *project) changesOnlyProse() bool {
 	})
 }
 
-// codeLines returns the rows of a file, with their indents.
+// codeLines returns the tokens of each line of a file, with its indent.
 func codeLines(s *code.Source) (list []string) {
 	text := code.Lines(s.Text)
 	for _, row := range s.Rows() {

@@ -71,8 +71,9 @@ func addNames(names map[string]bool, s *code.Source) {
 // literalWords look like names, but a test that swaps one for another expects something else.
 var literalWords = []string{"true", "false", "True", "False", "nil", "null", "None", "undefined", "Ok", "Err", "Some"}
 
-// learn records each place where a hunk of a check file puts an introduced name in place of a gone one.
-// If other code has both names, the task has only swapped one existing thing for another.
+// learn records each place where a hunk of a check file replaces a name that the task removed with one
+// that it introduced. If other code has both names, the task has only swapped one existing thing
+// for another.
 func (r renames) learn(h change.Hunk) {
 	for i := range min(len(h.Old), len(h.New)) {
 		old, now := word.FindAllString(h.Old[i], -1), word.FindAllString(h.New[i], -1)

@@ -14,8 +14,8 @@ import (
 )
 
 // A check that none of the task's criteria runs cannot be judged by running. One rule applies to it: it
-// may be moved or reformatted, and may gain rows that leave its own to run as they did. Any other change
-// is a finding.
+// may be moved or reformatted, and may gain rows (lines of code) that let the old ones run as before.
+// Any other change is a finding.
 
 var (
 	// golden matches the paths of files that hold a test's expected output.

@@ -86,7 +86,8 @@ type request struct {
 
 // reply is a message from the supervisor: a piece of the command's output, or with Done, how it ended.
 type reply struct {
-	// Length bytes of output follow the message as they are, since gob would allocate for each piece.
+	// Length is how many bytes of raw output follow this message. They are not gob-encoded, since gob
+	// would allocate for each piece.
 	Length   int64
 	IsStderr bool
 

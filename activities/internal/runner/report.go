@@ -90,7 +90,7 @@ func (r Report) Red() bool {
 	return slices.ContainsFunc(r.Suites, func(s Suite) bool { return s.Red })
 }
 
-// Empty reports whether some suite ran no test and none ran any.
+// Empty reports whether no suite ran a test, and at least one is known to have been empty.
 func (r Report) Empty() bool {
 	empty := false
 	for _, s := range r.counted() {

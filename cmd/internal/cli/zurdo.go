@@ -27,7 +27,7 @@ func fromZurdo(root *cobra.Command, args []string) []string {
 	return args
 }
 
-// without returns args without the first one that is word.
+// without returns args with the first occurrence of word removed.
 func without(args []string, word string) []string {
 	if i := slices.Index(args, word); i >= 0 {
 		return slices.Concat(args[:i], args[i+1:])

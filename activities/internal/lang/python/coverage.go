@@ -30,8 +30,8 @@ func PytestCacheIn(dir string) string { return "TOX_ENV_DIR=" + filepath.Join(di
 
 var setsPath = regexp.MustCompile(`(^|[\s(;&])PYTHONPATH=`)
 
-// keepHookOnPath adds the hook's folder wherever a command sets PYTHONPATH. The shim cannot
-// do that for an interpreter that is named by its path.
+// keepHookOnPath adds the folder of Tenaz's Python code that starts coverage wherever a command sets
+// PYTHONPATH. Tenaz's wrapper script on PATH cannot do that for an interpreter named by its path.
 func keepHookOnPath(command string) string {
 	return setsPath.ReplaceAllString(command, `$0"$$TENAZ_COVER_PYTHON":`)
 }

@@ -15,7 +15,8 @@ const (
 	Opened EventType = "opened"
 	// Streaming says that the model is thinking or writing.
 	Streaming EventType = "streaming"
-	// Message has the Text of a whole message, so that no secret is split between two lines.
+	// Message has the Text of a whole message, so that no secret is split between two events, where
+	// masking would miss it.
 	Message EventType = "message"
 	// ToolPending, ToolStarted and ToolEnded have a Tool, whose details are known once it has started.
 	ToolPending EventType = "tool_pending"
