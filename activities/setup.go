@@ -45,10 +45,11 @@ var setUpEnv = []string{
 	"POETRY_VIRTUALENVS_IN_PROJECT=true", "POETRY_VIRTUALENVS_PATH=.venv",
 }
 
-// poetrysVirtualenvs returns the folder in which Poetry keeps each project's dependencies by default.
+// poetrysVirtualenvs returns the folder in which Poetry keeps each project's dependencies.
 func poetrysVirtualenvs() string {
 	cache, _ := os.UserCacheDir()
-	return filepath.Join(cache, "pypoetry", "virtualenvs")
+	cache = cmp.Or(os.Getenv("POETRY_CACHE_DIR"), filepath.Join(cache, "pypoetry"))
+	return cmp.Or(os.Getenv("POETRY_VIRTUALENVS_PATH"), filepath.Join(cache, "virtualenvs"))
 }
 
 // fixtureFolder matches a path in which a lock file is only test data.

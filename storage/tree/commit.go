@@ -147,7 +147,7 @@ func (c *converter) addChangedSubmodule(path string, base listing, old entry, pr
 	return c.addChanged(sub, base, since, head)
 }
 
-// committed lists those of a commit's files that a snapshot could hold.
+// committed lists a commit's files, without those that snapshots never record, such as the ones in .tenaz.
 func (c *converter) committed(u userRepo, commit step.Commit) (listing, error) {
 	files, err := u.list(c.ctx, string(commit))
 	maps.DeleteFunc(files, func(name string, _ entry) bool { return !c.repo.canContain(join(u.path, name)) })

@@ -39,7 +39,7 @@ type walker struct {
 	outside []string
 	// empty are the folders that have nothing in them.
 	empty []string
-	// noWithheld leaves withheld files out even if they are in literals.
+	// noWithheld keeps private files out of the snapshot even if a frozen path names one exactly.
 	noWithheld bool
 	uncommitted
 	// use receives files in batches. It has had files[:given] so far.

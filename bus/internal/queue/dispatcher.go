@@ -72,7 +72,7 @@ type openStep struct {
 	waitingSince  time.Time
 }
 
-// NewDispatcher returns a dispatcher for the store's server, followed by the hub if there is one.
+// NewDispatcher returns a dispatcher. The first server is the checkout's embedded one, and a second is the hub.
 func NewDispatcher(checkout step.Checkout, watcher Watcher, servers ...Server) *Dispatcher {
 	return &Dispatcher{checkout: checkout, watcher: watcher, servers: servers, open: map[step.ID]*openStep{}}
 }

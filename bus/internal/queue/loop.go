@@ -15,10 +15,12 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// ownBatch is how many invitations a worker pulls from its own route at once. From a pool it pulls one.
+// ownBatch is how many messages a worker pulls at once from the subject that only it reads. From a
+// subject that workers share, it pulls one.
 const ownBatch = 256
 
-// loop pulls invitations and does their steps. Every worker is one, in the run's process or another.
+// loop is a worker's main loop, in the run's process or another. It pulls invitations, which are queue
+// messages that each name a step, from routes, which are the subjects that it may read, and does those steps.
 // Only the goroutine in run touches its fields.
 type loop struct {
 	server Server

@@ -73,7 +73,7 @@ type runStatus struct {
 	Pools []needs `json:"pools,omitempty"`
 	// Programs are those that workers should look for.
 	Programs []string `json:"programs,omitempty"`
-	// Over has the run that a reset ended for this one, and this one once it has finished.
+	// Over lists the runs whose files workers may delete: one that --reset replaced, and this one once it has finished.
 	Over []string `json:"over,omitempty"`
 }
 
@@ -98,8 +98,9 @@ type presence[Other any] struct {
 // view is what a presence knows.
 type view[Other any] struct {
 	others map[string]seen[Other]
-	// loaded says that the bucket has been read, and followed for how long it has been heard without a break.
-	loaded   bool
+	// loaded says that the bucket has been read once.
+	loaded bool
+	// followed is how long the bucket has been watched without losing the connection.
 	followed time.Duration
 	// unusable is why the queue could not be found or made at the last try.
 	unusable error
@@ -140,8 +141,8 @@ func (p *presence[Other]) look() view[Other] {
 	return p.view
 }
 
-// keep works until ctx ends. It calls prepared each time that it has found the queue on the server,
-// which may have lost everything since the last time.
+// keep writes this process's key and watches the others until ctx ends. It calls prepared after each
+// (re)connection, since the server may have lost the queue meanwhile.
 func (p *presence[Other]) keep(ctx context.Context, prepared func()) {
 	for {
 		bucket, err := p.server.Prepare(ctx)

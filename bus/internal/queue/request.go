@@ -214,7 +214,8 @@ func Request(ctx context.Context, s Server, run workflow.RunID, r workflow.Reque
 	return err
 }
 
-// ask sends a request with its archive, and takes in the reply.
+// ask sends a request and reads the reply. Snapshots and transcripts follow a finish request, and precede
+// the reply to a fetch.
 func (c *call) ask(req request) (r reply, err error) {
 	req.Version = version
 	switch err = json.NewEncoder(c).Encode(req); {

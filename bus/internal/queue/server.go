@@ -53,7 +53,7 @@ type Server struct {
 	creates bool
 }
 
-// NewServer wraps a connection. creates is false for a worker on a hub.
+// NewServer wraps a connection. creates says that it may create the queue, which a worker on a hub may not.
 func NewServer(conn *nats.Conn, creates bool) Server {
 	js, _ := jetstream.New(conn) // it fails only for a bad option
 	return Server{conn, js, creates}
