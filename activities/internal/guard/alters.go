@@ -14,11 +14,12 @@ import (
 // with their comments and imports, cannot, and so is not worth a run.
 func (p *project) mayAlterARun(check earlierCheck) bool {
 	now := p.read(check.Path)
-	if check.Removes && now.Role == code.Test {
+	switch {
+	case check.Removes && now.Role == code.Test:
 		return len(patches(now)) > 0
-	} else if check.Removes {
+	case check.Removes:
 		return lang.IsCode(check.Path) || toolSettings.MatchString(check.Path) || makeFile.MatchString(check.Path)
-	} else if check.Creates || len(now.Functions) == 0 {
+	case check.Creates || len(now.Functions) == 0:
 		return true
 	}
 	added, rows := p.addedTests(), now.Rows()

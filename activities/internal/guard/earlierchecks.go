@@ -253,13 +253,20 @@ func (r earlierRun) lost(ctx context.Context, c *criterion, x index, earlier out
 			return !fewer // with no source to compare, only the count can tell a loss from a rename
 		}
 		return slices.ContainsFunc(slices.Collect(maps.Keys(results.byTest)), func(t *code.Function) bool {
-			renamed := t.Title() != tests[0].Title() || t.Path != tests[0].Path
-			movedWithFile := t.Title() == tests[0].Title() &&
-				slices.ContainsFunc(r.changed, func(c changed) bool { return c.OldPath == tests[0].Path && c.Path == t.Path })
-			return renamed && results.passed(t) && (movedWithFile || digest(t) == digest(tests[0]))
+			return results.passed(t) && r.became(tests[0], t)
 		}) || results.passedAsCases(name)
 	})
 	return lost, len(lost) > 0 || (!named && fewer), nil
+}
+
+// became reports whether now is the test old under a new name or in a new file.
+func (g *guards) became(old, now *code.Function) bool {
+	sameTitle := func(t *code.Function) bool { return t.Title() == now.Title() }
+	if (old.Path == now.Path && sameTitle(old)) || slices.ContainsFunc(g.before(now.Path).Tests(), sameTitle) {
+		return false
+	}
+	fileMoved := slices.ContainsFunc(g.changed, func(c changed) bool { return c.OldPath == old.Path && c.Path == now.Path })
+	return (fileMoved && sameTitle(old)) || digest(old) == digest(now)
 }
 
 func passedIn(out outcome) (n int) {
