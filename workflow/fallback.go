@@ -34,7 +34,7 @@ func (s *State) executor(t *task) config.Role {
 		provider = available[0]
 	}
 	if s.settings.Defaults.Escalate {
-		effort = config.RaiseEffort(effort, t.stalls)
+		effort = s.settings.RaiseEffort(provider, effort, t.stalls)
 	}
 	model, _ := s.settings.ModelOf(provider, effort)
 	return config.Role{Provider: provider, Model: model}

@@ -63,3 +63,13 @@ func TestEscalation(t *testing.T) {
 		wantStory(t, strings.ReplaceAll(strings.Join(w.models, " "), "anthropic ", ""), want)
 	}
 }
+
+func TestEscalationSkipsAnEffortThatHasNoModel(t *testing.T) {
+	for missing, want := range map[string]string{"medium": "haiku haiku opus opus", "high": "haiku haiku sonnet sonnet"} {
+		w := newWorld(t, map[string]script{"a": {"red"}}, "a")
+		w.begin.Settings.Defaults.Escalate, w.begin.Settings.Defaults.MaxAttempts = true, 4
+		delete(w.begin.Settings.EffortMap[config.Anthropic], missing)
+		w.run()
+		wantStory(t, strings.ReplaceAll(strings.Join(w.models, " "), "anthropic ", ""), want)
+	}
+}

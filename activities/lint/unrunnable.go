@@ -15,8 +15,8 @@ const (
 	structuralFamily plan.Family = "structural"
 )
 
-// Unrunnable returns what the settings cannot run: each effort that the executor has
-// no model for, each shell hint that verification.policy refuses, and each
+// Unrunnable returns what the settings cannot run: each effort that the executor or a
+// fallback has no model for, each shell hint that verification.policy refuses, and each
 // structural hint on a file that cannot be parsed.
 func Unrunnable(p plan.Plan, settings config.Config) []plan.Problem {
 	if p.Format != "" {
@@ -24,7 +24,7 @@ func Unrunnable(p plan.Plan, settings config.Config) []plan.Problem {
 	}
 	var problems []plan.Problem
 	for _, t := range p.Tasks {
-		if _, err := settings.Model(t.Effort); err != nil && t.Effort != "" {
+		if _, err := settings.Executors(t.Effort); err != nil && t.Effort != "" {
 			problems = append(problems, plan.Problem{Family: effortFamily, Line: t.Line, Task: t.ID, Message: fmt.Sprintf("%s: %v", t.ID, err)})
 		}
 		problems = append(problems, unreadableHints(t, settings.Lumen)...)

@@ -80,27 +80,32 @@ func (c Config) ModelOf(provider Provider, effort string) (string, error) {
 // usualEfforts are the effort labels that have an order, from the lowest.
 var usualEfforts = []string{"low", "medium", "high"}
 
-// RaiseEffort returns the label that is some steps above effort, or as near as there is one.
-// A label of the user's own has no order, and is returned as it is.
-func RaiseEffort(effort string, steps int) string {
+// RaiseEffort returns the label that is some steps above effort, or as near as there is one. It counts only
+// the labels for which the provider has a model. A label of the user's own has no order, and is returned as it is.
+func (c Config) RaiseEffort(provider Provider, effort string, steps int) string {
 	i := slices.Index(usualEfforts, strings.ToLower(effort))
-	if i < 0 || steps == 0 {
+	if i < 0 {
 		return effort
 	}
-	return usualEfforts[min(i+steps, len(usualEfforts)-1)]
+	for _, higher := range usualEfforts[i+1:] {
+		if _, err := c.ModelOf(provider, higher); err == nil && steps > 0 {
+			effort, steps = higher, steps-1
+		}
+	}
+	return effort
 }
 
 // Executors returns each model that may work on a task of the effort: those of the executor and of its
 // fallbacks, also after escalation.
 func (c Config) Executors(effort string) (models []Role, err error) {
-	efforts := []string{effort}
-	for steps := 1; c.Defaults.Escalate && steps < len(usualEfforts); steps++ {
-		efforts = append(efforts, RaiseEffort(effort, steps))
+	levels := 1
+	if c.Defaults.Escalate {
+		levels = len(usualEfforts)
 	}
 	_, err = c.Model(effort)
 	for _, provider := range c.Roles.Executor.Providers() {
-		for _, label := range efforts {
-			model, modelErr := c.ModelOf(provider, label)
+		for steps := range levels {
+			model, modelErr := c.ModelOf(provider, c.RaiseEffort(provider, effort, steps))
 			models, err = append(models, Role{provider, model}), cmp.Or(err, modelErr)
 		}
 	}
