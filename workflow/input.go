@@ -58,6 +58,10 @@ func (s *State) step(h step.Header) step.Step {
 		}
 	case step.Review:
 		out.Review = &step.ReviewInput{Background: s.plan.Background, Earlier: t.codeReview.objections, Answer: t.work.LastWords}
+		if t.rejection.Stands() {
+			out.Review.Notes = []string{t.rejection.Note}
+		}
+		out.Review.Notes = append(out.Review.Notes, t.notes.texts...)
 	case step.Diagnose:
 		out.Diagnose = &step.DiagnoseInput{Feedback: t.feedback, Repeats: t.repeats, Actions: t.call.answer.Actions, Followed: t.followed()}
 	case step.Learn:

@@ -1,10 +1,12 @@
 package workflow
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
+	"github.com/tenaz/tenaz/workflow/step"
 )
 
 func TestReviewer(t *testing.T) {
@@ -35,4 +37,19 @@ func TestAReviewCountsTowardsTheCostCap(t *testing.T) {
 	w.begin.Settings.Roles.Reviewer.Provider, w.objections = config.Codex, map[plan.TaskID]int{"a": 1}
 	w.begin.Settings.Defaults.MaxCostUSD = 1.5
 	wantStory(t, w.run(), "a.preflight a.agent a.verify a.coverage a.guard a.review END:cost_cap")
+}
+
+func TestTheReviewerIsToldWhatAPersonAskedFor(t *testing.T) {
+	w := newWorld(t, map[string]script{"a": {"red", "green"}}, "a")
+	w.begin.Settings.Roles.Reviewer.Provider = config.Codex
+	w.must(w.boot())
+	w.must(w.submit(Steer{Task: "a", Note: "keep v1"}))
+	w.workUntil(step.Review)
+	wantStory(t, strings.Join(w.offers[0].Review.Notes, ", "), "keep v1")
+	w.finish()
+
+	w.must(w.submit(Review{Task: "a", Reject: true, Signature: Signature{By: "me", Note: "rename it"}}))
+	w.must(w.boot())
+	w.workUntil(step.Review)
+	wantStory(t, strings.Join(w.offers[0].Review.Notes, ", "), "rename it")
 }

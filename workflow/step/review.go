@@ -8,6 +8,8 @@ const ReviewerObjects config.Guard = "reviewer"
 // ReviewInput is what the reviewer is shown, besides the task and its diff.
 type ReviewInput struct {
 	Background string `json:"background,omitempty"`
+	// Notes are what people have told the task's agent, including why they rejected its work.
+	Notes []string `json:"notes,omitempty"`
 	// Earlier are its objections to the task's earlier work, and Answer is what the agent said to them.
 	Earlier []Finding `json:"earlier,omitempty"`
 	Answer  string    `json:"answer,omitempty"`

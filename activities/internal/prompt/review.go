@@ -17,6 +17,13 @@ func Review(s step.Step, changed []string, diff string) string {
 	p.paragraph("A coding agent has done this task, and its checks pass. Review the change against the description. %s", readOnly)
 	p.task(s.Task, head(s.Review.Background, MaxDiff))
 	p.criteria(s.Task)
+	if len(s.Review.Notes) > 0 {
+		p.heading("Notes From The User")
+		p.paragraph("The person who owns this task has told the agent the following. What they ask for is part of the task.")
+		for _, note := range s.Review.Notes {
+			p.fence("Note:", note)
+		}
+	}
 	p.change(diff)
 	if len(diff) > MaxDiff {
 		p.paragraph("Do not object to the absence of what may be in the part that is cut. All the changed files are:")

@@ -20,3 +20,11 @@ func TestANoteComesWithTheQuestionThatItAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestAReviewQuotesTheUsersNotes(t *testing.T) {
+	t.Parallel()
+	in := step.ReviewInput{Notes: []string{"keep the v1 routes"}}
+	if text := Review(step.Step{Review: &in}, nil, ""); !strings.Contains(text, in.Notes[0]) {
+		t.Errorf("the prompt is:\n%s", text)
+	}
+}
