@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -12,12 +13,13 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
+	"github.com/tenaz/tenaz/workflow/text"
 )
 
 // NextSteps says what the user can do about a run. Commands are in backticks.
 func NextSteps(run Standing) []string {
 	name := Word(run.Name)
-	again := runAgain(run.Run, name)
+	again, rest := runAgain(run.Options, name), runRest(run.Run, run.Options, name)
 	switch {
 	case run.Live:
 		for _, t := range run.Tasks {
@@ -30,7 +32,7 @@ func NextSteps(run Standing) []string {
 		}
 		return append([]string{fmt.Sprintf("nothing; the run is live (pid %d)", run.PID)}, currentSteps(run.Run)...)
 	case run.Ended == nil:
-		return []string{"the run was cut off; carry on with `" + again + "`"}
+		return []string{"the run was cut off; carry on with `" + rest + "`"}
 	}
 
 	switch run.Ended.Outcome {
@@ -43,14 +45,17 @@ func NextSteps(run Standing) []string {
 		return []string{"mend what broke, then check again with `" + again + "`"}
 	case workflow.IterationCap:
 		used := Plural(run.Options.IterationCap(run.Settings), "attempt")
-		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", used, again)}
+		others := run.Options
+		others.MaxIterations = nil
+		return []string{fmt.Sprintf("the run has used its %s; raise the cap with `%s --max-iterations N`", used, runRest(run.Run, others, name))}
 	case workflow.CostCap:
-		limit := run.Options.CostCap(run.Settings)
-		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", limit, again)}
+		limit, others := run.Options.CostCap(run.Settings), run.Options
+		others.MaxCostUSD = nil
+		return []string{fmt.Sprintf("the run has reached its cost cap of $%g; raise it with `%s --max-cost USD`", limit, runRest(run.Run, others, name))}
 	case workflow.TimeCap:
-		return []string{"the run has used its time; carry on with `" + again + "`"}
+		return []string{"the run has used its time; carry on with `" + rest + "`"}
 	case workflow.Interrupted:
-		return []string{"carry on with `" + again + "`"}
+		return []string{"carry on with `" + rest + "`"}
 	case workflow.AllPassed, workflow.OpenFindings:
 		if len(run.Unchecked) > 0 {
 			return append([]string{"check the tree as it is now with `" + again + "`"}, afterPass(run.Run, name)...)
@@ -59,7 +64,7 @@ func NextSteps(run Standing) []string {
 	case workflow.Paused, workflow.ModelRefused, workflow.CannotStart:
 	}
 	fault := *run.Ended.Fault
-	return []string{faultName(fault.Kind) + ": " + line(fault.Message), faultAdvice(fault) + ", then carry on with `" + again + "`"}
+	return []string{faultName(fault.Kind) + ": " + line(fault.Message), faultAdvice(fault) + ", then carry on with `" + rest + "`"}
 }
 
 func silentWorker(w workflow.SilentWorker) string {
@@ -67,9 +72,10 @@ func silentWorker(w workflow.SilentWorker) string {
 		w.Name, clock(w.Until))
 }
 
-// runAgain returns the command that resumes a run with the same --jobs, --remote and hub.
-func runAgain(run *report.Run, name string) string {
-	command, o := "tenaz run "+name, run.Options
+// runAgain returns the command that resumes a run with the same --jobs, workers and caps on attempts and cost.
+// A resume inherits no flag, so a command that left a cap out would lift it.
+func runAgain(o workflow.Options, name string) string {
+	command := "tenaz run " + name
 	if o.Jobs > 0 {
 		command += fmt.Sprint(" --jobs ", o.Jobs)
 	}
@@ -82,6 +88,25 @@ func runAgain(run *report.Run, name string) string {
 	if o.Bus != "" {
 		command += " --bus " + Word(o.Bus) + " --creds " + Word(o.Creds)
 	}
+	if o.MaxIterations != nil {
+		command += fmt.Sprint(" --max-iterations ", *o.MaxIterations)
+	}
+	if o.MaxCostUSD != nil {
+		command += fmt.Sprint(" --max-cost ", *o.MaxCostUSD)
+	}
+	return command
+}
+
+// runRest is runAgain for a run that stopped early. It also keeps --only, and the time that was left.
+func runRest(run *report.Run, o workflow.Options, name string) string {
+	command := runAgain(o, name)
+	if len(o.Only) > 0 {
+		command += " --only " + Word(strings.Join(text.Strings(o.Only), ","))
+	}
+	if o.Deadline.After(run.UpdatedAt) {
+		left := max(o.Deadline.Sub(run.UpdatedAt).Round(time.Minute), time.Minute)
+		command += " --max-time " + strings.TrimSuffix(left.String(), "0s")
+	}
 	return command
 }
 
@@ -91,7 +116,7 @@ func afterPass(run *report.Run, name string) []string {
 		steps = append(steps, "sign off or reject what waits for you, in `tenaz review "+name+"`")
 	}
 	if run.Count(workflow.Pending) > 0 {
-		steps = append(steps, "run the other tasks with `"+runAgain(run, name)+"`")
+		steps = append(steps, "run the other tasks with `"+runAgain(run.Options, name)+"`")
 	}
 	if run.Span.From != run.Span.To {
 		steps = append(steps, "read the change with `tenaz diff "+name+"`, and commit it with `tenaz export "+name+" --branch NAME`")
@@ -119,7 +144,7 @@ func afterFailure(run *report.Run, name string) []string {
 
 // ForFailedTask is NextSteps for one failed task. name is the PRD, quoted for a shell.
 func ForFailedTask(run *report.Run, name string, t *report.Task) []string {
-	again := runAgain(run, name)
+	again := runAgain(run.Options, name)
 	switch {
 	case t.Regressed():
 		unmet, _ := lo.Find(t.Unmet, func(u step.UnmetHint) bool { return u.Kind == step.Regressed })
