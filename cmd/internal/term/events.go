@@ -252,7 +252,7 @@ func (p *Progress) finished(r step.Result, run *report.Run) {
 
 func (p *Progress) reconciled(r step.Reconciled, run *report.Run) {
 	if r.Moved > 0 {
-		p.say(Yellow, "  the tree has moved since the last run: %s changed, and count as yours", Plural(r.Moved, "file"))
+		p.say(Yellow, "  the tree has moved since the last run: %s changed, and the edits count as yours", Plural(r.Moved, "file"))
 	}
 	for _, t := range run.Tasks {
 		if t.Waiting != nil && t.Waiting.Until.After(time.Now()) {
