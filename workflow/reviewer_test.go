@@ -48,7 +48,7 @@ func TestTheReviewerIsToldWhatAPersonAskedFor(t *testing.T) {
 	wantStory(t, strings.Join(w.offers[0].Review.Notes, ", "), "keep v1")
 	w.finish()
 
-	w.must(w.submit(Review{Task: "a", Reject: true, Signature: Signature{By: "me", Note: "rename it"}}))
+	w.must(w.submit(Review{Task: "a", Reject: true, Signature: Signature{Note: "rename it", PassedOn: w.engine.state.tasks["a"].passedOn}}))
 	w.must(w.boot())
 	w.workUntil(step.Review)
 	wantStory(t, strings.Join(w.offers[0].Review.Notes, ", "), "rename it")
