@@ -73,6 +73,7 @@ func TestFromAGoalToABranch(t *testing.T) {
 			p.tenaz(0, "steer", "prd.md", "task-fair", "--skip")
 			drafted := p.read("prd.md")
 			p.write("prd.md", strings.Replace(drafted, "built in task-light", "torch in task-light", 1))
+			mustContain(t, p.tenaz(3, "run", "prd.md"), "--amend")
 			mustContain(t, p.tenaz(2, "run", "prd.md", "--amend", "--max-cost", "1"), "cannot take a new --max-cost")
 			p.tenaz(0, "run", "prd.md", "--amend", "--jobs", jobs)
 			p.write("prd.md", drafted)
@@ -83,7 +84,7 @@ func TestFromAGoalToABranch(t *testing.T) {
 			crane.reached()
 			run.kill()
 
-			p.tenaz(5, "run", "prd.md", "--jobs", jobs)
+			mustContain(t, p.tenaz(5, "run", "prd.md", "--jobs", jobs), "tenaz export prd.md", "--retry task-fair")
 			if tasks := p.tasks(); tasks["task-fair"].Status != workflow.Failed || tasks["task-band"].Status != workflow.Blocked {
 				t.Errorf("the skipped task is %s, and its dependant %s", tasks["task-fair"].Status, tasks["task-band"].Status)
 			}

@@ -71,7 +71,11 @@ func (p *Project) lock(doc Document) (release func(), err error) {
 	}
 	run, err := storage.TryLock(filepath.Join(p.Store, "run.lock"))
 	if held, ok := errors.AsType[*storage.HeldError](err); ok {
-		return nil, exit.Errorf(exit.CannotStart, "another run is live in this checkout (pid %d); wait for it to end, or stop it with `kill -INT %[1]d`", held.PID)
+		cure := fmt.Sprintf("wait for it to end, or stop it with `kill -INT %d`", held.PID)
+		if _, samePRD := p.IsLive(doc); samePRD {
+			cure += "; `tenaz run --amend` hands it an edited PRD"
+		}
+		return nil, exit.Errorf(exit.CannotStart, "another run is live in this checkout (pid %d); %s", held.PID, cure)
 	} else if err != nil {
 		return nil, err
 	}

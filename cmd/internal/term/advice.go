@@ -139,7 +139,15 @@ func afterFailure(run *report.Run, name string) []string {
 	if len(failed) == 0 {
 		return nil
 	}
-	return ForFailedTask(run, name, lo.FindOrElse(failed, failed[0], func(t *report.Task) bool { return t.Reason != plan.Skipped }))
+	if t, found := lo.Find(failed, func(t *report.Task) bool { return t.Reason != plan.Skipped }); found {
+		return ForFailedTask(run, name, t)
+	}
+	// The user set these aside, so what they want next is the rest of the work.
+	steps := ForFailedTask(run, name, failed[0])
+	if run.Span.From != run.Span.To && run.Regressions() == 0 {
+		steps = append(afterPass(run, name), steps...)
+	}
+	return steps
 }
 
 // ForFailedTask is NextSteps for one failed task. name is the PRD, quoted for a shell.
