@@ -40,7 +40,7 @@ func TestBackticksAroundACommand(t *testing.T) {
 			t.Errorf("%s: got %q", typed, got)
 		}
 	}
-	for _, typed := range []string{"`make a` && `make b`", "`make test` passes", "cd web && `make test`"} {
+	for _, typed := range []string{"`make a` && `make b`", "`make test` passes", "cd web && `make test`", "`test -f a/b`.", "`make a`: `make b`"} {
 		if _, problems := Parse([]byte(withCriterion("it holds [shell: " + typed + "]"))); !strings.Contains(fmt.Sprint(problems), "is in backticks") {
 			t.Errorf("%s: got %v", typed, problems)
 		}

@@ -50,7 +50,6 @@ func (h *Hint) readShell(payload string) error {
 		return err
 	}
 	h.Command = withoutCodeSpan(command)
-	inBackticks := func(c shell.Call) bool { return strings.HasPrefix(c.Source, "`") && strings.HasSuffix(c.Program, ")") }
 	switch {
 	case h.Command == "":
 		return errors.New(`no command is given; write "[shell: command]"`)
@@ -58,6 +57,13 @@ func (h *Hint) readShell(payload string) error {
 		return errors.New("a command is in backticks, so the shell would run what it prints; remove them, or write $(…) if you mean that")
 	}
 	return shell.CheckLimits(h.Command)
+}
+
+// inBackticks reports whether backticks stand where a program's name should. They may give its folder,
+// as in `go env GOPATH`/bin/check.
+func inBackticks(c shell.Call) bool {
+	after := c.Program[strings.LastIndex(c.Program, ")")+1:]
+	return strings.HasPrefix(c.Source, "`") && !strings.Contains(after, "/")
 }
 
 // withoutCodeSpan returns what is inside the backticks, if all of the payload is one code span.
