@@ -2,6 +2,7 @@ package activities
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -43,9 +44,15 @@ func copiedSecrets(j job, left step.Tree) ([]step.Finding, error) {
 		if err != nil {
 			return nil, err
 		}
+		var earlier []byte
+		if c.Kind != tree.Added {
+			if earlier, err = readUnlessLarge(j, j.Base.Tree, c.Path); err != nil {
+				return nil, err
+			}
+		}
 		for _, credential := range credentials {
-			before, _, found := bytes.Cut(content, []byte(credential.Value))
-			if !found {
+			value := []byte(credential.Value)
+			if bytes.Count(content, value) <= bytes.Count(earlier, value) {
 				continue
 			}
 			known, err := wasInCode(j, credential.Value, dotenvs)
@@ -53,9 +60,11 @@ func copiedSecrets(j job, left step.Tree) ([]step.Finding, error) {
 				return nil, err
 			}
 			if !known {
+				before, _, _ := bytes.Cut(content, value)
 				findings = append(findings, step.Finding{
 					Guard: step.SecretInCode, Path: c.Path, Line: 1 + bytes.Count(before, []byte("\n")),
-					Message: "this holds the secret value of " + credential.Name + "; take it out before you commit",
+					Message: "this holds the secret value of " + credential.Name +
+						"; reject the task to have it taken out, since an export leaves out your own edits",
 				})
 			}
 		}
@@ -74,15 +83,16 @@ func usersDotenvs(j job) ([]string, error) {
 	return pathsInTree(j.usersRoot(), files), err
 }
 
-// wasInCode reports whether any file but the dotenv files held a value before the task. A password for
-// development often appears in both a dotenv file and the code.
+// wasInCode reports whether any file but the dotenv files held a value when the run began. A password for
+// development often appears in both a dotenv file and the code. An earlier task's copy excuses no other.
 func wasInCode(j job, value string, dotenvs []string) (bool, error) {
-	files, err := j.repo.Files(j.keep, j.Base.Tree)
+	start := cmp.Or(j.Start, j.Base.Tree)
+	files, err := j.repo.Files(j.keep, start)
 	if err != nil {
 		return false, err
 	}
 	for _, f := range files {
-		content, err := readUnlessLarge(j, j.Base.Tree, f.Path)
+		content, err := readUnlessLarge(j, start, f.Path)
 		if err != nil {
 			return false, err
 		}

@@ -44,3 +44,25 @@ func TestCopiedSecrets(t *testing.T) {
 		})
 	}
 }
+
+func TestASecretThatAnEarlierTaskCopied(t *testing.T) {
+	t.Setenv("DEPLOY_TOKEN", "d3pl0y-7f9a2c41")
+	const leak = "token=d3pl0y-7f9a2c41\n"
+	for name, c := range map[string]struct {
+		left files
+		want int
+	}{
+		"copied to another file":   {files{"a.sh": leak, "b.sh": leak}, 1},
+		"copied in the same file":  {files{"a.sh": leak + leak}, 1},
+		"only beside another edit": {files{"a.sh": leak + "deploy\n"}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newTestJob(t)
+			j.Start = setFiles(t, j, files{"a.sh": ""})
+			j.Base.Tree = setFiles(t, j, files{"a.sh": leak})
+			if got := must(copiedSecrets(j, setFiles(t, j, c.left))); len(got) != c.want {
+				t.Errorf("got %v, want %d findings", got, c.want)
+			}
+		})
+	}
+}
