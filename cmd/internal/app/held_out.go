@@ -15,7 +15,6 @@ import (
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
-	"github.com/tenaz/tenaz/workflow/report"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -95,8 +94,8 @@ func (p *Project) checkHeldOut(ctx context.Context, begin workflow.Begin) error 
 	return storage.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"))
 }
 
-// RunForAgent returns the PRD's run as a model may see it, without the output of held-out tests.
-func (p *Project) RunForAgent(ctx context.Context, doc Document) (*report.Run, error) {
+// LoadForAgent returns the PRD's run as a model may see it, without the output of held-out tests.
+func (p *Project) LoadForAgent(ctx context.Context, doc Document) (*Record, error) {
 	if !p.hasStore() {
 		return nil, noRun(doc)
 	}
@@ -128,5 +127,6 @@ func (p *Project) RunForAgent(ctx context.Context, doc Document) (*report.Run, e
 			return nil, withCure(err, doc)
 		}
 	}
-	return record.Run(), nil
+	record.PID, record.Live = storage.Holder(s.liveLock(record.Run().PRD.Path))
+	return record, nil
 }

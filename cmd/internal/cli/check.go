@@ -45,6 +45,11 @@ func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as fo
 	if err != nil {
 		return err
 	}
+	if c.screen.AgentsCanRead {
+		for i, v := range checked.Verdicts {
+			checked.Verdicts[i].Check = v.ForAgent()
+		}
+	}
 	result, code := checkAnswer{OK: true, Results: []checkResult{}, Manual: checked.Manual}, exit.OK
 	var green, notRun int
 	for _, v := range checked.Verdicts {

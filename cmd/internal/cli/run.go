@@ -108,7 +108,6 @@ func (c *cli) run(ctx context.Context, p *app.Project, doc app.Document, f runFl
 	stops, release := watchSignals()
 	defer release()
 	f.Logs = logsIn(p.Root)
-	c.screen.AgentsCanRead = len(f.Logs) > 0
 	record, err := p.Run(ctx, doc, f.RunOptions, c.runProgress(f.rawAgent), stops)
 	if err != nil {
 		return err

@@ -86,11 +86,11 @@ func (r runs) report(ctx context.Context, _ *sdk.CallToolRequest, in byPRD) (*sd
 	if err != nil {
 		return nil, nil, err
 	}
-	run, err := r.project.RunForAgent(ctx, doc)
+	record, err := r.project.LoadForAgent(ctx, doc)
 	if err != nil {
 		return nil, nil, err
 	}
 	var text strings.Builder
-	err = run.WriteJSON(&text, time.Now())
+	err = record.Run().WriteJSON(&text, time.Now())
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text.String()}}}, nil, err
 }
