@@ -63,6 +63,7 @@ func copiedSecrets(j job, left step.Tree) ([]step.Finding, error) {
 				before, _, _ := bytes.Cut(content, value)
 				findings = append(findings, step.Finding{
 					Guard: step.SecretInCode, Path: c.Path, Line: 1 + bytes.Count(before, []byte("\n")),
+					Secret: step.Excerpt{Tree: left, Path: c.Path, Offset: len(before), Length: len(value)},
 					Message: "this holds the secret value of " + credential.Name +
 						"; reject the task to have it taken out, since an export leaves out your own edits",
 				})

@@ -30,6 +30,10 @@ func locateEdits(w workTree, edits []step.FindingEdit, now step.Tree) ([]step.Fi
 // would change nothing. One that was gone is back once making it again would change nothing. In both
 // cases it counts as present while the tree has its lines, even in another file.
 func isGone(w workTree, e step.FindingEdit, now step.Tree) (bool, error) {
+	if e.Secret != (step.Excerpt{}) {
+		path, err := w.repo.FindInChanges(w.keep, e.Base, now, e.Secret)
+		return path == "", err
+	}
 	paths, err := w.changed(e.Base, e.Left)
 	if err != nil {
 		return false, err

@@ -52,8 +52,11 @@ func (t *task) presentFindings() []*Finding {
 // keepFindings turns what the gates found into lasting findings, once the task has passed.
 func (s *State) keepFindings(t *task) {
 	for _, f := range t.doubts() {
-		edit := step.FindingEdit{Base: t.base.Tree, Left: s.treeOf(t), Path: f.Path}
+		edit := step.FindingEdit{Base: t.base.Tree, Left: s.treeOf(t), Path: f.Path, Secret: f.Secret}
 		t.addFinding(Finding{Finding: f, Edit: edit})
+		if f.Guard == step.SecretInCode {
+			s.copiedSecrets = append(s.copiedSecrets, f.Secret)
+		}
 	}
 	t.found, t.codeReview = nil, codeReview{}
 }
@@ -70,6 +73,10 @@ func (s *State) adopt(from plan.TaskID, findings []*Finding) {
 		s.lastTask().addFinding(orphan)
 	}
 }
+
+// CopiedSecrets returns every secret that a passed task has copied into the code, even if the finding about
+// it has since ended.
+func (s *State) CopiedSecrets() []step.Excerpt { return s.copiedSecrets }
 
 func (s *State) lastTask() *task { return s.order[len(s.order)-1] }
 

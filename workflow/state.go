@@ -68,8 +68,10 @@ type State struct {
 	labelRechecks map[string]recheckResult
 
 	amendment *amendment
-	stopping  *Stopping
-	ended     *Ended
+	// copiedSecrets are those of every SecretInCode finding that the run has kept.
+	copiedSecrets []step.Excerpt
+	stopping      *Stopping
+	ended         *Ended
 }
 
 // checkout is what the run knows of the user's tree.

@@ -1,7 +1,9 @@
 package tree
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -125,4 +127,30 @@ func (u userRepo) list(ctx context.Context, id string) (listing, error) {
 		entries[path] = entry{mode(fields[0]), fields[2]}
 	}
 	return entries, nil
+}
+
+// FindInChanges returns a file that differs between two trees and holds the excerpt's bytes in the second,
+// or "" if there is none. It skips files that are too large to read.
+func (r *Repo) FindInChanges(ctx context.Context, from, to step.Tree, e step.Excerpt) (string, error) {
+	source, err := r.ReadFile(ctx, e.Tree, e.Path)
+	if err != nil {
+		return "", err
+	}
+	if e.Offset < 0 || e.Length < 0 || e.Offset+e.Length > len(source) {
+		return "", fmt.Errorf("%s has no %d bytes at offset %d", e.Path, e.Length, e.Offset)
+	}
+	paths, err := r.ChangedPaths(ctx, from, to)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range paths {
+		content, err := r.ReadFile(ctx, to, name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, ErrTooLarge) {
+			return "", err
+		}
+		if bytes.Contains(content, source[e.Offset:e.Offset+e.Length]) {
+			return name, nil
+		}
+	}
+	return "", nil
 }

@@ -49,6 +49,16 @@ type Finding struct {
 	Path    string       `json:"path"`
 	Line    int          `json:"line"`
 	Message string       `json:"message"`
+	// Secret points at the value that a SecretInCode finding is about, so that no history has to hold it.
+	Secret Excerpt `json:"secret,omitzero"`
+}
+
+// Excerpt is a range of bytes in a file of a tree.
+type Excerpt struct {
+	Tree   Tree   `json:"tree"`
+	Path   string `json:"path"`
+	Offset int    `json:"offset"`
+	Length int    `json:"length"`
 }
 
 // The kinds of finding that the engine raises itself.
@@ -78,6 +88,8 @@ type FindingEdit struct {
 	Base Tree   `json:"base"`
 	Left Tree   `json:"left"`
 	Path string `json:"path,omitempty"`
+	// Secret is that of the finding, if any. The change then lasts for as long as any file has that value.
+	Secret Excerpt `json:"secret,omitzero"`
 	// Gone says that the change has been undone in the user's tree.
 	Gone bool `json:"gone,omitempty"`
 }

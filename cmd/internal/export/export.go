@@ -77,6 +77,9 @@ func (x Exporter) Export(ctx context.Context) (out Export, err error) {
 	} else if len(commits) == 0 {
 		return out, exit.Errorf(exit.Refused, "there is nothing to export: no task of the run has passed with a change")
 	}
+	if err := x.refuseRemovedSecrets(ctx, out.Base, commits); err != nil {
+		return out, err
+	}
 	for i, c := range commits {
 		again := c.task != nil && slices.ContainsFunc(commits[:i], func(earlier commit) bool { return earlier.task == c.task })
 		if again {
