@@ -18,7 +18,7 @@ var (
 	// colonForm matches the start of "NAME: value", which most dotenv loaders accept.
 	colonForm = lazy(`(?m)^([ \t]*\w+):[ \t]`)
 	// assignment matches a NAME=value line, even one that is commented out, as an old key often is.
-	assignment = lazy(`(?m)^[ \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*` +
+	assignment = lazy(`(?m)^[ \t#]*(?:(?:export|declare|readonly|set|-\w+)[ \t]+)*([\w.-]+)[ \t]*=[ \t]*` +
 		`(?:"((?:\\.|[^"\\])*)"|'([^']*)'|` + "`([^`]*)`" + `|["']?(.*?)(?:[ \t]+#.*)?$)`)
 )
 
@@ -58,8 +58,7 @@ func inDotenv(content string) []string {
 // It parses one assignment at a time, since godotenv gives up at a line that it
 // does not know, and an .envrc has many.
 func dotenvVariables(content string) []Variable {
-	content = strings.ReplaceAll(string(text.TrimBOM([]byte(content))), "\r\n", "\n")
-	content = colonForm().ReplaceAllString(content, "$1=")
+	content = colonForm().ReplaceAllString(text.Normalize([]byte(content)), "$1=")
 	var variables []Variable
 	for _, m := range assignment().FindAllStringSubmatch(content, -1) {
 		name, written := m[1], strings.TrimSpace(strings.Join(m[2:], ""))

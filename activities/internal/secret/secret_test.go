@@ -53,6 +53,32 @@ EMPTY=
 	}
 }
 
+func TestOtherWaysToWriteADotenvFile(t *testing.T) {
+	t.Parallel()
+	for content, secret := range map[string]string{
+		"\xff\xfeK\x00E\x00Y\x00=\x00u\x00t\x00f\x00-\x001\x006\x00": "utf-16",
+		`declare -x A_KEY="declared-1"`:                              "declared-1",
+		"readonly A_KEY=read-only-2":                                 "read-only-2",
+		"A_KEY=semicolon-3;":                                         "semicolon-3",
+		"export A_KEY=first-of-two-4 B_KEY=other":                    "first-of-two-4",
+		"API_KEYS=in-a-list-5,in-a-list-6":                           "in-a-list-6",
+		"A_KEY=${A_KEY:-fallback-7}":                                 "fallback-7",
+		`AUTH_HEADER="Token after-scheme-8"`:                         "after-scheme-8",
+		`CREDENTIALS={"password":"within-json-9"}`:                   "within-json-9",
+		"A_KEY=before-hash-10#old":                                   "before-hash-10",
+	} {
+		Learn([]byte(content))
+		if got := Mask("<" + secret + ">"); got != "<[masked]>" {
+			t.Errorf("after %q, %s became %s", content, secret, got)
+		}
+	}
+	Learn([]byte("A_KEY=${VAULT_V2_NAME}\nDB_DSN=host=db port=5432"))
+	const plain = "port=5432 Token password VAULT_V2_NAME"
+	if got := Mask(plain); got != plain {
+		t.Errorf("ordinary words became %s", got)
+	}
+}
+
 func TestWhichVariablesCount(t *testing.T) {
 	t.Parallel()
 	got := inEnviron([]string{

@@ -32,6 +32,8 @@ var (
 	// userInfo finds the password in a URL or DSN, and pair finds each name=value in a connection string.
 	userInfo = lazy(`^(?:[\w+.:-]+://)?[^\s:/@]*:([^\s/]\S*)@`)
 	pair     = lazy(`(\w+)=([^\s&;]+)`)
+	// separator matches what divides the words of a value, and the start of a reference to another variable.
+	separator = lazy(`[\s,;#"'{}]|\$\{?\w+(?::?[-=])?`)
 )
 
 // placeholders are common dummy values. Masking them would only garble ordinary output.
@@ -54,6 +56,9 @@ func inVariable(name, value string) []string {
 	var found []string
 	if isSecret(name, value) {
 		found = append(found, strings.TrimSpace(value))
+		if !isPath(value) {
+			found = append(found, keysWithin(value)...)
+		}
 	}
 	if m := userInfo().FindStringSubmatch(value); m != nil {
 		decoded, _ := url.PathUnescape(m[1])
@@ -66,6 +71,15 @@ func inVariable(name, value string) []string {
 	}
 	return slices.DeleteFunc(found, func(s string) bool {
 		return len(s) < minNamed || slices.Contains(placeholders, strings.ToLower(s)) || isPath(s)
+	})
+}
+
+// keysWithin returns the words of a secret value that look like keys. A program may print one alone, as from a
+// list of keys, "Token KEY" or ${NAME:-KEY}.
+func keysWithin(value string) []string {
+	return slices.DeleteFunc(separator().Split(value, -1), func(word string) bool {
+		isPair := strings.Contains(strings.TrimRight(word, "="), "=") // its own name decides
+		return word == value || isPair || isPlain(word) || !strings.ContainsAny(word, "0123456789")
 	})
 }
 
