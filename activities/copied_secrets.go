@@ -8,11 +8,16 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/step"
 )
+
+// minIgnoredFile is the fewest bytes that a file must have for a copy of it to be no chance match.
+const minIgnoredFile = 8
 
 // copiedSecrets returns a finding for each place where a task wrote one of the user's credentials into the
 // code. A commit cannot be masked, so the finding keeps the task out of an export until it is reviewed.
@@ -35,7 +40,10 @@ func copiedSecrets(j job, left step.Tree) ([]step.Finding, error) {
 	}
 	credentials := secret.Credentials(os.Environ(), contents...)
 
-	var findings []step.Finding
+	findings, err := copiedIgnoredFiles(j, left, changes)
+	if err != nil {
+		return nil, err
+	}
 	for _, c := range changes {
 		if c.Kind == tree.Deleted || len(credentials) == 0 {
 			continue
@@ -73,6 +81,48 @@ func copiedSecrets(j job, left step.Tree) ([]step.Finding, error) {
 	return findings, nil
 }
 
+// copiedIgnoredFiles returns a finding for each new file that has the bytes of one of the user's ignored files,
+// as when a task renames the folder around it. Dotenv files are left out, since their values are judged one by one.
+func copiedIgnoredFiles(j job, left step.Tree, changes []tree.Change) ([]step.Finding, error) {
+	ignored, err := j.repo.WithheldPaths(j.keep, j.Base.Rules)
+	if err != nil || j.usersRoot() == "" {
+		return nil, err
+	}
+	bySize := map[int][]string{}
+	for _, name := range ignored {
+		if info, err := os.Stat(filepath.Join(j.usersRoot(), name)); err == nil && info.Size() >= minIgnoredFile && !secret.IsDotenv(name) {
+			bySize[int(info.Size())] = append(bySize[int(info.Size())], name)
+		}
+	}
+	var findings []step.Finding
+	for _, c := range changes {
+		if c.Kind != tree.Added || len(bySize) == 0 {
+			continue
+		}
+		content, err := readUnlessLarge(j, left, c.Path)
+		if err != nil {
+			return nil, err
+		}
+		original, found := lo.Find(bySize[len(content)], func(name string) bool {
+			private, _ := storage.ReadAtMost(filepath.Join(j.usersRoot(), name), maxDotenv)
+			return name != c.Path && bytes.Equal(private, content)
+		})
+		if !found {
+			continue
+		}
+		if known, err := wasInCode(j, string(content), []string{original}); err != nil {
+			return nil, err
+		} else if !known {
+			findings = append(findings, step.Finding{
+				Guard: step.SecretInCode, Path: c.Path,
+				Secret:  step.Excerpt{Tree: left, Path: c.Path, Length: len(content)},
+				Message: "this is a copy of " + original + ", which git ignores; if that is private, reject the task to have the copy taken out",
+			})
+		}
+	}
+	return findings, nil
+}
+
 // usersDotenvs returns the dotenv files that git does not track in the user's checkout, from its root.
 func usersDotenvs(j job) ([]string, error) {
 	users := j.users()
@@ -84,9 +134,9 @@ func usersDotenvs(j job) ([]string, error) {
 	return pathsInTree(j.usersRoot(), files), err
 }
 
-// wasInCode reports whether any file but the dotenv files held a value when the run began. A password for
+// wasInCode reports whether any file but the private ones held a value when the run began. A password for
 // development often appears in both a dotenv file and the code. An earlier task's copy excuses no other.
-func wasInCode(j job, value string, dotenvs []string) (bool, error) {
+func wasInCode(j job, value string, private []string) (bool, error) {
 	start := cmp.Or(j.Start, j.Base.Tree)
 	files, err := j.repo.Files(j.keep, start)
 	if err != nil {
@@ -97,7 +147,7 @@ func wasInCode(j job, value string, dotenvs []string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if bytes.Contains(content, []byte(value)) && !slices.Contains(dotenvs, f.Path) {
+		if bytes.Contains(content, []byte(value)) && !slices.Contains(private, f.Path) {
 			return true, nil
 		}
 	}

@@ -45,6 +45,40 @@ func TestCopiedSecrets(t *testing.T) {
 	}
 }
 
+func TestACopyOfAnIgnoredFile(t *testing.T) {
+	t.Parallel()
+	before := files{
+		".gitignore":       "/config/local.*\n",
+		"config/local.yml": "password: made-up-1\n",
+		"config/local.ini": "[as in the example]\n",
+		"config/local.log": "",
+		"example.ini":      "[as in the example]\n",
+	}
+	for name, c := range map[string]struct {
+		content string
+		want    int
+	}{
+		"the same bytes":      {before["config/local.yml"], 1},
+		"only the same size":  {"password: CHANGE-ME\n", 0},
+		"already in the code": {before["config/local.ini"], 0},
+		"an empty file":       {"", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			j := newTestJob(t)
+			j.Base.Tree = setFiles(t, j, before)
+			if err := j.recordRules(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			after := maps.Clone(before)
+			after["settings/local.yml"] = c.content
+			if got := must(copiedSecrets(j, setFiles(t, j, after))); len(got) != c.want {
+				t.Errorf("got %v, want %d findings", got, c.want)
+			}
+		})
+	}
+}
+
 func TestASecretThatAnEarlierTaskCopied(t *testing.T) {
 	t.Setenv("DEPLOY_TOKEN", "d3pl0y-7f9a2c41")
 	const leak = "token=d3pl0y-7f9a2c41\n"
