@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/config"
@@ -27,6 +28,9 @@ func complete(ctx context.Context, j job) (step.Result, error) {
 		checker := j.checker()
 		checker.Settings.Verification.Policy = config.AnyShell // the command is the user's own
 		hint := plan.Hint{Kind: plan.Shell, Text: "shell: " + command, Command: command}
+		if strings.Contains(strings.TrimSpace(command), "\n") {
+			hint.Command = "set -e\n" + command // the shell would judge only the last line
+		}
 		checks, err := runChecks(ctx, j, checker, WithCompletionTimeout([]plan.Criterion{{Hints: []plan.Hint{hint}}}, j.Settings))
 		if err != nil {
 			return step.Result{}, err

@@ -120,6 +120,7 @@ func TestHintProblems(t *testing.T) {
 		"[manual] <!-- open":                "not closed",
 		"a ` b [shell: echo `c`] [manual]":  "lone backtick",
 		"[manual: ask]":                     "takes no text",
+		"[shell: # make test]":              "no command",
 		"[shell:]":                          "no command",
 		"[shell: timeout:5m]":               "no command",
 		"[shell: make timeout:5]":           "with a unit",

@@ -51,7 +51,7 @@ func (h *Hint) readShell(payload string) error {
 	}
 	h.Command = withoutCodeSpan(command)
 	switch {
-	case h.Command == "":
+	case h.Command == "", h.Command[0] == '#': // a comment always passes
 		return errors.New(`no command is given; write "[shell: command]"`)
 	case strings.Contains(h.Command, "`") && slices.ContainsFunc(shell.Parse(h.Command).Calls, inBackticks):
 		return errors.New("a command is in backticks, so the shell would run what it prints; remove them, or write $(…) if you mean that")

@@ -196,7 +196,7 @@ func (p *page) instructions(s step.Step) {
 			"and a test that you add has to be able to fail.", s.Settings.Coverage.Threshold))
 	}
 	if s.Workspace > 0 {
-		lines = slices.Insert(lines, 2, "What you write to paths that git ignores is discarded before the checks run. "+
+		lines = slices.Insert(lines, 2, "What you write to paths that git ignores is discarded before the checks run, and so is a new empty folder. "+
 			"If you add a dependency, update the lock file, and it is installed for you.")
 	}
 	if s.Agent.Continues {
