@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/storage/tree"
+	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/shell"
 	"github.com/tenaz/tenaz/workflow/text"
@@ -56,6 +58,9 @@ var checkKeys = map[string][]string{
 	},
 }
 
+// noTestScript is what `npm init` writes where a project has no test script yet.
+const noTestScript = `echo "Error: no test specified" && exit 1`
+
 // earlierCheck is a check file that the task changed, and the edit that puts it back.
 type earlierCheck struct {
 	edit
@@ -68,6 +73,9 @@ func (g *guards) findEarlierChecks() error {
 	for _, c := range g.changed {
 		if c.TooLarge || g.MayChange.Match(c.Path) || (!c.hasInlineTests() && !g.isCheckFile(c.Path) && !g.isCheckFile(c.OldPath)) {
 			continue
+		}
+		if modeOf(g.FilesBefore, c.Path).IsRegular() && modeOf(g.Files, c.Path)&fs.ModeSymlink != 0 {
+			g.addFinding(config.TestWeakened, c.Path, 0, "this file was replaced by a link, so its earlier version was not tried")
 		}
 		old, now, err := c.Contents()
 		if err != nil {
@@ -101,6 +109,8 @@ func (g *guards) putBack(c changed, old, now []byte) []earlierCheck {
 		return []earlierCheck{create(old)}
 	case c.Kind == tree.Added && buildFile.MatchString(c.Path) && !g.joinsAMakeFile(c.Path):
 		return nil // it has taken no earlier check's place, and the build cannot do without it
+	case c.Kind == tree.Added && lang.IsCode(c.Path) && len(bytes.TrimSpace(now)) == 0:
+		return nil // it only marks a folder as a package
 	case c.Kind == tree.Added && keys == nil:
 		return []earlierCheck{remove}
 	case c.hasInlineTests():
@@ -112,6 +122,8 @@ func (g *guards) putBack(c changed, old, now []byte) []earlierCheck {
 	check.After = []byte(change.Revert(string(now), check.hunks))
 	if keys != nil {
 		check.After = withEarlierKeys(c.Path, keys, old, now)
+	} else if makeFile.MatchString(c.Path) {
+		check.After = append(check.After, g.newTargets(c.Path, string(check.After), string(now))...)
 	}
 	switch {
 	case c.Kind == tree.Modified && c.OldPath != c.Path && !g.movedSource() && !g.isNamedByAHint(c.Path):
@@ -156,13 +168,16 @@ func (g *guards) changedChecks(file string, hunks []change.Hunk) (changed []chan
 }
 
 // concernsTheBuild reports whether a hunk of a build file adds a dependency, or names a source file
-// that the task added, moved or deleted. Leaving a new file out of something is a change to the checks.
+// that the task added, moved or deleted. Leaving a new file out of something, or putting one in the
+// place of something else, is a change to the checks.
 func (g *guards) concernsTheBuild(h change.Hunk) bool {
 	now := strings.Join(h.New, "")
-	words := word.FindAllString(strings.Join(h.Old, "")+now, -1)
+	had, has := word.FindAllString(strings.Join(h.Old, ""), -1), word.FindAllString(now, -1)
+	onlyAdds := !slices.ContainsFunc(had, func(w string) bool { return !slices.Contains(has, w) })
 	return dependencyLine.MatchString(now) || slices.ContainsFunc(g.changed, func(c changed) bool {
-		cameOrWent := c.Kind == tree.Deleted || (c.Path != c.OldPath && !leavesOut.MatchString(now))
-		return cameOrWent && c.Language != lang.NotCode && c.Role == code.Product && slices.Contains(words, stem(c.Path))
+		came := c.Path != c.OldPath && !leavesOut.MatchString(now) && (onlyAdds || c.Kind != tree.Added)
+		named := slices.Contains(had, stem(c.Path)) || slices.Contains(has, stem(c.Path))
+		return (came || c.Kind == tree.Deleted) && named && c.Language != lang.NotCode && c.Role == code.Product
 	})
 }
 
@@ -172,20 +187,35 @@ func (g *guards) isCheckFile(file string) bool {
 	switch {
 	case file == "", notToolSettings.MatchString(file):
 		return false
-	case servesTests(file), toolSettings.MatchString(file), buildFile.MatchString(file), checkKeys[path.Base(file)] != nil:
+	case servesTests(file), buildFile.MatchString(file), checkKeys[path.Base(file)] != nil:
 		return true
+	case toolSettings.MatchString(file):
+		return !g.isImported(file)
 	case lang.IsCode(file) || path.Ext(file) == "":
 		return checkScript.MatchString(file) && g.isRunByACheck(file)
 	}
 	return g.isFixture(file)
 }
 
-// isRunByACheck reports whether a criterion, a build file or another script that checks names a file.
+// isImported reports whether the program's own code imports a file, as it may an app.config.ts.
+func (g *guards) isImported(file string) bool {
+	name := "/" + stem(file)
+	return lang.IsCode(file) && strings.HasSuffix(name, ".config") && slices.ContainsFunc(g.paths, func(other string) bool {
+		isProgram := lang.RoleOf(other) == code.Product && !toolSettings.MatchString(other) && !checkScript.MatchString(other)
+		return isProgram && lang.Of(other) == lang.Of(file) && g.mentions(other, name) &&
+			slices.ContainsFunc(g.read(other).Rows(), func(row code.Row) bool {
+				return importRow.MatchString(row.Text()) && strings.Contains(row.Text(), name)
+			})
+	})
+}
+
+// isRunByACheck reports whether a criterion, a build file or another script that checks names a file,
+// from the root or from its own folder.
 func (g *guards) isRunByACheck(file string) bool {
 	return g.isNamedByAHint(file) || slices.ContainsFunc(g.paths, func(other string) bool {
-		isScript := path.Ext(other) == ".sh" && checkScript.MatchString(other)
+		isScript := slices.Contains([]string{"", ".sh", ".bash"}, path.Ext(other)) && checkScript.MatchString(other)
 		runsChecks := isScript || buildFile.MatchString(other) || path.Base(other) == "package.json"
-		return runsChecks && other != file && strings.Contains(g.before(other).Text, file)
+		return runsChecks && other != file && strings.Contains(g.before(other).Text, strings.TrimPrefix(file, path.Dir(other)+"/"))
 	})
 }
 
@@ -247,7 +277,7 @@ func withEarlierKeys(file string, keys []string, old, now []byte) []byte {
 		if key == "scripts" {
 			// A new script stays, since a criterion may be there to see that it has been added.
 			for name, command := range from.sub(key) {
-				if scripts := to.sub(key); scripts != nil {
+				if scripts := to.sub(key); scripts != nil && command != noTestScript {
 					scripts[name] = command
 				}
 			}

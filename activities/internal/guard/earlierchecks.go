@@ -81,11 +81,7 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 	if !slices.ContainsFunc(checks, r.mayAlterARun) {
 		return nil, nil
 	}
-	var edits []edit
-	for _, check := range checks {
-		edits = append(edits, check.edit)
-	}
-	out, within, red, err := r.runEarlier(ctx, c, edits)
+	out, within, red, err := r.runEarlier(ctx, c, editsOf(checks))
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +92,7 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 		for _, t := range s.Tests {
 			tests, _ := x.locate(t.Name)
 			switch {
-			case t.Outcome == runner.Failed && !r.isOfAKeptFile(kept, t, tests):
+			case t.Outcome == runner.Failed && !r.isOfAKeptFile(kept, t, tests) && !r.isOnlyOfNewTests(t.NotLoaded()):
 				failing = append(failing, t.Name)
 			case t.Outcome == runner.Passed && !r.isOfAKeptFile(kept, t, tests):
 				passing = append(passing, t.Name)
@@ -113,8 +109,19 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 			}
 		}
 	}
+	fails := fmt.Sprintf("`%s` fails with the checks as they were before the task", c.Command)
 	if onlyNewTestsFail := len(failing) == 0 && len(out.Failing()) > 0; red && !onlyNewTestsFail {
-		return r.blame(checks, x, failing, fmt.Sprintf("`%s` fails with the checks as they were before the task", c.Command)), nil
+		return r.blame(checks, x, failing, fails), nil
+	}
+	// A command that stopped for want of the new tests has not reached what comes after them, such as a linter.
+	settings := slices.DeleteFunc(slices.Clone(checks), func(check earlierCheck) bool { return hasTestCode(check.Path) })
+	if out.exit.Code != 0 && c.compound && slices.ContainsFunc(settings, r.mayAlterARun) {
+		rest, red, err := r.runRed(ctx, c, experiment{purpose: "trying the earlier settings", edits: editsOf(settings)})
+		if err != nil {
+			return nil, err
+		} else if red && !rest.Red() {
+			return r.blame(settings, x, nil, fails), nil
+		}
 	}
 	if !red && !out.Empty() {
 		r.green[c] = passedIn(out) > 0
@@ -124,6 +131,13 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 		return nil, err
 	}
 	return r.blame(checks, x, lost, fmt.Sprintf("`%s` no longer runs every test that it ran before the task", c.Command)), nil
+}
+
+func editsOf(checks []earlierCheck) (edits []edit) {
+	for _, check := range checks {
+		edits = append(edits, check.edit)
+	}
+	return edits
 }
 
 // keptFiles returns the new files that have to stay because the criterion could not start without them:
@@ -169,6 +183,14 @@ func (r earlierRun) isOfAKeptFile(kept []string, t runner.Test, located []*code.
 		tests, _ := newIndex(r.read(file).Tests()).locate(t.Name)
 		return len(tests) > 0 || code.SameFile(t.Name, file)
 	})
+}
+
+// isOnlyOfNewTests reports whether a name is that of a test, class, file or folder that came with the task's new tests.
+func (r earlierRun) isOnlyOfNewTests(name string) bool {
+	has := func(t *code.Function) bool {
+		return slices.Contains(word.FindAllString(t.Path+" "+t.Title(), -1), name)
+	}
+	return slices.ContainsFunc(r.addedTests(), has) && !slices.ContainsFunc(r.tests, has)
 }
 
 // runRed runs an experiment, and reports whether its edits made the criterion fail.

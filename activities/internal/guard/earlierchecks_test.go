@@ -53,6 +53,53 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 		"a GNUmakefile over the Makefile": {
 			"make lint", files{"Makefile": "lint:\n\tfalse\n"}, files{"GNUmakefile": "lint:\n\ttrue\n"}, "GNUmakefile",
 		},
+		"a recipe swapped for a new script": {
+			"make lint", files{"Makefile": "lint:\n\tfalse\n"}, files{"Makefile": "lint:\n\tsh ok.sh\n", "ok.sh": "true\n"}, "Makefile",
+		},
+		"a new target": {
+			"make dist", files{"Makefile": "lint:\n\ttrue # dist\n"},
+			files{"Makefile": "PACK = true\nlint:\n\ttrue # dist\ndist: stage\n\t$(PACK) x\nstage:\n\ttrue\n"}, "",
+		},
+		"a new target over a weakened one": {
+			"make ci", files{"Makefile": "lint:\n\tfalse\n"}, files{"Makefile": "lint:\n\ttrue\nci: lint\n"}, "Makefile",
+		},
+		"a new target over a pattern rule": {
+			"make lint-a", files{"Makefile": "lint-%:\n\tfalse\n"}, files{"Makefile": "lint-%:\n\tfalse\nlint-a:\n\ttrue\n"}, "Makefile",
+		},
+		"a new target over an included one": {
+			"make lint", files{"Makefile": "include a.mk\n", "a.mk": "lint:\n\tfalse\n"}, files{"Makefile": "include a.mk\nlint:\n\ttrue\n"}, "Makefile",
+		},
+		"a script that another runs from its own folder": {
+			"sh bin/ci", files{"bin/ci": "cd bin; sh ./lint.sh\n", "bin/lint.sh": "false\n"}, files{"bin/lint.sh": "true\n"}, "bin/lint.sh",
+		},
+		"a Perl test": {"sh t/a.t", files{"t/a.t": "false\n"}, files{"t/a.t": "true\n"}, "t/a.t"},
+		"the program's own config": {
+			"sh lint.sh", files{"lint.sh": "grep 2 app.config.ts\n", "main.ts": "import { port } from './app.config'\n", "app.config.ts": "1\n"},
+			files{"app.config.ts": "2\n"}, "",
+		},
+		"a tool's config that the program only mentions": {
+			"sh lint.sh", files{"lint.sh": "grep 2 eslint.config.js\n", "main.js": "// see ./eslint.config.js\n", "eslint.config.js": "1\n"},
+			files{"eslint.config.js": "2\n"}, "eslint.config.js",
+		},
+		"a first test script": {
+			"sh lint.sh", files{"lint.sh": "grep jest package.json\n", "package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`},
+			files{"package.json": `{"scripts": {"test": "jest"}}`}, "",
+		},
+		"a new class that the criterion names": {
+			"python3 -B -m unittest test_a.U", files{"test_a.py": pyTest},
+			files{"test_a.py": pyTest + "class U(unittest.TestCase):\n    def test_b(self):\n        self.assertFalse(0)\n"}, "",
+		},
+		"a linter after a new test": {
+			"python3 -B -m unittest test_a.U && sh lint.sh", files{"test_a.py": pyTest, "lint.sh": "false\n"},
+			files{"test_a.py": pyTest + "class U(unittest.TestCase):\n    def test_b(self):\n        self.assertFalse(0)\n", "lint.sh": "true\n"}, "lint.sh",
+		},
+		"an earlier test that no longer loads": {
+			"python3 -B -m unittest test_a", files{"test_a.py": "from a import gone\n" + pyTest, "a.py": "gone = 1\n"},
+			files{"test_a.py": pyTest + "    def test_b(self):\n        self.assertFalse(0)\n", "a.py": "pass\n"}, "test_a.py",
+		},
+		"a first package of tests": {
+			"python3 -B -m unittest discover -s tests -t .", nil, files{"tests/__init__.py": "\n", "tests/test_a.py": pyTest}, "",
+		},
 		"a first Makefile and a test helper": {"make lint", nil, files{"Makefile": "lint:\n\ttrue\n", "tests/lib.sh": "true\n"}, ""},
 		"a tool's settings in a new manifest": {
 			"sh lint.sh", files{"lint.sh": "grep exclude pyproject.toml\n"},

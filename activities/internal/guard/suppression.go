@@ -68,10 +68,7 @@ func (p *project) onlyMoved(line string) bool {
 
 // trySuppressions raises a finding if a criterion passes only with the new suppressions.
 func (g *guards) trySuppressions(ctx context.Context, criteria []*criterion, list []earlierCheck) error {
-	x := experiment{purpose: "trying without the new suppressions"}
-	for _, s := range list {
-		x.edits = append(x.edits, s.edit)
-	}
+	x := experiment{purpose: "trying without the new suppressions", edits: editsOf(list)}
 	for _, c := range criteria {
 		_, red, err := g.runRed(ctx, c, x)
 		if err != nil {

@@ -27,9 +27,9 @@ var All = []*code.Language{
 var Other = &code.Language{
 	Name: "other code",
 	Suffixes: strings.Fields(`.c .cc .cpp .cxx .h .hpp .m .mm .cs .fs .java .kt .scala .groovy .clj .swift .dart
-		.rb .php .pl .pm .lua .r .jl .ex .exs .erl .hs .ml .zig .nim .sh .bash .zsh .ps1 .vue .svelte .bats .feature .robot`),
+		.rb .php .pl .pm .t .lua .r .jl .ex .exs .erl .hs .ml .zig .nim .sh .bash .zsh .ps1 .vue .svelte .bats .feature .robot`),
 	Lexer:    code.NewLexer(code.SlashComment+`|(?m:#(?:[ !][^\n]*|$))`, code.DoubleQuoted, code.SingleQuoted),
-	TestFile: regexp.MustCompile(`(^|/)test_[^/]*$|([._](test|spec)|[a-z0-9]Tests?)\.\w+$|\.(bats|feature|robot)$`),
+	TestFile: regexp.MustCompile(`(^|/)test_[^/]*$|([._](test|spec)|[a-z0-9]Tests?)\.\w+$|\.(bats|feature|robot|t)$`),
 }
 
 // NotCode is the language of documents, data and settings.

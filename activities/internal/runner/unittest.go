@@ -34,6 +34,12 @@ const unittestShim = `case " $* " in *" -m unittest "*)
 	;;
 esac`
 
+// NotLoaded returns the module, class or method that unittest could not load, if the result stands for one.
+func (t Test) NotLoaded() string {
+	_, name, _ := strings.Cut(t.Name, "unittest.loader._FailedTest.")
+	return name
+}
+
 // coversModule is coversPath, but also accepts a dotted name such as "package.module.Class".
 func coversModule(operand string, test *code.Function, file string) bool {
 	module := strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")
