@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
+	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
@@ -381,5 +383,15 @@ func TestTheUnrunTestsOfAFileShareAFinding(t *testing.T) {
 	}
 	if err != nil || !slices.Equal(got.Findings, want) {
 		t.Error(got.Findings, err)
+	}
+}
+
+func TestACheckScriptReplacedByALink(t *testing.T) {
+	t.Parallel()
+	in := input(t, files{"check.sh": "false\n"}, files{"check.sh": "/bin/true"})
+	in.Files[0].Mode = fs.ModeSymlink
+	in.Hints = []plan.Hint{{Kind: plan.Shell, Command: "sh check.sh"}}
+	if got, err := Run(t.Context(), in); err != nil || places(got.Findings) != "test_weakened:0" {
+		t.Errorf("got %v, %v; want one finding", got.Findings, err)
 	}
 }
