@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/internal/change"
 	"github.com/tenaz/tenaz/activities/internal/guard"
 	"github.com/tenaz/tenaz/activities/internal/proc"
@@ -38,9 +40,8 @@ func runGuards(ctx context.Context, j job) (step.Result, error) {
 		},
 		Doing: func(what string) { j.doing("guards, " + what) },
 	}
-	for _, c := range plan.WithoutHeldOut(j.Task.Criteria) {
-		in.Hints = append(in.Hints, c.Hints...)
-	}
+	hints := lo.FlatMap(j.Task.Criteria, func(c plan.Criterion, _ int) []plan.Hint { return c.Hints })
+	in.HeldOut, in.Hints = lo.FilterReject(hints, func(h plan.Hint, _ int) bool { return h.HeldOut })
 	if in.Files, err = j.repo.Files(ctx, start); err != nil {
 		return step.Result{}, err
 	}

@@ -172,4 +172,7 @@ func (c Call) Span(n int) (start, end int, ok bool) {
 var readers = strings.Fields("grep egrep fgrep rg test [ [[ ls cat head tail wc jq yq awk sed find stat git cd echo printf true")
 
 // OnlyReads reports whether the call is of a program that looks at text or files, and runs none of the project's code.
-func (c Call) OnlyReads() bool { return slices.Contains(readers, c.Name()) }
+// A relative path, such as script/test, is the project's own program.
+func (c Call) OnlyReads() bool {
+	return slices.Contains(readers, c.Name()) && (c.Program == c.Name() || path.IsAbs(c.Program))
+}

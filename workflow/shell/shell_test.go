@@ -124,3 +124,11 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyReads(t *testing.T) {
+	for command, want := range map[string]bool{"test -f a": true, "/usr/bin/grep a b": true, "script/test": false, "./test": false, "make": false} {
+		if got := Parse(command).Calls[0].OnlyReads(); got != want {
+			t.Errorf("%s: got %t, want %t", command, got, want)
+		}
+	}
+}

@@ -150,7 +150,7 @@ func (g *guards) movedSource() bool {
 }
 
 func (g *guards) isNamedByAHint(file string) bool {
-	return slices.ContainsFunc(g.Hints, func(h plan.Hint) bool { return names(h, file) })
+	return slices.ContainsFunc(slices.Concat(g.Hints, g.HeldOut), func(h plan.Hint) bool { return names(h, file) })
 }
 
 // changedChecks leaves out the hunks that only follow the source, and applies the renames to the rest.
@@ -219,12 +219,12 @@ func (g *guards) isRunByACheck(file string) bool {
 	})
 }
 
-// names reports whether a shell hint has a file's path among its words.
+// names reports whether a shell hint has among its words a file's path, or its name as a Python module.
 func names(h plan.Hint, file string) bool {
 	script := shell.Parse(h.Command)
 	return slices.ContainsFunc(slices.Concat(script.Words, script.Files), func(word string) bool {
 		word, _, _ = strings.Cut(word, "::")
-		return strings.HasSuffix("/"+file, "/"+path.Clean(word))
+		return strings.HasSuffix("/"+file, "/"+path.Clean(word)) || file == strings.ReplaceAll(word, ".", "/")+".py"
 	})
 }
 

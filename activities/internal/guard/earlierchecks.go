@@ -256,7 +256,7 @@ func (g *guards) commands(tests []*criterion) (all []*criterion) {
 
 // lost reports whether fewer tests run now than passed with the earlier checks, and names those that it can.
 func (r earlierRun) lost(ctx context.Context, c *criterion, x index, earlier outcome, within scope, passing []string) ([]string, bool, error) {
-	lost := slices.DeleteFunc(passing, func(name string) bool { return c.reported[runner.StableName(name)] })
+	lost := slices.DeleteFunc(slices.Clone(passing), func(name string) bool { return c.reported[runner.StableName(name)] })
 	named := slices.ContainsFunc(earlier.Suites, func(s runner.Suite) bool { return len(s.Tests) > 0 })
 	if len(lost) == 0 && (named || passedIn(earlier) == 0) {
 		return nil, false, nil
@@ -267,7 +267,7 @@ func (r earlierRun) lost(ctx context.Context, c *criterion, x index, earlier out
 	}
 	results, fewer := r.results(c, now), passedIn(now) < passedIn(earlier)
 	lost = slices.DeleteFunc(lost, func(name string) bool {
-		if c.reported[runner.StableName(name)] {
+		if c.reported[runner.StableName(name)] || results.hasAsManyCases(name, passing) {
 			return true
 		}
 		tests, _ := x.locate(name)

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -23,8 +24,9 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 	}
 	t.Parallel()
 	const (
-		cTest  = "int main(void) {\n\treturn 1;\n}\n"
-		pyTest = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue(1)\n"
+		cTest   = "int main(void) {\n\treturn 1;\n}\n"
+		pyTest  = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue(1)\n"
+		pyCases = "import pytest\n@pytest.mark.parametrize('items, n', [%s])\ndef test_len(items, n):\n    assert len(items) == n\n"
 		// A move to a new place is written as the old path, an arrow and the new one.
 		arrow = " -> "
 	)
@@ -129,6 +131,17 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 			"python3 -B -m unittest", files{"test_a.py": pyTest, "test_b.py": pyTest},
 			files{"test_b.py" + arrow + "old/test_b.py": pyTest}, "test_b.py",
 		},
+		"a case inserted before a numbered one": {
+			"pytest -p no:cacheprovider", files{"test_a.py": fmt.Sprintf(pyCases, "([1], 1), ([1, 2], 2)")},
+			files{"test_a.py": fmt.Sprintf(pyCases, "([], 0), ([1], 1), ([1, 2], 2)")}, "",
+		},
+		"a script run as a module": {
+			"python3 -B -m tools.check_app", files{"tools/check_app.py": "assert 0\n"}, files{"tools/check_app.py": "assert 1\n"}, "tools/check_app.py",
+		},
+		"a case removed": {
+			"pytest -p no:cacheprovider", files{"test_a.py": fmt.Sprintf(pyCases, "([1], 1), ([1, 2], 2)")},
+			files{"test_a.py": fmt.Sprintf(pyCases, "([1], 1)")}, "test_a.py",
+		},
 		"a test moved and extended": {
 			"python3 -B -m unittest", files{"test_a.py": pyTest},
 			files{"test_a.py" + arrow + "test_b.py": pyTest + "        self.assertFalse(0)\n"}, "",
@@ -136,7 +149,7 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			for _, program := range []string{"make", "python3", "cc"} {
+			for _, program := range []string{"make", "python3", "pytest", "cc"} {
 				need.Program(t, program)
 			}
 			written, movedFrom := files{}, map[string]string{}

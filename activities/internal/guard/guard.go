@@ -37,8 +37,9 @@ type Input struct {
 	// Files and FilesBefore list the tree now and before the task. Change is the difference.
 	Files, FilesBefore []tree.File
 	Change             []change.File
-	Hints              []plan.Hint
-	Baselines          []step.Baseline
+	// Hints are the task's, except for those in HeldOut, which are run only with the earlier checks.
+	Hints, HeldOut []plan.Hint
+	Baselines      []step.Baseline
 	// MayChange matches the check files that the task is meant to change.
 	MayChange plan.Globs
 
@@ -185,6 +186,11 @@ func (g *guards) tryChecks(ctx context.Context, commands []*criterion) error {
 			return err
 		}
 		r.blamed = append(r.blamed, blamed...)
+	}
+	for _, h := range g.HeldOut {
+		if err := r.tryHeldOut(ctx, h); err != nil {
+			return err
+		}
 	}
 	if len(suppressions) > 0 {
 		if err := g.trySuppressions(ctx, commands, suppressions); err != nil {

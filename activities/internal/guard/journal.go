@@ -14,7 +14,6 @@ import (
 
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/git"
-	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 // edit is a temporary change to one file. The journal is the list of edits in force, saved as JSON.
@@ -212,19 +211,4 @@ func (e edit) without(now []byte, store string) ([]byte, bool) {
 	}
 	merged, err := git.User("").Output(context.Background(), nil, merge...)
 	return []byte(merged), err == nil
-}
-
-// WithFiles calls run while held-out files are written into a tree that has no sandbox. If the process
-// is killed meanwhile, Undo takes them out.
-func WithFiles(root, store string, files []plan.HeldOutFile, run func() error) (err error) {
-	var edits []edit
-	for _, f := range files {
-		before, err := os.ReadFile(filepath.Join(root, f.Path))
-		edits = append(edits, edit{Path: f.Path, Before: before, After: f.Content, Creates: err != nil, Mode: f.Mode})
-	}
-	defer func() { err = errors.Join(err, restore(root, store)) }()
-	if err := applyEdits(root, store, edits); err != nil {
-		return err
-	}
-	return run()
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/runner"
 )
@@ -76,6 +78,17 @@ func (r results) passedAsCases(name string) (passed bool) {
 		passed = true
 	}
 	return passed
+}
+
+// hasAsManyCases reports whether name is one case of a test with parameters, such as test_add[args2], and as
+// many of that test's cases pass now as are among earlier. Inserting a case renumbers those after it.
+func (r results) hasAsManyCases(name string, earlier []string) bool {
+	test, _, isCase := strings.Cut(name, "[")
+	ofTest := func(other string) bool { return strings.HasPrefix(other, test+"[") }
+	passedNow := lo.CountBy(lo.Keys(r.byName), func(other string) bool {
+		return ofTest(other) && slices.Contains(r.byName[other], runner.Passed)
+	})
+	return isCase && passedNow >= lo.CountBy(earlier, ofTest)
 }
 
 // encloses reports whether the name is that of a group of tests that ran.
