@@ -16,8 +16,8 @@ import (
 const (
 	// keptActions is how many of an agent's actions are kept for a diagnosis.
 	keptActions = 60
-	// keptPaths and keptEnding bound what later prompts are told of a task: the files that it changed,
-	// and the bytes at the end of its agent's reply.
+	// Later prompts describe the agent's work. keptPaths is the most changed files that they list.
+	// keptEnding is how many bytes they quote from the end of the agent's reply.
 	keptPaths  = 30
 	keptEnding = 1500
 )
@@ -85,8 +85,8 @@ func lessonsFor(checkout storage.Checkout, s step.Step) []lesson.Lesson {
 	return lessons[:min(len(lessons), s.Settings.Reason.MaxLessonsInjected)]
 }
 
-// lessonsFile lists the lessons that went into the prompt. It is kept with the call,
-// since the library may change between a crash and the resume.
+// lessonsFile returns the path of the file that lists the lessons in the prompt. The list is saved beside
+// the call's output, since the project's lessons may change between a crash and the resume.
 func lessonsFile(j job) string { return filepath.Join(j.executor.spool(j.ID), "lessons") }
 
 func noteLessons(j job, lessons []lesson.Lesson) error {

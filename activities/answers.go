@@ -16,8 +16,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Answers makes the model calls of one command outside a run. It keeps each answer on disk, under a name
-// made from the question, until Forget. So a command that is killed and given again pays for none twice.
+// Answers makes the model calls of one command outside a run. It keeps each answer on disk, under a hash of
+// the question, until Forget. So a command that is killed and run again does not pay for an answer twice.
 // The zero value is ready to use, and safe for concurrent use.
 type Answers struct {
 	mu sync.Mutex
@@ -36,8 +36,8 @@ func (a *Answers) Forget() {
 	a.locks = nil
 }
 
-// claim returns the folder for a question. One that is locked is passed over, so a command that asks the
-// same thing twice gets two answers, and two live commands never share one.
+// claim locks and returns a folder for a question's answer. It skips folders that are already locked, so a
+// command that asks the same thing twice gets two answers, and two running commands never share a folder.
 func (a *Answers) claim(j job, prompt string) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -70,7 +70,7 @@ func (a *Answers) ask(ctx context.Context, j job, prompt string) (string, step.U
 	if err != nil {
 		return "", step.Usage{}, err
 	}
-	// A killed command's supervisor may still be ending its call.
+	// If an earlier command was killed, the process that supervised its model call may still be stopping it.
 	j.runner.Lock = filepath.Join(dir, "supervisor.lock")
 	if err := j.runner.Await(ctx); err != nil {
 		return "", step.Usage{}, err

@@ -30,8 +30,8 @@ func apply(_ context.Context, j job) (step.Result, error) {
 	return step.Result{Tree: left, Applied: &out}, err
 }
 
-// land writes work that has passed into the user's tree, around any edits that they have made meanwhile.
-// If it clashes with those, the result's tree is the user's, and the engine has it merged with that.
+// land writes work that has passed into the user's tree, and keeps any edits that they have made meanwhile.
+// On a conflict it returns the user's tree, and the engine then schedules a merge with that tree.
 func land(_ context.Context, j job) (step.Result, error) {
 	out := step.Applied{Done: *j.Apply}
 	branch, err := j.repo.Branch(j.keep)
@@ -73,8 +73,8 @@ func land(_ context.Context, j job) (step.Result, error) {
 	return step.Result{Tree: after, Applied: &out}, err
 }
 
-// restore merges a task's shelved edits back in. In a workspace, conflicts are left marked for the
-// agent. In the user's tree, conflicting files are left as they are.
+// restore merges back in a task's shelved edits, which were taken out of the tree earlier. In a workspace,
+// conflicts are left marked for the agent. In the user's tree, conflicting files are left as they are.
 func restore(_ context.Context, j job) (step.Result, error) {
 	out := step.Applied{Done: *j.Apply}
 	merged, conflicts, err := j.repo.Merge(j.keep, j.Apply.Base, j.Input, j.Apply.Left)

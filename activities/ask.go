@@ -17,8 +17,8 @@ import (
 
 const probeSeconds = 120
 
-// Probe makes the smallest paid call that shows that a model can do its job: an executor's must edit a
-// file and run a command, and any other must answer.
+// Probe makes the smallest paid call that shows that a model can do its job. The executor's model must edit
+// a file and run a command. Any other model only has to answer.
 func (e *Executor) Probe(ctx context.Context, settings config.Config, model config.Role) error {
 	settings.Timeouts.AgentSeconds = min(settings.Timeouts.AgentSeconds, probeSeconds)
 	if settings.Executes(model) {

@@ -25,7 +25,8 @@ const promptFile = "prompt"
 // modelCall is the one model call that a step may make.
 type modelCall struct {
 	job
-	// spool is the folder in which a supervisor keeps the call's output and receipt.
+	// spool is the folder in which the call's supervisor process saves its output and a receipt, which
+	// records how the call ended.
 	spool   string
 	session step.Session
 }
@@ -184,7 +185,7 @@ func (m modelCall) result(reader *provider.Reader, exit proc.Exit) (step.Result,
 		Session: outcome.Session, Usage: outcome.Usage, Fault: outcome.Fault,
 	}
 	if outcome.Finished && (exit.Cut || exit.TimedOut) {
-		called.ExitCode = 0 // it had given its final result, and was killed for not exiting
+		called.ExitCode = 0 // the CLI had given its final result, and was killed for not exiting
 	}
 	if m.runner.Sandbox != nil {
 		var stdout refusalFinder
@@ -202,8 +203,8 @@ func (m modelCall) result(reader *provider.Reader, exit proc.Exit) (step.Result,
 	return result, outcome, errors.Join(errs[:]...)
 }
 
-// storeTranscript stores a spooled file as a blob, with its secrets masked. length is that of the
-// whole stream, of which the file may hold only part.
+// storeTranscript stores a spooled file as a blob, with its secrets masked. length is the size of the whole
+// stream, which may be more than the file holds.
 func (m modelCall) storeTranscript(path string, length int64) (step.Stream, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -31,7 +31,7 @@ type checkoutCopy struct {
 }
 
 func (c *checkoutCopy) Execute(ctx context.Context, s step.Step) (step.Result, error) {
-	// Give the step back before a call is paid for whose work could not be stored.
+	// Refuse the step if the disk is full, rather than pay for a call whose work could not be stored.
 	if err := storage.CheckRoom(c.checkout.Store); err != nil {
 		return step.Result{}, err
 	}
@@ -47,7 +47,7 @@ func (c *checkoutCopy) Execute(ctx context.Context, s step.Step) (step.Result, e
 	}
 	s.RunnerSettings = step.RunnerSettings(id)
 	if s.Kind == step.Preflight {
-		// Stop before a call is paid for whose checks could only be red.
+		// If the runner settings have changed, no command's check can pass, so stop before paying for an agent.
 		if err := c.newJob(ctx, s).checkRunnerSettings(); err != nil {
 			return step.Result{}, err
 		}
@@ -66,8 +66,8 @@ func (c *checkoutCopy) Execute(ctx context.Context, s step.Step) (step.Result, e
 	return result, err
 }
 
-// spooled reads the transcripts that a worker keeps in its calls' spool folders. They are deleted with
-// the spool once the run has the result.
+// spooled reads the transcripts that a worker keeps in the spool folder of each model call. That folder is
+// deleted once the run has the call's result.
 type spooled struct{ dir string }
 
 func (spooled) Put(context.Context, io.Reader) (step.Blob, error) {

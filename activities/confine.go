@@ -64,7 +64,8 @@ func (j *job) confine() {
 		}
 	}
 
-	// A path in the checkout is writable already, and in a workspace must not lead to the user's own copy.
+	// In a workspace, drop the writable paths that lie in the checkout. The workspace's copies are writable
+	// already, and mounting these paths would expose the user's own files.
 	writable := slices.DeleteFunc(absolutePaths(root, j.Settings.Sandbox.Write), func(p string) bool {
 		return j.Workspace > 0 && strings.HasPrefix(p+"/", root+"/")
 	})
@@ -72,7 +73,7 @@ func (j *job) confine() {
 		s = s.With(sandbox.Read, linkedFrom(root)...)
 	}
 	if j.Workspace > 0 {
-		// These are the user's own dependencies, though they are in the cache folder.
+		// Poetry's virtualenvs hold the user's own dependencies, so protect them although caches are writable.
 		s = s.With(sandbox.Discard, poetrysVirtualenvs())
 	}
 	s = s.With(sandbox.Write, writable...)
@@ -94,7 +95,7 @@ func absolutePaths(root string, paths []string) []string {
 	return out
 }
 
-// pathsInTree returns those of the settings' paths that are in the checkout, from its root.
+// pathsInTree returns those of the paths that lie in the checkout, made relative to its root.
 func pathsInTree(root string, paths []string) (inside []string) {
 	for _, p := range absolutePaths(root, paths) {
 		if rest, ok := strings.CutPrefix(p, root+"/"); ok && root != "" {
@@ -104,8 +105,8 @@ func pathsInTree(root string, paths []string) (inside []string) {
 	return inside
 }
 
-// linkedFrom returns what the links at the top of the checkout lead to outside it, such as a shared
-// node_modules. A workspace has the same links, so only the sandbox can keep an agent from the originals.
+// linkedFrom returns the targets of the checkout's top-level symlinks that lead out of it, such as a shared
+// node_modules. A workspace has the same links, so only the sandbox can stop an agent from editing the targets.
 func linkedFrom(root string) (targets []string) {
 	entries, _ := os.ReadDir(root)
 	for _, e := range entries {
@@ -119,7 +120,7 @@ func linkedFrom(root string) (targets []string) {
 	return targets
 }
 
-// writingTo returns the job's runner, with one of Tenaz's own folders made and opened to its commands.
+// writingTo creates dir, one of Tenaz's own folders, and returns a runner whose commands may write to it.
 func (j job) writingTo(dir string) (proc.Runner, error) {
 	r := j.runner
 	r.Sandbox = r.Sandbox.With(sandbox.Write, dir)

@@ -51,7 +51,7 @@ func failure(result step.Result) error {
 	return nil
 }
 
-// undoEdits reverts the work tree to the step's input, except for the paths that spare accepts. It
+// undoEdits reverts the work tree to the step's input, except at the paths for which spare returns true. It
 // returns the resulting tree and a patch of what it reverted.
 func undoEdits(j job, spare func(path string) bool) (step.Tree, step.Stream, error) {
 	now, err := j.snapshot()

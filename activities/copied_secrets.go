@@ -16,7 +16,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// minIgnoredFile is the fewest bytes that a file must have for a copy of it to be no chance match.
+// minIgnoredFile is the size in bytes below which two files may well be identical by chance.
 const minIgnoredFile = 8
 
 // copiedSecrets returns a finding for each place where a task wrote one of the user's credentials into the
@@ -123,7 +123,7 @@ func copiedIgnoredFiles(j job, left step.Tree, changes []tree.Change) ([]step.Fi
 	return findings, nil
 }
 
-// usersDotenvs returns the dotenv files that git does not track in the user's checkout, from its root.
+// usersDotenvs returns the dotenv files that git does not track in the user's checkout, relative to its root.
 func usersDotenvs(j job) ([]string, error) {
 	users := j.users()
 	if users == nil {
@@ -135,7 +135,8 @@ func usersDotenvs(j job) ([]string, error) {
 }
 
 // wasInCode reports whether any file but the private ones held a value when the run began. A password for
-// development often appears in both a dotenv file and the code. An earlier task's copy excuses no other.
+// development often appears in both a dotenv file and the code. It looks at the start of the run, not of
+// the task, so that a copy made by an earlier task does not excuse another.
 func wasInCode(j job, value string, private []string) (bool, error) {
 	start := cmp.Or(j.Start, j.Base.Tree)
 	files, err := j.repo.Files(j.keep, start)

@@ -151,7 +151,7 @@ func (e *Executor) Forget(id step.ID) {
 	_ = os.RemoveAll(e.spool(id))
 }
 
-// spool returns the folder that holds the prompt, output and receipt of a step's model call.
+// spool returns the folder that holds the prompt and output of a step's model call, and the record of how it ended.
 func (e *Executor) spool(id step.ID) string {
 	return filepath.Join(e.checkout.Store, "calls", string(id))
 }

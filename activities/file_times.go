@@ -9,14 +9,16 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// lastChecks says on which tree checks last ran in a folder. None of its files was newer than at.
+// lastChecks records the tree on which checks last ran in a folder. The field at is an upper bound on the
+// modification times that the tree's files had then.
 type lastChecks struct {
 	tree step.Tree
 	at   time.Time
 }
 
-// advanceTimes gives each file that has changed since the last checks a time in a later second than it
-// had then. Caches such as Python's bytecode go by size and whole seconds, and would run the old code.
+// advanceTimes makes sure that each file changed since the last checks has a modification time in a later
+// second than it had then. Caches such as Python's bytecode compare only sizes and whole seconds, and would
+// otherwise run the old code.
 func advanceTimes(j job) error {
 	last := lastChecks{tree: cmp.Or(j.Base.Tree, j.Input), at: time.Now()}
 	if known, ok := j.executor.lastChecks.Load(j.checkout.Root); ok {

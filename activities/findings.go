@@ -12,8 +12,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// locateEdits returns a copy of the edits that findings are about, with Gone set for those that have
-// left a tree.
+// locateEdits returns a copy of the edits that findings are about, with Gone set on those that are no
+// longer in the tree now.
 func locateEdits(w workTree, edits []step.FindingEdit, now step.Tree) ([]step.FindingEdit, error) {
 	edits = slices.Clone(edits)
 	for i, e := range edits {
@@ -26,9 +26,9 @@ func locateEdits(w workTree, edits []step.FindingEdit, now step.Tree) ([]step.Fi
 	return edits, nil
 }
 
-// isGone reports whether an edit has left a tree. An edit that was present is gone once undoing it
-// would change nothing. One that was gone is back once making it again would change nothing. In both
-// cases it counts as present while the tree has its lines, even in another file.
+// isGone reports whether an edit is no longer in the tree now. An edit that was present is gone once
+// undoing it would change nothing. One that was gone is back once making it again would change nothing. In
+// both cases it counts as present while the tree has its lines, even in another file.
 func isGone(w workTree, e step.FindingEdit, now step.Tree) (bool, error) {
 	if e.Secret != (step.Excerpt{}) {
 		path, err := w.repo.FindInChanges(w.keep, e.Base, now, e.Secret)
@@ -63,8 +63,8 @@ func isGone(w workTree, e step.FindingEdit, now step.Tree) (bool, error) {
 	return !present, err
 }
 
-// hasLinesOf reports whether a tree has gained, in any file, all the lines that an
-// edit added to the paths, and lacks there all the lines that the edit removed.
+// hasLinesOf reports whether the tree now still shows an edit's effect on the paths. Every line that the
+// edit added must be in some changed file, and no line that it removed may be back in the paths.
 func hasLinesOf(w workTree, e step.FindingEdit, paths []string, now step.Tree) (bool, error) {
 	changedSince, err := w.changed(e.Base, now)
 	if err != nil {

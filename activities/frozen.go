@@ -43,9 +43,9 @@ func frozenViolations(j job, base step.Base, trees ...step.Tree) ([]string, erro
 	return slices.Compact(found), nil
 }
 
-// noteByProducts adds to the base the files under frozen globs that the checks have just created.
-// Files that they rewrote are added only if untouched is set, which means that no agent has worked on
-// the code yet.
+// noteByProducts records in base.ByProducts the files under frozen globs that the checks have just created,
+// so that the agent is not blamed for them. Files that the checks rewrote are recorded only if untouched is
+// set, which means that no agent has worked on the code yet.
 func noteByProducts(j job, base *step.Base, left step.Tree, untouched bool) error {
 	frozen := frozenGlobs(j.Step, *base)
 	if len(frozen) == 0 {

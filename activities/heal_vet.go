@@ -24,7 +24,7 @@ type healer struct {
 	job job
 }
 
-// spellsOut reports whether every match of a pattern contains at least two literal characters of it.
+// spellsOut reports whether a pattern can match only text that has one of its literals of two or more characters.
 func spellsOut(re *syntax.Regexp) bool {
 	switch re.Op {
 	case syntax.OpLiteral:
@@ -93,7 +93,8 @@ func (p healer) mendsATypo(h plan.Hint) bool {
 	return near && h.Pattern == p.Hint.Pattern && !p.job.has(p.Left, p.Hint.Path)
 }
 
-// checkOnWork checks a hint on the task's work, in the work tree or on the shelf.
+// checkOnWork checks a hint on the task's work. That is in the work tree, unless it has been shelved (taken
+// out), in which case the stored tree is used.
 func (p healer) checkOnWork(ctx context.Context, h plan.Hint) (step.Check, error) {
 	if p.Shelved {
 		return p.checkOn(ctx, p.Left, h)
@@ -101,7 +102,7 @@ func (p healer) checkOnWork(ctx context.Context, h plan.Hint) (step.Check, error
 	return p.checkIn(ctx, p.job.checkout.Root, h)
 }
 
-// checkOn checks a hint against its file as a tree has it.
+// checkOn checks a hint against the version of its file in the tree t.
 func (p healer) checkOn(ctx context.Context, t step.Tree, h plan.Hint) (step.Check, error) {
 	dir, err := os.MkdirTemp("", "tenaz-heal-")
 	if err != nil {

@@ -7,8 +7,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// layOver returns a check.Checker's LayOver for a tree. In a sandbox, only the one command sees the
-// files, and nothing that it writes is kept, so no cache can show them to an agent later.
+// layOver returns a check.Checker's LayOver, which adds held-out files (tests hidden from the agent) to the
+// tree at root for one command. In a sandbox, only that command sees the files, and nothing that it writes
+// is kept, so no cache can show them to an agent later.
 func layOver(r proc.Runner, root, store string) func([]plan.HeldOutFile, func(proc.Runner) error) error {
 	return func(files []plan.HeldOutFile, run func(proc.Runner) error) error {
 		if r.Sandbox == nil {

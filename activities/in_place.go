@@ -12,7 +12,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// inPlaceFindings returns the doubts about passing work that was done in the user's checkout.
+// inPlaceFindings returns the findings about passing work that was done in the user's checkout.
 func inPlaceFindings(j job, checks []step.Check, left step.Tree) ([]step.Finding, error) {
 	if j.Workspace > 0 || left == j.Base.Tree {
 		return nil, nil
@@ -37,8 +37,9 @@ func inPlaceFindings(j job, checks []step.Check, left step.Tree) ([]step.Finding
 	return findings, err
 }
 
-// lostWork returns a finding for each file that was uncommitted when the run began, and that the task has
-// deleted, or of whose uncommitted lines it has left none. A hint that names a file may ask for its deletion.
+// lostWork returns findings for the files in which the task discarded work that was uncommitted when the run began.
+// The task may have deleted or reverted such a file, or removed every line that the user had added. Deleting or
+// reverting a file that a hint names does not count by itself, since the hint may ask for it.
 func lostWork(j job, left step.Tree) ([]step.Finding, error) {
 	if j.StartHead == "" {
 		return nil, nil

@@ -18,7 +18,8 @@ type job struct {
 	step.Step
 	// workTree is the user's checkout for a step in place, and otherwise the step's workspace.
 	workTree
-	// executor.checkout is the user's checkout wherever the step runs. On a remote worker it has only a store.
+	// executor.checkout is always the user's checkout, even for a step in a workspace. On a remote worker
+	// that checkout has a store but none of the user's files.
 	executor *Executor
 	// runner starts the step's commands, in their sandbox.
 	runner proc.Runner

@@ -40,8 +40,8 @@ func addLesson(j job, l lesson.Lesson) (*step.Learned, error) {
 	_, err := os.Lstat(filepath.Join(checkout.Root, l.Path))
 	inTree := err == nil
 	if i := slices.IndexFunc(library, l.Repeats); i >= 0 {
-		// The lesson is a duplicate, unless this very step saved it just before a crash. Source and
-		// time alone could match another run's, but that one would be in the tree by now.
+		// The lesson is a duplicate, unless this very step saved it just before a crash. Another run's
+		// lesson could have the same source and time, but it would have been published to the tree by now.
 		ours := library[i].Source == l.Source && library[i].CreatedAt.Equal(l.CreatedAt) && (j.Learn == nil || !inTree)
 		return &step.Learned{Path: library[i].Path, Body: l.Body, Duplicate: !ours}, nil
 	}

@@ -33,8 +33,8 @@ func merge(_ context.Context, j job) (step.Result, error) {
 		return step.Result{}, err
 	}
 
-	// The base becomes the user's present tree, except in files whose edits the task took over from a
-	// failed attempt.
+	// The user's present tree becomes the task's base, from which its change is measured. Files whose edits
+	// the task took over from a failed attempt keep their old base, so that those edits are still judged.
 	inherited, err := j.changed(j.Merge.Origin, j.Base.Tree)
 	if err == nil {
 		out.Base.Tree, err = j.repo.Take(j.keep, now, j.Base.Tree, inherited)

@@ -21,7 +21,8 @@ var (
 		regexp.MustCompile(`\bspawn(?:Sync)? (\S+) ENOENT`),
 		regexp.MustCompile(`(?s)in _execute_child\n.{0,200}No such file or directory: '(\S+)'`),
 	}
-	// programName leaves out a relative path, which is in the tree and so the same on every worker.
+	// programName matches a bare name or an absolute path. A relative path is left out, since it names a
+	// file of the tree, which is the same on every worker.
 	programName = regexp.MustCompile(`^(/.+|\w[\w.+-]*)$`)
 	// builtins are run by the shell itself, though some systems have a program of the same name.
 	builtins = strings.Fields("alias bg break cd command continue eval exec exit export fc fg getopts hash jobs local read readonly return " +

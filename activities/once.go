@@ -19,7 +19,7 @@ func CheckOnce(ctx context.Context, c storage.Checkout, settings config.Config, 
 	if err := learnSecretsAt(ctx, root); err != nil {
 		return nil, err
 	}
-	// Only held-out hints are confined, so that their files are not written into the user's tree.
+	// Only held-out hints get a sandbox, so that their hidden test files are not written into the user's tree.
 	var confined proc.Runner
 	if plan.HasHeldOut(criteria) && WhyNoSandbox(settings.Sandbox) == "" {
 		confined.Sandbox = usualSandbox().With(sandbox.Write, absolutePaths(root, settings.Sandbox.Write)...)

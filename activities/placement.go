@@ -22,9 +22,9 @@ import (
 // maxCopied is the most that the ignored files may add up to, if each workspace is to get a copy.
 const maxCopied = 20 << 30
 
-// WhyInPlace returns why a workspace would not do for a checkout, or "" if it would.
-// Without a sandbox a workspace has a path of its own, so whatever names the checkout's path
-// would run the user's code in place of the task's.
+// WhyInPlace returns why tasks must work in the checkout itself, or "" if they can use workspaces. Without
+// a sandbox, a workspace is at a different path from the checkout, so anything that names the checkout's
+// path would run the user's code instead of the task's.
 func WhyInPlace(ctx context.Context, c storage.Checkout, repo *tree.Repo, p plan.Plan, settings config.Config, jobs int) (string, error) {
 	if strings.HasPrefix(c.WorkspacesDir(), c.Root+"/") {
 		return "the cache folder, which holds the workspaces, is inside the checkout", nil

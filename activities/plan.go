@@ -53,8 +53,8 @@ func (p Planner) Draft(ctx context.Context, earlier string, faults []string) (st
 	return prompt.ReadRevision(secret.Mask(reply)), usage, err
 }
 
-// enterCopy moves a job into a new copy of its input tree, in the workspaces' folder of that name. Unlike
-// a task's workspace, the copy has none of the user's ignored files.
+// enterCopy moves a job into a new copy of its input tree, made in the folder called name among the
+// workspaces. Unlike a task's workspace, the copy has none of the user's ignored files.
 func enterCopy(j *job, name string) error {
 	e := j.executor
 	j.doing("copying the repository")
@@ -72,15 +72,16 @@ func enterCopy(j *job, name string) error {
 	if err != nil {
 		return err
 	}
-	// The user's own program cannot be told not to write, and may keep notes in its folder.
+	// Make the copy read-only, except for a command provider. That is the user's own program, which cannot
+	// be told not to write and may keep notes in its folder.
 	if j.confine(); j.runner.Sandbox != nil && j.Model.Provider != config.Command {
 		j.runner.Sandbox.Code.Access = sandbox.Read
 	}
 	return bringProgram(j)
 }
 
-// bringProgram lets a job in a copy start its provider's program, even if that or its script is an ignored
-// file, as one in node_modules is.
+// bringProgram lets a job that runs in a copy start its provider's program. The copy lacks ignored files,
+// and the program or its script may be one, as it is in node_modules.
 func bringProgram(j *job) error {
 	root, program := j.usersRoot(), j.Settings.Program(j.Model.Provider)
 	cli, err := FindProvider(root, j.Settings, j.Model.Provider)

@@ -31,8 +31,8 @@ const (
 	Broken TrialState = "broken"
 )
 
-// NeedsConsent reports whether Try leaves a hint alone unless the user has agreed to it, which is so for
-// a command or a request where there is no sandbox.
+// NeedsConsent reports whether Try needs the user's agreement to run a hint. It does for a shell or HTTP
+// hint when there is no sandbox.
 func (p Planner) NeedsConsent(h plan.Hint) bool {
 	return (h.Kind == plan.Shell || h.Kind == plan.HTTP) && WhyNoSandbox(p.job.Settings.Sandbox) != ""
 }
@@ -81,7 +81,7 @@ var (
 func whyBroken(criteria []plan.Criterion, c step.Check) string {
 	missing := missingPrograms(step.Step{Task: plan.Task{Criteria: criteria}}, step.Result{Checked: &step.Checked{Checks: []step.Check{c}}})
 	for _, name := range missing {
-		// Any other name comes from the command's output.
+		// Quote only a name that is in the hint. Any other comes from the command's output, which may be private.
 		if strings.Contains(c.Hint, name) {
 			return fmt.Sprintf("%s is not installed", name)
 		}

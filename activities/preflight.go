@@ -68,7 +68,7 @@ func preflight(ctx context.Context, j job) (step.Result, error) {
 	return step.Result{Tree: left, Checked: &out}, err
 }
 
-// inherit makes the task answer for a failed attempt's edits that could help it pass. It moves the
+// inherit makes the task responsible for a failed attempt's edits that could help it pass. It moves the
 // base back to before those edits, so that they are judged as part of this task's change.
 func inherit(j job, out *step.Checked, e step.Edits, now step.Tree) error {
 	if len(out.Checks) == 0 {

@@ -12,8 +12,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// publish writes new lessons into the user's tree, after the run's last check. They are the lessons
-// waiting in the store, and one for each accepted heal.
+// publish writes new lessons into the user's tree, after the run's last check. They are the lessons waiting
+// in the store, and one for each heal (a correction of a hint) that was accepted.
 func publish(_ context.Context, j job) (step.Result, error) {
 	out := step.Published{Healed: map[plan.TaskID][]step.Learned{}}
 	for _, heal := range j.Publish {

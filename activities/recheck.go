@@ -26,8 +26,8 @@ func recheck(ctx context.Context, j job) (step.Result, error) {
 	return recheckIfMoved(ctx, j, result)
 }
 
-// recheckIfMoved checks the tasks once more if the tree is no longer the result's.
-// A check that writes to the tree may have broken a task that came before it.
+// recheckIfMoved checks the tasks once more if the work tree now differs from result.Tree. A check that
+// writes to the tree may have broken a task that was checked before it.
 func recheckIfMoved(ctx context.Context, j job, result step.Result) (step.Result, error) {
 	if j.Workspace > 0 {
 		return result, nil // what checks write there never reaches the user's tree

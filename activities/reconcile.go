@@ -10,9 +10,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// reconcile opens an invocation. It waits until nothing from the last one is running. Then it adds
-// what the user has changed since to the base of every unaccepted edit, so that no task is judged for
-// it.
+// reconcile is the first step whenever a run starts or resumes. It waits until every command of the
+// previous invocation has ended. Then it finds what the user has changed since, and adds that to the base
+// tree of each task's unaccepted edits, so that no task is judged for the user's change.
 func reconcile(ctx context.Context, j job) (step.Result, error) {
 	in := j.Reconcile
 	j.doing("reading the tree")
@@ -72,7 +72,7 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 	return step.Result{Tree: now, Reconciled: &out}, err
 }
 
-// leftOut returns those of the paths that are ignored, or that the rules withhold.
+// leftOut returns those of the paths that git ignores, or that the rules keep out of snapshots as private.
 func leftOut(j job, rules step.Rules, paths []string) ([]string, error) {
 	withheld, err := j.repo.Withheld(j.keep, rules, paths)
 	if err != nil {
@@ -97,8 +97,8 @@ func remaining(edits []step.Edits, rebase func(step.Edits) (step.Edits, error)) 
 	return out, nil
 }
 
-// removeSpentSpools deletes the spools of this run's calls that a crash left behind after their
-// results were recorded.
+// removeSpentSpools deletes the saved output of this run's model calls whose results are already recorded.
+// A crash can leave it behind.
 func removeSpentSpools(j job) {
 	spools, _ := os.ReadDir(filepath.Dir(j.executor.spool(j.ID)))
 	for _, s := range spools {

@@ -58,7 +58,7 @@ var fixtureFolder = regexp.MustCompile(`(^|/)(testdata|_*fixtures?_*)/`)
 // errStaleInstall means that a workspace holds what set-up installed for a change that has been undone.
 var errStaleInstall = errors.New("the installed dependencies are no longer the tree's")
 
-// setUp is the last set-up that ran in a workspace.
+// setUp records the last run in a workspace of set-up: the commands that install the project's dependencies.
 type setUp struct {
 	ran bool
 	// inputs is a digest of its commands and of the files that they read. It is empty if set-up has to run.
@@ -69,7 +69,7 @@ type setUp struct {
 	failure error
 }
 
-// forgetIfTouched has set-up run again if any of the paths is among what it installed.
+// forgetIfTouched marks set-up to run again if any of the paths is among what it installed.
 func (s *setUp) forgetIfTouched(paths []string) {
 	for _, output := range s.outputs {
 		if slices.ContainsFunc(paths, func(p string) bool { return p == output || strings.HasPrefix(p, output+"/") }) {
@@ -78,8 +78,9 @@ func (s *setUp) forgetIfTouched(paths []string) {
 	}
 }
 
-// staleLocks returns the lock files in the workspace that the installed dependencies do not match:
-// those that have changed during the run, and on another machine those at the root as well.
+// staleLocks returns the lock files in the workspace that the installed dependencies do not match. Those
+// are the ones that have changed during the run. A remote worker has no copy of the user's dependencies, so
+// there every lock file at the root counts too.
 func staleLocks(j job) ([]string, error) {
 	paths, err := j.changed(cmp.Or(j.Start, j.Input), j.Input)
 	if j.usersRoot() == "" {
@@ -146,11 +147,12 @@ func (w *workspace) install(ctx context.Context, j job) error {
 	return j.repo.LayOut(j.keep, j.Input, j.scope())
 }
 
-// needsSetUp reports whether a workspace is useless without its set-up. Otherwise it has the user's own install.
+// needsSetUp reports whether a workspace is useless unless set-up succeeds. If not, the workspace can fall
+// back on its copy of the dependencies that the user installed.
 func (j job) needsSetUp() bool { return j.Settings.Workspace.Setup != "" || j.usersRoot() == "" }
 
-// isAtFault reports whether a set-up that has failed is needed here, and fails without the task's edits
-// too. Otherwise the checks run, and the failure is reported with them.
+// isAtFault reports whether a failed set-up is itself to blame: the workspace needs it, and it fails
+// without the task's edits too. If it is not, the checks still run, and the failure is reported with them.
 func (w *workspace) isAtFault(ctx context.Context, j job, commands []string) bool {
 	switch {
 	case !j.needsSetUp():
@@ -169,16 +171,18 @@ func (w *workspace) isAtFault(ctx context.Context, j job, commands []string) boo
 	return j.repo.LayOut(j.keep, j.Base.Tree, j.scope()) != nil || runSetUps(ctx, j, commands) != nil
 }
 
-// noInstallerError is the failure of a usual install whose program is not on this machine.
+// noInstallerError is the failure of a command from installs whose program, such as npm, is not on this machine.
 type noInstallerError struct{ error }
 
-// runSetUps runs every command, and returns the first failure. A noInstallerError comes after any other.
+// runSetUps runs every command, and returns the first failure. It returns a noInstallerError only if there
+// is no failure of another kind.
 func runSetUps(ctx context.Context, j job, commands []string) error {
 	var failure, noInstaller error
 	for _, command := range commands {
 		j.doing("setting the workspace up: " + command)
 		err := runSetUp(ctx, j, command)
-		// The exit code cannot tell: an installer passes on the 127 of a script that the task has broken.
+		// Exit code 127 does not prove that the installer is missing: it also passes that code on from a
+		// script that the task has broken.
 		if err != nil && j.Settings.Workspace.Setup == "" && slices.ContainsFunc(shell.Parse(command).Calls, isNotInstalled) {
 			noInstaller = noInstallerError{err}
 		} else {

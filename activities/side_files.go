@@ -30,7 +30,7 @@ func SetAsideDamagedJournal(c storage.Checkout) (damaged bool, err error) {
 	return true, c.SetAside(guard.JournalPath(c.Store))
 }
 
-// RemoveSpools deletes what is left of every model call. No run may be unfinished.
+// RemoveSpools deletes the saved prompt and output of every model call. Call it only when every run has finished.
 func RemoveSpools(c storage.Checkout) error {
 	return storage.RemoveTree(filepath.Join(c.Store, "calls"))
 }

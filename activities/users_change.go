@@ -9,17 +9,17 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// lastSignOfLife is how long a supervisor may have lived after it last touched its spool.
+// lastSignOfLife is how long a model call's supervisor process may have lived after it last wrote to its folder.
 const lastSignOfLife = 2 * time.Second
 
 // usersChange is what the user did between two invocations.
 type usersChange struct {
 	workTree
 	now step.Tree
-	// since and head are the commits before and after.
+	// since is the commit that was checked out when the last step ended. head is the one checked out now.
 	since, head step.Commit
-	// paths differ from the last recorded tree. After a crash this is empty: the step that was cut off
-	// may have changed them, so only commits count as the user's.
+	// paths are the files that differ from the last recorded tree. After a crash this is empty: the step
+	// that was cut off may have changed them, so only commits count as the user's.
 	paths []string
 	// contested are the paths that the user may have changed.
 	contested []string
@@ -73,8 +73,8 @@ func (u usersChange) adopt(base step.Tree) (step.Tree, error) {
 	return u.repo.Adopt(u.keep, base, u.now, u.since, u.head)
 }
 
-// underOpen rebases the edits of a task in progress onto the user's change. A file that the agent
-// changed still counts as the agent's until the user commits it.
+// underOpen rebases the edits of an open task, one still in progress, onto the user's change. A file that
+// the agent changed still counts as the agent's until the user commits it.
 func (u usersChange) underOpen(e step.Edits) (step.Edits, error) {
 	agents, err := u.changed(e.Base, e.Left)
 	if err != nil {

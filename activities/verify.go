@@ -49,7 +49,8 @@ func verify(ctx context.Context, j job) (step.Result, error) {
 	return step.Result{Tree: left, Checked: &out}, markModified(j, checks, left)
 }
 
-// doubts returns the findings about work whose checks, which started at began, have passed and left that tree.
+// doubts returns the findings about work whose checks have passed. left is the tree after the checks, and
+// began is when they started.
 func doubts(j job, checks []step.Check, left step.Tree, began time.Time) ([]step.Finding, error) {
 	secrets, err := copiedSecrets(j, left)
 	if err != nil {
@@ -62,8 +63,9 @@ func doubts(j job, checks []step.Check, left step.Tree, began time.Time) ([]step
 	return append(findings, secrets...), err
 }
 
-// standingVerdicts returns the memo from which a pre-flight takes the passes of the steps before it in its
-// workspace, or nil if it may take none. A verify step only adds to it: work is always checked afresh.
+// standingVerdicts returns the cache of test verdicts for a step's checks, or nil if none may be used. A
+// pre-flight reuses the passes of earlier steps in its workspace. A verify step starts with an empty cache,
+// so that an agent's work is always checked afresh.
 func standingVerdicts(j job) *check.Memo {
 	w := j.workspace
 	if w == nil {
@@ -71,7 +73,8 @@ func standingVerdicts(j job) *check.Memo {
 	}
 	earlier := w.verdicts
 	w.verdicts = nil
-	// A worker's workspace outlasts the invocation, and so the settings that the verdicts were reached with.
+	// A remote worker keeps its workspace when the run stops and resumes, so verdicts there may have been
+	// reached with other settings.
 	if j.executor.worker != step.Local || !check.OnlyTestsAndReads(j.Task.Criteria) {
 		return nil
 	}
@@ -96,7 +99,7 @@ func markModified(j job, checks []step.Check, left step.Tree) error {
 	return err
 }
 
-// explainFailure adds to a failed check what Tenaz knows of the cause, and the check's output does not say.
+// explainFailure adds to a failed check's message any cause that Tenaz knows of and the output does not show.
 func explainFailure(j job, c *step.Check) {
 	if c.Passed || c.Kind != plan.Shell {
 		return

@@ -20,7 +20,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// keepFor is how long a worker keeps what no run has used.
+// keepFor is how long a worker keeps a checkout's copy, a workspace or a call's output after its last use.
 const keepFor = 7 * 24 * time.Hour
 
 // WorkerDir implements step.WorkerDir in a folder that one worker has to itself.
@@ -46,7 +46,7 @@ func OpenWorkerDir(dir string) (*WorkerDir, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The name is stored, so that a restarted worker can hand in the calls that it had claimed.
+	// The name is stored, so that a restarted worker can still report the results of the calls that it had claimed.
 	machine, _ := os.Hostname()
 	name, err := readOrCreate(filepath.Join(dir, "name"), machine+"-"+strings.ToLower(rand.Text()[:6]))
 	if err == nil {

@@ -23,12 +23,14 @@ var errWorkspaceLost = errors.New("the workspace is new")
 // crash nothing outside the tree is trusted: the ignored files are copied, and set-up runs, again.
 type workspace struct {
 	ignored *tree.Mirror
-	// refreshedFor is the input of the pre-flight that last refreshed the ignored files, at refreshedAt.
+	// refreshedFor is the input tree of the last pre-flight that copied in the user's ignored files.
+	// refreshedAt is when it did so.
 	refreshedFor step.Tree
 	refreshedAt  time.Time
-	// agentSince is when an agent began to work here, or zero once its ignored files have been taken back.
+	// agentSince is when an agent began to work here. It is zero again once what the agent wrote to ignored
+	// paths has been deleted.
 	agentSince tree.Mark
-	// discarded are the ignored paths that were last taken back.
+	// discarded are the ignored paths at which the agent's writes were last deleted.
 	discarded []string
 	git       workspaceGit
 	// verdicts are those of the last checks here, or nil if an ignored file has changed since.
@@ -38,15 +40,15 @@ type workspace struct {
 
 // workspaceGit describes the workspace's git repository as Tenaz last left it.
 type workspaceGit struct {
-	// base is what it was made for, and written when anything in it last changed.
+	// base is the tree that the repository's HEAD was made from. written is when the repository last changed.
 	base    step.Tree
 	written tree.Mark
 	// ownCommit says that base is a commit of Tenaz's own, on top of the user's.
 	ownCommit bool
 }
 
-// enterWorkspace points a job at its workspace. It makes that hold the step's input tree,
-// a copy of the user's ignored files, and what set-up installs.
+// enterWorkspace points a job at its workspace. It fills the workspace with the step's input tree, a copy
+// of the user's ignored files, and the dependencies that set-up installs.
 func enterWorkspace(ctx context.Context, j *job) error {
 	e, called := j.executor, j.modelCall().begun()
 	if (j.EmptyFirst || j.LastWorker != e.worker) && !called {
@@ -63,7 +65,7 @@ func enterWorkspace(ctx context.Context, j *job) error {
 	}
 	j.confine()
 
-	// The marker's time is also the workspace's age, which bounds the times of copied files.
+	// The marker's modification time says when the workspace was made, and bounds the times of copied files.
 	marker := filepath.Join(j.checkout.Store, "laid-out")
 	_, err = os.Stat(marker)
 	fresh := err != nil
@@ -95,7 +97,7 @@ func enterWorkspace(ctx context.Context, j *job) error {
 	if err != nil {
 		*j.workspace = workspace{}
 		if j.workspaceLost {
-			_ = os.Remove(marker) // so that the next try does not take it for the agent's work
+			_ = os.Remove(marker) // so that the next try does not mistake these files for the agent's work
 		}
 		return err
 	}
@@ -129,7 +131,7 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 		}
 		touched = slices.DeleteFunc(touched, tree.IsCache)
 		if j.repo.GitWritten() != w.git.written {
-			w.git = workspaceGit{} // no commit would hold a hook, a setting or a tag either
+			w.git = workspaceGit{} // make it anew, since the agent may have added a hook, a setting or a tag
 		}
 		w.agentSince, w.discarded = 0, touched
 		refresh = true
@@ -164,7 +166,7 @@ func (w *workspace) prepare(ctx context.Context, j job, marker string) error {
 	return nil
 }
 
-// forgetVerdicts has the tests run again if any of the changed paths is more than a runner's cache.
+// forgetVerdicts drops the cached test verdicts, unless every changed path is just a tool's cache.
 func (w *workspace) forgetVerdicts(changed []string) {
 	if slices.ContainsFunc(changed, func(path string) bool { return !tree.IsCache(path) && !tree.IsCache(path+"/") }) {
 		w.verdicts = nil

@@ -13,9 +13,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// workspaceFindings returns the doubts about work that has passed in a workspace. began is when its checks began.
+// workspaceFindings returns the findings about work that has passed in a workspace. began is when its checks began.
 func workspaceFindings(j job, began time.Time) (findings []step.Finding) {
-	// Without the installer the checks have run on the user's own install, as they would in the checkout.
+	// A missing installer is no finding: the checks then ran on the user's own dependencies, as they would
+	// in the checkout.
 	if failure := j.workspace.failure; failure != nil && !errors.As(failure, new(noInstallerError)) && j.changesALockFile() {
 		findings = append(findings, step.Finding{Guard: step.SetUpFailed, Message: fmt.Sprintf("after the task's change, %.600s", failure)})
 	}
@@ -27,7 +28,7 @@ func workspaceFindings(j job, began time.Time) (findings []step.Finding) {
 	}
 	for _, file := range j.workspace.discarded {
 		isNamed := slices.ContainsFunc(named, func(word string) bool { return strings.HasPrefix(file+"/", path.Clean(word)+"/") })
-		// The user's copy has an old time, and one that a check has built a new one.
+		// A file older than the checks is the user's copy. One that a check has built would be newer.
 		info, err := os.Lstat(filepath.Join(j.checkout.Root, file))
 		if isNamed && err == nil && !info.IsDir() && info.ModTime().Before(began.Add(-time.Second)) {
 			return append(findings, step.Finding{

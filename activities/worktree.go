@@ -39,7 +39,8 @@ func (w workTree) lastWritten(path string) time.Time {
 }
 
 // promptDiff returns the start of a patch, one byte longer than a prompt shows, so that the prompt
-// can say that it was cut. It has no secret and no file that the rules withhold. Paths narrow it.
+// can say that it was cut. Secrets are masked, and files that the rules keep private are left out. If paths
+// are given, the patch covers only those.
 func (w workTree) promptDiff(rules step.Rules, from, to step.Tree, paths ...string) (string, error) {
 	to, err := w.repo.Conceal(w.keep, rules, from, to)
 	if err != nil {
