@@ -35,12 +35,12 @@ type Checker struct {
 	SHA256 bool
 	// Index is the folder in which structural hints cache what they parse. It is optional.
 	Index string
-	// Memo is optional. Second means that this run is to confirm a failure, so a cached pass must not
-	// be reused.
+	// Memo, if set, caches verdicts. Second means that the hints are being run again to confirm a failure,
+	// so a cached pass must not be reused.
 	Memo   *Memo
 	Second bool
-	// LayOver calls run while held-out files are laid over the tree, with the runner that sees them.
-	// Only held-out hints need it.
+	// LayOver adds held-out files (tests hidden from the agent) to the tree, and calls run with a runner
+	// whose commands see them. Only held-out hints need it.
 	LayOver func(files []plan.HeldOutFile, run func(proc.Runner) error) error
 	// OnStart and OnCheck are optional, and never called at the same time.
 	OnStart func(plan.Hint)
@@ -91,8 +91,8 @@ func (c Checker) Criteria(ctx context.Context, criteria []plan.Criterion) ([]ste
 }
 
 // StartServices starts the services that the hints name, for a caller that runs
-// commands of its own. Criteria starts its own, so call stop before that. If one
-// will not start, none is left running and the error is a *service.Failure.
+// commands of its own. Criteria starts services itself, so call stop before calling it. If a service will
+// not start, none is left running and the error is a *service.Failure.
 func (c Checker) StartServices(ctx context.Context, hints []plan.Hint) (stop func(), err error) {
 	pool := c.launcher().Pool(hints)
 	for _, h := range hints {

@@ -16,8 +16,8 @@ import (
 
 const maxPackageJSON = 4 << 20
 
-// admit returns why a hint may not run, if it is limited to the allowlist of known test commands, and
-// the list refuses it on this tree.
+// admit returns why a hint may not run on this tree, or nil if it may. Only a hint that is limited to the
+// allowlist of known test commands can be refused.
 func (r *round) admit(h plan.Hint) error {
 	if h.Refusal != "" {
 		return errors.New(h.Refusal)

@@ -39,7 +39,7 @@ func NewMemo(snapshot func() (step.Tree, error)) *Memo {
 	return &Memo{snapshot: snapshot, verdicts: map[memoKey]memoEntry{}}
 }
 
-// KeepPasses gives the memo the passes of an earlier one, which may be nil.
+// KeepPasses copies in the passing verdicts of an earlier memo, which may be nil.
 func (m *Memo) KeepPasses(earlier *Memo) {
 	if earlier == nil {
 		return

@@ -43,8 +43,8 @@ func (r *round) shell(ctx context.Context, h plan.Hint) (step.Check, error) {
 	default:
 		report = command.WithOwnHarness(report, os.DirFS(r.root))
 		check.Reason, check.Message = command.Judge(report, exit.Code, h.MinTests)
-		// Fail a test filter that selects nothing. A command that runs without a shell may have no min-tests
-		// to catch that.
+		// Fail a test filter that selects nothing. This is for commands that run without a shell, whose
+		// hints may have no min-tests floor to catch that.
 		if message := command.EmptyFilter(report); message != "" && check.Reason == "" && h.Words != nil {
 			check = red(plan.EmptyTestRun, "%s", message)
 		}

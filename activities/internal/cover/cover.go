@@ -1,9 +1,9 @@
 // Package cover measures how many of the executable lines that a task changed
 // its tests run.
 //
-// It runs the test criteria again in an environment whose hooks instrument any
-// runner that they start, however deep in a script. The hooks write into the
-// store, and never read the project's own coverage settings.
+// It runs the test criteria again with hooks in their environment: wrapper scripts and start-up files that
+// turn coverage on in any test runner, however deep in a script it starts. The hooks write into the store,
+// and never read the project's own coverage settings.
 package cover
 
 import (
@@ -32,9 +32,10 @@ import (
 
 // Gate measures changes in one tree.
 type Gate struct {
-	// Root is the top of the tree, and Store a folder outside it for the gate alone.
+	// Root is the top of the tree. Store is a folder outside the tree that only the gate uses.
 	Root, Store string
-	// Dir is where this process reads the tree. It differs from Root, the path that commands see, in a sandbox.
+	// Dir is where this process reads the tree. In a sandbox it differs from Root, which is the path that
+	// commands see.
 	Dir      string
 	Settings config.Coverage
 	// Timeout is the time limit of a criterion that has none of its own.
@@ -72,7 +73,7 @@ type measurement struct {
 	notRerun []string
 	// failure says why the whole measurement cannot be believed.
 	failure string
-	// uninstalled means that the failure is that coverage.command's program was not found.
+	// uninstalled means that failure is set because the program of coverage.command was not found.
 	uninstalled bool
 }
 
@@ -162,7 +163,8 @@ func (m *measurement) collect(ctx context.Context, tests []plan.Hint) error {
 	return m.runChangedTests(ctx, env)
 }
 
-// isMet reports whether the tests so far meet the threshold with nothing left out, so that no more need run.
+// isMet reports whether the tests so far meet the threshold with no change left unmeasured, so that no more
+// tests need to run.
 func (m *measurement) isMet() bool {
 	c := m.verdict()
 	return c.Status == step.CoveragePassed && len(c.Gaps) == 0

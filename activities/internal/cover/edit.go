@@ -104,7 +104,8 @@ func flatten(texts []string, dropParentheses bool) []string {
 // added line.
 func withoutMoves(edits []edit) [][]int {
 	wordless := func(w codeLine) bool { return !hasWord.MatchString(w.text) }
-	// pool holds all removed lines, and places the index in pool of each pair of neighbours.
+	// pool holds all removed lines. places maps each pair of neighbouring lines to the indexes in pool at
+	// which that pair starts.
 	var pool []string
 	places := map[[2]string][]int{}
 	for _, e := range edits {

@@ -49,8 +49,8 @@ func (m *measurement) installHooks(languages []*code.Language) ([]string, error)
 	}
 	env = append(env, code.Hooks{Env: env}.Prepend("PATH", in("bin"), ":"), "TENAZ_COVER_ROOT="+m.Root)
 
-	// A start record holds only the variables that are not listed here, so none of the user's
-	// secrets. Those that a criterion may extend, such as PATH, are always recorded.
+	// A hook records how each runner was started, but leaves out the variables listed here, so that it saves none of
+	// the user's secrets. Variables that a criterion may extend, such as PATH, are always recorded.
 	inherited := " TENAZ_COVER_INHERITED TENAZ_COVER_OUT PWD "
 	for _, entry := range env {
 		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(recorded, name) {

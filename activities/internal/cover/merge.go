@@ -35,7 +35,7 @@ func (m *measurement) merge(p profile, byCommand bool) {
 	}
 }
 
-// relative returns a path from the root if it lies in the tree.
+// relative makes a path relative to the root, if it lies in the tree.
 func (m *measurement) relative(name string) string {
 	if filepath.IsAbs(name) && !strings.HasPrefix(name, m.Root+"/") {
 		if resolved, err := filepath.EvalSymlinks(name); err == nil {

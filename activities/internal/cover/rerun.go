@@ -21,7 +21,8 @@ type rerun struct {
 }
 
 // runChangedTestsOf runs a criterion on only the tests that the task added or changed, if it can be
-// narrowed to those. passed is false if it cannot, or if they fail, which only the whole criterion may judge.
+// narrowed to those. passed is false if it cannot be, or if those tests fail. Such a failure is not
+// reported, since only a run of the whole criterion may decide that it fails.
 func (m *measurement) runChangedTestsOf(ctx context.Context, h plan.Hint, env []string) (passed bool, err error) {
 	var tests []*code.Function
 	for _, f := range m.files {
@@ -107,8 +108,8 @@ func (m *measurement) hasUncovered(language *code.Language) bool {
 	})
 }
 
-// startFor returns the start to copy for a test file: of those whose runner can rerun the
-// file's language, the one whose folder is closest above the file.
+// startFor returns the recorded start of a runner on which to model the command for a test file. Among the
+// runners that can rerun the file's language, it picks the one whose folder is closest above the file.
 func (m *measurement) startFor(f change.File) (best start, ok bool) {
 	rank := func(s start) int {
 		switch {

@@ -84,7 +84,7 @@ func (m *measurement) runCriterion(ctx context.Context, h plan.Hint, env []strin
 	return err
 }
 
-// shell returns the means to run a hint's command, or a narrower one, with the hooks in place.
+// shell returns the proc.Spec that runs a hint's command, or a narrower one, with the hooks in place.
 func (m *measurement) shell(h plan.Hint, command string, env []string) proc.Spec {
 	for _, language := range m.hookedLanguages() {
 		if language.Coverage.Rewrite != nil {

@@ -56,8 +56,8 @@ func outlineOf(s *code.Source) code.Outline {
 	return o
 }
 
-// isMeasured reports whether a path is that of product code. A new file with a generated
-// name counts, so that it is reported in the same way as one with a generated header.
+// isMeasured reports whether a path holds product code. A new file whose name marks it as generated counts
+// too, so that it is reported in the same way as one whose header does.
 func isMeasured(name string, isNew bool, settings config.Coverage) bool {
 	if c := lang.Of(name).Coverage; c != nil {
 		if code.Matches(c.NeverLoaded, name) || (code.Matches(c.Tooling, name) && path.Base(path.Dir(name)) != "src") {
@@ -155,8 +155,8 @@ func (s *target) loaded() bool {
 	return false
 }
 
-// excludedItem returns the line of a compile condition that the task wrote, and that left
-// changed code out of a file that was otherwise compiled.
+// excludedItem returns the line of a compile condition, such as Rust's #[cfg], that the task wrote and that
+// kept changed code from being compiled although the rest of the file was.
 func (s *target) excludedItem() (line int, ok bool) {
 	c := s.Language.Coverage
 	if c == nil || c.ExcludedItems == nil || s.ran == nil {
