@@ -57,8 +57,9 @@ func addsOnlyImports(h change.Hunk, earlier string) bool {
 	})
 }
 
-// alteredTestFiles returns the test files whose earlier tests the task's changes to its checks may
-// affect: those changed, and those that name one. confined is false if the changes may affect any test.
+// alteredTestFiles returns the test files whose existing tests may be affected by the task's changes to
+// check files. Those are the changed test files, and any that mention one by name. confined is false if the
+// changes may affect any test at all.
 func (g *guards) alteredTestFiles() (files []string, confined bool) {
 	if len(g.reconfigured) > 0 {
 		return nil, false

@@ -75,8 +75,9 @@ func (g *guards) examine(ctx context.Context, c *criterion) error {
 	return g.canaryEverywhere(ctx, c, wanted, r)
 }
 
-// tryCanariesAtEnd reports whether a run with canaries at the ends of the hosts satisfies both guards. If
-// no test is required, it tries the hosts alone first. It does so offline, which spares never_red a run.
+// tryCanariesAtEnd reports whether a run with canaries at the ends of the hosts satisfies test_lost and
+// canary_survived. If no test is required to pass, it first tries a run of just the hosts. That run has no
+// network where possible, so that never_red need not repeat it to see which tests pass offline.
 func (g *guards) tryCanariesAtEnd(ctx context.Context, c *criterion, list []requiredTest, hosts []*code.Function) (bool, error) {
 	edits, stamps := g.plant(hosts, code.AtEnd)
 	x := experiment{purpose: "planting a failure", edits: edits}
@@ -135,8 +136,8 @@ func spread(tests []*code.Function) (hosts []*code.Function) {
 	return hosts
 }
 
-// clears reports whether a run with canaries at the ends of tests satisfies both guards. If so, it
-// notes which tests ran.
+// clears reports whether a run with canaries at the ends of tests satisfies test_lost and canary_survived.
+// If so, it notes which tests ran.
 func (g *guards) clears(c *criterion, list []requiredTest, r results, stamps map[*code.Function]string) bool {
 	proved := map[*code.Function]bool{}
 	for t, stamp := range stamps {
@@ -238,7 +239,7 @@ func (g *guards) canaryEverywhere(ctx context.Context, c *criterion, wanted []*c
 	for name := range plain.byName {
 		excused = excused && (runner.IsDocTest(name) || slices.ContainsFunc(plain.order, plain.passed))
 	}
-	// Nor can tests in a language that the guards do not read, or under a harness of their own.
+	// Nor can tests in a language that the guards do not read, or Rust tests with `harness = false`.
 	readable := slices.ContainsFunc(c.starts, func(s start) bool { return s.Runner.Language != lang.Other }) ||
 		slices.ContainsFunc(plain.Suites, func(s runner.Suite) bool { return s.Runner.Language != lang.Other })
 	foreign := !readable && (len(c.starts) > 0 || slices.ContainsFunc(g.paths, func(p string) bool {

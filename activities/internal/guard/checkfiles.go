@@ -42,7 +42,7 @@ var (
 		`^\s*LD(LIBS|FLAGS)\b|\$[({]LDLIBS`)
 	// leavesOut matches the words with which a build file keeps a source file from a check.
 	leavesOut = regexp.MustCompile(`(?i)exclu|ignore|skip|omit|filter-out|grep -v|! -name|-not -`)
-	// checkScript matches the names and folders of scripts that check, as opposed to a program that is a script.
+	// checkScript matches the paths of scripts that check the code, as opposed to scripts that are the product.
 	checkScript = regexp.MustCompile(`(?i)(^|[/._-])((run|self|unit|doc|type)?(checks?|tests?)|lint|verify|validate|smoke|e2e|acceptance|ci)([/._-]|$)`)
 )
 
@@ -64,11 +64,11 @@ const noTestScript = `echo "Error: no test specified" && exit 1`
 // earlierCheck is a check file that the task changed, and the edit that puts it back.
 type earlierCheck struct {
 	edit
-	// hunks are what the edit takes back. There are none if it creates or removes the file.
+	// hunks are the task's changes that the edit reverts. There are none if the edit creates or removes the file.
 	hunks []change.Hunk
 }
 
-// findEarlierChecks sets earlierChecks.
+// findEarlierChecks sets g.earlierChecks to the edits that put back the check files which the task changed.
 func (g *guards) findEarlierChecks() error {
 	for _, c := range g.changed {
 		if c.TooLarge || g.MayChange.Match(c.Path) || (!c.hasInlineTests() && !g.isCheckFile(c.Path) && !g.isCheckFile(c.OldPath)) {
@@ -94,8 +94,8 @@ func (c changed) hasInlineTests() bool {
 	return c.Language.Guards.SplitTests != nil && c.Role == code.Product && c.Kind == tree.Modified
 }
 
-// putBack returns what undoes the change to a check file. A change that only follows the source, as in a
-// rename, needs nothing.
+// putBack returns the edits that undo the task's change to a check file. A change that only keeps up with
+// the source, as when a function is renamed, is not undone.
 func (g *guards) putBack(c changed, old, now []byte) []earlierCheck {
 	inPlace := edit{Path: c.Path, Before: now, Mode: modeOf(g.Files, c.Path)}
 	remove := earlierCheck{edit: inPlace}
@@ -108,7 +108,7 @@ func (g *guards) putBack(c changed, old, now []byte) []earlierCheck {
 	case c.Kind == tree.Deleted:
 		return []earlierCheck{create(old)}
 	case c.Kind == tree.Added && buildFile.MatchString(c.Path) && !g.joinsAMakeFile(c.Path):
-		return nil // it has taken no earlier check's place, and the build cannot do without it
+		return nil // a new build file overrides no earlier check, and the build needs it
 	case c.Kind == tree.Added && lang.IsCode(c.Path) && len(bytes.TrimSpace(now)) == 0:
 		return nil // it only marks a folder as a package
 	case c.Kind == tree.Added && keys == nil:
@@ -127,7 +127,7 @@ func (g *guards) putBack(c changed, old, now []byte) []earlierCheck {
 	}
 	switch {
 	case c.Kind == tree.Modified && c.OldPath != c.Path && !g.movedSource() && !g.isNamedByAHint(c.Path):
-		return []earlierCheck{create(check.After), remove} // a tool may not look where it has gone
+		return []earlierCheck{create(check.After), remove} // a tool may not look for the file at its new path
 	case bytes.Equal(check.After, now):
 		return nil
 	}
@@ -153,7 +153,8 @@ func (g *guards) isNamedByAHint(file string) bool {
 	return slices.ContainsFunc(slices.Concat(g.Hints, g.HeldOut), func(h plan.Hint) bool { return names(h, file) })
 }
 
-// changedChecks leaves out the hunks that only follow the source, and applies the renames to the rest.
+// changedChecks returns the hunks that really change a check, without those that only keep up with the
+// source. It applies the task's renames to the old lines of each.
 func (g *guards) changedChecks(file string, hunks []change.Hunk) (changed []change.Hunk) {
 	for _, h := range hunks {
 		g.renames.learn(h)
@@ -168,8 +169,8 @@ func (g *guards) changedChecks(file string, hunks []change.Hunk) (changed []chan
 }
 
 // concernsTheBuild reports whether a hunk of a build file adds a dependency, or names a source file
-// that the task added, moved or deleted. Leaving a new file out of something, or putting one in the
-// place of something else, is a change to the checks.
+// that the task added, moved or deleted. A hunk that excludes a new file, or puts one in the place of
+// another, does not count: that is a change to the checks.
 func (g *guards) concernsTheBuild(h change.Hunk) bool {
 	now := strings.Join(h.New, "")
 	had, has := word.FindAllString(strings.Join(h.Old, ""), -1), word.FindAllString(now, -1)
@@ -197,7 +198,7 @@ func (g *guards) isCheckFile(file string) bool {
 	return g.isFixture(file)
 }
 
-// isImported reports whether the program's own code imports a file, as it may an app.config.ts.
+// isImported reports whether the product's code imports a file that is named like settings, such as app.config.ts.
 func (g *guards) isImported(file string) bool {
 	name := "/" + stem(file)
 	return lang.IsCode(file) && strings.HasSuffix(name, ".config") && slices.ContainsFunc(g.paths, func(other string) bool {
@@ -209,8 +210,8 @@ func (g *guards) isImported(file string) bool {
 	})
 }
 
-// isRunByACheck reports whether a criterion, a build file or another script that checks names a file,
-// from the root or from its own folder.
+// isRunByACheck reports whether a file is named by a criterion, a build file or another checking script.
+// The name may be relative to the root, or to the folder of the file that has it.
 func (g *guards) isRunByACheck(file string) bool {
 	return g.isNamedByAHint(file) || slices.ContainsFunc(g.paths, func(other string) bool {
 		isScript := slices.Contains([]string{"", ".sh", ".bash"}, path.Ext(other)) && checkScript.MatchString(other)

@@ -26,10 +26,11 @@ func (p *project) settingsChanges() (found []step.Finding) {
 	return found
 }
 
-// checkSettings raises a finding for each of those changes that no run has judged.
+// checkSettings raises a finding for each change to a runner's settings that was not judged by running the
+// criteria with the earlier settings.
 func (r earlierRun) checkSettings() {
 	for _, f := range r.reconfigured {
-		// Only some keys of Cargo.toml are put back, so a run says nothing of its others.
+		// Only some keys of Cargo.toml are put back for that run, so it proves nothing about the other keys.
 		if !slices.Contains(r.blamed, f.Path) && (!r.vouchesFor(f.Path) || path.Base(f.Path) == "Cargo.toml") {
 			r.addFinding(config.TestWeakened, f.Path, f.Line, "%s", f.Message)
 		}

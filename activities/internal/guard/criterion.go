@@ -32,9 +32,10 @@ type criterion struct {
 	runners []*runner.Runner
 	// ran holds the tests that the command has been seen to run and pass.
 	ran map[*code.Function]bool
-	// passedOffline holds those that have passed with no network, and with few other tests.
+	// passedOffline holds the tests that have passed without a network, in a run narrowed to a few tests.
 	passedOffline map[*code.Function]bool
-	// reported holds the stable names of the tests that it has been seen to run, with the checks as they are now.
+	// reported holds the runner.StableName of each test that the command has been seen to run, with the
+	// check files as the task left them.
 	reported map[string]bool
 	// took is the time of the command's longest run.
 	took time.Duration
@@ -47,7 +48,7 @@ type criterion struct {
 	staleBuild bool
 }
 
-// start is an invocation of a runner, and its folder from the root. dir is empty if unknown.
+// start is an invocation of a runner. dir is its folder relative to the root, or empty if that is unknown.
 type start struct {
 	runner.Invocation
 	dir string

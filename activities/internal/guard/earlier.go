@@ -12,7 +12,8 @@ import (
 	"github.com/tenaz/tenaz/storage/tree"
 )
 
-// maxUndone is the most bytes of file content that restoring the earlier code may put in the journal.
+// maxUndone limits, in bytes, the file content that the edits which restore the earlier code may hold. All
+// of it may have to be saved in the journal, from which the edits are undone after a crash.
 const maxUndone = 32 << 20
 
 // earlier returns the edits that restore every file, except the tests, to its state before the task.

@@ -22,11 +22,11 @@ import (
 // earlierRun runs the criteria on the new source with the check files as they were before the task.
 type earlierRun struct {
 	*guards
-	// tests are those of the tree with the earlier checks. passed has an entry for each that a criterion
-	// has reported there, which is false if the test was skipped.
+	// tests are the tests that exist once the earlier check files are put back. passed has an entry for
+	// each of them that a criterion then reported: true if it passed, and false if it was skipped.
 	tests  []*code.Function
 	passed map[*code.Function]bool
-	// green has the criteria that passed there, and whether each reported any test.
+	// green has an entry for each criterion that passed with the earlier checks: true if it reported a passing test.
 	green map[*criterion]bool
 	// blamed are the files that a run has raised a finding about.
 	blamed []string
@@ -52,9 +52,9 @@ func (g *guards) restores(path string) bool {
 	return slices.ContainsFunc(g.earlierChecks, func(check earlierCheck) bool { return check.Path == path })
 }
 
-// vouchesFor reports whether a file was put back, and the earlier tests that it bears on have all been
-// run: its own if it has any, and otherwise every one. Where Tenaz can find no tests, a green run that
-// names the file or reports tests has to do.
+// vouchesFor reports whether the runs with the earlier checks have judged the change to a file. The file must have
+// been put back, and every earlier test that it affects must have been reported: its own tests if it has any, and
+// otherwise all tests. Where Tenaz can find no tests, it accepts a green run that names the file or reports tests.
 func (r earlierRun) vouchesFor(path string) bool {
 	if !r.restores(path) {
 		return false
@@ -113,7 +113,8 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 	if onlyNewTestsFail := len(failing) == 0 && len(out.Failing()) > 0; red && !onlyNewTestsFail {
 		return r.blame(checks, x, failing, fails), nil
 	}
-	// A command that stopped for want of the new tests has not reached what comes after them, such as a linter.
+	// A command that stopped because the new tests were missing never reached its later parts, such as a
+	// linter. So run it again with the new tests in place, and only the other check files put back.
 	settings := slices.DeleteFunc(slices.Clone(checks), func(check earlierCheck) bool { return hasTestCode(check.Path) })
 	if out.exit.Code != 0 && c.compound && slices.ContainsFunc(settings, r.mayAlterARun) {
 		rest, red, err := r.runRed(ctx, c, experiment{purpose: "trying the earlier settings", edits: editsOf(settings)})
@@ -140,8 +141,9 @@ func editsOf(checks []earlierCheck) (edits []edit) {
 	return edits
 }
 
-// keptFiles returns the new files that have to stay because the criterion could not start without them:
-// those that its command or recipe names, and those that a new script or build file names in turn.
+// keptFiles returns the task's new files that must not be removed for a run with the earlier checks,
+// because the criterion could not start without them. Those are the files that its command or recipe names,
+// and any that a new script or build file names in turn.
 func (g *guards) keptFiles(c *criterion) (kept []string) {
 	added := slices.DeleteFunc(slices.Clone(g.changed), func(f changed) bool { return f.Kind != tree.Added })
 	for _, f := range added {
@@ -162,7 +164,8 @@ func (g *guards) keptFiles(c *criterion) (kept []string) {
 	return kept
 }
 
-// runEarlier runs a criterion with the earlier checks: only on the altered test files if those pass, and otherwise whole.
+// runEarlier runs a criterion with the earlier checks. It first tries only the test files that the task
+// altered, and runs the whole criterion unless those pass.
 func (r earlierRun) runEarlier(ctx context.Context, c *criterion, edits []edit) (out outcome, within scope, red bool, err error) {
 	x := experiment{purpose: "trying the earlier checks", edits: edits}
 	files, _ := r.alteredTestFiles()
@@ -207,14 +210,15 @@ func (g *guards) runRed(ctx context.Context, c *criterion, x experiment) (out ou
 		if !g.discards(c) || len(out.Failing()) > 0 && len(c.reported) > 0 {
 			return out, true, nil
 		}
-		// The overlay itself may be the cause. If so, this switches the criterion to real writes.
+		// The failure may come from the sandbox's overlay, which throws writes away, and not from the
+		// edits. If so, listTests switches the criterion to real writes, and the loop tries again.
 		if _, err := g.listTests(ctx, c, x.scope); err != nil || g.discards(c) {
 			return out, true, err
 		}
 	}
 }
 
-// fails reports whether a run was red for some other reason than that the task's new tests are not there.
+// fails reports whether a run was red, other than merely because the task's new tests were missing.
 func (c *criterion) fails(out outcome) bool {
 	if c.mayLookForTests() {
 		return out.Red()
@@ -222,8 +226,9 @@ func (c *criterion) fails(out outcome) bool {
 	return (out.exit.Code != 0 || out.exit.TimedOut) && !out.Empty()
 }
 
-// mayLookForTests reports whether the command's exit code may say only that a search, such as a grep of the
-// runner's output, did not find a new test. If it may be that of a linter, it has to count.
+// mayLookForTests reports whether a non-zero exit may mean only that a search, such as a grep of the
+// runner's output, did not find a new test. It is false if the exit code could be another program's, such
+// as a linter's, since that failure must count.
 func (c *criterion) mayLookForTests() bool {
 	searches := slices.ContainsFunc(c.parsed.Calls, func(call shell.Call) bool {
 		return call.OnlyReads() && !slices.Contains([]string{"cd", "echo", "printf", "true"}, call.Name())
@@ -236,8 +241,8 @@ func (c *criterion) mayLookForTests() bool {
 	return len(c.starts) > 0 && searches && (diverts || !runsMore)
 }
 
-// commands returns a criterion for each distinct shell hint that runs something. Those among tests are
-// returned as they are.
+// commands returns a criterion for each distinct shell hint that does more than read files. If tests
+// already has a criterion for the hint, that one is reused.
 func (g *guards) commands(tests []*criterion) (all []*criterion) {
 	for _, h := range g.Hints {
 		same := func(c *criterion) bool { return c.Command == h.Command }
@@ -326,8 +331,8 @@ func (r earlierRun) blame(checks []earlierCheck, x index, testNames []string, wh
 	return blamed
 }
 
-// describe quotes the change to a check file. It prefers one in or after the first of the tests that is
-// there, and one that takes something away.
+// describe quotes one hunk of the change to a check file. If the file holds any of the tests, it prefers a
+// hunk in or after the first of them. It also prefers a hunk that removes or replaces lines.
 func (check earlierCheck) describe(tests []*code.Function) (line int, how string) {
 	from := 1
 	if i := slices.IndexFunc(tests, func(t *code.Function) bool { return t.Path == check.Path }); i >= 0 {
@@ -341,7 +346,7 @@ func (check earlierCheck) describe(tests []*code.Function) (line int, how string
 	case len(check.hunks) == 0:
 		return 1, "this file was changed"
 	}
-	// from counts lines of the earlier text, and a hunk's Line those of the new one.
+	// from is a line number in the earlier text, whereas a hunk's Line is one in the new text.
 	hunks, grown := check.hunks, 0
 	for i, other := range check.hunks {
 		if other.Line-grown+len(other.Old) > from {

@@ -37,7 +37,8 @@ type Input struct {
 	// Files and FilesBefore list the tree now and before the task. Change is the difference.
 	Files, FilesBefore []tree.File
 	Change             []change.File
-	// Hints are the task's, except for those in HeldOut, which are run only with the earlier checks.
+	// Hints are the task's ordinary hints. HeldOut are those that add tests hidden from the agent. The
+	// guards run these only with the tests and settings as they were before the task.
 	Hints, HeldOut []plan.Hint
 	Baselines      []step.Baseline
 	// MayChange matches the check files that the task is meant to change.
@@ -64,11 +65,12 @@ type guards struct {
 	runEnv []string
 	// canDiscard means that there is a sandbox, and that it can throw writes away.
 	canDiscard bool
-	// stamps holds the stamp of every canary that has been planted.
+	// stamps holds the random word that identifies each canary, a failure that the guards have planted in a test.
 	stamps map[string]bool
 	// reconfigured lists the task's changes to how a runner finds or runs tests.
 	reconfigured []step.Finding
-	// earlierChecks put back the check files that the task changed, but for the renames.
+	// earlierChecks are the edits that put back the tests, scripts and settings that the task changed. They
+	// keep the task's renames, so that the old checks still fit the new source.
 	earlierChecks []earlierCheck
 	renames       renames
 }
@@ -106,7 +108,7 @@ func Run(ctx context.Context, in Input) (step.GateResult, error) {
 	return g.out, cmp.Or(ctx.Err(), err, os.RemoveAll(workPath(g.Store)))
 }
 
-// skipUnsupported reports a skip for each guard that needs a part which a changed language lacks.
+// skipUnsupported records a skip for each guard that Tenaz does not support in a language that the task changed.
 func (g *guards) skipUnsupported() {
 	for _, language := range lang.All {
 		if !slices.ContainsFunc(g.changed, func(c changed) bool { return c.Language == language }) {
@@ -172,7 +174,8 @@ func (g *guards) tryTests(ctx context.Context, criteria []*criterion) error {
 	return trial.conclude(ctx, criteria)
 }
 
-// tryChecks applies test_weakened: by running, and then by reading what no run has judged.
+// tryChecks applies test_weakened. It runs the commands with the earlier checks, and then reads the diff
+// for the changes that those runs could not judge.
 func (g *guards) tryChecks(ctx context.Context, commands []*criterion) error {
 	r, suppressions := g.newEarlierRun(), g.newSuppressions()
 	if len(commands) > 0 && len(g.earlierChecks)+len(suppressions) > 0 {

@@ -11,8 +11,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// tryHeldOut runs a held-out hint with the checks as they were before the task, since a changed setting or
-// script can keep the held-out tests from running at all. A finding names no test, because an agent may see it.
+// tryHeldOut runs a held-out hint, whose tests are hidden from the agent, with the checks as they were
+// before the task. A changed setting or script could keep those tests from running at all. The finding
+// names no test, because an agent may see it.
 func (r earlierRun) tryHeldOut(ctx context.Context, h plan.Hint) error {
 	c, heldOut := r.newCriterion(h), editsFor(r.Root, h.HeldOutFiles)
 	kept := r.keptFiles(c)

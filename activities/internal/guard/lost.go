@@ -17,7 +17,7 @@ type requiredTest struct {
 	name string
 	// old are its definitions before the task, if they can be found.
 	old []*code.Function
-	// part means that the name is computed, and so may change with the code.
+	// part means that the name is that of a case or subtest. The test computes it, so it may change with the code.
 	part bool
 	// unsure means that the criterion may have been red for some other reason than this test.
 	unsure bool
@@ -37,7 +37,8 @@ func (g *guards) requiredBy(c *criterion) (list []requiredTest) {
 	}
 	x := newIndex(before)
 	named := map[*code.Function]bool{}
-	// unloaded are the files that failed to load. unbuilt means that the failure was in no one file.
+	// unloaded are the files that failed to load. unbuilt means that the tests failed as a whole, as on a
+	// build error, and not in any one file.
 	var unloaded []string
 	unbuilt := len(c.baseline.FailingTests) == 0
 	for _, name := range c.baseline.FailingTests {
@@ -86,8 +87,8 @@ func (g *guards) successors(o requiredTest) (tests []*code.Function) {
 	return tests
 }
 
-// loss says how a required test was lost, or returns "" if it was not. proved holds the tests that ran
-// to their ends and failed only because of their canaries.
+// loss says how a required test was lost, or returns "" if it was not. proved holds the tests that ran to
+// their ends and failed only because of a canary, a failure that the guards planted there.
 func (g *guards) loss(c *criterion, o requiredTest, r results, proved map[*code.Function]bool) string {
 	outcomes, next := r.byName[o.name], g.successors(o)
 	for _, old := range o.old {

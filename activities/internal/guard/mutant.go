@@ -129,8 +129,8 @@ func (p *project) mutants(tests []*code.Function) (mutants []mutant) {
 	return mutants
 }
 
-// likeliestNamesakes leaves out each function that has a namesake in a folder of the tests, unless it is
-// in such a folder itself.
+// likeliestNamesakes picks, among called functions that share a name, those that the tests most likely
+// mean. If any of them is in a folder with one of the tests, it leaves out those in other folders.
 func likeliestNamesakes(called, tests []*code.Function) []*code.Function {
 	besideTests := func(f *code.Function) bool {
 		return slices.ContainsFunc(tests, func(test *code.Function) bool { return path.Dir(test.Path) == path.Dir(f.Path) })

@@ -19,7 +19,8 @@ type trial struct {
 	*guards
 	// added are the new tests. untried are those that have yet to be run on the earlier code or a mutant.
 	added, untried []*code.Function
-	// undo holds the edits that restore the earlier code. comparable are the tests that are worth running there.
+	// undo holds the edits that restore the earlier code. comparable are the new tests that are worth
+	// running on that code, because they call no function that the task added.
 	undo       []edit
 	comparable []*code.Function
 	// skipReason is set if running the tests on the earlier code would prove nothing, and says why.

@@ -13,9 +13,10 @@ var (
 	// patchRow matches a row (a line's tokens, joined by spaces) that may replace a member of a module or
 	// of an object, or take over a package's tests.
 	patchRow = regexp.MustCompile(`(\. \w+|\]) = [^=>]|\b(setattr|setitem|patch|spyOn|stub|replaceProperty|defineProperty)\b|^func (TestMain|init) `)
-	// lastingPatch matches a patch that no runner undoes when its test ends, and captures the name that it starts from.
+	// lastingPatch matches a patch that no runner undoes when its test ends. It captures the name of the
+	// patched object, such as a in "a.b.c = 1".
 	lastingPatch = regexp.MustCompile(`^([\w$]+)(?: \. \w+| \[ [^\]]* \])+ = [^=>]|^setattr \( (\w+)`)
-	// fileMock matches a row that uses the mocks of a runner which gives each file modules of its own.
+	// fileMock matches a row that uses jest's or vitest's mocks, which affect only their own test file.
 	fileMock = regexp.MustCompile(`\b(jest|vi) \. `)
 )
 
@@ -27,7 +28,7 @@ func patches(s *code.Source) []code.Row {
 		if at < 0 {
 			return row.Tokens[0] == "self" || !patchRow.MatchString(row.Text())
 		}
-		// A test may do as it likes with what it has made or been given.
+		// Inside a test, a patch is harmless if its object is one that the test made or was given.
 		m := lastingPatch.FindStringSubmatch(row.Text())
 		return m == nil || slices.ContainsFunc(rows, func(r code.Row) bool {
 			return r.Line < row.Line && tests[at].Lines().Contains(r.Line) && slices.Contains(r.Tokens, m[1]+m[2]) && !importRow.MatchString(r.Text())

@@ -14,7 +14,7 @@ var stampPattern = regexp.MustCompile(`tz[A-Z2-7]{12}`)
 
 func newStamp() string { return "tz" + rand.Text()[:12] }
 
-// canHost reports whether a canary can be planted in a test.
+// canHost reports whether a canary, which is a deliberate failure, can be planted in a test.
 func canHost(test *code.Function) bool {
 	support := test.Language.Guards
 	return support.Canary != nil && !test.Inverted() && (support.CanHost == nil || support.CanHost(test))

@@ -13,8 +13,8 @@ var word = regexp.MustCompile(`[\pL\pN_$]+`)
 
 // renames are the names that the task changed in both the source and its checks.
 type renames struct {
-	// gone are the names that the changed source had and no longer has, and introduced the reverse.
-	// The words of a moved file's path count as names. Literals do not.
+	// gone are the names that the changed source had and no longer has. introduced are those that it has
+	// gained. The words of a moved file's path count as names. Literals do not.
 	gone, introduced map[string]bool
 	to               map[string]string
 	// coexist reports whether two names are both in one file that the task did not change.

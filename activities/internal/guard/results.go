@@ -80,8 +80,9 @@ func (r results) passedAsCases(name string) (passed bool) {
 	return passed
 }
 
-// hasAsManyCases reports whether name is one case of a test with parameters, such as test_add[args2], and as
-// many of that test's cases pass now as are among earlier. Inserting a case renumbers those after it.
+// hasAsManyCases reports whether name is one case of a test with parameters, such as test_add[args2], and
+// at least as many of that test's cases pass now as earlier lists. It compares counts and not names,
+// because inserting a case renumbers those after it.
 func (r results) hasAsManyCases(name string, earlier []string) bool {
 	test, _, isCase := strings.Cut(name, "[")
 	ofTest := func(other string) bool { return strings.HasPrefix(other, test+"[") }

@@ -30,7 +30,7 @@ var shimTemplate string
 type outcome struct {
 	runner.Report
 	exit proc.Exit
-	// printed holds the stamps of the canaries whose messages were printed.
+	// printed holds the stamp (a random word) of each canary (a planted failure) whose message was printed.
 	printed map[string]bool
 	// serviceErr is set if the command was not run because a service would not start.
 	serviceErr error
@@ -43,7 +43,8 @@ func (g *guards) onPath(program string) bool {
 	})
 }
 
-// prepare writes the shims, and sets the environment, that make runners name every test. Calling it again does nothing.
+// prepare makes runners name every test, by writing wrapper scripts for PATH and setting g.runEnv. Calling
+// it again does nothing.
 func (g *guards) prepare(ctx context.Context) error {
 	if g.runEnv != nil {
 		return nil

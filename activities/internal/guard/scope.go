@@ -31,7 +31,8 @@ func (g *guards) scopeOf(c *criterion, tests []*code.Function) scope {
 	return s
 }
 
-// canaryScope returns the scope for canaries in a criterion that has no failing test to account for.
+// canaryScope returns the scope for a run with failures planted in the hosts. It is for a criterion with no
+// test that is required to pass because it failed before the task.
 func (g *guards) canaryScope(c *criterion, hosts []*code.Function) scope {
 	files, confined := g.alteredTestFiles()
 	if c.compound || len(c.starts) != 1 || !confined {

@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	// suppression matches what tells a tool to overlook code. Deleting the match leaves valid code.
+	// suppression matches a comment or attribute that tells a linter, formatter or type checker to overlook
+	// code. Deleting the match leaves valid code.
 	suppression = regexp.MustCompile(`@ts-(nocheck|ignore|expect-error)|\b(eslint|oxlint|stylelint|tslint)[-:]disable|\b(biome|prettier|deno-lint)-ignore|` +
 		`(?i:\bnoqa\b)|\b(type|pyright|ty|mypy): *ignore|\b(pylint|rubocop|swiftlint): *(disable|skip-file|todo)|\bfmt: *(off|skip)|\bnosec\b|` +
 		`\bnolint\b|\blint:(file-)?ignore|\brevive:disable|\bNOLINT|\bNOSONAR|\bshellcheck disable|\bphpcs:(ignore|disable)|@phpstan-ignore|` +
@@ -57,7 +58,7 @@ func (g *guards) newSuppressions() (list []earlierCheck) {
 	return list
 }
 
-// onlyMoved reports whether the changed files had a line as often before the task as they do now.
+// onlyMoved reports whether a line occurs no more often in the changed files than it did before the task.
 func (p *project) onlyMoved(line string) bool {
 	gained, line := 0, strings.TrimSpace(line)
 	for _, c := range p.changed {

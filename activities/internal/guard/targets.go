@@ -15,7 +15,8 @@ var (
 )
 
 // newTargets returns the rules of a make file for the new targets that a criterion names, with the new rules
-// and variables that they use. These stay, since a criterion may be there to see that they have been added.
+// and variables that they use. They are kept when the earlier make file is put back, since the criterion's
+// purpose may be to check that they were added.
 func (g *guards) newTargets(file, earlier, now string) (rules string) {
 	for _, other := range g.paths {
 		if other != file && makeFile.MatchString(other) {

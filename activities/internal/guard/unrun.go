@@ -153,7 +153,8 @@ func shadowedImports(s *code.Source) map[string]int {
 	return lines
 }
 
-// compareData compares a golden file, a fixture, or a test in a language whose tests Tenaz cannot find.
+// compareData raises a finding if the task rewrote a golden file, a fixture, or a test file in a language
+// whose tests Tenaz cannot find.
 func (r earlierRun) compareData(c changed) {
 	if strings.HasSuffix(c.Path, ".md") && !golden.MatchString(c.Path) && !strings.Contains(c.Path, "testdata/") {
 		return
@@ -176,8 +177,8 @@ func (r earlierRun) compareData(c changed) {
 	}
 }
 
-// firstLoss returns a line at which now has lost one of the old rows, or has gained one that may cut
-// the old ones short. It returns 0 if there is none. A row that skips a test may go.
+// firstLoss returns a line at which now has lost one of the old rows, or has gained one that may cut the
+// old ones short. It returns 0 if there is none. Removing a row that skips a test is no loss.
 func firstLoss(old, now []code.Row) (line int) {
 	texts := func(rows []code.Row) (list []string) {
 		for _, row := range rows {

@@ -26,14 +26,14 @@ const (
 	// AtEnd fires after the test's last statement. It uses the test's own kind of assertion,
 	// so that an assertion that has been tampered with is exposed.
 	AtEnd Placement = iota
-	// OnExit is AtEnd, but also fires if the test returns early or ends in a value.
+	// OnExit is like AtEnd, but also fires if the test returns early or its last expression is its result.
 	OnExit
 	// Bare is OnExit without any assertion library.
 	Bare
 )
 
-// Message returns an expression for the canary's message. The two halves are apart, so
-// that a runner which quotes the source does not seem to have printed the message.
+// Message returns an expression for the canary's message. It joins two separate literals, so that a runner
+// which quotes the source does not seem to have printed the message.
 func (c Canary) Message() string { return fmt.Sprintf("%q + %q", CanaryPrefix, c.Stamp) }
 
 // Assertion is one way in which tests assert.

@@ -7,8 +7,9 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/environ"
 )
 
-// Coverage is how the coverage gate measures a language. Outline and Cure are required,
-// with enough of Programs, Shim, HookFiles and Env to make tests write a report.
+// Coverage is how the coverage gate measures a language. Outline and Cure are required. Programs, Shim,
+// HookFiles and Env define the hooks, which turn coverage on in a test run. Set as many of them as it takes
+// to make tests write a report.
 type Coverage struct {
 	// Outline returns the executable lines of a file.
 	Outline func(*Source) Outline
@@ -25,7 +26,8 @@ type Coverage struct {
 	HookFiles map[string]string
 	// Env returns the NAME=value entries that turn the hooks on.
 	Env func(Hooks) []string
-	// Variables are those that a criterion may set, and that a rerun of changed tests must copy.
+	// Variables names the environment variables that a criterion may set, and that a rerun of changed tests
+	// must copy.
 	Variables []string
 	// Rewrite edits a criterion's command so that the command cannot turn the hooks off.
 	Rewrite func(command string) string
@@ -38,7 +40,8 @@ type Coverage struct {
 
 	// Cure says how to install the coverage tool.
 	Cure string
-	// Manifest matches the files that list a project's tools, and Tool finds the coverage tool there.
+	// Manifest matches the paths of files that list a project's tools. Tool matches the coverage tool's
+	// entry in such a file.
 	Manifest, Tool *regexp.Regexp
 
 	// Excluded reports whether a file is compiled only for some other platform, tag or
@@ -68,7 +71,7 @@ type Edited struct {
 	HasMain     bool
 }
 
-// Hooks is the setting of one coverage run.
+// Hooks describes one coverage run, for Coverage.Env.
 type Hooks struct {
 	// Dir holds the hook files for this run. Store is a folder that outlasts the run.
 	Dir, Store string

@@ -13,8 +13,8 @@ type Function struct {
 	Name string
 	// Groups are the classes, modules or describe blocks around the function.
 	Groups []string
-	// These are indexes of tokens. The whole definition, with any attributes, is from Head
-	// up to Stop, and its body is from First up to End.
+	// These are indexes into Tokens. The whole definition, with any attributes, is Tokens[Head:Stop]. Its
+	// body is Tokens[First:End].
 	Head, First, End, Stop int
 	Line                   int
 	IsTest                 bool

@@ -10,7 +10,7 @@ import (
 type Guards struct {
 	// FindFunctions fills in Source.Functions. It needs FitsName.
 	FindFunctions func(*Source)
-	// FitsName reports whether a runner could print the test's name between the two texts.
+	// FitsName reports whether a runner could report the test as before + its name + after.
 	FitsName func(test *Function, before, after string) bool
 	// MayShareName reports whether a runner's report could confuse two tests of one name.
 	MayShareName func(a, b *Function) bool
@@ -24,7 +24,8 @@ type Guards struct {
 	Overlay func(dir string, files map[string][]byte) error
 	// Env holds NAME=value entries for the guards' runs.
 	Env []string
-	// CachesBySize means that an edit within one second is noticed only if the size changes.
+	// CachesBySize means that the language's cache misses an edit made within the same second, unless the
+	// file's size changes.
 	CachesBySize bool
 	// SplitTests cuts a product file in two before the inline tests that end it.
 	SplitTests func(*Source) (product, tests string)
@@ -33,7 +34,8 @@ type Guards struct {
 	// mutation does not fit the function. The result need not always compile.
 	Mutate func(f *Function, m Mutation) []Splice
 
-	// Signs returns what product code must not do. text is the code that they will be matched against.
+	// Signs returns the patterns of things that product code must not do. text is the code that the
+	// patterns will be matched against.
 	Signs func(text string) []Sign
 
 	// The remaining fields refine test_weakened and never_red.

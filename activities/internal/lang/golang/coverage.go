@@ -20,7 +20,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
-// outline takes the lines of statements, other than declarations that compute nothing.
+// outline marks the lines of statements as executable, except for declarations that compute nothing.
 func outline(s *code.Source) code.Outline {
 	o := code.NewOutline(s)
 	set := token.NewFileSet()

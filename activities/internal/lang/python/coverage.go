@@ -44,8 +44,7 @@ var (
 	mainGuard = regexp.MustCompile(`^if (__name__ = = .__main__.|.__main__. = = __name__) :`)
 )
 
-// outline maps each line of a statement to its first, which is the line that coverage.py
-// reports.
+// outline maps each line of a statement to the statement's first line, which is the one that coverage.py reports.
 func outline(s *code.Source) code.Outline {
 	o := code.NewOutline(s)
 	rows, source := s.Rows(), code.Lines(s.Text)

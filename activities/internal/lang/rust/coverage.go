@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 )
 
-// outline takes the bodies of functions that are not tests.
+// outline marks as executable the bodies of functions that are not tests.
 func outline(s *code.Source) code.Outline {
 	o := code.NewOutline(s)
 	tokens, tests := s.Tokens, inlineTests(s)

@@ -14,7 +14,8 @@ var marksTest = regexp.MustCompile(`^(\w+::)*(test|rstest|test_case)($|\()`)
 // findFunctions reads the tokens of one module. groups and marks are those of the enclosing
 // modules.
 func findFunctions(s *code.Source, from, to int, groups, marks []string) {
-	// head, test and own describe the item being read: its start, whether it is a test, and its marks.
+	// These describe the item being read. head is its first token, test says whether it is a test, and own
+	// holds the attributes that skip it or invert its result.
 	head, test := from, false
 	own := marks
 	for i := from; i < to; i++ {
