@@ -38,11 +38,11 @@ func always([]string) bool { return true }
 type Selection struct {
 	// filters take a regular expression for test names.
 	filters string
-	// obscure options make it impossible to tell which tests run.
+	// obscure lists the options that make it impossible to tell which tests run.
 	obscure string
 	// valued are the other options that take a value.
 	valued string
-	// verb is a subcommand that chooses nothing.
+	// verb is a subcommand, such as vitest's "run", that must not be mistaken for an operand.
 	verb string
 	// admits reports whether an option leaves the test in. It is optional.
 	admits func(option, value, file string) bool
@@ -54,11 +54,11 @@ type Selection struct {
 	levelSeparator string
 	// operandFor returns the operand that selects a file's tests. Without it, Command.Narrow does not apply.
 	operandFor func(file string) string
-	// unwrap finds the arguments that select among those of a runner that wraps another. It is optional.
+	// unwrap is set for a runner that wraps another. It returns the arguments that go to the inner runner.
 	unwrap func(args []string) []string
 }
 
-// of returns the selection of a runner that wraps this one's.
+// of returns a copy of s for a wrapping runner, whose arguments unwrap turns into those of the inner one.
 func (s Selection) of(unwrap func(args []string) []string) *Selection {
 	s.unwrap, s.operandFor = unwrap, nil
 	return &s

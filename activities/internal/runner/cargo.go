@@ -91,8 +91,8 @@ var (
 	libtestSummary = regexp.MustCompile(`^test result: (ok|FAILED)\. (\d+ passed; \d+ failed.*)`)
 )
 
-// libtestParser reads the test binaries that cargo test runs. A frame's key is its number of
-// tests.
+// libtestParser reads the test binaries that cargo test runs. It pairs each "running N tests" banner with
+// its summary by using N as the key for runLog.begin and runLog.finish.
 type libtestParser struct {
 	log runLog
 	// waiting is a test whose own output has come between its name and its outcome.

@@ -33,7 +33,7 @@ func (c *ctestParser) read(line string) {
 	case strings.HasPrefix(line, "Test project "):
 		*c = ctestParser{log: c.log}
 		c.log.begin("")
-	case line == "No tests were found!!!": // on stderr, so there is no frame
+	case line == "No tests were found!!!": // this goes to stderr, so no banner has come before it
 		c.log.finish(Suite{}, "")
 	case strings.Contains(line, "% tests passed"):
 		if m := ctestSummary.FindStringSubmatch(line); m != nil {

@@ -94,7 +94,7 @@ func coversGoPackage(operand string, _ *code.Function, file string) bool {
 	return path.Dir(file) == path.Clean(operand)
 }
 
-// rerunGo leaves the file's other tests out, because a panic in one would lose the counts of all.
+// rerunGo selects only the file's changed tests, because a panic in any other would lose all the coverage counts.
 func rerunGo(like Start, f TestFile) (run Start, names []string) {
 	for _, test := range f.ChangedTests() {
 		names = append(names, test.Name)
@@ -103,7 +103,8 @@ func rerunGo(like Start, f TestFile) (run Start, names []string) {
 	return Start{Dir: filepath.Dir(f.absolute()), Argv: argv, Env: like.Env}, names
 }
 
-// verboseGoEnv reaches a go that is named by its path, and so gets no shim.
+// verboseGoEnv sets the flags through GOFLAGS, for a go command that is named by its path and so bypasses
+// the wrapper script on PATH.
 func verboseGoEnv(s Setup) ([]string, error) {
 	if !slices.ContainsFunc(s.Paths, golang.Language.TestFile.MatchString) {
 		return nil, nil

@@ -39,7 +39,7 @@ func (g goParser) read(line string) {
 // top-level test's RUN line and its result is the test's own output, and is dropped.
 type goText struct {
 	log runLog
-	// running holds the tests that have started, by name, and last is the latest to end.
+	// running holds the tests that have started, by name. last is the test that ended most recently.
 	running map[string][]*entry
 	last    *entry
 	// verdict and noTests are what the current test binary has printed about itself.

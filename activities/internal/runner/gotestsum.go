@@ -33,7 +33,7 @@ var (
 	gotestsumSummary = regexp.MustCompile(`^DONE (?:(\d+) runs, )?(\d+ tests?(?:, \d+ [a-z]+)*) in \S+$`)
 )
 
-// gotestsumParser reads the closing lists and totals, which every format has. They count subtests too.
+// gotestsumParser reads the closing lists and totals, which every format has. The totals include subtests.
 type gotestsumParser struct{ log runLog }
 
 func (g gotestsumParser) read(line string) {

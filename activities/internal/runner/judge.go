@@ -9,8 +9,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// Judge applies the runner rules to a command that has exited, and returns why
-// it is red, or an empty reason if it is green. minTests is zero for no floor.
+// Judge decides whether a command that has exited is green, from its exit code and its runners' report. It
+// returns why the command is red, or an empty reason. minTests is zero if there is no minimum.
 func (c Command) Judge(report Report, exitCode, minTests int) (plan.Reason, string) {
 	if c.printsOnly() && minTests == 0 {
 		report.Suites = slices.DeleteFunc(slices.Clone(report.Suites), func(s Suite) bool { return s.Runner != junit })
@@ -43,7 +43,8 @@ func (c Command) silent(report Report) *Runner {
 	for _, inv := range c.Invocations {
 		r := inv.Runner
 		reported := func(s Suite) bool {
-			// Marks make up for a summary that settings hide, and not for one that the command turns off.
+			// pytest's progress marks may stand in for a summary that the project's settings hide, but not
+			// for one that the command itself turns off with -qq.
 			turnedOff := s.marksOnly && slices.Contains(inv.Args, "-qq")
 			return s.Runner == r && (!s.Unfinished || s.StoppedEarly()) && !turnedOff
 		}

@@ -59,7 +59,7 @@ func (c junitCase) test() Test {
 func readJUnit(report []byte) (Suite, error) {
 	s := Suite{Runner: junit}
 	decoder := NewXMLDecoder(report)
-	// claimed means that a suite's totals have a failure, and shown that some test case has one.
+	// claimed means that a suite's totals count a failure. shown means that some test case has one.
 	var rooted, claimed, shown bool
 	for {
 		token, err := decoder.Token()

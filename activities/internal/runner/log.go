@@ -15,8 +15,8 @@ type log struct {
 	frames  map[*Runner][]*entry
 	// pending are the results that no summary has taken yet.
 	pending map[*Runner][]Test
-	// single holds the runners that are known to run just once, so that any summary closes their
-	// next frame.
+	// single holds the runners that are known to run just once. Any summary closes the next frame of such a
+	// runner, whatever its key.
 	single map[*Runner]bool
 	// expected holds each runner's invocations in the latest command that was seen to start it.
 	expected map[*Runner][]Invocation

@@ -39,10 +39,10 @@ type mochaParser struct {
 	// last is the latest suite. counting means that its summary may go on in the next line.
 	last     *Suite
 	counting bool
-	// listed counts the entries read from its closing list of failures.
+	// listed counts the entries read so far from the list of failures that follows the summary.
 	listed int
-	// titleIndent is the indent at which the latest entry's title would go on, or zero. Each
-	// group has a line, and the test's own title comes last.
+	// titleIndent is the indent of the line that would continue the latest failure's title, or zero. Mocha
+	// prints each enclosing group on a line of its own, and the test's own title last.
 	titleIndent int
 }
 

@@ -9,9 +9,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/shell"
 )
 
-// Narrow returns the command with its runner pointed at the files of those tests that it plainly
-// selects, and all else left as it is. With byName, a runner that can take only whole packages is also
-// given the tests' names. Narrow returns "" unless the command is one runner, or an npm script that is one.
+// Narrow rewrites the command to run only the files that hold the given tests. It ignores tests that the command does
+// not plainly select, and changes nothing else. With byName, a runner that can take only whole packages is also given
+// the tests' names. Narrow returns "" unless the command starts just one runner, directly or through an npm script.
 func (c Command) Narrow(tests []*code.Function, read code.Files, byName bool) string {
 	dir := c.Folder()
 	if c.Compound() || dir == "" {

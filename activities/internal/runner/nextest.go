@@ -32,7 +32,7 @@ var (
 // after it, since a test that fails may pass when it is tried again.
 type nextestParser struct {
 	log runLog
-	// last is the latest suite, and unnamed counts its failures that are yet to be listed.
+	// last is the latest suite. unnamed counts its failures that have yet to be listed.
 	last    *Suite
 	unnamed int
 }

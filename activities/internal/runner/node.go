@@ -48,8 +48,8 @@ var (
 	nodeCount  = regexp.MustCompile(`^(#|ℹ) (tests|pass|fail|cancelled|skipped|todo|duration_ms) (\d+)[\d.]*$`)
 )
 
-// nodeParser reads the TAP and spec reporters of node --test. They print different marks
-// before their counts, and that mark is a frame's key.
+// nodeParser reads the TAP and spec reporters of node --test. TAP puts "#" before its counts, and spec "ℹ".
+// That mark is the key for runLog.finish, so that only a TAP summary is paired with a TAP banner.
 type nodeParser struct {
 	log     runLog
 	outline outline

@@ -110,11 +110,11 @@ var (
 	}
 )
 
-// The keys of pytest's frames.
+// The keys that pair a pytest banner with its summary: ruled if the summary lies between equals signs, else bare.
 const ruled, bare = "ruled", "bare"
 
-// pytestParser opens a frame at pytest's banner. The banner is printed only by runs whose
-// summary has a rule of equals signs, so the rule is the frame's key.
+// pytestParser reads pytest's output. Only runs whose summary lies between equals signs print a banner, so
+// a banner is paired only with a summary of that kind.
 type pytestParser struct {
 	log runLog
 	// waiting is a test whose own output has come between its name and its outcome.

@@ -50,9 +50,9 @@ func (r *Reader) Report(exitCode int) Report {
 	return Report{Suites: suites}
 }
 
-// withoutRepeats keeps one of the two reports that a wrapping runner may print of the same tests:
-// the inner runner's if that counts them, since it also names them, and otherwise its own. A
-// failure is never dropped unless the other report has one too.
+// withoutRepeats drops one of the two reports that a wrapping runner, such as gotestsum, may print of the
+// same tests. It keeps the inner runner's report if that has counts, since it also names the tests, and
+// otherwise the wrapper's. A failure is never dropped unless the other report has one too.
 func (c Command) withoutRepeats(suites []Suite) []Suite {
 	for _, outer := range All {
 		if outer.wraps == nil || len(c.of(outer.wraps)) > 0 {
@@ -115,7 +115,7 @@ type stream struct {
 	repeats  int
 	log      *log
 	parsers  []parser
-	// labelled are the streams that a workspace tool has mixed into this one, in the order of their start.
+	// labelled are the packages' streams that a tool such as `pnpm -r` has mixed into this one, oldest first.
 	labelled []labelledStream
 }
 

@@ -32,7 +32,7 @@ type Suite struct {
 	Name string
 	// The counts are the runner's own. Go's are of top-level tests.
 	Passed, Failed, Skipped, Excused int
-	// Red means that the runner reported a failure, if only to build.
+	// Red means that the runner reported a failure, which may be a failure to build.
 	Red bool
 	// Uncounted means that tests ran but the output does not say how many.
 	Uncounted bool
@@ -49,7 +49,7 @@ type Suite struct {
 	// rejected means that the runner reported the suite as failed, and so must have exited
 	// non-zero.
 	rejected bool
-	// marksOnly means that the counts are of pytest's progress marks, for want of a summary.
+	// marksOnly means that pytest printed no summary, so the counts come from its progress marks, such as "..F".
 	marksOnly bool
 }
 
@@ -103,7 +103,7 @@ func (r Report) Empty() bool {
 }
 
 // Failing returns the names of the failed tests, sorted and without repeats. If the output and a
-// JUnit report both name failures, it returns the former, which the guards can find in the source.
+// JUnit report both name failures, it returns the output's names, which the guards can find in the source.
 func (r Report) Failing() []string {
 	var names, written []string
 	for _, s := range r.Suites {

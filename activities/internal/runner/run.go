@@ -81,8 +81,8 @@ func (c Command) ReportGlob(junitGlob string) string {
 	return glob
 }
 
-// unwrittenMessage returns the failure of a runner that has reported neither in its usual files
-// nor in its output, or "".
+// unwrittenMessage returns the failure message for a runner that has reported neither in its usual files
+// nor in its output. It returns "" if there is no such runner.
 func (c Command) unwrittenMessage(printed Report) string {
 	for _, inv := range c.Invocations {
 		r := inv.Runner

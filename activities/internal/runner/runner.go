@@ -35,7 +35,7 @@ var All = []*Runner{
 }
 
 // Runner is all that is known of one test runner. Name, Language, match and newParser are
-// enough for counts, test names and the runner rules. The other fields are optional.
+// enough to count and name tests, and for Command.Judge. The other fields are optional.
 type Runner struct {
 	// Name is the command as messages show it.
 	Name string
@@ -71,8 +71,8 @@ type Runner struct {
 
 	// CountFlags are flags, without dashes, one of which is needed for tests to be counted.
 	CountFlags []string
-	// CoverageTool is what coverage needs beside the runner: any one of these programs or, with a
-	// slash, paths in the project.
+	// CoverageTool lists tools of which coverage needs any one, besides the runner. An entry with a slash
+	// is a path in the project, and any other is a program.
 	CoverageTool []string
 	// FlagsVariable is an environment variable from which the runner takes more flags.
 	FlagsVariable string
@@ -91,9 +91,8 @@ type Runner struct {
 	// FileCommand returns a command that runs the named tests of one file, given a criterion
 	// that used the runner. Without it, never_red is skipped for tests that no criterion runs.
 	FileCommand func(f TestFile, names []string, criterion Command) string
-	// Rerun returns a start like the given one, but without its filters, and the arguments
-	// that select the file's changed tests. Without it, the coverage gate reports that it
-	// could not run changed tests which the criteria leave out.
+	// Rerun returns a copy of like without its test filters, and the arguments that select the file's changed tests.
+	// Without it, the coverage gate reports that it could not run changed tests which the criteria leave out.
 	Rerun func(like Start, f TestFile) (run Start, targets []string)
 	// JoinTargets combines the targets of several files, if they cannot simply follow each other.
 	JoinTargets func(targets []string) []string
@@ -109,8 +108,8 @@ type Runner struct {
 	ReportsParents bool
 	// BuildsProgram matches the files from which a test run builds a program that outlasts the run.
 	BuildsProgram *regexp.Regexp
-	// These match reported names: setUpName one that is no test, docTestName a test in
-	// documentation, and unstableSuffix the end of a name that changes when code moves.
+	// These match reported names. setUpName matches a failure of loading or set-up, which is not a test. docTestName
+	// matches a test in documentation. unstableSuffix matches the end of a name that changes when code moves.
 	setUpName, docTestName, unstableSuffix *regexp.Regexp
 }
 
@@ -149,8 +148,8 @@ type Verbose struct {
 	OnlyEnv func(env, names []string) []string
 }
 
-// Via is a shim that is put in front of the runner's words in the command itself. It
-// reaches a program that is named by its path, such as the Python of a virtual environment.
+// Via names a wrapper script that is put before the runner in the command's own text. That works even for a
+// program that is named by its path and so bypasses PATH, such as the Python of a virtual environment.
 const Via = "via"
 
 // Setup is what Verbose.Env may use.

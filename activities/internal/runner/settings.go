@@ -40,7 +40,8 @@ func SettingsFiles(name string) (kinds []SettingsFile) {
 const assignedValue = `\s*[=:]\s*(\[[^\]]*\]|.*(\n[ \t]+[^\s=]+$)*)`
 
 // watch returns the SettingsFile for paths that match name, in which each match of the
-// pattern is a setting. Setting a runner up for a language's first tests is no change.
+// pattern is a setting. Changes are ignored if the language had no tests before the task, since the task
+// then has to set the runner up.
 func watch(language *code.Language, name, pattern string) SettingsFile {
 	return SettingsFile{regexp.MustCompile(name), func(c SettingsChange) (int, string) {
 		if len(c.TestsBefore(language)) == 0 {

@@ -155,7 +155,7 @@ func (u *unittestParser) summary(total int, red bool, details string) {
 		n[word] = number(digits)
 	}
 	s := u.log.finish(Suite{Red: red, Skipped: n["skipped"], Excused: n["expected failures"]}, "")
-	// The summary counts each failed subtest, and the names tell how many tests those are.
+	// The summary counts each failed subtest separately, so use the names to count the failed tests.
 	s.Failed = min(total, n["failures"]+n["errors"]+n["unexpected successes"])
 	if named := len(Report{Suites: []Suite{*s}}.Failing()); named > 0 {
 		s.Failed = min(s.Failed, named)

@@ -15,7 +15,7 @@ import (
 func NewXMLDecoder(report []byte) *xml.Decoder {
 	decoder := xml.NewDecoder(strings.NewReader(text.Decode(report)))
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		// The declaration could be read, so the text is not UTF-16 any longer, or never was.
+		// The declaration was readable as UTF-8, so the text has already been converted, or was never UTF-16.
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
 			return input, nil
 		}

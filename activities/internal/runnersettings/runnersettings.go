@@ -22,7 +22,7 @@ const Folder = "held"
 
 // Place is where checks run.
 type Place struct {
-	// Root is the tree, and Store a private folder for records.
+	// Root is the top of the tree. Store is a private folder for records.
 	Root, Store string
 	// Env is the checks' environment.
 	Env []string
