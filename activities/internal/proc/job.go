@@ -21,7 +21,7 @@ type job struct {
 	stdout, stderr io.Writer
 	// lock is the file of Runner.Lock, or nil.
 	lock *os.File
-	// Either of these ends the command early.
+	// A signal, or the closing of the lifeline (the pipe from Tenaz), ends the command early.
 	signals        <-chan os.Signal
 	lifelineClosed <-chan struct{}
 }
@@ -52,8 +52,7 @@ func (j job) run() (Exit, error) {
 	if j.Timeout > 0 {
 		expired = time.After(j.Timeout)
 	}
-	// Reaping comes first, so that a command that has just ended by itself is
-	// neither cut nor timed out.
+	// Each case reaps first, so that a command that has just ended by itself is not reported as Cut or TimedOut.
 	for f.reap(); !f.exited && !exit.Cut && !exit.TimedOut; {
 		select {
 		case <-f.changed:

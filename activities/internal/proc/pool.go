@@ -20,7 +20,7 @@ type Pool struct {
 // idleLifetime stops a worker from accumulating idle supervisors for each checkout that it has served.
 const idleLifetime = 30 * time.Second
 
-// take removes and returns an idle supervisor that suits, or nil.
+// take removes and returns an idle supervisor for which suits is true, or nil if there is none.
 func (p *Pool) take(suits func(*supervisor) bool) *supervisor {
 	if p == nil {
 		return nil

@@ -19,8 +19,8 @@ var (
 	ErrNoReceipt = errors.New("the command left no receipt")
 )
 
-// Receipt reads how the command in a spool ended. With ErrNoReceipt the Exit is
-// still partly filled in: it is Cut, and Ended is when the spool was last written to.
+// Receipt reads how a command ended from its spool, the folder given as Spec.Spool. With ErrNoReceipt the
+// Exit is still partly filled in: it is Cut, and Ended is when the spool was last written to.
 func Receipt(spool string) (Exit, error) {
 	content, err := os.ReadFile(filepath.Join(spool, receiptFile))
 	missing := errors.Is(err, fs.ErrNotExist)

@@ -23,9 +23,9 @@ type supervisor struct {
 	decoder  *gob.Decoder
 	// lock is Tenaz's copy of the lock file that the supervisor inherited, or nil.
 	lock *os.File
-	// isolated says that it is in namespaces of its own, and so can sandbox a command.
+	// isolated says that the supervisor is in namespaces of its own, and so can sandbox a command.
 	isolated bool
-	// expiry ends it if it stays in a Pool for too long.
+	// expiry stops the supervisor if it stays idle in a Pool for too long.
 	expiry *time.Timer
 }
 

@@ -14,8 +14,8 @@ import (
 // executable names the running image even after its file has been replaced.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
-// adoptOrphans makes this process the parent of any descendant that loses its
-// own, so that neither setsid nor a double fork gets away.
+// adoptOrphans makes this process the parent of any descendant whose own parent dies, so that a process
+// cannot escape by setsid or a double fork.
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 // leaderAttributes gives the command a process group of its own, and has the kernel

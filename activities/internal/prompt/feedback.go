@@ -11,7 +11,8 @@ import (
 // maxOutput is how many bytes of the failed checks' output a prompt quotes in all.
 const maxOutput = 24 << 10
 
-// feedback describes what was wrong when the task was last checked, which before any attempt is its pre-flight.
+// feedback describes what was wrong when the task was last checked. Before the first attempt, that check
+// was the pre-flight.
 func (p *page) feedback(f step.Feedback, lastWords string) {
 	switch {
 	case len(f.Red)+len(f.Violations)+len(f.GateFailures) == 0 && f.Coverage == nil:
@@ -34,8 +35,8 @@ func (p *page) feedback(f step.Feedback, lastWords string) {
 	p.quote("The last attempt's reply ended like this, and may be wrong:", lastWords)
 }
 
-// earlierWork quotes the task's last agent when no failed attempt leads to this call, as after --retry.
-// A person's note is often the answer to its question.
+// earlierWork quotes the reply of the task's last agent when this call does not follow a failed attempt, as
+// after --retry. That reply may ask a question, which a person's note in this prompt answers.
 func (p *page) earlierWork(lastWords string) {
 	if lastWords != "" {
 		p.heading("Earlier Work On This Task")

@@ -11,7 +11,8 @@ import (
 // cache is a folder in which a tool keeps what it downloads or builds.
 type cache struct {
 	program string
-	// variable, if it is set in the environment, replaces folder, which is relative to the home folder.
+	// folder is the cache's default path, relative to the home folder. variable names an environment
+	// variable that overrides it.
 	variable, folder string
 	// parts, if any, are the only writable parts, because the folder holds settings or programs too.
 	parts []string

@@ -26,8 +26,9 @@ func Isolate(attr *syscall.SysProcAttr) error {
 	return nil
 }
 
-// Init prepares a process that was started with Isolate. It gives it a /proc of its own
-// namespace, and keeps commands from reaching its files and its unconfined view through that.
+// Init prepares a process that was started with Isolate. It mounts a /proc for the new PID namespace. It
+// also makes the process undumpable, so that commands cannot use /proc to reach the process's open files or
+// its unconfined view of the file system.
 func Init() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("make the mounts private: %w", err)
@@ -207,8 +208,9 @@ func (s *Spec) applyEdits() error {
 	return nil
 }
 
-// unixSockets returns the paths of the sockets in this network namespace, and of those in /run, where
-// containers are given their host's. A read-only mount does not keep a command from connecting to one.
+// unixSockets returns the paths of the sockets in this network namespace, and of those in /run, where a
+// container is given its host's sockets. They must be hidden, since a read-only mount does not keep a
+// command from connecting to one.
 func unixSockets() (paths []string) {
 	table, _ := os.ReadFile("/proc/net/unix")
 	for line := range strings.Lines(string(table)) {

@@ -29,7 +29,7 @@ var (
 	eitherName = lazy(`(?i)_(?:url|uri|header|tokens)$`)
 	// ordinary matches a number, an address or a version, and a short word or phrase.
 	ordinary = lazy(`^(?:[\d.:-]{1,15}|[A-Z]?[a-z ._/-]{1,14}|(?:localhost|[\d.]+):\d+)$`)
-	// userInfo finds the password in a URL or DSN, and pair finds each name=value in a connection string.
+	// userInfo finds the password in a URL or DSN. pair finds each name=value in a connection string.
 	userInfo = lazy(`^(?:[\w+.:-]+://)?[^\s:/@]*:([^\s/]\S*)@`)
 	pair     = lazy(`(\w+)=([^\s&;]+)`)
 	// separator matches what divides the words of a value, and the start of a reference to another variable.
@@ -78,7 +78,7 @@ func inVariable(name, value string) []string {
 // list of keys, "Token KEY" or ${NAME:-KEY}.
 func keysWithin(value string) []string {
 	return slices.DeleteFunc(separator().Split(value, -1), func(word string) bool {
-		isPair := strings.Contains(strings.TrimRight(word, "="), "=") // its own name decides
+		isPair := strings.Contains(strings.TrimRight(word, "="), "=") // a name=value pair is judged by its own name
 		return word == value || isPair || isPlain(word) || !strings.ContainsAny(word, "0123456789")
 	})
 }
