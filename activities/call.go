@@ -87,7 +87,8 @@ func collect(ctx context.Context, j job) (step.Result, error) {
 	return result, err
 }
 
-// tools returns the MCP server to give to an agent. The server answers questions about the tree that the agent works in.
+// tools returns the MCP server to give to an agent. The server answers questions about the tree that the
+// agent works in.
 func (m modelCall) tools() provider.Tools {
 	self, err := os.Executable()
 	if err != nil || m.Purpose != step.Executing || !m.Settings.MCP.Injects(m.Model.Provider) {

@@ -188,7 +188,8 @@ func (r earlierRun) isOfAKeptFile(kept []string, t runner.Test, located []*code.
 	})
 }
 
-// isOnlyOfNewTests reports whether a name is that of a test, class, file or folder that came with the task's new tests.
+// isOnlyOfNewTests reports whether a name is that of a test, class, file or folder that came with the
+// task's new tests.
 func (r earlierRun) isOnlyOfNewTests(name string) bool {
 	has := func(t *code.Function) bool {
 		return slices.Contains(word.FindAllString(t.Path+" "+t.Title(), -1), name)
