@@ -104,7 +104,7 @@ func copiedIgnoredFiles(j job, left step.Tree, changes []tree.Change) ([]step.Fi
 			return nil, err
 		}
 		original, found := lo.Find(bySize[len(content)], func(name string) bool {
-			private, _ := storage.ReadAtMost(filepath.Join(j.usersRoot(), name), maxDotenv)
+			private, _ := storage.ReadAtMost(filepath.Join(j.usersRoot(), name), tree.MaxFileBytes)
 			return name != c.Path && bytes.Equal(private, content)
 		})
 		if !found {

@@ -24,7 +24,7 @@ func (r earlierRun) tryHeldOut(ctx context.Context, h plan.Hint) error {
 	if !slices.ContainsFunc(checks, r.mayAlterARun) {
 		return nil
 	}
-	if err := r.prepare(ctx); err != nil {
+	if err := r.prepare(ctx); err != nil || !r.mayEdit(c) {
 		return err
 	}
 	out, err := r.run(ctx, c, experiment{purpose: "trying the held-out tests with the earlier checks", edits: append(editsOf(checks), heldOut...)})
