@@ -19,7 +19,7 @@ type (
 	Tail = history.Tail
 	// DamagedError reports that part of a history is missing or unreadable.
 	DamagedError = store.DamagedError
-	// Watcher follows the steps of a run.
+	// Watcher is told of the progress of a run's steps.
 	Watcher = queue.Watcher
 	// Worker describes a worker in a process of its own.
 	Worker = queue.Worker
@@ -54,8 +54,8 @@ func (s *Store) History(ctx context.Context, prd string) (*History, error) {
 	return history.Of(ctx, s.store, prd)
 }
 
-// Queue returns what takes a run's steps to workers: the one in this process, those connected to the
-// store, and unless link is nil, those on a hub.
+// Queue returns the dispatcher that takes a run's steps to workers: the worker in this process, those connected to
+// the store and, unless link is nil, those on a hub.
 func (s *Store) Queue(link *Link, checkout step.Checkout, watcher Watcher) *queue.Dispatcher {
 	if link == nil {
 		return queue.NewDispatcher(checkout, watcher, s.server())
@@ -63,7 +63,8 @@ func (s *Store) Queue(link *Link, checkout step.Checkout, watcher Watcher) *queu
 	return queue.NewDispatcher(checkout, watcher, s.server(), link.server)
 }
 
-// Work has a worker serve the store's runs until it has drained or ctx ends.
+// Work runs a worker for the store's runs. It returns when ctx ends, or when w.Drain has been closed and the
+// worker's steps have finished.
 func (s *Store) Work(ctx context.Context, w Worker) error { return queue.Work(ctx, s.server(), w) }
 
 // Request sends a person's request to a live run. If the run refuses it, the error is a *workflow.UsageError.

@@ -79,14 +79,15 @@ func Dial(ctx context.Context, urls, credsFile string, role Role) (*Link, error)
 // Close ends the link.
 func (l *Link) Close() { l.link.Close() }
 
-// Work has a worker serve the hub until it has drained or ctx ends.
+// Work runs a worker for the hub's runs. It returns when ctx ends, or when w.Drain has been closed and the
+// worker's steps have finished.
 func (l *Link) Work(ctx context.Context, w Worker) error { return queue.Work(ctx, l.server, w) }
 
 // List returns the hub's workers, and the steps that wait for one.
 func (l *Link) List(ctx context.Context) (Listing, error) { return queue.List(ctx, l.server) }
 
-// Publish sends the hub each event of a run that it lacks. It returns when last has been closed and
-// every event is sent, or when ctx ends.
+// Publish sends the hub those of a run's events that the hub lacks. It returns when the channel last has been
+// closed and every event is sent, or when ctx ends.
 func (l *Link) Publish(ctx context.Context, topic, run string, from feed.Source, last <-chan struct{}) error {
 	return feed.Publish(ctx, l.link.Events, topic, run, from, last)
 }

@@ -40,8 +40,8 @@ type Source interface {
 // all.
 func subject(topic, run string) string { return subjectPrefix + topic + "." + run }
 
-// Publish sends the hub each event of a run that it lacks, once and in order. It returns when last has been
-// closed and every event is sent, or when ctx ends.
+// Publish sends the hub those of a run's events that the hub lacks, once and in order. It returns when the channel
+// last has been closed and every event is sent, or when ctx ends.
 func Publish(ctx context.Context, conn *nats.Conn, topic, run string, from Source, last <-chan struct{}) error {
 	for {
 		err := publish(ctx, conn, subject(topic, run), from, last)
@@ -57,8 +57,8 @@ func Publish(ctx context.Context, conn *nats.Conn, topic, run string, from Sourc
 	}
 }
 
-// publish goes on after the last event that the hub has. It stops with an error on a reconnection, since the
-// hub may have lost its data meanwhile.
+// publish sends the events that follow the last one on the hub. It stops with an error on a reconnection, since
+// the hub may have lost its data meanwhile.
 func publish(ctx context.Context, conn *nats.Conn, subject string, from Source, last <-chan struct{}) error {
 	js, _ := jetstream.New(conn) // it fails only for a bad option
 	reconnects := conn.Stats().Reconnects
@@ -84,7 +84,8 @@ func publish(ctx context.Context, conn *nats.Conn, subject string, from Source, 
 	return cmp.Or(err, nats.ErrDisconnected)
 }
 
-// send stores an event if the subject's last message is still after, and returns its place in the stream.
+// send stores an event and returns its stream sequence number. It fails unless after is the stream sequence number
+// of the subject's last message.
 func send(ctx context.Context, js jetstream.JetStream, subject string, event report.CloudEvent, after uint64) (uint64, error) {
 	data, err := json.Marshal(event)
 	if err != nil {

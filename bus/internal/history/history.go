@@ -96,7 +96,8 @@ func (h *History) Replaced() []*History {
 	return all
 }
 
-// Load returns the events. With a *store.DamagedError, it returns those before the damage.
+// Load returns the run's events. If the error is a *store.DamagedError, it also returns the events before the
+// damage.
 func (h *History) Load(ctx context.Context) ([]workflow.Event, error) {
 	h.records, h.sequence = 0, 0
 	return h.more(ctx)

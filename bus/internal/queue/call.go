@@ -15,9 +15,9 @@ import (
 	"github.com/tenaz/tenaz/workflow"
 )
 
-// A call is a request to a run and its reply, each of any size. The caller sends and fetches one chunk
-// at a time, sized to take a fraction of a second. So a slow link is never so full that pings and
-// heartbeats are late, and after a reconnection a call goes on where it stopped.
+// A call is a request to a run and its reply, each of any size. The caller sends and fetches one chunk at a time,
+// sized to take a fraction of a second. That keeps a slow link from filling up and delaying pings and heartbeats,
+// and lets a call go on where it stopped after a reconnection.
 //
 // JetStream's object store would not do. It sends as fast as it can write, which starves a slow link's
 // pings, and it starts the object again after each reconnection.
@@ -33,7 +33,8 @@ const (
 // ErrNoAnswer means that the run was not reached, or has lost the call. Making the call again is safe.
 var ErrNoAnswer = errors.New("the run does not answer")
 
-// knownErrors are those that a caller can tell apart. They travel as their text.
+// knownErrors are the errors that a caller can match with errors.Is. They are sent as text, and frame.err turns
+// that text back into the same values.
 var knownErrors = []error{ErrNoAnswer, workflow.ErrNotYours}
 
 func runSubject(run string) string { return "tenaz.work.run." + run }
@@ -41,12 +42,13 @@ func runSubject(run string) string { return "tenaz.work.run." + run }
 // frame is the header of one message of a call. The message's body is the chunk.
 type frame struct {
 	Call string `json:"call,omitempty"`
-	// Sent and Received count the bytes of the request and of the reply that came before this message.
+	// Sent is how many bytes of the request came before this message. Received is the same for the reply.
 	Sent     int `json:"sent,omitempty"`
 	Received int `json:"received,omitempty"`
-	// Size is the most of the reply that the caller wants now.
+	// Size is the largest chunk of the reply, in bytes, that the caller wants in answer to this message.
 	Size int `json:"size,omitempty"`
-	// End marks the last chunk of the request or the reply. Error comes with a reply's.
+	// End marks the last chunk of the request or the reply. If the call failed, the reply's last chunk has Error
+	// set.
 	End   bool   `json:"end,omitempty"`
 	Error string `json:"error,omitempty"`
 }
@@ -78,7 +80,8 @@ type call struct {
 	ctx     context.Context
 	conn    *nats.Conn
 	subject string
-	// A call repeats a chunk whose answer is late. A patient one also waits for a run that is not there.
+	// patient makes the call keep trying while the run cannot be reached. Without it, a chunk is sent again only
+	// after a timeout.
 	patient bool
 
 	next           frame

@@ -13,7 +13,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// tooQuickForWork is less than an agent takes to ask a model about a task and give up.
+// tooQuickForWork is shorter than any real attempt at a task. An agent that fails sooner is taken to be broken.
 const tooQuickForWork = 5 * time.Second
 
 func (d *Dispatcher) prepare(context.Context, step.Step) (executor, error) { return d.checkout, nil }
@@ -32,7 +32,7 @@ func (d *Dispatcher) ask(ctx context.Context, req request) (reply, error) {
 	}
 
 	d.mu.Lock()
-	// An invitation may be stale, so see that this worker is still wanted.
+	// The queue message that the worker acted on may be out of date, so check that this worker is still wanted.
 	onlyInvited := w == step.Local || localOnly(d.board, &s)
 	unwanted := s.Early || (onlyInvited && s.to != w) || (req.PRD != "" && req.PRD != d.board.PRD)
 	refused := (req.Verb == claim && unwanted) || s.failedOn(w) || (s.Worker != "" && s.Worker != w)
@@ -64,7 +64,8 @@ func (d *Dispatcher) lookUp(id step.ID) (s openStep, open bool) {
 	return *d.open[id], true
 }
 
-// finish records a result, unless that says more about its worker than about the work.
+// finish records a result, unless the failure in it is the worker's own, such as a broken agent or a missing
+// program, and another worker could do better. The reply's Blame then says what is wrong.
 func (d *Dispatcher) finish(ctx context.Context, s *openStep, result step.Result) (r reply, err error) {
 	if fault := agentFault(s.Step, result); fault != "" && d.fleet().anotherCouldTake(s, result.Worker) {
 		return reply{Blame: fault}, nil
@@ -102,8 +103,8 @@ func agentFault(s step.Step, r step.Result) string {
 	return ""
 }
 
-// findProgram names a machine that has a program which worker w lacks. If none has, the result that
-// missed the program stands, since the task may be to provide it.
+// findProgram names a machine that has a program which worker w lacks. It returns "" if none has. The failed check
+// then counts, since the task may be to provide that program.
 func (d *Dispatcher) findProgram(ctx context.Context, s *openStep, w step.Worker, program string) (where string) {
 	if w != step.Local && onPath(program) {
 		return "the run's machine"
@@ -142,7 +143,8 @@ func (d *Dispatcher) afterFailure(req request) workflow.Command {
 	case req.Worker == step.Local && (req.Called || localOnly(d.board, s) || len(f.workers) == 0):
 		return workflow.Abort{Step: s.ID, Failures: append(s.failures, failure)}
 	case req.Called:
-		// Another worker would pay for the call again. So this one keeps the step, and is invited to try again.
+		// Another worker would have to pay for the model call again, so this worker keeps the step and is invited
+		// to try again.
 		if s.stuck.Worker != req.Worker {
 			s.stuckSince = time.Now()
 		}

@@ -16,11 +16,11 @@ const (
 	reviewEvery = 250 * time.Millisecond
 	// inviteAgainAfter is how long a step may go without a claim or a renewal before its invitation is repeated.
 	inviteAgainAfter = 3 * heartbeat
-	// worthSaying is how long a step waits before the user is told why.
+	// worthSaying is how long a step must wait before the user is told what it is waiting for.
 	worthSaying = 2 * time.Second
 )
 
-// Watcher follows the steps of a run, wherever they are done.
+// Watcher is told of the progress of a run's steps, whichever worker does them.
 type Watcher interface {
 	step.Progress
 	// Waiting says what keeps a step from beginning.
@@ -53,10 +53,11 @@ type Dispatcher struct {
 	open      map[step.ID]*openStep
 }
 
-// openStep is what the dispatcher knows of a step on the board.
+// openStep is what the dispatcher knows of a step that the engine has posted and that has not finished.
 type openStep struct {
 	*workflow.Posting
-	// route is where the step's invitation goes, and to is the worker that it leads to, if not a pool.
+	// route is where the step's invitation is published. to is the worker that reads that route, or "" if several
+	// workers share it.
 	route route
 	to    step.Worker
 	// freeSince is when the step last became free to claim. invited is when it was last published, or
@@ -64,10 +65,12 @@ type openStep struct {
 	freeSince, invited time.Time
 	// failures are from the workers that have given the step back.
 	failures []workflow.Failure
-	// stuck is from a worker that has made the step's model call, and has been failing since stuckSince.
+	// stuck is the latest failure of a worker that has made the step's model call but cannot hand in the result.
+	// stuckSince is when that worker first failed.
 	stuck      workflow.Failure
 	stuckSince time.Time
-	// waiting is what the step has been waiting for since waitingSince, and said what the user was last told.
+	// waiting describes what the step is waiting for. said is the last such description that the user was shown.
+	// waitingSince is when the wait began.
 	waiting, said string
 	waitingSince  time.Time
 }
@@ -136,7 +139,8 @@ func (d *Dispatcher) Hears() bool {
 	return !slices.ContainsFunc(d.servers, func(s Server) bool { return !s.conn.IsConnected() })
 }
 
-// join starts all that needs the run's id.
+// join announces the run on each server, listens for workers and starts the local worker. All of that needs the
+// run's id, which arrives with the first board.
 func (d *Dispatcher) join(b workflow.Board) {
 	d.status = runStatus{Run: string(b.Run), Version: version, PRD: b.PRD, WantsOutput: d.watcher.WantsOutput()}
 	if b.Replaces != "" {
@@ -190,7 +194,7 @@ func (d *Dispatcher) announce() {
 	}
 }
 
-// askFor has workers look for a program.
+// askFor asks every worker to report whether it has a program on its PATH.
 func (d *Dispatcher) askFor(program string) {
 	if program != "" && !slices.Contains(d.status.Programs, program) {
 		d.status.Programs = append(d.status.Programs, program)
@@ -198,7 +202,8 @@ func (d *Dispatcher) askFor(program string) {
 	}
 }
 
-// update calls change under the lock, and then sees that every open step is invited to the right place.
+// update calls change under the lock, and then makes sure that each open step's invitation is published to the
+// right workers.
 func (d *Dispatcher) update(change func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -229,7 +234,7 @@ func (d *Dispatcher) place(f fleet, s *openStep) {
 		return
 	}
 	i.Worker = f.choose(s, i.needs)
-	i.Urgent = i.Urgent || s.Worker != "" // its worker may only have a saved answer to hand in
+	i.Urgent = i.Urgent || s.Worker != "" // its worker may just need to hand in a saved answer
 	to := localRoute(d.board.Run)
 	if i.Worker != step.Local {
 		to = routeTo(i.Worker)

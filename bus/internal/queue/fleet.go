@@ -20,7 +20,7 @@ type fleet struct {
 	workers []WorkerStatus
 	// otherVersion counts the workers that are left out because they run another version of Tenaz.
 	otherVersion int
-	// These are as in a view.
+	// These combine the fields of the same names in each server's view (see presence.go).
 	loaded, settled bool
 	unusable        error
 }
@@ -61,8 +61,8 @@ func (f fleet) anyTakes(n needs) bool {
 	return slices.ContainsFunc(f.workers, func(w WorkerStatus) bool { return w.takes(n) })
 }
 
-// anotherCouldTake reports whether a step has a worker left besides w. If not, a fault of w's agent is
-// recorded like any other, so that the run ends with that fault's exit code and cure.
+// anotherCouldTake reports whether any worker besides w could take the step. If none could, a fault of w's agent
+// is recorded as the step's result, so that the run ends with that fault's exit code and advice.
 func (f fleet) anotherCouldTake(s *openStep, w step.Worker) bool {
 	n := f.needs(s)
 	n.Except = append(n.Except, w)
@@ -88,8 +88,8 @@ func (f fleet) needs(s *openStep) needs {
 		n.Except = append(n.Except, failure.Worker)
 	}
 	slices.Sort(n.Except)
-	// Only an agent's step is useless without its program. A pre-flight may pass without an agent, and
-	// a diagnosis may be skipped.
+	// If the program is the only thing that the workers lack, stop requiring it, except for an agent step. A
+	// pre-flight may pass without an agent, and a diagnosis may be skipped.
 	without := n
 	without.Program = ""
 	if s.Kind != step.Agent && !f.mayBeLocal(s) && !f.anyMeets(n) && f.anyMeets(without) {
@@ -98,7 +98,7 @@ func (f fleet) needs(s *openStep) needs {
 	return n
 }
 
-// choose returns the one worker to invite, or "" for the pool of all that meet the needs.
+// choose returns the worker to offer the step to, or "" to offer it to all workers that meet the needs.
 func (f fleet) choose(s *openStep, n needs) step.Worker {
 	last, present := f.find(s.LastWorker)
 	waited := time.Since(s.freeSince)

@@ -15,7 +15,7 @@ import (
 // client is how a worker reaches runs. For the worker inside a run's process it is the Dispatcher itself.
 type client interface {
 	ask(ctx context.Context, req request) (reply, error)
-	// prepare returns the executor of a claimed step, once that has all that the step needs.
+	// prepare fetches whatever a claimed step needs, and returns the executor that is to run it.
 	prepare(ctx context.Context, s step.Step) (executor, error)
 }
 
@@ -28,21 +28,23 @@ type executor interface {
 type job struct {
 	Invitation
 	ack func() error
-	// abandon ends the job without a word to the run.
+	// abandon ends the job without telling the run.
 	abandon context.CancelCauseFunc
 	// executing is true while the step itself runs.
 	executing atomic.Bool
 	// runSeen is when the step's run was last known to be live.
 	runSeen time.Time
 
-	// These are set when the job ends. failed says that err is the worker's own, and was reported to the run.
+	// These are set when the job ends. claimed says that the run granted the step. failed says that err is the
+	// worker's own failure, and was reported to the run. next is the task's following step, if this worker is to
+	// do it.
 	claimed, failed bool
 	next            step.ID
 	err             error
 }
 
-// do claims a job's step, executes it, and hands in the result or reports the failure. Cancelling work
-// interrupts the step, and cancelling ctx also drops its result.
+// do claims a job's step, executes it, and hands in the result or reports the failure. Cancelling the context work
+// interrupts the step. Cancelling ctx also drops its result.
 func (l *loop) do(ctx, work context.Context, j *job) error {
 	grant, err := l.client.ask(ctx, request{Verb: claim, Step: j.Step, Worker: l.name})
 	_ = j.ack() // also after a failed claim: a run that still wants a worker invites one again

@@ -31,13 +31,13 @@ type loop struct {
 	renewEvery time.Duration
 	// jobs is how many tasks the worker may have at once.
 	jobs int
-	// routes is called after every change. It returns those to pull from now.
+	// routes returns the routes to pull from now. The loop calls it again after everything that happens.
 	routes func() []route
 	// ended is called for each job that has ended.
 	ended func(*job)
 	// wake makes the loop call routes again.
 	wake <-chan struct{}
-	// drain and cut are as in Worker.
+	// Closing drain makes the loop finish its running steps and start no more. Closing cut also interrupts them.
 	drain, cut <-chan struct{}
 
 	draining bool
@@ -46,16 +46,17 @@ type loop struct {
 	running map[step.ID]*job
 	// reserved holds a job slot, until the given time, for each step that a run has said will follow.
 	reserved map[step.ID]time.Time
-	// pulling has the routes with a pull under way, and consumers those of the others that are known.
+	// pulling marks the routes with a pull under way. consumers caches each route's JetStream consumer between
+	// pulls.
 	pulling   map[route]bool
 	consumers map[route]jetstream.Consumer
 
-	// calls are run by the loop's goroutine on behalf of others.
+	// calls carries functions that other goroutines need the loop's goroutine to run.
 	calls chan func()
 	tasks sync.WaitGroup
 }
 
-// run works until the worker has drained or ctx ends.
+// run pulls and does steps until ctx ends, or until drain or cut has been closed and no step is running.
 func (l *loop) run(ctx context.Context) error {
 	l.running, l.reserved, l.calls = map[step.ID]*job{}, map[step.ID]time.Time{}, make(chan func())
 	l.pulling, l.consumers = map[route]bool{}, map[route]jetstream.Consumer{}

@@ -8,15 +8,16 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// A worker from before the queue never looks at it, and prints only why a step of its own has failed.
-// So it is offered one made-up step, and is refused that step's tree with the advice to upgrade.
+// Workers of older Tenaz versions do not read the work queue, and the only message from a run that they print is
+// why one of their steps failed. So such a worker is offered one made-up step, and its request for that step's
+// tree is refused with the advice to upgrade.
 const (
 	oldOffer   = `{"format": 1, "run": "upgrade", "prd": %s, "offers": [{"step": "upgrade-1", "for": [%s]}]}`
 	oldStep    = `{"step": {"id": "upgrade-1", "kind": "upgrade", "input": "none", "origin": {"id": "upgrade", "name": "none"}}}`
 	oldRefusal = `{"code": "refused", "message": "this worker is too old for the run, and gets no steps; upgrade Tenaz here"}`
 )
 
-// turnAwayOldWorkers tells each such worker once, for as long as the connection lasts.
+// turnAwayOldWorkers gives that advice once to each old worker that announces itself while the connection lasts.
 func (s Server) turnAwayOldWorkers(prd string) {
 	told := map[string]bool{}
 	_, _ = s.conn.Subscribe(runSubject("upgrade"), func(msg *nats.Msg) {

@@ -27,10 +27,10 @@ type WorkerStatus struct {
 	Version string      `json:"version"`
 	Labels  []string    `json:"labels"`
 	State   WorkerState `json:"state"`
-	// Load is how many tasks the worker has, and Jobs how many it may have.
+	// Load is how many tasks the worker has now. Jobs is the most that it takes at once.
 	Load int `json:"load"`
 	Jobs int `json:"jobs"`
-	// LastError is the first line of the reason for which it last failed at a step.
+	// LastError is the first line of the error from the worker's latest failed step.
 	LastError   string    `json:"last_error,omitempty"`
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
 	// PRD, if set, is the only PRD that it takes steps from.
@@ -46,18 +46,19 @@ const (
 	ready    WorkerState = "ready"
 	resting  WorkerState = "resting"
 	draining WorkerState = "draining"
-	// otherVersion is only in a Listing, for a worker that runs another version than the one who asks.
+	// otherVersion appears only in a Listing. It marks a worker whose Tenaz version differs from this process's.
 	otherVersion WorkerState = "other-version"
 )
 
-// meets reports whether the worker may take a step. A program that it has not looked for yet counts as there.
+// meets reports whether the worker may take a step with these needs. A program that the worker has not looked for
+// yet is assumed to be installed.
 func (w WorkerStatus) meets(n needs) bool {
 	has, looked := w.Programs[n.Program]
 	lacksLabel := slices.ContainsFunc(n.Labels, func(l string) bool { return !slices.Contains(w.Labels, l) })
 	return w.State != draining && (has || !looked) && !lacksLabel && !slices.Contains(n.Except, w.Name)
 }
 
-// takes reports whether the worker would start such a step now.
+// takes reports whether the worker would start a step with these needs now.
 func (w WorkerStatus) takes(n needs) bool {
 	return w.meets(n) && w.State == ready && (w.Load < w.Jobs || n.Urgent)
 }
@@ -69,25 +70,27 @@ type runStatus struct {
 	PRD     string `json:"prd"`
 	// WantsOutput asks workers to send the agent's raw output.
 	WantsOutput bool `json:"wants_output,omitempty"`
-	// Pools are those that the run has published to.
+	// Pools identify the shared subjects that the run has published steps to, each by what it requires of a
+	// worker.
 	Pools []needs `json:"pools,omitempty"`
-	// Programs are those that workers should look for.
+	// Programs are the programs that workers should look for on their PATH.
 	Programs []string `json:"programs,omitempty"`
 	// Over lists the runs whose files workers may delete: one that --reset replaced, and this one once it has finished.
 	Over []string `json:"over,omitempty"`
 }
 
-// presence keeps one key of the bucket written, and follows the keys of the other side: a run follows
-// the workers, and a worker the runs.
+// presence keeps this process's key in the bucket from expiring, and watches the keys of the other side: a run
+// watches the workers, and a worker watches the runs.
 type presence[Other any] struct {
 	server      Server
 	key, others string
 	// exclusive makes the presence wait while another process holds its key.
 	exclusive bool
-	// changed is signalled when there is news, and written when there is a new value to write.
+	// changed is signalled when the view may have changed. written is signalled to have value written to the
+	// bucket.
 	changed, written chan struct{}
 
-	// revision is that of the last write.
+	// revision is the key's revision after this process last wrote it.
 	revision uint64
 
 	mu    sync.Mutex
@@ -95,7 +98,7 @@ type presence[Other any] struct {
 	view  view[Other]
 }
 
-// view is what a presence knows.
+// view is what a presence has learnt from the bucket.
 type view[Other any] struct {
 	others map[string]seen[Other]
 	// loaded says that the bucket has been read once.
@@ -123,7 +126,7 @@ func newPresence[Other any](s Server, key, others string) *presence[Other] {
 	}
 }
 
-// set has a new status written.
+// set changes this process's status. The keep method writes it to the bucket.
 func (p *presence[Other]) set(status any) {
 	data, _ := json.Marshal(status)
 	p.mu.Lock()
@@ -211,7 +214,8 @@ func (p *presence[Other]) note(entry jetstream.KeyValueEntry, began time.Time) {
 	case entry == nil:
 		p.view.loaded = true
 	case entry.Key() == p.key:
-		// A watch does not report expiry. Judge it only now, when the server is known to be heard.
+		// A watch does not report expired keys, so drop the old ones here. Our own write has just come back, which
+		// shows that their silence is not due to a lost connection.
 		if p.view.followed = time.Since(began); p.view.settled() {
 			maps.DeleteFunc(p.view.others, func(_ string, s seen[Other]) bool { return time.Since(s.at) > absentAfter })
 		}

@@ -38,16 +38,17 @@ type request struct {
 	PRD string `json:"prd,omitempty"`
 	// Artifacts are what to fetch. The reply is their archive.
 	Artifacts step.Artifacts `json:"artifacts,omitzero"`
-	// Result is what came of the tree Input. The request is followed by the archive of what the result names.
+	// Result is the step's result, in a finish request. Input is the tree that the step started from. An archive
+	// of the trees and blobs that the result names follows the request.
 	Result *step.Result `json:"result,omitempty"`
 	Input  step.Tree    `json:"input,omitempty"`
-	// Reason is why the worker failed, and Called says that it had made the step's model call by then.
+	// Reason is why the worker failed. Called says that it had already made the step's model call.
 	Reason string `json:"reason,omitempty"`
 	Called bool   `json:"called,omitempty"`
-	// Person is a review, a correction or an amendment.
+	// Person is a user's command to the run: a review, a correction of a task or a change of plan.
 	Person workflow.Request `json:"person,omitzero"`
 
-	// store is where the worker keeps the archive's content, and of is the step that Result is of.
+	// store is where the worker keeps trees and blobs. The field named of is the step that produced Result.
 	store step.ArtifactStore
 	of    *step.Step
 }
@@ -60,7 +61,8 @@ type reply struct {
 	Stopping bool `json:"stopping,omitempty"`
 	// Next is the task's next step, if that is for the same worker, so that the worker can keep room for it.
 	Next step.ID `json:"next,omitempty"`
-	// Blame says that a result was not recorded because the fault is its worker's, which is to give the step back.
+	// Blame, if set, describes a fault of the worker's own that kept its result from being recorded. The worker
+	// must then give the step back.
 	Blame string `json:"blame,omitempty"`
 }
 
@@ -231,7 +233,7 @@ func (c *call) ask(req request) (r reply, err error) {
 			err = json.Unmarshal(rest, &r)
 		}
 	}
-	// Whatever read or wrote the call may have hidden its failure behind an error of its own.
+	// Prefer the call's own error, since Pack, Unpack or the JSON encoder may have replaced it with another.
 	if c.err != nil && !errors.Is(c.err, io.EOF) {
 		return r, c.err
 	}

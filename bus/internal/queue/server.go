@@ -35,7 +35,7 @@ const (
 	absentAfter    = 5 * time.Second
 	requestTimeout = 5 * time.Second
 	retryAfter     = 250 * time.Millisecond
-	// pullFor is how long one pull waits, and so the most that a pull lost in a reconnection can cost.
+	// pullFor is how long one pull waits for a message. It also bounds the delay when a reconnection loses a pull.
 	pullFor = 2 * time.Second
 
 	// protocol goes up with each change to what runs and workers send each other.
@@ -123,7 +123,7 @@ type needs struct {
 	Program string   `json:"program,omitempty"`
 	// Except are the workers that have given the step back.
 	Except []step.Worker `json:"except,omitempty"`
-	// Urgent pools are pulled by full workers too.
+	// Urgent means that even a worker with no free job slot pulls from the pool.
 	Urgent bool `json:"urgent,omitempty"`
 }
 
@@ -158,7 +158,8 @@ func (s Server) purge(ctx context.Context, subject string) {
 	}
 }
 
-// consumer returns a route's consumer. Whoever pulls creates it, and it goes when nobody does.
+// consumer returns a route's consumer, creating it if need be. The server deletes it after a minute without a
+// pull.
 func (s Server) consumer(ctx context.Context, r route) (jetstream.Consumer, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

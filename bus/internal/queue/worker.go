@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// A worker that has failed at a step takes no new task for a while, which doubles until a step succeeds.
+	// After failing at a step, a worker takes no new task for firstRest. The pause doubles with each further
+	// failure, up to longestRest, until a step succeeds.
 	firstRest   = 5 * time.Second
 	longestRest = 2 * time.Minute
 	// forgetAfter is how long a worker tries to hand a result to an absent run. A paid call's answer
@@ -40,7 +41,7 @@ type Worker struct {
 		// HasCall reports whether the step's model call was begun here, by this process or an earlier one.
 		HasCall(id step.ID) bool
 	}
-	// Began is called for each step that the worker has claimed, and Warn for anything that goes wrong.
+	// Began is called for each step that the worker has claimed. Warn is called for anything that goes wrong.
 	Began func(step.Header)
 	Warn  func(error)
 	// Closing Drain makes the worker finish its current steps and take no more. Closing Cut also interrupts
@@ -48,7 +49,8 @@ type Worker struct {
 	Drain, Cut <-chan struct{}
 }
 
-// remoteWorker decides, from the runs that are present, what its loop pulls.
+// remoteWorker is a worker in a process of its own. It watches the live runs to decide which routes its loop pulls
+// from.
 type remoteWorker struct {
 	Worker
 	server   Server
@@ -61,13 +63,14 @@ type remoteWorker struct {
 	lookedAt  time.Time
 	rest      time.Duration
 	restUntil time.Time
-	// cleared has the runs that are over, and whether their files have been removed.
+	// cleared has a key for each run that is over. The value is true once the run's files have been removed.
 	cleared map[string]bool
-	// warned has the warnings that are given only once.
+	// warned holds the text of each warning that warnOnce has given.
 	warned map[string]bool
 }
 
-// Work has a worker serve the runs on a server until it has drained or ctx ends.
+// Work runs a worker for the runs on a server. It returns when ctx ends, or when Drain or Cut has been closed and
+// the worker's steps have ended.
 func Work(ctx context.Context, s Server, worker Worker) error {
 	w := &remoteWorker{
 		Worker: worker, server: s, cleared: map[string]bool{}, warned: map[string]bool{},
@@ -99,7 +102,7 @@ func (w *remoteWorker) routes() []route {
 	runs := w.liveRuns(v)
 	w.letGo(runs)
 	w.updateStatus(runs)
-	// The key of this worker's own last process expires sooner than this.
+	// A key left by this worker's previous process would have expired by now, so another worker has the name.
 	if !v.holds && v.followed > absentAfter+2*heartbeat {
 		w.warnOnce(errNameTaken)
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// TryFor is the timeout of one request to the server, and persistFor is how long a request is retried.
+	// TryFor is the timeout of one request to the server. persistFor is how long Persist keeps retrying.
 	TryFor     = 2 * time.Second
 	persistFor = 30 * time.Second
 	retryAfter = 20 * time.Millisecond
