@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Checkout is a folder of code and the place where its runs are kept.
+// Checkout is the user's folder of code, together with the store in which Tenaz keeps its runs.
 type Checkout struct {
 	// Root is the top of the work tree, with symlinks resolved.
 	Root string

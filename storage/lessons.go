@@ -75,7 +75,7 @@ func (c Checkout) PublishLessons() error {
 func (c Checkout) usagePath() string { return filepath.Join(c.Store, "lesson-usage.json") }
 
 // LessonUsage returns how many prompts each lesson has been in, by path. The
-// counts only decide which lesson is evicted first, so a damaged file counts as empty.
+// counts only decide which lesson is removed first to make room, so a damaged file counts as empty.
 func (c Checkout) LessonUsage() map[string]int {
 	var usage map[string]int
 	if content, err := os.ReadFile(c.usagePath()); err != nil || json.Unmarshal(content, &usage) != nil || usage == nil {

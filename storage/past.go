@@ -84,8 +84,8 @@ func (c Checkout) commitHas(ctx context.Context, commit, path string) bool {
 	return err == nil && entry != ""
 }
 
-// renames returns the commit that brought in each of a file's names, newest
-// first. `git log --follow` would not do: it takes a copy for the same file.
+// renames returns the commit that brought in each of a file's names, newest first. `git log --follow` would not
+// do, because it follows copies as well as renames.
 func (c Checkout) renames(ctx context.Context, path string) (versions []Version, err error) {
 	for from := "HEAD"; ; {
 		out, err := c.git().Line(ctx, "rev-list", "--topo-order", "--remove-empty", from, "--", path)

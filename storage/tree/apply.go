@@ -74,8 +74,9 @@ func (r *Repo) apply(ctx context.Context, from, to step.Tree, when syncing) (con
 	return a.conflicts, nil
 }
 
-// advance tells an index of the tree from that a change has been written. The files get no stamps, so
-// the next snapshot still hashes them, but need not store them again.
+// advance updates the index after a change has been written, provided that the index was of the tree from. It
+// records no metadata for the changed files, so the next snapshot still hashes them, but need not store them
+// again.
 func (x *index) advance(from, to step.Tree, deltas []delta) {
 	if x.Tree != from || x.Files == nil {
 		return
@@ -238,7 +239,8 @@ func (a *applier) create(path string, m mode, old fs.FileInfo, content io.Reader
 	}
 	err = fill(f, m, old, content)
 	if err == nil && a.when == syncByTheEnd {
-		// One time for all, or make would take a generated file for older than a source that was written after it.
+		// Give every file the same modification time. Otherwise make would rebuild a generated file whose source
+		// happened to be written after it.
 		err = a.root.Chtimes(path, a.began, a.began)
 	}
 	if err != nil {

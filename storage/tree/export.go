@@ -14,9 +14,10 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Series is a row of commits to make for the user.
+// Series is a sequence of commits to make in the user's repository.
 type Series struct {
-	// Parent is the user's commit that they follow, or "" in a repository that had none. Base is its content.
+	// Parent is the user's commit that the series follows, or "" in a repository that had none. Base is Parent's
+	// content.
 	Parent  step.Commit
 	Base    step.Tree
 	Commits []NewCommit
@@ -63,8 +64,8 @@ func (r *Repo) WriteMailbox(ctx context.Context, w io.Writer, s Series) error {
 	})
 }
 
-// withCommits makes the commits, and calls use with the last. If temporary is set, only the Runner
-// that use is given can see them.
+// withCommits makes the commits, and passes the last one to use. If temporary is set, the commits are written to a
+// scratch folder, and only the Runner passed to use can see them.
 func (r *Repo) withCommits(ctx context.Context, s Series, temporary bool, use func(git.Runner, step.Commit) error) error {
 	user, _ := r.user()
 	if _, err := user.Line(ctx, "var", "GIT_AUTHOR_IDENT"); err != nil {
@@ -93,7 +94,8 @@ func (r *Repo) withCommits(ctx context.Context, s Series, temporary bool, use fu
 	return use(g, parent)
 }
 
-// commitChange goes by way of a patch, which holds files as the user's filters and line endings would commit them.
+// commitChange commits the change between from and c.Tree on top of parent. It applies a patch, because Patch
+// converts the files with the user's filters and line endings, as a commit would.
 func (r *Repo) commitChange(ctx context.Context, g git.Runner, parent step.Commit, from step.Tree, c NewCommit) (step.Commit, error) {
 	patch, w := io.Pipe()
 	defer patch.Close()

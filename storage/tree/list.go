@@ -37,10 +37,10 @@ func (r *Repo) Private(ctx context.Context, rules step.Rules) ([]string, error) 
 	return paths, nil
 }
 
-// Relist has the next call of Private list the tree again.
+// Relist makes the next call of Private walk the work tree again.
 func (r *Repo) Relist() { r.lastWalk.Store(nil) }
 
-// Private is Repo.Private for a checkout without opening, or creating, its store.
+// Private is like Repo.Private, but neither opens nor creates the checkout's store.
 func Private(ctx context.Context, c storage.Checkout) ([]string, error) {
 	return (&Repo{checkout: c}).Private(ctx, "")
 }

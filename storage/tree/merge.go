@@ -116,7 +116,7 @@ func (r *Repo) commit(ctx context.Context, t step.Tree, parentFlags ...string) (
 	if err := checkIDs("snapshot", t); err != nil {
 		return "", err
 	}
-	// If the tree is missing, this gives storage.ErrDamaged, which git's error would not.
+	// Read the tree first, so that a missing one gives storage.ErrDamaged and not a plain git error.
 	if _, err := r.objects.items(ctx, string(t)); err != nil {
 		return "", err
 	}

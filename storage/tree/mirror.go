@@ -20,21 +20,22 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Mirror keeps a workspace supplied with copies of the user's ignored files, and takes back what
-// an agent writes to ignored paths. It never links, so no write can reach an original.
-// It does not mount overlays, because a mount point cannot be deleted and `rm -rf dist` is a common check.
-// What it knows is kept only in memory: after a crash, a new Mirror starts from scratch.
+// Mirror keeps a workspace supplied with copies of the user's ignored files, and undoes what an agent writes to
+// ignored paths. It copies rather than links, so no write can reach an original. It does not mount overlays,
+// because a mount point cannot be deleted and `rm -rf dist` is a common check. Its state is kept only in memory:
+// after a crash, a new Mirror starts from scratch.
 type Mirror struct {
-	// from is nil if the user's checkout is on another machine.
+	// from is the user's checkout, or nil if that is on another machine. to is the workspace.
 	from, to *Repo
-	// latest bounds the times of the copies. It is before any file of a tree was laid out, so that a
-	// build tool never takes the user's build output for that of the workspace's source.
+	// latest is the newest modification time that a copy may get. It is earlier than any source file in the
+	// workspace, so that a build tool never takes a copy of the user's build output to be up to date.
 	latest time.Time
-	// copied has the stamp that each original had when it was copied.
+	// copied holds the metadata that each original had when it was copied.
 	copied map[string]stamp
-	// pristine maps each copied file to the Mark of its copy, by which a later write to that is seen.
+	// pristine maps each copied file's path to the copy's change time, as a Mark. A different time later shows
+	// that the copy has been written to.
 	pristine sync.Map
-	// inodes identifies each copied folder in the workspace.
+	// inodes holds the inode of each copied folder in the workspace, to detect one that has been replaced.
 	inodes map[string]uint64
 	// empty are the user's folders that are not ignored and have nothing in them.
 	empty []string
@@ -56,7 +57,7 @@ func NewMirror(ctx context.Context, from, workspace *Repo, scope step.Scope, cre
 }
 
 // Refresh copies the user's ignored files that are new or changed since the last call, and deletes
-// those that are gone. It returns the paths that it touched. What checks have built stays.
+// the copies of those that are gone. It returns the paths that it touched. Files that checks have built stay.
 func (m *Mirror) Refresh(ctx context.Context, scope step.Scope) (touched []string, err error) {
 	if m.from == nil {
 		return nil, nil
@@ -153,7 +154,8 @@ func (m *Mirror) makeFolder(root *os.Root, path string) error {
 	return err
 }
 
-// copyFile skips an original that has gone or cannot be read, and one whose place the task has taken.
+// copyFile copies one of the user's files into the workspace. It skips a file that has gone or cannot be read, or
+// whose folder the task has replaced with a file.
 func (m *Mirror) copyFile(root *os.Root, f stamped) error {
 	original, err := openSource(m.from.abs(f.path))
 	if errors.Is(err, errNoFile) {
@@ -246,7 +248,8 @@ func (m *Mirror) Reset(ctx context.Context, scope step.Scope) (deleted []string,
 	return append(deleted, slices.DeleteFunc(ignored.empty, func(dir string) bool { return slices.Contains(m.empty, dir) })...), nil
 }
 
-// removeEmptyFolders removes those that the user does not have, since no tree holds them either.
+// removeEmptyFolders removes the workspace's empty folders, except those that the user has too. A snapshot holds
+// no empty folder, so a new workspace would not have them.
 func (m *Mirror) removeEmptyFolders(dirs []string) {
 	for _, dir := range dirs {
 		for dir != "" && !slices.Contains(m.empty, dir) && unix.Rmdir(m.to.abs(dir)) == nil {
@@ -276,14 +279,16 @@ func (m *Mirror) TakeBack(ctx context.Context, scope step.Scope, since Mark) (wr
 		case !changed, f.stamp.isDir() && m.inodes[f.path] == f.stamp.Inode:
 			untouched[f.path] = !changed
 		default:
-			// A folder goes whole, since files keep their stamps when it is moved into place.
+			// Remove a new folder with all of its content. Files that were moved in with it keep their old change
+			// times, and so would look untouched.
 			if err := storage.RemoveTree(m.to.abs(f.path)); err != nil {
 				return nil, err
 			}
 			removed[f.path], written = true, append(written, f.path)
 		}
 	}
-	// Forget the copies that are gone, unless they went before the mark, as a build's clean-up does.
+	// Forget the copies that are gone, so that Refresh restores them. Those deleted before the mark, as by a
+	// build's clean-up, stay deleted.
 	for path := range m.copied {
 		if _, remains := untouched[path]; !remains && (within(path, removed) || !goneEarlier(path, untouched)) {
 			delete(m.copied, path)
@@ -293,7 +298,8 @@ func (m *Mirror) TakeBack(ctx context.Context, scope step.Scope, since Mark) (wr
 	return written, nil
 }
 
-// goneEarlier reports whether the nearest remaining folder above a missing path is unchanged.
+// goneEarlier reports whether a missing path was deleted before the mark. It was if the nearest remaining folder
+// above it has not changed since.
 func goneEarlier(path string, untouched map[string]bool) bool {
 	for dir := dirOf(path); dir != ""; dir = dirOf(dir) {
 		if unchanged, remains := untouched[dir]; remains {

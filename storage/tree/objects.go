@@ -24,7 +24,7 @@ type objectReader struct {
 	newHash func() hash.Hash
 
 	mu sync.Mutex
-	// folders caches tree objects by id, and cachedItems counts the items in it.
+	// folders caches tree objects by id. cachedItems is the total number of items in that cache.
 	folders     map[string][]item
 	cachedItems int
 	// verified are the entries that an audit found complete and safe, with all that is under them.
@@ -38,8 +38,8 @@ const maxCached = 1 << 19
 
 var errMissing = errors.New("not among the snapshots")
 
-// missing returns the error for an object that does not exist. Every id comes from a tree or a run's
-// history, so that is damage.
+// missing returns the error for an object that does not exist. Every id comes from a stored tree or a run's
+// history, so a missing object means that the store is damaged.
 func missing(t objectType, id string) error {
 	return fmt.Errorf("%s %s: %w: %w", t, id, errMissing, storage.ErrDamaged)
 }

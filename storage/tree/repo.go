@@ -48,7 +48,7 @@ type Repo struct {
 	// reservedDirs are the git folder and the store, if they lie in the work tree.
 	reservedDirs []string
 	isWorkspace  bool
-	// alsoIgnored holds the patterns of AlsoIgnore.
+	// alsoIgnored holds the ignore patterns that AlsoIgnore has added.
 	alsoIgnored string
 	// workspaces maps a workspace's root to its *Repo.
 	workspaces sync.Map

@@ -23,8 +23,8 @@ type recordedRules struct {
 	FoldCase bool         `json:"fold_case"`
 	Global   []byte       `json:"global"`
 	Files    []ignoreFile `json:"files"`
-	// Kept are files that must stay in later snapshots, even if git stops tracking them
-	// or their folder becomes ignored. They are ignored but tracked, or in a tool folder.
+	// Kept are files that must stay in later snapshots, even if git stops tracking them or their folder becomes
+	// ignored. Each is either ignored but tracked, or in a folder such as vendor or build (see isToolFolder).
 	Kept [][]byte `json:"kept"`
 	withheld
 }
@@ -35,7 +35,7 @@ type ignoreFile struct {
 }
 
 // Rules records the ignore rules in force now, and returns once they are safe
-// on disk. The list of withheld files is copied from earlier, which may be "".
+// on disk. The list of private files (see Withhold) is copied from the rules named by earlier, which may be "".
 func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error) {
 	withheld, err := r.withheldBy(ctx, earlier)
 	if err != nil {

@@ -39,8 +39,8 @@ func (r *Repo) scanIgnored(ctx context.Context, scope step.Scope) (ignoredFiles,
 	return ignoredFiles{tops: tops, found: slices.Concat(s.batches...), empty: w.empty}, ctx.Err()
 }
 
-// ownFiles returns what the user keeps in .tenaz, such as the settings and scripts. It leaves out
-// the store, the runs' views and the held-out tests.
+// ownFiles returns what the user keeps in .tenaz, such as the settings and scripts. It leaves out the store, each
+// run's folder of reports and logs, and the held-out tests, which agents must not see.
 func (r *Repo) ownFiles() []string {
 	entries, _ := os.ReadDir(r.abs(".tenaz"))
 	var paths []string
@@ -53,7 +53,7 @@ func (r *Repo) ownFiles() []string {
 	return paths
 }
 
-// scanner reads the stamps of whole folders, on several threads.
+// scanner reads the metadata of everything under some folders, in parallel.
 type scanner struct {
 	repo    *Repo
 	ctx     context.Context

@@ -111,7 +111,8 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, want []step.Tree) err
 	inQuarantine := r.git.WithEnv("GIT_OBJECT_DIRECTORY="+quarantine, "GIT_ALTERNATE_OBJECT_DIRECTORIES=objects")
 	incoming := newObjectReader(inQuarantine, r.newHash)
 	defer incoming.catFile.Reset()
-	// Most of a small transfer's time goes on starting git, so start the audit's while the pack is indexed.
+	// Starting git takes most of a small transfer's time, so start the git process for the audit while the pack is
+	// being indexed.
 	var starting sync.WaitGroup
 	starting.Go(func() {
 		_ = incoming.ask(ctx, "info", []string{"HEAD"}, func(int, objectHeader, io.Reader) error { return nil })

@@ -27,7 +27,7 @@ type walker struct {
 	recorded, live *ignorer
 	// kept are the files that stay in every snapshot even if they are ignored.
 	kept pathSet
-	// held are the files of Scope.Holds.
+	// held are the files of the tree Scope.Holds, which also stay in the snapshot even if they are ignored.
 	held pathSet
 	// withheld are private paths to leave out of the snapshot, unless they are also in literals.
 	withheld map[string]bool
@@ -42,7 +42,7 @@ type walker struct {
 	// noWithheld keeps private files out of the snapshot even if a frozen path names one exactly.
 	noWithheld bool
 	uncommitted
-	// use receives files in batches. It has had files[:given] so far.
+	// use is called with each batch of files as the walk finds them. given is how many files it has been passed.
 	use   func(batch []string)
 	given int
 }
@@ -61,7 +61,7 @@ func (r *Repo) walk(ctx context.Context, scope step.Scope) (*walker, error) {
 	return r.walkInBatches(ctx, scope, func([]string) {})
 }
 
-// walkInBatches is walk that also hands the files to use, as it finds them.
+// walkInBatches is like walk, but also calls use with each batch of files as it finds them.
 func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(batch []string)) (*walker, error) {
 	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, noWithheld: scope.NoWithheld, use: use}
 	var err error
@@ -76,11 +76,12 @@ func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(bat
 		w.recorded, w.kept, w.withheld = rules.ignorer(), rules.kept(), rules.set()
 	}
 	if r.isWorkspace && w.recorded != nil {
-		// A workspace's own git settings are the agent's to change, so they do not count.
+		// An agent can change a workspace's git settings, so use the recorded ones.
 		w.live = newIgnorer(w.recorded.global, w.recorded.foldCase, r.readIgnoreFile)
 		return w, w.run()
 	}
-	// Beside recorded rules, the live ones matter only in tool folders, so slightly old settings will do.
+	// When there are recorded rules, the rules on disk matter only in folders such as node_modules, so cached git
+	// settings will do.
 	if w.live, err = r.liveIgnorer(ctx, scope.Rules != ""); err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(bat
 	return w, w.run()
 }
 
-// heldTree is the paths of the last tree that a scope held.
+// heldTree caches the paths of the tree that was last given as Scope.Holds.
 type heldTree struct {
 	tree  step.Tree
 	paths pathSet
@@ -172,7 +173,8 @@ func (w *walker) visit(dir string, tracked pathSets, inTool bool) error {
 		pinned := func(as pathKind) bool { return (w.kept[path]|w.held[path])&as != 0 || tracked.has(path, as) }
 		switch {
 		case w.repo.reserved(path):
-			// A nested .git in the checkout points at the user's repository, so it is not to be copied.
+			// Mirror copies the checkout's outside paths into workspaces. A nested .git there points at the user's
+			// repository, so list one only in a workspace.
 			if w.repo.isWorkspace && dir != "" {
 				w.outside = append(w.outside, path)
 			}

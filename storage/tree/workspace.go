@@ -19,13 +19,14 @@ func (r *Repo) In(workspace storage.Checkout) (*Repo, error) {
 	return in.(*Repo), workspace.Create()
 }
 
-// Reading returns a Repo that only lists the files of another checkout, by r's recorded trees and ignore rules.
+// Reading returns a Repo for another checkout that shares r's snapshots and recorded ignore rules. It is fit only
+// for listing that checkout's files.
 func (r *Repo) Reading(c storage.Checkout) *Repo {
 	return &Repo{checkout: c, rules: r.rules, objects: r.objects}
 }
 
-// LayOut makes a workspace's files those of a tree. Ignored files stay, so that
-// builds are warm, unless they are in the way.
+// LayOut makes a workspace's files match a tree. Ignored files stay unless they are in the way, so that builds can
+// reuse their earlier output.
 func (r *Repo) LayOut(ctx context.Context, t step.Tree, scope step.Scope) error {
 	for range 2 {
 		now, err := r.Snapshot(ctx, scope)

@@ -16,7 +16,7 @@ import (
 )
 
 // HistoryLink returns the path through which a workspace's repository reads the user's objects.
-// It is a symlink. A sandbox, which covers the checkout, mounts the objects there instead.
+// It is a symlink. A sandbox hides the user's checkout, so it mounts the objects at this path instead.
 func (r *Repo) HistoryLink() string { return filepath.Join(r.stateDir, "history") }
 
 // ObjectsDir returns the folder of the user's git objects, or "" outside git.
@@ -56,7 +56,7 @@ func (r *Repo) ResetGit(ctx context.Context, users *Repo, rules step.Rules) erro
 			return fmt.Errorf("give the workspace your history: %w", err)
 		}
 	}
-	// The index is kept for its stamps, which spare git from reading every file again.
+	// Keep the old index, since the file metadata in it spares git from reading every file again.
 	index, _ := storage.ReadAtMost(filepath.Join(r.checkout.GitDir, "index"), 1<<30)
 	files["index"] = string(index)
 	if err := storage.RemoveTree(r.checkout.GitDir); err != nil {
@@ -136,8 +136,8 @@ func (r *Repo) commitAll(ctx context.Context, except []string) (made bool, err e
 	return r.CommitAgain(ctx, except, false)
 }
 
-// CommitAgain is CommitAll for a repository that nothing has written to since the last call of either.
-// amend is what that call returned, so that there is never more than one such commit.
+// CommitAgain is like CommitAll, for a repository that nothing has written to since the last call of either. Pass
+// that call's result as amend, so that its commit is amended and no second one is added.
 func (r *Repo) CommitAgain(ctx context.Context, except []string, amend bool) (made bool, err error) {
 	// With --ignore-errors, git adds what it can, and exits 1 for a file that it cannot read.
 	add := []string{"add", "--all", "--verbose", "--ignore-errors", "--"}

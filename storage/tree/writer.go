@@ -30,8 +30,8 @@ type writer struct {
 	close func()
 }
 
-// writeTree calls addFiles, which may store files with the writer, and returns base
-// with the edits that addFiles returns, once all of it is safe on disk.
+// writeTree calls addFiles, which may store files with the writer and returns a set of edits. It returns the tree
+// base with those edits made, once everything is safe on disk.
 func (r *Repo) writeTree(ctx context.Context, base step.Tree, addFiles func(*writer) (listing, error)) (step.Tree, error) {
 	w := &writer{repo: r, ctx: ctx, close: func() {}}
 	defer func() { w.close() }()
