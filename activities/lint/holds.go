@@ -67,8 +67,8 @@ func (p *pass) judge(h plan.Hint) verdict {
 	}
 }
 
-// holdsAlready reports whether a hint is met when its task starts. It is not if an earlier task must
-// make the opposite true, whatever the tree holds now.
+// holdsAlready reports whether a hint is met when its task starts. It reports false if an earlier task
+// must make the opposite true, whatever the tree holds now.
 func (p *pass) holdsAlready(s site) bool {
 	if p.judge(s.Hint) != met {
 		return false

@@ -36,7 +36,7 @@ func rules() []rule {
 	}
 }
 
-// Strict reports whether --strict makes an error of a finding of the family.
+// Strict reports whether --strict turns the findings of the named lint into errors.
 func Strict(family plan.Family) bool {
 	return slices.ContainsFunc(rules(), func(r rule) bool { return r.Name == family && r.Strict })
 }

@@ -26,7 +26,7 @@ const (
 	regular
 )
 
-// file is where a hint's path leads.
+// file describes what a hint's path names, after following symlinks.
 type file struct {
 	kind fileKind
 	// path is the resolved path, without symlinks.

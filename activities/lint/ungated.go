@@ -36,8 +36,8 @@ var ungated = rule{
 	}),
 }
 
-// gaps says why coverage, and why some guards, will not apply to a shell hint. Each reason ends with how to
-// fix it, or is "".
+// gaps returns two reasons for a shell hint: why coverage will not apply to it, and why some guards will
+// not. Each ends with how to fix it, and is "" if there is no such gap.
 func (p *pass) gaps(s site, script *runner.Command) (coverage, guards string) {
 	const (
 		setCommand = "set coverage.command and coverage.report"
@@ -74,7 +74,8 @@ func isUnknownRunner(c shell.Call) bool {
 	return c.Is("bats") || (slices.Contains(toolchains, c.Name()) && slices.Contains(c.Args, "test"))
 }
 
-// isInstalled reports whether a program is on PATH, or a path may be in the project.
+// isInstalled reports whether a tool seems to be there. A name with a slash is looked for in the project,
+// and any other on PATH.
 func (p *pass) isInstalled(name string) bool {
 	if strings.Contains(name, "/") {
 		return p.file(name).kind != missing

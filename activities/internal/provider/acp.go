@@ -26,18 +26,18 @@ func init() {
 	}
 }
 
-// acpAgent is what the protocol does not tell of an agent. An agent that is not listed works without it,
-// once sandbox.write names the folders of its state.
+// acpAgent holds the facts about one agent that the protocol does not report. An agent that is missing
+// from acpAgents still works, if the setting sandbox.write names the folders in which it keeps its state.
 type acpAgent struct {
-	// names are those of its program and its package.
+	// names are the names of the agent's program and of its package.
 	names []string
-	// state lists the folders, under the user's own, in which it keeps its login and its sessions.
+	// state lists the folders, under the user's home, in which the agent keeps its login and its sessions.
 	state []string
 	// noTools is the environment that turns its tools off, for an agent that would not ask before using them.
 	noTools []string
 	// readTools, if set, is the environment that leaves on only the tools that read files.
 	readTools []string
-	// lastRequestOnly says that the tokens which it reports leave out all but a turn's last request.
+	// lastRequestOnly says that the agent reports the tokens of a turn's last request only, not of the whole turn.
 	lastRequestOnly bool
 }
 
@@ -65,7 +65,7 @@ func acpAgentOf(p config.Program) acpAgent {
 	return acpAgent{}
 }
 
-// xdgVariables name the folders that replace the usual ones under the user's own.
+// xdgVariables maps a folder under the user's home to the environment variable that overrides it.
 var xdgVariables = map[string]string{".local/share": "XDG_DATA_HOME", ".local/state": "XDG_STATE_HOME", ".config": "XDG_CONFIG_HOME"}
 
 func acpStateDirs(c Call, home string) []string {
@@ -85,7 +85,8 @@ func acpCommand(c Call, agent []string) ([]string, error) {
 	return acpclient.Command(o, agent)
 }
 
-// acpWordings are every provider's, since the protocol has no codes for limits and the agent may use any vendor.
+// acpWordings are the error patterns of claude, codex and gemini together, since the protocol has no error
+// codes for limits and the agent may use any vendor.
 var acpWordings = slices.Concat(claudeWordings, codexWordings, geminiWordings)
 
 type acpParser struct{}
@@ -139,7 +140,8 @@ func acpFault(e acpclient.Event) step.Fault {
 	return step.Fault{Kind: cmp.Or(e.Fault, kind), Message: message}
 }
 
-// acpTokens goes by the total, since agents differ on whether the input includes what was cached.
+// acpTokens converts an agent's token counts. It derives the input from the total where that gives more,
+// since some agents leave cached tokens out of their input count.
 func acpTokens(u acp.Usage) tokens {
 	t := tokens{out: u.OutputTokens + lo.FromPtr(u.ThoughtTokens), cacheRead: lo.FromPtr(u.CachedReadTokens), cacheWrite: lo.FromPtr(u.CachedWriteTokens)}
 	t.in = max(u.InputTokens, u.TotalTokens-t.out, t.cacheRead+t.cacheWrite)

@@ -152,8 +152,8 @@ var claudeWordings = []wording{
 	worded(step.Login, `(organization|account).* (disabled|suspended)|does not have access to claude|token.* (revoked|expired)|run /login`),
 }
 
-// errorKind classifies a failed result. The code rate_limit covers spent allowances too, so it counts only
-// as an HTTP status does.
+// errorKind classifies a failed result. claude's error code rate_limit may mean a brief limit or a spent
+// allowance, so it is treated as HTTP 429 and the message decides.
 func (c *claude) errorKind(status int, message string) step.FaultKind {
 	if c.lastError == "rate_limit" {
 		status = http.StatusTooManyRequests
@@ -240,7 +240,7 @@ func (*claude) system(e claudeEvent, s *stream) {
 		}
 	}
 	if len(s.background) < running {
-		s.turnOver = false // claude starts a turn to tell the model
+		s.turnOver = false // claude starts a turn to tell the model that a background task has ended
 	}
 }
 

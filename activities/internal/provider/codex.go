@@ -142,7 +142,7 @@ func (codex) event(line []byte, s *stream) {
 
 func (codex) end(*stream) {}
 
-// codexWordings are all there is to go by, since codex prints no error codes.
+// codexWordings classify codex's errors by their messages, since codex prints no error codes.
 var codexWordings = []wording{
 	worded(step.UsageLimit, `usage limit`),
 	worded(step.Billing, `out of credits|spend(ing)? cap|credit limit|quota exceeded|upgrade to (plus|pro)`),

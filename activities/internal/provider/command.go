@@ -16,8 +16,8 @@ func init() {
 	}
 }
 
-// maxEchoed is how many lines of the program's output are shown as progress. After those,
-// at most one a second is, so that a slow program is never taken for a silent one.
+// maxEchoed is how many lines of the program's output are all shown as progress. After that, at most one
+// line a second is shown, so that a slow program is still not taken for a silent one.
 const maxEchoed = 200
 
 // command reads the output of the user's own program. All that it prints is its reply. It has no

@@ -81,7 +81,8 @@ type copilotEvent struct {
 	} `json:"usage"`
 }
 
-// copilotErrors holds the error codes, and the broader error types, that have one meaning.
+// copilotErrors maps copilot's error codes, and its broader error types, to a kind of fault. Those that
+// could mean several kinds are left out.
 var copilotErrors = map[string]step.FaultKind{
 	"user_weekly_rate_limited": step.UsageLimit,
 	"user_global_rate_limited": step.UsageLimit,

@@ -10,8 +10,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// agentMarkers are the variables that an agent sets for the commands that it runs. When Tenaz is one of
-// those, a CLI that inherited them would take itself for a part of that agent's session, or of its sandbox.
+// agentMarkers are the variables that an agent sets for the commands that it runs. If an agent started
+// Tenaz, a CLI that inherited them would behave as if it were inside that agent's session or sandbox.
 var agentMarkers = []string{
 	"AGENT", "AI_AGENT",
 	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_EXECPATH",

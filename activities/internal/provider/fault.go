@@ -18,7 +18,7 @@ func worded(kind step.FaultKind, pattern string) wording {
 	return wording{kind, regexp.MustCompile("(?is)" + pattern)}
 }
 
-// apiWordings are those of the vendors' APIs and of HTTP, which any CLI may pass on.
+// apiWordings match the error messages of the vendors' APIs and of HTTP, which any CLI may pass on.
 var apiWordings = []wording{
 	worded(step.UsageLimit, `usage.limit|daily quota|hit your .*limit|quota will reset`),
 	worded(step.Billing, `insufficient.(quota|credits|balance|funds)|billing details|credit balance|payment required|status:? 402|no quota`),
@@ -45,7 +45,7 @@ func classify(own []wording, status int, message string) step.FaultKind {
 	if i := slices.IndexFunc(all, func(w wording) bool { return w.pattern.MatchString(message) }); i >= 0 {
 		kind = all[i].kind
 	}
-	// These statuses have several causes, and the message says whether a limit or the bill is the one.
+	// The statuses below have several causes. They decide only if the message names no usage limit or billing problem.
 	switch {
 	case kind == step.UsageLimit, kind == step.Billing:
 	case status == http.StatusForbidden:

@@ -79,8 +79,8 @@ type geminiEvent struct {
 	} `json:"stats"`
 }
 
-// geminiWordings are all there is to go by, since gemini prints no error codes. Google mentions billing in
-// every quota error, even one that passes in seconds.
+// geminiWordings classify gemini's errors by their messages, since gemini prints no error codes. The word
+// "billing" alone proves nothing: Google puts it in every quota error, even one that clears in seconds.
 var geminiWordings = []wording{
 	worded(step.Billing, `limit: 0\b|spend(ing)? cap|credits are depleted|enable billing`),
 	worded(step.UsageLimit, `daily|per.?day|quota will reset`),

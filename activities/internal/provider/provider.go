@@ -45,7 +45,7 @@ type adapter struct {
 	// args returns the arguments after the program's name. They must include
 	// c.extraArgs(), and must turn editing off unless c.edits().
 	args func(c Call) ([]string, error)
-	// wrap, if set, returns the command line that runs the CLI's own through another program.
+	// wrap, if set, takes the CLI's command line and returns one that starts it through another program.
 	wrap func(c Call, argv []string) ([]string, error)
 	// newParser returns a parser for the output of one call.
 	newParser func() parser
@@ -55,8 +55,8 @@ type adapter struct {
 	// configFile also describes. It is nil if the CLI has no such flag.
 	mcpArgs func(server Tools, configFile string) []string
 	billing billing
-	// stateDirs returns the folders in which the CLI keeps its login and its sessions. homeFiles are more
-	// such files, under the user's home folder.
+	// stateDirs returns the folders in which the CLI keeps its login and its sessions. homeFiles names
+	// single files that it keeps for the same purpose, relative to the user's home folder.
 	stateDirs func(c Call, home string) []string
 	homeFiles []string
 	// keyVariable names the API key that, if it is set, the CLI uses in place of its login.
@@ -121,7 +121,8 @@ func StatePaths(c Call) []string {
 	return paths
 }
 
-// inHome returns the stateDirs of a CLI that has one folder, under the user's own unless a variable names another.
+// inHome returns a stateDirs function for a CLI with one state folder. That is the folder which the
+// environment variable names, if it is set, and otherwise folder under the user's home.
 func inHome(folder, variable string) func(Call, string) []string {
 	return func(_ Call, home string) []string {
 		return []string{cmp.Or(os.Getenv(variable), filepath.Join(home, folder))}

@@ -28,7 +28,7 @@ type Reader struct {
 	// tooLong is set once the current line has passed maxLine.
 	tooLong    bool
 	lastOutput time.Time
-	// quietNoticed is how much of the present silence the user has been told of.
+	// quietNoticed is how long the present silence had lasted when the user was last told of it.
 	quietNoticed time.Duration
 	stream
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// shortLimit is the longest wait that counts as a passing error rather than as a usage limit.
+// shortLimit is the longest wait that counts as a transient error rather than as a usage limit.
 const shortLimit = 2 * time.Minute
 
 var (
@@ -26,8 +26,8 @@ var (
 		`(?:([a-z]{3})[a-z]* (\d+)[a-z]*,? (?:(\d{4}),? )?(?:at )?)?(\d+)(:\d\d)? ?([ap]m)(?: \(([\w/+-]+)\))?`)
 )
 
-// withReset completes a limit from the wait or the time that its message states. The length of a wait
-// decides whether it is a usage limit, since providers word short and long limits alike.
+// withReset fills in f.ResetsAt from the wait or the time that the fault's message states. The length of a
+// wait also decides between a usage limit and a transient error, since providers word both alike.
 func withReset(f step.Fault, now time.Time) step.Fault {
 	if !f.ResetsAt.IsZero() || (f.Kind != step.UsageLimit && f.Kind != step.Transient) {
 		return f

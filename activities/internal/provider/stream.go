@@ -43,7 +43,7 @@ type stream struct {
 	turnOver bool
 	// failedAt is when outcome.Fault was set.
 	failedAt time.Time
-	// silentFor is the silence limit, if that is why the CLI was stopped.
+	// silentFor is zero unless the CLI was stopped for printing nothing. It is then the time limit that was passed.
 	silentFor time.Duration
 }
 

@@ -32,7 +32,7 @@ const (
 // estimate returns the cost of the usage, or nil if the settings have no price for it.
 func estimate(c Call, u step.Usage) *float64 {
 	if perRequest := c.Pricing[string(c.Model.Provider)]; perRequest.RequestRate > 0 && u.PremiumRequests != nil {
-		// The count has the model's multiplier in it already.
+		// The CLI has already multiplied the count of premium requests by the model's multiplier.
 		return new(*u.PremiumRequests * perRequest.RequestRate)
 	}
 	price, priced := c.Pricing[c.Model.Model]

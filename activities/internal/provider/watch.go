@@ -13,8 +13,8 @@ import (
 const (
 	// lingerGrace is how long a CLI that has nothing left to do may take to exit.
 	lingerGrace = 3 * time.Second
-	// firstQuietNotice is how long an agent is quiet before the user is told. They are told again each
-	// time that has doubled.
+	// firstQuietNotice is how long an agent is silent before the user is told. The user is told again each
+	// time that the length of the silence has doubled.
 	firstQuietNotice = time.Minute
 	watchInterval    = 250 * time.Millisecond
 )

@@ -11,7 +11,7 @@ type EventType string
 
 // The types of event.
 const (
-	// Opened has the Session, unless the agent cannot continue one.
+	// Opened says that the session is ready. Its Session is empty if the agent cannot resume sessions.
 	Opened EventType = "opened"
 	// Streaming says that the model is thinking or writing.
 	Streaming EventType = "streaming"

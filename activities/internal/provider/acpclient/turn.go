@@ -15,7 +15,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// maxText bounds a message, of which the end is kept, and a tool's output, which is left out if it is longer.
+// maxText is the limit in bytes on text from the agent. A longer message keeps only its end, and a block
+// of a tool's output that would pass the limit is left out.
 const maxText = 256 << 10
 
 // turn answers the agent's requests, and prints its updates as events.
@@ -26,7 +27,8 @@ type turn struct {
 
 	mu  sync.Mutex
 	out *json.Encoder
-	// prompted is false while a loaded session replays its past, and again after the end.
+	// prompted is true while the turn is under way. Updates at other times are ignored, such as those with
+	// which a loaded session replays its past.
 	prompted      bool
 	message       []byte
 	tools         map[acp.ToolCallId]*toolCall
