@@ -100,7 +100,7 @@ func (x Index) definitions(ctx context.Context, files []string, text string) ([]
 	})
 }
 
-// closeness is 0 if the symbol's name equals name, 1 if it ends in "::" and name, and otherwise 2.
+// closeness is 0 if the symbol's name equals name, 1 if it ends in "::"+name, and otherwise 2.
 func (d definition) closeness(name string) int {
 	switch {
 	case d.Name == name, d.Alias == name, d.full == name:
@@ -111,7 +111,7 @@ func (d definition) closeness(name string) int {
 	return 2
 }
 
-// Search returns the definitions in the files whose name contains the text, the closest first.
+// Search looks in the files for definitions whose name contains the text, and returns the closest matches first.
 func (x Index) Search(ctx context.Context, files []string, text string) ([]Symbol, error) {
 	found, err := x.definitions(ctx, files, text)
 	if len(found) == 0 && err == nil && strings.Contains(text, ".") {
@@ -137,7 +137,8 @@ func (x Index) Uses(ctx context.Context, files []string, name string, onlyCalls 
 		return nil, cmp.Or(err, fmt.Errorf("%w %s; join its parts with \"::\", or search for part of it%s", ErrUndefined, name, Unread(x.Settings, files)))
 	}
 	return each(ctx, x, files, func(r *reading, file string) []Use {
-		// Skip a Go file that does not contain the name. In other languages, a use may go by an alias from another file.
+		// Skip a Go file that does not contain the name. In other languages, a use may go by an alias from
+		// another file.
 		if source, _ := r.tree.Read(file); path.Ext(file) == ".go" && !bytes.Contains(source, []byte(code.LastPart(name))) {
 			return nil
 		}

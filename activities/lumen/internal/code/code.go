@@ -46,8 +46,8 @@ type Symbol struct {
 	// Alias is a longer name that tells apart symbols with the same Name.
 	Alias string `json:"alias,omitempty"`
 	Path  string `json:"path"`
-	// Under is a prefix of Name, ending in "::", whose last part a hint must spell out, such as "tests::" for
-	// a Rust test module. Enclosing functions must always be spelt out, and need no Under.
+	// Under is the prefix of Name, ending in "::", that a hint may not leave out whole, such as "tests::"
+	// for a Rust test module. It is not needed for enclosing functions, which a hint may never leave out.
 	Under string `json:"under,omitempty"`
 	// Flaw, if set, is why every hint on the symbol fails. It completes the sentence "KIND NAME
 	// in FILE …", for example with "is only declared, with no body".

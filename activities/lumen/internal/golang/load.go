@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// reach is how much code a loader type-checks. Uses starts with the least, which settles most questions, and
-// loads more while any name is unresolved. With too little loaded, a name can resolve wrongly only if it is
-// reached through an embedded type.
+// reach is how much code a loader type-checks. The Uses method starts with the smallest reach, which
+// settles most questions, and widens it while any name is unresolved. A small reach can resolve a name
+// wrongly only if the name is selected through an embedded type.
 type reach int
 
 const (
@@ -27,9 +27,9 @@ const (
 type loaderKey struct {
 	reach    reach
 	platform platform
-	// target is the file that has the definition, and module the folder of the searched file's go.mod.
+	// target is the file that has the definition. module is the folder of the searched file's go.mod.
 	target, module string
-	// tested is set when the searched file is an external test. That folder's
+	// tested is the searched file's folder if that file is an external test (package x_test). The folder's
 	// package is then loaded with its test files.
 	tested string
 	// asker is the file being searched. It is set only when reach is ownImports.
@@ -167,7 +167,8 @@ func (l *loader) bind(name string, file *ast.File) *types.Info {
 		dir += "_test"
 	}
 	for i, f := range others {
-		// Share the result only among tests or among non-tests, since a non-test file must not see what the tests declare.
+		// Share the result only among tests or among non-tests, since a non-test file must not see what
+		// the tests declare.
 		if other := l.fset.File(f.FileStart).Name(); l.asked[dir] && l.reach > twoFiles && isTest(other) == isTest(name) {
 			l.bound[other] = info
 		} else {

@@ -21,7 +21,8 @@ import (
 
 // modules has what is needed to resolve the imports of one module's files.
 type modules struct {
-	// dirs maps the path of each module in the tree to its folder, and cached maps any other module to its version.
+	// dirs maps the path of each module in the tree to its folder. cached maps the path of any other
+	// module to its version in the module cache.
 	dirs   map[string]string
 	cached map[string]module.Version
 	vendor string

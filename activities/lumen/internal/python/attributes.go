@@ -6,7 +6,7 @@ import (
 	"github.com/tenaz/tenaz/activities/lumen/internal/code"
 )
 
-// attribute resolves the attribute called name on the value of, for a use in the file f.
+// attribute resolves the expression `of.name`, as it is used in the file f.
 func (l *language) attribute(f *file, of meaning, name string) meaning {
 	var m meaning
 	switch {

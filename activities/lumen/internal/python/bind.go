@@ -35,8 +35,7 @@ type valueInfo struct {
 	made *expr
 	// items is the class of a collection's elements.
 	items class
-	// If the value is a function, function is the scope of its body, and the field in is the file that defines
-	// it.
+	// These two fields are set if the value is a function: the scope of its body, and the file that defines it.
 	function *scope
 	in       *file
 }
@@ -182,7 +181,8 @@ func (l *language) lookup(f *file, e expr) meaning {
 		case slices.ContainsFunc(bindings, func(b binding) bool { return b.Branch != span{} || e.Late && f.Scopes[b.Body].Kind == classScope }):
 			return ambiguous("is bound later in its class, at %s:%d", f.path, bindings[0].At.Line)
 		default:
-			// In a class body, a name that is bound only later is looked up in the module, skipping enclosing functions.
+			// In a class body, a name that is bound only later is looked up in the module, skipping
+			// enclosing functions.
 			return l.global(f, e)
 		}
 		direct = direct && s.Kind == genericScope
@@ -207,8 +207,8 @@ func (l *language) global(f *file, e expr) meaning {
 	return m
 }
 
-// certain returns m, or an ambiguous meaning if the name's only definition is
-// in a branch that may not have run by position at.
+// certain returns m if the name is sure to be defined at the given position. If its only definition is in
+// a branch that may not have run by then, the result is ambiguous.
 func certain(f *file, bindings []binding, at code.Pos, m meaning) meaning {
 	if m.why == "" && len(bindings) == 1 && bindings[0].Kind == defined && !bindings[0].Branch.covers(at) {
 		return ambiguous("is defined only under a condition, at %s:%d", f.path, f.Symbols[bindings[0].Symbol].Pos.Line)

@@ -115,7 +115,7 @@ func (w *walker) definition(n, whole *syntax.Node, decorators []*syntax.Node) {
 }
 
 // continues merges a later definition, such as an overload or a property's setter, into the symbol of the
-// binding first. The symbol's span never includes other code that lies between the two.
+// name's earlier binding. The symbol's span never includes other code that lies between the two.
 func (w *walker) continues(first *binding, next binding, name, whole *syntax.Node) {
 	s := &w.Symbols[first.Symbol]
 	adjacent := nothing.Match(w.source[first.endByte:whole.From])

@@ -18,7 +18,7 @@ type facts struct {
 	// Stores lists the targets of assignments such as "x.name = …", by attribute name, as indexes into
 	// Exprs. Assignments to an attribute of self are left out.
 	Stores map[string][]int `json:",omitempty"`
-	// Script says that the file compares __name__ with "__main__", and Relative that it has a relative import.
+	// Script says that the file compares __name__ with "__main__". Relative says that it has a relative import.
 	Script, Relative bool
 }
 
@@ -130,8 +130,7 @@ const (
 	enteredExpr
 	// itemExpr is e[…], where e is the expression in the Of field.
 	itemExpr
-	// With e as the expression in the Of field, manyExpr is a collection of e, and eachExpr is the x in "for x
-	// in e".
+	// manyExpr is a collection of e. eachExpr is the x in "for x in e". In both, e is the expression in the Of field.
 	manyExpr
 	eachExpr
 	// awaitExpr is "await e", where e is the expression in the Of field.

@@ -21,8 +21,8 @@ type repairer struct {
 	holes map[int][]string
 }
 
-// line is a logical line of Python. It runs from its first token to the start of the line on which the next
-// begins.
+// line is a logical line of Python, which may span several physical lines. It runs from its first token up
+// to the indentation of the next logical line.
 type line struct{ indent, start, end int }
 
 var (

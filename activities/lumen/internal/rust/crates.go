@@ -20,7 +20,8 @@ type cargo struct {
 type manifest struct {
 	Package struct {
 		Name, Workspace string
-		// Edition is a year, or a table that inherits the workspace's. Build is the path of a build script, or a boolean.
+		// Edition is a year, or a table that inherits the workspace's. Build is the path of a build
+		// script, or a boolean.
 		Edition, Build any
 	}
 	Lib                       target

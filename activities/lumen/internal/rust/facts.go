@@ -89,8 +89,8 @@ type def struct {
 	Cfg    bool       `json:",omitempty"`
 	// Expr depends on Role: an import's path, a local's value, a function's return type, or else the declared type.
 	Expr int `json:",omitempty"`
-	// Body is the scope of the definition's items, fields or variants, and Generics that of its generic
-	// parameters.
+	// Body is the scope of the definition's items, fields or variants. Generics is the scope of its
+	// generic parameters.
 	Body     int `json:",omitempty"`
 	Generics int `json:",omitempty"`
 	// Index is a generic parameter's position in its list.

@@ -39,8 +39,8 @@ func (r *resolver) typ(u *unit, i int) meaning {
 
 var untyped = unsure("is reached through a value or a type that is not declared or constructed where it can be seen")
 
-// fill substitutes args for the generic parameters of a definition, passed as of, wherever they occur in the
-// type m. Other parameters, and deeply nested arguments, become unknown.
+// fill returns the type m with args in place of the generic parameters of the definition `of`. Any other
+// generic parameters, and deeply nested arguments, become unknown.
 func fill(m, of meaning, args []meaning, depth int) meaning {
 	if m.is(parameter) {
 		if i := m.def.Index; m.unit == of.unit && m.def.Scope == of.def.Generics && i >= 0 && i < len(args) {

@@ -18,8 +18,8 @@ var (
 	standardMacros = set(`print println eprint eprintln format format_args write writeln panic todo unimplemented unreachable
 		assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne dbg vec matches`)
 	standardCrates = set("std core alloc")
-	// A name counts as a whole macro argument if the token before it is in beforeName and the one after in
-	// afterName.
+	// A name counts as a whole macro argument if the token before it is in beforeName and the token after
+	// it is in afterName.
 	beforeName, afterName = set("( [ { , ; >"), set(") ] } , ; = :")
 	// libraryMacros are common third-party macros whose arguments are parsed too. They
 	// take fields and options as well as a format string.

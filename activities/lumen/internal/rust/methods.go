@@ -19,8 +19,8 @@ var (
 	}
 )
 
-// associated finds a method, constant or variant of the type owner. If the argument only names a trait, the
-// search is limited to that trait. dot says that the name is called as value.name().
+// associated finds a method, constant or variant of the type owner. If the parameter `only` is a trait,
+// the search is limited to that trait. dot says that the name is called as value.name().
 func (r *resolver) associated(from place, owner, only meaning, name string, in space, dot bool) meaning {
 	outer := owner
 	if dot {
@@ -226,8 +226,8 @@ func (s *search) choose() meaning {
 		if own.def == nil || !s.dot && !s.partial {
 			return own
 		}
-		// The type's own method wins over a trait's only if both take self alike, or it takes &self and the
-		// trait's &mut self.
+		// The type's own method wins over a trait's only if both take self in the same way, or if the own
+		// method takes &self and the trait's takes &mut self.
 		all = []meaning{own}
 		for _, c := range slices.Concat(s.ofTraits, s.blanket) {
 			if s.partial || c.item.def != nil && c.item.def.Receiver != own.def.Receiver && (own.def.Receiver != "&" || c.item.def.Receiver != "&mut") {

@@ -14,7 +14,7 @@ type unit struct {
 	path  string
 	cargo *cargo
 	root  *unit
-	// parent is where the file's mod declaration is, and dir is the folder of the file's own submodules.
+	// parent is the scope that has the file's mod declaration. dir is the folder of the file's own submodules.
 	parent place
 	dir    string
 	// stray says that no crate declares the file as a module.
@@ -136,8 +136,8 @@ func (r *resolver) enter(u *unit, d *def) place {
 	return place{inner, 0}
 }
 
-// units returns the file once for each place where it is declared as a module, or once as a stray if there is
-// none. The file must be readable.
+// units returns one unit for each mod declaration of the file. If nothing declares the file, it returns a
+// single unit that is marked stray. The file must be readable.
 func (r *resolver) units(file string) []*unit {
 	return r.placed.Get(file, func() []*unit { return r.locate(file) })
 }

@@ -12,7 +12,7 @@ import (
 type binding struct {
 	in           scopeID
 	value, typed exprID
-	// kind is set if the names are symbols, and span is then the node that each symbol spans.
+	// kind is the kind of symbol to add for each name, or "" to add none. span is the node that those symbols span.
 	kind plan.SymbolKind
 	span *syntax.Node
 }
@@ -145,8 +145,8 @@ func (w *walker) assignment(n *syntax.Node, p place) exprID {
 	return 0
 }
 
-// give records an assignment to the declared name. The first to a name declared without a value sets d.Value.
-// Any other marks the name as reassigned.
+// give records an assignment to the declared name. If the name has no value yet, it sets d.Value.
+// Otherwise it marks the name as reassigned.
 func (d *decl) give(value exprID) {
 	if d.empty {
 		d.Value, d.empty = value, false

@@ -34,7 +34,7 @@ func join(owner, name string) string {
 	return owner + "::" + name
 }
 
-// symbol adds a symbol whose name is at the node at and whose definition spans n. It returns the symbol's index.
+// symbol adds a symbol and returns its index. The node `at` is its name, and n is its whole definition.
 func (w *walker) symbol(kind plan.SymbolKind, name string, at, n *syntax.Node, p place) int {
 	if p.local && p.owner == "" {
 		p.owner = "(anonymous)"
@@ -198,8 +198,8 @@ func bare(n *syntax.Node) *syntax.Node {
 	return n
 }
 
-// valueKind classifies the expression n. It returns its function argument for a function expression,
-// code.Class for a class, and its other argument for anything else.
+// valueKind returns the kind of symbol for the expression n: the parameter `function` if n is a function,
+// code.Class if it is a class, and otherwise the parameter `other`.
 func valueKind(n *syntax.Node, function, other plan.SymbolKind) plan.SymbolKind {
 	switch bare(n).Type() {
 	case "arrow_function", "function_expression", "generator_function":

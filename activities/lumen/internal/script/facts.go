@@ -79,7 +79,7 @@ type decl struct {
 	// After is how many of the scope's Spreads come before this member. Only later ones can override it.
 	After int `json:",omitempty"`
 
-	// empty says that the name was declared without a value, and signature that it was declared without a body.
+	// empty says that the name was declared without a value. signature says that it was declared without a body.
 	empty, signature bool
 }
 

@@ -41,8 +41,7 @@ type holder struct {
 
 // value is the result of resolving an expression.
 type value struct {
-	// The field is holds the symbols that the expression refers to, and at holds the "file:line" of its
-	// declaration.
+	// The field `is` holds the symbols that the expression refers to. `at` is the "file:line" of its declaration.
 	is []code.Symbol
 	at string
 	// Members are looked up first in module's exports, and then in holder.

@@ -34,7 +34,7 @@ type place struct {
 	this, base            exprID
 	// owner is the name of the enclosing symbol.
 	owner string
-	// local says that the node is inside a function, and top that it is a top-level statement.
+	// local says that the node is inside a function. top says that it is a top-level statement.
 	local, top bool
 	// exported says that the node is the declaration in an export statement.
 	exported bool

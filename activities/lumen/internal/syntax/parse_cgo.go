@@ -44,7 +44,8 @@ func Valid(g Grammar, source []byte) bool {
 	return !tree.RootNode().HasError()
 }
 
-// ParsePiece is Parse for a piece of a file. It adds offset to each node's From and To, and lines to its Start and End.
+// ParsePiece is Parse for a piece of a file. It adds offset to each node's From and To, and lines to the
+// line numbers of its Start and End.
 func ParsePiece(g Grammar, piece []byte, offset, lines int) *Node {
 	tree := parse(g, piece)
 	defer tree.Close()

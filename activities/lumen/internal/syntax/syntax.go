@@ -1,5 +1,5 @@
-// Package syntax parses Python, Rust, JavaScript and TypeScript into trees of plain Go values.
-// The parsers are tree-sitter's and need cgo. No other package depends on that.
+// Package syntax parses Python, Rust, JavaScript and TypeScript into trees of plain Go values. The parsers
+// are tree-sitter's and need cgo. No other package uses tree-sitter directly.
 package syntax
 
 import (
@@ -32,9 +32,11 @@ type Node struct {
 	Parent     *Node
 	// Children include keywords, punctuation and comments.
 	Children []*Node
-	// IsNamed is false for a keyword or punctuation. IsMissing marks a token that the parser inserted to recover from an error.
+	// IsNamed is false for a keyword or punctuation. IsMissing marks a token that the parser inserted to
+	// recover from an error.
 	IsNamed, IsMissing bool
-	// IsError marks text that could not be parsed. HasError says that the node is or contains an error or a missing token.
+	// IsError marks text that could not be parsed. HasError says that the node is or contains an error or
+	// a missing token.
 	IsError, HasError bool
 
 	extra             bool
