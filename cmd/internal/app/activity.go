@@ -14,8 +14,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// KeptActions is how many of an open call's latest actions are kept. It is as many as the history keeps of a
-// call that has ended.
+// KeptActions is how many of the latest actions are kept for a model call in progress. The run's history
+// keeps the same number for a call that has ended.
 const KeptActions = 60
 
 const (
@@ -23,8 +23,8 @@ const (
 	keptHeartbeats = 100
 )
 
-// Activity is what a run's process knows and its history does not. The process saves it beside its lock, for the
-// dashboard. Nothing is decided by it, so it may be missing or out of date.
+// Activity is the live detail of a run that its history does not record. The run's process saves it beside
+// its lock file, for the dashboard. No decision depends on it, so it may be missing or out of date.
 type Activity struct {
 	// Heartbeats holds the last time at which each invocation of `tenaz run` was seen to be running, the latest last.
 	Heartbeats []time.Time          `json:"heartbeats"`
@@ -33,7 +33,7 @@ type Activity struct {
 
 // OpenCall is what a model call has done so far.
 type OpenCall struct {
-	// Actions are the latest of Count in all. Their secrets were masked where they were captured.
+	// Actions are the call's latest actions, with secrets already masked. Count is how many it has made in all.
 	Actions []step.Action `json:"actions"`
 	Count   int           `json:"count"`
 	// Heard is when the call last acted or printed anything.

@@ -11,11 +11,11 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Audit is a run's audit of a commit.
+// Audit is the result of comparing a commit with the tree that a run checked.
 type Audit struct {
 	report.Audit
 	Commit step.Commit
-	// Changes lead from the verified tree to the commit.
+	// Changes are the files in which the commit differs from the verified tree.
 	Changes []tree.Change
 }
 
@@ -35,7 +35,8 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	}
 	verified, committed := run.Verified, step.Tree("")
 	if run.Exported != "" {
-		// An export lacks the user's uncommitted files, and so was checked by itself.
+		// `tenaz export` leaves out the user's uncommitted files and checks the result separately, so a
+		// commit of exactly that tree counts as verified too.
 		if committed, err = repo.CommitTree(ctx, a.Commit, run.Exported); committed == run.Exported {
 			verified = run.Exported
 		}

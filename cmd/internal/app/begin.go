@@ -62,7 +62,8 @@ func (p *Project) begin(doc Document, in inputs, stored *report.Run, opts RunOpt
 	if gone {
 		p.Warn("%s is gone; going on with the settings that the run has stored (`tenaz init` writes new ones)", stored.SettingsFile)
 		begin.Settings, begin.SettingsFile = stored.Settings, stored.SettingsFile
-		// Format 1 stored no sandbox settings. Turning the sandbox off is always recorded in NoSandbox.
+		// A history in format 1 has no sandbox settings, so Enabled reads as false. Leave the sandbox off
+		// only if NoSandbox, which gives the reason for running without one, was recorded too.
 		begin.Settings.Sandbox.Enabled = stored.Settings.Sandbox.Enabled || stored.Options.NoSandbox == ""
 	}
 	begin.Settings = withStepModel(begin.Plan, begin.Settings)

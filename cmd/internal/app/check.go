@@ -23,7 +23,8 @@ type Checked struct {
 // CheckWatcher follows checks that are made outside a run.
 type CheckWatcher interface {
 	step.Progress
-	// Project.Check calls Checking before a task's checks, and Project.Verify calls Header.
+	// Checking and Header announce a task before its checks. Project.Check calls the first, and
+	// Project.Verify the second.
 	Checking(plan.Task)
 	Header(*report.Task)
 }

@@ -23,8 +23,8 @@ func (p *Project) explain(err error) error {
 	return err
 }
 
-// unreadable reports whether an error means that the stored run cannot be read. --reset gets past
-// those.
+// unreadable reports whether an error means that the stored run cannot be read. Such an error does not
+// stop a run with --reset.
 func unreadable(err error) bool {
 	_, damaged := errors.AsType[*bus.DamagedError](err)
 	return damaged || errors.Is(err, storage.ErrDamaged) || errors.Is(err, workflow.ErrInconsistent) || errors.Is(err, workflow.ErrNewerFormat)
@@ -54,7 +54,7 @@ func (r *Record) WithCause(ctx context.Context, err error, doc Document) error {
 	return withCure(err, doc)
 }
 
-// checkNeeded reads what the run needs in order to go on.
+// checkNeeded returns an error if any stored file or snapshot that the run needs to go on is damaged.
 func (r *Record) checkNeeded(ctx context.Context) error {
 	return cmp.Or(activities.CheckSideFiles(r.checkout, r.Run().State().RunnerSettings), r.checkTrees(ctx))
 }
@@ -75,9 +75,9 @@ func (r *Record) Check(ctx context.Context) error {
 	return r.checkNeeded(ctx)
 }
 
-// replace prepares a reset: it fills in what begin inherits from the old run, and returns an empty
-// record. Damaged snapshots are moved aside, and what the old run knew of unaccepted edits is lost
-// with them.
+// replace prepares a reset: it fills in what begin inherits from the old run, and returns an empty record.
+// If the old snapshots are damaged they are moved aside, and the new run can no longer tell which edits in
+// the checkout are an agent's unaccepted work.
 func (s *session) replace(ctx context.Context, old *Record, begin *workflow.Begin) (*Record, error) {
 	// Write the old views once more, so that they are complete when they are archived.
 	_ = old.WriteAll(ctx)

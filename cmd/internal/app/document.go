@@ -19,7 +19,7 @@ import (
 type Document struct {
 	// Name is the path as the user gave it.
 	Name string
-	// File is the absolute path, and Path the path from the repository root.
+	// File is the absolute path. Path is relative to the repository root.
 	File, Path string
 	// root is the repository root.
 	root string
@@ -56,7 +56,7 @@ type Source struct {
 	workflow.PRD
 	Content []byte
 	Plan    plan.Plan
-	// Problems keep it from being run, and Warnings do not.
+	// Problems stop the PRD from being run. Warnings do not.
 	Problems, Warnings []plan.Problem
 }
 

@@ -84,7 +84,8 @@ func (h Hub) Events(ctx context.Context, p *Project, doc *Document, opts EventOp
 		if _, err := known.Next(ctx); err != nil {
 			return err
 		}
-		// A durable subscriber may have seen the end already.
+		// Take the end from the local history, since a durable subscriber that has seen the last event
+		// already will not be sent it again.
 		r := known.Record
 		finished = r != nil && !r.Live && r.Run().Ended != nil && r.Run().Ended.Outcome.Final()
 	}

@@ -67,7 +67,8 @@ func (p *Project) Export(ctx context.Context, doc Document, opts ExportOptions, 
 	return run, out, record.WithCause(ctx, err, doc)
 }
 
-// checkOn returns a function that lists the hints of a run's tasks that are not plainly green on a tree.
+// checkOn returns a function that checks the given tasks on a tree. It lists the hints that did not pass
+// cleanly, and the failed checks of the completion gate.
 func checkOn(ctx context.Context, executor *activities.Executor, run *report.Run) func(step.Tree, []plan.TaskID) ([]string, error) {
 	return func(tree step.Tree, ids []plan.TaskID) (red []string, err error) {
 		result, err := executor.Execute(ctx, run.State().CheckOn(tree, ids))

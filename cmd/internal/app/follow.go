@@ -10,7 +10,7 @@ import (
 	"github.com/tenaz/tenaz/workflow"
 )
 
-// FollowEvery is how often it is worth asking a Follower for news.
+// FollowEvery is the interval at which to poll Follower.Next.
 const FollowEvery = 100 * time.Millisecond
 
 // Follower reads a PRD's run from another process as it goes, without slowing it. It is not safe for
@@ -28,9 +28,9 @@ func (p *Project) Follow(doc Document) *Follower {
 	return &Follower{project: p, doc: doc, tail: bus.NewTail(p.Store, doc.Path)}
 }
 
-// Next folds in and returns what has happened since the last call. It does not wait.
+// Next applies the events since the last call to f.Record, and returns them. It does not wait for more.
 func (f *Follower) Next(ctx context.Context) ([]workflow.Event, error) {
-	// Ask this before reading, so that a run that is reported as not live has been read to its end.
+	// Look at the lock before reading events, so that a run that is reported as not live has been read to its end.
 	pid, live := storage.Holder(f.project.liveLock(f.doc.Path))
 	events, err := f.tail.Next(ctx)
 	if err != nil {

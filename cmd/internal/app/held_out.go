@@ -66,8 +66,8 @@ func readHeldOut(dir string) (files []plan.HeldOutFile, err error) {
 	return files, err
 }
 
-// checkHeldOut has git ignore the held-out files. It refuses them if an agent could read them in the
-// history, and warns if nothing hides them or no hint runs them.
+// checkHeldOut makes git ignore the held-out files, which are tests that the agent must not see. It
+// returns an error if git's history has them, and warns if no sandbox hides them or no hint runs them.
 func (p *Project) checkHeldOut(ctx context.Context, begin workflow.Begin) error {
 	dir, used := filepath.Join(p.Root, plan.HeldOutDir), false
 	if _, err := os.Stat(dir); err != nil {
@@ -86,7 +86,7 @@ func (p *Project) checkHeldOut(ctx context.Context, begin workflow.Begin) error 
 	if begin.Options.NoSandbox != "" {
 		p.Warn("the held-out tests are not hidden from an agent that looks for them, as %s", begin.Options.NoSandbox)
 	}
-	// Outside a repository this fails, and there is no history to find them in.
+	// The error is ignored: git fails outside a repository, where there is no history to leak the files.
 	if commit, _ := git.User(p.Root).Line(ctx, "log", "--all", "-1", "--format=%h", "--", plan.HeldOutDir); commit != "" {
 		return exit.Errorf(exit.Usage, "commit %s has files of %s, so an agent can read them in the history; "+
 			"take them out of it, or move those tests into the tree and drop the held-out modifier", commit, plan.HeldOutDir)

@@ -23,8 +23,7 @@ type Initialized struct {
 	Kept bool
 	// Backup is where replaced settings went.
 	Backup string
-	// FromZurdo says that the settings were imported from Zurdo's. Dropped lists the keys that were
-	// not.
+	// FromZurdo says that the settings were imported from Zurdo's. Dropped lists the keys that the import left out.
 	FromZurdo bool
 	Dropped   []string
 	Executor  config.Provider

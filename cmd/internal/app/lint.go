@@ -62,11 +62,11 @@ func (p *Project) skillDirs(settings config.Config) []string {
 	return dirs
 }
 
-// shownWarnings is the most that a run prints before it starts.
+// shownWarnings is the most lint warnings that a run prints before it starts.
 const shownWarnings = 20
 
-// warnOfLints prints the lint warnings for tasks that have not started. Tasks that have are left out:
-// their work is in the tree, so their hints would all seem to prove nothing.
+// warnOfLints prints the lint warnings for tasks that have not started. A started task is left out because
+// its work is already in the tree, so its hints would all seem to prove nothing.
 func (p *Project) warnOfLints(doc Document, source Source, settings config.Config, stored *report.Run) {
 	ahead := map[plan.TaskID]bool{}
 	for _, t := range source.Plan.Tasks {

@@ -25,7 +25,8 @@ type liveRun struct {
 	warnViews      sync.Once
 }
 
-// drive runs the engine until the invocation of `tenaz run` ends, with the local worker and the views beside it.
+// drive runs the engine until this invocation of `tenaz run` ends. Meanwhile it runs the local worker and
+// keeps the views, the run's files under .tenaz/, up to date.
 func (l *liveRun) drive(ctx context.Context, state *workflow.State, history workflow.History, begin workflow.Begin, stops <-chan workflow.Stop) error {
 	activity := &activityWatcher{Watcher: l.watcher, calls: map[step.ID]OpenCall{}}
 	executor := l.executor(activity)

@@ -17,13 +17,15 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Drafter returns what writes the PRD that is to be saved as doc. One of goal and document may be empty.
+// Drafter returns the author.Drafter for a new PRD that will be saved as doc. It drafts from a goal, from
+// the text of an existing plan (document), or from both.
 func (p *Project) Drafter(ctx context.Context, doc Document, goal, document string, answers *activities.Answers, progress step.Progress) (*author.Drafter, error) {
 	settings, _, err := p.Settings()
 	if err != nil {
 		return nil, err
 	}
-	// The model works in a copy, so here even the user's own executor program may stand in.
+	// Fall back on the executor even if that is the user's own program, which p.analyzer would refuse
+	// because it might edit files. Drafting happens in a copy of the checkout, so edits do no harm.
 	settings.Roles.Analyzer = cmp.Or(settings.Roles.Analyzer, settings.Roles.Reasoner, config.Role{Provider: settings.Roles.Executor.Provider})
 	model, err := p.analyzer(settings)
 	if err != nil {

@@ -104,7 +104,7 @@ func (s *session) pruneTranscripts(runs, unfinished []*Record) error {
 	for _, r := range runs {
 		// A patch of reverted edits stays, since it may be the only copy of them.
 		transcripts := slices.DeleteFunc(r.Run().Transcripts(), func(t report.Transcript) bool { return path.Ext(t.Name) == ".patch" })
-		// The blobs go before their copies, or another command could copy them out again.
+		// Remove the stored blobs first. Otherwise another command could write the transcript files again from them.
 		if err := s.PruneBlobs(lo.Without(blobsOf(transcripts), shared...)); err != nil {
 			return err
 		}

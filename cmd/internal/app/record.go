@@ -25,7 +25,7 @@ type Record struct {
 	PID  int
 }
 
-// read folds a history, and returns its events too. With an error it still returns what could be read.
+// read replays a history into a Record, and returns its events too. On an error, the Record has what could be read.
 func (s *session) read(ctx context.Context, h *bus.History) (*Record, []workflow.Event, error) {
 	r := s.blank()
 	events, err := h.Load(ctx)
@@ -56,7 +56,7 @@ func (p *Project) blankRecord(repo *tree.Repo) *Record {
 	return &Record{Views: views.New(p.Checkout, repo, p.Blobs()), checkout: p.Checkout, repo: repo}
 }
 
-// Load returns the PRD's run, and rebuilds its views unless it is live.
+// Load returns the PRD's run. Unless the run is live, it also rewrites its views, the files under .tenaz/.
 func (p *Project) Load(ctx context.Context, doc Document) (*Record, error) {
 	r, err := p.Peek(ctx, doc)
 	if err == nil && !r.Live {
@@ -109,7 +109,7 @@ func (p *Project) Peek(ctx context.Context, doc Document) (*Record, error) {
 	return r, nil
 }
 
-// Listed is one of a checkout's runs. With Err, Record is what could be read of it.
+// Listed is one of a checkout's runs. If Err is set, Record has only the part that could be read.
 type Listed struct {
 	*Record
 	Err error

@@ -36,7 +36,7 @@ func (p *Project) Steer(ctx context.Context, doc Document, steer workflow.Steer)
 	})
 }
 
-// IsLive reports whether another process is working on the PRD's run, and which.
+// IsLive reports whether another process is working on the PRD's run, and gives that process's id.
 func (p *Project) IsLive(doc Document) (pid int, live bool) {
 	return storage.Holder(p.liveLock(doc.Path))
 }
@@ -73,7 +73,8 @@ func (p *Project) HandOver(ctx context.Context, doc Document, opts RunOptions) (
 	return changes, err
 }
 
-// changedFlag returns a flag that limits a run, if it is given with another value than the live run has.
+// changedFlag returns the name of a limiting flag, such as --max-cost, that was given with a different
+// value from the live run's. It returns "" if there is none.
 func changedFlag(given workflow.Options, live *report.Run) string {
 	has := live.Options
 	switch {
@@ -113,7 +114,8 @@ func (p *Project) withStoredRun(ctx context.Context, doc Document, do func(*sess
 	return do(s, stored)
 }
 
-// submit has a request recorded, waiting a while for a run that is just starting or ending.
+// submit gets a request recorded in the run's history. It retries for up to lockWait while the run's
+// process does not answer, as happens when it is starting or ending.
 func (s *session) submit(ctx context.Context, doc Document, request workflow.Request) error {
 	for deadline := time.Now().Add(lockWait); ; time.Sleep(FollowEvery) {
 		if err := s.trySubmit(ctx, doc, request); !errors.Is(err, bus.ErrNoAnswer) {

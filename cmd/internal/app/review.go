@@ -13,8 +13,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Review records a sign-off or a rejection. It fills in the reviewer and the trees. It warns if a
-// sign-off is for files that have changed since the task passed.
+// Review records a sign-off or a rejection. It fills in who is reviewing, the checkout's present tree and the tree on
+// which the task passed. It warns if a sign-off is for files that have changed since the task passed.
 func (p *Project) Review(ctx context.Context, doc Document, review workflow.Review) error {
 	return p.withStoredRun(ctx, doc, func(s *session, stored *Record) (err error) {
 		review.By = p.Person(ctx)

@@ -17,7 +17,8 @@ type RunOptions struct {
 	InCheckout bool
 	// LeaveHub resumes without the hub that the run last used.
 	LeaveHub bool
-	// Logs are the files in the checkout, from its root, to which the run's output goes. They are no part of the code.
+	// Logs are the files in the checkout to which the run's output is redirected, as paths from its root.
+	// Snapshots of the code leave them out.
 	Logs []string
 }
 
@@ -71,7 +72,8 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 		}
 		history, events = history.Successor(), nil
 	}
-	// The engine changes its state before events are on disk, so it cannot share the record's.
+	// Replay a separate state for the engine. It changes its state before events are on disk, and the
+	// record must show only what is stored.
 	state, err := workflow.Replay(events)
 	if err != nil {
 		return nil, err

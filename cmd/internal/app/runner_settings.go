@@ -10,8 +10,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// refuseChangedRunnerSettings refuses an invocation of `tenaz run` in which every shell check would be red. A reset
-// accepts the change, but needs --amend as well if an agent may have made it.
+// refuseChangedRunnerSettings refuses to run if the user's Go, cargo or npm settings have changed since
+// the run began, because every shell check would then be red. --reset accepts the change, but needs
+// --amend as well if an agent may have made it.
 func (p *Project) refuseChangedRunnerSettings(doc Document, stored *report.Run, opts RunOptions) error {
 	changes, err := activities.ChangedRunnerSettings(p.Checkout, stored.Settings, stored.State().RunnerSettings)
 	switch {

@@ -80,7 +80,8 @@ func (p *Project) lock(doc Document) (release func(), err error) {
 		return nil, err
 	}
 	live, err := storage.TryLock(p.liveLock(doc.Path))
-	// We hold the checkout's lock, so only a review or a correction can be holding this one, and only briefly.
+	// With the checkout's lock taken, only a command such as `tenaz review` or `tenaz steer` can be
+	// holding the PRD's lock, and only briefly, so wait for it.
 	for deadline := time.Now().Add(lockWait); isHeld(err) && time.Now().Before(deadline); time.Sleep(FollowEvery) {
 		live, err = storage.TryLock(p.liveLock(doc.Path))
 	}

@@ -14,7 +14,8 @@ import (
 // ValidateOptions are the flags of the validate command.
 type ValidateOptions struct {
 	Strict bool
-	// AuthoringState validates the PRD as it was first committed, and At as it is at that revision.
+	// AuthoringState validates the PRD as it was first committed. At, if set, is a git revision whose
+	// version of the PRD is validated.
 	AuthoringState bool
 	At             string
 }

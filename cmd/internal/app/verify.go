@@ -8,8 +8,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Verify checks the run's settled tasks again, and returns the run as it is recorded
-// beside the result. It calls no agent and records nothing.
+// Verify checks again the tasks that have passed or failed, and returns the recorded run along with the
+// new results. It calls no agent and records nothing.
 func (p *Project) Verify(ctx context.Context, doc Document, w CheckWatcher) (*report.Run, workflow.Verification, error) {
 	record, err := p.Load(ctx, doc)
 	if err != nil {
@@ -23,7 +23,7 @@ func (p *Project) Verify(ctx context.Context, doc Document, w CheckWatcher) (*re
 	defer release()
 
 	run := record.Run()
-	// The checks run where, and as confined as, a resume would run them.
+	// Take the sandbox and in-place settings as they are now, so that the checks run as they would on a resume.
 	settings := run.Settings
 	if now, _, err := p.Settings(); err == nil {
 		settings.Sandbox, settings.Defaults.InPlace = now.Sandbox, now.Defaults.InPlace

@@ -16,7 +16,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// Hub is where a hub or cluster is, and the credentials for it. It is unset for none.
+// Hub is the address of a hub or cluster, and the file of credentials for it. The zero value means no hub.
 type Hub struct {
 	URL, Creds string
 }
@@ -31,7 +31,7 @@ func (h Hub) dial(ctx context.Context, role bus.Role) (*bus.Link, error) {
 	return link, err
 }
 
-// Await connects, and waits for a hub that is not up yet. It tells waiting why, once.
+// Await connects to the hub, and keeps trying while it is unreachable. It calls waiting once, with the first error.
 func (h Hub) Await(ctx context.Context, role bus.Role, waiting func(error)) (*bus.Link, error) {
 	for first := true; ; first = false {
 		link, err := h.dial(ctx, role)
@@ -67,7 +67,7 @@ func (h Hub) dialAsRunOr(ctx context.Context, role bus.Role) (*bus.Link, error) 
 	return h.dial(ctx, role)
 }
 
-// OpenWorkerDir takes a worker's folder, or without one, the first in the cache that is free.
+// OpenWorkerDir locks dir as a worker's folder. If dir is "", it takes the first free worker-N folder in the cache.
 func OpenWorkerDir(dir string) (*activities.WorkerDir, error) {
 	for n := 1; ; n++ {
 		try := dir
@@ -95,8 +95,9 @@ func (p *Project) Join(ctx context.Context) (*bus.Store, error) {
 	return bus.Open(ctx, p.Store)
 }
 
-// checkIgnoredPaths looks for hints on ignored paths. It refuses one in a Runs-on task, whose worker would not
-// have the user's copy. It warns of one that only the agent could make pass, since a workspace discards that.
+// checkIgnoredPaths looks for hints on paths that git ignores. It refuses one in a Runs-on task, whose
+// worker would not have the user's copy of the file. It warns of one that only the agent could make pass,
+// since a workspace discards what the agent writes to ignored paths.
 func (s *session) checkIgnoredPaths(ctx context.Context, doc Document, begin workflow.Begin) error {
 	var paths []string
 	for _, t := range begin.Plan.Tasks {

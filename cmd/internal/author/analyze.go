@@ -52,7 +52,7 @@ type TaskAnalysis struct {
 	Warnings []plan.Problem
 	Lessons  []lesson.Lesson
 	Critique []string
-	// Unanswered is the error from the model's call, if it failed.
+	// Unanswered is the error from the call that asked the model for a critique, if it failed.
 	Unanswered error
 }
 

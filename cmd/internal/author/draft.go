@@ -44,8 +44,8 @@ type Draft struct {
 	Faults, Warnings []plan.Problem
 }
 
-// Write asks for drafts until one has no fault or the rounds are spent, and returns the best. It calls
-// tell with each draft, and the ids of the tasks that the one before had and this one lacks.
+// Write asks for drafts until one has no fault or mendingRounds is reached, and returns the best. It calls
+// tell with each draft, and with the ids of the previous draft's tasks that it has dropped.
 func (d *Drafter) Write(ctx context.Context, tell func(draft Draft, dropped []plan.TaskID)) (Draft, error) {
 	var best, last Draft
 	d.Trials = map[string]activities.Trial{}
@@ -84,7 +84,7 @@ func (d Draft) beats(other Draft) bool {
 	return len(d.Faults) < len(other.Faults)
 }
 
-// try tries the hints that no earlier draft had.
+// try runs each automated hint of p that no earlier draft had, and records its outcome in d.Trials.
 func (d *Drafter) try(ctx context.Context, p plan.Plan) error {
 	var hints []plan.Hint
 	for _, t := range p.Tasks {

@@ -19,8 +19,8 @@ func Proposed(prd string) string {
 	return strings.TrimSuffix(prd, filepath.Ext(prd)) + ".proposed.md"
 }
 
-// Heal applies corrected hints to the PRD and writes the result to the path to, which may be the PRD's own. It
-// reads the PRD again, since the user may have edited it while the model worked.
+// Heal applies corrected hints to the PRD and writes the result to the path `to`, which may be the PRD's
+// own. It reads the PRD again, since the user may have edited it while the model worked.
 func Heal(prd, to string, heals []plan.Heal) error {
 	source, err := os.ReadFile(prd)
 	if err != nil {
@@ -68,8 +68,8 @@ func CheckNew(path string) error {
 	return nil
 }
 
-// WriteNew writes a new file, and returns its path. If path is taken, as prd.md may be, it uses the first
-// free name from prd.2.md on.
+// WriteNew writes a new file, and returns its path. If path exists, it uses the first free numbered name:
+// for prd.md, that is prd.2.md, prd.3.md and so on.
 func WriteNew(path string, content []byte) (string, error) {
 	ext := filepath.Ext(path)
 	stem := strings.TrimSuffix(path, ext)

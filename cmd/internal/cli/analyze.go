@@ -82,7 +82,8 @@ func (c *cli) analyze(ctx context.Context, p *app.Project, doc app.Document, f a
 	if f.fix {
 		err = c.fix(ctx, analyst, doc, found, f.rounds)
 	}
-	// After any other error the same command carries on, with the answers so far.
+	// Delete the model's stored answers once they have been used. After any other error they are kept, so
+	// that running the command again does not pay for them twice.
 	if err == nil || errors.Is(err, author.ErrNoProgress) || errors.Is(err, author.ErrUnreadable) {
 		answers.Forget()
 	}

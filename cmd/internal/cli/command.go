@@ -57,8 +57,8 @@ func (c *cli) withPRD(cmd *cobra.Command, extra int, run func(context.Context, *
 	return cmd
 }
 
-// withChecks is withPRD for a command that runs a PRD's checks outside a run. It adds --format (text, JSON and
-// any more) and cancels the context on a stop signal.
+// withChecks is withPRD for a command that runs a PRD's checks outside a run. It adds --format, which
+// accepts text, JSON and the formats in more, and it cancels the context on a stop signal.
 func (c *cli) withChecks(cmd *cobra.Command, run func(context.Context, *app.Project, app.Document, format) error, more ...format) *cobra.Command {
 	as := formatFlag(cmd, append([]format{asText, asJSON}, more...)...)
 	return c.withPRD(cmd, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {

@@ -73,7 +73,7 @@ func (c *cli) export(ctx context.Context, p *app.Project, doc app.Document, opts
 	case opts.Branch != "":
 		c.screen.Printf("\nNext: switch this checkout to it, leaving your files as they are, with\n        git symbolic-ref HEAD %s && git reset --quiet",
 			term.Word("refs/heads/"+opts.Branch))
-		// gh does not offer to push when its input is a pipe.
+		// The advice pushes first, because gh does not offer to push when its input is a pipe.
 		c.screen.Printf("      then open a pull request with\n        git push -u origin %s\n        tenaz report %s --format pr | gh pr create --fill --body-file -",
 			term.Word(opts.Branch), term.Word(doc.Name))
 	}

@@ -29,8 +29,8 @@ func (c *cli) checkProgress(as format) app.CheckWatcher {
 	return term.Silent(nil)
 }
 
-// logsIn returns the files under root to which this process's output is redirected, such as nohup.out.
-// Only Linux names them.
+// logsIn returns the files under root to which this process's output is redirected, such as nohup.out. It
+// reads /proc, so it finds them only on Linux.
 func logsIn(root string) (paths []string) {
 	for _, stream := range []string{"/proc/self/fd/1", "/proc/self/fd/2"} {
 		target, _ := os.Readlink(stream)

@@ -16,7 +16,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// reasonCommand's subcommands print the same lines as Zurdo, the tool that Tenaz replaces, since scripts may parse them.
+// reasonCommand returns `tenaz reason`. Its subcommands print the same lines as Zurdo, the tool that Tenaz
+// replaces, since scripts may parse them.
 func (c *cli) reasonCommand() *cobra.Command {
 	match := &cobra.Command{Use: "match PRD", Short: "Show the lessons that match each task, and obligations that the PRD does not meet"}
 	return group("reason", "Look into the library of lessons",
