@@ -72,8 +72,8 @@ func Of(err error) Code {
 	return Unexpected
 }
 
-// For returns the exit code for a run that has ended. If the run stopped at a cap and a
-// passed task now fails its checks, the code reports that failure instead of the limit.
+// For returns the exit code for a run that has ended. If the run stopped at a cap on attempts, cost or
+// time, and a task that had passed now fails its checks, the code reports that failure instead of the cap.
 func For(run *report.Run) Code {
 	code, known := outcomeCodes[run.Ended.Outcome]
 	switch regressions := run.Regressions(); {

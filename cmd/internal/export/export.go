@@ -21,7 +21,8 @@ type Exporter struct {
 	Run   *report.Run
 	Repo  *tree.Repo
 	Rules step.Rules
-	// Check returns the hints of the tasks that are red on a tree. It is nil if checks can run only in the checkout.
+	// Check checks the given tasks on a tree, and returns the hints that are red. It is nil if checks can
+	// run only in the checkout.
 	Check func(step.Tree, []plan.TaskID) (red []string, err error)
 	// WithFindings includes the tasks that have an open finding. WithMine includes the user's own changes
 	// to a file where a task's change cannot be separated from them.
@@ -31,23 +32,24 @@ type Exporter struct {
 // Export is the commits of a run, and what a person should know about them.
 type Export struct {
 	tree.Series
-	// LeftOut are the files that the run's checks saw otherwise than the last commit has them.
+	// LeftOut are the files that differ between the last commit and the tree that the run checked.
 	LeftOut []string
 	// Split are the tasks that have more than one commit, because their work could not be put together.
 	Split []plan.TaskID
 	// Unverified says that the run has not shown the passed tasks to be green together on the last commit.
 	Unverified bool
-	// Checked says that they were then checked on it, and Red lists what failed.
+	// Checked says that the export itself checked the passed tasks on the last commit. Red lists what failed.
 	Checked bool
 	Red     []string
-	// HeadMoved says that another commit is checked out than the one at which the run began.
+	// HeadMoved says that HEAD is no longer the commit at which the run began.
 	HeadMoved bool
 }
 
 // Tip returns the content of the last commit.
 func (e Export) Tip() step.Tree { return e.Commits[len(e.Commits)-1].Tree }
 
-// commit is a task's work, or if task is nil, the user's own changes to the files in mine.
+// commit is one commit to export. It holds a task's work or, if task is nil, the user's own changes to the
+// files that the field mine lists.
 type commit struct {
 	task *report.Task
 	mine []string
@@ -55,7 +57,7 @@ type commit struct {
 	tree, verified step.Tree
 }
 
-// Export returns the commits, from the one at which the run began.
+// Export returns the run's commits. The parent of the first is the commit at which the run began.
 func (x Exporter) Export(ctx context.Context) (out Export, err error) {
 	passed := lo.Filter(x.Run.Tasks, func(t *report.Task, _ int) bool { return t.Status.Green() })
 	if doubted := lo.Filter(passed, func(t *report.Task, _ int) bool { return t.HasOpenFindings() }); len(doubted) > 0 && !x.WithFindings {
@@ -107,9 +109,9 @@ func (x Exporter) Export(ctx context.Context) (out Export, err error) {
 	return out, err
 }
 
-// arrange returns the commits for the kept changes. A task that passed more than once gets one commit,
-// where it first or last did, if every commit that this alters is still green. Otherwise the changes
-// stay as they landed.
+// arrange returns the commits for the kept changes. If a task landed work more than once, it tries to combine that
+// work in one commit, at the place of the first landing or else of the last. It does so only if every commit that this
+// alters is still green. Otherwise the changes stay in the order in which they landed.
 func (x Exporter) arrange(ctx context.Context, base step.Tree, kept, omitted []report.Landing) ([]commit, error) {
 	asLanded, err := x.stack(ctx, base, kept, omitted)
 	if err != nil {
@@ -117,10 +119,11 @@ func (x Exporter) arrange(ctx context.Context, base step.Tree, kept, omitted []r
 	}
 	trusted := asLanded
 	if len(omitted) > 0 {
-		trusted = nil // they were checked with work that is now left out
+		trusted = nil // the run checked these commits with work that is now left out
 	}
 	tasks := lo.FilterMap(asLanded, func(c commit, _ int) (*report.Task, bool) { return c.task, c.task != nil })
-	// The user's own changes cannot be told from another task's once the order has changed.
+	// Reorder only if no commit holds the user's own changes: in a new order, those could not be told from
+	// another task's.
 	if len(lo.Uniq(tasks)) < len(tasks) && len(tasks) == len(asLanded) && x.Check != nil {
 		x.WithMine = false
 		for _, order := range [][]report.Landing{gathered(kept), reversed(gathered(reversed(kept)))} {
@@ -136,7 +139,7 @@ func (x Exporter) arrange(ctx context.Context, base step.Tree, kept, omitted []r
 	return asLanded, x.checkEach(asLanded, trusted)
 }
 
-// gathered moves each task's later changes up to its first.
+// gathered reorders landings so that each task's later ones directly follow its first.
 func gathered(landings []report.Landing) []report.Landing {
 	return lo.Flatten(lo.PartitionBy(landings, func(l report.Landing) *report.Task { return l.Task }))
 }
@@ -147,7 +150,7 @@ func reversed(landings []report.Landing) []report.Landing {
 	return landings
 }
 
-// checkEach checks each task on its own commit, unless that commit is among the trusted.
+// checkEach checks each task on its own commit. It skips a commit with the same task and tree as one in trusted.
 func (x Exporter) checkEach(commits, trusted []commit) error {
 	for i, c := range commits {
 		if c.task == nil || slices.ContainsFunc(trusted, func(t commit) bool { return t.task == c.task && t.tree == c.tree }) {
@@ -168,13 +171,15 @@ func (x Exporter) checkEach(commits, trusted []commit) error {
 	return nil
 }
 
-// stack makes the changes one after another. Those of one task in a row share a commit.
+// stack applies the landings in order on top of the tree now, and returns the commits. Consecutive
+// landings of one task share a commit.
 func (x Exporter) stack(ctx context.Context, now step.Tree, landings, omitted []report.Landing) (commits []commit, err error) {
 	for _, l := range landings {
 		if l.To, err = x.Repo.Conceal(ctx, x.Rules, l.From, l.To); err != nil {
 			return nil, err
 		}
-		// The PRD is no task's work, but an edit of it during a step in the checkout is recorded with the step's.
+		// Drop any change to the PRD. It is no task's work, but if the user edits it while a step works in
+		// the checkout, the edit is recorded as part of that step's change.
 		if l.To, err = x.Repo.Take(ctx, l.To, l.From, []string{x.Run.PRD.Path}); err != nil {
 			return nil, err
 		}
@@ -202,7 +207,7 @@ func (x Exporter) stack(ctx context.Context, now step.Tree, landings, omitted []
 	return commits, nil
 }
 
-// usersPart returns a commit of the user's own changes to the files in which a task's change builds on them.
+// usersPart returns a commit of the user's own changes to the conflicting files, which the landing l builds on.
 func (x Exporter) usersPart(ctx context.Context, now step.Tree, l report.Landing, conflicts []string, omitted []report.Landing) (commit, error) {
 	differing, err := x.Repo.ChangedPaths(ctx, now, l.From)
 	if err != nil {

@@ -40,5 +40,5 @@ func (c commit) message(again bool) string {
 	return b.String()
 }
 
-// oneLine keeps a text from starting a line of its own, which git could read as a trailer or a patch.
+// oneLine joins text into one line, since git could read a further line as a trailer or the start of a patch.
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

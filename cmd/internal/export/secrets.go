@@ -18,7 +18,7 @@ func (x Exporter) refuseRemovedSecrets(ctx context.Context, base step.Tree, comm
 		if path, err := x.Repo.FindInChanges(ctx, x.Run.Span.From, now, secret); err != nil {
 			return err
 		} else if path != "" {
-			continue // its finding is signed off, or the user has asked for it to be included
+			continue // the secret is still there, so its finding was signed off or --with-findings was given
 		}
 		for _, c := range commits {
 			if path, err := x.Repo.FindInChanges(ctx, base, c.tree, secret); err != nil {

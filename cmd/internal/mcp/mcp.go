@@ -9,8 +9,8 @@ import (
 	"github.com/tenaz/tenaz/cmd/internal/app"
 )
 
-// Serve answers on standard input and output until the client disconnects. Symbols are looked up in
-// code, which may be a task's workspace. Runs and lessons are read from home.
+// Serve answers on standard input and output until the client disconnects. Symbols are looked up in the
+// project `code`, which may be a task's workspace. Runs and lessons are read from the project `home`.
 func Serve(ctx context.Context, code, home *app.Project, version string) error {
 	server := sdk.NewServer(&sdk.Implementation{Name: "tenaz", Version: version}, nil)
 	s, r := structure{code}, runs{home}

@@ -36,7 +36,8 @@ func (i *issue) take(from *github.Issue) bool {
 	return true
 }
 
-// subject identifies what an issue mirrors: a PRD, and either one of its tasks or the PRD itself.
+// subject identifies what an issue mirrors. prd is the key of a PRD. item is the key of one of its tasks,
+// or prdItem for the PRD's own issue.
 type subject struct{ prd, item key }
 
 func (m *mirror) trusts(u *github.User) bool {

@@ -48,7 +48,7 @@ func (m *mirror) sync(ctx context.Context, r *report) error {
 	if !m.postOutput {
 		r = r.withoutOutput()
 	}
-	m.prd, m.doubted = keyOf(r.Path), false // the whole path, since slugs can collide
+	m.prd, m.doubted = keyOf(r.Path), false // the whole path, since two PRDs may share a short name
 	if err := m.pass(ctx, r); err != nil || !m.doubted {
 		return err
 	}
@@ -86,8 +86,8 @@ func (m *mirror) pass(ctx context.Context, r *report) error {
 	}), true)
 }
 
-// settle retries until the issue for one task or PRD matches w. It never resends a failed write: each try
-// works out again what is missing.
+// settle retries until the issue for one task or PRD matches w. It never resends a failed write as it was:
+// each try works out again what is missing. It opens a missing issue only if create is set.
 func (m *mirror) settle(ctx context.Context, w want, create bool) error {
 	for stale := 0; ; {
 		if err := m.loadIssues(ctx); err != nil {

@@ -127,9 +127,8 @@ func section(title string, items []string) []string {
 	return lines
 }
 
-// taskNotes returns the comments for a task's issue. Each is keyed by its event, such as the attempt's
-// number, and not by its text. The text can change, since the report has details of the latest check
-// only.
+// taskNotes returns the comments for a task's issue. Each is keyed by its event, such as the attempt's number, and not
+// by its text. The text for an event can change, since the report has details of the latest check only.
 func taskNotes(r *report, t task) []note {
 	var notes []note
 	told, latest := false, 0

@@ -12,8 +12,8 @@ import (
 // responses mocks OpenAI's Responses API, with the tool names of the codex CLI.
 type responses struct{ openAIErrors }
 
-// chat mocks OpenAI's Chat Completions API, with the tool names of opencode if that is who asks, and
-// otherwise of the copilot CLI.
+// chat mocks OpenAI's Chat Completions API. It uses opencode's tool names if the request is from opencode,
+// and otherwise the copilot CLI's.
 type chat struct{ openAIErrors }
 
 // openAITool is a tool, or a namespace of tools, in a Responses or Chat Completions request.

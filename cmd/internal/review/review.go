@@ -86,8 +86,8 @@ func (m *model) move(by int) {
 	m.show(m.run().Tasks[min(max(m.at()+by, 0), len(m.run().Tasks)-1)].ID)
 }
 
-// nextWaiting moves to the next task that waits for review, and reports whether there is one. The
-// search starts skip tasks after the current one, and wraps around.
+// nextWaiting moves to the next task that waits for review, and reports whether there is one. The search
+// starts at the current task's index plus skip, and wraps around.
 func (m *model) nextWaiting(skip int) bool {
 	tasks, from := m.run().Tasks, m.at()+skip
 	for i := range tasks {

@@ -97,7 +97,8 @@ func runAgain(o workflow.Options, name string) string {
 	return command
 }
 
-// runRest is runAgain for a run that stopped early. It also keeps --only, and the time that was left.
+// runRest is runAgain for a run that stopped early. It also keeps --only, and passes the time that was
+// left as --max-time.
 func runRest(run *report.Run, o workflow.Options, name string) string {
 	command := runAgain(o, name)
 	if len(o.Only) > 0 {
@@ -142,7 +143,7 @@ func afterFailure(run *report.Run, name string) []string {
 	if t, found := lo.Find(failed, func(t *report.Task) bool { return t.Reason != plan.Skipped }); found {
 		return ForFailedTask(run, name, t)
 	}
-	// The user set these aside, so what they want next is the rest of the work.
+	// Every failed task is one that the user skipped, so the advice on the passed work comes first.
 	steps := ForFailedTask(run, name, failed[0])
 	if run.Span.From != run.Span.To && run.Regressions() == 0 {
 		steps = append(afterPass(run, name), steps...)

@@ -14,7 +14,7 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Happened prints an event. It has already been applied to run.
+// Happened prints an event, which the caller has already applied to run.
 func (p *Progress) Happened(e workflow.Event, run *report.Run) {
 	defer p.forTask(taskOf(e, run))()
 	switch {
@@ -183,7 +183,7 @@ func (p *Progress) starting(h step.Header, run *report.Run) {
 		p.print(p.paint(Cyan, "  → %s", roleNames[h.Purpose]), p.paint(Dim, " (%s)", h.Model))
 	case h.Kind == step.Verify && p.parallel:
 	case h.Kind.IsGate() && p.parallel && !p.Terminal():
-		p.say(Dim, "  %s", h.Kind) // a log has no status line to say so
+		p.say(Dim, "  %s", h.Kind) // without a terminal there is no spinner to name the step
 	case h.Kind == step.Verify && h.Attempt != p.attempt, h.Kind == step.Verify && h.Attempt == 0:
 		p.say(Dim, "  checking the work so far")
 	case h.Kind == step.Recheck && h.Placement == step.InPlace:

@@ -34,7 +34,8 @@ type Progress struct {
 	raw     map[plan.TaskID][]byte
 	// workers holds the worker that was last printed for each task.
 	workers map[plan.TaskID]step.Worker
-	// keyWarnings are those printed already, since every call repeats them.
+	// keyWarnings are the warnings about a billed API key that have been printed. Every call repeats its
+	// warning, and each is shown only once.
 	keyWarnings []string
 
 	// showing is held while one step's lines are printed.
@@ -45,8 +46,8 @@ type Progress struct {
 	warnings *Screen
 }
 
-// Silent returns a Progress that shows nothing. If warnings is not nil, it is
-// told what a run is waiting for, since the run would otherwise seem to hang.
+// Silent returns a Progress that shows nothing. The exception is that if warnings is not nil, it prints
+// there what a run is waiting for, since the run would otherwise seem to hang.
 func Silent(warnings *Screen) *Progress {
 	return &Progress{Screen: &Screen{out: io.Discard, errOut: io.Discard}, Agent: AgentQuiet, warnings: warnings}
 }

@@ -187,7 +187,7 @@ func (s *Screen) details(t *report.Task, run Standing) {
 	}
 }
 
-// lastWords shows how a failed task's agent ended, since that is often a question.
+// lastWords shows the end of the agent's last message on a failed task, since that is often a question to the user.
 func (s *Screen) lastWords(t *report.Task) {
 	attempts := t.Judged()
 	if len(attempts) == 0 || t.Reason == plan.Rejected || t.Reason == plan.AgentBlocked {
@@ -217,8 +217,8 @@ func (s *Screen) unproven(run *report.Run) {
 	}
 }
 
-// unmeasured lists the passed tasks to which coverage or a guard could not apply, so that nobody takes
-// them for checked in that way.
+// unmeasured lists the passed tasks to which coverage or a guard could not apply, so that nobody assumes
+// that they passed those gates.
 func (s *Screen) unmeasured(run *report.Run) {
 	type gap struct{ heading, why string }
 	var gaps []gap

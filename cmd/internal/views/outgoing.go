@@ -16,7 +16,7 @@ func (v *Views) Outgoing() Outgoing { return Outgoing{v} }
 // match inside a string, where quotes are escaped.
 var providerText = regexp.MustCompile(`([{,]"(?:message|discarded)":)"(?:\\.|[^"\\])*"`)
 
-// Event returns the event with a sequence number, and whether it has happened.
+// Event returns the event with the given sequence number, or false if there is none yet.
 func (o Outgoing) Event(sequence int) (report.CloudEvent, bool) {
 	event, ok := o.views.Event(sequence)
 	event.Data = providerText.ReplaceAll(event.Data, []byte(`$1"[withheld]"`))

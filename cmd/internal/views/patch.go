@@ -9,8 +9,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Patch writes the spans as a patch for `git apply`. It leaves out the files that are withheld as
-// private, such as .env.
+// Patch writes the changes in spans, each a pair of trees, as a patch for `git apply`. It leaves out the
+// files that are withheld as private, such as .env.
 func (v *Views) Patch(ctx context.Context, w io.Writer, spans ...report.Span) error {
 	return v.eachPatch(ctx, spans, func(from, to step.Tree) error { return v.repo.Patch(ctx, w, from, to) })
 }

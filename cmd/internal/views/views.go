@@ -72,7 +72,7 @@ func (v *Views) Apply(e workflow.Event) ([]byte, error) {
 	return v.log[before:], nil
 }
 
-// Event returns the event with a sequence number, and whether it has happened.
+// Event returns the event with the given sequence number, counted from 1, or false if there is none yet.
 func (v *Views) Event(sequence int) (report.CloudEvent, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()

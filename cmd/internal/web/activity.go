@@ -9,7 +9,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// activity is what changes between a run's events. The page asks for it at every poll.
+// activity is the live detail of a run, which changes even when there is no new event. The page asks for
+// it at every poll.
 type activity struct {
 	// Alive is when the run's process was last seen to be running.
 	Alive int64 `json:"alive"`
@@ -24,7 +25,7 @@ type openCall struct {
 	From    int64         `json:"from"`
 	Heard   int64         `json:"heard"`
 	Actions []step.Action `json:"actions"`
-	// Earlier counts the actions before Actions.
+	// Earlier counts the call's older actions, which are left out of Actions.
 	Earlier int `json:"earlier"`
 }
 
@@ -41,7 +42,8 @@ func activityOf(r *report.Run, saved app.Activity) *activity {
 	return a
 }
 
-// countCrashes adds to a run the time that each crashed invocation worked after its last event.
+// countCrashes corrects a run's working time. If a `tenaz run` crashed, its last heartbeat shows how long
+// it went on working after its last event.
 func countCrashes(r *report.Run, saved app.Activity) {
 	for _, at := range saved.Heartbeats {
 		r.WasRunning(at)

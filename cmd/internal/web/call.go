@@ -23,9 +23,9 @@ type call struct {
 	CutOff  bool          `json:"cutOff"`
 	Spend   spend         `json:"spend"`
 	Actions []step.Action `json:"actions"`
-	// Full says that Actions has as many as are kept, so there may have been earlier ones.
+	// Full says that Actions has reached app.KeptActions, so earlier actions may have been dropped.
 	Full bool `json:"full"`
-	// Trouble says why the call did not end well, and Error is what the agent printed about that.
+	// Trouble says why the call did not end well. Error is what the agent printed about the failure.
 	Trouble string   `json:"trouble"`
 	Error   string   `json:"error"`
 	Outside []string `json:"outside"`
@@ -51,7 +51,7 @@ func callOf(ctx context.Context, record *app.Record, c report.Call) call {
 	return out
 }
 
-// modelName names a model briefly, or in full if it is not of the executor's own provider.
+// modelName returns a model's short name, or its full name marked "(fallback)" if its provider is a fallback.
 func modelName(r *report.Run, model config.Role) string {
 	if slices.Contains(r.Settings.Roles.Executor.Fallback, model.Provider) {
 		return model.String() + " (fallback)"
@@ -63,7 +63,7 @@ func cleanAction(a step.Action) step.Action {
 	return step.Action{Tool: a.Tool, Detail: term.Clean(a.Detail)}
 }
 
-// endOf returns the end of a stored stream, whose secrets are masked. It is empty if the stream has been pruned.
+// endOf returns the end of a call's stored output, with secrets masked. It is empty if the output has been pruned.
 func endOf(ctx context.Context, record *app.Record, s step.Stream) string {
 	var end tail
 	if s.Blob == "" || record.WriteTranscript(ctx, &end, report.Transcript{Blobs: []step.Blob{s.Blob}}) != nil {

@@ -23,7 +23,7 @@ type taskDetail struct {
 	Problems    []report.Problem    `json:"problems"`
 	Review      []report.ReviewItem `json:"review"`
 	Unmet       []check             `json:"lapses"`
-	// Notes are what people have told the agent, and Advice what they can do about a failed task.
+	// Notes are what people have told the agent. Advice is what the user can do about the task if it has failed.
 	Notes   []string `json:"notes"`
 	Advice  []string `json:"advice"`
 	Shelved bool     `json:"shelved"`
@@ -61,7 +61,7 @@ type attempt struct {
 type modelReview struct {
 	Model      string   `json:"model"`
 	Objections []string `json:"objections"`
-	// Failure says why its reply was of no use.
+	// Failure says why the reviewer's reply could not be used, if it could not.
 	Failure string `json:"failure"`
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/report"
 )
 
-// The limits on what the page shows of a diff. Each file has its own, so that one large file, such as
-// a lock file, does not crowd out the rest.
+// The limits on what the page shows of a diff. Lines are also limited for each file, so that one large
+// file, such as a lock file, does not crowd out the rest.
 const (
 	maxFiles     = 200
 	maxFileLines = 800

@@ -20,8 +20,8 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// joined returns a function that concatenates assets. It normalises line endings as a browser does, or
-// their hashes in the content security policy would not match.
+// joined returns a function that concatenates assets. It normalises line endings as a browser does.
+// Otherwise the assets' hashes in the content security policy would not match the browser's.
 func joined(names ...string) func() string {
 	return sync.OnceValue(func() string {
 		var all strings.Builder

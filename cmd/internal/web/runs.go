@@ -76,8 +76,8 @@ func (rs *runs) find(prd string) *followed {
 	return nil
 }
 
-// discover starts following any PRD that has had its first run. Listing runs reads every history, so
-// it is done only when their number has changed.
+// discover starts following any PRD that has had its first run. Listing runs reads every history, so it is
+// done only when the number of histories has changed.
 func (rs *runs) discover(ctx context.Context) {
 	histories := bus.CountHistories(rs.project.Store)
 	if rs.only || histories == rs.histories || rs.listing.backingOff() {
@@ -135,8 +135,8 @@ func liveThenLatest(a, b *followed) int {
 	return cmp.Or(bLive-aLive, bAt.Compare(aAt))
 }
 
-// state returns the state of the PRD's run, or of the first run if there is no such PRD. It returns
-// nil if nothing has changed since version seen.
+// state returns the state of the PRD's run. If there is no such PRD, it shows the live or latest run. It
+// returns nil if nothing has changed since the version that the page passed as seen.
 func (rs *runs) state(ctx context.Context, prd, seen string) *state {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()

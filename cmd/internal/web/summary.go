@@ -34,7 +34,7 @@ type runSummary struct {
 	Live    bool            `json:"live"`
 	Ended   *workflow.Ended `json:"ended"`
 	Started int64           `json:"started"`
-	// WorkedMS counts the time up to Active.
+	// Active is the time of the run's latest event, other than a person's. WorkedMS is the working time up to then.
 	Active   int64         `json:"active"`
 	WorkedMS int64         `json:"worked"`
 	Spend    spend         `json:"spend"`
@@ -69,12 +69,13 @@ type taskSummary struct {
 	BlockedBy   plan.TaskID       `json:"blockedBy,omitempty"`
 	Waiting     *workflow.Waiting `json:"waiting,omitempty"`
 	ToReview    []string          `json:"toReview,omitempty"`
-	// Findings are those that nobody has signed off.
+	// Findings are the task's findings that nobody has signed off.
 	Findings []string      `json:"findings,omitempty"`
 	Silent   *silentWorker `json:"silent,omitempty"`
 }
 
-// silentWorker has a task's call and does not answer. The call is made again at Until.
+// silentWorker is a worker that has claimed a task's model call and has stopped answering. The call is
+// made again at Until.
 type silentWorker struct {
 	Name  step.Worker `json:"name"`
 	Until int64       `json:"until"`
