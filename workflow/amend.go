@@ -11,17 +11,17 @@ import (
 	"github.com/tenaz/tenaz/workflow/text"
 )
 
-// Amending hands a live run a changed plan or settings. The run cuts the steps of the affected tasks short,
-// lets its other steps finish, and then takes the change as a resume with --amend would.
+// Amending is the event that hands a live run a changed plan or settings. The run cuts short the steps of the
+// affected tasks, lets its other steps finish, and then applies the change as a resume with --amend would.
 type Amending struct {
 	Resumed
 	Plan plan.Plan `json:"plan"`
 }
 
-// Amend asks a live run to take a change. Of its Options, only Retry, Note and By count.
+// Amend asks a live run to apply a changed plan or settings. Of its Options, only Retry, Note and By are used.
 type Amend Amending
 
-// amendment is an Amending that the run has yet to take.
+// amendment is an Amending that the run has yet to apply.
 type amendment struct {
 	Amending
 	affected map[plan.TaskID]bool
@@ -52,7 +52,7 @@ func (a Amending) begin() Begin {
 	return Begin{Started: started, Amend: true, live: true}
 }
 
-// ChangePending reports whether the run has been handed another plan or other settings, and has yet to take them.
+// ChangePending reports whether the run has been handed another plan or other settings, and has yet to apply them.
 func (s *State) ChangePending() bool {
 	a := s.amendment
 	return a != nil && (len(plan.Compare(s.plan, a.Plan)) > 0 || !s.settings.Equal(a.Settings))
@@ -62,7 +62,7 @@ func (s *State) amending(a Amending) {
 	s.amendment = &amendment{Amending: a, affected: a.begin().affected(plan.Compare(s.plan, a.Plan))}
 }
 
-// takeAmendment returns the events that take the amendment, once no worker has a step.
+// takeAmendment returns the events that apply the pending amendment, or nil while any worker still has a step.
 func (s *State) takeAmendment(now time.Time) []Event {
 	if slices.ContainsFunc(s.live(), func(o *openStep) bool { return o.worker != "" }) {
 		return nil
@@ -70,14 +70,16 @@ func (s *State) takeAmendment(now time.Time) []Event {
 	begin := s.amendment.begin()
 	events, err := begin.decide(s, now)
 	if err != nil {
-		// Only a retry can have become impossible since Amend checked all of it.
+		// Amend has checked the whole command, and only its --retry can have become invalid since. Go on without
+		// that.
 		begin.Options.Retry, begin.Options.Note = nil, ""
 		events, _ = begin.decide(s, now)
 	}
 	return events
 }
 
-// handedOver reports whether a resume's changes are those of an amendment that the run had no time to take.
+// handedOver reports whether a resume brings the same plan and pass rules as an amendment that the run accepted
+// but stopped before applying.
 func (s *State) handedOver(c Begin) bool {
 	return s.amendment != nil && len(Changes(s.amendment.Plan, c.Plan, s.amendment.Settings, c.Settings)) == 0
 }

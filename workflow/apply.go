@@ -157,7 +157,7 @@ func (s *State) resume(r Resumed) {
 	for _, t := range s.active {
 		t.call.fault, t.call.cutOffs = nil, 0
 		if t.call.faults > maxTransientFaults {
-			t.call.faults = 0 // the user has resumed the run that these paused
+			t.call.faults = 0 // these faults paused the run, so a resume starts the count again
 		}
 	}
 	for _, o := range s.open {

@@ -18,11 +18,11 @@ type Begin struct {
 	Amend bool
 	// LeaveHub resumes without the hub, even though a worker there may hold the answer to a paid call.
 	LeaveHub bool
-	// live says that the command was handed to a live run, and so is no repeat of the one that started it.
+	// live says that the command was sent to a running process, so it cannot be a repeat after a crash.
 	live bool
 }
 
-// ChangedError is returned for a resume whose plan or pass rules differ from the stored ones.
+// ChangedError is returned for a resume that changes the plan, or the settings that decide whether a task passes.
 type ChangedError struct {
 	changes []string
 }
@@ -65,7 +65,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 	selected := c.Options.selects(c.Plan)
 	for _, t := range s.order {
 		if t.skipped() {
-			// A change to one of its dependencies is no request to bring it back.
+			// A skipped task restarts if it has itself changed, but not if only a dependency has.
 			if !slices.ContainsFunc(differences, func(d plan.Difference) bool { return d.Task == t.ID }) {
 				delete(restart, t.ID)
 			}
@@ -86,7 +86,7 @@ func (c Begin) decide(s *State, now time.Time) ([]Event, error) {
 
 	events := []Event{{Resumed: &Resumed{PRD: c.PRD, Settings: c.Settings, SettingsFile: c.SettingsFile, Options: c.Options}}}
 	for _, o := range s.open {
-		// A claimed call may have an answer waiting; anything else is redone.
+		// Keep a model call that a worker has claimed, since its answer may be waiting. Other steps are redone.
 		if !o.paidFor {
 			events = append(events, Event{Cancelled: &Cancelled{Step: o.ID}})
 		}
@@ -123,7 +123,7 @@ func (c Begin) notes() (events []Event) {
 // retry handles --retry. It adds failed and regressed tasks to restart, and returns events that end
 // the waits of tasks that are waiting for a provider.
 func (s *State) retry(c Begin, restart map[plan.TaskID]bool, now time.Time) (endedWaits []Event, err error) {
-	// The same command, given again after a crash, must not grant a second budget.
+	// Repeating the same --retry after a crash must not give the task a second budget of attempts.
 	cutShort := !c.live && (s.ended == nil || s.ended.Outcome == Interrupted || s.ended.Fault != nil)
 	ids := c.Options.Retry
 	for _, id := range ids {

@@ -10,13 +10,14 @@ import (
 // Board lists a run's open steps for workers. It is derived from the history, so the queue
 // that carries it needs no storage of its own.
 type Board struct {
-	// Run is the run's id, and Replaces the id of the run that it replaced after a reset.
+	// Run is the run's id. Replaces is the id of the run that --reset ended, if this run follows one.
 	Run, Replaces RunID
 	// PRD is the path of the run's PRD.
 	PRD string
 	// Remote says that only workers in other processes may take isolated steps.
 	Remote bool
-	// Serial says that the run has one job and offers workers no tasks, except those with labels.
+	// Serial says that the run does one task at a time in its own process. Only steps that need a labelled worker
+	// go to other processes.
 	Serial bool
 	Steps  []Posting
 	// Over says that the run has finished, and needs no workspace again.
@@ -30,12 +31,13 @@ type Posting struct {
 	Worker step.Worker
 	// Early says that a worker may hand in a result that it has, but may not start the step yet.
 	Early bool
-	// Begun says that the step's task has already worked in the workspace, on LastWorker.
+	// Begun says that the step's task has already done work in its workspace, on the worker named by LastWorker.
 	Begun bool
 	// Urgent steps run even on a full worker. They check work that is landing, and no other task can
 	// land meanwhile.
 	Urgent bool
-	// Patience is how long the run waits for Worker, if that is silent or cannot hand in a call that it has made.
+	// Patience is how long the run waits for Worker if it goes silent, or cannot hand in the result of a model
+	// call.
 	Patience time.Duration
 }
 

@@ -15,11 +15,12 @@ const (
 	// The run pauses after maxTransientFaults in a row, which takes about two hours. By then it is an
 	// outage or a broken set-up, and the user should hear of it.
 	maxTransientFaults = 30
-	// The run pauses after maxCutOffs, since the task itself may be what kills its workers.
+	// The run pauses once a task's call has been cut off maxCutOffs times in a row, since the task itself may be
+	// what kills its workers.
 	maxCutOffs = 4
 )
 
-// attempt opens a task's next attempt, if the caps allow.
+// attempt opens a task's next attempt, or stops the run if it has reached its limit on attempts or cost.
 func (s *State) attempt(t *task) []Event {
 	if s.overIterations() {
 		return s.stop(IterationCap, nil)
@@ -27,7 +28,8 @@ func (s *State) attempt(t *task) []Event {
 	return s.scheduleCall(step.Agent, t)
 }
 
-// followUp has the agent carry on with the attempt in hand, which spends none, or else opens one.
+// followUp calls the agent again within the task's open attempt, so that no further attempt is used. If none is
+// open, it opens one.
 func (s *State) followUp(t *task) []Event {
 	if t.inAttempt {
 		return s.scheduleCall(step.Agent, t)
@@ -102,7 +104,7 @@ func wait(t *task, until time.Time) []Event {
 	return []Event{{Waiting: &Waiting{Task: t.ID, Until: until, Fault: *t.call.fault}}}
 }
 
-// retryAt returns when the provider whose fault ended a task's call is worth calling again.
+// retryAt returns when to call the provider again, after its fault has ended the task's call.
 func retryAt(t *task, now time.Time) time.Time {
 	f := *t.call.fault
 	until := now.Add(min(firstBackoff<<min(t.call.faults-1, 16), maxBackoff))

@@ -18,8 +18,9 @@ type CarryOver struct {
 	Rules          step.Rules          `json:"rules,omitempty"`
 	RunnerSettings step.RunnerSettings `json:"held,omitempty"`
 	Head           step.Commit         `json:"head,omitempty"`
-	// Cut says that a step was running when the last process ended, and Call names it if it was a
-	// model call. Abandoned and Leftovers are the edits of interrupted and of failed tasks.
+	// Cut says that a step was running when the last process ended. Call names that step if it was a model call.
+	// Abandoned are the edits of interrupted tasks. Leftovers are the edits of failed tasks, and of tasks that
+	// passed with a finding.
 	Cut       bool         `json:"cut,omitempty"`
 	Call      step.ID      `json:"call,omitempty"`
 	Abandoned []step.Edits `json:"abandoned,omitempty"`
@@ -66,8 +67,8 @@ func (s *State) CarryOverTo(next Started) CarryOver {
 	return c
 }
 
-// WithoutTrees keeps only the findings and rejections, for when the run's snapshots are lost. Only a
-// review can end them then.
+// WithoutTrees keeps only the findings and rejections, for when the run's snapshots are lost. Without snapshots an
+// undone edit cannot be detected, so only a person's review can close a finding.
 func (c CarryOver) WithoutTrees() CarryOver {
 	out := CarryOver{Rejections: c.Rejections, Findings: map[plan.TaskID][]*Finding{}}
 	for id, findings := range c.Findings {

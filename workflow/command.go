@@ -137,7 +137,7 @@ func (c awaitSilent) decide(s *State, now time.Time) ([]Event, error) {
 	return []Event{{Silent: &Silent{Step: c.step, Worker: s.findOpen(c.step).worker, Until: now.Add(c.left)}}}, nil
 }
 
-// abandon ends an invocation that is stopping at once, without waiting for silent workers. Their
+// abandon ends an invocation of `tenaz run` that is stopping at once, without waiting for silent workers. Their
 // claims are kept, so that a resume can still collect their answers.
 type abandon struct{}
 
@@ -157,7 +157,8 @@ func (c Propose) decide(*State, time.Time) ([]Event, error) {
 	return []Event{{Proposed: new(Proposed(c))}}, nil
 }
 
-// Export records a checked export. Send it only to a run that is not live.
+// Export records that the code written by `tenaz export` passed its checks. Send it only to a run that is not
+// live.
 type Export Exported
 
 func (c Export) decide(*State, time.Time) ([]Event, error) {

@@ -16,8 +16,8 @@ func (s *State) cutOff() (bool, step.ID) {
 		case o.paidFor:
 			cut, call = true, o.ID
 		case !o.Kind.Paid() && o.Kind != step.Reconcile:
-			// The claim on an unpaid step is not synced, so the step may have run with no claim on
-			// record.
+			// The claim on a step that calls no model is not written to disk at once, so the step may have run
+			// with no claim on record.
 			cut = true
 		}
 	}
@@ -51,7 +51,8 @@ func (s *State) leave(t *task, status Status) {
 	if t.base.Tree == "" {
 		return // it was skipped before its pre-flight had finished
 	}
-	// The task took over its own earlier leftovers when it started, so those entries are spent.
+	// Drop the task's earlier leftovers. It took those edits over when it started, so they are part of its present
+	// change.
 	s.Leftovers = slices.DeleteFunc(slices.Clone(s.Leftovers), func(e step.Edits) bool { return e.Task == t.ID })
 	// An empty change is recorded too, since the agent may have written to ignored files.
 	if status == Failed || len(t.doubts()) > 0 {

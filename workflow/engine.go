@@ -20,9 +20,9 @@ type History interface {
 
 // Queue takes steps to workers. It may deliver one twice.
 type Queue interface {
-	// Post replaces the last board. It must not wait for a worker.
+	// Post replaces the list of open steps that workers are offered. It must not wait for a worker.
 	Post(b Board)
-	// Hears reports whether workers in other processes can be heard just now.
+	// Hears reports whether the connections to workers in other processes are up.
 	Hears() bool
 }
 
@@ -155,7 +155,7 @@ func (e *Engine) record(ctx context.Context, events []Event, now time.Time) erro
 				return err
 			}
 			e.unsynced = append(e.unsynced, event)
-			// A claim on an unpaid step need not be synced: after a crash the step simply runs again.
+			// A claim on a step that calls no model need not be on disk: after a crash the step simply runs again.
 			mustSync = mustSync || event.Claimed == nil || e.state.findOpen(event.Claimed.Step).Kind.Paid()
 		}
 	}

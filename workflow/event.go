@@ -108,7 +108,7 @@ type Amended struct {
 	Plan plan.Plan `json:"plan"`
 }
 
-// Reopened sends a task back to its pre-flight with a fresh budget.
+// Reopened sends a task back to its pre-flight with a fresh budget of attempts.
 type Reopened struct {
 	Task plan.TaskID `json:"task"`
 	// SameBudget keeps the attempts that the task has used. It is set when --only puts the task aside.
@@ -128,8 +128,8 @@ type Released struct {
 	Failure *Failure `json:"failure,omitempty"`
 }
 
-// Silent says that the worker with a paid step has gone silent, and until when the run waits for it.
-// A zero Until says that the worker has been heard again.
+// Silent says that the worker making a model call has stopped sending heartbeats. The run waits for it until the
+// time Until. A zero Until says that the worker has been heard again.
 type Silent struct {
 	Step   step.ID     `json:"step"`
 	Worker step.Worker `json:"worker"`
@@ -169,10 +169,10 @@ type Stalled struct {
 type Settled struct {
 	Task   plan.TaskID `json:"task"`
 	Status Status      `json:"status"`
-	// Reason says why it failed, and By which dependency blocks it.
+	// Reason says why the task failed. By is the dependency that blocks it.
 	Reason plan.Reason `json:"reason,omitempty"`
 	By     plan.TaskID `json:"by,omitempty"`
-	// Halted says that a diagnosis ended it with attempts to spare.
+	// Halted says that the reasoner's diagnosis ended the task before its attempts ran out.
 	Halted bool `json:"halted,omitempty"`
 }
 
@@ -198,7 +198,7 @@ type Stopping struct {
 	Now bool `json:"now,omitempty"`
 }
 
-// Ended closes an invocation.
+// Ended closes an invocation of `tenaz run`.
 type Ended struct {
 	Outcome Outcome `json:"outcome"`
 	// Fault is the provider's error, if that is the cause.

@@ -16,8 +16,8 @@ const (
 	outageRest = 15 * time.Minute
 )
 
-// Unavailable has the run pass over a provider until a time, and call the next of its fallbacks.
-// With a zero Until and no task, it says that the time has come.
+// Unavailable makes the run use the next fallback provider in place of Provider, until the time Until. With a zero
+// Until and no Task, it says that Provider may be used again.
 type Unavailable struct {
 	Provider config.Provider `json:"provider"`
 	Until    time.Time       `json:"until,omitzero"`
@@ -44,8 +44,8 @@ func (s *State) availableProviders() []config.Provider {
 	return slices.DeleteFunc(s.settings.Roles.Executor.Providers(), func(p config.Provider) bool { return !s.unavailable[p].IsZero() })
 }
 
-// fallBack turns to another provider after a fault that will last: one that is available now, or else the
-// first that comes back. It returns nil if there is none, or if the fault will not last.
+// fallBack switches provider after a lasting fault. It picks one that is available now, or else waits for the
+// first to come back. It returns nil if there is no other provider, or if the fault will not last.
 func (s *State) fallBack(t *task, now time.Time) []Event {
 	f, provider := t.call.fault, t.call.model.Provider
 	if f == nil || !s.lasts(t.call) {
@@ -70,8 +70,8 @@ func (s *State) fallBack(t *task, now time.Time) []Event {
 	return wait(t, back)
 }
 
-// lasts reports whether a call's fault is a reason to turn to another provider. A mistake in the set-up of
-// the executor's own provider is not, so that the user hears of it at once.
+// lasts reports whether a call's fault is a reason to switch provider. A set-up mistake, such as a missing login,
+// is no such reason for the first-choice provider, so that the user hears of it at once.
 func (s *State) lasts(c call) bool {
 	switch c.fault.Kind {
 	case step.UsageLimit, step.Billing:

@@ -109,8 +109,8 @@ func (s *State) noteVerdicts(h step.Header, r step.Result) {
 	}
 }
 
-// checksAlike reports whether hints run in the same way under both settings. If
-// not, a change of verdict may be the settings' doing.
+// checksAlike reports whether hints run in the same way under both settings. If not, a hint that changes from red
+// to green may have done so because of the settings, and need not be flaky.
 func checksAlike(a, b config.Config) bool {
 	return a.Defaults.ParallelCriteria == b.Defaults.ParallelCriteria &&
 		a.Timeouts.CriterionSeconds == b.Timeouts.CriterionSeconds &&

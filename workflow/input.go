@@ -10,7 +10,7 @@ import (
 // maxDependenciesShown is how many of a task's dependencies its prompt describes.
 const maxDependenciesShown = 10
 
-// step adds to a recorded header all else that a worker needs.
+// step builds the whole step that a worker needs, from its recorded header and the state.
 func (s *State) step(h step.Header) step.Step {
 	out := step.Step{
 		Header: h, Settings: s.settings, Base: step.Base{Rules: s.Rules},

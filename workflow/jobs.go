@@ -13,7 +13,8 @@ func (s *State) isolates(t *task) bool {
 
 func (s *State) usesWorkspaces() bool { return s.options.InPlace == "" }
 
-// lendWorkspace has a step of the run's own process run its commands in a workspace, unless the run is in place.
+// lendWorkspace gives a free workspace to a step that the run's own process does, so that its commands run outside
+// the checkout. It does nothing if the run uses no workspaces.
 func (s *State) lendWorkspace(h *step.Header) {
 	if s.usesWorkspaces() {
 		h.Workspace = s.freeWorkspace()
@@ -59,7 +60,7 @@ func (s *State) treeOf(t *task) step.Tree {
 	return s.Tree
 }
 
-// rankByChain puts first the tasks that the longest chains of others wait for.
+// rankByChain ranks the tasks so that those with the longest chain of dependants start first.
 func (s *State) rankByChain() {
 	height := make(map[*task]int, len(s.order))
 	for _, t := range slices.Backward(s.order) {

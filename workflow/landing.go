@@ -15,9 +15,9 @@ import (
 type isolation struct {
 	// workspace is zero for a task in the user's tree.
 	workspace int
-	// tree is the task's work, and origin is the user's tree that the work was built on.
+	// tree is the task's work. origin is the user's tree that the work was built on.
 	tree, origin step.Tree
-	// restored are the task's own earlier edits, brought back from the shelf into the workspace.
+	// restored are the task's own earlier edits, which were set aside and have been put back in the workspace.
 	restored []step.Edits
 
 	// branch is the user's branch when the task started. Its work may land only there.

@@ -62,7 +62,8 @@ func (s *State) cancellable() *openStep {
 		if s.overruled(o) && (o.worker == "" || !o.awaitedUntil.IsZero()) {
 			return o
 		}
-		// These are part of no attempt, and may be waiting for a worker that never comes.
+		// A stopping run can do without these steps. They are part of no attempt, and may be waiting for a worker
+		// that never comes.
 		optional := o.Kind == step.Preflight || (o.Kind == step.Recheck && s.interrupted())
 		if s.stopping != nil && o.worker == "" && !o.paidFor && (s.cuts(o) || (optional && o.Placement == step.Isolated)) {
 			return o

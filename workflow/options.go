@@ -15,7 +15,7 @@ type Options struct {
 	Only []plan.TaskID `json:"only,omitempty"`
 	// Retry gives these tasks a fresh budget of attempts.
 	Retry []plan.TaskID `json:"retry,omitempty"`
-	// Note is for the agents of those tasks, from the person By.
+	// Note is a message for the agents of the tasks in Retry. By is the person who wrote it.
 	Note string `json:"note,omitempty"`
 	By   string `json:"by,omitempty"`
 	// Deadline, if set, is when the run stops paying for calls.
@@ -29,8 +29,7 @@ type Options struct {
 	NoSandbox string `json:"no_sandbox,omitempty"`
 	// Remote leaves the tasks to workers in other processes.
 	Remote bool `json:"remote,omitempty"`
-	// Bus is the address of the hub (a NATS server), and Creds the path of the credentials file for
-	// it.
+	// Bus is the address of the hub (a NATS server). Creds is the path of the credentials file for that hub.
 	Bus   string `json:"bus,omitempty"`
 	Creds string `json:"creds,omitempty"`
 	// MaxIterations and MaxCostUSD, when set, override the settings.

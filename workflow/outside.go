@@ -46,13 +46,13 @@ type VerifiedTask struct {
 	Status Status
 	Reason plan.Reason
 	Red    []step.Check
-	// Findings are the open ones.
+	// Findings are the task's findings that nobody has signed off.
 	Findings []ReviewItem
 }
 
 // Verify checks the settled tasks on the user's present tree, with the same steps and rules that end
-// an invocation of `tenaz run`. inPlace and sandbox are as a resume would have them. It changes the
-// state, which must not be used to run afterwards.
+// an invocation of `tenaz run`. inPlace and sandbox replace the recorded Options.InPlace and sandbox settings, as
+// on a resume. Verify changes the state, which must not be used to run afterwards.
 func (s *State) Verify(inPlace string, sandbox config.Sandbox, execute func(step.Step) (step.Result, error)) (Verification, error) {
 	s.options.InPlace, s.settings.Sandbox = inPlace, sandbox
 	s.Cut, s.Call = s.cutOff()

@@ -13,16 +13,17 @@ import (
 
 // reasoning is what the reasoner has been asked, and has said, about a task.
 type reasoning struct {
-	// stall is the latest time that the task failed in the same way too often.
+	// stall is the task's latest stall: too many attempts in a row that failed in the same way.
 	stall *stall
-	// stalls counts those times.
+	// stalls counts the task's stalls.
 	stalls int
 
 	diagnoses int
 	// diagnosedAt is the attempt that the last diagnosis was about.
 	diagnosedAt int
 	advice      *advice
-	// postMortems are the fingerprints of the failures that have had a post-mortem.
+	// postMortems are the fingerprints of the failures that have had a post-mortem, which asks the reasoner why
+	// its advice did not help.
 	postMortems []string
 	// halt is the diagnosis that ended the task before its attempts ran out.
 	halt *step.Diagnosis
@@ -93,7 +94,7 @@ func (s *State) lessonDue() *task {
 	return nil
 }
 
-// healsToLearn returns the accepted heals that should become lessons.
+// healsToLearn returns the hint corrections that the user has accepted and that should become lessons.
 func (s *State) healsToLearn() []step.AcceptedHeal {
 	if r := s.settings.Reason; !r.Enabled || !r.ExtractLessons {
 		return nil
@@ -104,7 +105,7 @@ func (s *State) healsToLearn() []step.AcceptedHeal {
 // publishDue reports whether there are lessons to write into the user's tree.
 func (s *State) publishDue() bool { return s.Unpublished || len(s.healsToLearn()) > 0 }
 
-// noteAccepted records which of the proposed heals an amended plan has taken up.
+// noteAccepted records which of the proposed hint corrections the user has put in an amended plan.
 func (s *State) noteAccepted(amended plan.Plan, at time.Time) {
 	for _, h := range s.heals {
 		if t := s.tasks[h.Task]; t != nil && t.HasHint(h.Old) && !t.HasHint(h.New.Text) && includesHeal(amended, h) {
@@ -113,7 +114,7 @@ func (s *State) noteAccepted(amended plan.Plan, at time.Time) {
 	}
 }
 
-// includesHeal reports whether a plan has a heal's new hint.
+// includesHeal reports whether a plan has the corrected hint that h proposes.
 func includesHeal(p plan.Plan, h plan.Heal) bool {
 	return slices.ContainsFunc(p.Tasks, func(t plan.Task) bool { return t.ID == h.Task && t.HasHint(h.New.Text) })
 }

@@ -58,7 +58,7 @@ func labelSet(labels []string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(labels))), ",")
 }
 
-// labelsDue returns labels whose tasks have yet to be checked on the present tree.
+// labelsDue returns the next set of Runs-on labels whose tasks have yet to be checked on the present tree, or nil.
 func (s *State) labelsDue() []string {
 	for _, t := range s.toRecheck() {
 		if len(t.RunsOn) > 0 && s.labelRechecks[labelSet(t.RunsOn)].tree != s.Tree {

@@ -104,7 +104,7 @@ func (t *task) checkedBy(kind step.Kind, c step.Checked) {
 		t.landing = notLanding
 	}
 	if !t.landing.underWay() {
-		t.found = c.Findings // any others were about earlier work
+		t.found = c.Findings // replaces the findings about earlier work
 	}
 }
 

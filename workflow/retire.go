@@ -5,8 +5,9 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// retired returns the task's hints that a later, passed task retires. A task that has never passed or
-// failed keeps all its hints, so that the order in which tasks finish cannot excuse its work.
+// retired returns the task's hints that are no longer checked, because a later task that is meant to undo them has
+// passed. A task that has never passed or failed keeps all its hints, so that the order in which tasks finish
+// cannot excuse its work.
 func (s *State) retired(t *task) []plan.Retirement {
 	if t.best == "" {
 		return nil

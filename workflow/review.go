@@ -25,8 +25,7 @@ type Review struct {
 type Signature struct {
 	By   string `json:"by"`
 	Note string `json:"note,omitempty"`
-	// Tree is the user's tree at the time of the review, and PassedOn the tree that the task passed
-	// on.
+	// Tree is the user's tree at the time of the review. PassedOn is the tree on which the task passed.
 	Tree     step.Tree `json:"tree"`
 	PassedOn step.Tree `json:"passed_on"`
 }
@@ -40,14 +39,14 @@ type SignedOff struct {
 	Signature
 }
 
-// Rejected fails a task until the next invocation, which gives its agent the note.
+// Rejected fails a task until the next `tenaz run`, which gives the task's agent the note.
 type Rejected struct {
 	Task plan.TaskID `json:"task"`
 	Signature
 }
 
-// Rejection is a reviewer's refusal of a task. It lasts through retries and resets until a person
-// signs it off, since passing checks cannot show that the note was dealt with.
+// Rejection is a person's refusal of a task that passed its checks. It lasts through retries and resets until a
+// person signs it off, since passing checks cannot show that the note was dealt with.
 type Rejection struct {
 	Signature
 	At time.Time `json:"at,omitzero"`

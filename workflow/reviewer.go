@@ -12,12 +12,12 @@ import (
 
 // codeReview is what the reviewer has said of a task.
 type codeReview struct {
-	// tree is the work that it last read, and current says that no agent has changed that work since.
+	// tree is the work that the reviewer last read. current says that no agent has changed that work since.
 	tree    step.Tree
 	current bool
-	// objections are from its last usable reply.
+	// objections are from the reviewer's last usable reply.
 	objections []step.Finding
-	// sentBack says that the agent has had its one chance to answer them.
+	// sentBack says that the agent has had its one chance to answer the objections.
 	sentBack bool
 }
 

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	// Lease is how long a worker may be silent before an unpaid step is offered again.
+	// Lease is how long a worker may be silent before its step is offered to others, unless the step calls a
+	// model.
 	Lease = 15 * time.Second
 	// stopGrace is how long a run that is stopping at once waits for a silent worker.
 	stopGrace = 3 * time.Second
@@ -33,7 +34,8 @@ func (s *State) patience(o *openStep) time.Duration {
 func (e *Engine) afterSilence() Command {
 	stopping := e.state.stopsNow()
 	if !stopping && !e.queue.Hears() {
-		// The connection is down, so silence says nothing. A worker that was already awaited keeps its count.
+		// The connection is down, so silence is no sign that a worker has died. Start each count again, except for
+		// a worker that the run was already waiting for.
 		for _, o := range e.state.open {
 			if o.awaitedUntil.IsZero() {
 				delete(e.silent, o.ID)

@@ -31,7 +31,7 @@ type State struct {
 
 	tasks map[plan.TaskID]*task
 	order []*task
-	// next looks only at these three lists, so that its cost does not grow with the plan.
+	// The function next looks only at these three lists, so that its cost does not grow with the plan.
 	active  []*task // in progress
 	ready   []*task // free to start, in order
 	blocked []*task // pending, with a dependency that will not pass
@@ -58,7 +58,8 @@ type State struct {
 	iterations    int
 	reasonerCalls int
 	spent         step.Usage
-	// unavailable holds until when a provider is passed over, or the zero time.
+	// unavailable maps a provider to the time at which it may be used again. The time is zero if it may be used
+	// now.
 	unavailable map[config.Provider]time.Time
 	// lastRecheck is the last re-check in the user's tree, or nil if there has been work since.
 	lastRecheck *recheckResult
@@ -68,7 +69,8 @@ type State struct {
 	labelRechecks map[string]recheckResult
 
 	amendment *amendment
-	// copiedSecrets are those of every SecretInCode finding that the run has kept.
+	// copiedSecrets locate the secrets that passed tasks have copied into the code, from their SecretInCode
+	// findings.
 	copiedSecrets []step.Excerpt
 	stopping      *Stopping
 	ended         *Ended
@@ -79,7 +81,7 @@ type checkout struct {
 	CarryOver
 	// ignoredFrozen are the plan's frozen files that git ignores.
 	ignoredFrozen []string
-	// branch is the one that was last seen checked out, or nil in a history of format 1.
+	// branch is the branch that was last seen checked out. It is nil in a history of format version 1.
 	branch *step.Branch
 	// reconciled is false from the start of an invocation until its reconcile step has finished.
 	reconciled bool
@@ -128,9 +130,9 @@ type task struct {
 	best     Status
 	findings []*Finding
 
-	attempts int // judged so far, in all rounds
+	attempts int // finished so far, including those before it was reopened
 	passedOn step.Tree
-	// shelf holds the task's edits while they are out of the user's tree.
+	// shelf holds the task's edits while they are set aside, to be restored when it next starts.
 	shelf     *step.Edits
 	rejection *Rejection
 	// work is what the task's agents have changed and last said, for later prompts.
@@ -157,7 +159,7 @@ type round struct {
 	inAttempt bool
 	call      call
 
-	// fingerprint identifies the last failure, and repeats counts the attempts in a row that had it.
+	// fingerprint identifies the last failure. repeats counts the attempts in a row that failed in that way.
 	fingerprint string
 	repeats     int
 
@@ -171,7 +173,8 @@ type round struct {
 type ending struct {
 	failure   plan.Reason
 	blockedBy plan.TaskID
-	// checkedOn is the tree on which a passed task was last checked, and unmet what did not pass there.
+	// checkedOn is the tree on which a passed task was last checked. unmet are the hints that failed there, or
+	// were not run because a later task retires them.
 	checkedOn step.Tree
 	unmet     []step.UnmetHint
 	// signed holds the sign-offs of manual criteria, by criterion number.
@@ -193,7 +196,7 @@ type call struct {
 	answer step.Called
 }
 
-// markUnverified has a checked task verified again, because its tree or its plan has changed.
+// markUnverified makes a task's checks run again, because its tree or its plan has changed since they ran.
 func (t *task) markUnverified() {
 	if t.phase == checked {
 		t.phase = unverified

@@ -57,8 +57,9 @@ func noteTooLong(note string) error {
 	return usageErrorf("the note has %d bytes, and the limit is %d; put the rest in the task's description", len(note), maxNote)
 }
 
-// settleSkipped settles a skipped task, unless it first has to stop, and blocks all that depend on it.
-// It does not leave that to next, which is not called for a run that has stopped.
+// settleSkipped returns the events that fail a skipped task and block all that depend on it. A task in progress is
+// failed later, once it has stopped. The function next cannot do this, because it is not called between
+// invocations of `tenaz run`.
 func (s *State) settleSkipped(t *task) (events []Event) {
 	if t.status != InProgress {
 		events = append(events, Event{Settled: &Settled{Task: t.ID, Status: Failed, Reason: plan.Skipped}})
@@ -76,13 +77,14 @@ func (s *State) settleSkipped(t *task) (events []Event) {
 // notes are what people have told a task's agent.
 type notes struct {
 	texts []string
-	// sent counts those that were in the latest prompt, and heard those in that of a call that ran to its end.
+	// sent is how many of the texts were in the latest prompt. heard is how many were in the prompt of the latest
+	// call that ran to its end.
 	sent, heard int
 }
 
 func (n notes) unheard() bool { return n.heard < len(n.texts) }
 
-// order is a correction that the task has yet to carry out.
+// order is a person's request to restart or skip the task, which has yet to be carried out.
 type order int
 
 const (

@@ -104,7 +104,8 @@ func (s *State) nextGate(t *task) step.Kind {
 	return t.lastCheck.NextGate(s.settings)
 }
 
-// judge ends an attempt. An agent that gives up on a reviewer's note fails it even if the checks pass.
+// judge ends an attempt. If a person had rejected the task and the agent gave up, the attempt fails even if the
+// checks pass.
 func judge(t *task) []Event {
 	j := Judged{Task: t.ID, Attempt: t.attempts + 1, Reason: t.reason}
 	gaveUp := t.call.answer.Blocked != ""

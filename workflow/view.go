@@ -11,7 +11,7 @@ import (
 // TaskView is the state of a task as people and scripts see it. Every output reads it.
 type TaskView struct {
 	Status Status
-	// Reason says why the task failed, and BlockedBy which dependency holds it up.
+	// Reason says why the task failed. BlockedBy is the dependency that holds it up.
 	Reason    plan.Reason
 	BlockedBy plan.TaskID
 	// LastAttempt is the number of the last attempt that the task's budget allows.
@@ -32,11 +32,11 @@ type TaskView struct {
 	// Shelved says that the change has been set aside for the task's next start.
 	Shelved bool
 
-	// PassedOn is the tree on which the task passed, and CheckedOn the one on which it was last checked.
+	// PassedOn is the tree on which the task passed. CheckedOn is the tree on which it was last checked.
 	PassedOn, CheckedOn step.Tree
 	// Unmet are the hints that failed, or were retired, at the last re-check.
 	Unmet []step.UnmetHint
-	// Findings leaves out those whose edit has left the tree.
+	// Findings are the task's findings, except those about an edit that has since been undone.
 	Findings []step.Finding
 	// Items are what a person has to sign off, or has signed off.
 	Items []ReviewItem

@@ -161,7 +161,8 @@ type Skills struct {
 }
 
 // Price is in USD per million tokens. The entry named "copilot" instead holds USD per premium request.
-// Its Multipliers are accepted for older files and not used, since copilot's count includes them.
+// Multipliers is accepted so that older files load. It is not used, since copilot's count of requests already
+// includes each model's multiplier.
 type Price struct {
 	Input       float64            `json:"input,omitempty"        toml:"input"`
 	Output      float64            `json:"output,omitempty"       toml:"output"`
@@ -195,7 +196,7 @@ type Workspace struct {
 // absolute, starts with "~/", or is relative to the checkout.
 type Sandbox struct {
 	Enabled bool `json:"enabled" toml:"enabled"`
-	// Write are more paths that commands may write to, and Hide paths that they may not read.
+	// Write lists more paths that commands may write to. Hide lists paths that they may not read.
 	Write []string `json:"write,omitempty" toml:"write"`
 	Hide  []string `json:"hide,omitempty" toml:"hide"`
 }

@@ -18,7 +18,7 @@ import (
 // MaxBytes is the size of the largest config file.
 const MaxBytes = 1 << 20
 
-// maxProblems limits the errors, and separately the warnings, since finding the line of each takes a
+// maxProblems is the most errors, and also the most warnings, that are reported. Finding the line of each takes a
 // pass over the file.
 const maxProblems = 100
 
@@ -252,7 +252,7 @@ func adviceFor(table, name string, known []string) string {
 	return suggest(name, known)
 }
 
-// suggest is plan.Suggest, and also knows that people write a CLI's name, such as claude, for its provider.
+// suggest is like plan.Suggest, but when word is a CLI's name, such as claude, it suggests that CLI's provider.
 func suggest(word string, known []string) string {
 	for _, p := range Detectable() {
 		if word == p.Profile().CLI && slices.Contains(known, string(p)) {

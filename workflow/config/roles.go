@@ -80,8 +80,9 @@ func (c Config) ModelOf(provider Provider, effort string) (string, error) {
 // usualEfforts are the effort labels that have an order, from the lowest.
 var usualEfforts = []string{"low", "medium", "high"}
 
-// RaiseEffort returns the label that is some steps above effort, or as near as there is one. It counts only
-// the labels for which the provider has a model. A label of the user's own has no order, and is returned as it is.
+// RaiseEffort returns the label that is the given number of steps above effort, or the highest one if there are
+// fewer. It counts only labels for which the provider has a model. A label other than low, medium or high has no
+// order, and is returned as it is.
 func (c Config) RaiseEffort(provider Provider, effort string, steps int) string {
 	i := slices.Index(usualEfforts, strings.ToLower(effort))
 	if i < 0 {
@@ -95,8 +96,8 @@ func (c Config) RaiseEffort(provider Provider, effort string, steps int) string 
 	return effort
 }
 
-// Executors returns each model that may work on a task of the effort: those of the executor and of its
-// fallbacks, also after escalation.
+// Executors returns each model that may work on a task with this effort label. That includes the models of the
+// fallback providers, and those of higher efforts if defaults.escalate is set.
 func (c Config) Executors(effort string) (models []Role, err error) {
 	levels := 1
 	if c.Defaults.Escalate {

@@ -150,8 +150,8 @@ func Parse(path string, source []byte) (Lesson, error) {
 
 func readFrontMatter(source string) (front frontMatter, err error) {
 	var document yaml.Node
-	// The added line break stands for the opening dashes, so that an error's line number matches the
-	// file. The library stops by itself at 10,000 levels.
+	// The added line break stands for the opening dashes, so that an error's line number matches the file. Parsing
+	// before the depth check is safe, because the YAML library stops at 10,000 levels of nesting.
 	if err = yaml.Unmarshal([]byte("\n"+source), &document); err == nil {
 		if nestedPast(&document, text.MaxDepth) {
 			return front, fmt.Errorf("its front matter %w", text.ErrTooDeep)

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// HeldOutDir is the folder, from the root, that has a folder of held-out files for each task.
+// HeldOutDir holds the tests that agents are not shown, in a folder for each task. It is relative to the
+// repository root.
 const HeldOutDir = ".tenaz/held-out"
 
 // HeldOutFile is a test, or a test's data, that the agent is not shown.

@@ -40,8 +40,9 @@ type Hint struct {
 	MinTests int           `json:"min_tests,omitempty"`
 	// JUnit is a glob of the JUnit XML reports that the command writes.
 	JUnit string `json:"junit,omitempty"`
-	// HeldOut says that the command runs with HeldOutFiles laid over the tree. The parser leaves those
-	// empty, since they are not in the PRD.
+	// HeldOut says that the command runs tests that the agent is not shown. HeldOutFiles are those tests, which
+	// are added to the tree while the command runs. The parser leaves HeldOutFiles empty, since they are not in
+	// the PRD.
 	HeldOut      bool          `json:"held_out,omitempty"`
 	HeldOutFiles []HeldOutFile `json:"held_out_files,omitempty"`
 	// Hint.Direct sets one of these two. Words is the command split into arguments, to run without a shell;
@@ -63,13 +64,14 @@ type Hint struct {
 	Count    int    `json:"count,omitempty"`
 	Min      int    `json:"min,omitempty"`
 
-	// For symbol, references and callers hints: the symbol, and the definition in which its use must
-	// be.
+	// These fields are set for symbol, references and callers hints. Target is the symbol. Within is the
+	// definition that must use it, and is nil for a symbol hint.
 	Target *Definition `json:"target,omitempty"`
 	Within *Definition `json:"within,omitempty"`
 }
 
-// SymbolKind is what a structural hint says a name is: function, struct and so on.
+// SymbolKind is the kind of definition that a symbol, references or callers hint names, such as function or
+// struct.
 type SymbolKind string
 
 // Definition names a symbol in one file. Name uses "::" in every language.

@@ -27,7 +27,7 @@ var (
 	link    = regexp.MustCompile(`^\[([^\[\]]+)\]\(([^()\s]+)\)`)
 	// bold matches an item in bold type, but not a glob such as **/gen/**.
 	bold = regexp.MustCompile("^\\*\\*(`[^`]+`|[^\\s,;/*](?:[^\\s,;]*[^\\s,;/])?)\\*\\*")
-	// opensAsItem matches a side note that reads like another list item, such as "and b.go".
+	// opensAsItem matches a remark that reads like another list item, such as "and b.go".
 	opensAsItem = regexp.MustCompile(`^(?i:and|also|plus|except|excluding)\s+\S+$`)
 	joiningWord = regexp.MustCompile(`(?i)\b(?:and|also|too|as well|plus|including|except|excluding|apart|other than|but|not|only)\b`)
 	itemName    = regexp.MustCompile(`[/*]|\w\.\w\w|task-`)
@@ -104,7 +104,7 @@ func (r *listReader) read() error {
 	return nil
 }
 
-// note attaches a side note to the last item. It refuses one that reads as if it added or removed an item.
+// note attaches a remark to the last item. It refuses a remark that reads as if it added or removed an item.
 func (r *listReader) note(remark string) error {
 	if opensAsItem.MatchString(remark) || (joiningWord.MatchString(remark) && itemName.MatchString(remark)) {
 		return onlyARemark(remark)

@@ -39,8 +39,7 @@ func cutLast(text string) (before, word string) {
 func (h *Hint) cutModifiers(text string) (string, error) {
 	known := modifiers
 	if h.Kind == Shell {
-		// A shell hint takes only its own, since any other modifier could be the command's real last
-		// argument.
+		// Look only for the modifiers of shell hints, since any other could be the command's real last argument.
 		known = []string{modTimeout, modMinTests, modJUnit, modHeldOut}
 	}
 	var seen []string

@@ -176,7 +176,7 @@ func (p *parser) readHeading(l line) bool {
 		}
 	}
 	if next, _ := p.upcoming(); nearTaskHeading(l, next) {
-		// Open the task anyway, so that its lines do not each cause another problem.
+		// Open the task anyway, so that each of its lines is not reported as a further problem.
 		p.openTask(l, anyTaskID.FindString(l.text), "")
 		p.fail(l.number, "%s is not quite a task heading; write %s, or reword it if it is none", quote(l.text), taskForm)
 		return true

@@ -51,7 +51,7 @@ func (h *Hint) readShell(payload string) error {
 	}
 	h.Command = withoutCodeSpan(command)
 	switch {
-	case h.Command == "", h.Command[0] == '#': // a comment always passes
+	case h.Command == "", h.Command[0] == '#': // a shell comment would always pass
 		return errors.New(`no command is given; write "[shell: command]"`)
 	case strings.Contains(h.Command, "`") && slices.ContainsFunc(shell.Parse(h.Command).Calls, inBackticks):
 		return errors.New("a command is in backticks, so the shell would run what it prints; remove them, or write $(…) if you mean that")
@@ -59,8 +59,8 @@ func (h *Hint) readShell(payload string) error {
 	return shell.CheckLimits(h.Command)
 }
 
-// inBackticks reports whether backticks stand where a program's name should. They may give its folder,
-// as in `go env GOPATH`/bin/check.
+// inBackticks reports whether a call has a backtick substitution in place of its program's name. One that gives
+// only the program's folder, as in `go env GOPATH`/bin/check, does not count.
 func inBackticks(c shell.Call) bool {
 	after := c.Program[strings.LastIndex(c.Program, ")")+1:]
 	return strings.HasPrefix(c.Source, "`") && !strings.Contains(after, "/")

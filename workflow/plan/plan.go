@@ -41,7 +41,7 @@ type Task struct {
 	Line      int      `json:"line"`
 	Effort    string   `json:"effort"`
 	DependsOn []TaskID `json:"depends_on,omitempty"`
-	// Supersedes names the earlier criteria that this task retires.
+	// Supersedes names criteria of earlier tasks that are no longer checked once this task has passed.
 	Supersedes []Superseded `json:"supersedes,omitempty"`
 	// MaxAttempts and AgentTimeout are zero if the task uses the config's defaults.
 	MaxAttempts  int           `json:"max_attempts,omitempty"`

@@ -119,8 +119,8 @@ func (v *voyage) warnOfFence() {
 	}
 }
 
-// unreadCheck reports a command under a title that suggests checks but whose commands never run. plain means
-// that the line is the command itself, and does not just mention it.
+// unreadCheck reports a problem for a command under a title that suggests checks but whose commands never run.
+// plain means that the line is the command itself, and does not just mention it.
 func (v *voyage) unreadCheck(l line, plain bool) {
 	advice := "make it a bullet under \"## Success Criteria\""
 	if v.plan.Format == VoyagePlan {
@@ -133,8 +133,8 @@ func (v *voyage) unreadCheck(l line, plain bool) {
 	}
 }
 
-// innerCheck reports a problem, and returns true, if a label such as "Verify:" and a code span are in the
-// middle of a line. It skips a label with fewer than after backticks before it.
+// innerCheck reports a problem, and returns true, if a label such as "Verify:" and a code span are in the middle
+// of a line. The parameter after is how many backticks must come before a label for it to count.
 func (v *voyage) innerCheck(l line, text string, after int) bool {
 	ticks, seen := 0, 0
 	for _, m := range innerLabel.FindAllStringSubmatchIndex(text, 8) {

@@ -8,7 +8,8 @@ import (
 
 // crash is an invocation of `tenaz run` that ended without recording its end.
 type crash struct {
-	// until is the latest time at which it is known to have been running, and resumed is when the next began.
+	// until is the latest time at which the invocation is known to have been running. resumed is when the next
+	// invocation began.
 	until, resumed time.Time
 	// cut are the indexes in Run.stepRuns of the steps that it left open.
 	cut []int

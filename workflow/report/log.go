@@ -215,7 +215,7 @@ func (r *Run) logLines(e workflow.Event) []LogLine {
 		return tell(e.Judged.Task, e.Judged.Attempt, iterationEnd{e.Judged.Reason == "", e.Judged.Reason})
 	case e.Stalled != nil:
 		return tell(e.Stalled.Task, e.Stalled.Attempt, taskStalled{e.Stalled.Fingerprint, e.Stalled.Repeats})
-	case e.Settled != nil && e.Settled.Reason != plan.Skipped: // a skip has had its line already
+	case e.Settled != nil && e.Settled.Reason != plan.Skipped: // the Steered event has logged a skip
 		return status(e.Settled.Task, e.Settled.Status, e.Settled.Reason)
 	case e.SignedOff != nil:
 		s := e.SignedOff

@@ -15,7 +15,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// GitHub's limit for a body is 65,536 characters. These shares of it are in bytes, which errs on the safe side.
+// GitHub limits a pull request's body to 65,536 characters. These limits on its parts count bytes, which errs on
+// the safe side.
 const (
 	roomForTasks = 44_000
 	roomForList  = 6_000
@@ -129,7 +130,8 @@ func (r *Run) uncheckedLines() (lines []string) {
 	return lines
 }
 
-// uncheckedLines gives no reasons, since those may quote a tool's output.
+// uncheckedLines lists the coverage and guards that could not be applied to the task. It gives no reasons, since
+// those may quote a tool's output.
 func (t *Task) uncheckedLines() (lines []string) {
 	id := codeSpan(string(t.ID))
 	if c := t.Latest.Coverage; c != nil && len(c.Gaps) > 0 {
@@ -148,7 +150,7 @@ var githubSyntax = regexp.MustCompile(`(?i)[@#$:]\S|gh-\d|www\.`)
 // prose returns a user's text as one short line that GitHub shows as it is.
 func prose(text string) string {
 	if githubSyntax.MatchString(text) {
-		return codeSpan(text) // no escape turns those off
+		return codeSpan(text) // a backslash does not stop GitHub from converting these
 	}
 	return escapeMarkdown(shortLine(text))
 }

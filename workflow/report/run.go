@@ -1,8 +1,8 @@
 // Package report derives from a run's history everything that people and scripts read:
 // prd.json, the reports, the progress log and its events, and the audit.
 //
-// The present state of a task comes from the engine's own fold, as a workflow.TaskView.
-// This package adds only the past: attempts, calls, timings and what each check printed.
+// The present state of a task comes from replaying the events in package workflow, as a workflow.TaskView. This
+// package adds only the past: attempts, calls, timings and what each check printed.
 package report
 
 import (
@@ -59,11 +59,11 @@ type Run struct {
 	Span Span
 	// Verified is the latest snapshot on which a task passed or the passed tasks were rechecked.
 	Verified step.Tree
-	// Exported is the tree of an export on which the present plan was green as well, if there is one.
+	// Exported is the tree that `tenaz export` last wrote and on which the present plan's checks passed, if any.
 	Exported step.Tree
 	// Unavailable holds the latest fault of each provider that is being passed over for a fallback.
 	Unavailable []workflow.Unavailable
-	// Landings are the changes of the tasks that have ever passed, in the order in which they did.
+	// Landings are the changes with which tasks have passed, in the order in which they passed.
 	Landings []Landing
 
 	// state is the engine's state after the same events. It gives each task its TaskView.
@@ -149,7 +149,7 @@ type Checks struct {
 type Call struct {
 	step.Called
 	Model config.Role
-	// Worker made the call. It and the rest are set only for an agent's call.
+	// Worker is the worker that made the call. It and the fields below are set only for an agent's call.
 	Worker step.Worker
 	Took   time.Duration
 	// CutOff says that the call was ended from outside, as by a crash or Ctrl-C.
@@ -162,7 +162,8 @@ func (r *Run) Task(id plan.TaskID) *Task { return r.byID[id] }
 // State returns the engine's state for the run. A caller that changes it must not call Apply again.
 func (r *Run) State() *workflow.State { return &r.state }
 
-// ActiveAt returns the time up to which Worked counts: that of the run's latest event, other than a person's.
+// ActiveAt returns the time up to which Worked has been counted. That is the time of the run's latest event,
+// leaving out people's actions such as reviews.
 func (r *Run) ActiveAt() time.Time { return r.activeAt }
 
 // Step returns the header of a step that was scheduled.

@@ -7,8 +7,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// structuralVerdict is the latest result of a structural hint. File and Line point at the use that
-// proves it, or else at the definition, if that was found.
+// structuralVerdict is the latest result of a symbol, references or callers hint. File and Line point at the use
+// that proves the hint, or else at the symbol's definition, if that was found.
 type structuralVerdict struct {
 	TaskID  plan.TaskID  `json:"task_id"`
 	Hint    string       `json:"hint"`

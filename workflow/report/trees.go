@@ -7,8 +7,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// Trees returns the run's snapshots in two groups. It takes the needed ones to resume, retry, review or audit
-// the run. The spare ones only show or export the work of passed tasks.
+// Trees returns the run's snapshots in two groups. Resuming, retrying, reviewing or auditing the run requires
+// those in needed. Those in spare serve only to show or export the work of passed or removed tasks.
 func (r *Run) Trees() (needed, spare []step.Tree) {
 	needed, _ = r.state.Snapshots()
 	needed = append(needed, r.Span.From, r.Span.To, r.Verified, r.Exported)

@@ -21,7 +21,7 @@ const (
 	exits  = exitsZero | exitsNonZero
 )
 
-// when returns the set then if e and way have an ending in common, and otherwise the empty set.
+// when returns its second argument if e and way have an ending in common, and otherwise the empty set.
 func (e endings) when(way, then endings) endings {
 	if e&way == 0 {
 		return 0

@@ -51,7 +51,7 @@ func unescape(text string, quoted bool) string {
 	return bareEscape.ReplaceAllString(text, "$1")
 }
 
-// expansion finds a glob, a brace list or a home folder. The tilde of HEAD~1 is none of them.
+// expansion matches a glob, a brace list or a "~" for a home folder. It does not match the tilde in HEAD~1.
 var expansion = regexp.MustCompile(`[*?\[{]|(^|[=:])~`)
 
 func isLiteral(parts []syntax.WordPart, quoted bool) bool {

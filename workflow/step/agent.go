@@ -12,9 +12,9 @@ type AgentInput struct {
 	RejectionNote string `json:"objection,omitempty"`
 	// Notes are what people have told the agent since the task last passed, oldest first.
 	Notes []string `json:"notes,omitempty"`
-	// Objections are the reviewer's, to work that has passed its checks.
+	// Objections are what the reviewer found wrong with work that has passed its checks.
 	Objections []Finding `json:"objections,omitempty"`
-	// LastWords are the end of the reply of the task's previous call.
+	// LastWords is the end of the agent's reply in the task's previous call.
 	LastWords    string       `json:"last_words,omitempty"`
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 	// Diagnosis is what the reasoner said about the previous attempt.
@@ -27,7 +27,7 @@ type AgentInput struct {
 
 // Work sums up what a task's agents did.
 type Work struct {
-	// Changed are the first few files that they changed, and LastWords the end of their last reply.
+	// Changed are the first few files that the agents changed. LastWords is the end of their last reply.
 	Changed   []string `json:"changed,omitempty"`
 	LastWords string   `json:"last_words,omitempty"`
 }

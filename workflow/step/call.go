@@ -76,9 +76,10 @@ const (
 	CannotStart FaultKind = "cannot_start"
 	// PromptBlocked means that the CLI ended without asking the model, as when a hook refuses the prompt.
 	PromptBlocked FaultKind = "prompt_blocked"
-	// OtherBranch means that the user has switched branches under unlanded work. It is not the provider's fault.
+	// OtherBranch means that the user switched branches before a task's work had landed. It is not the provider's
+	// fault.
 	OtherBranch FaultKind = "other_branch"
-	// WorkerLost means that a task's call keeps being cut off on its worker. Nor is that the provider's fault.
+	// WorkerLost means that a task's call keeps being cut off on its worker. It is not the provider's fault.
 	WorkerLost FaultKind = "worker_lost"
 )
 
@@ -118,14 +119,14 @@ type Called struct {
 	Session string `json:"session,omitempty"`
 	Usage   Usage  `json:"usage"`
 	Fault   *Fault `json:"fault,omitempty"`
-	// Summary is the start of the agent's last words. It decides nothing.
+	// Summary is the start of the agent's final reply. It has no effect on whether the task passes.
 	Summary string `json:"summary,omitempty"`
-	// Ending is the end of its last words, for the next prompt and for people. It decides nothing.
+	// Ending is the end of that reply, for the next prompt and for people. It has no effect on whether the task
+	// passes.
 	Ending string `json:"ending,omitempty"`
 	// Blocked is the reason that the agent gave for giving up.
 	Blocked string `json:"blocked,omitempty"`
-	// Actions are the last things that the agent did, and Outside the paths outside the tree that it
-	// named.
+	// Actions are the last things that the agent did. Outside are the paths outside the tree that the agent named.
 	Actions []Action `json:"actions,omitempty"`
 	Outside []string `json:"outside,omitempty"`
 	// WriteRefused says that the agent's output shows a write that the sandbox refused.

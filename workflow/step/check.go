@@ -27,13 +27,15 @@ type Check struct {
 	Evidence     []Evidence `json:"evidence,omitempty"`
 	// EvidenceModified says that the task changed a file that the hint reads.
 	EvidenceModified bool `json:"evidence_modified,omitempty"`
-	// HeldOut says that the hint ran held-out tests. Pass such a check through ForAgent before a model sees it.
+	// HeldOut says that the hint ran held-out tests, which the agent is not shown. Pass such a check through
+	// ForAgent before a model sees it.
 	HeldOut bool `json:"held_out,omitempty"`
 	// Tested says that the command printed the report of a known test runner.
 	Tested bool `json:"tested,omitempty"`
 	// FailingTests are the names that the runner reported, sorted.
 	FailingTests []string `json:"failing_tests,omitempty"`
-	// Defined is where a structural hint found its target, and Used the use that proves it.
+	// Defined is where a symbol, references or callers hint found its symbol's definition. Used is the use of the
+	// symbol that proves the hint.
 	Defined *Place `json:"defined,omitempty"`
 	Used    *Place `json:"used,omitempty"`
 }
@@ -71,7 +73,8 @@ func Red(checks []Check) []Check {
 	return red
 }
 
-// ForAgent returns the check as a model may see it. Of held-out tests, that is only how many failed.
+// ForAgent returns the check as a model may see it. For held-out tests, it drops the output and the tests' names,
+// and says only how many failed.
 func (c Check) ForAgent() Check {
 	if !c.HeldOut {
 		return c

@@ -36,7 +36,7 @@ type Completed struct {
 	Installs []string `json:"installs,omitempty"`
 }
 
-// UnmetKind says why a hint of a passed task did not simply pass again.
+// UnmetKind says why a passed task's hint did not pass cleanly when the task was checked again.
 type UnmetKind string
 
 // The kinds of unmet hint.
@@ -49,7 +49,7 @@ const (
 	Superseded UnmetKind = "superseded"
 )
 
-// UnmetHint is a passed task's hint that did not simply hold on the final tree.
+// UnmetHint is a passed task's hint that failed, was flaky or was not run when the task was checked again.
 type UnmetHint struct {
 	Kind  UnmetKind   `json:"kind"`
 	Task  plan.TaskID `json:"task"`

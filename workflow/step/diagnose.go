@@ -78,14 +78,14 @@ type Learned struct {
 // AcceptedHeal is a corrected hint that Tenaz proposed and the user then put in the PRD.
 type AcceptedHeal struct {
 	plan.Heal
-	// PRD is the path of the PRD, and At is when the run first saw the change.
+	// PRD is the path of the PRD. At is when the run first saw the change.
 	PRD string    `json:"prd"`
 	At  time.Time `json:"at"`
 }
 
 // Published is the result of writing a run's new lessons into the tree.
 type Published struct {
-	// Healed are the lessons of the accepted heals, by their task.
+	// Healed are the lessons made from hint corrections that the user accepted, by task.
 	Healed map[plan.TaskID][]Learned `json:"healed,omitempty"`
 	// Evicted are the lessons that were removed to make room.
 	Evicted []string `json:"evicted,omitempty"`

@@ -88,7 +88,8 @@ type FindingEdit struct {
 	Base Tree   `json:"base"`
 	Left Tree   `json:"left"`
 	Path string `json:"path,omitempty"`
-	// Secret is that of the finding, if any. The change then lasts for as long as any file has that value.
+	// Secret is the finding's Secret, if it has one. The change then counts as present while any file holds that
+	// value.
 	Secret Excerpt `json:"secret,omitzero"`
 	// Gone says that the change has been undone in the user's tree.
 	Gone bool `json:"gone,omitempty"`

@@ -22,7 +22,7 @@ const (
 	Learn     Kind = "learn"     // asks the reasoner for a lesson after such a task passes
 	Apply     Kind = "apply"     // takes a failed task's edits out of the user's tree
 	Publish   Kind = "publish"   // writes new lessons into the user's tree
-	Restore   Kind = "restore"   // brings a task's shelved edits back
+	Restore   Kind = "restore"   // brings back a task's edits that were set aside
 	Merge     Kind = "merge"     // merges a workspace's work with the user's tree, writing no file
 	Land      Kind = "land"      // writes merged work into the user's tree
 	Recheck   Kind = "recheck"   // checks the passed tasks again

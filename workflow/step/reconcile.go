@@ -10,7 +10,7 @@ type ReconcileInput struct {
 	Cut bool `json:"cut,omitempty"`
 	// Call is the step that was running, if it was a model call.
 	Call ID `json:"call,omitempty"`
-	// Calls are all the paid steps that are open, wherever they ran.
+	// Calls are all the open steps, wherever they ran. The saved answers of their model calls must be kept.
 	Calls []ID `json:"calls,omitempty"`
 	Unaccepted
 	// Literals are the frozen paths that the plan names without a wildcard.
@@ -27,8 +27,9 @@ type Unaccepted struct {
 	Leftovers []Edits `json:"leftovers,omitempty"`
 }
 
-// Reconciled is the result of a reconcile step. Its edits are those of the input, with the user's
-// changes added to their bases, and without those that the user has undone or committed.
+// Reconciled is the result of a reconcile step. Its edits are those of the input, less any that the user has
+// undone or committed. The user's own changes are added to each edit's Base, so that they do not count as the
+// task's.
 type Reconciled struct {
 	Unaccepted
 	// Moved counts the files that the user changed.
@@ -37,6 +38,6 @@ type Reconciled struct {
 	Rules          Rules          `json:"rules"`
 	IgnoredFrozen  []string       `json:"pinned,omitempty"`
 	RunnerSettings RunnerSettings `json:"held,omitempty"`
-	// Branch is nil in format 1.
+	// Branch is the branch that is checked out. It is nil in a history of format version 1.
 	Branch *Branch `json:"branch,omitempty"`
 }

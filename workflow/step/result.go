@@ -8,10 +8,10 @@ type Result struct {
 	Worker  Worker    `json:"worker"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended"`
-	// Tree is the work tree as the step left it, and Head the commit that was checked out then.
+	// Tree is the work tree as the step left it. Head is the commit that was checked out then.
 	Tree Tree   `json:"tree"`
 	Head Commit `json:"head,omitempty"`
-	// Interrupted means that the step was cut short and decides nothing. A paid step still sets
+	// Interrupted means that the step was cut short and decides nothing. A step that calls a model still sets
 	// Called, to say what it spent.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// WorkspaceLost says that a gate could not run, because the workspace in which the checks had run
@@ -29,7 +29,7 @@ type Result struct {
 	Called     *Called     `json:"called,omitempty"`
 	Covered    *Covered    `json:"covered,omitempty"`
 	Gated      *GateResult `json:"guarded,omitempty"`
-	Reasoned   *Reasoned   `json:"reasoned,omitempty"` // beside Called
+	Reasoned   *Reasoned   `json:"reasoned,omitempty"` // set together with Called
 	Applied    *Applied    `json:"applied,omitempty"`
 	Published  *Published  `json:"published,omitempty"`
 	Merged     *Merged     `json:"merged,omitempty"`

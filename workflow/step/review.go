@@ -10,7 +10,7 @@ type ReviewInput struct {
 	Background string `json:"background,omitempty"`
 	// Notes are what people have told the task's agent, including why they rejected its work.
 	Notes []string `json:"notes,omitempty"`
-	// Earlier are its objections to the task's earlier work, and Answer is what the agent said to them.
+	// Earlier are the reviewer's objections to the task's earlier work. Answer is the agent's reply to them.
 	Earlier []Finding `json:"earlier,omitempty"`
 	Answer  string    `json:"answer,omitempty"`
 }

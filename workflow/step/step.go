@@ -23,11 +23,11 @@ func (id ID) Run() string {
 // Worker names something that executes steps.
 type Worker string
 
-// Local is the worker inside the process that runs the engine. It has the same name in every process,
-// so a resumed run takes its calls back without waiting for a lease to expire.
+// Local is the worker inside the process that runs the engine. It has the same name in every process, so a resumed
+// run takes over the steps that it had claimed without waiting for the claims to expire.
 const Local Worker = "local"
 
-// Place returns the worker's name as it reads after "on".
+// Place names the worker for a message, after the word "on": "this machine" or "worker NAME".
 func (w Worker) Place() string {
 	if w == Local {
 		return "this machine"
@@ -67,7 +67,7 @@ type Header struct {
 	Labels []string `json:"labels,omitempty"`
 	// Input is the tree that the step starts from.
 	Input Tree `json:"input,omitempty"`
-	// Model and Purpose are set for a paid step.
+	// Model and Purpose are set for a step that calls a model.
 	Model   config.Role `json:"model,omitzero"`
 	Purpose Purpose     `json:"role,omitempty"`
 }
@@ -81,11 +81,12 @@ type Step struct {
 	// IgnoredFrozen are the plan's frozen files that git ignores.
 	IgnoredFrozen  []string       `json:"pinned,omitempty"`
 	RunnerSettings RunnerSettings `json:"held,omitempty"`
-	// Collect tells a paid step to report what an earlier call spent, and to start no call.
+	// Collect tells the step to start no model call, and only to report what its earlier call spent.
 	Collect bool `json:"collect,omitempty"`
 	// FindingEdits are the edits that open findings are about. The step says which of them are gone.
 	FindingEdits []FindingEdit `json:"doubted,omitempty"`
-	// Start is the user's tree when the run began. Their installed dependencies are taken to match it.
+	// Start is the user's tree when the run began. The dependencies installed in the checkout are assumed to match
+	// it.
 	Start Tree `json:"start,omitempty"`
 	// StartHead is the commit that was checked out then.
 	StartHead Commit `json:"start_head,omitempty"`

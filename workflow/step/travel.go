@@ -7,7 +7,7 @@ import (
 
 // Origin describes the user's checkout to a worker in another process, which cannot read it.
 type Origin struct {
-	// ID tells checkouts apart, and Name is the base name of the checkout's folder.
+	// ID tells checkouts apart. Name is the base name of the checkout's folder.
 	ID     string `json:"id"`
 	Name   string `json:"name"`
 	SHA256 bool   `json:"sha256,omitempty"`

@@ -32,20 +32,21 @@ type Scope struct {
 type Base struct {
 	Tree  Tree  `json:"tree,omitempty"`
 	Rules Rules `json:"rules,omitempty"`
-	// Frozen are globs that the task may not change, besides those in its plan: the globs of failed
-	// tasks whose edits it has taken over, and its own with symbolic links resolved.
+	// Frozen are globs that the task may not change, besides those in its plan. They are the globs of failed tasks
+	// whose edits it has taken over, and its own globs with symbolic links resolved.
 	Frozen plan.Globs `json:"frozen,omitempty"`
 	// ByProducts are files under frozen globs that the checks themselves write.
 	ByProducts []string `json:"by_products,omitempty"`
-	// Contested are changed files that the user may have written to as well as the agent. They are
-	// judged as the agent's, and never shelved.
+	// Contested are changed files that the user may have written to as well as the agent. They are judged as the
+	// agent's work, but never taken out of the checkout when the task fails.
 	Contested []string `json:"contested,omitempty"`
 	// Conflicts are the files that clashed when the task's work was last merged.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Baselines are from the pre-flight of this task, and of any task whose edits it has taken over.
 	// Older ones come first.
 	Baselines []Baseline `json:"baselines,omitempty"`
-	// DotenvFiles are the ignored .env files that a task in the checkout found there.
+	// DotenvFiles are the ignored .env files that the checkout had when the task started. It is set only for a
+	// task that works in the checkout.
 	DotenvFiles []string `json:"dotenv_files,omitempty"`
 }
 

@@ -11,7 +11,8 @@ import (
 // parsers recurse, and a Go program cannot recover from running out of stack.
 const MaxDepth = 100
 
-// ErrTooDeep is the error for text that is nested past MaxDepth. Put its subject before it.
+// ErrTooDeep is the error for text that is nested past MaxDepth. Its message has no subject, so wrap it as in
+// fmt.Errorf("the pattern %w", ErrTooDeep).
 var ErrTooDeep = fmt.Errorf("is nested more than %d levels deep; write it with fewer", MaxDepth)
 
 // PatternTooDeep reports whether the groups of a regular expression are nested past MaxDepth.

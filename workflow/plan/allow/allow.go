@@ -1,5 +1,5 @@
 // Package allow holds the allowlist of commands that may run without a shell:
-// known test runners, in plain words, with options that only read.
+// known test runners, written without shell syntax, and with options that only read.
 package allow
 
 import (

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// options lists the options allowed for one test runner, separated by spaces: flags take no value, and valued
-// take one. Anything else is refused, so harmful options need not be foreseen.
+// options lists the options allowed for one test runner, separated by spaces. Those in flags take no value, and
+// those in valued take one. Anything else is refused, so harmful options need not be foreseen.
 type options struct {
 	flags, valued string
 	// goStyle means that -name and --name are the same option, and that short options cannot be
