@@ -23,7 +23,7 @@ type Unaccepted struct {
 	Open []Edits `json:"open,omitempty"`
 	// Abandoned are the edits of tasks that were in progress until a reset or an amendment.
 	Abandoned []Edits `json:"abandoned,omitempty"`
-	// Leftovers are the edits of failed tasks.
+	// Leftovers are the edits of tasks that failed, or that passed with a finding.
 	Leftovers []Edits `json:"leftovers,omitempty"`
 }
 

@@ -4,7 +4,7 @@ import "github.com/tenaz/tenaz/workflow/plan"
 
 // PreflightInput is the input of a pre-flight step.
 type PreflightInput struct {
-	// Leftovers are failed attempts' edits that may still be in the tree.
+	// Leftovers are edits that may still be in the tree, from attempts that failed or passed with a finding.
 	Leftovers []Edits `json:"leftovers,omitempty"`
 }
 
