@@ -60,6 +60,7 @@ func OpenWorkerDir(dir string) (*WorkerDir, error) {
 		return nil, errors.Join(err, lock.Release())
 	}
 	w.sweep()
+	_ = proc.TrySandbox() // its answer is kept, so the first task need not wait for it
 	return w, nil
 }
 

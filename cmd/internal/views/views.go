@@ -109,7 +109,7 @@ func (v *Views) Follow(ctx context.Context, warn func(error)) {
 		if err := v.WriteLive(ctx); err != nil && ctx.Err() == nil {
 			warn(err)
 		}
-		rest = max(100*time.Millisecond, 10*time.Since(started))
+		rest = max(250*time.Millisecond, 10*time.Since(started))
 	}
 }
 
