@@ -158,7 +158,3 @@ func (e *Executor) spool(id step.ID) string {
 
 // InsideStep reports whether an agent or a check started this process.
 func InsideStep() bool { return proc.Supervised() }
-
-// SuperviseIfAsked runs this process as the supervisor of one command and exits, if
-// Tenaz started it for that. Call it first in the main or TestMain of any program that runs steps.
-func SuperviseIfAsked() { proc.SuperviseIfAsked() }

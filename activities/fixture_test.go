@@ -12,11 +12,6 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-func TestMain(m *testing.M) {
-	SuperviseIfAsked()
-	os.Exit(m.Run())
-}
-
 // files are contents by path.
 type files map[string]string
 

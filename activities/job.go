@@ -90,10 +90,19 @@ func (j job) usersRoot() string {
 
 // runsCommands reports whether the step may start a model call, a check's command or a service.
 func (j job) runsCommands() bool {
-	if j.Kind.Paid() || j.Complete != nil || (j.Kind == step.Coverage && j.Settings.Coverage.Command != "") {
+	criteria := j.Task.Criteria
+	switch {
+	case j.Kind.Paid(),
+		j.Kind == step.Coverage && j.Settings.Coverage.Command != "",
+		j.Complete != nil && j.Settings.Verification.CompletionCommand != "":
 		return true
+	case j.Complete != nil:
+		criteria = slices.Clone(j.Complete.Verification)
+		for _, t := range j.Complete.Tasks {
+			criteria = append(criteria, t.Criteria...)
+		}
 	}
-	return slices.ContainsFunc(j.Task.Criteria, func(c plan.Criterion) bool {
+	return slices.ContainsFunc(criteria, func(c plan.Criterion) bool {
 		return slices.ContainsFunc(c.Hints, func(h plan.Hint) bool { return h.Kind == plan.Shell || h.Kind == plan.HTTP })
 	})
 }

@@ -9,7 +9,6 @@ import (
 )
 
 func main() {
-	activities.SuperviseIfAsked()
 	activities.RunACPClientIfAsked()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -17,14 +17,11 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/tenaz/tenaz/activities"
 )
 
 // TestMain puts this test binary on PATH as tenaz, so that tests drive the real
 // entry point in a process of its own.
 func TestMain(m *testing.M) {
-	activities.SuperviseIfAsked()
 	if filepath.Base(os.Args[0]) != "tenaz" && signal.Ignored(syscall.SIGHUP) {
 		// Under nohup, children would inherit the deafness and miss the tests' hang-ups.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)

@@ -13,14 +13,12 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
 func TestMain(m *testing.M) {
-	proc.SuperviseIfAsked()
 	if len(os.Args) == 3 && os.Args[1] == "serve" { // a service that serves its folder
 		fmt.Println(http.ListenAndServe(os.Args[2], http.FileServer(http.Dir("."))))
 		os.Exit(1)

@@ -11,13 +11,11 @@ import (
 
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
-	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
 // TestMain fixes the property test's seed, which -rapid.seed overrides.
 func TestMain(m *testing.M) {
-	proc.SuperviseIfAsked()
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		panic(err)
 	}

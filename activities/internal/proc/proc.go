@@ -1,7 +1,7 @@
 // Package proc runs commands so that none of their processes is left behind.
 //
 // Each command runs under a supervisor, which is this same executable started
-// again in a session of its own (see SuperviseIfAsked). The supervisor ends the
+// again in a session of its own (see supervise.go). The supervisor ends the
 // command and all its descendants when the command exits, when its time is up,
 // or when the lifeline closes. The lifeline is a pipe from Tenaz, so it closes
 // even if Tenaz dies of SIGKILL. A supervisor runs one command at a time.

@@ -20,7 +20,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	SuperviseIfAsked()
 	if script := os.Getenv(standInScript); script != "" {
 		standIn(script)
 	}

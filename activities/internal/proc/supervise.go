@@ -28,21 +28,15 @@ const (
 	lockFD
 )
 
-// canSupervise is set once SuperviseIfAsked has returned. A program that never
-// calls it would, when started as a supervisor, run its own main or tests again.
-var canSupervise bool
-
-// SuperviseIfAsked runs this process as a supervisor and exits, if a Runner
-// started it as one. Otherwise it returns at once. Every program that uses a
-// Runner must call it first in main or TestMain.
-func SuperviseIfAsked() {
+// A process that a Runner started as a supervisor becomes one here, and never reaches main. That spares it
+// the start-up of the packages that are initialised after this one, which is half of the program's.
+func init() {
 	if len(os.Args) == 1 && os.Args[0] == supervisorName {
 		// On Linux the command is killed when the thread that started it exits.
 		runtime.LockOSThread()
 		// os.Exit would run the exit hooks of race and coverage builds.
 		syscall.Exit(supervise())
 	}
-	canSupervise = true
 }
 
 // supervise runs the commands that come over the lifeline, the pipe from Tenaz, until that closes.

@@ -59,9 +59,6 @@ func (r Runner) send(sup *supervisor, req request) (err error) {
 
 // startSupervisor starts a supervisor that waits for a request.
 func (r Runner) startSupervisor() (*supervisor, error) {
-	if !canSupervise {
-		return nil, errors.New("this program did not call proc.SuperviseIfAsked at the start of main or TestMain")
-	}
 	path, pathErr := executable()
 	theirLifeline, lifeline, lifelineErr := os.Pipe()
 	replies, theirReplies, repliesErr := os.Pipe()

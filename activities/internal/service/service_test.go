@@ -14,7 +14,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/workflow/config"
 	"github.com/tenaz/tenaz/workflow/plan"
 )
@@ -22,7 +21,6 @@ import (
 // Services are tested with real servers in package check.
 
 func TestMain(m *testing.M) {
-	proc.SuperviseIfAsked()
 	// net/http reads these once. Nothing here connects to the proxy.
 	for name, value := range map[string]string{"HTTP_PROXY": "http://proxy.invalid", "NO_PROXY": "", "no_proxy": ""} {
 		_ = os.Setenv(name, value)
