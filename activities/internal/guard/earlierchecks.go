@@ -77,7 +77,7 @@ func (r earlierRun) vouchesFor(path string) bool {
 // try runs one criterion, and returns the files that it has raised a finding about.
 func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err error) {
 	kept := r.keptFiles(c)
-	checks := slices.DeleteFunc(slices.Clone(r.earlierChecks), func(check earlierCheck) bool { return check.Removes && slices.Contains(kept, check.Path) })
+	checks := r.checksKeeping(kept)
 	if !slices.ContainsFunc(checks, r.mayAlterARun) {
 		return nil, nil
 	}
@@ -132,6 +132,13 @@ func (r earlierRun) try(ctx context.Context, c *criterion) (blamed []string, err
 		return nil, err
 	}
 	return r.blame(checks, x, lost, fmt.Sprintf("`%s` no longer runs every test that it ran before the task", c.Command)), nil
+}
+
+// checksKeeping returns the earlier checks, without those that would remove one of the kept files.
+func (g *guards) checksKeeping(kept []string) []earlierCheck {
+	return slices.DeleteFunc(slices.Clone(g.earlierChecks), func(check earlierCheck) bool {
+		return check.Removes && slices.Contains(kept, check.Path)
+	})
 }
 
 func editsOf(checks []earlierCheck) (edits []edit) {

@@ -16,10 +16,8 @@ import (
 // names no test, because an agent may see it.
 func (r earlierRun) tryHeldOut(ctx context.Context, h plan.Hint) error {
 	c, heldOut := r.newCriterion(h), editsFor(r.Root, h.HeldOutFiles)
-	kept := r.keptFiles(c)
-	checks := slices.DeleteFunc(slices.Clone(r.earlierChecks), func(check earlierCheck) bool {
-		isReplaced := slices.ContainsFunc(heldOut, func(e edit) bool { return e.Path == check.Path })
-		return isReplaced || (check.Removes && slices.Contains(kept, check.Path))
+	checks := slices.DeleteFunc(r.checksKeeping(r.keptFiles(c)), func(check earlierCheck) bool {
+		return slices.ContainsFunc(heldOut, func(e edit) bool { return e.Path == check.Path })
 	})
 	if !slices.ContainsFunc(checks, r.mayAlterARun) {
 		return nil

@@ -13,7 +13,9 @@ import (
 )
 
 // Analyst returns the author.Analyst for `tenaz analyze`. If static is set, it calls no model and creates nothing.
-func (p *Project) Analyst(ctx context.Context, source Source, settings config.Config, static bool, answers *activities.Answers, progress step.Progress) (*author.Analyst, error) {
+func (p *Project) Analyst(
+	ctx context.Context, source Source, settings config.Config, static bool, answers *activities.Answers, progress step.Progress,
+) (*author.Analyst, error) {
 	a := &author.Analyst{Library: p.Library(), Parallel: settings.Defaults.AnalyzerParallelism}
 	a.Lint = func(content []byte, revised plan.Plan) []plan.Problem {
 		s := source

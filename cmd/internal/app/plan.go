@@ -19,7 +19,9 @@ import (
 
 // Drafter returns the author.Drafter for a new PRD that will be saved as doc. It drafts from a goal, from
 // the text of an existing plan (document), or from both.
-func (p *Project) Drafter(ctx context.Context, doc Document, goal, document string, answers *activities.Answers, progress step.Progress) (*author.Drafter, error) {
+func (p *Project) Drafter(
+	ctx context.Context, doc Document, goal, document string, answers *activities.Answers, progress step.Progress,
+) (*author.Drafter, error) {
 	settings, _, err := p.Settings()
 	if err != nil {
 		return nil, err

@@ -39,7 +39,10 @@ func (w *walker) symbol(kind plan.SymbolKind, name string, at, n *syntax.Node, p
 	if p.local && p.owner == "" {
 		p.owner = "(anonymous)"
 	}
-	w.Symbols = append(w.Symbols, code.Symbol{Kind: kind, Name: join(p.owner, name), Pos: at.Start, Start: cmp.Or(p.start, n.Start), End: n.End, Flaw: flaw(kind, n, p)})
+	w.Symbols = append(w.Symbols, code.Symbol{
+		Kind: kind, Name: join(p.owner, name), Flaw: flaw(kind, n, p),
+		Pos: at.Start, Start: cmp.Or(p.start, n.Start), End: n.End,
+	})
 	return len(w.Symbols) - 1
 }
 
