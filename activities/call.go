@@ -191,7 +191,7 @@ func (m modelCall) result(reader *provider.Reader, exit proc.Exit) (step.Result,
 	if m.runner.Sandbox != nil {
 		var stdout refusalFinder
 		_ = copyFile(&stdout, filepath.Join(m.spool, proc.StdoutFile))
-		called.WriteRefused = bool(stdout) || sandbox.RefusedWrite(stderr.Output().Text)
+		called.WriteRefused = stdout.found || sandbox.RefusedWrite(stderr.Output().Text)
 	}
 	var errs [3]error
 	called.Prompt, errs[0] = m.storeTranscript(filepath.Join(m.spool, promptFile), 0)
@@ -233,11 +233,18 @@ func (m modelCall) storeTranscript(path string, length int64) (step.Stream, erro
 	return step.Stream{Blob: blob, Bytes: int64(kept) + max(0, length-info.Size())}, nil
 }
 
-// refusalFinder becomes true once what is written to it shows a write that the sandbox refused.
-type refusalFinder bool
+// refusalFinder notes whether what is written to it shows a write that the sandbox refused.
+type refusalFinder struct {
+	found bool
+	// tail is the end of what has been written, where a message may have begun.
+	tail string
+}
 
 func (f *refusalFinder) Write(p []byte) (int, error) {
-	*f = *f || refusalFinder(sandbox.RefusedWrite(string(p)))
+	const longestMessage = 256
+	text := f.tail + string(p)
+	f.found = f.found || sandbox.RefusedWrite(text)
+	f.tail = text[max(0, len(text)-longestMessage):]
 	return len(p), nil
 }
 
