@@ -118,15 +118,39 @@ func run(ctx context.Context, j *job) (step.Result, error) {
 	case j.Collect:
 		activity = collect
 	}
-	var err error
-	if j.Workspace > 0 && j.Placement == step.InPlace && j.Complete != nil {
-		// A re-check is of the user's tree as it is now, their own edits included.
-		now, err := j.snapshot()
-		if err != nil {
-			return step.Result{}, err
-		}
-		j.Input = now
+	if j.Placement == step.InPlace && j.Complete != nil {
+		return recheckUsersFiles(ctx, j, activity)
 	}
+	return enterAndDo(ctx, j, activity)
+}
+
+// recheckUsersFiles carries out a re-check of the user's files as they are now, their own edits included. It adds to
+// the result which state of the ignored files the verdict is about.
+func recheckUsersFiles(ctx context.Context, j *job, activity func(context.Context, job) (step.Result, error)) (result step.Result, err error) {
+	if j.Workspace == 0 {
+		// Stamp afterwards, or what the checks build in the checkout would always call for another re-check.
+		if result, err = enterAndDo(ctx, j, activity); err == nil {
+			result.Ignored, err = j.repo.StampIgnored(j.keep, j.Base.Rules, j.Logs)
+		}
+		return result, err
+	}
+	// Stamp before the workspace gets its copy, so that a change made while the checks run calls for another.
+	ignored, err := j.repo.StampIgnored(j.keep, j.Base.Rules, j.Logs)
+	if err != nil {
+		return result, err
+	}
+	now, err := j.snapshot()
+	if err != nil {
+		return result, err
+	}
+	j.Input = now
+	result, err = enterAndDo(ctx, j, activity)
+	result.Ignored = ignored
+	return result, err
+}
+
+func enterAndDo(ctx context.Context, j *job, activity func(context.Context, job) (step.Result, error)) (step.Result, error) {
+	var err error
 	if j.Workspace > 0 {
 		err = enterWorkspace(ctx, j)
 	} else if j.runsCommands() {

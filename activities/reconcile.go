@@ -50,8 +50,12 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 		j.Base.Frozen = slices.Concat(j.Base.Frozen, e.Frozen)
 	}
 	now, err := j.snapshotUnder(out.Rules)
-	if err != nil || j.Input == "" {
-		return step.Result{Tree: now, Reconciled: &out}, err
+	if err != nil {
+		return step.Result{}, err
+	}
+	result := step.Result{Tree: now, Reconciled: &out}
+	if result.Ignored, err = j.repo.StampIgnored(j.keep, out.Rules, j.Logs); err != nil || j.Input == "" {
+		return result, err
 	}
 
 	user, err := findUsersChange(j, now)
@@ -69,7 +73,7 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 		return step.Result{}, err
 	}
 	out.Leftovers, err = remaining(in.Leftovers, user.underLeftover)
-	return step.Result{Tree: now, Reconciled: &out}, err
+	return result, err
 }
 
 // leftOut returns those of the paths that git ignores, or that the rules keep out of snapshots as private.

@@ -17,7 +17,8 @@ import (
 // recheckResult is the result of a recheck or complete step.
 type recheckResult struct {
 	step.Completed
-	tree step.Tree
+	tree    step.Tree
+	ignored step.IgnoredStamp
 	// thisInvocation is false once the run has been resumed.
 	thisInvocation bool
 }
@@ -38,9 +39,9 @@ func (s *State) allPassed() bool {
 }
 
 // recheckDue reports whether the passed tasks must be checked again. They need not be if this
-// invocation has just done so, or if an earlier one found them all passing on the same tree.
+// invocation has just done so, or if an earlier one found them all passing on the same tree and ignored files.
 func (s *State) recheckDue() bool {
-	if g := s.lastRecheck; g != nil && (g.thisInvocation || (g.Passed() && g.tree == s.Tree)) {
+	if g := s.lastRecheck; g != nil && (g.thisInvocation || (g.Passed() && g.tree == s.Tree && g.ignored == s.ignored)) {
 		return false
 	}
 	return s.allPassed() || len(s.toRecheck()) > 0
@@ -95,10 +96,11 @@ func (s *State) rechecked(h step.Header, r step.Result) {
 		s.labelRechecks[labelSet(h.Labels)] = recheckResult{Completed: *r.Completed, tree: h.Input}
 		return
 	}
-	s.lastRecheck = &recheckResult{Completed: *r.Completed, tree: r.Tree, thisInvocation: true}
+	s.ignored = r.Ignored
+	s.lastRecheck = &recheckResult{Completed: *r.Completed, tree: r.Tree, ignored: r.Ignored, thisInvocation: true}
 	unmet := unmetByTask(r.Completed.Unmet)
 	for _, t := range s.toRecheck() {
-		t.checkedOn, t.unmet = r.Tree, unmet[t.ID]
+		t.checkedOn, t.checkedWith, t.unmet = r.Tree, r.Ignored, unmet[t.ID]
 		for _, l := range t.unmet {
 			if l.Kind == step.Flaky {
 				t.addFinding(Finding{Finding: flakyFinding(l.Check.Hint)})

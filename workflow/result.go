@@ -144,6 +144,7 @@ func (s *State) reconcile(r step.Result) {
 			Unpublished: s.Unpublished,
 		},
 		ignoredFrozen: r.Reconciled.IgnoredFrozen,
+		ignored:       r.Ignored,
 		branch:        r.Reconciled.Branch,
 		reconciled:    true,
 	}

@@ -167,6 +167,21 @@ func TestAFinishedRunRepeatsItsGateOnlyIfRedOrMoved(t *testing.T) {
 	wantStory(t, w.run(), "complete END:passed")
 }
 
+func TestAFinishedRunIsCheckedAgainOnceAnIgnoredFileChanges(t *testing.T) {
+	w := newWorld(t, map[string]script{"a": {"green"}}, "a")
+	w.ignored = "first"
+	wantStory(t, w.run(), "a.preflight a=passed complete END:passed")
+	wantStory(t, w.run(), "END:passed")
+	w.ignored = "second"
+	wantStory(t, w.run(), "complete END:passed")
+	wantStory(t, w.run(), "END:passed")
+	if got := w.engine.state.View("a").CheckedWith; got != "second" {
+		t.Errorf("a was checked with %q", got)
+	}
+	w.ignored, w.gate.Unmet = "", regression("a")
+	wantStory(t, w.run(), "complete END:gate_failed")
+}
+
 func TestAWaitSurvivesARestart(t *testing.T) {
 	w := newWorld(t, map[string]script{"a": {"red", "usage_limit green"}}, "a")
 	w.begin.Options.NoWait = true

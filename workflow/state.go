@@ -81,6 +81,8 @@ type checkout struct {
 	CarryOver
 	// ignoredFrozen are the plan's frozen files that git ignores.
 	ignoredFrozen []string
+	// ignored is the state of the user's ignored files at the last reconcile step or re-check.
+	ignored step.IgnoredStamp
 	// branch is the branch that was last seen checked out. It is nil in a history of format version 1.
 	branch *step.Branch
 	// reconciled is false from the start of an invocation until its reconcile step has finished.
@@ -177,6 +179,8 @@ type ending struct {
 	// were not run because a later task retires them.
 	checkedOn step.Tree
 	unmet     []step.UnmetHint
+	// checkedWith is the state of the ignored files at that check.
+	checkedWith step.IgnoredStamp
 	// signed holds the sign-offs of manual criteria, by criterion number.
 	signed map[int]*SignOff
 }

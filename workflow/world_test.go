@@ -30,6 +30,8 @@ type world struct {
 	begin   Begin
 	scripts map[plan.TaskID]script
 	gate    step.Completed
+	// ignored is the state of the user's ignored files.
+	ignored step.IgnoredStamp
 	// clashes is how many of each task's merges conflict.
 	clashes map[plan.TaskID]int
 	// workspaces gives tasks workspaces even with one job. Without it such a run is in place.
@@ -255,7 +257,7 @@ func (w *world) execute(s step.Step, worker step.Worker) step.Result {
 func (w *world) outcome(s step.Step) step.Result {
 	switch s.Kind {
 	case step.Reconcile:
-		return step.Result{Reconciled: &step.Reconciled{Unaccepted: s.Reconcile.Unaccepted, Branch: new(w.branch)}}
+		return step.Result{Ignored: w.ignored, Reconciled: &step.Reconciled{Unaccepted: s.Reconcile.Unaccepted, Branch: new(w.branch)}}
 	case step.Merge:
 		return step.Result{Merged: w.merge(s)}
 	case step.Land:
@@ -267,7 +269,7 @@ func (w *world) outcome(s step.Step) step.Result {
 	case step.Apply, step.Restore:
 		return step.Result{Applied: &step.Applied{Done: *s.Apply}}
 	case step.Recheck, step.Complete:
-		return step.Result{Completed: new(w.gate)}
+		return step.Result{Ignored: w.ignored, Completed: new(w.gate)}
 	case step.Diagnose, step.Learn:
 		key := fmt.Sprint(s.TaskID, s.Attempt, s.Purpose)
 		if w.calls[key]++; w.calls[key] > 1 && !w.reworked {

@@ -33,10 +33,15 @@ func (r *Repo) scanIgnored(ctx context.Context, scope step.Scope) (ignoredFiles,
 		return ignoredFiles{}, err
 	}
 	tops := slices.Concat(w.outside, r.ownFiles())
+	return ignoredFiles{tops: tops, found: r.scan(ctx, tops), empty: w.empty}, ctx.Err()
+}
+
+// scan returns the paths and all that is under them. The list is incomplete if ctx has ended.
+func (r *Repo) scan(ctx context.Context, tops []string) []stamped {
 	s := scanner{repo: r, ctx: ctx, slots: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	s.stampAll("", tops, unix.AT_FDCWD)
 	s.running.Wait()
-	return ignoredFiles{tops: tops, found: slices.Concat(s.batches...), empty: w.empty}, ctx.Err()
+	return slices.Concat(s.batches...)
 }
 
 // ownFiles returns what the user keeps in .tenaz, such as the settings and scripts. It leaves out the store, each

@@ -11,6 +11,8 @@ type Result struct {
 	// Tree is the work tree as the step left it. Head is the commit that was checked out then.
 	Tree Tree   `json:"tree"`
 	Head Commit `json:"head,omitempty"`
+	// Ignored is the state of the user's ignored files, as a reconcile step found it or a re-check checked it.
+	Ignored IgnoredStamp `json:"ignored_stamp,omitempty"`
 	// Interrupted means that the step was cut short and decides nothing. A step that calls a model still sets
 	// Called, to say what it spent.
 	Interrupted bool `json:"interrupted,omitempty"`
@@ -44,3 +46,7 @@ func (s Step) NotBegun() Result {
 	}
 	return r
 }
+
+// IgnoredStamp stands for the user's ignored files, as a Tree does for the code. It changes when one of them is
+// written, added or removed, and is empty if there are none.
+type IgnoredStamp string
