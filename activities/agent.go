@@ -26,6 +26,12 @@ const (
 func agent(ctx context.Context, j job) (step.Result, error) {
 	call := j.modelCall()
 	call.session = j.Agent.Session
+	if j.Origin == nil && !call.begun() {
+		// The user may have changed an ignored file since the run began.
+		if err := j.executor.repo.NotePrivate(j.keep, j.Base.Rules, j.Input); err != nil {
+			return step.Result{}, err
+		}
+	}
 	result, outcome, err := call.run(ctx, func() (string, error) { return taskPrompt(j) })
 	if err != nil {
 		return result, err

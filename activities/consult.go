@@ -68,10 +68,14 @@ func undoEdits(j job, spare func(path string) bool) (step.Tree, step.Stream, err
 		return now, step.Stream{}, err
 	}
 
+	shown, err := j.repo.Conceal(j.keep, j.Base.Rules, restored, now)
+	if err != nil {
+		return "", step.Stream{}, err
+	}
 	patch, w := io.Pipe()
 	defer patch.Close()
 	var size byteCount
-	go func() { w.CloseWithError(j.repo.Patch(j.keep, io.MultiWriter(&size, w), restored, now)) }()
+	go func() { w.CloseWithError(j.repo.Patch(j.keep, io.MultiWriter(&size, w), restored, shown)) }()
 	blob, err := j.executor.blobs.Put(j.keep, patch)
 	if err != nil {
 		return "", step.Stream{}, err

@@ -8,16 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/samber/lo"
-
 	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/step"
 )
-
-// minIgnoredFile is the size in bytes below which two files may well be identical by chance.
-const minIgnoredFile = 8
 
 // copiedSecrets returns a finding for each place where a task wrote one of the user's credentials into the
 // code. A commit cannot be masked, so the finding keeps the task out of an export until it is reviewed.
@@ -40,7 +35,7 @@ func copiedSecrets(j job, left step.Tree) ([]step.Finding, error) {
 	}
 	credentials := secret.Credentials(os.Environ(), contents...)
 
-	findings, err := copiedIgnoredFiles(j, left, changes)
+	findings, err := copiedIgnoredFiles(j, left)
 	if err != nil {
 		return nil, err
 	}
@@ -81,44 +76,28 @@ func copiedSecrets(j job, left step.Tree) ([]step.Finding, error) {
 	return findings, nil
 }
 
-// copiedIgnoredFiles returns a finding for each new file that has the bytes of one of the user's ignored files,
-// as when a task renames the folder around it. Dotenv files are left out, since their values are judged one by one.
-func copiedIgnoredFiles(j job, left step.Tree, changes []tree.Change) ([]step.Finding, error) {
-	ignored, err := j.repo.WithheldPaths(j.keep, j.Base.Rules)
-	if err != nil || j.usersRoot() == "" {
+// copiedIgnoredFiles returns a finding for each file to which the task gave the bytes of one of the user's ignored
+// files, as when it renames the folder around one. These are the files that diffs leave out.
+func copiedIgnoredFiles(j job, left step.Tree) ([]step.Finding, error) {
+	copies, err := j.repo.Copies(j.keep, j.Base.Tree, left)
+	if err != nil {
 		return nil, err
 	}
-	bySize := map[int][]string{}
-	for _, name := range ignored {
-		if info, err := os.Stat(filepath.Join(j.usersRoot(), name)); err == nil && info.Size() >= minIgnoredFile && !secret.IsDotenv(name) {
-			bySize[int(info.Size())] = append(bySize[int(info.Size())], name)
-		}
-	}
 	var findings []step.Finding
-	for _, c := range changes {
-		if c.Kind != tree.Added || len(bySize) == 0 {
-			continue
-		}
+	for _, c := range copies {
 		content, err := readUnlessLarge(j, left, c.Path)
 		if err != nil {
 			return nil, err
 		}
-		original, found := lo.Find(bySize[len(content)], func(name string) bool {
-			private, _ := storage.ReadAtMost(filepath.Join(j.usersRoot(), name), tree.MaxFileBytes)
-			return name != c.Path && bytes.Equal(private, content)
+		cure := "reject the task to have the copy taken out"
+		if j.Workspace == 0 && !j.onDisk(c.Original) {
+			cure = "move it back, since the original is gone"
+		}
+		findings = append(findings, step.Finding{
+			Guard: step.SecretInCode, Path: c.Path,
+			Secret:  step.Excerpt{Tree: left, Path: c.Path, Length: len(content)},
+			Message: "this is a copy of " + c.Original + ", which git ignores, so diffs and exports leave it out; if it is private, " + cure,
 		})
-		if !found {
-			continue
-		}
-		if known, err := wasInCode(j, string(content), []string{original}); err != nil {
-			return nil, err
-		} else if !known {
-			findings = append(findings, step.Finding{
-				Guard: step.SecretInCode, Path: c.Path,
-				Secret:  step.Excerpt{Tree: left, Path: c.Path, Length: len(content)},
-				Message: "this is a copy of " + original + ", which git ignores; if that is private, reject the task to have the copy taken out",
-			})
-		}
 	}
 	return findings, nil
 }

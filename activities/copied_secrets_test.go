@@ -70,10 +70,20 @@ func TestACopyOfAnIgnoredFile(t *testing.T) {
 			if err := j.recordRules(t.Context()); err != nil {
 				t.Fatal(err)
 			}
+			if err := j.repo.NotePrivate(t.Context(), j.Base.Rules, j.Base.Tree); err != nil {
+				t.Fatal(err)
+			}
 			after := maps.Clone(before)
 			after["settings/local.yml"] = c.content
-			if got := must(copiedSecrets(j, setFiles(t, j, after))); len(got) != c.want {
-				t.Errorf("got %v, want %d findings", got, c.want)
+			for _, how := range []string{"copied", "moved"} {
+				left := setFiles(t, j, after)
+				if got := must(copiedSecrets(j, left)); len(got) != c.want {
+					t.Errorf("%s: got %v, want %d findings", how, got, c.want)
+				}
+				if diff := must(j.promptDiff(j.Base.Rules, j.Base.Tree, left)); (diff == "") != (c.want > 0) {
+					t.Errorf("%s: a prompt shows %q", how, diff)
+				}
+				delete(after, "config/local.yml")
 			}
 		})
 	}

@@ -53,6 +53,14 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 	if err != nil {
 		return step.Result{}, err
 	}
+	if j.Start == "" {
+		if err := j.repo.RenewPrivate(j.keep); err != nil {
+			return step.Result{}, err
+		}
+	}
+	if err := j.repo.NotePrivate(j.keep, out.Rules, now); err != nil {
+		return step.Result{}, err
+	}
 	result := step.Result{Tree: now, Reconciled: &out}
 	if result.Ignored, err = j.repo.StampIgnored(j.keep, out.Rules, j.Logs); err != nil || j.Input == "" {
 		return result, err

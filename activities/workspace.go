@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tenaz/tenaz/activities/internal/check"
+	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -62,6 +63,9 @@ func enterWorkspace(ctx context.Context, j *job) error {
 	}
 	if j.repo, err = e.repo.In(j.checkout); err != nil {
 		return err
+	}
+	if o := j.Origin; o != nil && o.Root != "" {
+		j.repo.UseNotesOf(storage.StoreOf(o.Root, o.GitDir))
 	}
 	j.confine()
 

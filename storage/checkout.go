@@ -63,6 +63,14 @@ func Find(ctx context.Context, dir string) (Checkout, error) {
 	return c, nil
 }
 
+// StoreOf returns the store of a checkout that has one, from its Root and GitDir.
+func StoreOf(root, gitDir string) string {
+	if store := filepath.Join(gitDir, "tenaz"); gitDir != "" && isDir(store) {
+		return store
+	}
+	return plainStore(root)
+}
+
 // Create makes the store's folder, which only the user may read.
 func (c Checkout) Create() error {
 	if err := c.create(); err != nil {

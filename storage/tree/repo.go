@@ -43,6 +43,9 @@ type Repo struct {
 	objects *objectReader
 	newHash func() hash.Hash
 	rules   *storage.Blobs
+	// notes is the file that holds the checkout's privateNotes. noting is held while they are updated.
+	notes  string
+	noting sync.Mutex
 	// stateDir holds this work tree's index and lock.
 	stateDir string
 	// reservedDirs are the git folder and the store, if they lie in the work tree.
@@ -93,6 +96,7 @@ func open(ctx context.Context, c storage.Checkout, useSHA256 bool) (*Repo, error
 	}
 	dir := filepath.Join(c.Store, "trees")
 	r := &Repo{checkout: c, dir: dir, stateDir: dir, git: privateGit(dir), rules: storage.NewBlobs(filepath.Join(dir, "rules"))}
+	r.notes = notesIn(c.Store)
 	for _, path := range []string{c.GitDir, c.Store} {
 		if rel, ok := strings.CutPrefix(path, c.Root+"/"); ok {
 			r.reservedDirs = append(r.reservedDirs, rel)

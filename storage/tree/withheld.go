@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -170,11 +171,20 @@ func (r *Repo) Withheld(ctx context.Context, id step.Rules, paths []string) ([]s
 }
 
 // Conceal returns a copy of the tree to in which the private files match the tree from, so that a patch
-// between the two shows nothing of them.
+// between the two shows nothing of them. Those are the withheld files, and any that is a copy of one in either tree.
 func (r *Repo) Conceal(ctx context.Context, id step.Rules, from, to step.Tree) (step.Tree, error) {
 	w, err := r.withheldBy(ctx, id)
 	if err != nil {
 		return "", err
 	}
-	return r.Take(ctx, to, from, slices.Collect(maps.Keys(w.set())))
+	added, addedErr := r.Copies(ctx, from, to)
+	removed, removedErr := r.Copies(ctx, to, from)
+	if err := cmp.Or(addedErr, removedErr); err != nil {
+		return "", err
+	}
+	paths := slices.Collect(maps.Keys(w.set()))
+	for _, c := range slices.Concat(added, removed) {
+		paths = append(paths, c.Path)
+	}
+	return r.Take(ctx, to, from, paths)
 }

@@ -14,7 +14,7 @@ import (
 func (r *Repo) In(workspace storage.Checkout) (*Repo, error) {
 	in, _ := r.workspaces.LoadOrStore(workspace.Root, &Repo{
 		checkout: workspace, stateDir: workspace.Store, isWorkspace: true,
-		dir: r.dir, git: r.git, objects: r.objects, newHash: r.newHash, rules: r.rules,
+		dir: r.dir, git: r.git, objects: r.objects, newHash: r.newHash, rules: r.rules, notes: r.notes,
 	})
 	return in.(*Repo), workspace.Create()
 }

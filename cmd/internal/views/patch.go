@@ -10,7 +10,7 @@ import (
 )
 
 // Patch writes the changes in spans, each a pair of trees, as a patch for `git apply`. It leaves out the
-// files that are withheld as private, such as .env.
+// files that are withheld as private, such as .env, and copies of them.
 func (v *Views) Patch(ctx context.Context, w io.Writer, spans ...report.Span) error {
 	return v.eachPatch(ctx, spans, func(from, to step.Tree) error { return v.repo.Patch(ctx, w, from, to) })
 }
