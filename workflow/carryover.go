@@ -10,8 +10,8 @@ import (
 	"github.com/tenaz/tenaz/workflow/step"
 )
 
-// CarryOver is what a run hands to the run that replaces it after --reset. Without it, a reset would
-// end open findings and make an agent's unaccepted edits look like the user's.
+// CarryOver is what a run hands to the run that replaces it after --reset, or after its PRD is renamed. Without it,
+// either would end open findings and make an agent's unaccepted edits look like the user's.
 type CarryOver struct {
 	// Tree, Rules, RunnerSettings and Head are the last that a step reported.
 	Tree           step.Tree           `json:"tree,omitempty"`

@@ -131,6 +131,10 @@ func (p *Project) List(ctx context.Context) ([]Listed, error) {
 		return nil, err
 	}
 	defer s.store.Close()
+	return s.list(ctx)
+}
+
+func (s *session) list(ctx context.Context) ([]Listed, error) {
 	histories, err := s.store.Histories(ctx)
 	if err != nil {
 		return nil, err

@@ -62,12 +62,18 @@ func (p *Project) Run(ctx context.Context, doc Document, opts RunOptions, w Watc
 		return nil, err
 	}
 	p.Library() // warns of lesson files that cannot be read
+	first := record.Run().ID == ""
 	if opts.Reset {
 		begin.Replaces = record.Run().ID
 		if record, err = s.replace(ctx, record, &begin); err != nil {
 			return nil, err
 		}
 		history, events = history.Successor(), nil
+	}
+	if first {
+		if err := s.inheritIfRenamed(ctx, &begin); err != nil {
+			return nil, err
+		}
 	}
 	// Replay a separate state for the engine. It changes its state before events are on disk, and the
 	// record must show only what is stored.
