@@ -130,12 +130,12 @@ func recheckUsersFiles(ctx context.Context, j *job, activity func(context.Contex
 	if j.Workspace == 0 {
 		// Stamp afterwards, or what the checks build in the checkout would always call for another re-check.
 		if result, err = enterAndDo(ctx, j, activity); err == nil {
-			result.Ignored, err = j.repo.StampIgnored(j.keep, j.Base.Rules, j.Logs)
+			result.Ignored, err = j.repo.StampIgnored(j.keep, j.Base.Rules)
 		}
 		return result, err
 	}
 	// Stamp before the workspace gets its copy, so that a change made while the checks run calls for another.
-	ignored, err := j.repo.StampIgnored(j.keep, j.Base.Rules, j.Logs)
+	ignored, err := j.repo.StampIgnored(j.keep, j.Base.Rules)
 	if err != nil {
 		return result, err
 	}

@@ -62,7 +62,7 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 		return step.Result{}, err
 	}
 	result := step.Result{Tree: now, Reconciled: &out}
-	if result.Ignored, err = j.repo.StampIgnored(j.keep, out.Rules, j.Logs); err != nil || j.Input == "" {
+	if result.Ignored, err = j.repo.StampIgnored(j.keep, out.Rules); err != nil || j.Input == "" {
 		return result, err
 	}
 

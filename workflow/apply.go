@@ -283,7 +283,7 @@ func (s *State) settle(t *task, e Settled) {
 		t.best = Failed
 	}
 	if status.Green() {
-		t.best, t.checkedOn, t.checkedWith = Passed, t.passedOn, s.ignored
+		t.best, t.checkedOn = Passed, t.passedOn
 		t.notes = notes{}
 		if t.rejection != nil {
 			t.rejection.Answered = true

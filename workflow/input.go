@@ -15,7 +15,7 @@ func (s *State) step(h step.Header) step.Step {
 	out := step.Step{
 		Header: h, Settings: s.settings, Base: step.Base{Rules: s.Rules},
 		IgnoredFrozen: s.ignoredFrozen, RunnerSettings: s.RunnerSettings,
-		Start: s.startTree, StartHead: s.startHead, OnHub: s.options.Bus != "", Logs: s.options.Logs,
+		Start: s.startTree, StartHead: s.startHead, OnHub: s.options.Bus != "",
 	}
 	if o := s.findOpen(h.ID); o != nil && o.obsolete {
 		out.Collect = true

@@ -32,9 +32,6 @@ type Options struct {
 	// Bus is the address of the hub (a NATS server). Creds is the path of the credentials file for that hub.
 	Bus   string `json:"bus,omitempty"`
 	Creds string `json:"creds,omitempty"`
-	// Logs are the files in the checkout to which the run's output is redirected, as paths from its root.
-	// Snapshots of the code leave them out.
-	Logs []string `json:"logs,omitempty"`
 	// MaxIterations and MaxCostUSD, when set, override the settings.
 	MaxIterations *int     `json:"max_iterations,omitempty"`
 	MaxCostUSD    *float64 `json:"max_cost_usd,omitempty"`

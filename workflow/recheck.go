@@ -100,7 +100,7 @@ func (s *State) rechecked(h step.Header, r step.Result) {
 	s.lastRecheck = &recheckResult{Completed: *r.Completed, tree: r.Tree, ignored: r.Ignored, thisInvocation: true}
 	unmet := unmetByTask(r.Completed.Unmet)
 	for _, t := range s.toRecheck() {
-		t.checkedOn, t.checkedWith, t.unmet = r.Tree, r.Ignored, unmet[t.ID]
+		t.checkedOn, t.unmet = r.Tree, unmet[t.ID]
 		for _, l := range t.unmet {
 			if l.Kind == step.Flaky {
 				t.addFinding(Finding{Finding: flakyFinding(l.Check.Hint)})

@@ -175,9 +175,6 @@ func TestAFinishedRunIsCheckedAgainOnceAnIgnoredFileChanges(t *testing.T) {
 	w.ignored = "second"
 	wantStory(t, w.run(), "complete END:passed")
 	wantStory(t, w.run(), "END:passed")
-	if got := w.engine.state.View("a").CheckedWith; got != "second" {
-		t.Errorf("a was checked with %q", got)
-	}
 	w.ignored, w.gate.Unmet = "", regression("a")
 	wantStory(t, w.run(), "complete END:gate_failed")
 }

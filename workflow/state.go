@@ -179,8 +179,6 @@ type ending struct {
 	// were not run because a later task retires them.
 	checkedOn step.Tree
 	unmet     []step.UnmetHint
-	// checkedWith is the state of the ignored files at that check.
-	checkedWith step.IgnoredStamp
 	// signed holds the sign-offs of manual criteria, by criterion number.
 	signed map[int]*SignOff
 }

@@ -34,8 +34,6 @@ type TaskView struct {
 
 	// PassedOn is the tree on which the task passed. CheckedOn is the tree on which it was last checked.
 	PassedOn, CheckedOn step.Tree
-	// CheckedWith is the state of the user's ignored files at that check.
-	CheckedWith step.IgnoredStamp
 	// Unmet are the hints that failed, or were retired, at the last re-check.
 	Unmet []step.UnmetHint
 	// Findings are the task's findings, except those about an edit that has since been undone.
@@ -80,7 +78,7 @@ func (s *State) View(id plan.TaskID) TaskView {
 		Unlanded: t.status == InProgress && t.workspace > 0 && t.phase != notStarted && t.landing != landed,
 		Landing:  t.landing.underWay(),
 		Shelved:  t.shelf != nil && t.phase != shelving,
-		PassedOn: t.passedOn, CheckedOn: t.checkedOn, CheckedWith: t.checkedWith,
+		PassedOn: t.passedOn, CheckedOn: t.checkedOn,
 		Unmet: t.unmet, Items: s.items(t), Rejection: t.rejection, Notes: t.notes.texts,
 	}
 	for _, o := range s.open {

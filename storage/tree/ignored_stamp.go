@@ -17,16 +17,13 @@ import (
 )
 
 // StampIgnored sums up the files that a check can read and that no snapshot under the rules holds. It reads only
-// their metadata. It leaves out tools' caches, Tenaz's own settings and lessons, and the run's logs.
-func (r *Repo) StampIgnored(ctx context.Context, rules step.Rules, logs []string) (step.IgnoredStamp, error) {
+// their metadata. It leaves out tools' caches, and Tenaz's own settings and lessons.
+func (r *Repo) StampIgnored(ctx context.Context, rules step.Rules) (step.IgnoredStamp, error) {
 	w, err := r.walk(ctx, step.Scope{Rules: rules})
 	if err != nil {
 		return "", fmt.Errorf("list the ignored files: %w", err)
 	}
 	noInput := map[string]bool{".tenaz/config.toml": true, ".tenaz/.gitignore": true}
-	for _, log := range logs {
-		noInput[log] = true
-	}
 	files := slices.DeleteFunc(r.scan(ctx, slices.Concat(w.outside, r.ownFiles(), []string{plan.HeldOutDir})), func(f stamped) bool {
 		return f.stamp.isDir() || IsCache(f.path) || noInput[f.path] || (dirOf(f.path) == lesson.Dir && path.Ext(f.path) == ".md")
 	})

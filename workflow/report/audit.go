@@ -16,7 +16,7 @@ type Audit struct {
 	Evidence []AuditedEvidence
 	// Unpassed are the tasks that have not passed, or have regressed.
 	Unpassed []*Task
-	// Unchecked are the tasks that passed, but were not checked on Verified with the ignored files as they are now.
+	// Unchecked are the tasks that passed, but were not checked on Verified.
 	Unchecked []plan.TaskID
 	// WithFindings are the tasks with a guard's finding that nobody has signed off.
 	WithFindings []*Task
@@ -75,8 +75,6 @@ type AuditFiles struct {
 	SameTree bool
 	// Committed and Verified map each path to its blob id, in the commit and in Run.Verified.
 	Committed, Verified map[string]string
-	// Ignored is the present state of the user's ignored files.
-	Ignored step.IgnoredStamp
 	// Has reports whether a tree has a file.
 	Has func(t step.Tree, path string) bool
 }
@@ -84,7 +82,7 @@ type AuditFiles struct {
 // Audit compares what the run checked with a commit.
 func (r *Run) Audit(files AuditFiles) Audit {
 	a := Audit{
-		Verified: r.Verified, Unchecked: r.UncheckedWith(r.Verified, files.Ignored), sameTree: files.SameTree,
+		Verified: r.Verified, Unchecked: r.Unchecked(r.Verified), sameTree: files.SameTree,
 		GateFailed: r.GateFailed, GateDue: r.GateDue(),
 		Rechecked: r.Completed != nil && r.Settings.Verification.Recheck,
 	}

@@ -224,13 +224,6 @@ func (r *Run) Unchecked(tree step.Tree) []plan.TaskID {
 	return IDs(lo.Filter(r.Tasks, func(t *Task, _ int) bool { return t.Status.Green() && t.CheckedOn != tree }))
 }
 
-// UncheckedWith is like Unchecked, but adds the tasks that were last checked with other ignored files.
-func (r *Run) UncheckedWith(tree step.Tree, ignored step.IgnoredStamp) []plan.TaskID {
-	return IDs(lo.Filter(r.Tasks, func(t *Task, _ int) bool {
-		return t.Status.Green() && (t.CheckedOn != tree || t.CheckedWith != ignored)
-	}))
-}
-
 // IDs returns the ids of the tasks. The result is never nil.
 func IDs(tasks []*Task) []plan.TaskID { return each(tasks, func(t *Task) plan.TaskID { return t.ID }) }
 

@@ -92,8 +92,6 @@ type Step struct {
 	StartHead Commit `json:"start_head,omitempty"`
 	// OnHub says that the run's trees may be sent to other machines, so no ignored file may enter one.
 	OnHub bool `json:"on_hub,omitempty"`
-	// Logs are the files that the run's own output goes to, which Result.Ignored leaves out.
-	Logs []string `json:"logs,omitempty"`
 	// Branch is the branch that a land step may write to. Nil means any.
 	Branch *Branch `json:"branch,omitempty"`
 	// Origin is set for a worker in another process.

@@ -58,9 +58,6 @@ func (p *Project) Audit(ctx context.Context, doc Document, rev string) (Audit, e
 	if files.Verified, err = blobsByPath(ctx, repo, verified); err != nil {
 		return a, err
 	}
-	if files.Ignored, err = record.stampIgnored(ctx); err != nil {
-		return a, err
-	}
 	a.Audit = run.Audit(files)
 	a.Verified = verified
 	return a, nil

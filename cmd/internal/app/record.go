@@ -13,7 +13,6 @@ import (
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
-	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // Record is a run, read back from its history.
@@ -73,15 +72,10 @@ func (p *Project) rebuildViews(ctx context.Context, r *Record) {
 }
 
 // Unchecked returns the tasks that have passed, but have not been checked on the
-// user's tree and ignored files as they are now. That is all of them if the tree cannot be read.
+// user's tree as it is now. That is all of them if the tree cannot be read.
 func (r *Record) Unchecked(ctx context.Context) []plan.TaskID {
 	now, _ := r.repo.Snapshot(ctx, r.Run().State().Scope())
-	ignored, _ := r.stampIgnored(ctx)
-	return r.Run().UncheckedWith(now, ignored)
-}
-
-func (r *Record) stampIgnored(ctx context.Context) (step.IgnoredStamp, error) {
-	return r.repo.StampIgnored(ctx, r.Run().State().Rules, r.Run().Options.Logs)
+	return r.Run().Unchecked(now)
 }
 
 // errNoRun is matched by the error for a PRD that has never been run.

@@ -17,6 +17,9 @@ type RunOptions struct {
 	InCheckout bool
 	// LeaveHub resumes without the hub that the run last used.
 	LeaveHub bool
+	// Logs are the files in the checkout to which the run's output is redirected, as paths from its root.
+	// Snapshots of the code leave them out.
+	Logs []string
 }
 
 // Watcher follows a run as it goes.

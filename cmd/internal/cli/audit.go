@@ -77,7 +77,7 @@ func (c *cli) printAudit(a app.Audit) {
 		c.screen.Printf("✗ not passed: %s", term.Few(report.IDs(a.Unpassed)))
 	}
 	if len(a.Unchecked) > 0 {
-		c.screen.Printf("✗ passed on an earlier tree or with other ignored files, and not checked since: %s", term.Few(a.Unchecked))
+		c.screen.Printf("✗ passed on an earlier tree, and not checked since: %s", term.Few(a.Unchecked))
 	}
 	for _, t := range a.WithFindings {
 		for _, finding := range t.OpenFindings() {
