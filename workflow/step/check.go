@@ -2,6 +2,7 @@ package step
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tenaz/tenaz/workflow/plan"
@@ -28,7 +29,7 @@ type Check struct {
 	// EvidenceModified says that the task changed a file that the hint reads.
 	EvidenceModified bool `json:"evidence_modified,omitempty"`
 	// HeldOut says that the hint ran held-out tests, which the agent is not shown. Pass such a check through
-	// ForAgent before a model sees it.
+	// ForAgent before a model sees it, and through ForLog before it goes to a file or a pipe.
 	HeldOut bool `json:"held_out,omitempty"`
 	// Tested says that the command printed the report of a known test runner.
 	Tested bool `json:"tested,omitempty"`
@@ -86,6 +87,23 @@ func (c Check) ForAgent() Check {
 		shown.Message = fmt.Sprintf("%d of the held-out tests failed", len(c.FailingTests))
 	default:
 		shown.Message = "the held-out tests did not pass"
+	}
+	return shown
+}
+
+// whereToRead ends the message of a failed held-out check whose output is left out.
+const whereToRead = "; their output is printed only on a terminal (for a run, see `tenaz ui` or `tenaz report --format junit`)"
+
+// ForLog returns the check as a file or a pipe may hold it, since an agent may come to read either. It is
+// ForAgent, with a note of where the user can read the rest. Applying it twice changes nothing more.
+func (c Check) ForLog() Check {
+	if !c.HeldOut || (strings.HasSuffix(c.Message, whereToRead) && c.Stdout.Text+c.Stderr.Text == "") {
+		return c
+	}
+	shown := c.ForAgent()
+	shown.Duration, shown.ExitCode = c.Duration, c.ExitCode
+	if !c.Passed {
+		shown.Message += whereToRead
 	}
 	return shown
 }

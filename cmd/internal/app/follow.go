@@ -19,6 +19,7 @@ type Follower struct {
 	project *Project
 	doc     Document
 	tail    *bus.Tail
+	heldOut bool
 	// Record is nil until there is a run, and is replaced after a reset.
 	Record *Record
 }
@@ -26,6 +27,14 @@ type Follower struct {
 // Follow returns a follower that has read nothing yet.
 func (p *Project) Follow(doc Document) *Follower {
 	return &Follower{project: p, doc: doc, tail: bus.NewTail(p.Store, doc.Path)}
+}
+
+// FollowWithHeldOut is Follow for a terminal or the dashboard. Its Record has the output of held-out tests,
+// which no other Record has.
+func (p *Project) FollowWithHeldOut(doc Document) *Follower {
+	f := p.Follow(doc)
+	f.heldOut = true
+	return f
 }
 
 // Next applies the events since the last call to f.Record, and returns them. It does not wait for more.
@@ -43,6 +52,7 @@ func (f *Follower) Next(ctx context.Context) ([]workflow.Event, error) {
 				return nil, err
 			}
 			f.Record = f.project.blankRecord(repo)
+			f.Record.WithHeldOut = f.heldOut
 		}
 		if _, err := f.Record.Apply(e); err != nil {
 			return nil, withCure(err, f.doc)

@@ -15,7 +15,6 @@ import (
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow"
 	"github.com/tenaz/tenaz/workflow/plan"
-	"github.com/tenaz/tenaz/workflow/step"
 )
 
 // maxHeldOut limits a task's held-out files, which are stored with the plan and sent with its steps.
@@ -92,41 +91,4 @@ func (p *Project) checkHeldOut(ctx context.Context, begin workflow.Begin) error 
 			"take them out of it, or move those tests into the tree and drop the held-out modifier", commit, plan.HeldOutDir)
 	}
 	return storage.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"))
-}
-
-// LoadForAgent returns the PRD's run as a model may see it, without the output of held-out tests.
-func (p *Project) LoadForAgent(ctx context.Context, doc Document) (*Record, error) {
-	if !p.hasStore() {
-		return nil, noRun(doc)
-	}
-	s, err := p.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer s.store.Close()
-	history, err := s.store.History(ctx, doc.Path)
-	if err != nil {
-		return nil, err
-	}
-	events, err := history.Load(ctx)
-	if err != nil {
-		return nil, withCure(err, doc)
-	} else if len(events) == 0 {
-		return nil, noRun(doc)
-	}
-	record := s.blank()
-	for _, e := range events {
-		if r := e.Finished; r != nil && r.Checked != nil {
-			r.Checked.Checks = step.ForAgent(r.Checked.Checks)
-		} else if r != nil && r.Completed != nil {
-			for i, unmet := range r.Completed.Unmet {
-				r.Completed.Unmet[i].Check = unmet.Check.ForAgent()
-			}
-		}
-		if _, err := record.Apply(e); err != nil {
-			return nil, withCure(err, doc)
-		}
-	}
-	record.PID, record.Live = storage.Holder(s.liveLock(record.Run().PRD.Path))
-	return record, nil
 }

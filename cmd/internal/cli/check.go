@@ -45,9 +45,9 @@ func (c *cli) check(ctx context.Context, p *app.Project, doc app.Document, as fo
 	if err != nil {
 		return err
 	}
-	if c.screen.AgentsCanRead {
+	if !c.screen.Terminal() {
 		for i, v := range checked.Verdicts {
-			checked.Verdicts[i].Check = v.ForAgent()
+			checked.Verdicts[i].Check = v.ForLog()
 		}
 	}
 	result, code := checkAnswer{OK: true, Results: []checkResult{}, Manual: checked.Manual}, exit.OK

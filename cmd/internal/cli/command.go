@@ -51,7 +51,6 @@ func (c *cli) withPRD(cmd *cobra.Command, extra int, run func(context.Context, *
 		if err != nil {
 			return err
 		}
-		c.screen.AgentsCanRead = len(logsIn(p.Root)) > 0
 		return run(cmd.Context(), p, doc)
 	}
 	return cmd

@@ -14,11 +14,7 @@ func (c *cli) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "report PRD", Short: "Print a run's report"}
 	as := formatFlag(cmd, asJSON, asMarkdown, asJUnit, asHTML, asPullRequest)
 	return c.withPRD(cmd, 0, func(ctx context.Context, p *app.Project, doc app.Document) error {
-		load := p.Load
-		if c.screen.AgentsCanRead {
-			load = p.LoadForAgent
-		}
-		record, err := load(ctx, doc)
+		record, err := c.load(ctx, p, doc)
 		switch {
 		case err != nil:
 			return err

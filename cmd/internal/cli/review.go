@@ -98,7 +98,7 @@ func (c *cli) reviewOnScreen(ctx context.Context, p *app.Project, doc app.Docume
 		return err
 	}
 	if c.mayAsk() && c.screen.Terminal() {
-		f := p.Follow(doc)
+		f := p.FollowWithHeldOut(doc)
 		if _, err := f.Next(ctx); err != nil || f.Record == nil {
 			return cmp.Or(err, errors.New("the run is only just starting; try again"))
 		}

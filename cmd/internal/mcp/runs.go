@@ -86,7 +86,7 @@ func (r runs) report(ctx context.Context, _ *sdk.CallToolRequest, in byPRD) (*sd
 	if err != nil {
 		return nil, nil, err
 	}
-	record, err := r.project.LoadForAgent(ctx, doc)
+	record, err := r.project.Peek(ctx, doc)
 	if err != nil {
 		return nil, nil, err
 	}

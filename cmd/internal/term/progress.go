@@ -164,8 +164,8 @@ func (p *Progress) Checked(h step.Header, c step.Check) {
 const shownLines = 8
 
 func (s *Screen) why(c step.Check) {
-	if s.AgentsCanRead {
-		c = c.ForAgent()
+	if !s.Terminal() {
+		c = c.ForLog()
 	}
 	s.say(Red, "      %s: %s", c.Reason, c.Message)
 	for _, out := range []step.Output{c.Stdout, c.Stderr} {

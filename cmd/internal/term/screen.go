@@ -18,10 +18,6 @@ import (
 
 // Screen prints lines. On a terminal it keeps a spinner below them.
 type Screen struct {
-	// AgentsCanRead says that the output goes where an agent could read it. The output of held-out
-	// tests is then left out.
-	AgentsCanRead bool
-
 	out, errOut io.Writer
 	color       bool
 	// width is nil unless out is a terminal.

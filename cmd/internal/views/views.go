@@ -25,6 +25,10 @@ import (
 
 // Views builds a run's report from its events, and writes it out as files.
 type Views struct {
+	// WithHeldOut keeps the output of held-out tests in the run. Set it before the first event, and only for
+	// a run that is shown and not written out, since the files are in the checkout.
+	WithHeldOut bool
+
 	checkout    storage.Checkout
 	repo        *tree.Repo
 	blobs       step.Blobs
@@ -51,6 +55,9 @@ func (v *Views) Run() *report.Run { return &v.run }
 func (v *Views) Apply(e workflow.Event) ([]byte, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if !v.WithHeldOut {
+		e = withoutHeldOut(e)
+	}
 	lines, err := v.run.Apply(e)
 	if err != nil {
 		return nil, err

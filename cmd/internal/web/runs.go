@@ -66,7 +66,7 @@ func newRuns(p *app.Project, doc app.Document) *runs {
 }
 
 func (rs *runs) follow(doc app.Document) {
-	rs.followed = append(rs.followed, &followed{doc: doc, follower: rs.project.Follow(doc)})
+	rs.followed = append(rs.followed, &followed{doc: doc, follower: rs.project.FollowWithHeldOut(doc)})
 }
 
 func (rs *runs) find(prd string) *followed {
@@ -106,7 +106,7 @@ func (f *followed) catchUp(ctx context.Context, p *app.Project) bool {
 	}
 	events, err := f.follower.Next(ctx)
 	if err != nil {
-		f.follower = p.Follow(f.doc) // start over, as the failed read may have skipped events
+		f.follower = p.FollowWithHeldOut(f.doc) // start over, as the failed read may have skipped events
 		return f.set(err)
 	}
 	wasLive := f.live
