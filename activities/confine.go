@@ -44,6 +44,9 @@ func (j *job) confine() {
 		objects = users.ObjectsDir()
 	}
 	if j.Workspace == 0 {
+		for _, path := range j.notBackedUp {
+			s = s.With(sandbox.Discard, filepath.Join(root, path))
+		}
 		s = s.With(sandbox.Hide, filepath.Join(root, plan.HeldOutDir))
 		views, _ := doublestar.Glob(os.DirFS(root), ".tenaz/*/.run")
 		for _, marker := range views {

@@ -31,6 +31,8 @@ type Executor struct {
 	lastChecks *sync.Map
 	// settingsAt is the checkout from which the test runners' settings are read, and in whose store they are recorded.
 	settingsAt storage.Checkout
+	// protectsIgnored is set by ProtectIgnored.
+	protectsIgnored bool
 }
 
 // New returns an executor that works in the checkout, and in workspaces of it.
@@ -154,7 +156,7 @@ func enterAndDo(ctx context.Context, j *job, activity func(context.Context, job)
 	if j.Workspace > 0 {
 		err = enterWorkspace(ctx, j)
 	} else if j.runsCommands() {
-		j.confine()
+		err = enterCheckout(ctx, j)
 	}
 	if err == nil && j.runsChecks() {
 		err = advanceTimes(*j)

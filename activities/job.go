@@ -27,6 +27,8 @@ type job struct {
 	workspace *workspace
 	// workspaceLost says that the workspace has disappeared since the step's model call was made.
 	workspaceLost bool
+	// notBackedUp are the ignored paths in the checkout that are too large to back up, and so must not be written to.
+	notBackedUp []string
 }
 
 func (e *Executor) newJob(ctx context.Context, s step.Step) job {

@@ -19,8 +19,11 @@ import (
 	"github.com/tenaz/tenaz/workflow/plan"
 )
 
-// maxCopied is the most that the ignored files may add up to, if each workspace is to get a copy.
+// maxCopied is the most that the ignored files may add up to, if they are to be copied.
 const maxCopied = 20 << 30
+
+// roomToCopy reports whether copies of that size leave at least half of the free disk, or are too small to matter.
+func roomToCopy(size, free uint64) bool { return size <= max(free/2, 1<<20) }
 
 // WhyInPlace returns why tasks must work in the checkout itself, or "" if they can use workspaces. Without
 // a sandbox, a workspace is at a different path from the checkout, so anything that names the checkout's
@@ -37,7 +40,7 @@ func WhyInPlace(ctx context.Context, c storage.Checkout, repo *tree.Repo, p plan
 	for _, f := range files {
 		size += uint64(f.Size)
 	}
-	if free, err := storage.FreeBytes(c.WorkspacesDir()); size > maxCopied || (err == nil && size*uint64(jobs) > free/2 && size > 1<<20) {
+	if free, err := storage.FreeBytes(c.WorkspacesDir()); size > maxCopied || (err == nil && !roomToCopy(size, free/uint64(jobs))) {
 		return fmt.Sprintf("your ignored files, %d MB, are too large to copy", size>>20), nil
 	}
 	if WhyNoSandbox(settings.Sandbox) == "" {

@@ -51,7 +51,8 @@ type Repo struct {
 	// reservedDirs are the git folder and the store, if they lie in the work tree.
 	reservedDirs []string
 	isWorkspace  bool
-	// alsoIgnored holds the ignore patterns that AlsoIgnore has added.
+	// logs are the paths that AlsoIgnore was given, and alsoIgnored holds the ignore patterns for them.
+	logs        []string
 	alsoIgnored string
 	// workspaces maps a workspace's root to its *Repo.
 	workspaces sync.Map

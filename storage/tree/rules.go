@@ -65,6 +65,7 @@ func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error
 
 // AlsoIgnore treats files, given from the root, as if git ignored them. Call it before any snapshot.
 func (r *Repo) AlsoIgnore(paths []string) {
+	r.logs = append(r.logs, paths...)
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
 	for _, path := range paths {
 		r.alsoIgnored += "\n/" + literal.Replace(path)

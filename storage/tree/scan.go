@@ -26,13 +26,13 @@ type ignoredFiles struct {
 
 func (s stamp) isDir() bool { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
 
-// scanIgnored lists what a snapshot with the scope leaves out.
-func (r *Repo) scanIgnored(ctx context.Context, scope step.Scope) (ignoredFiles, error) {
+// scanIgnored lists what a snapshot with the scope leaves out, and what is at any further paths.
+func (r *Repo) scanIgnored(ctx context.Context, scope step.Scope, more ...string) (ignoredFiles, error) {
 	w, err := r.walk(ctx, scope)
 	if err != nil {
 		return ignoredFiles{}, err
 	}
-	tops := slices.Concat(w.outside, r.ownFiles())
+	tops := slices.Concat(w.outside, r.ownFiles(), more)
 	return ignoredFiles{tops: tops, found: r.scan(ctx, tops), empty: w.empty}, ctx.Err()
 }
 

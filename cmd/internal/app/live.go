@@ -31,6 +31,9 @@ func (l *liveRun) drive(ctx context.Context, state *workflow.State, history work
 	activity := &activityWatcher{Watcher: l.watcher, calls: map[step.ID]OpenCall{}}
 	executor := l.executor(activity)
 	defer executor.Close()
+	if begin.Options.InPlace != workflow.InPlaceFlag && !begin.Settings.Defaults.InPlace {
+		executor.ProtectIgnored()
+	}
 	queue := l.store.Queue(l.link, executor, activity)
 	engine := workflow.NewEngine(state, history, queue, time.Now, func(events []workflow.Event) {
 		for _, e := range events {
@@ -62,6 +65,9 @@ func (l *liveRun) drive(ctx context.Context, state *workflow.State, history work
 	stopQueue()
 	stopHelpers()
 	helpers.Wait()
+	if err := l.record.Backup().Close(err == nil && l.record.Run().Ended.Outcome.Final()); err != nil {
+		l.Warn("%v", err)
+	}
 	if l.record.WriteAll(ctx) != nil && err == nil {
 		l.viewsFailed()
 	}

@@ -78,6 +78,9 @@ func (r *Record) Unchecked(ctx context.Context) []plan.TaskID {
 	return r.Run().Unchecked(now)
 }
 
+// Backup returns where the run keeps the earlier versions of ignored files that changed in the checkout.
+func (r *Record) Backup() tree.Backup { return r.repo.Backup(string(r.Run().ID)) }
+
 // errNoRun is matched by the error for a PRD that has never been run.
 var errNoRun = errors.New("has not been run")
 

@@ -35,6 +35,7 @@ func (c *cli) load(ctx context.Context, p *app.Project, doc app.Document) (*app.
 
 func (c *cli) summary(ctx context.Context, record *app.Record, name string) {
 	standing := term.Standing{Run: record.Run(), Name: name, Live: record.Live, PID: record.PID, Kept: record.Kept(ctx)}
+	standing.IgnoredChanged, standing.Backups = record.Backup().Changed(), record.Backup().Dir
 	if !record.Live {
 		standing.Unchecked = record.Unchecked(ctx)
 	}

@@ -30,6 +30,9 @@ type Standing struct {
 	Kept map[*report.Task][]string
 	// Unchecked are the tasks that have passed, but not on the tree as it is now.
 	Unchecked []plan.TaskID
+	// IgnoredChanged are the ignored files that changed in the checkout. Backups is the folder of their earlier versions.
+	IgnoredChanged []string
+	Backups        string
 }
 
 // Summary shows where a run stands, and ends with what to do next.
@@ -48,6 +51,10 @@ func (s *Screen) Summary(run Standing) {
 	s.gate(run.Run)
 	if len(run.Installs) > 0 {
 		s.paragraph(Yellow, "  the run changed the dependencies, so your own install is stale; run: %s", strings.Join(run.Installs, "; "))
+	}
+	if len(run.IgnoredChanged) > 0 {
+		s.paragraph(Yellow, "  ignored files were changed or deleted in your checkout: %s", Few(run.IgnoredChanged))
+		s.say(Normal, "    their earlier versions are in numbered folders, oldest first, in %s", run.Backups)
 	}
 	if len(run.Unchecked) > 0 {
 		s.paragraph(Yellow, "  passed, but not checked on the present tree: %s", Few(run.Unchecked))
