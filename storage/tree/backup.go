@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tenaz/tenaz/storage"
@@ -36,6 +37,10 @@ type Backup struct {
 	// Dir holds the run's numbered folders of earlier versions, from 1.
 	Dir string
 }
+
+// maxVersioned is the size in bytes above which a run keeps only one earlier version of a file. A database, a log or
+// a build's output changes at every step, and would otherwise fill the disk overnight.
+const maxVersioned = 1 << 20
 
 // Backup returns the backup for a run. It creates nothing.
 func (r *Repo) Backup(run string) Backup {
@@ -84,8 +89,10 @@ func (b Backup) originals(ctx context.Context, scope step.Scope, copied map[stri
 	for _, path := range ignored.tops {
 		tops[path] = &ignoredTop{path: path}
 	}
+	kept := lo.Keyify(b.Changed())
 	for _, f := range ignored.found {
-		if f.stamp.isDir() || IsCache(f.path) || slices.Contains(b.repo.logs, f.path) {
+		_, hasVersion := kept[f.path]
+		if f.stamp.isDir() || IsCache(f.path) || slices.Contains(b.repo.logs, f.path) || (hasVersion && f.stamp.Size > maxVersioned) {
 			continue
 		}
 		path := f.path

@@ -56,6 +56,18 @@ func TestABackupKeepsEachVersionThatAStepBeganWith(t *testing.T) {
 	same(t, strings.Fields(p.sh("cat '"+b.Dir+"'/*/a.env")), "first", "second")
 }
 
+func TestABackupKeepsOnlyTheFirstVersionOfALargeFile(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withIgnored+"; seq 200000 >a.env")
+	b := p.Backup("run")
+	for range 3 {
+		must(b.Update(t.Context(), step.Scope{}, anySize))
+		p.sh("echo more >>a.env")
+	}
+	ok(t, b.Close(true))
+	same(t, strings.Fields(p.sh("for f in '"+b.Dir+"'/*/a.env; do tail -n 1 \"$f\"; done")), "200000")
+}
+
 func TestABackupNamesWhatItHasNoRoomFor(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, withIgnored+"; seq 1000 >deps/large")
