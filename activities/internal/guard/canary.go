@@ -53,6 +53,7 @@ func (g *guards) examine(ctx context.Context, c *criterion) error {
 		return nil
 	}
 	r := g.results(c, out)
+	c.skipped = g.skippedPackages(r)
 	for _, t := range r.order {
 		c.ran[t] = r.passed(t)
 	}
@@ -89,7 +90,8 @@ func (g *guards) tryCanariesAtEnd(ctx context.Context, c *criterion, list []requ
 			if err != nil {
 				return false, err
 			}
-			if g.clears(c, list, g.results(c, out), stamps) {
+			// If it skipped all that it tried of a package, only the whole run can tell whether the rest are skipped too.
+			if r := g.results(c, out); len(g.skippedPackages(r)) == 0 && g.clears(c, list, r, stamps) {
 				if narrow.offline {
 					c.passedOffline = maps.Clone(c.ran)
 				}
@@ -98,7 +100,12 @@ func (g *guards) tryCanariesAtEnd(ctx context.Context, c *criterion, list []requ
 		}
 	}
 	out, err := g.run(ctx, c, x)
-	return err == nil && g.clears(c, list, g.results(c, out), stamps), err
+	if err != nil {
+		return false, err
+	}
+	r := g.results(c, out)
+	c.skipped = g.skippedPackages(r)
+	return g.clears(c, list, r, stamps), nil
 }
 
 // likelyHosts chooses hosts for canaries before any run has shown which tests the criterion runs.
@@ -115,8 +122,8 @@ func (g *guards) likelyHosts(c *criterion, wanted []*code.Function) []*code.Func
 	hosts := spread(slices.Concat(wanted, added))
 	if len(wanted) == 0 {
 		g.closestFirst(selected)
-		selected = spread(selected)
-		hosts = spread(append(hosts, selected[:min(len(selected), 3)]...))
+		closest := spread(selected)
+		hosts = spread(slices.Concat(hosts, closest[:min(len(closest), 3)], g.onePerChangedPackage(c, selected)))
 	}
 	return hosts
 }

@@ -32,6 +32,8 @@ type criterion struct {
 	runners []*runner.Runner
 	// ran holds the tests that the command has been seen to run and pass.
 	ran map[*code.Function]bool
+	// skipped has a test from each package of the task in which the command only skips tests.
+	skipped []*code.Function
 	// passedOffline holds the tests that have passed without a network, in a run narrowed to a few tests.
 	passedOffline map[*code.Function]bool
 	// reported holds the runner.StableName of each test that the command has been seen to run, with the

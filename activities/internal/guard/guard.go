@@ -171,6 +171,7 @@ func (g *guards) tryTests(ctx context.Context, criteria []*criterion) error {
 	if len(g.out.Failures) > 0 {
 		return nil
 	}
+	g.reportSkippedPackages(criteria)
 	return trial.conclude(ctx, criteria)
 }
 
