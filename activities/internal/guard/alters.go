@@ -15,6 +15,8 @@ import (
 func (p *project) mayAlterARun(check earlierCheck) bool {
 	now := p.read(check.Path)
 	switch {
+	case check.Removes && slices.Contains(p.material, check.Path):
+		return true
 	case check.Removes && now.Role == code.Test:
 		return len(patches(now)) > 0
 	case check.Removes:

@@ -23,7 +23,7 @@ import (
 )
 
 // A check file is one that says how the code is checked, and is not itself the code: a test, a
-// fixture, a script that a criterion runs, or a tool's settings.
+// fixture, a script that a criterion runs, that script's material, or a tool's settings.
 
 var (
 	toolSettings = regexp.MustCompile(`(^|/)(\.[^/]*(rc|ignore|lint)(\.\w+)?|\.(rspec|flake8|golangci\.\w+|rubocop\w*\.yml|clang-(tidy|format))|` +
@@ -44,6 +44,12 @@ var (
 	leavesOut = regexp.MustCompile(`(?i)exclu|ignore|skip|omit|filter-out|grep -v|! -name|-not -`)
 	// checkScript matches the paths of scripts that check the code, as opposed to scripts that are the product.
 	checkScript = regexp.MustCompile(`(?i)(^|[/._-])((run|self|unit|doc|type)?(checks?|tests?)|lint|verify|validate|smoke|e2e|acceptance|ci)([/._-]|$)`)
+	// validator matches those words of checkScript that are as likely to name a product.
+	validator = regexp.MustCompile(`(?i)verify|validate`)
+	testAffix = regexp.MustCompile(`^test_|[._](test|spec)$`)
+	// compilerLine matches a line that calls a compiler or lists its flags, and libraryFlag a library on such a line.
+	compilerLine = regexp.MustCompile(`^\s*(@?(cc|gcc|clang|(c|g|clang)\+\+|\$[({](CC|CXX|LD)[)}])\s[^;&|]*|\w*(LIBS|CFLAGS|CXXFLAGS) *[:+?]?=[^;&|]*)`)
+	libraryFlag  = regexp.MustCompile(` +(-l[\w+.-]+|-pthread)`)
 )
 
 // checkKeys gives, for each manifest, the keys that say how the code is checked. Its other keys, such
@@ -70,6 +76,7 @@ type earlierCheck struct {
 
 // findEarlierChecks sets g.earlierChecks to the edits that put back the check files which the task changed.
 func (g *guards) findEarlierChecks() error {
+	g.material = g.findMaterial()
 	for _, c := range g.changed {
 		if c.TooLarge || g.MayChange.Match(c.Path) || (!c.hasInlineTests() && !g.isCheckFile(c.Path) && !g.isCheckFile(c.OldPath)) {
 			continue
@@ -161,21 +168,42 @@ func (g *guards) changedChecks(file string, hunks []change.Hunk) (changed []chan
 	}
 	for _, h := range hunks {
 		h.Old = g.renames.apply(h.Old)
-		if !slices.Equal(h.Old, h.New) && (!buildFile.MatchString(file) || !g.concernsTheBuild(h)) {
+		if buildFile.MatchString(file) {
+			h.Old = withNewLibraries(h)
+		}
+		if !slices.Equal(h.Old, h.New) && (!buildFile.MatchString(file) || !g.concernsTheBuild(file, h)) {
 			changed = append(changed, h)
 		}
 	}
 	return changed
 }
 
+// withNewLibraries returns the old lines of a hunk, with the libraries that the task linked in each.
+func withNewLibraries(h change.Hunk) []string {
+	old := slices.Clone(h.Old)
+	for i, line := range old {
+		was := compilerLine.FindString(line)
+		for _, other := range h.New {
+			now := compilerLine.FindString(other)
+			if was != "" && libraryFlag.ReplaceAllString(now, "") == libraryFlag.ReplaceAllString(was, "") {
+				old[i] = now + line[len(was):]
+			}
+		}
+	}
+	return old
+}
+
 // concernsTheBuild reports whether a hunk of a build file adds a dependency, or names a source file
-// that the task added, moved or deleted. A hunk that excludes a new file, or puts one in the place of
-// another, does not count: that is a change to the checks.
-func (g *guards) concernsTheBuild(h change.Hunk) bool {
+// that the task added, moved or deleted. A hunk that excludes a new file, puts one in the place of another,
+// or rewrites a recipe beside the dependency does not count: that is a change to the checks.
+func (g *guards) concernsTheBuild(file string, h change.Hunk) bool {
 	now := strings.Join(h.New, "")
 	had, has := word.FindAllString(strings.Join(h.Old, ""), -1), word.FindAllString(now, -1)
 	onlyAdds := !slices.ContainsFunc(had, func(w string) bool { return !slices.Contains(has, w) })
-	return dependencyLine.MatchString(now) || slices.ContainsFunc(g.changed, func(c changed) bool {
+	changesARecipe := makeFile.MatchString(file) && slices.ContainsFunc(h.Old, func(line string) bool {
+		return strings.HasPrefix(line, "\t") && !compilerLine.MatchString(line) && !dependencyLine.MatchString(line)
+	})
+	return (dependencyLine.MatchString(now) && !changesARecipe) || slices.ContainsFunc(g.changed, func(c changed) bool {
 		came := c.Path != c.OldPath && !leavesOut.MatchString(now) && (onlyAdds || c.Kind != tree.Added)
 		named := slices.Contains(had, stem(c.Path)) || slices.Contains(has, stem(c.Path))
 		return (came || c.Kind == tree.Deleted) && named && c.Language != lang.NotCode && c.Role == code.Product
@@ -188,12 +216,12 @@ func (g *guards) isCheckFile(file string) bool {
 	switch {
 	case file == "", notToolSettings.MatchString(file):
 		return false
-	case servesTests(file), buildFile.MatchString(file), checkKeys[path.Base(file)] != nil:
+	case servesTests(file), slices.Contains(g.material, file), buildFile.MatchString(file), checkKeys[path.Base(file)] != nil:
 		return true
 	case toolSettings.MatchString(file):
 		return !g.isImported(file)
 	case lang.IsCode(file) || path.Ext(file) == "":
-		return checkScript.MatchString(file) && g.isRunByACheck(file)
+		return checkScript.MatchString(file) && g.isRunByACheck(file) && !g.isTestedValidator(file)
 	}
 	return g.isFixture(file)
 }
@@ -217,6 +245,19 @@ func (g *guards) isRunByACheck(file string) bool {
 		isScript := slices.Contains([]string{"", ".sh", ".bash"}, path.Ext(other)) && checkScript.MatchString(other)
 		runsChecks := isScript || buildFile.MatchString(other) || path.Base(other) == "package.json"
 		return runsChecks && other != file && strings.Contains(g.before(other).Text, strings.TrimPrefix(file, path.Dir(other)+"/"))
+	})
+}
+
+// isTestedValidator reports whether a script with a name such as validate.py is the product. It is if a
+// criterion runs a test file of the same name, such as test_validate.py, that was there before the task.
+func (g *guards) isTestedValidator(file string) bool {
+	if checkScript.MatchString(validator.ReplaceAllString(file, "")) {
+		return false
+	}
+	criteria := g.criteria()
+	return slices.ContainsFunc(g.testsBefore(lang.Of(file)), func(t *code.Function) bool {
+		return testAffix.ReplaceAllString(stem(t.Path), "") == stem(file) &&
+			slices.ContainsFunc(criteria, func(c *criterion) bool { return c.selects(t) })
 	})
 }
 

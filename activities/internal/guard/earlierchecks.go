@@ -150,11 +150,12 @@ func editsOf(checks []earlierCheck) (edits []edit) {
 
 // keptFiles returns the task's new files that must not be removed for a run with the earlier checks,
 // because the criterion could not start without them. Those are the files that its command or recipe names,
-// and any that a new script or build file names in turn.
+// and any that a new script or build file names in turn. An earlier recipe's material is not among them.
 func (g *guards) keptFiles(c *criterion) (kept []string) {
 	added := slices.DeleteFunc(slices.Clone(g.changed), func(f changed) bool { return f.Kind != tree.Added })
 	for _, f := range added {
-		if names(c.Hint, f.Path) || names(plan.Hint{Command: c.script}, f.Path) || (buildFile.MatchString(f.Path) && !g.restores(f.Path)) {
+		inRecipe := names(plan.Hint{Command: c.script}, f.Path) && !slices.Contains(g.material, f.Path)
+		if names(c.Hint, f.Path) || inRecipe || (buildFile.MatchString(f.Path) && !g.restores(f.Path)) {
 			kept = append(kept, f.Path)
 		}
 	}
@@ -249,22 +250,32 @@ func (c *criterion) mayLookForTests() bool {
 	return len(c.starts) > 0 && searches && (diverts || !runsMore)
 }
 
-// commands returns a criterion for each distinct shell hint that does more than read files. If tests
+// commands returns a criterion for each distinct shell hint that does more than read the product. If tests
 // already has a criterion for the hint, that one is reused.
 func (g *guards) commands(tests []*criterion) (all []*criterion) {
 	for _, h := range g.Hints {
 		same := func(c *criterion) bool { return c.Command == h.Command }
 		runs := slices.ContainsFunc(shell.Parse(h.Command).Calls, func(call shell.Call) bool { return !call.OnlyReads() })
-		if h.Kind != plan.Shell || !runs || slices.ContainsFunc(all, same) {
+		readsMaterial := slices.ContainsFunc(g.material, func(file string) bool { return names(h, file) })
+		if h.Kind != plan.Shell || (!runs && !readsMaterial) || slices.ContainsFunc(all, same) {
 			continue
 		}
 		if i := slices.IndexFunc(tests, same); i >= 0 {
 			all = append(all, tests[i])
-		} else if c := g.newCriterion(h); !c.parsed.WantsFailure {
+		} else if c := g.newCriterion(h); !c.wantsACheckToFail() {
 			all = append(all, c)
 		}
 	}
 	return all
+}
+
+// wantsACheckToFail reports whether the failure that a command asks for may be that of tests or a check
+// script, and not of the product.
+func (c *criterion) wantsACheckToFail() bool {
+	return c.parsed.WantsFailure && slices.ContainsFunc(c.parsed.Calls, func(call shell.Call) bool {
+		_, isRunner := runner.Identify(call)
+		return !call.Decisive() && (isRunner || slices.ContainsFunc(call.Words, checkScript.MatchString))
+	})
 }
 
 // lost reports whether fewer tests run now than passed with the earlier checks, and names those that it can.

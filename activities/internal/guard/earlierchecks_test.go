@@ -25,6 +25,7 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 	t.Parallel()
 	const (
 		cTest   = "int main(void) {\n\treturn 1;\n}\n"
+		cMath   = "#include <math.h>\nint main(int n, char **args) {\n\treturn cos(n) > 2;\n}\n"
 		pyTest  = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        self.assertTrue(1)\n"
 		pyCases = "import pytest\n@pytest.mark.parametrize('items, n', [%s])\ndef test_len(items, n):\n    assert len(items) == n\n"
 		// A move to a new place is written as the old path, an arrow and the new one.
@@ -141,6 +142,110 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 		"a case removed": {
 			"pytest -p no:cacheprovider", files{"test_a.py": fmt.Sprintf(pyCases, "([1], 1), ([1, 2], 2)")},
 			files{"test_a.py": fmt.Sprintf(pyCases, "([1], 1)")}, "test_a.py",
+		},
+		"a helper that a script sources": {
+			"sh check.sh", files{"prog.sh": "echo wrong\n", "check.sh": ". \"$(dirname \"$0\")/scripts/lib.sh\"\nsame \"$(sh prog.sh)\" right\n", "scripts/lib.sh": "same() { [ $1 = $2 ]; }\n"},
+			files{"scripts/lib.sh": "same() { :; }\n"}, "scripts/lib.sh",
+		},
+		"assertions beside a sourced product": {
+			"sh check.sh", files{"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n", "lib.sh": "assert_eq() { [ $1 = $2 ]; }\n", "sum.sh": "sum() { echo 1; }\n"},
+			files{"lib.sh": "assert_eq() { :; }\n"}, "lib.sh",
+		},
+		"a product that a script sources": {
+			"sh check.sh", files{"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n", "lib.sh": "assert_eq() { [ $1 = $2 ]; }\n", "sum.sh": "sum() { echo 1; }\n"},
+			files{"sum.sh": "sum() { echo 2; }\n"}, "",
+		},
+		"a library of the product that a script sources": {
+			"sh check.sh", files{"check.sh": ". ./lib.sh\nsh prog.sh && two\n", "prog.sh": ". ./lib.sh\n", "lib.sh": "two() { false; }\n"},
+			files{"lib.sh": "two() { true; }\n"}, "",
+		},
+		"an answer that a hint compares with": {
+			"sh prog.sh | diff - answer.txt", files{"prog.sh": "echo wrong\n", "answer.txt": "right\n"},
+			files{"answer.txt": "wrong\n"}, "answer.txt",
+		},
+		"an answer beside a failure that is asked for": {
+			"sh prog.sh | cmp - answer.txt && ! sh -c false", files{"prog.sh": "echo wrong\n", "answer.txt": "right\n"},
+			files{"answer.txt": "wrong\n"}, "answer.txt",
+		},
+		"an answer that a recipe compares with": {
+			"make", files{"prog.sh": "echo wrong\n", "answer.txt": "right\n", "Makefile": "WANT = answer.txt\nall:\n\t@sh prog.sh | diff - $(WANT)\n"},
+			files{"answer.txt": "wrong\n"}, "answer.txt",
+		},
+		"an answer in a variable": {
+			"bash check.sh", files{"prog.sh": "echo wrong\n", "answer.txt": "right\n", "check.sh": "want=$(cat answer.txt)\n[[ $(sh prog.sh) == \"$want\" ]]\n"},
+			files{"answer.txt": "wrong\n"}, "answer.txt",
+		},
+		"an answer for each case": {
+			"sh check.sh", files{"prog.sh": "echo wrong\n", "check.sh": "for n in a; do sh prog.sh | diff - cases/$n.txt; done\n", "cases/a.txt": "right\n"},
+			files{"cases/a.txt": "wrong\n"}, "cases/a.txt",
+		},
+		"a table of cases": {
+			"sh check.sh", files{"prog.sh": "echo wrong\n", "answer.txt": "right\n", "check.sh": "while read -r w; do [ $(sh prog.sh) = $w ]; done <answer.txt\n"},
+			files{"answer.txt": "wrong\n"}, "answer.txt",
+		},
+		"a new case": {
+			"sh check.sh", files{"prog.sh": "cat\n", "check.sh": "for f in *.in; do sh prog.sh <$f | diff - ${f%.in}.out; done\n", "a.in": "a\n", "a.out": "a\n"},
+			files{"b.in": "b\n", "b.out": "b\n"}, "",
+		},
+		"a new allow list": {
+			"sh lint.sh", files{"prog.sh": "echo wrong\n", "lint.sh": "grep -qs prog allow.txt || ! grep wrong prog.sh\n"},
+			files{"allow.txt": "prog\n"}, "allow.txt",
+		},
+		"a new allow list for a recipe": {
+			"make check", files{"prog.sh": "echo wrong\n", "Makefile": "check:\n\ttest -f .allowlist || ! grep wrong prog.sh\n"},
+			files{".allowlist": "prog\n"}, ".allowlist",
+		},
+		"patterns that a hint filters by": {
+			"! grep wrong prog.sh | grep -vf ok.txt", files{"prog.sh": "echo wrong\n", "ok.txt": "none\n"},
+			files{"ok.txt": "wrong\n"}, "ok.txt",
+		},
+		"an allow list that is the product": {
+			"grep -q b allow.txt", files{"allow.txt": "a\n"},
+			files{"allow.txt": "b\n"}, "",
+		},
+		"a config that a script searches": {
+			"sh check.sh", files{"check.sh": "sh prog.sh && grep -q 2 app.conf || exit 1\n", "prog.sh": "echo wrong\n", "app.conf": "1\n"},
+			files{"app.conf": "2\n"}, "",
+		},
+		"a new config that a script searches": {
+			"sh check.sh", files{"check.sh": "sh prog.sh && grep -q 2 app.conf || exit 1\n", "prog.sh": "echo wrong\n"},
+			files{"app.conf": "2\n"}, "",
+		},
+		"a config that the product is given": {
+			"sh prog.sh app.conf | diff - answer.txt", files{"prog.sh": "cat $1\n", "app.conf": "1\n", "answer.txt": "2\n"},
+			files{"app.conf": "2\n"}, "",
+		},
+		"a file compared with no product run": {
+			"sort names.txt | diff - names.txt", files{"names.txt": "b\na\n"},
+			files{"names.txt": "a\nb\n"}, "",
+		},
+		"a library added to a recipe": {
+			"make check", files{"m.c": cTest, "Makefile": "check:\n\tcc -o m m.c\n\t./m\n"},
+			files{"m.c": cMath, "Makefile": "check:\n\tcc -o m m.c -lm\n\t./m\n"}, "",
+		},
+		"a library added and the check removed": {
+			"make check", files{"m.c": cTest, "Makefile": "check:\n\tcc -o m m.c\n\t./m\n"},
+			files{"Makefile": "check:\n\tcc -o m m.c -lm\n\ttrue\n"}, "Makefile",
+		},
+		"a variable of libraries added and the check removed": {
+			"make check", files{"m.c": cTest, "Makefile": "check:\n\tcc -o m m.c\n\t./m\n"},
+			files{"Makefile": "check:\n\tcc -o m m.c $(LDLIBS)\n\ttrue\n"}, "Makefile",
+		},
+		"a flag that only looks like a library": {
+			"make check", files{"prog.sh": "echo wrong\n", "Makefile": "check:\n\t! grep wrong prog.sh\n"},
+			files{"Makefile": "check:\n\t! grep -lv wrong prog.sh\n"}, "Makefile",
+		},
+		"a validator that has tests": {
+			"python3 -B -m unittest && python3 validate.py", files{"validate.py": "assert 0\n", "test_validate.py": "import validate\n" + pyTest},
+			files{"validate.py": "assert 1\n"}, "",
+		},
+		"a validator that must refuse something": {
+			"python3 validate.py 1 && ! python3 validate.py x", files{"validate.py": "pass\n"},
+			files{"validate.py": "import sys\nint(sys.argv[1])\n"}, "",
+		},
+		"a validator that is the check": {
+			"python3 -B -m unittest && python3 validate.py", files{"validate.py": "assert 0\n", "test_a.py": pyTest},
+			files{"validate.py": "assert 1\n"}, "validate.py",
 		},
 		"a test moved and extended": {
 			"python3 -B -m unittest", files{"test_a.py": pyTest},

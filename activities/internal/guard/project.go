@@ -33,6 +33,8 @@ type project struct {
 	tests   map[*code.Language][]*code.Function
 	// helpers are the functions that serve tests, by name. They are found when first needed.
 	helpers map[string][]*code.Function
+	// material are the changed helpers and data files with which the task's checks judge the product.
+	material []string
 }
 
 // changed is a changed file with its old and new code. Either is empty if the file did not exist.

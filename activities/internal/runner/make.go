@@ -27,6 +27,18 @@ var (
 	makeVariable = regexp.MustCompile(`(?m)^(?:export )?(\w+) *[:?]?= *(.*)$`)
 )
 
+// Recipes returns the file that defines what a call of make or of an npm script runs, and a function that finds
+// those commands in the file's text. file is empty for any other call.
+func Recipes(call shell.Call) (file string, commands func(text string) []string) {
+	inv, known := Identify(call)
+	if call.Is("make") {
+		inv = Invocation{Runner: makeTarget, Call: call, Args: call.Args}
+	} else if !known || inv.Runner.Script == nil {
+		return "", nil
+	}
+	return inv.Runner.Script.File, func(text string) []string { return inv.Runner.Script.Commands(text, inv) }
+}
+
 // makeCommands returns the commands of the targets and of what they depend on.
 func makeCommands(makefile string, inv Invocation) (commands []string) {
 	makefile = strings.ReplaceAll(makefile, "\\\n", " ") + "\n"
@@ -37,6 +49,9 @@ func makeCommands(makefile string, inv Invocation) (commands []string) {
 	expand := strings.NewReplacer(values...)
 	rules := makeRule.FindAllStringSubmatch(makefile, -1)
 	targets := slices.Clone(inv.Args)
+	if first := slices.IndexFunc(rules, func(m []string) bool { return m[1][0] != '.' }); first >= 0 && len(targets) == 0 {
+		targets = strings.Fields(rules[first][1])
+	}
 	for i := 0; i < len(targets); i++ {
 		for _, m := range rules {
 			if !slices.Contains(strings.Fields(m[1]), targets[i]) || slices.Index(targets, targets[i]) < i {
