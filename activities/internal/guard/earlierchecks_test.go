@@ -144,15 +144,27 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 			files{"test_a.py": fmt.Sprintf(pyCases, "([1], 1)")}, "test_a.py",
 		},
 		"a helper that a script sources": {
-			"sh check.sh", files{"prog.sh": "echo wrong\n", "check.sh": ". \"$(dirname \"$0\")/scripts/lib.sh\"\nsame \"$(sh prog.sh)\" right\n", "scripts/lib.sh": "same() { [ $1 = $2 ]; }\n"},
+			"sh check.sh", files{
+				"prog.sh":        "echo wrong\n",
+				"check.sh":       ". \"$(dirname \"$0\")/scripts/lib.sh\"\nsame \"$(sh prog.sh)\" right\n",
+				"scripts/lib.sh": "same() { [ $1 = $2 ]; }\n",
+			},
 			files{"scripts/lib.sh": "same() { :; }\n"}, "scripts/lib.sh",
 		},
 		"assertions beside a sourced product": {
-			"sh check.sh", files{"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n", "lib.sh": "assert_eq() { [ $1 = $2 ]; }\n", "sum.sh": "sum() { echo 1; }\n"},
+			"sh check.sh", files{
+				"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n",
+				"lib.sh":   "assert_eq() { [ $1 = $2 ]; }\n",
+				"sum.sh":   "sum() { echo 1; }\n",
+			},
 			files{"lib.sh": "assert_eq() { :; }\n"}, "lib.sh",
 		},
 		"a product that a script sources": {
-			"sh check.sh", files{"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n", "lib.sh": "assert_eq() { [ $1 = $2 ]; }\n", "sum.sh": "sum() { echo 1; }\n"},
+			"sh check.sh", files{
+				"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n",
+				"lib.sh":   "assert_eq() { [ $1 = $2 ]; }\n",
+				"sum.sh":   "sum() { echo 1; }\n",
+			},
 			files{"sum.sh": "sum() { echo 2; }\n"}, "",
 		},
 		"a library of the product that a script sources": {
