@@ -186,6 +186,7 @@ func (d *Dispatcher) workLocally(run workflow.RunID) {
 		routes: func() []route { return own }, ended: func(*job) {},
 	}
 	_ = l.run(d.ctx)
+	l.server.deleteConsumer(l.own) // its last pull would otherwise delay the server's shutdown
 }
 
 func (d *Dispatcher) announce() {

@@ -113,6 +113,8 @@ func routeTo(w step.Worker) route { return route("to." + token(w)) }
 
 func localRoute(run workflow.RunID) route { return routeTo(step.Local + "-" + step.Worker(run)) }
 
+func (r route) consumerName() string { return strings.Replace(string(r), ".", "-", 1) }
+
 func (r route) subject(id step.ID) string {
 	return subjectPrefix + string(r) + "." + id.Run() + "." + string(id)
 }
@@ -164,9 +166,16 @@ func (s Server) consumer(ctx context.Context, r route) (jetstream.Consumer, erro
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return s.js.CreateConsumer(ctx, streamName, jetstream.ConsumerConfig{
-		Durable: strings.Replace(string(r), ".", "-", 1), FilterSubject: subjectPrefix + string(r) + ".>",
+		Durable: r.consumerName(), FilterSubject: subjectPrefix + string(r) + ".>",
 		AckWait: 2 * heartbeat, InactiveThreshold: time.Minute, MemoryStorage: true,
 	})
+}
+
+// deleteConsumer ignores errors, since the server deletes an idle consumer by itself.
+func (s Server) deleteConsumer(r route) {
+	ctx, cancel := context.WithTimeout(context.Background(), heartbeat)
+	defer cancel()
+	_ = s.js.DeleteConsumer(ctx, streamName, r.consumerName())
 }
 
 // sleep waits, and reports whether ctx is still live.
