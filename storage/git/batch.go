@@ -14,7 +14,7 @@ import (
 
 // batchLifetime is how long a batch process is reused. Git keeps every pack open
 // that it has ever read, so an old process grows slow and pins deleted files.
-const batchLifetime = 5 * time.Second
+const batchLifetime = 30 * time.Second
 
 // Batch keeps a subcommand such as `cat-file --batch` running between requests,
 // which saves starting git for each one. It is safe for concurrent use: requests

@@ -63,6 +63,7 @@ type Repo struct {
 	headLookups sync.Map
 	// lastSettings are the user's git settings as last read.
 	lastSettings atomic.Pointer[settings]
+	lastBranch   atomic.Pointer[knownBranch]
 	lastHeld     atomic.Pointer[heldTree]
 	// lastWalk holds the untracked and skipped paths that the last walk of the work tree found.
 	lastWalk atomic.Pointer[uncommitted]

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -27,6 +28,11 @@ func leaderAttributes() *syscall.SysProcAttr {
 // supervisedPIDs lists the processes that the supervisor has to end: its children.
 // Every other descendant becomes a child as its ancestors die.
 func supervisedPIDs() []int {
+	// Asking the kernel whether there is any child is much faster than listing them.
+	var child unix.Siginfo
+	if errors.Is(unix.Waitid(unix.P_ALL, 0, &child, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil), unix.ECHILD) {
+		return nil
+	}
 	var pids []int
 	lists, _ := filepath.Glob("/proc/self/task/*/children")
 	if len(lists) == 0 { // not every kernel is built with that file
