@@ -96,7 +96,9 @@ func (c *checkoutCopy) Lacks(ctx context.Context, wanted step.Artifacts) (step.A
 	if lacks.Trees, err = c.repo.Lacks(ctx, wanted.Trees); err != nil || lacks.Trees == nil {
 		return lacks, err
 	}
+	c.remembering.Lock()
 	known := slices.Concat(wanted.Trees, c.recent())
+	c.remembering.Unlock()
 	gone, err := c.repo.Lacks(ctx, known)
 	lacks.Have = slices.DeleteFunc(known, func(t step.Tree) bool { return slices.Contains(gone, t) })
 	return lacks, err
@@ -129,10 +131,9 @@ func (c *checkoutCopy) remember(trees ...step.Tree) {
 	if len(recent) == known {
 		return
 	}
-	_ = storage.Publish(c.recentPath(), func(w io.Writer) error {
-		for _, t := range recent[max(0, len(recent)-keptTrees):] {
-			fmt.Fprintln(w, t)
-		}
-		return nil
-	})
+	var text []byte
+	for _, t := range recent[max(0, len(recent)-keptTrees):] {
+		text = fmt.Appendln(text, t)
+	}
+	_ = os.WriteFile(c.recentPath(), text, 0o600)
 }

@@ -82,8 +82,10 @@ func (w *WorkerDir) CopyOf(ctx context.Context, o step.Origin, progress step.Pro
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	dir := filepath.Join(w.checkouts(), filepath.Base(o.ID))
-	if g := w.copies[dir]; g != nil && len(names(g.repo.Dir())) > 0 { // a cache's cleaner may have deleted it
-		return g, nil
+	if g := w.copies[dir]; g != nil {
+		if _, err := os.Stat(filepath.Join(g.repo.Dir(), "config")); err == nil { // a cache's cleaner may have deleted it
+			return g, nil
+		}
 	}
 	c := storage.Checkout{
 		Root:  filepath.Join(dir, "empty", filepath.Base(o.Name)),
