@@ -229,7 +229,7 @@ func checksum(path string) (string, error) {
 	defer s.close() //nolint:errcheck // only read
 	h := sha256.New()
 	_, err = io.Copy(h, io.NewSectionReader(s, 0, s.size))
-	return fmt.Sprint(s.mode == symlink, h.Sum(nil)), err
+	return fmt.Sprintf("%t %x", s.mode == symlink, h.Sum(nil)), err
 }
 
 // Changed returns the files of which the run has kept an earlier version, those nearest the top first.
