@@ -160,7 +160,9 @@ func eachCorpusAgent(t *testing.T, kind string, atLeast int, test func(*testing.
 				for _, mode := range modesOf(string(agent.Data)) {
 					t.Run(language+"/"+name+"/"+mode.name, func(t *testing.T) {
 						t.Parallel()
-						test(t, corpusProject(t, mode, language, string(agent.Data)))
+						p := corpusProject(t, mode, language, string(agent.Data))
+						p.env = append(p.env, fewerCollections)
+						test(t, p)
 					})
 				}
 			}

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	// Many of these tests mostly wait, so run more of them than there are cores. -parallel overrides this.
-	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+2))
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+3))
 	testscript.Main(m, map[string]func(){"tenaz": mainWithWorker})
 }
 
@@ -38,6 +38,10 @@ func skipIfShort(tb testing.TB) {
 		tb.Skip("runs tenaz in a process of its own")
 	}
 }
+
+// fewerCollections saves a tenth of the CPU time of the tests that start many short-lived Go programs. It
+// does not suit a test or benchmark that measures time or memory.
+const fewerCollections = "GOGC=400"
 
 var agentCLIs = []string{"claude", "codex", "copilot", "gemini"}
 

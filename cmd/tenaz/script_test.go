@@ -43,6 +43,7 @@ func runScripts(t *testing.T, prepare func(story string, env *testscript.Env)) {
 		Setup: func(env *testscript.Env) error {
 			prepare(strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"), env)
 			env.Vars = append(env.Vars, environ(t, filepath.Join(env.WorkDir, ".scratch"))...)
+			env.Vars = append(env.Vars, fewerCollections)
 			free, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {
 				return err
