@@ -36,13 +36,12 @@ type ignoreFile struct {
 
 // Rules records the ignore rules in force now, and returns once they are safe
 // on disk. The list of private files (see Withhold) is copied from the rules named by earlier, which may be "".
-// If it is not, the ignore files are read again but git's settings are not, which saves a process for each task.
 func (r *Repo) Rules(ctx context.Context, earlier step.Rules) (step.Rules, error) {
 	withheld, err := r.withheldBy(ctx, earlier)
 	if err != nil {
 		return "", err
 	}
-	found, err := r.walkNow(ctx, withheld, earlier != "")
+	found, err := r.walkNow(ctx, withheld)
 	if err != nil {
 		return "", fmt.Errorf("read the ignore rules: %w", err)
 	}

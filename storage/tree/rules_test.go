@@ -67,6 +67,23 @@ func TestDefaultExcludesFile(t *testing.T) {
 	p.wantFiles(p.snap(), "a")
 }
 
+func TestRulesFollowAChangeOfSettings(t *testing.T) {
+	for name, test := range map[string]struct{ before, where string }{
+		"of the repository":   {},
+		"of the worktree":     {"git config extensions.worktreeConfig true", "--worktree"},
+		"of the user":         {"", "--global"},
+		"in an included file": {`git config include.path "$PWD/../more"`, "--file ../more"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("GIT_CONFIG_GLOBAL", t.TempDir()+"/config")
+			p := newProject(t, "git init -q; put a; save; "+test.before)
+			earlier := p.scope().Rules
+			p.sh(`put diary; put ../ignore diary; git config ` + test.where + ` core.excludesFile "$PWD/../ignore"`)
+			p.wantFiles(p.snapIn(step.Scope{Rules: must(p.Rules(t.Context(), earlier))}), "a")
+		})
+	}
+}
+
 func TestRecordedRules(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `git init -q; put .gitignore '__pycache__/\n'; put tests/.gitignore '*.tmp\n'; put tests/t.py; save`)

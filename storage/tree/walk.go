@@ -115,9 +115,8 @@ func (r *Repo) pathsOf(ctx context.Context, t step.Tree) (pathSet, error) {
 }
 
 // walkNow walks the work tree under the ignore rules on disk now, leaving out the files in without.
-// See liveIgnorer for reuseSettings.
-func (r *Repo) walkNow(ctx context.Context, without withheld, reuseSettings bool) (*walker, error) {
-	live, err := r.liveIgnorer(ctx, reuseSettings)
+func (r *Repo) walkNow(ctx context.Context, without withheld) (*walker, error) {
+	live, err := r.liveIgnorer(ctx, r.settingsUnchanged())
 	if err != nil {
 		return nil, err
 	}
