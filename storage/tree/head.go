@@ -34,34 +34,22 @@ func (r *Repo) Head(ctx context.Context) (step.Commit, error) {
 	return step.Commit(strings.TrimSpace(line)), nil
 }
 
-// knownBranch is a branch, with the text of the files in which git kept HEAD when it was looked up.
-type knownBranch struct {
-	branch step.Branch
-	files  string
-}
-
-// Branch returns the branch that is checked out. Every landing asks, so git is started only if HEAD has changed.
+// Branch returns the branch that is checked out. Every landing asks, so git is not started while the file HEAD
+// names the very branch that git gave last.
 func (r *Repo) Branch(ctx context.Context) (step.Branch, error) {
 	user, inGit := r.user()
 	if !inGit {
 		return "", nil
 	}
-	headFiles := func() string {
-		return readText(filepath.Join(user.gitDir, "HEAD"), 0) + readText(filepath.Join(user.gitDir, "reftable", "tables.list"), 0)
+	ref, _ := r.lastHeadRef.Load().(string)
+	if readText(filepath.Join(user.gitDir, "HEAD"), 0) != "ref: "+ref+"\n" {
+		var err error
+		if ref, err = user.Line(ctx, "symbolic-ref", "--quiet", "HEAD"); err != nil && git.ExitCode(err) != git.No {
+			return "", err
+		}
+		r.lastHeadRef.Store(ref)
 	}
-	files := headFiles()
-	if known := r.lastBranch.Load(); known != nil && known.files == files {
-		return known.branch, nil
-	}
-	ref, err := user.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if err != nil && git.ExitCode(err) != git.No {
-		return "", err
-	}
-	branch := step.Branch(strings.TrimPrefix(ref, "refs/heads/"))
-	if headFiles() == files {
-		r.lastBranch.Store(&knownBranch{branch, files})
-	}
-	return branch, nil
+	return step.Branch(strings.TrimPrefix(ref, "refs/heads/")), nil
 }
 
 // HeadAt returns the commit that was checked out at t, if the reflog reaches

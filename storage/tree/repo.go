@@ -61,9 +61,10 @@ type Repo struct {
 	tracked sync.Map
 	// headLookups maps a git folder to the *git.Batch that Head uses.
 	headLookups sync.Map
+	// lastHeadRef is a string: the ref that git last said HEAD points to.
+	lastHeadRef atomic.Value
 	// lastSettings are the user's git settings as last read.
 	lastSettings atomic.Pointer[settings]
-	lastBranch   atomic.Pointer[knownBranch]
 	lastHeld     atomic.Pointer[heldTree]
 	// lastWalk holds the untracked and skipped paths that the last walk of the work tree found.
 	lastWalk atomic.Pointer[uncommitted]
