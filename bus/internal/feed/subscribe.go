@@ -30,10 +30,7 @@ type Subscription struct {
 
 // Subscribe reads events until s.Enough returns true. It keeps going if the hub restarts or loses its data.
 func Subscribe(ctx context.Context, conn *nats.Conn, s Subscription) error {
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return err
-	}
+	js, _ := jetstream.New(conn) // it fails only for a bad option
 	r := reader{Subscription: s, js: js, last: map[string]report.Sequence{}}
 	for {
 		err := r.read(ctx)

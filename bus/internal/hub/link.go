@@ -72,11 +72,8 @@ func Dial(ctx context.Context, urls, credsFile string, role Role) (*Link, error)
 
 // Close ends the link.
 func (l *Link) Close() {
-	for _, conn := range []*nats.Conn{l.Work, l.Events} {
-		if conn != nil {
-			conn.Close()
-		}
-	}
+	l.Work.Close() // closing a nil connection does nothing
+	l.Events.Close()
 }
 
 // Replicas returns how many copies a stream on the connection's server should have.

@@ -103,10 +103,7 @@ func (h *host) ensureHistory() error {
 		return err
 	}
 	defer conn.Close()
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return err
-	}
+	js, _ := jetstream.New(conn) // it fails only for a bad option
 	ctx, cancel := context.WithTimeout(context.Background(), persistFor)
 	defer cancel()
 	if _, err = js.Stream(ctx, HistoryStream); errors.Is(err, jetstream.ErrStreamNotFound) {

@@ -53,9 +53,6 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		}
 		return err
 	})
-	if err == nil {
-		s.JS, err = jetstream.New(s.Conn)
-	}
 	if err != nil {
 		s.Close()
 		if pid, held := storage.Holder(filepath.Join(dir, lockName)); held && ctx.Err() == nil {
@@ -63,6 +60,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		}
 		return nil, s.Explain(fmt.Errorf("open the store: %w", err))
 	}
+	s.JS, _ = jetstream.New(s.Conn) // it fails only for a bad option
 	return s, nil
 }
 
@@ -72,9 +70,7 @@ func (s *Store) Blobs() step.Blobs { return s.blobs }
 // Close disconnects, and stops the server if this process runs it.
 func (s *Store) Close() {
 	s.dialer.refuse()
-	if s.Conn != nil {
-		s.Conn.Close()
-	}
+	s.Conn.Close()
 	s.dialer.stop()
 }
 
