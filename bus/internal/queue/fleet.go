@@ -133,8 +133,7 @@ func (f fleet) waitingFor(s *openStep, n needs) string {
 	_, present := f.find(s.Worker)
 	switch {
 	case s.Worker != "" && s.Worker == s.stuck.Worker:
-		reason, _, _ := strings.Cut(s.stuck.Reason, "\n")
-		return fmt.Sprintf("worker %s, which has made its call and cannot hand it in (%s)", s.Worker, reason)
+		return fmt.Sprintf("worker %s, which has made its call and cannot hand it in (%s)", s.Worker, firstLine(s.stuck.Reason))
 	case s.to == step.Local, present:
 		return ""
 	case f.unusable != nil:
@@ -166,4 +165,10 @@ func (f fleet) waitingFor(s *openStep, n needs) string {
 		return fmt.Sprintf("%s (none of the %d connected fits)", text, len(f.workers))
 	}
 	return text + " (none is connected; start one with `tenaz worker`)"
+}
+
+// firstLine shortens a failure's reason, leaving out any command output and the colon that leads to it.
+func firstLine(reason string) string {
+	line, _, _ := strings.Cut(reason, "\n")
+	return strings.TrimSuffix(line, ":")
 }

@@ -64,3 +64,9 @@ func TestWhereAStepIsInvited(t *testing.T) {
 		}
 	}
 }
+
+func TestAReasonIsShortenedToOneWholeLine(t *testing.T) {
+	if got, want := firstLine("the set-up exited with 3:\nno network"), "the set-up exited with 3"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -208,7 +207,7 @@ func (w *remoteWorker) ended(j *job) {
 	case j.failed:
 		w.rest = min(max(2*w.rest, firstRest), longestRest)
 		w.restUntil = time.Now().Add(w.rest)
-		w.status.LastError, _, _ = strings.Cut(j.err.Error(), "\n")
+		w.status.LastError = firstLine(j.err.Error())
 		w.status.LastErrorAt = time.Now().UTC()
 		w.Warn(fmt.Errorf("could not do step %s, and takes no new task for %s: %w", j.Step, w.rest, j.err))
 	default:
