@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -76,45 +75,14 @@ type settings struct {
 	autoCRLF                               bool
 	// requiredFilters are the filters that may not fail. Git streams a file only to such a filter.
 	requiredFilters map[string]bool
-
-	// source is what configText returned just before git was asked. includes says that it names further files.
-	source   string
-	includes bool
-}
-
-// configText returns the text of the files that git reads its settings from, apart from those that they include.
-func (u userRepo) configText() string {
-	paths := []string{
-		cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
-		os.Getenv("GIT_CONFIG_GLOBAL"), os.Getenv("HOME") + "/.gitconfig", gitConfigHome() + "/config",
-	}
-	if u.gitDir != "" {
-		paths = append(paths, filepath.Join(u.commonDir(), "config"), filepath.Join(u.gitDir, "config.worktree"))
-	}
-	var all strings.Builder
-	for _, path := range paths {
-		all.WriteString(readText(path, 0) + "\x00")
-	}
-	return all.String()
-}
-
-func gitConfigHome() string {
-	return cmp.Or(os.Getenv("XDG_CONFIG_HOME"), os.Getenv("HOME")+"/.config") + "/git"
-}
-
-// settingsUnchanged reports whether git would give the settings that it gave last. Finding out starts no process.
-func (r *Repo) settingsUnchanged() bool {
-	user, _ := r.user()
-	last := r.lastSettings.Load()
-	return last != nil && !last.includes && last.source == user.configText()
 }
 
 func (u userRepo) settings(ctx context.Context) (settings, error) {
-	s := settings{fileMode: true, symlinks: true, requiredFilters: map[string]bool{}, source: u.configText()}
 	records, err := u.Records(ctx, nil, "config", "-z", "--list")
 	if err != nil && git.ExitCode(err) != git.No {
 		return settings{}, err
 	}
+	s := settings{fileMode: true, symlinks: true, requiredFilters: map[string]bool{}}
 	for _, record := range records {
 		key, value, hasValue := strings.Cut(record, "\n")
 		on := true
@@ -136,7 +104,6 @@ func (u userRepo) settings(ctx context.Context) (settings, error) {
 		case "core.autocrlf":
 			s.autoCRLF = on
 		}
-		s.includes = s.includes || strings.HasPrefix(key, "include")
 		if rest, ok := strings.CutPrefix(key, "filter."); ok && strings.HasSuffix(rest, ".required") {
 			s.requiredFilters[strings.TrimSuffix(rest, ".required")] = on
 		}
@@ -146,11 +113,15 @@ func (u userRepo) settings(ctx context.Context) (settings, error) {
 
 // excludesPath returns the path of the user's global ignore file. A relative setting starts from root.
 func (s settings) excludesPath(root string) string {
+	home := os.Getenv("HOME")
 	if s.excludesFile == nil {
-		return gitConfigHome() + "/ignore"
+		if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
+			return dir + "/git/ignore"
+		}
+		return home + "/.config/git/ignore"
 	}
 	if rest, ok := strings.CutPrefix(*s.excludesFile, "~/"); ok {
-		return os.Getenv("HOME") + "/" + rest
+		return home + "/" + rest
 	}
 	return under(root, *s.excludesFile)
 }

@@ -116,7 +116,7 @@ func (r *Repo) pathsOf(ctx context.Context, t step.Tree) (pathSet, error) {
 
 // walkNow walks the work tree under the ignore rules on disk now, leaving out the files in without.
 func (r *Repo) walkNow(ctx context.Context, without withheld) (*walker, error) {
-	live, err := r.liveIgnorer(ctx, r.settingsUnchanged())
+	live, err := r.liveIgnorer(ctx, false)
 	if err != nil {
 		return nil, err
 	}
