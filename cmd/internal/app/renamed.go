@@ -30,8 +30,8 @@ func (s *session) inheritIfRenamed(ctx context.Context, begin *workflow.Begin) e
 	return err
 }
 
-// renamedTo reports whether a run's PRD is gone, and had one of a plan's tasks. Ids such as task-1 recur in
-// unrelated PRDs, so the title must match too.
+// renamedTo reports whether a run's PRD is gone, and had one of a plan's tasks. Ids such as task-1 and titles
+// such as "Add tests" recur in unrelated PRDs, so the description or a criterion must match too.
 func (p *Project) renamedTo(old *report.Run, now plan.Plan) bool {
 	path := old.PRD.Path
 	if !filepath.IsAbs(path) {
@@ -40,6 +40,12 @@ func (p *Project) renamedTo(old *report.Run, now plan.Plan) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist) && slices.ContainsFunc(now.Tasks, func(t plan.Task) bool {
 		was := old.Task(t.ID)
-		return was != nil && was.Title == t.Title
+		return was != nil && was.Title == t.Title && asksAlike(was.Task, t)
+	})
+}
+
+func asksAlike(a, b plan.Task) bool {
+	return (a.Description != "" && plan.SameBrief(a, b)) || slices.ContainsFunc(a.Criteria, func(c plan.Criterion) bool {
+		return slices.ContainsFunc(b.Criteria, func(other plan.Criterion) bool { return other.Text == c.Text })
 	})
 }

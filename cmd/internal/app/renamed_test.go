@@ -16,7 +16,10 @@ func TestARenamedPRDIsOneThatIsGoneAndSharesATask(t *testing.T) {
 	if err := storage.WriteFile(filepath.Join(p.Root, "there.md"), nil); err != nil {
 		t.Fatal(err)
 	}
-	a := plan.Task{ID: "task-a", Title: "A"}
+	task := func(title, description, criterion string) plan.Task {
+		return plan.Task{ID: "task-a", Title: title, Description: description, Criteria: []plan.Criterion{{Text: criterion}}}
+	}
+	a := task("A", "Bill them.", "they pay")
 	for _, c := range []struct {
 		path string
 		now  []plan.Task
@@ -24,7 +27,10 @@ func TestARenamedPRDIsOneThatIsGoneAndSharesATask(t *testing.T) {
 	}{
 		{"gone.md", []plan.Task{{ID: "task-new"}, a}, true},
 		{"there.md", []plan.Task{a}, false},
-		{"gone.md", []plan.Task{{ID: "task-a", Title: "Other work"}}, false},
+		{"gone.md", []plan.Task{task("Other work", "Bill them.", "they pay")}, false},
+		{"gone.md", []plan.Task{task("A", "Bill them monthly.", "they pay")}, true},
+		{"gone.md", []plan.Task{task("A", "Bill them.", "they pay up")}, true},
+		{"gone.md", []plan.Task{task("A", "Add a search.", "it finds")}, false},
 	} {
 		var old report.Run
 		started := workflow.Started{Run: "run", PRD: workflow.PRD{Path: c.path}, Plan: plan.Plan{Tasks: []plan.Task{a}}}
