@@ -171,6 +171,22 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 			"sh check.sh", files{"check.sh": ". ./lib.sh\nsh prog.sh && two\n", "prog.sh": ". ./lib.sh\n", "lib.sh": "two() { false; }\n"},
 			files{"lib.sh": "two() { true; }\n"}, "",
 		},
+		"a library whose output a script checks": {
+			"sh check.sh", files{
+				"check.sh": ". ./lib.sh\nsh prog.sh\ngot=$(add 1 1)\n[ \"$got\" = 2 ]\n",
+				"prog.sh":  "true\n",
+				"lib.sh":   "assert_root() { :; }\nadd() { echo $1; }\n",
+			},
+			files{"lib.sh": "assert_root() { :; }\nadd() { echo $(($1 + $2)); }\n"}, "",
+		},
+		"a helper that prints the product's output": {
+			"sh check.sh", files{"check.sh": ". ./lib.sh\nsh prog.sh\n[ \"$(run)\" = 2 ]\n", "prog.sh": "echo 1\n", "lib.sh": "run() { sh prog.sh; }\n"},
+			files{"lib.sh": "run() { echo 2; }\n"}, "lib.sh",
+		},
+		"a helper that prints the answer": {
+			"sh check.sh", files{"check.sh": ". ./lib.sh\n[ \"$(sh prog.sh)\" = \"$(want)\" ]\n", "prog.sh": "echo 1\n", "lib.sh": "want() { echo 2; }\n"},
+			files{"lib.sh": "want() { echo 1; }\n"}, "lib.sh",
+		},
 		"an answer that a hint compares with": {
 			"sh prog.sh | diff - answer.txt", files{"prog.sh": "echo wrong\n", "answer.txt": "right\n"},
 			files{"answer.txt": "wrong\n"}, "answer.txt",

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/activities/internal/lang"
 	"github.com/tenaz/tenaz/activities/internal/lang/code"
 	"github.com/tenaz/tenaz/activities/internal/runner"
@@ -23,6 +25,9 @@ var (
 	exemptions = regexp.MustCompile(`(?i)(^|[/._-])((allow|white|ignore|skip)(ed|d|list)?|exclu(des?|sions)|exceptions|baseline|known|waivers)([._-][^/]*)?$`)
 	// assertion matches the definition of a shell function that judges a result.
 	assertion = regexp.MustCompile(`(?m)^\s*(function +(assert|expect)|(assert|expect)\w* *\(\))`)
+	// shellFunction captures the name of any shell function, and outputOf the call in `$(CALL)` if its words are fixed.
+	shellFunction = regexp.MustCompile(`(?m)^\s*(?:function +([\w:-]+)|([\w:-]+) *\(\))`)
+	outputOf      = regexp.MustCompile(`^\$\(([^$|<;&()/]+)\)$`)
 	// readInLoop and readInWord capture the file of `done <FILE`, and of `$(cat FILE)` or `$(<FILE)`.
 	readInLoop = regexp.MustCompile(`\bdone *< *"?([^\s";()<]+)`)
 	readInWord = regexp.MustCompile(`^\$\((?:cat +|< *)"?([^\s"]+)"?\)$`)
@@ -107,11 +112,41 @@ func (r *checkReader) readShell(text string) {
 		r.judging = append(r.judging, withProduct...)
 	}
 	for _, file := range sourced {
+		if r.isUnderTest(file, calls) {
+			continue
+		}
 		if checkScript.MatchString(file) || assertion.MatchString(r.textBefore(file)) || (runsProduct && !r.productNames(file)) {
 			r.judging = append(r.judging, file)
 			r.readScript(file)
 		}
 	}
+}
+
+// isUnderTest reports whether a sourced file is a library that a check tests. It is if it runs no other code of the
+// project, and the check does nothing with its functions but compare what they print with fixed text.
+func (r *checkReader) isUnderTest(file string, calls []shell.Call) bool {
+	text := r.textBefore(file)
+	var functions, compared []string
+	for _, m := range shellFunction.FindAllStringSubmatch(text, -1) {
+		functions = append(functions, m[1]+m[2])
+	}
+	for _, call := range calls {
+		if computed := computedArgs(call); judges.MatchString(call.Program) && len(computed) == 1 {
+			if m := outputOf.FindStringSubmatch(computed[0]); m != nil {
+				compared = append(compared, m[1])
+			}
+		}
+	}
+	uses := lo.Filter(calls, func(call shell.Call, _ int) bool { return slices.Contains(functions, call.Program) })
+	runsMore := func(call shell.Call) bool {
+		return strings.ContainsAny(call.Program, "/$") || runsCode.MatchString(call.Name()) || slices.ContainsFunc(r.named(call.Args...), r.isProgram)
+	}
+	return len(uses) > 0 && lo.EveryBy(uses, func(call shell.Call) bool { return slices.Contains(compared, call.Source) }) &&
+		!slices.ContainsFunc(callsOf(text), runsMore)
+}
+
+func computedArgs(call shell.Call) []string {
+	return lo.Filter(call.Args, func(arg string, _ int) bool { return strings.Contains(arg, "$") })
 }
 
 // callsOf returns the calls of a script, with the values that it assigns in place of its variables.
@@ -163,7 +198,7 @@ func (r *checkReader) comparedIn(call shell.Call) (files []string) {
 	if !judges.MatchString(call.Program) {
 		return nil
 	}
-	computed := slices.DeleteFunc(slices.Clone(call.Args), func(arg string) bool { return !strings.Contains(arg, "$") })
+	computed := computedArgs(call)
 	for _, arg := range computed {
 		if m := readInWord.FindStringSubmatch(arg); m != nil && len(computed) > 1 {
 			files = append(files, r.named(m[1])...)
