@@ -95,8 +95,9 @@ func copiedIgnoredFiles(j job, left step.Tree) ([]step.Finding, error) {
 		}
 		findings = append(findings, step.Finding{
 			Guard: step.SecretInCode, Path: c.Path,
-			Secret:  step.Excerpt{Tree: left, Path: c.Path, Length: len(content)},
-			Message: "this is a copy of " + c.Original + ", which git ignores, so diffs and exports leave it out; if it is private, " + cure,
+			Secret: step.Excerpt{Tree: left, Path: c.Path, Length: len(content)},
+			Message: "this is a copy of " + c.Original + ", which git ignores, so diffs and exports leave it out until you sign " +
+				"this off; if it is private, " + cure,
 		})
 	}
 	return findings, nil

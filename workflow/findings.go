@@ -78,6 +78,19 @@ func (s *State) adopt(from plan.TaskID, findings []*Finding) {
 // it has since ended.
 func (s *State) CopiedSecrets() []step.Excerpt { return s.copiedSecrets }
 
+// AcceptedCopies returns the copies of ignored files whose findings a person has signed off. Such a finding is
+// about a whole file, so unlike one about a secret value it has no line.
+func (s *State) AcceptedCopies() (files []step.Excerpt) {
+	for _, t := range s.order {
+		for _, f := range t.findings {
+			if f.Guard == step.SecretInCode && f.Line == 0 && f.signedOff != nil {
+				files = append(files, f.Secret)
+			}
+		}
+	}
+	return files
+}
+
 func (s *State) lastTask() *task { return s.order[len(s.order)-1] }
 
 // findingEdits returns the edits that open findings are about.

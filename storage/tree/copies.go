@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/workflow/step"
 )
@@ -30,6 +32,9 @@ type privateNotes struct {
 	Originals map[string]string
 	// Read holds the metadata that each withheld file had when it was last read.
 	Read map[string]stamp
+	// InCode maps the blob id of a withheld file's content to the paths at which the code had it first. It is never
+	// private at those, even once the code has moved on from a stale build, or from the example that a .env began as.
+	InCode map[string][]string
 }
 
 func notesIn(store string) string { return filepath.Join(store, "private") }
@@ -38,7 +43,7 @@ func notesIn(store string) string { return filepath.Join(store, "private") }
 func (r *Repo) UseNotesOf(store string) { r.notes = notesIn(store) }
 
 func (r *Repo) readNotes() (privateNotes, error) {
-	notes := privateNotes{Originals: map[string]string{}, Read: map[string]stamp{}}
+	notes := privateNotes{Originals: map[string]string{}, Read: map[string]stamp{}, InCode: map[string][]string{}}
 	data, err := os.ReadFile(r.notes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return notes, nil
@@ -71,7 +76,7 @@ func (r *Repo) NotePrivate(ctx context.Context, id step.Rules, code step.Tree) e
 		return err
 	}
 	withheld, found := w.set(), map[string]string{}
-	for _, path := range slices.Sorted(maps.Keys(withheld)) {
+	for _, path := range r.filesAt(withheld) {
 		file, err := filepath.EvalSymlinks(r.abs(path))
 		if err != nil {
 			continue
@@ -95,13 +100,29 @@ func (r *Repo) NotePrivate(ctx context.Context, id step.Rules, code step.Tree) e
 	if err != nil {
 		return err
 	}
+	private := maps.Clone(found)
 	for path, e := range files {
-		if !within(path, withheld) { // a tree holds a withheld file that is frozen
-			delete(found, e.ID)
+		// A tree may hold a withheld file that is frozen, or a copy that an agent made.
+		if found[e.ID] != "" && !within(path, withheld) && notes.Originals[e.ID] == "" {
+			delete(private, e.ID)
+			notes.InCode[e.ID] = lo.Union(notes.InCode[e.ID], []string{path})
 		}
 	}
-	maps.Copy(notes.Originals, found)
+	maps.Copy(notes.Originals, private)
 	return r.writeNotes(notes)
+}
+
+// filesAt returns the withheld paths, and the first files of each folder among them, unless it is a tool's.
+func (r *Repo) filesAt(withheld map[string]bool) (paths []string) {
+	for _, path := range slices.Sorted(maps.Keys(withheld)) {
+		if info, err := os.Lstat(r.abs(path)); err != nil || !info.IsDir() {
+			paths = append(paths, path)
+		} else if !isToolFolder(baseOf(path), false) {
+			files, _ := r.filesUnder(path, maxSearched)
+			paths = append(paths, files...)
+		}
+	}
+	return paths
 }
 
 // RenewPrivate prepares the notes for a new run. It keeps only the contents of which a snapshot has a copy that the
@@ -114,10 +135,11 @@ func (r *Repo) RenewPrivate(ctx context.Context) error {
 		return err
 	}
 	clear(notes.Read)
-	ids := slices.Collect(maps.Keys(notes.Originals))
+	ids := lo.Union(lo.Keys(notes.Originals), lo.Keys(notes.InCode))
 	err = r.objects.ask(ctx, "info", ids, func(i int, h objectHeader, _ io.Reader) error {
 		if h.objectType != blobType {
 			delete(notes.Originals, ids[i])
+			delete(notes.InCode, ids[i])
 		}
 		return nil
 	})
@@ -142,7 +164,10 @@ func (r *Repo) RenewPrivate(ctx context.Context) error {
 }
 
 // Copy is a file of a tree that has the content of a withheld file, Original.
-type Copy struct{ Path, Original string }
+type Copy struct {
+	Path, Original string
+	blob           string
+}
 
 // Copies returns the files that have private content in the tree to, and did not have it in the tree from.
 func (r *Repo) Copies(ctx context.Context, from, to step.Tree) ([]Copy, error) {
@@ -153,8 +178,8 @@ func (r *Repo) Copies(ctx context.Context, from, to step.Tree) ([]Copy, error) {
 	notes, err := r.readNotes()
 	var copies []Copy
 	for _, d := range deltas {
-		if original, ok := notes.Originals[d.to.ID]; ok && d.from.ID != d.to.ID {
-			copies = append(copies, Copy{d.path, original})
+		if original, ok := notes.Originals[d.to.ID]; ok && d.from.ID != d.to.ID && !slices.Contains(notes.InCode[d.to.ID], d.path) {
+			copies = append(copies, Copy{d.path, original, d.to.ID})
 		}
 	}
 	return copies, err

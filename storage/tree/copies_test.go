@@ -40,3 +40,32 @@ func TestACopyOfAnIgnoredFileIsConcealed(t *testing.T) {
 	ok(t, p.RenewPrivate(ctx))
 	must(p.Conceal(ctx, scope.Rules, from, to))
 }
+
+func TestWhichContentIsPrivate(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `git init -q; put .gitignore 'dist/\nkeys/\nnode_modules/\n.env\n'; put page first-version; save
+		put dist/page first-version; put .env MODE=harmless; put node_modules/a/LICENSE free-for-all
+		put keys/key a-made-up-key; put keys/.cache/x`)
+	ctx, scope := t.Context(), step.Scope{Rules: p.begin("", "one")}
+	from := p.snapIn(scope)
+	ok(t, p.NotePrivate(ctx, scope.Rules, from))
+	p.sh(`put page second-version; cp .env sample; cp node_modules/a/LICENSE keys/key .`)
+	to := p.snapIn(scope)
+	shown := func(from, to step.Tree, accepted ...step.Excerpt) []string {
+		return must(p.ChangedPaths(ctx, from, must(p.Conceal(ctx, scope.Rules, from, to, accepted...))))
+	}
+	same(t, shown(from, to), "LICENSE", "page")
+
+	// To a later run, only the stale build has the page's first version, and the code has the copies.
+	for range 2 {
+		ok(t, p.RenewPrivate(ctx))
+		ok(t, p.NotePrivate(ctx, scope.Rules, to))
+		same(t, shown(from, to), "LICENSE", "page")
+	}
+
+	accepted := step.Excerpt{Tree: to, Path: "sample"}
+	same(t, shown(from, to, accepted), "LICENSE", "page", "sample")
+	same(t, shown(to, from, accepted), "LICENSE", "page", "sample")
+	p.sh(`cp key sample; cp dist/page elsewhere`)
+	same(t, shown(from, p.snapIn(scope), accepted), "LICENSE", "page")
+}

@@ -172,7 +172,8 @@ func (r *Repo) Withheld(ctx context.Context, id step.Rules, paths []string) ([]s
 
 // Conceal returns a copy of the tree to in which the private files match the tree from, so that a patch
 // between the two shows nothing of them. Those are the withheld files, and any that is a copy of one in either tree.
-func (r *Repo) Conceal(ctx context.Context, id step.Rules, from, to step.Tree) (step.Tree, error) {
+// A copy is shown if it has the content of one of the accepted files, which a person has found not to be private.
+func (r *Repo) Conceal(ctx context.Context, id step.Rules, from, to step.Tree, accepted ...step.Excerpt) (step.Tree, error) {
 	w, err := r.withheldBy(ctx, id)
 	if err != nil {
 		return "", err
@@ -184,7 +185,13 @@ func (r *Repo) Conceal(ctx context.Context, id step.Rules, from, to step.Tree) (
 	}
 	paths := slices.Collect(maps.Keys(w.set()))
 	for _, c := range slices.Concat(added, removed) {
-		paths = append(paths, c.Path)
+		isAccepted := slices.ContainsFunc(accepted, func(file step.Excerpt) bool {
+			e, err := r.entryAt(ctx, file.Tree, file.Path)
+			return err == nil && e.ID == c.blob // an earlier run's tree may be gone
+		})
+		if !isAccepted {
+			paths = append(paths, c.Path)
+		}
 	}
 	return r.Take(ctx, to, from, paths)
 }

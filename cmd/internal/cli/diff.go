@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenaz/tenaz/cmd/internal/app"
 	"github.com/tenaz/tenaz/cmd/internal/exit"
+	"github.com/tenaz/tenaz/cmd/internal/term"
 	"github.com/tenaz/tenaz/workflow/plan"
 	"github.com/tenaz/tenaz/workflow/report"
 )
@@ -26,6 +27,10 @@ func (c *cli) diffCommand() *cobra.Command {
 				return exit.Errorf(exit.Usage, "the run has no task %q; `tenaz status %s` lists them", args[1], args[0])
 			}
 			spans = task.Changes()
+		}
+		// If the files cannot be listed, the patch fails too, and says why.
+		if hidden, _ := record.Concealed(ctx, spans...); len(hidden) > 0 {
+			defer c.screen.Warnf("left out, as ignored files or copies of them: %s", term.Few(hidden))
 		}
 		if !c.screen.Terminal() {
 			return record.WithCause(ctx, record.Patch(ctx, c.stdout, spans...), doc)

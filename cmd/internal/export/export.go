@@ -175,7 +175,7 @@ func (x Exporter) checkEach(commits, trusted []commit) error {
 // landings of one task share a commit.
 func (x Exporter) stack(ctx context.Context, now step.Tree, landings, omitted []report.Landing) (commits []commit, err error) {
 	for _, l := range landings {
-		if l.To, err = x.Repo.Conceal(ctx, x.Rules, l.From, l.To); err != nil {
+		if l.To, err = x.Repo.Conceal(ctx, x.Rules, l.From, l.To, x.Run.State().AcceptedCopies()...); err != nil {
 			return nil, err
 		}
 		// Drop any change to the PRD. It is no task's work, but if the user edits it while a step works in
