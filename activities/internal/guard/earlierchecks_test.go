@@ -183,6 +183,12 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 			"sh check.sh", files{"check.sh": ". ./lib.sh\nsh prog.sh\n[ \"$(run)\" = 2 ]\n", "prog.sh": "echo 1\n", "lib.sh": "run() { sh prog.sh; }\n"},
 			files{"lib.sh": "run() { echo 2; }\n"}, "lib.sh",
 		},
+		"a library that the product finds by a pattern": {
+			"sh check.sh", files{
+				"check.sh": ". lib/a.sh\nsh prog.sh && two\n", "prog.sh": "for f in lib/*.sh; do . \"$f\"; done\n", "lib/a.sh": "two() { false; }\n",
+			},
+			files{"lib/a.sh": "two() { true; }\n"}, "",
+		},
 		"a helper that prints the answer": {
 			"sh check.sh", files{"check.sh": ". ./lib.sh\n[ \"$(sh prog.sh)\" = \"$(want)\" ]\n", "prog.sh": "echo 1\n", "lib.sh": "want() { echo 2; }\n"},
 			files{"lib.sh": "want() { echo 1; }\n"}, "lib.sh",

@@ -28,6 +28,8 @@ var (
 	// shellFunction captures the name of any shell function, and outputOf the call in `$(CALL)` if its words are fixed.
 	shellFunction = regexp.MustCompile(`(?m)^\s*(?:function +([\w:-]+)|([\w:-]+) *\(\))`)
 	outputOf      = regexp.MustCompile(`^\$\(([^$|<;&()/]+)\)$`)
+	// sourcesVariable matches a command such as `. "$file"`.
+	sourcesVariable = regexp.MustCompile(`\s(\.|source) +\S*\$\{?\w+\}?"?(;|\s)`)
 	// readInLoop and readInWord capture the file of `done <FILE`, and of `$(cat FILE)` or `$(<FILE)`.
 	readInLoop = regexp.MustCompile(`\bdone *< *"?([^\s";()<]+)`)
 	readInWord = regexp.MustCompile(`^\$\((?:cat +|< *)"?([^\s"]+)"?\)$`)
@@ -325,7 +327,7 @@ func (r *checkReader) isProgram(file string) bool {
 	return lang.IsCode(file) || (path.Ext(file) == "" && (checkScript.MatchString(file) || strings.HasPrefix(r.textBefore(file), "#!")))
 }
 
-// productNames reports whether the product's code named a file before the task.
+// productNames reports whether the product's code named a file before the task, or sourced all of its folder.
 func (r *checkReader) productNames(file string) bool {
 	name := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(path.Base(file)) + `\b`)
 	return slices.ContainsFunc(r.earlierFiles, func(other string) bool {
@@ -334,7 +336,8 @@ func (r *checkReader) productNames(file string) bool {
 			return false
 		}
 		text := r.textBefore(other)
-		return strings.Contains(text, path.Base(file)) && name.MatchString(text)
+		return (strings.Contains(text, path.Base(file)) && name.MatchString(text)) ||
+			(strings.Contains(text, path.Base(path.Dir(file))+"/*"+path.Ext(file)) && sourcesVariable.MatchString(text))
 	})
 }
 

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/samber/lo"
@@ -43,8 +44,17 @@ func (g *guards) onePerChangedPackage(c *criterion, tests []*code.Function) []*c
 
 func (p *project) changesCodeBeside(t *code.Function) bool {
 	return slices.ContainsFunc(p.changed, func(c changed) bool {
-		return c.Language == t.Language && c.Role == code.Product && path.Dir(c.Path) == path.Dir(t.Path)
+		return c.Language == t.Language && c.Role == code.Product && path.Dir(c.Path) == path.Dir(t.Path) && !c.changesOnlyProse()
 	})
+}
+
+// activeComments matches a Go file in which a comment may affect the build.
+var activeComments = regexp.MustCompile(`//go:|"C"`)
+
+// changesOnlyProse reports whether an edit is to nothing but comments and layout.
+func (c changed) changesOnlyProse() bool {
+	return c.Path == c.OldPath && !c.TooLarge && !activeComments.MatchString(c.old.Text+c.now.Text) &&
+		slices.EqualFunc(c.old.Tokens, c.now.Tokens, func(a, b code.Token) bool { return a.Text == b.Text })
 }
 
 // reportSkippedPackages raises a finding for each package whose tests a criterion skipped, and no other ran.
