@@ -136,6 +136,10 @@ func recheckUsersFiles(ctx context.Context, j *job, activity func(context.Contex
 		}
 		return result, err
 	}
+	// The user may have ignored more files since the last task began.
+	if j.Base.Rules, err = j.repo.Rules(j.keep, j.Base.Rules); err != nil {
+		return result, err
+	}
 	// Stamp before the workspace gets its copy, so that a change made while the checks run calls for another.
 	ignored, err := j.repo.StampIgnored(j.keep, j.Base.Rules)
 	if err != nil {

@@ -39,6 +39,7 @@ func (e *Executor) newJob(ctx context.Context, s step.Step) job {
 // scope says which files the step's snapshots hold.
 func (j job) scope() step.Scope {
 	scope := step.Scope{Rules: j.Base.Rules, Frozen: slices.Concat(frozenGlobs(j.Step, j.Base), j.IgnoredFrozen), NoWithheld: j.OnHub}
+	scope.NewerRules = j.Kind == step.Land
 	if j.Workspace > 0 || j.Kind == step.Land {
 		// Otherwise a file that has become ignored would look deleted by the task, and landing would delete it.
 		scope.Holds = j.Input

@@ -29,7 +29,11 @@ func (s *State) DryRun(begin Begin, now time.Time) ([]step.Step, error) {
 // Scope says which files the run's snapshots of the user's tree hold.
 func (s *State) Scope() step.Scope {
 	frozen := slices.Concat(s.settings.Verification.ProtectedPaths, s.ignoredFrozen)
-	return step.Scope{Rules: s.Rules, Frozen: frozen, NoWithheld: s.options.Bus != ""}
+	scope := step.Scope{Rules: s.Rules, Frozen: frozen, NoWithheld: s.options.Bus != ""}
+	if s.usesWorkspaces() {
+		scope.NewerRules, scope.Holds = true, s.Tree
+	}
+	return scope
 }
 
 // Verification is the result of checking a run's settled tasks on the user's present tree.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -35,8 +36,10 @@ func TestAClashWithTheUsersEditGoesBackToTheAgent(t *testing.T) {
 	run := p.start("run", "prd.md")
 	agent.reached()
 	p.write("notes", "user\n")
+	p.sh("echo diary >>.git/info/exclude; echo private >diary")
 	agent.release()
 	run.exits(0)
+	p.sh("! git --git-dir=.git/tenaz/trees cat-file -e $(git hash-object diary)") // so no agent or diff can have had it
 	if got := p.read("notes"); got != "user agent\n" {
 		t.Errorf("the notes are %q", got)
 	}
@@ -63,7 +66,9 @@ func TestAFileThatATaskIgnoresIsNotDeletedByTheNext(t *testing.T) {
 	t.Parallel()
 	p := inWorkspaces(t, taskText("a", "[file-exists: task-a]")+taskText("b", "[file-exists: task-b]"), "", "",
 		"touch $TENAZ_TASK; [ $TENAZ_TASK = task-b ] || { echo gen >.gitignore; echo made >gen; }")
-	p.tenaz(0, "run", "prd.md")
+	if output := p.tenaz(0, "run", "prd.md"); strings.Contains(output, "not checked") {
+		t.Errorf("the final check does not count:\n%s", output)
+	}
 	if got := p.read("gen"); got != "made\n" {
 		t.Errorf("gen is %q", got)
 	}

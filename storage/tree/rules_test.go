@@ -84,6 +84,23 @@ func TestRulesFollowAChangeOfSettings(t *testing.T) {
 	}
 }
 
+func TestNewerRulesHideTheUsersFileAndNothingThatIsHeld(t *testing.T) {
+	t.Parallel()
+	for _, ignore := range []string{
+		`put .gitignore '*.txt\n'`,
+		`put .git/info/exclude '*.txt\n'`,
+		`put .git/more '*.txt\n'; git config core.excludesFile "$PWD/.git/more"`,
+	} {
+		p := newProject(t, "git init -q; put .gitignore; save; put landed.txt")
+		scope := p.scope()
+		scope.Holds = p.snapIn(scope)
+		p.sh("put diary.txt; " + ignore)
+		p.wantFiles(p.snapIn(scope), ".gitignore", "diary.txt", "landed.txt")
+		scope.NewerRules = true
+		p.wantFiles(p.snapIn(scope), ".gitignore", "landed.txt")
+	}
+}
+
 func TestRecordedRules(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `git init -q; put .gitignore '__pycache__/\n'; put tests/.gitignore '*.tmp\n'; put tests/t.py; save`)

@@ -23,7 +23,7 @@ import (
 //   - scope.Holds has, or
 //   - scope.Frozen names without a wildcard.
 //
-// An ignore rule that is newer than scope.Rules counts only in a well-known folder of
+// Without scope.NewerRules, an ignore rule that is newer than scope.Rules counts only in a well-known folder of
 // dependencies, build output or caches. A withheld file (see Withhold) is left out
 // unless scope.Frozen names it. A file that cannot be read counts as absent.
 func (r *Repo) Snapshot(ctx context.Context, scope step.Scope) (step.Tree, error) {

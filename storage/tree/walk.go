@@ -25,6 +25,8 @@ type walker struct {
 	// recorded applies the ignore rules saved in the snapshot's scope, and live those on disk now. They are
 	// the same if the scope has no rules.
 	recorded, live *ignorer
+	// newerRules makes live count everywhere, and not only in tool folders.
+	newerRules bool
 	// kept are the files that stay in every snapshot even if they are ignored.
 	kept pathSet
 	// held are the files of the tree Scope.Holds, which also stay in the snapshot even if they are ignored.
@@ -63,7 +65,7 @@ func (r *Repo) walk(ctx context.Context, scope step.Scope) (*walker, error) {
 
 // walkInBatches is like walk, but also calls use with each batch of files as it finds them.
 func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(batch []string)) (*walker, error) {
-	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, noWithheld: scope.NoWithheld, use: use}
+	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, noWithheld: scope.NoWithheld, newerRules: scope.NewerRules, use: use}
 	var err error
 	if w.held, err = r.pathsOf(ctx, scope.Holds); err != nil {
 		return nil, err
@@ -80,9 +82,8 @@ func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(bat
 		w.live = newIgnorer(w.recorded.global, w.recorded.foldCase, r.readIgnoreFile)
 		return w, w.run()
 	}
-	// When there are recorded rules, the rules on disk matter only in folders such as node_modules, so cached git
-	// settings will do.
-	if w.live, err = r.liveIgnorer(ctx, scope.Rules != ""); err != nil {
+	// Cached git settings will do if the rules on disk matter only in folders such as node_modules.
+	if w.live, err = r.liveIgnorer(ctx, scope.Rules != "" && !scope.NewerRules); err != nil {
 		return nil, err
 	}
 	w.recorded = cmp.Or(w.recorded, w.live)
@@ -205,7 +206,7 @@ func (w *walker) visit(dir string, tracked pathSets, inTool bool) error {
 }
 
 func (w *walker) ignores(path string, isDir, inTool bool) bool {
-	if inTool && w.live.ignores(path, isDir) {
+	if (inTool || w.newerRules) && w.live.ignores(path, isDir) {
 		return true
 	}
 	// A file that a task in a workspace stops ignoring must be in the snapshot, or it would never reach the checkout.

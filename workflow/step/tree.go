@@ -20,6 +20,9 @@ type Scope struct {
 	// Rules decide what is ignored, so that a rule added since hides nothing.
 	// Empty means the rules in force now.
 	Rules Rules `json:"rules,omitempty"`
+	// NewerRules makes a rule added since hide files after all. It is for a checkout in which no agent works, where
+	// such a rule is the user's or has landed. Set Holds too, so that it hides nothing that has landed.
+	NewerRules bool `json:"-"`
 	// Frozen paths that have no wildcard are included even when they are ignored.
 	Frozen plan.Globs `json:"frozen,omitempty"`
 	// Holds is a tree whose files stay in the snapshot even if the rules ignore them.
