@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/runnersettings"
+	"github.com/tenaz/tenaz/activities/internal/secret"
 	"github.com/tenaz/tenaz/storage"
 	"github.com/tenaz/tenaz/storage/tree"
 	"github.com/tenaz/tenaz/workflow/config"
@@ -60,7 +61,9 @@ func OpenWorkerDir(dir string) (*WorkerDir, error) {
 		return nil, errors.Join(err, lock.Release())
 	}
 	w.sweep()
-	_ = proc.TrySandbox() // its answer is kept, so the first task need not wait for it
+	// Both are slow only the first time, so use them before a task has to wait.
+	_ = proc.TrySandbox()
+	_ = secret.Mask("")
 	return w, nil
 }
 

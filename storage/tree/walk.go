@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -25,8 +26,10 @@ type walker struct {
 	// recorded applies the ignore rules saved in the snapshot's scope, and live those on disk now. They are
 	// the same if the scope has no rules.
 	recorded, live *ignorer
-	// newerRules makes live count everywhere, and not only in tool folders.
-	newerRules bool
+	// newer is set if the rules on disk now count everywhere, and not only in tool folders. It starts git, so
+	// it is called only for a path that would otherwise be new to the snapshot. err is its error.
+	newer func() (*ignorer, error)
+	err   error
 	// kept are the files that stay in every snapshot even if they are ignored.
 	kept pathSet
 	// held are the files of the tree Scope.Holds, which also stay in the snapshot even if they are ignored.
@@ -65,7 +68,10 @@ func (r *Repo) walk(ctx context.Context, scope step.Scope) (*walker, error) {
 
 // walkInBatches is like walk, but also calls use with each batch of files as it finds them.
 func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(batch []string)) (*walker, error) {
-	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, noWithheld: scope.NoWithheld, newerRules: scope.NewerRules, use: use}
+	w := &walker{repo: r, ctx: ctx, frozen: scope.Frozen, noWithheld: scope.NoWithheld, use: use}
+	if scope.NewerRules {
+		w.newer = sync.OnceValues(func() (*ignorer, error) { return r.liveIgnorer(ctx, false) })
+	}
 	var err error
 	if w.held, err = r.pathsOf(ctx, scope.Holds); err != nil {
 		return nil, err
@@ -83,7 +89,7 @@ func (r *Repo) walkInBatches(ctx context.Context, scope step.Scope, use func(bat
 		return w, w.run()
 	}
 	// Cached git settings will do if the rules on disk matter only in folders such as node_modules.
-	if w.live, err = r.liveIgnorer(ctx, scope.Rules != "" && !scope.NewerRules); err != nil {
+	if w.live, err = r.liveIgnorer(ctx, scope.Rules != ""); err != nil {
 		return nil, err
 	}
 	w.recorded = cmp.Or(w.recorded, w.live)
@@ -132,7 +138,7 @@ func (w *walker) run() error {
 			w.literals.add(literal, asFile)
 		}
 	}
-	if err := w.visit("", nil, false); err != nil {
+	if err := cmp.Or(w.visit("", nil, false), w.err); err != nil {
 		return err
 	}
 	w.flush()
@@ -206,11 +212,19 @@ func (w *walker) visit(dir string, tracked pathSets, inTool bool) error {
 }
 
 func (w *walker) ignores(path string, isDir, inTool bool) bool {
-	if (inTool || w.newerRules) && w.live.ignores(path, isDir) {
+	if inTool && w.live.ignores(path, isDir) {
 		return true
 	}
 	// A file that a task in a workspace stops ignoring must be in the snapshot, or it would never reach the checkout.
-	return w.recorded.ignores(path, isDir) && (!w.repo.isWorkspace || w.live.ignores(path, isDir))
+	if w.recorded.ignores(path, isDir) && (!w.repo.isWorkspace || w.live.ignores(path, isDir)) {
+		return true
+	}
+	if w.newer == nil {
+		return false
+	}
+	var newer *ignorer
+	newer, w.err = w.newer()
+	return w.err != nil || newer.ignores(path, isDir)
 }
 
 // includes reports whether the ignore rules let a file into the snapshot. Inside a folder such as node_modules

@@ -56,9 +56,6 @@ func (r *Repo) ResetGit(ctx context.Context, users *Repo, rules step.Rules) erro
 			return fmt.Errorf("give the workspace your history: %w", err)
 		}
 	}
-	// Keep the old index, since the file metadata in it spares git from reading every file again.
-	index, _ := storage.ReadAtMost(filepath.Join(r.checkout.GitDir, "index"), 1<<30)
-	files["index"] = string(index)
 	if err := storage.RemoveTree(r.checkout.GitDir); err != nil {
 		return err
 	}
@@ -77,6 +74,10 @@ func (r *Repo) ResetGit(ctx context.Context, users *Repo, rules step.Rules) erro
 	}
 	return nil
 }
+
+// alternates is the file in a workspace's .git that leads git to the user's objects. A workspace without
+// history has none.
+const alternates = "objects/info/alternates"
 
 // shareHistory adds the files that make a repository see the user's commits.
 func (r *Repo) shareHistory(ctx context.Context, users *Repo, files map[string]string) error {
@@ -100,7 +101,10 @@ func (r *Repo) shareHistory(ctx context.Context, users *Repo, files map[string]s
 		files["HEAD"] = string(head) + "\n"
 	}
 	files["packed-refs"] = refs
-	files["objects/info/alternates"] = r.HistoryLink() + "\n"
+	files[alternates] = r.HistoryLink() + "\n"
+	// Keep the old index, since the file metadata in it spares git from reading every file again.
+	index, _ := storage.ReadAtMost(filepath.Join(r.checkout.GitDir, "index"), 1<<30)
+	files["index"] = string(index)
 	for to, from := range map[string]string{"users-config": "config", "shallow": "shallow", "info/attributes": "info/attributes"} {
 		files[to] = readText(filepath.Join(user.commonDir(), from), 0)
 	}
@@ -111,6 +115,9 @@ func (r *Repo) shareHistory(ctx context.Context, users *Repo, files map[string]s
 // then clean, so `git diff` shows only the task's change, and no stash or clean can drop the user's work.
 // The paths in except, and .tenaz, which is in no tree, stay as HEAD has them. It reports whether a commit was needed.
 func (r *Repo) CommitAll(ctx context.Context, except []string) (made bool, err error) {
+	if _, err := os.Stat(filepath.Join(r.checkout.GitDir, alternates)); err != nil {
+		return r.CommitAgain(ctx, except, false) // there is no HEAD to start from
+	}
 	if made, err := r.commitAll(ctx, except); err == nil {
 		return made, nil
 	}
