@@ -101,6 +101,20 @@ func TestNewerRulesHideTheUsersFileAndNothingThatIsHeld(t *testing.T) {
 	}
 }
 
+func TestNewerRulesAreReadOnlyForANewFile(t *testing.T) {
+	p := newProject(t, `git init -q; put .gitignore 'old.log\n'; save; put old.log; put landed.txt`)
+	scope := p.scope()
+	scope.Holds, scope.NewerRules = p.snapIn(scope), true
+	p.snapIn(scope)
+	t.Setenv("PATH", "")
+	same(t, []string{string(p.snapIn(scope))}, string(scope.Holds))
+
+	ok(t, os.WriteFile(p.abs("diary.txt"), nil, 0o644))
+	if _, err := p.Snapshot(t.Context(), scope); err == nil || !strings.Contains(err.Error(), "git config") {
+		t.Errorf("a new file, without git's settings: %v", err)
+	}
+}
+
 func TestRecordedRules(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `git init -q; put .gitignore '__pycache__/\n'; put tests/.gitignore '*.tmp\n'; put tests/t.py; save`)
