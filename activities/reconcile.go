@@ -23,6 +23,9 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 	if err := guard.Undo(j.checkout.Root, j.checkout.Store); err != nil {
 		return step.Result{}, err
 	}
+	if err := j.repo.RemoveTempFiles(j.keep, j.Base.Rules); err != nil {
+		return step.Result{}, err
+	}
 
 	out := step.Reconciled{Rules: j.Base.Rules}
 	var err error

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
@@ -84,6 +85,17 @@ func withTempFile(path string, perm fs.FileMode, makeDir func(string, fs.FileMod
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil
+}
+
+// removeTempFiles deletes what killed writes of the named file have left in dir. Their names are a dot, the
+// file's name and a number.
+func removeTempFiles(dir, name string) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if number, ok := strings.CutPrefix(e.Name(), "."+name); ok && number != "" && strings.Trim(number, "0123456789") == "" {
+			_ = os.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
 }
 
 // makeSyncedDir is os.MkdirAll for folders that must survive a power cut.

@@ -62,6 +62,7 @@ func (c Checkout) PublishLessons() error {
 		content, err := os.ReadFile(filepath.Join(from, e.Name()))
 		_, statErr := os.Lstat(filepath.Join(to, e.Name()))
 		if err == nil && statErr != nil && path.Ext(e.Name()) == ".md" {
+			removeTempFiles(to, e.Name()) // a killed call may have left one, which would get into a commit
 			err = WriteFile(filepath.Join(to, e.Name()), content)
 		}
 		if err != nil {

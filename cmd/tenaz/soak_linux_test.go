@@ -168,6 +168,24 @@ func TestKillAtEachStepBoundary(t *testing.T) {
 	}
 }
 
+func TestAFileHalfLandedAtAKillIsNotTakenForTheUsers(t *testing.T) {
+	t.Parallel()
+	p := forWorkers(t, taskText("a", "[file-exists: a]"), "", "", "gate")
+	f := newFleet(p)
+	run := p.start("run", "prd.md")
+	<-f.arrivals
+	run.kill()
+	p.quiet()
+	// A kill between writing a file and renaming it into place leaves such a name.
+	const half = ".tenaz-0123456789abcdef.tmp"
+	p.write(half, "half")
+	p.write("../agent.sh", "touch a")
+	p.tenaz(0, "run", "prd.md")
+	if got := p.tenaz(0, "diff", "prd.md") + p.sh("ls -A"); strings.Contains(got, half) {
+		t.Errorf("it is in the diff or the checkout:\n%s", got)
+	}
+}
+
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	want, took, _ := undisturbed(t)

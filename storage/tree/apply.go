@@ -2,7 +2,6 @@ package tree
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -211,13 +210,6 @@ func (a *applier) write(d delta, content io.Reader) error {
 		_ = a.root.Remove(temp)
 	}
 	return err
-}
-
-// tempFor returns the temporary name for a path. The name is fixed, so that a repeated
-// Apply removes the file that a killed one left.
-func tempFor(path string) string {
-	sum := sha256.Sum256([]byte(path))
-	return join(dirOf(path), fmt.Sprintf(".tenaz-%x.tmp", sum[:8]))
 }
 
 // create writes a file that keeps the permissions of old, if that is a file.

@@ -44,6 +44,16 @@ func TestApplyCanBeRepeatedFromAnyPoint(t *testing.T) {
 	finish()
 }
 
+func TestRemoveTempFilesTakesOnlyWhatApplyLeft(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "git init -q; put "+tempFor("committed")+"; save; put .tenaz-notes.tmp; put a")
+	scope := p.scope()
+	before := p.snapIn(scope)
+	p.sh("put " + tempFor("a") + "; put " + tempFor("new/deep/b"))
+	ok(t, p.RemoveTempFiles(t.Context(), scope.Rules))
+	p.wantChanges(before, p.snapIn(scope))
+}
+
 func TestApplyLeavesOtherWorkAlone(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "put edited; put removed; put dropped; put fine; put dir/a; put linked/a; put linked/b; put .gitignore '*.log'")
