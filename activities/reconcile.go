@@ -23,9 +23,6 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 	if err := guard.Undo(j.checkout.Root, j.checkout.Store); err != nil {
 		return step.Result{}, err
 	}
-	if err := j.repo.RemoveTempFiles(j.keep, j.Base.Rules); err != nil {
-		return step.Result{}, err
-	}
 
 	out := step.Reconciled{Rules: j.Base.Rules}
 	var err error
@@ -36,6 +33,9 @@ func reconcile(ctx context.Context, j job) (step.Result, error) {
 		if out.Rules, err = j.repo.Rules(j.keep, j.Base.Rules); err != nil {
 			return step.Result{}, err
 		}
+	}
+	if err := j.repo.RemoveTempFiles(j.keep, out.Rules); err != nil {
+		return step.Result{}, err
 	}
 	if out.Rules, err = j.repo.Withhold(j.keep, out.Rules, j.ID.Run()); err != nil {
 		return step.Result{}, err
