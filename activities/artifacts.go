@@ -102,6 +102,7 @@ func (e *Executor) files(g step.Artifacts) []storedFile {
 func (e *Executor) Describe(ctx context.Context, s step.Step) (step.Origin, error) {
 	id, err := readOrCreate(filepath.Join(e.checkout.Store, "id"), rand.Text())
 	o := step.Origin{ID: id, Name: filepath.Base(e.checkout.Root), Root: e.checkout.Root, GitDir: e.checkout.GitDir, SHA256: e.repo.SHA256()}
+	o.Hidden = pathsInTree(o.Root, s.Settings.Sandbox.Hide)
 	switch {
 	case err != nil:
 	case s.Preflight != nil:

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/samber/lo"
 
 	"github.com/tenaz/tenaz/activities/internal/proc"
 	"github.com/tenaz/tenaz/activities/internal/sandbox"
@@ -80,7 +81,20 @@ func (j *job) confine() {
 		s = s.With(sandbox.Discard, poetrysVirtualenvs())
 	}
 	s = s.With(sandbox.Write, writable...)
-	j.runner.Sandbox = s.With(sandbox.Hide, absolutePaths(root, j.Settings.Sandbox.Hide)...)
+	hidden := absolutePaths(root, j.Settings.Sandbox.Hide)
+	for _, path := range j.hiddenInTree() {
+		hidden = append(hidden, filepath.Join(root, path))
+	}
+	j.runner.Sandbox = s.With(sandbox.Hide, lo.Uniq(hidden)...)
+}
+
+// hiddenInTree returns the paths of sandbox.hide that lie in the user's checkout, relative to its root. A worker is
+// told them, since it may not know that root.
+func (j job) hiddenInTree() []string {
+	if j.Origin != nil {
+		return j.Origin.Hidden
+	}
+	return pathsInTree(j.usersRoot(), j.Settings.Sandbox.Hide)
 }
 
 // absolutePaths resolves paths from the settings, which may start with "~/" or be relative to root.

@@ -196,7 +196,7 @@ func (w *workspace) commit(j job, base step.Tree) (err error) {
 	if err := j.repo.LayOut(j.keep, base, j.scope()); err != nil {
 		return err
 	}
-	hidden := pathsInTree(j.usersRoot(), j.Settings.Sandbox.Hide)
+	hidden := j.hiddenInTree()
 	was, now := w.git, workspaceGit{base: base}
 	if was.base != "" && j.repo.GitWritten() == was.written {
 		now.ownCommit, err = j.repo.CommitAgain(j.keep, hidden, was.ownCommit)

@@ -275,6 +275,25 @@ func theUsersExcludesHoldOnAWorker(t *testing.T) {
 	}
 }
 
+func TestHiddenFilesStayHiddenOnAHubWorker(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	p := forWorkers(t, taskText("a", "[file-exists: task-a]"), "", "", "{ cat shown relative absolute; git log -p; } >task-a")
+	settings := fmt.Sprintf("\n[sandbox]\nhide = [%q, %q]\n", "relative", filepath.Join(p.root, "absolute"))
+	p.write(".tenaz/config.toml", p.read(".tenaz/config.toml")+settings)
+	for _, name := range []string{"shown", "relative", "absolute"} {
+		p.write(name, "text of "+name+"\n")
+	}
+	f := onLoopback(p)
+	f.worker("one")
+	f.run().exits(0)
+	seen := f.read("task-a")
+	mustContain(t, seen, "+text of shown")
+	if strings.Contains(seen, "text of relative") || strings.Contains(seen, "text of absolute") {
+		t.Errorf("the agent saw:\n%s", seen)
+	}
+}
+
 func lessonsTravelBothWays(t *testing.T) {
 	prd := taskText("a", "[shell: sh tests/baked.sh task-a]") + taskText("b", "[shell: sh tests/baked.sh task-b]", "**Depends-on**: task-a")
 	f := onLoopback(forWorkers(t, prd, "-- tests/baked.sh --\ntest -f $1\n", "[roles.reasoner]\nprovider = \"command\"\n[reason]\nenabled = true\n", `echo $TENAZ_ROLE >>$OUT/roles

@@ -14,6 +14,8 @@ type Origin struct {
 	// Root and GitDir are set only for a worker on the same machine.
 	Root   string `json:"root,omitempty"`
 	GitDir string `json:"git_dir,omitempty"`
+	// Hidden are the paths of sandbox.hide that lie in the checkout, relative to its root.
+	Hidden []string `json:"hidden,omitempty"`
 	// Rules are the ignore rules in force now, for a pre-flight.
 	Rules Rules `json:"rules,omitempty"`
 	// Lessons are the lessons for an agent's prompt.

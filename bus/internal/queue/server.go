@@ -39,7 +39,7 @@ const (
 	pullFor = 2 * time.Second
 
 	// protocol goes up with each change to what runs and workers send each other.
-	protocol = 1
+	protocol = 2
 )
 
 // version must be the same in a run and its workers.
