@@ -186,6 +186,18 @@ func TestAFileHalfLandedAtAKillIsNotTakenForTheUsers(t *testing.T) {
 	}
 }
 
+func TestAResumePassesOverAFolderThatIsNowIgnored(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	p := inWorkspaces(t, taskText("a", "[file-exists: task-a]")+taskText("b", "[file-exists: task-b]"), "", "", "touch $TENAZ_TASK")
+	p.tenaz(0, "run", "prd.md", "--only", "task-a")
+	p.sh("mkdir data; chmod 311 data; echo data/ >>.gitignore")
+	defer p.sh("rmdir data")
+	resume := p.command("tenaz", "run", "prd.md")
+	resume.SysProcAttr = asUser(1000) // root could list the folder
+	p.spawn(resume).exits(0)
+}
+
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	want, took, _ := undisturbed(t)
