@@ -129,7 +129,27 @@ func (b Backup) copyAll(ctx context.Context, files []stamped) error {
 			return b.copyFile(f, filepath.Join(partial, strconv.Itoa(i)))
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return b.syncFolders(files)
+}
+
+// syncFolders makes the names of the files' copies survive a power cut, since an agent may now change the originals.
+func (b Backup) syncFolders(files []stamped) error {
+	folders := map[string]bool{b.repo.checkout.Store: true}
+	for _, f := range files {
+		for dir := filepath.Dir(filepath.Join(b.copies, f.path)); !folders[dir]; dir = filepath.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	for dir := range folders {
+		// A folder is missing if its files vanished before they were copied.
+		if err := storage.SyncDir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b Backup) copyFile(f stamped, temp string) error {
@@ -156,14 +176,14 @@ func (b Backup) copyFile(f stamped, temp string) error {
 	return moveFile(temp, to)
 }
 
-// writeLike makes a file with the content, and with the stamp's permissions and modification time.
+// writeLike makes a synced file with the content, and with the stamp's permissions and modification time.
 func writeLike(path string, content *os.File, like stamp) error {
 	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, like.perm()|0o400)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(out, content)
-	return errors.Join(err, out.Close(), os.Chtimes(path, time.Time{}, time.Unix(0, like.Mtime)))
+	return errors.Join(err, out.Sync(), out.Close(), os.Chtimes(path, time.Time{}, time.Unix(0, like.Mtime)))
 }
 
 func moveFile(from, to string) error {
