@@ -31,6 +31,11 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 		// A move to a new place is written as the old path, an arrow and the new one.
 		arrow = " -> "
 	)
+	sourcesBoth := files{
+		"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n",
+		"lib.sh":   "assert_eq() { [ $1 = $2 ]; }\n",
+		"sum.sh":   "sum() { echo 1; }\n",
+	}
 	for name, c := range map[string]struct {
 		command         string
 		before, written files
@@ -152,19 +157,11 @@ func TestRunningTheEarlierChecks(t *testing.T) {
 			files{"scripts/lib.sh": "same() { :; }\n"}, "scripts/lib.sh",
 		},
 		"assertions beside a sourced product": {
-			"sh check.sh", files{
-				"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n",
-				"lib.sh":   "assert_eq() { [ $1 = $2 ]; }\n",
-				"sum.sh":   "sum() { echo 1; }\n",
-			},
+			"sh check.sh", sourcesBoth,
 			files{"lib.sh": "assert_eq() { :; }\n"}, "lib.sh",
 		},
 		"a product that a script sources": {
-			"sh check.sh", files{
-				"check.sh": ". ./lib.sh\n. ./sum.sh\nassert_eq \"$(sum)\" 2\n",
-				"lib.sh":   "assert_eq() { [ $1 = $2 ]; }\n",
-				"sum.sh":   "sum() { echo 1; }\n",
-			},
+			"sh check.sh", sourcesBoth,
 			files{"sum.sh": "sum() { echo 2; }\n"}, "",
 		},
 		"a library of the product that a script sources": {
