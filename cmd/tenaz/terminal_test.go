@@ -62,12 +62,12 @@ func TestATerminalGetsHeldOutOutput(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "-- prd.md --\n"+taskText("a", "[shell: sh unseen.sh held-out]", "**Max-Attempts**: 1"))
 	p.write("../agent.sh", "true\n")
-	p.write(".tenaz/held-out/task-a/unseen.sh", "echo want 4217; false\n")
+	p.write(".tenaz/held-out/task-a/unseen.sh", "echo want 421700000003; false\n")
 	for _, args := range [][]string{{"run", "prd.md"}, {"report", "prd.md", "--format", "junit"}} {
 		screen := p.onTerminal(args...)
-		screen.readUntil("want 4217")
+		screen.readUntil("want 421700000003")
 		_, _ = io.Copy(io.Discard, screen.terminal)
 		_ = screen.cmd.Wait()
 	}
-	p.sh("! grep -r 4217 .tenaz --exclude-dir=held-out")
+	p.sh("! grep -r 421700000003 .tenaz --exclude-dir=held-out")
 }
